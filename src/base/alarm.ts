@@ -1,0 +1,34 @@
+import type { Platform } from "./platform.ts";
+
+/** One timer that rings at the earliest time asked of it. */
+export class Alarm {
+  private dueAt = Number.POSITIVE_INFINITY;
+  private cancelTimer: (() => void) | undefined;
+  private stopped = false;
+
+  constructor(
+    private readonly platform: Platform,
+    private readonly ring: () => void,
+  ) {}
+
+  ringBy(time: number): void {
+    if (this.stopped || time >= this.dueAt) return;
+    this.cancelTimer?.();
+    this.dueAt = time;
+    this.cancelTimer = this.platform.setTimer(Math.max(0, time - this.platform.now()), () => {
+      this.dueAt = Number.POSITIVE_INFINITY;
+      this.cancelTimer = undefined;
+      this.ring();
+    });
+  }
+
+  ringIn(delayMs: number): void {
+    this.ringBy(this.platform.now() + delayMs);
+  }
+
+  /** For good: later requests are ignored. */
+  stop(): void {
+    this.stopped = true;
+    this.cancelTimer?.();
+  }
+}

@@ -1,0 +1,59 @@
+import type { Address } from "./address.ts";
+
+/**
+ * Everything that the core takes from the outside world. Node, browsers and the simulated network each implement it,
+ * so the code that ships is the code that runs in virtual time.
+ */
+export interface Platform {
+  /** The JavaScript engine and its version, for desync reports. */
+  readonly engine: string;
+  /** Milliseconds on a clock that never goes back. */
+  now(): number;
+  /** Calls back once, never before this call returns. Returns a function that cancels. */
+  setTimer(delayMs: number, callback: () => void): () => void;
+  /** Fit for keys, except on the simulated network, where they follow from the seed. */
+  randomBytes(length: number): Uint8Array;
+  /** Rejects with a `LockstrideError` when the port or the interface cannot be had. */
+  openSocket(options: SocketOptions): Promise<Socket>;
+  /** The files under `dataDir`, or nothing where the platform has no files. */
+  openStorage(dataDir: string): Storage | undefined;
+  /** An identity secret that outlives the page, where the platform keeps one without a data folder. */
+  rememberedIdentity?(): Promise<string>;
+  /** Tells the developer of a fault that must not disturb the match, such as a listener that threw. */
+  warn(message: string, cause?: unknown): void;
+}
+
+export interface SocketOptions {
+  /** 0 picks a free port. */
+  readonly port: number;
+  /** The interface to listen on; all of them by default. */
+  readonly bind?: string | undefined;
+}
+
+/** An unreliable, unordered datagram pipe to any number of addresses. */
+export interface Socket {
+  /** `null` where nobody can dial this machine, as in a browser. */
+  readonly port: number | null;
+  /** Gets every datagram, whatever its size. The bytes are the receiver's to keep. */
+  onDatagram: (datagram: Uint8Array, from: Address) => void;
+  /** The addresses to try for a host name, best first. `secure` asks for TLS. Rejects with a `LockstrideError`. */
+  resolve(host: string, port: number, secure: boolean): Promise<Address[]>;
+  /** Never throws: what cannot be sent is lost. The caller leaves the bytes unchanged afterwards. */
+  send(datagram: Uint8Array, to: Address): void;
+  /** Says that no link uses this address any more, so that a connection behind it can be closed. */
+  release(address: Address): void;
+  /** Lets what was sent leave, then frees everything that keeps the process alive. */
+  close(): Promise<void>;
+}
+
+/** Files by relative name, with `/` between folders. Calls take effect in order; failures are `storage` errors. */
+export interface Storage {
+  read(name: string): Promise<Uint8Array | undefined>;
+  /** Atomic: a crash leaves the old file or the new one. A `secret` file is readable by its owner alone. */
+  write(name: string, bytes: Uint8Array, options?: { secret?: boolean }): Promise<void>;
+  append(name: string, bytes: Uint8Array): Promise<void>;
+  /** The names in a folder, sorted; none if it does not exist. */
+  list(folder: string): Promise<string[]>;
+  /** Removes a file or a whole folder, if it exists. */
+  remove(name: string): Promise<void>;
+}
