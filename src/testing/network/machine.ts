@@ -1,0 +1,160 @@
+import { LockstrideError, messageOf } from "../../base/errors.ts";
+import type { Platform, Socket, SocketOptions, Storage } from "../../base/platform.ts";
+import { CONDITION_RANGES, type Conditions, checkKeys, checkNumber, checkNumbers, DURATION_MS } from "./conditions.ts";
+import { Cpu } from "./cpu.ts";
+import { Dice } from "./dice.ts";
+import { Sockets } from "./sockets.ts";
+import { memoryStorage } from "./storage.ts";
+import type { Machine } from "./types.ts";
+import { Station, type Wires } from "./wires.ts";
+
+const MAX_CLOCK_ORIGIN_MS = 10_000_000;
+
+interface Process extends Platform {
+  readonly cpu: Cpu;
+}
+
+export class SimulatedMachine implements Machine {
+  readonly engine = "simulated";
+  readonly warnings: string[] = [];
+  readonly station: Station;
+  private readonly dice: Dice;
+  private readonly sockets: Sockets;
+  private readonly folders = new Map<string, Map<string, Uint8Array>>();
+  private clockOriginMs: number;
+  private clockRate = 1;
+  private process: Process;
+  /** A process that crashed inside one of its own callbacks, which still has to return. */
+  private dying: Process | undefined;
+
+  constructor(
+    readonly name: string,
+    private readonly wires: Wires,
+  ) {
+    this.station = new Station(name);
+    this.claimHost(name);
+    this.dice = new Dice(wires.seed, name);
+    this.sockets = new Sockets(wires, this.station);
+    this.clockOriginMs = Math.floor(this.dice.float() * MAX_CLOCK_ORIGIN_MS);
+    this.process = this.startProcess();
+  }
+
+  get traffic(): Machine["traffic"] {
+    return { ...this.station.traffic };
+  }
+
+  now(): number {
+    return this.clockOriginMs + this.process.cpu.time * this.clockRate;
+  }
+
+  setTimer(delayMs: number, callback: () => void): () => void {
+    return this.currentProcess().setTimer(delayMs, callback);
+  }
+
+  randomBytes(length: number): Uint8Array {
+    return this.dice.bytes(length);
+  }
+
+  openSocket(options: SocketOptions): Promise<Socket> {
+    return this.currentProcess().openSocket(options);
+  }
+
+  openStorage(dataDir: string): Storage | undefined {
+    return this.currentProcess().openStorage(dataDir);
+  }
+
+  warn(message: string, cause?: unknown): void {
+    this.warnings.push(cause === undefined ? message : `${message} (${messageOf(cause)})`);
+  }
+
+  currentProcess(): Platform {
+    return this.dying?.cpu.running ? this.dying : this.process;
+  }
+
+  set(conditions: Conditions): void {
+    this.wires.set(checkNumbers(conditions, CONDITION_RANGES), this.station);
+  }
+
+  setDrift(drift: number): void {
+    this.clockOriginMs += this.process.cpu.time * (this.clockRate - (1 + drift));
+    this.clockRate = 1 + drift;
+  }
+
+  disconnect(): void {
+    this.station.connected = false;
+  }
+
+  reconnect(): void {
+    this.station.connected = true;
+  }
+
+  crash(): void {
+    const { cpu } = this.process;
+    cpu.alive = false;
+    if (cpu.running) this.dying = this.process;
+    // The clock keeps the time that the process had spent, since it may never go back.
+    this.clockOriginMs += (cpu.time - this.wires.scheduler.now) * this.clockRate;
+    this.sockets.closeAll();
+    this.process = this.startProcess();
+  }
+
+  freeze(ms: number): void {
+    checkNumber("The time to freeze", ms, DURATION_MS);
+    this.process.cpu.freeze(ms);
+  }
+
+  jumpClock(ms: number): void {
+    checkNumber("The clock's jump", ms, DURATION_MS);
+    this.clockOriginMs += ms;
+  }
+
+  spend(ms: number): void {
+    checkNumber("The time to spend", ms, DURATION_MS);
+    this.process.cpu.spend(ms);
+  }
+
+  rebind(options: { host?: string } = {}): void {
+    checkKeys(options, ["host"]);
+    if (options.host !== undefined) this.claimHost(options.host);
+    this.sockets.rebind(options.host);
+  }
+
+  private claimHost(host: string): void {
+    if (typeof host !== "string" || !/^[\w.-]+$/.test(host)) {
+      throw new LockstrideError(
+        "invalid-option",
+        `${JSON.stringify(host)} cannot name a machine. Use letters, digits, dots, hyphens and underscores.`,
+      );
+    }
+    const owner = this.wires.hosts.get(host) ?? this.station;
+    if (owner !== this.station) {
+      throw new LockstrideError("invalid-option", `The machine "${owner.name}" has the name "${host}". Pick another.`);
+    }
+    this.wires.hosts.set(host, this.station);
+  }
+
+  private startProcess(): Process {
+    const cpu = new Cpu(this.wires.scheduler);
+    return {
+      cpu,
+      engine: this.engine,
+      now: () => this.now(),
+      randomBytes: (length) => this.randomBytes(length),
+      warn: (message, cause) => this.warn(message, cause),
+      openSocket: ({ port }) => cpu.perform(() => this.sockets.open(port, cpu)),
+      openStorage: (dataDir) => {
+        if (!this.folders.has(dataDir)) this.folders.set(dataDir, new Map());
+        return memoryStorage(this.folders.get(dataDir)!, cpu);
+      },
+      setTimer: (delayMs, callback) => {
+        const dueAt = cpu.time + (delayMs > 0 ? delayMs / this.clockRate : 0);
+        // The timer can still be cancelled while it waits for a busy CPU.
+        const ring = (): void => event.action && callback();
+        const event = this.wires.scheduler.at(dueAt, () => cpu.run(ring));
+        return () => {
+          event.action = undefined;
+        };
+      },
+    };
+  }
+}

@@ -1,0 +1,100 @@
+import { type Address, formatAddress, isLoopback } from "../../base/address.ts";
+import { LockstrideError } from "../../base/errors.ts";
+import type { Socket } from "../../base/platform.ts";
+import type { Cpu } from "./cpu.ts";
+import { HEADER_BYTES, type Station, type Wires } from "./wires.ts";
+
+const FIRST_FREE_PORT = 49_152;
+const LAST_PORT = 65_535;
+
+interface Binding {
+  /** Where others see the socket. */
+  address: Address;
+  readonly receive: (bytes: Uint8Array, from: Address) => void;
+}
+
+/** One machine's open sockets, and the addresses at which its router shows them. */
+export class Sockets {
+  private readonly byPort = new Map<number, Binding>();
+  private host: string;
+  private nextPort = FIRST_FREE_PORT;
+
+  constructor(
+    private readonly wires: Wires,
+    private readonly station: Station,
+  ) {
+    this.host = station.name;
+  }
+
+  open(wantedPort: number, cpu: Cpu): Socket {
+    const port = wantedPort || this.freePort();
+    if (this.byPort.has(port)) {
+      throw new LockstrideError(
+        "port-in-use",
+        `Port ${port} is in use on the machine "${this.station.name}". Choose another port, or 0 for any free one.`,
+      );
+    }
+    let open = true;
+    const binding: Binding = {
+      address: "",
+      receive: (bytes, from) => cpu.run(() => open && socket.onDatagram(bytes, from), bytes.length + HEADER_BYTES),
+    };
+    const socket: Socket = {
+      port,
+      onDatagram: () => {},
+      resolve: (host, to) => cpu.perform(() => [formatAddress(isLoopback(host) ? this.host : host, to)]),
+      send: (bytes, to) => {
+        if (open) cpu.output(() => this.wires.send(this.station, binding.address, to, bytes));
+      },
+      release: () => {},
+      close: () =>
+        cpu.perform(() => {
+          if (open) this.close(port);
+          open = false;
+        }),
+    };
+    this.byPort.set(port, binding);
+    this.show(binding, port);
+    return socket;
+  }
+
+  closeAll(): void {
+    for (const port of this.byPort.keys()) this.close(port);
+  }
+
+  rebind(host: string | undefined): void {
+    const keepPorts = host !== undefined && host !== this.host;
+    this.host = host ?? this.host;
+    for (const [port, binding] of this.byPort) {
+      const shownPort = keepPorts ? port : this.freePort();
+      this.wires.receivers.delete(binding.address);
+      this.show(binding, shownPort);
+    }
+  }
+
+  private close(port: number): void {
+    this.wires.receivers.delete(this.byPort.get(port)!.address);
+    this.byPort.delete(port);
+  }
+
+  private show(binding: Binding, port: number): void {
+    binding.address = formatAddress(this.host, this.isShown(port) ? this.freePort() : port);
+    this.wires.receivers.set(binding.address, binding.receive);
+  }
+
+  private isShown(port: number): boolean {
+    return this.wires.receivers.has(formatAddress(this.host, port));
+  }
+
+  private freePort(): number {
+    for (let tries = FIRST_FREE_PORT; tries <= LAST_PORT; tries++) {
+      const port = this.nextPort;
+      this.nextPort = port === LAST_PORT ? FIRST_FREE_PORT : port + 1;
+      if (!this.byPort.has(port) && !this.isShown(port)) return port;
+    }
+    throw new LockstrideError(
+      "port-in-use",
+      `The machine "${this.station.name}" has no free port. Leave some matches.`,
+    );
+  }
+}

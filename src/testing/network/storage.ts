@@ -1,0 +1,35 @@
+import { LockstrideError } from "../../base/errors.ts";
+import type { Storage } from "../../base/platform.ts";
+import type { Cpu } from "./cpu.ts";
+
+/** One data folder in memory. The files outlive the process that `cpu` runs. */
+export function memoryStorage(files: Map<string, Uint8Array>, cpu: Cpu): Storage {
+  const perform = <T>(name: string, work: () => T): Promise<T> =>
+    cpu.perform(() => {
+      if (name.split("/").some((part) => part === "" || part === "." || part === ".." || /[\\:\0]/.test(part))) {
+        throw new LockstrideError("storage", `${JSON.stringify(name)} is not a name inside the data folder.`);
+      }
+      return work();
+    });
+  const namesIn = (prefix: string): string[] => {
+    const paths = [...files.keys()].filter((path) => path.startsWith(prefix));
+    return [...new Set(paths.map((path) => path.slice(prefix.length).split("/")[0]!))].sort();
+  };
+  return {
+    read: (name) => perform(name, () => files.get(name)?.slice()),
+    write: (name, bytes) => perform(name, () => void files.set(name, new Uint8Array(bytes))),
+    append: (name, bytes) =>
+      perform(name, () => {
+        const old = files.get(name) ?? new Uint8Array(0);
+        const joined = new Uint8Array(old.length + bytes.length);
+        joined.set(old);
+        joined.set(bytes, old.length);
+        files.set(name, joined);
+      }),
+    list: (folder) => (folder === "" ? cpu.perform(() => namesIn("")) : perform(folder, () => namesIn(`${folder}/`))),
+    remove: (name) =>
+      perform(name, () => {
+        for (const path of files.keys()) if (path === name || path.startsWith(`${name}/`)) files.delete(path);
+      }),
+  };
+}
