@@ -1,0 +1,197 @@
+// Walks the state breadth first and hashes two words for each value. docs/formats.md defines the result.
+import { BufferList } from "./buffers.ts";
+import type { ClassRegistry, StateType } from "./classes.ts";
+import { type Fields, fieldNames, isObject, itemsOf } from "./contents.ts";
+import { finishHash, hashString, mixWord } from "./hash.ts";
+import { hashKeys, MAX_SHAPE_KEYS, type Shape, shapeOf } from "./readers.ts";
+import { checkObjectCount, explainInvalid, quickProblem, unsupported } from "./validity.ts";
+
+// High words of NaNs, which no number that is hashed by its bits can have.
+const NAN = 0x7ff80000;
+const UNDEFINED = NAN + 1;
+const NULL = NAN + 2;
+const BOOLEAN = NAN + 3;
+const STRING = NAN + 4;
+const BIGINT = NAN + 5;
+const HOLE = NAN + 6;
+const REFERENCE = NAN + 7;
+const OBJECT = NAN + 8;
+const FLAT_OBJECT = NAN + 9;
+
+const MAX_FLAT_ARRAY_LENGTH = 16;
+
+const FLOAT = new Float64Array(1);
+const FLOAT_WORDS = new Int32Array(FLOAT.buffer);
+
+/**
+ * A uint32 of the whole state, the same on every engine and for a restored snapshot.
+ * Throws `invalid-state`, naming the path, for a value that a state cannot hold.
+ */
+export function checksumState(value: unknown, classes: ClassRegistry): number {
+  try {
+    return new Walk(classes).run(value);
+  } catch (failure) {
+    throw explainInvalid(value, classes, failure);
+  }
+}
+
+/** Room for the fields of one object. */
+class Row {
+  readonly numbers = new Float64Array(MAX_SHAPE_KEYS);
+  readonly words = new Int32Array(this.numbers.buffer);
+  readonly others: unknown[] = new Array(MAX_SHAPE_KEYS).fill(null);
+}
+
+// Making rows costs more than hashing a small state. A walk takes them, so one that starts inside `save` gets its own.
+let spareRows: [Row, Row] | undefined;
+
+class Walk {
+  private readonly ids = new Map<object, number>();
+  private readonly queue: object[] = [];
+  private readonly types: StateType[] = [];
+  private readonly buffers = new BufferList();
+  private readonly outer: Row;
+  private readonly inner: Row;
+
+  constructor(private readonly classes: ClassRegistry) {
+    [this.outer, this.inner] = spareRows ?? [new Row(), new Row()];
+    spareRows = undefined;
+  }
+
+  run(root: unknown): number {
+    let hash = this.value(0, root);
+    for (let i = 0; i < this.queue.length; i++) hash = this.contents(hash, this.queue[i]!, this.types[i]!);
+    for (const buffer of this.buffers.canonical()) hash = mixBuffer(hash, buffer);
+    this.outer.others.fill(null);
+    this.inner.others.fill(null);
+    spareRows = [this.outer, this.inner];
+    return finishHash(hash);
+  }
+
+  private value(hash: number, value: unknown): number {
+    return isObject(value) ? this.object(hash, value) : mixPrimitive(hash, value);
+  }
+
+  /**
+   * Remembering an object costs more than hashing a small one. Small ones that hold only primitives cannot be part
+   * of a cycle, so they are hashed wherever they occur. Any other is numbered and queued.
+   */
+  private object(hash: number, object: object): number {
+    const id = this.ids.get(object);
+    if (id !== undefined) return mixPair(hash, id, REFERENCE);
+    const type = this.classes.typeOf(object) ?? unsupported();
+    if (type.kind === "object") {
+      const keys = Object.keys(object);
+      const shape = keys.length <= MAX_SHAPE_KEYS ? shapeOf(keys) : undefined;
+      if (shape?.read(object as Fields, this.inner.numbers, this.inner.others)) {
+        return this.row(mixPair(hash, type.hash, FLAT_OBJECT), shape, this.inner);
+      }
+    } else if (quickProblem(object, type)) {
+      unsupported();
+    } else if (type.kind === "array" && !type.registered && isFlat(object as unknown[])) {
+      return this.elements(mixPair(hash, type.hash, FLAT_OBJECT), object as unknown[]);
+    } else if (type.kind === "buffer") {
+      this.buffers.addBuffer(object as ArrayBuffer);
+    }
+    this.ids.set(object, this.queue.length);
+    checkObjectCount(this.queue.push(object));
+    this.types.push(type);
+    return mixPair(hash, type.hash, OBJECT);
+  }
+
+  private contents(hash: number, object: object, type: StateType): number {
+    switch (type.kind) {
+      case "object":
+        return this.fields(hash, object, Object.keys(object));
+      case "foreign":
+        return this.value(hash, type.foreign!.save(object));
+      case "buffer":
+        return mixWord(hash, (object as ArrayBuffer).byteLength);
+      case "view": {
+        const view = object as ArrayBufferView;
+        const withBuffer = this.object(hash, view.buffer);
+        this.buffers.addView(view);
+        return mixPair(withBuffer, view.byteOffset, view.byteLength);
+      }
+      default: {
+        const withFields = type.registered ? this.fields(hash, object, fieldNames(object)) : hash;
+        return this.elements(withFields, type.kind === "array" ? (object as unknown[]) : itemsOf(object, type.kind));
+      }
+    }
+  }
+
+  private fields(start: number, object: object, keys: readonly string[]): number {
+    if (keys.length <= MAX_SHAPE_KEYS) {
+      const shape = shapeOf(keys);
+      shape.read(object as Fields, this.outer.numbers, this.outer.others);
+      return this.row(start, shape, this.outer);
+    }
+    checkObjectCount(keys.length);
+    let hash = mixWord(start, hashKeys(keys));
+    for (const key of keys) hash = this.value(hash, (object as Fields)[key]);
+    return hash;
+  }
+
+  private row(start: number, shape: Shape, { numbers, words, others }: Row): number {
+    let hash = mixWord(start, shape.hash);
+    for (let i = 0, count = shape.keys.length; i < count; i++) {
+      if (Number.isNaN(numbers[i])) hash = this.value(hash, others[i]) | 0;
+      else hash = mixPair(hash, words[2 * i]!, words[2 * i + 1]!);
+    }
+    return hash;
+  }
+
+  private elements(start: number, array: readonly unknown[]): number {
+    let hash = mixWord(start, array.length);
+    for (let i = 0; i < array.length; i++) {
+      const value = array[i];
+      if (typeof value === "number") hash = mixNumber(hash, value);
+      else if (value === undefined && !(i in array)) hash = mixPair(hash, 0, HOLE);
+      else hash = this.value(hash, value) | 0;
+    }
+    return hash;
+  }
+}
+
+function isFlat(array: readonly unknown[]): boolean {
+  return array.length <= MAX_FLAT_ARRAY_LENGTH && !array.some(isObject);
+}
+
+function mixPair(hash: number, low: number, high: number): number {
+  return mixWord(mixWord(hash, low), high);
+}
+
+function mixNumber(hash: number, value: number): number {
+  if (Number.isNaN(value)) return mixPair(hash, 0, NAN);
+  FLOAT[0] = value;
+  return mixPair(hash, FLOAT_WORDS[0]!, FLOAT_WORDS[1]!);
+}
+
+function mixPrimitive(hash: number, value: unknown): number {
+  if (typeof value === "number") return mixNumber(hash, value);
+  let low = 0;
+  let high = NULL;
+  if (typeof value === "string") {
+    low = hashString(value);
+    high = STRING;
+  } else if (typeof value === "boolean") {
+    low = value ? 1 : 0;
+    high = BOOLEAN;
+  } else if (typeof value === "bigint") {
+    low = hashString(value.toString(16));
+    high = BIGINT;
+  } else if (value === undefined) {
+    high = UNDEFINED;
+  } else if (value !== null) {
+    unsupported();
+  }
+  return mixPair(hash, low, high);
+}
+
+function mixBuffer(start: number, buffer: ArrayBuffer): number {
+  const words = new Int32Array(buffer, 0, buffer.byteLength >>> 2);
+  let hash = start | 0;
+  for (let i = 0; i < words.length; i++) hash = mixWord(hash, words[i]!);
+  if (words.byteLength === buffer.byteLength) return hash;
+  return new Uint8Array(buffer, words.byteLength).reduce(mixWord, hash);
+}
