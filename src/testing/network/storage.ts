@@ -1,14 +1,12 @@
-import { LockstrideError } from "../../base/errors.ts";
 import type { Storage } from "../../base/platform.ts";
+import { checkFileName } from "../../platform/file-name.ts";
 import type { Cpu } from "./cpu.ts";
 
 /** One data folder in memory. The files outlive the process that `cpu` runs. */
 export function memoryStorage(files: Map<string, Uint8Array>, cpu: Cpu): Storage {
   const perform = <T>(name: string, work: () => T): Promise<T> =>
     cpu.perform(() => {
-      if (name.split("/").some((part) => part === "" || part === "." || part === ".." || /[\\:\0]/.test(part))) {
-        throw new LockstrideError("storage", `${JSON.stringify(name)} is not a name inside the data folder.`);
-      }
+      checkFileName(name);
       return work();
     });
   const namesIn = (prefix: string): string[] => {

@@ -1,0 +1,17 @@
+import type { Platform } from "../../base/platform.ts";
+import { rememberedIdentity } from "./identity.ts";
+import { BrowserSocket } from "./socket.ts";
+import { setTimer } from "./timers.ts";
+
+export const browserPlatform: Platform = {
+  get engine() {
+    return navigator.userAgent;
+  },
+  now: () => performance.now(),
+  setTimer,
+  randomBytes: (length) => crypto.getRandomValues(new Uint8Array(length)),
+  openSocket: async () => new BrowserSocket(),
+  openStorage: () => undefined,
+  rememberedIdentity,
+  warn: (message, cause) => console.warn("lockstride:", message, ...(cause === undefined ? [] : [cause])),
+};

@@ -1,0 +1,58 @@
+/** Browsers slow a hidden page's timers to one a second or one a minute, but not a worker's. */
+const WORKER_SOURCE = "let t;onmessage=e=>{clearTimeout(t);t=setTimeout(postMessage.bind(self),e.data,0)}";
+const MAX_WAIT_MS = 3_600_000;
+
+const timers = new Set<{ readonly dueAt: number; readonly callback: () => void }>();
+let wakeAt = Number.POSITIVE_INFINITY;
+let pageTimer: ReturnType<typeof setTimeout> | undefined;
+let worker: Worker | null | undefined;
+
+export function setTimer(delayMs: number, callback: () => void): () => void {
+  const timer = { dueAt: performance.now() + (delayMs > 0 ? delayMs : 0), callback };
+  timers.add(timer);
+  wakeBy(timer.dueAt);
+  return () => void timers.delete(timer);
+}
+
+/** Where a page's policy forbids the worker, arriving messages call this and so keep the pace. */
+export function runOverdueTimers(): void {
+  if (performance.now() >= wakeAt) wake();
+}
+
+function wake(): void {
+  const now = performance.now();
+  wakeAt = Number.POSITIVE_INFINITY;
+  try {
+    for (const timer of [...timers].sort((a, b) => a.dueAt - b.dueAt)) {
+      if (timer.dueAt <= now && timers.delete(timer)) timer.callback();
+    }
+  } finally {
+    let earliest = Number.POSITIVE_INFINITY;
+    for (const timer of timers) earliest = Math.min(earliest, timer.dueAt);
+    wakeBy(earliest);
+  }
+}
+
+// Both clocks are set and the first one wins, so a worker that is slow to start, or never does, costs nothing.
+function wakeBy(time: number): void {
+  if (time >= wakeAt) return;
+  wakeAt = time;
+  const waitMs = Math.min(Math.ceil(time - performance.now()), MAX_WAIT_MS);
+  clearTimeout(pageTimer);
+  pageTimer = setTimeout(wake, waitMs);
+  if (worker === undefined) worker = startWorker();
+  worker?.postMessage(waitMs);
+}
+
+function startWorker(): Worker | null {
+  try {
+    const started = new Worker(URL.createObjectURL(new Blob([WORKER_SOURCE], { type: "text/javascript" })));
+    started.onmessage = wake;
+    started.onerror = () => {
+      worker = null;
+    };
+    return started;
+  } catch {
+    return null;
+  }
+}

@@ -1,0 +1,121 @@
+import { lookup } from "node:dns/promises";
+import type { RequestListener } from "node:http";
+import { isIP, SocketAddress } from "node:net";
+import { type Address, formatAddress, hostOf, isDialable, portOf } from "../../base/address.ts";
+import { LockstrideError } from "../../base/errors.ts";
+import type { Socket, SocketOptions } from "../../base/platform.ts";
+import { listenFailure, systemCode } from "./failures.ts";
+import { type Family, type Receiver, UdpPipe } from "./udp.ts";
+import { unmapped, WebSocketPipe } from "./websockets.ts";
+
+/** A port that is free for UDP may be taken for TCP or for the other address family. */
+const FREE_PORT_ATTEMPTS = 20;
+
+const familyOf = (host: string): Family => (host.includes(":") ? 6 : 4);
+
+export async function openNodeSocket({ port, bind }: SocketOptions, onRequest?: RequestListener): Promise<Socket> {
+  if (!Number.isInteger(port) || port < 0 || port > 65_535) {
+    throw new LockstrideError("invalid-option", `The port must be a whole number from 0 to 65535, not ${port}.`);
+  }
+  for (let attempt = 1; ; attempt++) {
+    const socket = new NodeSocket(onRequest);
+    try {
+      await socket.listen(await interfaceFor(bind), port);
+      return socket;
+    } catch (error) {
+      await socket.close();
+      const tryAnother = port === 0 && systemCode(error) === "EADDRINUSE" && attempt < FREE_PORT_ATTEMPTS;
+      if (!tryAnother) throw listenFailure(error, port, bind);
+    }
+  }
+}
+
+/** UDP and WebSocket on one port number. */
+class NodeSocket implements Socket {
+  port = 0;
+  onDatagram: Receiver = () => {};
+  private readonly udp = new Map<Family, UdpPipe>();
+  private readonly webSockets: WebSocketPipe;
+  private closing: Promise<void> | undefined;
+  private readonly receive: Receiver = (datagram, from) => {
+    if (!this.closing) this.onDatagram(datagram, from);
+  };
+
+  constructor(onRequest: RequestListener | undefined) {
+    this.webSockets = new WebSocketPipe(this.receive, onRequest);
+  }
+
+  async listen(host: string | undefined, port: number): Promise<void> {
+    await this.openUdp(host ?? "0.0.0.0", port);
+    if (host === undefined) {
+      await this.openUdp("::", this.port).catch((error) => {
+        // Any other failure means that this machine does without IPv6.
+        if (systemCode(error) === "EADDRINUSE") throw error;
+      });
+    }
+    await this.webSockets.listen(host, this.port);
+  }
+
+  async resolve(host: string, port: number, secure: boolean): Promise<Address[]> {
+    if (secure) {
+      throw new LockstrideError(
+        "invalid-address",
+        `Node joins over encrypted UDP, not through TLS. Join "${host}:PORT" with the match's own port instead.`,
+      );
+    }
+    const found = await addressesOf(host).catch((cause) => {
+      const message = `Cannot find the host ${JSON.stringify(host)}. Check its spelling and the network connection.`;
+      throw new LockstrideError("unreachable", message, { cause });
+    });
+    const usable = found.filter((address) => this.udp.has(familyOf(address)));
+    if (usable.length > 0) return usable.map((address) => formatAddress(address, port));
+    const family = this.udp.has(4) ? "IPv4" : "IPv6";
+    throw new LockstrideError(
+      "unreachable",
+      `${host} has no ${family} address, and this socket has ${family} alone. Use another address, or leave bind out.`,
+    );
+  }
+
+  send(datagram: Uint8Array, to: Address): void {
+    if (isDialable(to)) {
+      const host = hostOf(to);
+      this.udp.get(familyOf(host))?.send(datagram, host, portOf(to));
+    } else {
+      this.webSockets.send(datagram, to);
+    }
+  }
+
+  release(address: Address): void {
+    this.webSockets.release(address);
+  }
+
+  close(): Promise<void> {
+    this.closing ??= Promise.all([...this.udp.values(), this.webSockets].map((pipe) => pipe.close())).then(() => {});
+    return this.closing;
+  }
+
+  private async openUdp(host: string, port: number): Promise<void> {
+    const pipe = await UdpPipe.open(familyOf(host), host, port, this.receive);
+    this.udp.set(familyOf(host), pipe);
+    this.port = pipe.port;
+  }
+}
+
+/** The numeric address to listen on, or `undefined` for all. */
+async function interfaceFor(bind: string | undefined): Promise<string | undefined> {
+  if (bind === undefined) return undefined;
+  // An empty name, as from an unset variable, must not open the port to everyone.
+  if (bind === "") throw new LockstrideError("invalid-address", "bind is empty. Give an address, or leave it out.");
+  const [host] = await addressesOf(bind.replace(/^\[(.*)\]$/, "$1"));
+  return host === "::" ? undefined : host;
+}
+
+/** IPv4 first, each spelled as the system spells a sender, so that an answer's address equals the one dialled. */
+async function addressesOf(host: string): Promise<string[]> {
+  const found = isIP(host) ? [host] : (await lookup(host, { all: true })).map(({ address }) => address);
+  const spelled = found.map((text) => {
+    const [address, ...zone] = text.split("%") as [string, ...string[]];
+    return [unmapped(new SocketAddress({ address, family: `ipv${familyOf(address)}` }).address), ...zone].join("%");
+  });
+  return [...new Set(spelled)].sort((a, b) => familyOf(a) - familyOf(b));
+}

@@ -1,0 +1,67 @@
+import { randomUUID } from "node:crypto";
+import { appendFile, mkdir, open, readdir, readFile, rename, rm } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+import { LockstrideError, messageOf } from "../../base/errors.ts";
+import type { Storage } from "../../base/platform.ts";
+import { checkFileName } from "../file-name.ts";
+import { systemCode } from "./failures.ts";
+
+const UNFINISHED_SUFFIX = ".unfinished";
+
+export function fileStorage(dataDir: string): Storage {
+  const root = resolve(dataDir);
+  let last: Promise<unknown> = Promise.resolve();
+
+  function inOrder<T>(verb: string, name: string, work: (path: string) => Promise<T>): Promise<T> {
+    const result = last.then(async () => {
+      if (verb !== "list" || name !== "") checkFileName(name);
+      const path = join(root, name);
+      return work(path).catch((cause) => {
+        const fix = "Check that the data folder is a folder that this user may write to, on a disk with room.";
+        throw new LockstrideError("storage", `Cannot ${verb} ${path} (${messageOf(cause)}). ${fix}`, { cause });
+      });
+    });
+    last = result.catch(() => {});
+    return result;
+  }
+
+  return {
+    read: (name) => inOrder("read", name, (path) => readFile(path).then((bytes) => new Uint8Array(bytes), ifMissing)),
+    write: (name, bytes, options) =>
+      inOrder("write", name, (path) => replaceFile(path, bytes, options?.secret ? 0o600 : 0o666)),
+    append: (name, bytes) =>
+      inOrder("append to", name, async (path) => {
+        await mkdir(dirname(path), { recursive: true });
+        await appendFile(path, bytes);
+      }),
+    list: (folder) =>
+      inOrder("list", folder, async (path) => {
+        const names = (await readdir(path).catch(ifMissing)) ?? [];
+        return names.filter((name) => !name.endsWith(UNFINISHED_SUFFIX)).sort();
+      }),
+    remove: (name) => inOrder("remove", name, (path) => rm(path, { recursive: true, force: true })),
+  };
+}
+
+function ifMissing(error: unknown): undefined {
+  if (systemCode(error) !== "ENOENT") throw error;
+}
+
+async function replaceFile(path: string, bytes: Uint8Array, mode: number): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  const unfinished = `${path}.${randomUUID()}${UNFINISHED_SUFFIX}`;
+  const file = await open(unfinished, "wx", mode);
+  try {
+    try {
+      await file.writeFile(bytes);
+      // Or a power cut could leave the new name on an empty file.
+      await file.sync();
+    } finally {
+      await file.close();
+    }
+    await rename(unfinished, path);
+  } catch (error) {
+    await rm(unfinished, { force: true });
+    throw error;
+  }
+}

@@ -1,0 +1,75 @@
+import { createSocket, type Socket as DgramSocket } from "node:dgram";
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Address, formatAddress } from "../../base/address.ts";
+
+export type Family = 4 | 6;
+export type Receiver = (datagram: Uint8Array, from: Address) => void;
+
+/** Room for what arrives during a long tick. The system may grant less. */
+const SYSTEM_BUFFER_BYTES = 4 * 1024 * 1024;
+const MAX_QUEUED_BYTES = 1024 * 1024;
+const FLUSH_TIMEOUT_MS = 250;
+const FLUSH_POLL_MS = 5;
+
+/** A UDP socket of one address family. */
+export class UdpPipe {
+  private constructor(private readonly socket: DgramSocket) {}
+
+  static async open(family: Family, address: string, port: number, receive: Receiver): Promise<UdpPipe> {
+    const socket = createSocket({
+      type: `udp${family}`,
+      ipv6Only: family === 6,
+      // Addresses are numeric by now. Node's own look-up would hold every datagram back until the next tick.
+      lookup: (host, _options, found) => found(null, host, family),
+    });
+    try {
+      const listening = once(socket, "listening");
+      socket.bind({ address, port, exclusive: true });
+      await listening;
+    } catch (error) {
+      socket.close();
+      throw error;
+    }
+    // A later error concerns one datagram, which is then lost like any other.
+    socket.on("error", () => {});
+    socket.on("message", (bytes, from) => {
+      // Not a Buffer, whose slice() shares memory where a Uint8Array's copies.
+      receive(new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length), formatAddress(from.address, from.port));
+    });
+    enlargeBuffers(socket);
+    return new UdpPipe(socket);
+  }
+
+  get port(): number {
+    return this.socket.address().port;
+  }
+
+  send(datagram: Uint8Array, host: string, port: number): void {
+    try {
+      if (this.socket.getSendQueueSize() < MAX_QUEUED_BYTES) this.socket.send(datagram, port, host);
+    } catch {
+      // The socket has closed, or the port is one that only a forged datagram comes from.
+    }
+  }
+
+  async close(): Promise<void> {
+    for (let waitedMs = 0; waitedMs < FLUSH_TIMEOUT_MS; waitedMs += FLUSH_POLL_MS) {
+      if (this.socket.getSendQueueCount() === 0) break;
+      await sleep(FLUSH_POLL_MS);
+    }
+    await new Promise<void>((resolve) => this.socket.close(resolve));
+  }
+}
+
+function enlargeBuffers(socket: DgramSocket): void {
+  for (let bytes = SYSTEM_BUFFER_BYTES; bytes > 65_536; bytes /= 2) {
+    try {
+      socket.setRecvBufferSize(bytes);
+      socket.setSendBufferSize(bytes);
+      return;
+    } catch {
+      // Linux grants what it can; other systems refuse a size above their limit.
+    }
+  }
+}

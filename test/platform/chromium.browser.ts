@@ -1,0 +1,114 @@
+import { fileURLToPath } from "node:url";
+import { type Browser, chromium, type Page } from "playwright-core";
+import { build, type Rolldown } from "vite";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import type { Platform, Socket } from "../../src/base/platform.ts";
+import { createNodePlatform } from "../../src/platform/node/platform.ts";
+import { inbox } from "./sockets.ts";
+
+declare const library: { browserPlatform: Platform };
+declare const window: Window & { socket: Socket; got: number[] };
+
+/** Mapped to loopback. Unlike localhost it is no secure context, like a LAN address on plain HTTP. */
+const HOST = "game.test";
+let browser: Browser;
+let bundle: string;
+
+beforeAll(async () => {
+  const entry = fileURLToPath(new URL("../../src/platform/browser/platform.ts", import.meta.url));
+  const lib = { entry, name: "library", formats: ["iife" as const] };
+  const built = await build({ configFile: false, logLevel: "error", build: { write: false, lib } });
+  bundle = (built as Rolldown.RolldownOutput[])[0]!.output[0].code;
+  browser = await chromium.launch({
+    executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
+    args: [`--host-resolver-rules=MAP ${HOST} 127.0.0.1, MAP * ~NOTFOUND`, "--no-proxy-server"],
+  });
+});
+afterAll(() => browser.close());
+
+async function openPage(policy = "") {
+  const platform = createNodePlatform({
+    onRequest(_, response) {
+      response.writeHead(200, { "content-type": "text/html; charset=utf-8", "content-security-policy": policy });
+      response.end(`<script>${bundle}</script>`);
+    },
+  });
+  const server = inbox(await platform.openSocket({ port: 0, bind: "127.0.0.1" }));
+  const context = await browser.newContext();
+  onTestFinished(() => context.close());
+  const page = await context.newPage();
+  await page.goto(`http://${HOST}:${server.socket.port}/`);
+  await page.evaluate(async () => {
+    window.got = [];
+    window.socket = await library.browserPlatform.openSocket({ port: 0 });
+    window.socket.onDatagram = (bytes) => window.got.push(...bytes);
+  });
+  return { page, server };
+}
+
+const keepSending = (page: Page) =>
+  page.evaluate(() => setInterval(() => window.socket.send(Uint8Array.of(99), location.host), 50));
+const identityOf = (page: Page) => page.evaluate(() => library.browserPlatform.rememberedIdentity!());
+
+test("holds the newest datagrams while it opens, and opens again after a close and after silence", async () => {
+  const { page, server } = await openPage();
+  expect(await page.evaluate(() => [isSecureContext, window.socket.port])).toEqual([false, null]);
+  await page.evaluate(() => {
+    for (let id = 0; id < 20; id++) window.socket.send(Uint8Array.of(id), location.host);
+  });
+  const first = await server.next();
+  expect(first.bytes).toEqual(Uint8Array.of(12));
+  server.socket.send(Uint8Array.of(7), first.from);
+  server.socket.release(first.from);
+  await keepSending(page);
+  const senders = new Set([first.from]);
+  while (senders.size < 3) senders.add((await server.next()).from);
+  expect(await page.evaluate(() => window.got)).toEqual([7]);
+});
+
+test.each([
+  { policy: "", stalled: true, by: "the worker, when the page's own stand still" },
+  { policy: "worker-src 'none'", stalled: false, by: "the page, where workers are forbidden" },
+])("timers are kept by $by", async ({ policy, stalled }) => {
+  const { page } = await openPage(policy);
+  const rung = await page.evaluate((stalled) => {
+    if (stalled) Object.assign(window, { setTimeout: () => 0 });
+    const rung: number[] = [];
+    const set = (ms: number) => library.browserPlatform.setTimer(ms, () => rung.push(ms));
+    [200, 0, 100].map(set);
+    set(50)();
+    return new Promise((resolve) => library.browserPlatform.setTimer(300, () => resolve(rung)));
+  }, stalled);
+  expect(rung).toEqual([0, 100, 200]);
+});
+
+test("with neither, arriving messages keep the timers going", async () => {
+  const { page, server } = await openPage("worker-src 'none'");
+  server.socket.onDatagram = (bytes, from) => server.socket.send(bytes, from);
+  await keepSending(page);
+  const result = page.evaluate(() => {
+    Object.assign(window, { setTimeout: () => 0 });
+    return new Promise((resolve) => library.browserPlatform.setTimer(100, () => resolve("rang")));
+  });
+  expect(await result).toBe("rang");
+});
+
+test("an identity survives a reload, and a tab that copies the storage gets its own", async () => {
+  const { page } = await openPage();
+  async function copyTab(): Promise<Page> {
+    const [copy] = await Promise.all([page.waitForEvent("popup"), page.evaluate(() => void open(location.href))]);
+    await copy.waitForFunction("window.library");
+    return copy;
+  }
+  const original = await identityOf(page);
+  const copiedInUse = await copyTab();
+  await page.reload();
+  const copiedUnused = await copyTab();
+  expect(await identityOf(page)).toBe(original);
+  const others = [await identityOf(copiedInUse), await identityOf(copiedUnused)];
+  expect(new Set([original, ...others]).size).toBe(3);
+  await copiedInUse.reload();
+  expect(await identityOf(copiedInUse)).toBe(others[0]);
+  await page.goto(`${page.url()}?again`);
+  expect(await identityOf(page)).toBe(original);
+});
