@@ -1,0 +1,111 @@
+// xoshiro128**. Replays depend on every number that comes out of this file, so none of them may ever change.
+import { LockstrideError } from "../base/errors.ts";
+import type { Random } from "./types.ts";
+import { describe } from "./wording.ts";
+
+const STATE_WORDS = 4;
+const TWO_TO_32 = 0x1_0000_0000;
+const TWO_TO_53 = Number.MAX_SAFE_INTEGER + 1;
+const GOLDEN_RATIO = 0x9e37_79b9;
+
+/** A generator of its own, for bots and simulated networks. */
+export function createRandom(seed: number | string): Random {
+  return randomOver(seedWords(seed), () => {});
+}
+
+/** The generator's first state. A number and its text give the same, so a seed survives a command line. */
+export function seedWords(seed: number | string): Uint32Array {
+  if (typeof seed !== "number" && typeof seed !== "string") {
+    throw new LockstrideError("invalid-option", `The seed must be a number or a string, not ${describe(seed)}.`);
+  }
+  const text = String(seed);
+  const words = new Uint32Array(STATE_WORDS).map((_, lane) => {
+    let hash = scramble(Math.imul(lane + 1, GOLDEN_RATIO));
+    for (let index = 0; index < text.length; index++) hash = scramble((hash + GOLDEN_RATIO) ^ text.charCodeAt(index));
+    return hash;
+  });
+  // A state of all zeros would stay so.
+  words[0]! |= 1;
+  return words;
+}
+
+export function isRandomState(value: unknown): value is number[] {
+  if (!Array.isArray(value) || value.length !== STATE_WORDS) return false;
+  return [...value].every(isWord) && value.some((word) => word !== 0);
+}
+
+export function isWord(value: unknown): value is number {
+  return typeof value === "number" && value >>> 0 === value;
+}
+
+/** Draws from `words` and advances them. `guard` is called first, and may throw to forbid the draw. */
+export function randomOver(words: Uint32Array, guard: (what: string) => void): Random {
+  const next53 = (): number => (next32(words) >>> 11) * TWO_TO_32 + next32(words);
+
+  // Draws from the last, incomplete round of `count` are thrown away, or the low results would be more likely.
+  function below(count: number): number {
+    const wide = count > TWO_TO_32;
+    const outcomes = wide ? TWO_TO_53 : TWO_TO_32;
+    const limit = outcomes - (outcomes % count);
+    for (;;) {
+      const draw = wide ? next53() : next32(words);
+      if (draw < limit) return draw % count;
+    }
+  }
+
+  return Object.freeze({
+    int(min: number, max: number): number {
+      guard("random.int");
+      if (!Number.isSafeInteger(min) || !Number.isSafeInteger(max) || min > max || max - min >= TWO_TO_53) {
+        throw new LockstrideError(
+          "game-error",
+          `random.int(${describe(min)}, ${describe(max)}) needs two whole numbers, the lower one first and less than 2^53 apart.`,
+        );
+      }
+      return min + below(max - min + 1);
+    },
+    float(): number {
+      guard("random.float");
+      return next53() / TWO_TO_53;
+    },
+    pick<T>(items: ArrayLike<T>): T {
+      guard("random.pick");
+      if (items?.length > 0) return items[below(items.length)]!;
+      throw new LockstrideError("game-error", `random.pick needs an array with an item in it, not ${describe(items)}.`);
+    },
+    shuffle<T>(items: T[]): T[] {
+      guard("random.shuffle");
+      if (typeof items?.length !== "number") {
+        throw new LockstrideError("game-error", `random.shuffle needs an array, not ${describe(items)}.`);
+      }
+      for (let last = items.length - 1; last > 0; last--) {
+        const other = below(last + 1);
+        [items[last], items[other]] = [items[other]!, items[last]!];
+      }
+      return items;
+    },
+  });
+}
+
+function next32(words: Uint32Array): number {
+  const a = words[0]!;
+  const b = words[1]!;
+  const c = words[2]! ^ a;
+  const d = words[3]! ^ b;
+  words[0] = a ^ d;
+  words[1] = b ^ c;
+  words[2] = c ^ (b << 9);
+  words[3] = rotate(d, 11);
+  return Math.imul(rotate(Math.imul(b, 5), 7), 9) >>> 0;
+}
+
+function rotate(word: number, bits: number): number {
+  return (word << bits) | (word >>> (32 - bits));
+}
+
+/** MurmurHash3's finaliser: every bit of the input reaches every bit of the output. */
+function scramble(word: number): number {
+  const first = Math.imul(word ^ (word >>> 16), 0x85eb_ca6b);
+  const second = Math.imul(first ^ (first >>> 13), 0xc2b2_ae35);
+  return second ^ (second >>> 16);
+}

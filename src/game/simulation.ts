@@ -1,0 +1,273 @@
+import { LockstrideError, messageOf } from "../base/errors.ts";
+import type { Refusal } from "../base/rules.ts";
+import { checksumState } from "../state/checksum.ts";
+import { mixHash } from "../state/hash.ts";
+import { type Actions, copyPlayer, createContext, type Surroundings, withSender } from "./context.ts";
+import { isRecord } from "./field-spec.ts";
+import { screenIds } from "./ids.ts";
+import { isRandomState, isWord, randomOver, seedWords } from "./random.ts";
+import type { CommandRule, Rulebook, SeatedPlayer } from "./rulebook.ts";
+import type { Context, LeaveReason } from "./types.ts";
+import { checkValues, copyValues } from "./values.ts";
+import { describe } from "./wording.ts";
+
+export type { Surroundings };
+
+/** How deep commands may call `ctx.run` within each other. The stack's own limit differs between machines. */
+const MAX_RUN_DEPTH = 16;
+
+/** All that a snapshot needs to hold of a simulation. */
+export interface SimulationData {
+  tick: number;
+  state: unknown;
+  random: number[];
+  ended: boolean;
+  result: unknown;
+  /** The traces that no activity hash has covered yet, such as those of a join between two ticks. */
+  traceHash?: number;
+}
+
+export interface SimulationObserver {
+  event(event: unknown): void;
+  /** An order given through `ctx.run` was refused. */
+  rejected(seat: number, name: string, args: unknown, refusal: Refusal): void;
+  trace(tick: number, values: readonly unknown[]): void;
+}
+
+/** Runs a game's rules, alike for matches, replays and tests. A tick is `advance`, its joins and commands, then `step`. */
+export class Simulation {
+  private readonly current: Required<Omit<SimulationData, "random">>;
+  private readonly randomWords: Uint32Array;
+  private readonly actions: Actions;
+  private surroundings: Surroundings;
+  private inRules = false;
+  private runDepth = 0;
+  /** The error on its way out through nested calls, which already names the innermost. */
+  private failure: LockstrideError | undefined;
+
+  static setup(
+    rulebook: Rulebook,
+    seed: number | string,
+    surroundings: Surroundings,
+    observer: SimulationObserver,
+  ): Simulation {
+    const data = { tick: 0, state: undefined, random: [...seedWords(seed)], ended: false, result: undefined };
+    const simulation = new Simulation(rulebook, data, surroundings, observer);
+    // Setup often makes a map part of the state. That must not tie the host's content to the host's state.
+    const ctx = createContext(0, { ...surroundings, content: copyValues(surroundings.content) }, simulation.actions);
+    simulation.current.state = simulation.call("setup", () => {
+      const state = rulebook.setup(ctx);
+      if (typeof state === "object" && state !== null) return state;
+      throw new TypeError(
+        `it returned ${describe(state)}. Return the state as an object, as in () => ({ units: [] }).`,
+      );
+    });
+    return simulation;
+  }
+
+  /** Takes `data` over, without a copy. */
+  static restore(
+    rulebook: Rulebook,
+    data: SimulationData,
+    surroundings: Surroundings,
+    observer: SimulationObserver,
+  ): Simulation {
+    return new Simulation(rulebook, data, surroundings, observer);
+  }
+
+  static isData(value: unknown): value is SimulationData {
+    if (!isRecord(value)) return false;
+    const { tick, state, random, ended, traceHash = 0 } = value;
+    const isTick = Number.isSafeInteger(tick) && (tick as number) >= 0;
+    const isState = typeof state === "object" && state !== null;
+    return isTick && isState && isRandomState(random) && typeof ended === "boolean" && isWord(traceHash);
+  }
+
+  private constructor(
+    private readonly rulebook: Rulebook,
+    { tick, state, random, ended, result, traceHash = 0 }: SimulationData,
+    { options, content, players }: Surroundings,
+    private readonly observer: SimulationObserver,
+  ) {
+    this.current = { tick, state, ended, result, traceHash };
+    this.randomWords = Uint32Array.from(random);
+    this.surroundings = { options, content: Object.freeze({ ...content }), players };
+    this.actions = {
+      random: randomOver(this.randomWords, (what) => this.requireRules(what)),
+      trace: (...values) => this.trace(values),
+      emit: (event) => this.emit(event),
+      end: (result) => this.end(result),
+      run: (seat, name, args) => this.runOrder(seat, name, args),
+    };
+  }
+
+  get tick(): number {
+    return this.current.tick;
+  }
+
+  get state(): unknown {
+    return this.current.state;
+  }
+
+  get ended(): boolean {
+    return this.current.ended;
+  }
+
+  get result(): unknown {
+    return this.current.result;
+  }
+
+  /** The state and the result are live references. */
+  data(): SimulationData {
+    return { ...this.current, random: [...this.randomWords] };
+  }
+
+  setPlayers(players: readonly SeatedPlayer[]): void {
+    this.surroundings = { ...this.surroundings, players };
+  }
+
+  join(player: SeatedPlayer, returning: boolean): void {
+    const { onJoin } = this.rulebook;
+    if (onJoin) this.call("onJoin", () => onJoin(this.state, { ...copyPlayer(player), returning }, this.context()));
+  }
+
+  leave(player: SeatedPlayer, reason: LeaveReason): void {
+    const { onLeave } = this.rulebook;
+    if (onLeave) this.call("onLeave", () => onLeave(this.state, { ...copyPlayer(player), reason }, this.context()));
+  }
+
+  advance(): void {
+    this.current.tick++;
+  }
+
+  /** Runs a command unless rules C1 to C4 refuse it. The game may keep or change `args`. */
+  run(seat: number, commandIndex: number, args: Record<string, unknown>): Refusal | undefined {
+    const command = this.rulebook.commands[commandIndex]!;
+    const sender = this.playerAt(seat);
+    if (!sender) return { rule: "C1", reason: `the sender does not hold seat ${seat}` };
+    if (this.ended) return { rule: "C4", reason: "the match has ended" };
+    const screened = command.hasIds ? this.screen(command, seat, args) : { args };
+    if ("rule" in screened) return screened;
+    if (command.admin && !sender.admin) return { rule: "C4", reason: "only an admin may give this command" };
+
+    const where = `the command "${command.name}" of seat ${seat}`;
+    const ctx = withSender(this.context(), sender);
+    const { check, run } = command;
+    const verdict = check ? this.call(`the check of ${where}`, () => check(this.state, screened.args, ctx)) : true;
+    if (verdict !== true) {
+      const reason = typeof verdict === "string" && verdict ? verdict : `its check returned ${describe(verdict)}`;
+      return { rule: "C4", reason };
+    }
+    this.call(where, () => run(this.state, screened.args, ctx));
+    return undefined;
+  }
+
+  /** Does nothing once the game has ended. */
+  step(): void {
+    const { step } = this.rulebook;
+    if (step && !this.ended) this.call("step", () => step(this.state, this.context()));
+  }
+
+  hashState(): number {
+    return checksumState(this.state, this.rulebook.classes);
+  }
+
+  /** Covers what `hashState` does not: the generator, the result, and the traces since the last call. */
+  takeActivityHash(): number {
+    let hash = mixHash(this.current.traceHash, this.ended ? 1 : 0);
+    for (const word of this.randomWords) hash = mixHash(hash, word);
+    if (this.ended) hash = mixHash(hash, checksumState(this.result, this.rulebook.classes));
+    this.current.traceHash = 0;
+    return hash >>> 0;
+  }
+
+  private playerAt(seat: number): SeatedPlayer | undefined {
+    return this.surroundings.players.find((player) => player.seat === seat);
+  }
+
+  private context(): Context {
+    return createContext(this.tick, this.surroundings, this.actions);
+  }
+
+  private screen(command: CommandRule, sender: number, args: Record<string, unknown>) {
+    const isHeld = (seat: number) => this.playerAt(seat) !== undefined;
+    const ownerOf = (id: number) => this.rulebook.ownerOf?.(this.state, id);
+    const where = `ownerOf, for the command "${command.name}" of seat ${sender}`;
+    return this.call(where, () => screenIds(command.args, args, { sender, isHeld, ownerOf }));
+  }
+
+  /** Every call into the game's code goes through here. */
+  private call<T>(where: string, rules: () => T): T {
+    const wasInRules = this.inRules;
+    this.inRules = true;
+    try {
+      const returned = rules();
+      if (!(returned instanceof Promise)) return returned;
+      // The rest of it will fail too, outside the rules. That must not end the process as an unhandled rejection.
+      returned.catch(() => {});
+      throw new TypeError("it returned a promise. Rules finish within their tick: remove async and await.");
+    } catch (cause) {
+      if (this.failure && cause === this.failure) throw cause;
+      const message = `The game failed at tick ${this.tick} in ${where}: ${messageOf(cause)}`;
+      this.failure = new LockstrideError("game-error", message, { cause });
+      throw this.failure;
+    } finally {
+      this.inRules = wasInRules;
+    }
+  }
+
+  /** Listeners are not rules, even when they are called in the middle of a tick. */
+  private notify(tell: (observer: SimulationObserver) => void): void {
+    this.inRules = false;
+    try {
+      tell(this.observer);
+    } finally {
+      this.inRules = true;
+    }
+  }
+
+  private requireRules(what: string): void {
+    if (this.inRules) return;
+    throw new LockstrideError(
+      "not-allowed",
+      `ctx.${what} was used outside the game's rules, as by drawing code or a timer, which would put this machine out of ` +
+        "sync. Do not keep ctx: use Math.random() for effects, and send a command to change the match.",
+    );
+  }
+
+  private trace(values: readonly unknown[]): void {
+    this.requireRules("trace");
+    const hash = checksumState(values, this.rulebook.classes);
+    this.current.traceHash = mixHash(this.current.traceHash + 1, hash) >>> 0;
+    this.notify((observer) => observer.trace(this.tick, values));
+  }
+
+  private emit(event: unknown): void {
+    this.requireRules("emit");
+    this.notify((observer) => observer.event(event));
+  }
+
+  private end(result: unknown): void {
+    this.requireRules("end");
+    if (this.ended) return;
+    this.current.ended = true;
+    this.current.result = result;
+  }
+
+  private runOrder(seat: number, name: string, input: unknown): boolean {
+    this.requireRules("run");
+    const index = this.rulebook.commandIndex(name);
+    const args = checkValues(this.rulebook.commands[index]!.args, input, `ctx.run of "${name}"`, "invalid-command");
+    if (this.runDepth === MAX_RUN_DEPTH) {
+      throw new RangeError(`ctx.run is nested more than ${MAX_RUN_DEPTH} deep. Does "${name}" run itself without end?`);
+    }
+    this.runDepth++;
+    try {
+      const refusal = this.run(seat, index, args);
+      if (refusal) this.notify((observer) => observer.rejected(seat, name, args, refusal));
+      return !refusal;
+    } finally {
+      this.runDepth--;
+    }
+  }
+}

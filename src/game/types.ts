@@ -1,0 +1,188 @@
+import type { ClassSpecs } from "../state/classes.ts";
+import type { InputsOf, Shape, TypeTag, ValueOf, ValuesOf } from "./fields.ts";
+
+/** A seeded generator that gives the same numbers on every machine. */
+export interface Random {
+  /** A whole number from `min` to `max`, both included, each equally likely. */
+  int(min: number, max: number): number;
+  /** A number from 0 up to, but not including, 1. */
+  float(): number;
+  /** One of the items. There must be at least one. */
+  pick<T>(items: ArrayLike<T>): T;
+  /** Reorders the array in place, and returns it. */
+  shuffle<T>(items: T[]): T[];
+}
+
+export type LeaveReason = "left" | "timed out" | "kicked" | "banned" | "voted out";
+
+type Empty = Record<never, never>;
+
+// `Shapes` is the type of `{ options, profile, events, result }`, any of which may be missing.
+type ValuesIn<Shapes, Key extends string> = Shapes extends Record<Key, infer S extends Shape> ? ValuesOf<S> : Empty;
+type TypeIn<Shapes, Key extends string> = Shapes extends Record<Key, infer Tag> ? ValueOf<Tag> : unknown;
+
+interface PlayerWith<Profile> {
+  readonly seat: number;
+  readonly name: string;
+  readonly admin: boolean;
+  readonly computer: boolean;
+  readonly profile: Profile;
+  /** In `onJoin`: whether this player had left, and now takes the same seat again. */
+  readonly returning?: boolean;
+  /** In `onLeave`: why the player goes. */
+  readonly reason?: LeaveReason;
+}
+
+/** A seated player, as the rules see them. */
+export type Player<Shapes = Empty> = PlayerWith<ValuesIn<Shapes, "profile">>;
+
+interface ContextWith<Options, Profile, Event, Result> {
+  readonly tick: number;
+  /** The match's generator, the only source of chance that the rules may use. */
+  readonly random: Random;
+  /** Who holds a seat, in the order of their seats. */
+  readonly players: readonly PlayerWith<Profile>[];
+  readonly options: Options;
+  /** The files that the host gave the match, for reading only. */
+  readonly content: Readonly<Record<string, Uint8Array>>;
+  /** Adds values to this tick's checksum, to narrow down where machines begin to differ. */
+  trace(...values: unknown[]): void;
+  /** Tells this machine's `event` listeners of a sound or an effect. */
+  emit(event: Event): void;
+  /** Ends the match. The first call counts. */
+  end(...result: undefined extends Result ? [result?: Result] : [result: Result]): void;
+  /** Runs a command for a seat at once, through the same checks as a sent one. Returns whether it ran. */
+  run(seat: number, name: string, args?: object): boolean;
+}
+
+/** What the rules know of the match besides its state. */
+export type Context<Shapes = Empty> = ContextWith<
+  ValuesIn<Shapes, "options">,
+  ValuesIn<Shapes, "profile">,
+  TypeIn<Shapes, "events">,
+  TypeIn<Shapes, "result">
+>;
+
+/** A command's context also names its sender. */
+export type CommandContext<Shapes = Empty> = Context<Shapes> & { readonly player: Player<Shapes> };
+
+export interface CommandDefinition<State, Shapes, Args extends Shape> {
+  readonly args?: Args;
+  /** Refuse the command unless its sender is an admin. */
+  readonly admin?: boolean;
+  /** Returns `true`, or the reason for which the command is ignored. */
+  readonly check?: (state: State, args: ValuesOf<Args>, ctx: CommandContext<Shapes>) => boolean | string;
+  readonly run: (state: State, args: ValuesOf<Args>, ctx: CommandContext<Shapes>) => void;
+}
+
+/** A defined command, of which only the arguments matter to senders. */
+export interface Command<Args extends Shape = Shape> {
+  readonly args: Args;
+  readonly run: (state: never, args: never, ctx: never) => void;
+}
+
+/** The `command` function that a game's `commands` receives. It ties each `run` to its `args`. */
+export type CommandBuilder<State, Shapes = Empty> = <Args extends Shape = Empty>(
+  definition: CommandDefinition<State, Shapes, Args>,
+) => Command<Args>;
+
+export type Commands = { readonly [name: string]: Command };
+
+type ArgsTuple<Args extends Shape> = Empty extends InputsOf<Args> ? [args?: Sendable<Args>] : [args: InputsOf<Args>];
+// `{}` would accept any object.
+type Sendable<Args extends Shape> = keyof Args extends never ? Record<string, never> : InputsOf<Args>;
+type Order<C extends Commands> = {
+  [Name in keyof C]: Readonly<[name: Name, ...ArgsTuple<C[Name]["args"]>]>;
+}[keyof C];
+
+/** Everything in a game but its shapes. */
+export interface Rules<State, C extends Commands, Shapes> {
+  /** Machines play together only if name and version are equal. */
+  readonly name: string;
+  readonly version: string;
+  /** Ticks a second, 1 to 60. Default 20. */
+  readonly tickRate?: number;
+  /** Ticks between checksums of the whole state. Default 1. */
+  readonly checksumEvery?: number;
+  /** Data that must be equal on all machines. A joiner whose constants differ is refused, with their names. */
+  readonly constants?: object;
+  /** By name, the classes whose instances live in the state. */
+  readonly classes?: ClassSpecs;
+  /** Returns `true`, or why the lobby cannot start yet. */
+  readonly checkStart?: (players: readonly Player<Shapes>[], options: ValuesIn<Shapes, "options">) => boolean | string;
+  /** Returns the first state, on the host alone. Put it before the other functions, which take their types from it. */
+  readonly setup: (ctx: Context<Shapes>) => State;
+  /** One tick, after that tick's commands. */
+  readonly step?: (state: State, ctx: Context<Shapes>) => void;
+  readonly onJoin?: (state: State, player: Player<Shapes> & { returning: boolean }, ctx: Context<Shapes>) => void;
+  readonly onLeave?: (state: State, player: Player<Shapes> & { reason: LeaveReason }, ctx: Context<Shapes>) => void;
+  /** The seat that owns an object; `null` for nobody; `undefined` if there is no such object. */
+  readonly ownerOf?: (state: State, id: number) => number | null | undefined;
+  readonly commands?: (command: CommandBuilder<State, Shapes>) => C;
+  /** Turns a state that an older version saved into today's. Annotate `old` with the type that it had. */
+  migrate?(old: unknown, fromVersion: string): NoInfer<State>;
+  /** Plays a seat in tests: returns `[name, args]`, or nothing. Its `random` is not the match's. */
+  // biome-ignore lint/suspicious/noConfusingVoidType: a bot may end without a return statement
+  readonly testBot?: (state: State, seat: number, random: Random) => NoInfer<Order<C>> | null | undefined | void;
+}
+
+export interface GameShapes<Options extends Shape, Profile extends Shape, Event, Result> {
+  /** The match's settings. */
+  readonly options: Options;
+  /** Each player's choices in the lobby. */
+  readonly profile: Profile;
+  /** `t.type<T>()`, for what `ctx.emit` takes. */
+  readonly events: TypeTag<Event>;
+  /** `t.type<T>()`, for what `ctx.end` takes. */
+  readonly result: TypeTag<Result>;
+}
+
+/** Any game, whatever its types. */
+export interface AnyGame {
+  readonly name: string;
+  readonly version: string;
+  readonly tickRate: number;
+  readonly checksumEvery: number;
+  readonly setup: (ctx: never) => unknown;
+  /** Carries the types for inference. It does not exist at run time. */
+  readonly "~types"?: {
+    readonly state: unknown;
+    readonly commands: Commands;
+    readonly options: object;
+    readonly profile: object;
+    readonly event: unknown;
+    readonly result: unknown;
+  };
+}
+
+/** What `defineGame` returns: the definition, checked and frozen, with its defaults filled in. */
+export interface Game<State, C extends Commands, Shapes> extends Rules<State, C, Shapes> {
+  readonly tickRate: number;
+  readonly checksumEvery: number;
+  readonly "~types"?: {
+    readonly state: State;
+    readonly commands: C;
+    readonly options: ValuesIn<Shapes, "options">;
+    readonly profile: ValuesIn<Shapes, "profile">;
+    readonly event: TypeIn<Shapes, "events">;
+    readonly result: TypeIn<Shapes, "result">;
+  };
+}
+
+type TypesOf<G extends AnyGame> = NonNullable<G["~types"]>;
+type ShapeOf<G extends AnyGame, Name extends CommandName<G>> = TypesOf<G>["commands"][Name]["args"];
+
+export type StateOf<G extends AnyGame> = TypesOf<G>["state"];
+export type OptionsOf<G extends AnyGame> = TypesOf<G>["options"];
+export type ProfileOf<G extends AnyGame> = TypesOf<G>["profile"];
+export type EventOf<G extends AnyGame> = TypesOf<G>["event"];
+export type ResultOf<G extends AnyGame> = TypesOf<G>["result"];
+export type CommandName<G extends AnyGame> = keyof TypesOf<G>["commands"] & string;
+/** A command's arguments, as its `run` receives them. */
+export type ArgsOf<G extends AnyGame, Name extends CommandName<G>> = ValuesOf<ShapeOf<G, Name>>;
+/** What follows the name in `send`. The arguments may be left out when the command needs none. */
+export type SendArgs<G extends AnyGame, Name extends CommandName<G>> = ArgsTuple<ShapeOf<G, Name>>;
+/** Any one of a game's commands. Testing `name` narrows `args`. */
+export type CommandOf<G extends AnyGame> = {
+  [Name in CommandName<G>]: { readonly name: Name; readonly args: ArgsOf<G, Name> };
+}[CommandName<G>];

@@ -1,0 +1,206 @@
+import { LockstrideError } from "../base/errors.ts";
+import type { Refusal } from "../base/rules.ts";
+import { isRecord } from "../game/field-spec.ts";
+import { createRandom } from "../game/random.ts";
+import { type Rulebook, rulebookOf, type SeatedPlayer } from "../game/rulebook.ts";
+import { Simulation } from "../game/simulation.ts";
+import type {
+  AnyGame,
+  CommandName,
+  CommandOf,
+  EventOf,
+  LeaveReason,
+  OptionsOf,
+  ProfileOf,
+  ResultOf,
+  SendArgs,
+  StateOf,
+} from "../game/types.ts";
+import { checkValues, copyValues, isBytes } from "../game/values.ts";
+import { describe, suggest } from "../game/wording.ts";
+
+const OPTION_KEYS = ["seed", "players", "options", "content", "bots"];
+const PLAYER_KEYS = ["name", "profile", "admin", "computer"];
+
+export interface SimulatedPlayer<G extends AnyGame> {
+  name?: string;
+  profile?: Partial<ProfileOf<G>>;
+  /** Default: seat 0 alone is an admin, as the host of a match is. */
+  admin?: boolean;
+  computer?: boolean;
+}
+
+export interface SimulateOptions<G extends AnyGame> {
+  /** Default 0. */
+  seed?: number | string;
+  /** The first players, or their number. Default 1. */
+  players?: number | readonly SimulatedPlayer<G>[];
+  options?: Partial<OptionsOf<G>>;
+  content?: Readonly<Record<string, Uint8Array>>;
+  /** Let the game's `testBot` play every seat. */
+  bots?: boolean;
+}
+
+/** A game's rules without a network. */
+export interface World<G extends AnyGame> {
+  /** The live state. A test may change it. */
+  readonly state: StateOf<G>;
+  readonly tick: number;
+  /** Of the state as it is now. */
+  readonly checksum: number;
+  readonly players: readonly (Omit<SeatedPlayer, "profile"> & { readonly profile: ProfileOf<G> })[];
+  readonly ended: boolean;
+  readonly result: ResultOf<G> | undefined;
+  /** All that `ctx.emit` was given so far. */
+  readonly events: EventOf<G>[];
+  /** All commands that were ignored so far. */
+  readonly rejected: (CommandOf<G> & Refusal & { readonly seat: number })[];
+  /** `send` checks the arguments at once. The command runs in the next tick. */
+  as(seat: number): { send<Name extends CommandName<G>>(name: Name, ...args: SendArgs<G, Name>): void };
+  /** Runs one tick, or as many as given. It stops early when the game ends. */
+  step(ticks?: number): void;
+  /** Seats a new player at once, and returns the seat. */
+  join(player?: SimulatedPlayer<G>): number;
+  leave(seat: number, reason?: LeaveReason): void;
+  /** Gives a player who left their seat back. */
+  rejoin(seat: number): void;
+}
+
+/**
+ * Runs a game's rules alone, for tests: no network, no promises, and the same checks as in a match.
+ *
+ * @example
+ * const world = simulate(game, { seed: 1, players: 2 });
+ * world.as(0).send("move", { unit: 0, to: 9 });
+ * world.step(10);
+ */
+export function simulate<G extends AnyGame>(game: G, options: SimulateOptions<G> = {}): World<G> {
+  const rulebook = rulebookOf(game);
+  checkOptions(rulebook, options as SimulateOptions<AnyGame>);
+  const { seed = 0, players: first = 1, content = {}, bots = false } = options;
+  const choices = typeof first === "number" ? Array.from({ length: first }, () => ({})) : first;
+  const everyone = choices.map((player, seat) => seatPlayer(rulebook, seat, player));
+  let players = [...everyone];
+  const queue: { seat: number; index: number; args: Record<string, unknown> }[] = [];
+  const events: unknown[] = [];
+  const rejected: unknown[] = [];
+  const reject = (seat: number, name: string, args: unknown, refusal: Refusal) =>
+    rejected.push({ seat, name, args, ...refusal });
+  const simulation = Simulation.setup(
+    rulebook,
+    seed,
+    { options: checkValues(rulebook.options, options.options, "The options", "invalid-option"), content, players },
+    { event: (event) => events.push(event), rejected: reject, trace() {} },
+  );
+  const botRandom = createRandom(`bots ${seed}`);
+
+  function send(seat: number, name: string, input?: unknown): void {
+    const index = rulebook.commandIndex(name);
+    const args = checkValues(rulebook.commands[index]!.args, input, `The command "${name}"`, "invalid-command");
+    queue.push({ seat, index, args });
+  }
+
+  function runTick(): void {
+    for (const { seat } of bots ? players : []) {
+      const order = rulebook.testBot?.(simulation.state, seat, botRandom);
+      if (order) send(seat, order[0], order[1]);
+    }
+    simulation.advance();
+    for (const { seat, index, args } of queue.splice(0)) {
+      const refusal = simulation.run(seat, index, copyValues(args));
+      if (refusal) reject(seat, rulebook.commands[index]!.name, args, refusal);
+    }
+    simulation.step();
+  }
+
+  function setSeated(player: SeatedPlayer, seated: boolean): void {
+    players = everyone.filter((other) => (other === player ? seated : players.includes(other)));
+    simulation.setPlayers(players);
+  }
+
+  for (const player of players) simulation.join(player, false);
+  // Here and after each `step`, so that a state which no match could carry fails in a test as well.
+  simulation.hashState();
+
+  const world: World<AnyGame> = {
+    get state() {
+      return simulation.state;
+    },
+    get tick() {
+      return simulation.tick;
+    },
+    get checksum() {
+      return simulation.hashState();
+    },
+    get players() {
+      return players;
+    },
+    get ended() {
+      return simulation.ended;
+    },
+    get result() {
+      return simulation.result;
+    },
+    events,
+    rejected: rejected as World<AnyGame>["rejected"],
+    as: (seat) => ({ send: (name: string, args?: unknown) => send(seat, name, args) }),
+    step(ticks = 1) {
+      if (!isCount(ticks)) throw invalidOption(`step takes a whole number of ticks from 0, not ${describe(ticks)}.`);
+      for (let left = ticks; left > 0 && !simulation.ended; left--) runTick();
+      simulation.hashState();
+    },
+    join(choice = {}) {
+      const player = seatPlayer(rulebook, everyone.length, choice);
+      everyone.push(player);
+      setSeated(player, true);
+      simulation.join(player, false);
+      return player.seat;
+    },
+    leave(seat, reason = "left") {
+      const player = players.find((player) => player.seat === seat);
+      if (!player) throw invalidOption(`Nobody holds seat ${describe(seat)}. Take a seat from world.players.`);
+      setSeated(player, false);
+      simulation.leave(player, reason);
+    },
+    rejoin(seat) {
+      const player = everyone[seat];
+      if (!player || players.includes(player)) throw invalidOption(`Nobody left seat ${describe(seat)}. Use join().`);
+      setSeated(player, true);
+      simulation.join(player, true);
+    },
+  };
+  return world as unknown as World<G>;
+}
+
+function seatPlayer(rulebook: Rulebook, seat: number, choice: SimulatedPlayer<AnyGame>): SeatedPlayer {
+  checkKeys(choice, PLAYER_KEYS, "A simulated player");
+  const { name = `Player ${seat + 1}`, admin = seat === 0, computer = false } = choice;
+  const profile = checkValues(rulebook.profile, choice.profile, `The profile of seat ${seat}`, "invalid-option");
+  return { seat, name, admin, computer, profile };
+}
+
+function checkOptions(rulebook: Rulebook, options: SimulateOptions<AnyGame>): void {
+  checkKeys(options, OPTION_KEYS, "The second argument of simulate");
+  const { players = 1, content = {}, bots } = options;
+  if (!isCount(players) && !Array.isArray(players)) {
+    throw invalidOption(`players must be a whole number from 0 or an array, not ${describe(players)}.`);
+  }
+  if (!isRecord(content) || !Object.values(content).every(isBytes)) {
+    throw invalidOption("content must map names to bytes, as in { map: new Uint8Array(...) }.");
+  }
+  if (bots && !rulebook.testBot) throw invalidOption("bots needs a testBot. Add one to the game.");
+}
+
+function checkKeys(record: unknown, known: readonly string[], label: string): void {
+  if (!isRecord(record)) throw invalidOption(`${label} must be an object, not ${describe(record)}.`);
+  const key = Object.keys(record).find((key) => !known.includes(key));
+  if (key !== undefined) throw invalidOption(`${label} has the unknown key ${describe(key)}. ${suggest(key, known)}`);
+}
+
+function isCount(value: unknown): boolean {
+  return Number.isSafeInteger(value) && (value as number) >= 0;
+}
+
+function invalidOption(message: string): LockstrideError {
+  return new LockstrideError("invalid-option", message);
+}
