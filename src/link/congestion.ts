@@ -1,0 +1,125 @@
+import { MAX_DATAGRAM_BYTES } from "../wire/datagrams.ts";
+import { Pacer } from "./pacer.ts";
+import { QueueDelay } from "./queue-delay.ts";
+
+const INITIAL_WINDOW_BYTES = 10 * MAX_DATAGRAM_BYTES;
+const MIN_WINDOW_BYTES = 2 * MAX_DATAGRAM_BYTES;
+const MAX_WINDOW_BYTES = 1 << 20;
+/** Growth per round trip with no queue in sight. It is also the share of a round trip by which it can overshoot. */
+const FAST_GROWTH = 0.45;
+/** Careful growth adds this much to a queue per round trip. */
+const CAREFUL_STEP_MS = 3;
+const CALM_ROUNDS_BEFORE_HURRY = 4;
+const CALM_QUEUE_MS = 5;
+const FULL_QUEUE_MS = 12;
+/** A little under what the route holds, so that the queue empties and the base round trip shows again. */
+const DRAIN = 0.95;
+const PACING_HEADROOM = 1.1;
+const MIN_LOSS_SAMPLE = 24;
+const ASSUMED_RANDOM_LOSS = 0.03;
+
+/** What congestion control remembers about a fragment. */
+export interface Charge {
+  readonly sentAt: number;
+  readonly bytes: number;
+  readonly windowBytes: number;
+  /** Whether the window was what held the sender back. Only then has it earned growth. */
+  readonly wasBusy: boolean;
+}
+
+/**
+ * A paced window that backs off when a queue builds, since a queue delays the match's own packets. Loss counts only
+ * where it is clearly above what the link loses anyway.
+ */
+export class Congestion {
+  readonly delay: QueueDelay;
+  inFlightBytes = 0;
+  private windowBytes = INITIAL_WINDOW_BYTES;
+  private growth = FAST_GROWTH;
+  private readonly pacer = new Pacer();
+  private pacedAt = Number.NEGATIVE_INFINITY;
+  private roundStartedAt: number;
+  private calmRounds = 0;
+  /** The fate of fragments sent before this says nothing about the present window. */
+  private judgedFrom: number;
+  private arrivedCount = 0;
+  private lostCount = 0;
+  private randomLoss = ASSUMED_RANDOM_LOSS;
+  private wasCutForLoss = false;
+
+  constructor(rttMs: number, now: number) {
+    this.delay = new QueueDelay(rttMs, now);
+    this.roundStartedAt = this.judgedFrom = now;
+  }
+
+  /** When the next fragment may leave; never, while the window is full. */
+  get readyAt(): number {
+    return this.inFlightBytes < this.windowBytes ? this.pacedAt : Number.POSITIVE_INFINITY;
+  }
+
+  sent(bytes: number, now: number): Charge {
+    const { windowBytes } = this;
+    this.inFlightBytes += bytes;
+    this.pacer.bytesPerMs = (PACING_HEADROOM * windowBytes) / this.delay.baseMs;
+    this.pacedAt = this.pacer.charge(bytes, now);
+    const wasBusy = this.inFlightBytes >= windowBytes / 2 || windowBytes <= INITIAL_WINDOW_BYTES;
+    return { sentAt: now, bytes, windowBytes, wasBusy };
+  }
+
+  arrived(charge: Charge, now: number): void {
+    this.inFlightBytes -= charge.bytes;
+    if (charge.sentAt < this.judgedFrom) return;
+    this.arrivedCount++;
+    const { baseMs, queueMs } = this.delay;
+    if (queueMs > CALM_QUEUE_MS) this.beCareful();
+    if (queueMs > FULL_QUEUE_MS) {
+      const fittingBytes = charge.windowBytes * Math.max(0.5, (DRAIN * baseMs) / (baseMs + queueMs));
+      this.resize(Math.min(this.windowBytes, fittingBytes));
+    } else if (charge.wasBusy) {
+      this.resize(this.windowBytes + charge.bytes * this.growth);
+    }
+    if (charge.sentAt >= this.roundStartedAt) this.endRound(now);
+  }
+
+  lost(charge: Charge): void {
+    this.inFlightBytes -= charge.bytes;
+    if (charge.sentAt >= this.judgedFrom) this.lostCount++;
+  }
+
+  /** After an outage, a long rest or a change of route, what was learned no longer holds. */
+  restart(now: number): void {
+    this.windowBytes = INITIAL_WINDOW_BYTES;
+    this.growth = FAST_GROWTH;
+    this.roundStartedAt = this.judgedFrom = now;
+    this.arrivedCount = this.lostCount = 0;
+  }
+
+  private endRound(now: number): void {
+    this.roundStartedAt = now;
+    if (++this.calmRounds > CALM_ROUNDS_BEFORE_HURRY) this.growth = Math.min(FAST_GROWTH, this.growth * 1.5);
+
+    const count = this.arrivedCount + this.lostCount;
+    if (count < MIN_LOSS_SAMPLE) return;
+    const loss = this.lostCount / count;
+    const expected = count * this.randomLoss;
+    const isExcessive = this.lostCount > expected + 2.5 * Math.sqrt(expected) + 1;
+    // Loss that goes on after a cut was not caused by this sender.
+    if (this.wasCutForLoss) this.randomLoss += (loss - this.randomLoss) / 2;
+    else if (!isExcessive) this.randomLoss += (loss - this.randomLoss) / 8;
+    this.wasCutForLoss = isExcessive;
+    this.arrivedCount = this.lostCount = 0;
+    if (!isExcessive) return;
+    this.resize(this.windowBytes * Math.max(0.5, (1 - loss) / (1 + this.growth)) * DRAIN);
+    this.judgedFrom = now;
+    this.beCareful();
+  }
+
+  private beCareful(): void {
+    this.calmRounds = 0;
+    this.growth = Math.min(FAST_GROWTH / 4, CAREFUL_STEP_MS / this.delay.baseMs);
+  }
+
+  private resize(bytes: number): void {
+    this.windowBytes = Math.min(MAX_WINDOW_BYTES, Math.max(MIN_WINDOW_BYTES, bytes));
+  }
+}
