@@ -8,7 +8,7 @@ let pageTimer: ReturnType<typeof setTimeout> | undefined;
 let worker: Worker | null | undefined;
 
 export function setTimer(delayMs: number, callback: () => void): () => void {
-  const timer = { dueAt: performance.now() + (delayMs > 0 ? delayMs : 0), callback };
+  const timer = { dueAt: performance.now() + Math.max(0, delayMs), callback };
   timers.add(timer);
   wakeBy(timer.dueAt);
   return () => void timers.delete(timer);
