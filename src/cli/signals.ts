@@ -1,0 +1,20 @@
+/** npm passes Ctrl-C on to a process that the terminal has signalled already, so an instant repeat means nothing. */
+const REPEAT_GRACE_MS = 1000;
+
+/** Aborts on SIGINT or SIGTERM. A later second signal ends a process that is slow to stop. */
+export function stopSignal(): AbortSignal {
+  const stop = new AbortController();
+  function onSignal(): void {
+    stop.abort();
+    setTimeout(() => process.off("SIGINT", onSignal).off("SIGTERM", onSignal), REPEAT_GRACE_MS).unref();
+  }
+  process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
+  return stop.signal;
+}
+
+export function whenAborted(signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    if (signal.aborted) resolve();
+    else signal.addEventListener("abort", () => resolve(), { once: true });
+  });
+}

@@ -1,0 +1,59 @@
+import { spawn } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+
+export const ON_LOOPBACK = ["--bind", "127.0.0.1"];
+export const ON_A_FREE_PORT = ["--port", "0", ...ON_LOOPBACK];
+
+export function emptyFolder(): string {
+  const folder = mkdtempSync(join(tmpdir(), "lockstride-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  return folder;
+}
+
+/** Starts a process that ends with the test at the latest. */
+export function start(command: string, args: string[], cwd?: string) {
+  const child = spawn(command, args, { cwd, stdio: ["ignore", "pipe", "pipe"] });
+  const output = { stdout: "", stderr: "" };
+  child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));
+  child.stderr.setEncoding("utf8").on("data", (text) => (output.stderr += text));
+  const ended = new Promise<{ code: number | null; stdout: string; stderr: string }>((resolve, reject) => {
+    child.on("error", reject).on("close", (code) => resolve({ code, ...output }));
+  });
+  onTestFinished(() => void child.kill("SIGKILL"));
+
+  function printed(pattern: RegExp): Promise<RegExpMatchArray> {
+    return new Promise((resolve, reject) => {
+      function look(): void {
+        const found = output.stdout.match(pattern);
+        if (found) resolve(found);
+      }
+      child.stdout.on("data", look);
+      look();
+      ended.then(() => reject(new Error(`Ended before ${pattern}:\n${output.stdout}${output.stderr}`)), reject);
+    });
+  }
+
+  return {
+    ended,
+    printed,
+    /** The address of a server, once it is ready. */
+    address: async () => `127.0.0.1:${(await printed(/listening on port (\d+)/))[1]}`,
+    stop(signal: NodeJS.Signals = "SIGTERM") {
+      child.kill(signal);
+      return ended;
+    },
+  };
+}
+
+/** The command line, run from its source. */
+export function lockstride(...args: string[]) {
+  return start(process.execPath, ["--import", "tsx", "src/cli/main.ts", ...args]);
+}
+
+/** What the bots printed at their end, without their names. */
+export function verdicts(stdout: string): string[] {
+  return stdout.match(/tick \d+ checksum \w+/g) ?? [];
+}

@@ -1,0 +1,132 @@
+import { execFile } from "node:child_process";
+import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { promisify } from "node:util";
+import { build, type Rolldown } from "vite";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { ON_A_FREE_PORT, ON_LOOPBACK, start, verdicts } from "../cli/processes.ts";
+
+const scratch = mkdtempSync(join(tmpdir(), "lockstride-"));
+const checkout = join(scratch, "checkout");
+const COUNTER = readFileSync("test/cli/games/counter.ts", "utf8");
+
+async function run(cwd: string, command: string, ...args: string[]): Promise<string> {
+  const done = promisify(execFile)(command, args, { cwd, timeout: 400_000 });
+  return (await done.catch((error) => Promise.reject(new Error(`${error.message}${error.stdout}`)))).stdout;
+}
+const install = (cwd: string, ...specs: string[]) =>
+  run(cwd, "npm", "install", "--no-audit", "--no-fund", "--prefer-offline", ...specs);
+
+// A repository of the files as they are now, committed or not, and with nothing built.
+beforeAll(async () => {
+  const listing = await run(".", "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard");
+  for (const path of listing.split("\0").filter(existsSync)) cpSync(path, join(checkout, path));
+  const settings = ["user.name=test", "user.email=test@example.invalid", "commit.gpgsign=false"];
+  await run(checkout, "git", "init");
+  await run(checkout, "git", "add", ".");
+  await run(checkout, "git", ...settings.flatMap((setting) => ["-c", setting]), "commit", "-m", "Snapshot");
+  await install(checkout);
+});
+afterAll(() => rmSync(scratch, { recursive: true }));
+
+async function expectPageAt(url: string): Promise<void> {
+  const script = (await (await fetch(url)).text()).match(/<script[^>]* src="([^"]+)"/)![1]!;
+  expect((await fetch(new URL(script, url))).headers.get("content-type")).toMatch(/javascript/);
+}
+
+test("npm install && npm start prints the URL of a page", async () => {
+  // With exec, the shell that npm starts passes the signal on.
+  const shell = join(scratch, "exec-shell");
+  writeFileSync(shell, '#!/bin/sh\nexec sh -c "exec $2"\n', { mode: 0o755 });
+  const demo = start("npm", ["start", `--script-shell=${shell}`, "--", ...ON_A_FREE_PORT], checkout);
+  try {
+    await expectPageAt((await demo.printed(/http:\S+\//))[0]);
+  } finally {
+    await demo.stop();
+  }
+});
+
+async function packed(): Promise<string> {
+  await run(checkout, "npm", "pack", "--pack-destination", scratch);
+  return join(scratch, readdirSync(scratch).find((name) => name.endsWith(".tgz"))!);
+}
+
+describe.each([
+  ["npm pack", packed],
+  ["a git URL", async () => `git+${pathToFileURL(checkout)}`],
+])("installed from %s", (_, source) => {
+  const project = mkdtempSync(join(scratch, "project-"));
+  const lockstride = (...args: string[]) => start(join(project, "node_modules/.bin/lockstride"), args, project);
+  function write(files: Record<string, string>): string {
+    const folder = mkdtempSync(join(project, "folder-"));
+    for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
+    return folder;
+  }
+
+  beforeAll(async () => {
+    writeFileSync(join(project, "package.json"), "{}");
+    await install(project, await source());
+  });
+
+  async function expectBotsToAgree(game: string): Promise<void> {
+    const server = lockstride("serve", game, ...ON_A_FREE_PORT);
+    const flags = ["--count", "2", "--seconds", "1", ...ON_LOOPBACK];
+    const { code, stdout, stderr } = await lockstride("bot", game, await server.address(), ...flags).ended;
+    expect(code, stderr).toBe(0);
+    expect(verdicts(stdout)).toEqual([expect.any(String), verdicts(stdout)[0]]);
+    expect((await server.stop()).code).toBe(0);
+  }
+
+  test("ships its notices and no sources, and bundles the maths", () => {
+    const shipped = readdirSync(join(project, "node_modules/lockstride"));
+    expect(shipped).toEqual(expect.arrayContaining(["LICENSE", "THIRD-PARTY-NOTICES.md", "dist"]));
+    expect(shipped).not.toContain("src");
+    expect(readdirSync(join(project, "node_modules"))).not.toContain("@stdlib");
+  });
+
+  test("serves Skirmish to bots", () => expectBotsToAgree("skirmish"));
+
+  test("serves the demo page", async () => {
+    await expectPageAt(`http://${await lockstride("demo", ...ON_A_FREE_PORT).address()}/`);
+  });
+
+  test.each([
+    ["game.ts", "module"],
+    ["game.ts", undefined],
+    ["game.js", "module"],
+    ["game.js", "commonjs"],
+  ])("serves %s from a folder of type %s", (name, type) =>
+    expectBotsToAgree(join(write({ "package.json": JSON.stringify({ type }), [name]: COUNTER }), name)),
+  );
+
+  test("says so when a game's folder lacks the library", async () => {
+    writeFileSync(join(scratch, "stray.ts"), COUNTER);
+    const { code, stderr } = await lockstride("serve", join(scratch, "stray.ts"), ...ON_A_FREE_PORT).ended;
+    expect([code, stderr]).toEqual([1, expect.stringContaining('imports "lockstride", which is not installed')]);
+  });
+
+  test("imports with types, and runs", async () => {
+    const main = readFileSync("test/package/consumer.ts", "utf8").replace("../cli/games/counter.ts", "./game.js");
+    const folder = write({ "package.json": '{"type":"module"}', "game.ts": COUNTER, "main.ts": main });
+    const tsc = [resolve("node_modules/typescript/bin/tsc"), "--strict", "--target", "es2022", "main.ts"];
+    await run(folder, "node", ...tsc, "--module", "esnext", "--moduleResolution", "bundler", "--noEmit");
+    await run(folder, "node", ...tsc, "--module", "nodenext");
+    expect(await run(folder, "node", "main.js")).toBe("total 7, sine 0, served true\n");
+  });
+
+  test("bundles for a browser without anything from Node", async () => {
+    const root = write({ "main.js": 'export * from "lockstride"; export * from "lockstride/testing";' });
+    const options = { write: false, lib: { entry: "main.js", formats: ["es" as const] } };
+    const built = await build({
+      root,
+      configFile: false,
+      logLevel: "error",
+      build: { ...options, rolldownOptions: { external: [/^node:/, "ws"] } },
+    });
+    const [chunk] = (built as Rolldown.RolldownOutput[])[0]!.output;
+    expect(chunk.imports).toEqual([]);
+    expect(chunk.exports).toEqual(expect.arrayContaining(["join", "createNetwork"]));
+  });
+});

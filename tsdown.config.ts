@@ -1,0 +1,21 @@
+import { fileURLToPath } from "node:url";
+import { defineConfig } from "tsdown";
+
+// One build for all entry points, so that they and Skirmish's rules share one copy of the library.
+export default defineConfig({
+  entry: {
+    index: "src/index.ts",
+    browser: "src/browser.ts",
+    testing: "src/testing.ts",
+    server: "src/server.ts",
+    cli: "src/cli/main.ts",
+  },
+  alias: { lockstride: fileURLToPath(new URL("src/index.ts", import.meta.url)) },
+  platform: "neutral",
+  target: "es2022",
+  tsconfig: "tsconfig.build.json",
+  dts: true,
+  deps: { neverBundle: [/^node:/], alwaysBundle: ["lockstride"], onlyBundle: [/^@stdlib\//] },
+  inputOptions: { resolve: { mainFields: ["module", "main"] } },
+  outputOptions: { chunkFileNames: "chunks/[name]-[hash].js" },
+});
