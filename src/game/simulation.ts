@@ -1,7 +1,7 @@
 import { LockstrideError, messageOf } from "../base/errors.ts";
 import type { Refusal } from "../base/rules.ts";
 import { checksumState } from "../state/checksum.ts";
-import { mixHash } from "../state/hash.ts";
+import { hashString, mixHash } from "../state/hash.ts";
 import { type Actions, copyPlayer, createContext, type Surroundings, withSender } from "./context.ts";
 import { isRecord } from "./field-spec.ts";
 import { screenIds } from "./ids.ts";
@@ -178,7 +178,7 @@ export class Simulation {
     for (const word of this.randomWords) hash = mixHash(hash, word);
     if (this.ended) hash = mixHash(hash, checksumState(this.result, this.rulebook.classes));
     this.current.traceHash = 0;
-    return hash >>> 0;
+    return hash;
   }
 
   private playerAt(seat: number): SeatedPlayer | undefined {
@@ -237,8 +237,14 @@ export class Simulation {
 
   private trace(values: readonly unknown[]): void {
     this.requireRules("trace");
-    const hash = checksumState(values, this.rulebook.classes);
-    this.current.traceHash = mixHash(this.current.traceHash + 1, hash) >>> 0;
+    let hash = mixHash(this.current.traceHash, values.length);
+    for (const value of values) {
+      // Labels and whole numbers are most of what games trace, and need no walk.
+      if (typeof value === "string") hash = hashString(value, hash);
+      else if (typeof value === "number" && Object.is(value | 0, value)) hash = mixHash(hash, value);
+      else hash = mixHash(hash, checksumState(value, this.rulebook.classes));
+    }
+    this.current.traceHash = hash;
     this.notify((observer) => observer.trace(this.tick, values));
   }
 

@@ -84,7 +84,7 @@ export interface Command<Args extends Shape = Shape> {
 /** The `command` function that a game's `commands` receives. It ties each `run` to its `args`. */
 export type CommandBuilder<State, Shapes = Empty> = <Args extends Shape = Empty>(
   definition: CommandDefinition<State, Shapes, Args>,
-) => Command<Args>;
+) => Command<NoInfer<Args>>;
 
 export type Commands = { readonly [name: string]: Command };
 
@@ -94,6 +94,11 @@ type Sendable<Args extends Shape> = keyof Args extends never ? Record<string, ne
 type Order<C extends Commands> = {
   [Name in keyof C]: Readonly<[name: Name, ...ArgsTuple<C[Name]["args"]>]>;
 }[keyof C];
+// No order has this type. It keeps the literals of a bot that stands before `commands` from widening to `string`.
+type KeepLiterals = readonly [name: never, args: Literals];
+type Literals = "" | 0 | readonly Literals[] | { readonly [key: string]: Literals };
+// biome-ignore lint/suspicious/noConfusingVoidType: a bot may end without a return statement
+type BotOrder<C extends Commands> = NoInfer<Order<C>> | KeepLiterals | null | undefined | void;
 
 /** Everything in a game but its shapes. */
 export interface Rules<State, C extends Commands, Shapes> {
@@ -122,8 +127,7 @@ export interface Rules<State, C extends Commands, Shapes> {
   /** Turns a state that an older version saved into today's. Annotate `old` with the type that it had. */
   migrate?(old: unknown, fromVersion: string): NoInfer<State>;
   /** Plays a seat in tests: returns `[name, args]`, or nothing. Its `random` is not the match's. */
-  // biome-ignore lint/suspicious/noConfusingVoidType: a bot may end without a return statement
-  readonly testBot?: (state: State, seat: number, random: Random) => NoInfer<Order<C>> | null | undefined | void;
+  readonly testBot?: (state: State, seat: number, random: Random) => BotOrder<C>;
 }
 
 export interface GameShapes<Options extends Shape, Profile extends Shape, Event, Result> {
@@ -156,18 +160,19 @@ export interface AnyGame {
 }
 
 /** What `defineGame` returns: the definition, checked and frozen, with its defaults filled in. */
-export interface Game<State, C extends Commands, Shapes> extends Rules<State, C, Shapes> {
-  readonly tickRate: number;
-  readonly checksumEvery: number;
-  readonly "~types"?: {
-    readonly state: State;
-    readonly commands: C;
-    readonly options: ValuesIn<Shapes, "options">;
-    readonly profile: ValuesIn<Shapes, "profile">;
-    readonly event: TypeIn<Shapes, "events">;
-    readonly result: TypeIn<Shapes, "result">;
+export type Game<State, C extends Commands, Shapes> = Partial<Shapes> &
+  Rules<State, C, Shapes> & {
+    readonly tickRate: number;
+    readonly checksumEvery: number;
+    readonly "~types"?: {
+      readonly state: State;
+      readonly commands: C;
+      readonly options: ValuesIn<Shapes, "options">;
+      readonly profile: ValuesIn<Shapes, "profile">;
+      readonly event: TypeIn<Shapes, "events">;
+      readonly result: TypeIn<Shapes, "result">;
+    };
   };
-}
 
 type TypesOf<G extends AnyGame> = NonNullable<G["~types"]>;
 type ShapeOf<G extends AnyGame, Name extends CommandName<G>> = TypesOf<G>["commands"][Name]["args"];

@@ -151,9 +151,15 @@ function readString(reader: BitReader, maxLength: number): string {
 function writeList(writer: BitWriter, { element, maxLength }: ListSpec, items: readonly unknown[]): void {
   writeLength(writer, items.length, maxLength);
   const range = rangeOf(element);
-  if (takesNoBits(element)) for (const _ of items) writer.flag(false);
-  else if (range) writeIntegers(writer, range, items as number[]);
-  else for (const item of items) write(writer, element, item);
+  const padded = takesNoBits(element);
+  if (range && !padded) {
+    writeIntegers(writer, range, items as number[]);
+    return;
+  }
+  for (const item of items) {
+    if (padded) writer.flag(false);
+    write(writer, element, item);
+  }
 }
 
 function readList(reader: BitReader, { element, maxLength }: ListSpec): unknown[] {
