@@ -16,6 +16,10 @@ export default defineConfig({
   tsconfig: "tsconfig.build.json",
   dts: true,
   deps: { neverBundle: [/^node:/], alwaysBundle: ["lockstride"], onlyBundle: [/^@stdlib\//] },
-  inputOptions: { resolve: { mainFields: ["module", "main"] } },
-  outputOptions: { chunkFileNames: "chunks/[name]-[hash].js" },
+  inputOptions: { checks: { pluginTimings: false }, resolve: { mainFields: ["module", "main"] } },
+  outputOptions: {
+    chunkFileNames: "chunks/[name]-[hash].js",
+    // In a file of its own, which the bundler of a game that does not use `math` leaves out.
+    codeSplitting: { groups: [{ name: "math", test: /@stdlib|game[\\/]math(?!\.d\.ts)/ }] },
+  },
 });

@@ -21,6 +21,11 @@ if (!process.argv.includes("--if-stale") || sources.some((path) => changedAt(pat
     base: "./",
     logLevel: "warn",
     resolve: { alias: [{ find: /^lockstride$/, replacement: join(process.cwd(), "dist/browser.js") }] },
-    build: { outDir: "../../dist/skirmish", emptyOutDir: true, chunkSizeWarningLimit: 1000, license: true },
+    build: {
+      outDir: "../../dist/skirmish",
+      emptyOutDir: true,
+      chunkSizeWarningLimit: 1000,
+      license: { fileName: "licenses.md" },
+    },
   });
 }
