@@ -3,13 +3,13 @@
 import acos from "@stdlib/math-base-special-acos";
 import asin from "@stdlib/math-base-special-asin";
 import atan from "@stdlib/math-base-special-atan";
-import atan2 from "@stdlib/math-base-special-atan2";
 import cbrt from "@stdlib/math-base-special-cbrt";
 import cos from "@stdlib/math-base-special-cos";
 import exp from "@stdlib/math-base-special-exp";
 import log from "@stdlib/math-base-special-ln";
 import sin from "@stdlib/math-base-special-sin";
 import tan from "@stdlib/math-base-special-tan";
+import { atan2 } from "./math/atan2.ts";
 import { hypot } from "./math/hypot.ts";
 import { pow } from "./math/pow.ts";
 

@@ -1,6 +1,6 @@
 // Walks the state breadth first and hashes two words for each value. docs/formats.md defines the result.
 import { BufferList } from "./buffers.ts";
-import type { ClassRegistry, StateType } from "./classes.ts";
+import { type ClassRegistry, PLAIN_OBJECT, type StateType } from "./classes.ts";
 import { type Fields, fieldNames, isObject, itemsOf } from "./contents.ts";
 import { finishHash, hashString, mixWord } from "./hash.ts";
 import { hashKeys, MAX_SHAPE_KEYS, type Shape, shapeOf } from "./readers.ts";
@@ -52,6 +52,9 @@ class Walk {
   private readonly buffers = new BufferList();
   private readonly outer: Row;
   private readonly inner: Row;
+  /** What the latest object was, if it was flat. */
+  private flatShape: Shape | undefined = undefined;
+  private flatType = PLAIN_OBJECT;
 
   constructor(private readonly classes: ClassRegistry) {
     [this.outer, this.inner] = spareRows ?? [new Row(), new Row()];
@@ -77,6 +80,7 @@ class Walk {
    * of a cycle, so they are hashed wherever they occur. Any other is numbered and queued.
    */
   private object(hash: number, object: object): number {
+    this.flatShape = undefined;
     const id = this.ids.get(object);
     if (id !== undefined) return mixPair(hash, id, REFERENCE);
     const type = this.classes.typeOf(object) ?? unsupported();
@@ -84,6 +88,8 @@ class Walk {
       const keys = Object.keys(object);
       const shape = keys.length <= MAX_SHAPE_KEYS ? shapeOf(keys) : undefined;
       if (shape?.read(object as Fields, this.inner.numbers, this.inner.others)) {
+        this.flatShape = shape;
+        this.flatType = type;
         return this.row(mixPair(hash, type.hash, FLAT_OBJECT), shape, this.inner);
       }
     } else if (quickProblem(object, type)) {
@@ -142,12 +148,24 @@ class Walk {
   }
 
   private elements(start: number, array: readonly unknown[]): number {
+    const { inner } = this;
     let hash = mixWord(start, array.length);
+    // After two flat objects of one shape, the next is most likely a third.
+    let previous: Shape | undefined;
+    let guess: Shape | undefined;
     for (let i = 0; i < array.length; i++) {
       const value = array[i];
-      if (typeof value === "number") hash = mixNumber(hash, value);
-      else if (value === undefined && !(i in array)) hash = mixPair(hash, 0, HOLE);
-      else hash = this.value(hash, value) | 0;
+      if (typeof value === "number") {
+        hash = mixNumber(hash, value);
+      } else if (!isObject(value)) {
+        hash = value === undefined && !(i in array) ? mixPair(hash, 0, HOLE) : mixPrimitive(hash, value);
+      } else if (guess?.readAlike(value as Fields, this.flatType.prototype, inner.numbers, inner.others)) {
+        hash = this.row(mixPair(hash, this.flatType.hash, FLAT_OBJECT), guess, inner);
+      } else {
+        hash = this.object(hash, value);
+        guess = this.flatShape === previous ? previous : undefined;
+        previous = this.flatShape;
+      }
     }
     return hash;
   }
@@ -157,8 +175,10 @@ function isFlat(array: readonly unknown[]): boolean {
   return array.length <= MAX_FLAT_ARRAY_LENGTH && !array.some(isObject);
 }
 
+/** Folds two words into one round. A bijection in each argument. */
 function mixPair(hash: number, low: number, high: number): number {
-  return mixWord(mixWord(hash, low), high);
+  const spread = Math.imul(low, 0x9e3779b1);
+  return mixWord(hash, spread ^ (spread >>> 15) ^ high);
 }
 
 function mixNumber(hash: number, value: number): number {

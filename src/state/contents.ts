@@ -8,7 +8,7 @@ export function isObject(value: unknown): value is object {
 }
 
 export function isIndex(key: string): boolean {
-  return String(Number(key) >>> 0) === key && key !== "4294967295";
+  return key.length <= 10 && String(Number(key) >>> 0) === key && key !== "4294967295";
 }
 
 /** An object's own enumerable string keys, without an array's indices. */
