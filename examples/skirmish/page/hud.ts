@@ -1,0 +1,41 @@
+// Names and reasons come from other machines, so everything here is set as text, never as markup.
+import { colourOf, type Skirmish } from "./match.ts";
+
+const REFRESH_MS = 250;
+
+const element = (id: string): HTMLElement => document.getElementById(id)!;
+
+export function startHud(match: Skirmish): void {
+  function refresh(): void {
+    element("status").textContent = match.status;
+    element("status").dataset.status = match.status;
+    element("tick").textContent = String(match.tick);
+    element("checksum").textContent = match.checksum.toString(16).padStart(8, "0");
+    element("players").replaceChildren(...match.players.map((player) => playerRow(match, player)));
+  }
+  refresh();
+  setInterval(refresh, REFRESH_MS);
+}
+
+function playerRow(match: Skirmish, { seat, name, connected, ping }: Skirmish["players"][number]): HTMLElement {
+  const army = match.state.armies.get(seat);
+  const row = document.createElement("tr");
+  row.classList.toggle("own", seat === match.seat);
+  row.style.setProperty("--colour", colourOf(match, seat));
+  const link = connected ? `${Math.round(ping ?? 0)} ms` : "away";
+  for (const text of [name, army?.size ?? 0, army?.kills ?? 0, link]) row.insertCell().textContent = String(text);
+  return row;
+}
+
+export function hideNotice(): void {
+  element("notice").hidden = true;
+}
+
+export function showFailure(title: string, reason: unknown): void {
+  element("status").textContent = "closed";
+  element("notice-title").textContent = title;
+  element("notice-text").textContent = reason instanceof Error ? reason.message : String(reason);
+  element("notice").hidden = false;
+  element("retry").hidden = false;
+  element("retry").onclick = () => location.reload();
+}
