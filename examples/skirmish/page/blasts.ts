@@ -41,7 +41,7 @@ export class Blasts extends Container {
   }
 
   private spark({ x, y }: Blast, scale: number, pixelsPerMs: number, lifeMs: number): void {
-    const sprite = new Sprite({ texture: this.glow, anchor: 0.5, x, y, scale, tint: 0xffb25e, blendMode: "add" });
+    const sprite = new Sprite({ texture: this.glow, anchor: 0.5, x, y, scale, tint: 0xffb25e });
     this.sparks.add({ sprite: this.addChild(sprite), direction: Math.random() * 2 * Math.PI, pixelsPerMs, lifeMs });
   }
 }

@@ -38,7 +38,7 @@ export class ShotFigure extends Figure {
     super(shot);
     this.rotation = bearing(shot, shot.goal);
     const scale = 0.8 + shot.damage / 40;
-    this.addChild(new Sprite({ texture: art.shot, anchor: 0.5, scale, tint, blendMode: "add" }));
+    this.addChild(new Sprite({ texture: art.shot, anchor: 0.5, scale, tint }));
     this.addChild(new Sprite({ texture: art.glow, anchor: 0.5, scale: scale / 8 }));
   }
 }

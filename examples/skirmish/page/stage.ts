@@ -15,7 +15,13 @@ export interface Stage {
 
 export async function createStage(parent: HTMLElement): Promise<Stage> {
   const app = new Application();
-  await app.init({ resizeTo: parent, background: "#0a0f14", autoDensity: true, resolution: devicePixelRatio });
+  await app.init({
+    preference: hasGraphicsCard() ? "webgl" : "canvas",
+    resizeTo: parent,
+    background: "#0a0f14",
+    autoDensity: true,
+    resolution: devicePixelRatio,
+  });
   parent.append(app.canvas);
   const art = createArt();
   const map = app.stage.addChild(new Container());
@@ -29,4 +35,12 @@ export async function createStage(parent: HTMLElement): Promise<Stage> {
   fitMap();
   app.renderer.on("resize", fitMap);
   return { app, map, art };
+}
+
+/** Emulated WebGL is so slow that it holds up the match's timers. A plain canvas does better there. */
+function hasGraphicsCard(): boolean {
+  const gl = document.createElement("canvas").getContext("webgl", { failIfMajorPerformanceCaveat: true });
+  if (!gl) return false;
+  const name = gl.getParameter(gl.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER);
+  return !/swiftshader|llvmpipe/i.test(name);
 }
