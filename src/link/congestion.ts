@@ -2,21 +2,21 @@ import { MAX_DATAGRAM_BYTES } from "../wire/datagrams.ts";
 import { Pacer } from "./pacer.ts";
 import { QueueDelay } from "./queue-delay.ts";
 
-const INITIAL_WINDOW_BYTES = 10 * MAX_DATAGRAM_BYTES;
+const INITIAL_WINDOW_BYTES = 9 * MAX_DATAGRAM_BYTES;
 const MIN_WINDOW_BYTES = 2 * MAX_DATAGRAM_BYTES;
 const MAX_WINDOW_BYTES = 1 << 20;
 /** Growth per round trip with no queue in sight. It is also the share of a round trip by which it can overshoot. */
-const FAST_GROWTH = 0.45;
+const FAST_GROWTH = 0.42;
 /** Careful growth adds this much to a queue per round trip. */
 const CAREFUL_STEP_MS = 3;
 const CALM_ROUNDS_BEFORE_HURRY = 4;
-const CALM_QUEUE_MS = 5;
-const FULL_QUEUE_MS = 12;
+const CALM_QUEUE_MS = 4;
+const FULL_QUEUE_MS = 7;
 /** A little under what the route holds, so that the queue empties and the base round trip shows again. */
 const DRAIN = 0.95;
 const PACING_HEADROOM = 1.1;
 const MIN_LOSS_SAMPLE = 24;
-const ASSUMED_RANDOM_LOSS = 0.03;
+const ASSUMED_RANDOM_LOSS = 0.05;
 
 /** What congestion control remembers about a fragment. */
 export interface Charge {
@@ -40,6 +40,8 @@ export class Congestion {
   private pacedAt = Number.NEGATIVE_INFINITY;
   private roundStartedAt: number;
   private calmRounds = 0;
+  /** The longest round trip that was taken for a queue. */
+  private alarmingMs = 0;
   /** The fate of fragments sent before this says nothing about the present window. */
   private judgedFrom: number;
   private arrivedCount = 0;
@@ -48,7 +50,7 @@ export class Congestion {
   private wasCutForLoss = false;
 
   constructor(rttMs: number, now: number) {
-    this.delay = new QueueDelay(rttMs, now);
+    this.delay = new QueueDelay(rttMs);
     this.roundStartedAt = this.judgedFrom = now;
   }
 
@@ -71,7 +73,12 @@ export class Congestion {
     if (charge.sentAt < this.judgedFrom) return;
     this.arrivedCount++;
     const { baseMs, queueMs } = this.delay;
-    if (queueMs > CALM_QUEUE_MS) this.beCareful();
+    if (queueMs > CALM_QUEUE_MS) {
+      this.beCareful(Math.max(this.alarmingMs, baseMs + queueMs));
+    } else if (this.alarmingMs < baseMs + CALM_QUEUE_MS) {
+      // What looked like a queue has turned out to be jitter.
+      this.growth = FAST_GROWTH;
+    }
     if (queueMs > FULL_QUEUE_MS) {
       const fittingBytes = charge.windowBytes * Math.max(0.5, (DRAIN * baseMs) / (baseMs + queueMs));
       this.resize(Math.min(this.windowBytes, fittingBytes));
@@ -91,7 +98,7 @@ export class Congestion {
     this.windowBytes = INITIAL_WINDOW_BYTES;
     this.growth = FAST_GROWTH;
     this.roundStartedAt = this.judgedFrom = now;
-    this.arrivedCount = this.lostCount = 0;
+    this.arrivedCount = this.lostCount = this.alarmingMs = 0;
   }
 
   private endRound(now: number): void {
@@ -111,10 +118,11 @@ export class Congestion {
     if (!isExcessive) return;
     this.resize(this.windowBytes * Math.max(0.5, (1 - loss) / (1 + this.growth)) * DRAIN);
     this.judgedFrom = now;
-    this.beCareful();
+    this.beCareful(Number.POSITIVE_INFINITY);
   }
 
-  private beCareful(): void {
+  private beCareful(alarmingMs: number): void {
+    this.alarmingMs = alarmingMs;
     this.calmRounds = 0;
     this.growth = Math.min(FAST_GROWTH / 4, CAREFUL_STEP_MS / this.delay.baseMs);
   }

@@ -103,7 +103,7 @@ export class Link {
 
   /** From 0 to 1, in the worse direction, leaving out outages. */
   get loss(): number {
-    return this.sender ? Math.max(this.sender.acks.window.loss, this.sender.recovery.reportedLoss) : 0;
+    return this.sender?.loss ?? 0;
   }
 
   /** The most that `sendPacket` takes now. */

@@ -13,6 +13,7 @@ const MAX_AWAITED = 4096;
 const SEND_TIMES = 256;
 /** Clocks drift, so an acknowledgement held longer than this would falsify the shortest round trip. */
 const PRECISE_ACK_DELAY_MS = 100;
+const FULL_MARGIN_BYTES = 64;
 const OUTAGE_TIMEOUTS = 2;
 const REST_MS = 2000;
 
@@ -129,15 +130,15 @@ export class Recovery {
   }
 
   private measure(counter: number, delayMs: number, now: number): void {
-    const sentAt =
-      this.lastCounter - counter < SEND_TIMES
-        ? this.sendTimes[counter % SEND_TIMES]
-        : this.awaited.find((datagram) => datagram.counter >= counter)?.sentAt;
+    const awaited = this.awaited.find((datagram) => datagram.counter >= counter);
+    const sentAt = this.lastCounter - counter < SEND_TIMES ? this.sendTimes[counter % SEND_TIMES] : awaited?.sentAt;
     if (sentAt === undefined || delayMs >= MAX_ACK_DELAY_MS) return;
     const sampleMs = Math.max(0, now - sentAt - delayMs);
     this.latestAckMs = now - sentAt;
     this.roundTrip.add(sampleMs, sentAt, now);
-    if (delayMs <= PRECISE_ACK_DELAY_MS) this.congestion.delay.add(sampleMs, now);
+    // On a slow link a datagram's size is much of its round trip, so only like is compared with like.
+    const isFull = awaited?.counter === counter && awaited.bytes >= this.pathSize.datagramBytes - FULL_MARGIN_BYTES;
+    if (isFull && delayMs <= PRECISE_ACK_DELAY_MS) this.congestion.delay.add(sampleMs, now);
   }
 
   private settle({ counter, bytes, piece, charge }: Awaited, hasArrived: boolean, now: number): void {

@@ -24,6 +24,9 @@ const MAX_BURST_DATAGRAMS = 32;
 const MAX_ACK_FRAME_BYTES = 7 + MAX_ACK_BITMAP_BYTES;
 /** Packets count as flowing for this long after one. */
 const FLOW_GAP_MS = 120;
+/** Above this loss, the next packet repeats a short fragment rather than wait to hear that it was lost. */
+const LOSSY = 0.015;
+const MAX_REPEATED_BYTES = 128;
 const NEVER = Number.POSITIVE_INFINITY;
 
 /** Decides what goes into each datagram of an open link, and when it leaves. */
@@ -37,6 +40,7 @@ export class Sender {
   private packetHeardAt = Number.NEGATIVE_INFINITY;
   private bulkReadyAt = Number.NEGATIVE_INFINITY;
   private mustPing: boolean;
+  private toRepeat: Piece | undefined;
 
   constructor(
     private readonly context: Context,
@@ -52,6 +56,10 @@ export class Sender {
 
   get packetRoom(): number {
     return this.recovery.pathSize.datagramBytes - this.overheadBytes;
+  }
+
+  get loss(): number {
+    return Math.max(this.acks.window.loss, this.recovery.reportedLoss);
   }
 
   /** When `flush` next has something to do. */
@@ -84,6 +92,8 @@ export class Sender {
   /** What else is waiting rides along, as long as the datagram stays small enough for every route. */
   sendPacket(packet: Uint8Array, now: number): void {
     this.packetSentAt = now;
+    const repeated = this.toRepeat;
+    if (repeated && this.loss > LOSSY) repeated.stream.markLost(repeated);
     const isLarge = packet.length > SMALL_DATAGRAM_BYTES - this.overheadBytes;
     const room = (isLarge ? this.packetRoom : SMALL_DATAGRAM_BYTES - this.overheadBytes) - packet.length;
     const ack = room >= MAX_ACK_FRAME_BYTES && this.acks.wantsRide(now) ? this.acks.take(now, false) : undefined;
@@ -92,6 +102,7 @@ export class Sender {
     const piece = stream && stream.readyBytes <= fragmentRoom ? stream.take(fragmentRoom) : undefined;
     if (ack || piece) this.sendFrames({ ack, packet }, piece, now);
     else this.transmit(Code.packet, packet, undefined, false, now);
+    if (this.toRepeat === repeated) this.toRepeat = undefined;
   }
 
   flush(now: number): void {
@@ -151,6 +162,7 @@ export class Sender {
 
   private sendFrames(frames: Frames, piece: Piece | undefined, now: number): void {
     frames.fragment = piece?.stream.fragmentOf(piece);
+    if (piece && piece.end - piece.start <= MAX_REPEATED_BYTES) this.toRepeat = piece;
     if (piece || frames.ping) this.mustPing = false;
     this.transmit(Code.frames, encodeFrames(frames), piece, frames.ping === true, now);
   }
