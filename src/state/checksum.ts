@@ -49,6 +49,7 @@ class Walk {
   private readonly ids = new Map<object, number>();
   private readonly queue: object[] = [];
   private readonly types: StateType[] = [];
+  private readonly shapes: (Shape | undefined)[] = [];
   private readonly buffers = new BufferList();
   private readonly outer: Row;
   private readonly inner: Row;
@@ -63,7 +64,11 @@ class Walk {
 
   run(root: unknown): number {
     let hash = this.value(0, root);
-    for (let i = 0; i < this.queue.length; i++) hash = this.contents(hash, this.queue[i]!, this.types[i]!);
+    for (let i = 0; i < this.queue.length; i++) {
+      const object = this.queue[i]!;
+      const shape = this.shapes[i];
+      hash = shape ? this.shaped(hash, object, shape) : this.contents(hash, object, this.types[i]!);
+    }
     for (const buffer of this.buffers.canonical()) hash = mixBuffer(hash, buffer);
     this.outer.others.fill(null);
     this.inner.others.fill(null);
@@ -84,9 +89,10 @@ class Walk {
     const id = this.ids.get(object);
     if (id !== undefined) return mixPair(hash, id, REFERENCE);
     const type = this.classes.typeOf(object) ?? unsupported();
+    let shape: Shape | undefined;
     if (type.kind === "object") {
       const keys = Object.keys(object);
-      const shape = keys.length <= MAX_SHAPE_KEYS ? shapeOf(keys) : undefined;
+      shape = keys.length <= MAX_SHAPE_KEYS ? shapeOf(keys) : undefined;
       if (shape?.read(object as Fields, this.inner.numbers, this.inner.others)) {
         this.flatShape = shape;
         this.flatType = type;
@@ -102,6 +108,7 @@ class Walk {
     this.ids.set(object, this.queue.length);
     checkObjectCount(this.queue.push(object));
     this.types.push(type);
+    this.shapes.push(shape);
     return mixPair(hash, type.hash, OBJECT);
   }
 
@@ -127,15 +134,16 @@ class Walk {
   }
 
   private fields(start: number, object: object, keys: readonly string[]): number {
-    if (keys.length <= MAX_SHAPE_KEYS) {
-      const shape = shapeOf(keys);
-      shape.read(object as Fields, this.outer.numbers, this.outer.others);
-      return this.row(start, shape, this.outer);
-    }
+    if (keys.length <= MAX_SHAPE_KEYS) return this.shaped(start, object, shapeOf(keys));
     checkObjectCount(keys.length);
     let hash = mixWord(start, hashKeys(keys));
     for (const key of keys) hash = this.value(hash, (object as Fields)[key]);
     return hash;
+  }
+
+  private shaped(hash: number, object: object, shape: Shape): number {
+    shape.read(object as Fields, this.outer.numbers, this.outer.others);
+    return this.row(hash, shape, this.outer);
   }
 
   private row(start: number, shape: Shape, { numbers, words, others }: Row): number {
