@@ -10,11 +10,14 @@ const FAST_GROWTH = 0.42;
 /** Careful growth adds this much to a queue per round trip. */
 const CAREFUL_STEP_MS = 3;
 const CALM_ROUNDS_BEFORE_HURRY = 4;
+/** Growth speeds up again only this far above the last limit, when the route must have changed. */
+const LIMIT_MARGIN = 1.2;
 const CALM_QUEUE_MS = 4;
 const FULL_QUEUE_MS = 7;
 /** A little under what the route holds, so that the queue empties and the base round trip shows again. */
 const DRAIN = 0.95;
 const PACING_HEADROOM = 1.1;
+const LOSS_CAUTION = 3;
 const MIN_LOSS_SAMPLE = 24;
 const ASSUMED_RANDOM_LOSS = 0.05;
 
@@ -40,6 +43,9 @@ export class Congestion {
   private pacedAt = Number.NEGATIVE_INFINITY;
   private roundStartedAt: number;
   private calmRounds = 0;
+  private isQueueFull = false;
+  /** The window that the route last seemed to hold. */
+  private limitBytes = 0;
   /** The longest round trip that was taken for a queue. */
   private alarmingMs = 0;
   /** The fate of fragments sent before this says nothing about the present window. */
@@ -81,10 +87,13 @@ export class Congestion {
     }
     if (queueMs > FULL_QUEUE_MS) {
       const fittingBytes = charge.windowBytes * Math.max(0.5, (DRAIN * baseMs) / (baseMs + queueMs));
+      // Later fragments meet the same queue with a smaller window, and would understate the limit.
+      this.limitBytes = this.isQueueFull ? Math.max(this.limitBytes, fittingBytes) : fittingBytes;
       this.resize(Math.min(this.windowBytes, fittingBytes));
     } else if (charge.wasBusy) {
       this.resize(this.windowBytes + charge.bytes * this.growth);
     }
+    this.isQueueFull = queueMs > FULL_QUEUE_MS;
     if (charge.sentAt >= this.roundStartedAt) this.endRound(now);
   }
 
@@ -98,13 +107,18 @@ export class Congestion {
     this.windowBytes = INITIAL_WINDOW_BYTES;
     this.growth = FAST_GROWTH;
     this.roundStartedAt = this.judgedFrom = now;
-    this.arrivedCount = this.lostCount = this.alarmingMs = 0;
+    this.arrivedCount = this.lostCount = this.alarmingMs = this.limitBytes = 0;
   }
 
   private endRound(now: number): void {
     this.roundStartedAt = now;
-    if (++this.calmRounds > CALM_ROUNDS_BEFORE_HURRY) this.growth = Math.min(FAST_GROWTH, this.growth * 1.5);
+    if (++this.calmRounds > CALM_ROUNDS_BEFORE_HURRY && this.windowBytes > LIMIT_MARGIN * this.limitBytes) {
+      this.growth = Math.min(FAST_GROWTH, this.growth * 1.5);
+    }
+    this.judgeLoss(now);
+  }
 
+  private judgeLoss(now: number): void {
     const count = this.arrivedCount + this.lostCount;
     if (count < MIN_LOSS_SAMPLE) return;
     const loss = this.lostCount / count;
@@ -112,13 +126,20 @@ export class Congestion {
     const isExcessive = this.lostCount > expected + 2.5 * Math.sqrt(expected) + 1;
     // Loss that goes on after a cut was not caused by this sender.
     if (this.wasCutForLoss) this.randomLoss += (loss - this.randomLoss) / 2;
-    else if (!isExcessive) this.randomLoss += (loss - this.randomLoss) / 8;
+    else if (!isExcessive) this.randomLoss += (loss - this.randomLoss) / (loss < this.randomLoss ? 8 : 32);
+    if (this.wasCutForLoss && loss > 0) {
+      this.limitBytes = 0;
+      this.growth = Math.min(FAST_GROWTH, LOSS_CAUTION * this.growth);
+    }
     this.wasCutForLoss = isExcessive;
     this.arrivedCount = this.lostCount = 0;
     if (!isExcessive) return;
     this.resize(this.windowBytes * Math.max(0.5, (1 - loss) / (1 + this.growth)) * DRAIN);
+    this.limitBytes = this.windowBytes;
     this.judgedFrom = now;
     this.beCareful(Number.POSITIVE_INFINITY);
+    // No queue will warn of this limit, so every approach to it costs datagrams.
+    this.growth /= LOSS_CAUTION;
   }
 
   private beCareful(alarmingMs: number): void {
