@@ -68,7 +68,7 @@ export class Congestion {
   sent(bytes: number, now: number): Charge {
     const { windowBytes } = this;
     this.inFlightBytes += bytes;
-    this.pacer.bytesPerMs = (PACING_HEADROOM * windowBytes) / this.delay.baseMs;
+    this.pacer.bytesPerMs = (PACING_HEADROOM * windowBytes) / this.delay.typicalMs;
     this.pacedAt = this.pacer.charge(bytes, now);
     const wasBusy = this.inFlightBytes >= windowBytes / 2 || windowBytes <= INITIAL_WINDOW_BYTES;
     return { sentAt: now, bytes, windowBytes, wasBusy };

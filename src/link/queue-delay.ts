@@ -14,7 +14,7 @@ const NOISE_MS = 1;
 export class QueueDelay {
   /** The round trip with empty queues, at the worst that jitter makes of it. */
   baseMs: number;
-  recentMs = 0;
+  private recentMs: number;
   private current = { shortestMs: Number.POSITIVE_INFINITY, jitterMs: 0 };
   private earlier = this.current;
   private periodEndsAt = Number.NEGATIVE_INFINITY;
@@ -24,7 +24,12 @@ export class QueueDelay {
   private sampleCount = 0;
 
   constructor(rttMs: number) {
-    this.baseMs = Math.max(1, rttMs);
+    this.baseMs = this.recentMs = Math.max(1, rttMs);
+  }
+
+  /** The round trip to pace by. The base can be far above it after a hiccup, and the window would then never fill. */
+  get typicalMs(): number {
+    return Math.max(1, Math.min(this.baseMs, this.recentMs));
   }
 
   get queueMs(): number {

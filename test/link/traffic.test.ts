@@ -68,6 +68,14 @@ describe("a transfer", () => {
     expect(b.machine.traffic.received / a.machine.traffic.sent).toBeGreaterThan(0.995);
   });
 
+  it("regains its speed on a short route after a spell of jitter", async () => {
+    const { network, b, ab } = await createPair({ latency: 8, jitter: 8 });
+    ab.sendMessage(Stream.transfers, pattern(3_000_000));
+    await network.advance(50);
+    network.set({ latency: 0.1, jitter: 0 });
+    expect(await until(network, () => b.messages.length > 0)).toBeLessThan(300);
+  });
+
   it("backs off where a limit drops without queueing", async () => {
     const { network, a, transfer } = await createMatch();
     const policer = new TokenBucket(250_000, 5000);
