@@ -11,3 +11,13 @@ export interface Refusal {
   readonly rule: RuleId;
   readonly reason: string;
 }
+
+const RULE_COUNTS = { D: 4, P: 8, C: 8, T: 5, M: 9 };
+
+/** A count of zero for every rule. */
+export function noDrops(): Record<RuleId, number> {
+  const ids = Object.entries(RULE_COUNTS).flatMap(([group, count]) =>
+    Array.from({ length: count }, (_, index) => `${group}${index + 1}`),
+  );
+  return Object.fromEntries(ids.map((id) => [id, 0])) as Record<RuleId, number>;
+}

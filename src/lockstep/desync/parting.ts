@@ -1,0 +1,22 @@
+import type { Message } from "../../wire/messages.ts";
+import type { Machine } from "../machine.ts";
+import { Master } from "../master/master.ts";
+import { Seeker } from "../succession/seeker.ts";
+
+/** The master chose to play on out of sync, and this machine's side goes on as a match of its own. */
+export function partWays(machine: Machine, { matchId, leader, seats }: Message<"part">, roundTripMs: number): void {
+  const { directory, world } = machine;
+  const now = machine.now();
+  machine.charter = { ...machine.charter!, matchId };
+  if (leader !== machine.fingerprint || !world || !machine.seat) {
+    machine.assume(new Seeker(machine, { heardAt: now, roundTripMs, wasFit: true, ended: "left", heir: leader }));
+    return;
+  }
+  const others = world.roster.humans.filter(({ seat }) => !seats.includes(seat));
+  for (const { fingerprint } of others) directory.remove(fingerprint);
+  machine.runner.log.dropAfter(world.turn);
+  const master = new Master(machine, machine.promised.number + 1);
+  machine.assume(master);
+  for (const { fingerprint } of others) if (fingerprint !== machine.fingerprint) master.remove(fingerprint, "left");
+  master.order({ kind: "playOn" });
+}

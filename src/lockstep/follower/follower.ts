@@ -1,0 +1,302 @@
+// Getting into a match, for the first time or again:
+//
+//   follower -> master   hello        who it is, and the last turn that it ran
+//   master -> follower   welcome      by turns, if its log reaches back to that one; else:
+//   follower -> master     progress 0
+//   master -> follower     content, snapshot
+//   follower -> master     progress 100
+//   follower -> master   caught-up    the master seals its seat, and takes its commands
+
+import { LockstrideError } from "../../base/errors.ts";
+import type { RuleId } from "../../base/rules.ts";
+import { cleanText } from "../../base/text.ts";
+import { type Link, Stream } from "../../link/link.ts";
+import { MAX_SNAPSHOT_BYTES } from "../../state/snapshot.ts";
+import { encodeValues } from "../../wire/fields.ts";
+import { type Message, toMeasure } from "../../wire/messages.ts";
+import { encodePacket, type Packet, type TurnsPacket } from "../../wire/packets.ts";
+import { partWays } from "../desync/parting.ts";
+import type { Machine } from "../machine.ts";
+import { passwordProof } from "../password.ts";
+import { type Request, type Role, SILENCE_MS, type Stance } from "../role.ts";
+import { seenFromHere } from "../succession/directory.ts";
+import { type Loss, Seeker } from "../succession/seeker.ts";
+import { installContent, installSnapshot } from "./download.ts";
+import { JitterBuffer } from "./jitter-buffer.ts";
+import { Playback } from "./playback.ts";
+import { TurnInbox } from "./turn-inbox.ts";
+
+const WELCOME_TIMEOUT_MS = 5000;
+const KEEP_ALIVE_EVERY_MS = 400;
+const MAX_MASTER_MESSAGE_BYTES = 1024 * 1024;
+/** Shorter messages arrive before anyone could read a progress bar. */
+const PROGRESS_WORTHY_BYTES = 16 * 1024;
+const PROGRESS_STEP_PERCENT = 5;
+
+/** The role of a machine that has a master. */
+export class Follower implements Role {
+  readonly jitter = new JitterBuffer();
+  readonly inbox: TurnInbox;
+  private playback: Playback | undefined;
+  /** While a snapshot is awaited: the turn to catch up to afterwards. */
+  private awaitedTurn: number | undefined;
+  private isWelcomed = false;
+  private readonly startedAt: number;
+  private keptAliveAt = 0;
+  private percentSent = 0;
+
+  /** `before` is what to go back to if this master does not have it: a loss, or the first dialling. */
+  constructor(
+    private readonly machine: Machine,
+    readonly link: Link,
+    private readonly before: Loss | ((wasNotMaster: boolean) => void),
+  ) {
+    this.inbox = new TurnInbox(machine.codec);
+    this.startedAt = machine.now();
+  }
+
+  get condition(): Role["condition"] {
+    const { presence, seat } = this.machine;
+    if (!this.isWelcomed) return "reconnecting";
+    if (!this.playback || this.playback.isBehind) return "catching-up";
+    return seat && presence.of(seat.seat, 0).silentMs !== undefined ? "reconnecting" : "settled";
+  }
+
+  stance(): Pick<Stance, "role"> {
+    return { role: this.isWelcomed ? "following" : "doubting" };
+  }
+
+  owns(link: Link): boolean {
+    return link === this.link;
+  }
+
+  start(): void {
+    const { machine, link } = this;
+    const { charter, occupant, rules, runner, world } = machine;
+    link.setReceiveLimit(Stream.messages, MAX_MASTER_MESSAGE_BYTES);
+    link.setReceiveLimit(Stream.turns, MAX_SNAPSHOT_BYTES);
+    link.setReceiveLimit(Stream.transfers, MAX_SNAPSHOT_BYTES);
+    if (world) runner.log.dropAfter(world.turn);
+    const passwordKey = charter?.passwordKey ?? occupant.passwordKey;
+    machine.send(link, {
+      kind: "hello",
+      game: rules.name,
+      version: rules.version,
+      scenario: machine.scenario.parts,
+      name: occupant.name,
+      profile: encodeValues(rules.profile, occupant.profile),
+      spectate: occupant.spectate,
+      lasting: occupant.lasting,
+      session: machine.session,
+      port: machine.port ?? 0,
+      passwordProof: passwordKey && passwordProof(passwordKey, link),
+      contentHash: machine.content.hash,
+      returning: charter && { matchId: charter.matchId, promised: machine.promised },
+      resume:
+        world && !machine.witness.needsSnapshot
+          ? {
+              turn: world.turn,
+              history: runner.log.historyAt(world.turn)!,
+              simulationTenthsMs: toMeasure(runner.simulationMs * 10),
+            }
+          : undefined,
+    });
+  }
+
+  review(now: number): void {
+    const { machine, link } = this;
+    const hasTimedOut = !this.isWelcomed && now - this.startedAt > WELCOME_TIMEOUT_MS;
+    if (link.isClosed || hasTimedOut || machine.silenceOf(link, now) >= SILENCE_MS) {
+      this.lose();
+    } else if (this.playback) {
+      this.playback.review(now);
+    } else if (this.isWelcomed && now - this.keptAliveAt >= KEEP_ALIVE_EVERY_MS) {
+      this.keptAliveAt = now;
+      const scenario = machine.scenario.checksum(machine.charter!.contentHash);
+      link.sendPacket(encodePacket({ kind: "keepAlive", scenario }));
+    }
+  }
+
+  packet(link: Link, packet: Packet): RuleId | undefined {
+    if (packet.kind === "turns") return link === this.link ? this.receiveTurns(packet) : "P7";
+    if (packet.kind !== "signOff") return "P3";
+    if (link !== this.link) return "M8";
+    const heir = this.machine.directory.seated.find(({ seat }) => seat === packet.successor);
+    this.lose({ ended: "left", heir: heir?.fingerprint });
+    return undefined;
+  }
+
+  message(link: Link, message: Message): RuleId | undefined {
+    if (link !== this.link) return "M8";
+    if (message.kind === "refusal") throw new LockstrideError(message.code, cleanText(message.reason));
+    if (this.isWelcomed) return this.hear(message);
+    if (message.kind === "welcome") return this.welcome(message);
+    if (message.kind === "notMaster") this.lose(undefined, true);
+    // A new master's announcement may cross the hello.
+    else if (message.kind !== "announce") return "M2";
+    return undefined;
+  }
+
+  progress(link: Link, stream: Stream, receivedBytes: number, totalBytes: number): void {
+    const isSnapshot = stream === Stream.transfers && this.awaitedTurn !== undefined;
+    if (link !== this.link || !(isSnapshot || (stream === Stream.turns && this.playback?.isCaughtUp))) return;
+    if (isSnapshot) this.machine.events.progress("downloading", receivedBytes / totalBytes);
+    // 0 and 100 have meanings of their own.
+    const percent = Math.min(99, Math.ceil((100 * receivedBytes) / totalBytes));
+    if (totalBytes < PROGRESS_WORTHY_BYTES || Math.abs(percent - this.percentSent) < PROGRESS_STEP_PERCENT) return;
+    this.sendProgress(percent);
+  }
+
+  commandAdded(): void {
+    this.playback?.commandAdded();
+  }
+
+  request(request: Request): boolean {
+    if (this.isWelcomed) this.machine.send(this.link, request);
+    return this.isWelcomed;
+  }
+
+  signOff(): void {
+    this.playback?.flushCommands();
+    this.link.sendMessage(Stream.turns, encodePacket({ kind: "signOff", successor: null }));
+  }
+
+  stop(): void {
+    this.playback?.stop();
+    this.machine.runner.isQuiet = false;
+  }
+
+  private welcome({ charter, epoch, byTurns, turn }: Message<"welcome">): RuleId | undefined {
+    const { machine, link } = this;
+    if (epoch.master !== link.fingerprint || epoch.number < machine.promised.number) return "M8";
+    if (byTurns && !machine.world) return "M2";
+    this.isWelcomed = true;
+    machine.charter = charter;
+    machine.epoch = machine.promised = epoch;
+    machine.directory.put({ fingerprint: link.fingerprint, seat: epoch.seat, address: link.address, eligible: true });
+    machine.peers.forgetAnswers();
+    machine.events.changed();
+    if (byTurns) this.play(turn);
+    else this.awaitSnapshot(turn);
+    return undefined;
+  }
+
+  private hear(message: Message): RuleId | undefined {
+    const { machine, link } = this;
+    switch (message.kind) {
+      case "announce":
+        if (message.epoch.master !== link.fingerprint || message.epoch.number < machine.epoch.number) return "M8";
+        machine.epoch = machine.promised = message.epoch;
+        machine.events.changed();
+        return;
+      case "resync":
+        machine.witness.needsSnapshot = true;
+        this.awaitSnapshot(message.turn);
+        return;
+      case "content":
+        if (this.awaitedTurn === undefined) return "M2";
+        installContent(machine, message);
+        return;
+      case "snapshot":
+        return this.receiveSnapshot(message);
+      case "presence":
+        for (const entry of message.entries) machine.presence.update(entry, machine.now());
+        machine.events.changed();
+        return;
+      case "introduce":
+        this.introduce(message);
+        return;
+      case "said":
+      case "skip":
+      case "report":
+        machine.events.heard(message);
+        return;
+      case "evidenceWanted":
+        machine.witness.giveEvidence(link, message);
+        return;
+      case "follow":
+        machine.peers.hint(message.master, message.address, link);
+        this.lose({ ended: "stepped down", heir: message.master });
+        return;
+      case "part":
+        link.abort();
+        partWays(machine, message, link.rttMs);
+        return;
+      default:
+        return "M2";
+    }
+  }
+
+  private receiveTurns(packet: TurnsPacket): RuleId | undefined {
+    const { machine, inbox } = this;
+    if (packet.epoch < machine.promised.number) return "P7";
+    const rule = inbox.accept(packet, this.playback ? machine.runner.log.last : 0);
+    if (rule) return rule;
+    if (inbox.isOverflowing) {
+      throw new LockstrideError(
+        "too-slow",
+        "The match runs on faster than it downloads here. Try a faster connection.",
+      );
+    }
+    this.jitter.heard(packet.newest, packet.clock, machine.now());
+    this.playback?.turnsArrived();
+    return undefined;
+  }
+
+  private awaitSnapshot(turn: number): void {
+    this.playback?.stop();
+    this.playback = undefined;
+    this.awaitedTurn = turn;
+    this.machine.events.progress("downloading", 0);
+    this.sendProgress(0);
+  }
+
+  private receiveSnapshot(message: Message<"snapshot">): RuleId | undefined {
+    const { machine, awaitedTurn } = this;
+    if (awaitedTurn === undefined) return "M2";
+    installSnapshot(machine, message);
+    if (machine.isClosed) return undefined;
+    machine.witness.needsSnapshot = false;
+    machine.events.progress("downloading", 1);
+    this.awaitedTurn = undefined;
+    this.sendProgress(100);
+    this.play(awaitedTurn);
+    return undefined;
+  }
+
+  private play(target: number): void {
+    this.playback = new Playback(this.machine, this.link, this.inbox, this.jitter, target);
+    this.playback.turnsArrived();
+  }
+
+  private introduce({ everyone, contacts, gone }: Message<"introduce">): void {
+    const { directory } = this.machine;
+    const named = new Set(contacts.map(({ fingerprint }) => fingerprint));
+    const unnamed = everyone ? [...directory.contacts.keys()].filter((known) => !named.has(known)) : [];
+    for (const fingerprint of [...gone, ...unnamed])
+      if (fingerprint !== this.link.fingerprint) directory.remove(fingerprint);
+    for (const contact of contacts) {
+      const isMaster = contact.fingerprint === this.link.fingerprint;
+      directory.put({ ...contact, address: isMaster ? this.link.address : seenFromHere(contact.address, this.link) });
+    }
+  }
+
+  private sendProgress(percent: number): void {
+    this.percentSent = percent;
+    this.machine.send(this.link, { kind: "progress", percent });
+  }
+
+  private lose(farewell?: Pick<Loss, "ended" | "heir">, wasNotMaster = false): void {
+    const { machine, link, before } = this;
+    const now = machine.now();
+    const heardAt = now - machine.silenceOf(link, now);
+    // Closing gracefully acknowledges a farewell, so that its sender need not wait.
+    if (farewell) link.close();
+    else link.abort();
+    if (this.isWelcomed) {
+      const wasFit = this.playback !== undefined && !this.playback.isBehind;
+      machine.assume(new Seeker(machine, { heardAt, roundTripMs: link.rttMs, wasFit, ...farewell }));
+    } else if (typeof before === "function") before(wasNotMaster);
+    else machine.assume(new Seeker(machine, before));
+  }
+}

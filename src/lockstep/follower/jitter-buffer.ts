@@ -1,0 +1,67 @@
+/** Arrivals that the quickest path is judged over. Short, so that it follows a drifting clock. */
+const BASELINE_SAMPLES = 20;
+/** Arrivals that the buffer is judged over. Long, so that the delay holds steady. */
+const LATENESS_SAMPLES = 256;
+/** About 2% of turns may come after the buffer's end, and 10% may be late by up to the tolerance. */
+const RARE_RANK = 5;
+const COMMON_RANK = 26;
+const UNNOTICED_LATENESS_MS = 15;
+const TIMER_SLACK_MS = 2;
+/** A turn later than this was held up by an outage, which no buffer could hide. */
+const OUTAGE_MS = 250;
+/** The most that the playing time moves in one turn, so that it never jerks. */
+const MAX_RISE_MS = 10;
+const MAX_FALL_MS = 2;
+
+/**
+ * Says when to run each turn, so that turns run as evenly as the master sealed them, however unevenly they arrive.
+ * Every time is a parameter. The master's clock is only ever compared with itself, so the two need not agree.
+ */
+export class JitterBuffer {
+  bufferMs = TIMER_SLACK_MS;
+  private newest = -1;
+  private newestSealedAt = 0;
+  /** The least of own time minus master's time over recent arrivals. */
+  private baseline = 0;
+  /** Own time minus master's time at which turns run. */
+  private offset: number | undefined;
+  private readonly transits: number[] = [];
+  private readonly lateness = new Float32Array(LATENESS_SAMPLES);
+  private latenessCount = 0;
+
+  /** A packet says that `newest` was sealed at `clock`, the low 16 bits of the master's time. */
+  heard(newest: number, clock: number, now: number): void {
+    if (newest <= this.newest) return;
+    const expected = Math.round(now - this.baseline);
+    this.newest = newest;
+    this.newestSealedAt = expected + (((clock - (expected % 0x10000)) << 16) >> 16);
+    if (this.transits.push(now - this.newestSealedAt) > BASELINE_SAMPLES) this.transits.shift();
+    this.baseline = Math.min(...this.transits);
+
+    const target = this.baseline + this.bufferMs;
+    const gap = target - (this.offset ?? target);
+    const step =
+      Math.abs(gap) > OUTAGE_MS ? gap : Math.max(Math.min(-MAX_FALL_MS, gap / 8), Math.min(MAX_RISE_MS, gap));
+    this.offset = (this.offset ?? target) + step;
+  }
+
+  /** `turn` and all before it are now here. In a batch, the first turns are late by design. */
+  arrived(turn: number, intervalMs: number, period: number, now: number): void {
+    const lateMs = now - this.baseline - this.sealedAt(turn, intervalMs);
+    if (lateMs > OUTAGE_MS + 2 * (period - 1) * intervalMs) return;
+    this.lateness[this.latenessCount++ % LATENESS_SAMPLES] = Math.max(0, lateMs);
+    if (this.latenessCount % 4 !== 0) return;
+    const sorted = this.lateness.slice().sort();
+    const rare = sorted[LATENESS_SAMPLES - RARE_RANK]!;
+    const common = sorted[LATENESS_SAMPLES - COMMON_RANK]!;
+    this.bufferMs = Math.max(rare - UNNOTICED_LATENESS_MS, common) + TIMER_SLACK_MS;
+  }
+
+  dueAt(turn: number, intervalMs: number): number {
+    return this.offset === undefined ? Number.NEGATIVE_INFINITY : this.sealedAt(turn, intervalMs) + this.offset;
+  }
+
+  private sealedAt(turn: number, intervalMs: number): number {
+    return this.newestSealedAt - (this.newest - turn) * intervalMs;
+  }
+}

@@ -1,0 +1,65 @@
+import { MalformedError } from "../../base/errors.ts";
+import type { RuleId } from "../../base/rules.ts";
+import { MAX_SNAPSHOT_BYTES } from "../../state/snapshot.ts";
+import type { CommandCodec } from "../../wire/commands.ts";
+import type { TurnsPacket } from "../../wire/packets.ts";
+import type { TurnLog } from "../turn-log.ts";
+
+/** Turns that can wait for a snapshot or for a gap to close: a quarter of an hour's worth, and one whole game. */
+const MAX_WAITING_TURNS = 20_000;
+const MAX_WAITING_BYTES = MAX_SNAPSHOT_BYTES + 64 * 1024 * 1024;
+
+/** Puts the turns that arrive, in any order and any number of times, into the log. */
+export class TurnInbox {
+  /** The last turn that the master is known to have sealed. */
+  newest = 0;
+  private readonly waiting = new Map<number, Uint8Array>();
+  private waitingBytes = 0;
+
+  constructor(private readonly codec: CommandCodec) {}
+
+  get size(): number {
+    return this.waiting.size;
+  }
+
+  get isOverflowing(): boolean {
+    return this.waiting.size > MAX_WAITING_TURNS || this.waitingBytes > MAX_WAITING_BYTES;
+  }
+
+  /** Takes the packet's turns after `held`; none of them if one is bad (P1). */
+  accept({ first, turns, newest }: TurnsPacket, held: number): RuleId | undefined {
+    const isNew = (index: number) => first + index > held && !this.waiting.has(first + index);
+    try {
+      turns.forEach((turn, index) => {
+        if (turn.length > 0 && isNew(index)) this.codec.checkTurn(turn);
+      });
+    } catch (error) {
+      if (error instanceof MalformedError) return "P1";
+      throw error;
+    }
+    turns.forEach((turn, index) => {
+      if (!isNew(index)) return;
+      this.waiting.set(first + index, turn);
+      this.waitingBytes += turn.length;
+    });
+    this.newest = Math.max(this.newest, newest);
+    return undefined;
+  }
+
+  /** Appends every turn that follows the log without a gap. */
+  drainInto(log: TurnLog): void {
+    for (let turn = this.take(log.last + 1); turn; turn = this.take(log.last + 1)) log.append(turn);
+  }
+
+  dropThrough(last: number): void {
+    for (const number of this.waiting.keys()) if (number <= last) this.take(number);
+  }
+
+  private take(number: number): Uint8Array | undefined {
+    const turn = this.waiting.get(number);
+    if (!turn) return undefined;
+    this.waiting.delete(number);
+    this.waitingBytes -= turn.length;
+    return turn;
+  }
+}

@@ -1,0 +1,203 @@
+import { Alarm } from "../base/alarm.ts";
+import { ByteReader } from "../base/bytes.ts";
+import { LockstrideError } from "../base/errors.ts";
+import type { Platform, Socket } from "../base/platform.ts";
+import { noDrops, type RuleId } from "../base/rules.ts";
+import type { Rulebook } from "../game/rulebook.ts";
+import { Endpoint } from "../link/endpoint.ts";
+import { fingerprintOf, type KeyPair } from "../link/keys.ts";
+import { type Link, Stream } from "../link/link.ts";
+import { type Command, CommandCodec } from "../wire/commands.ts";
+import { type Charter, type Epoch, encodeMessage, type Message } from "../wire/messages.ts";
+import { Witness } from "./desync/witness.ts";
+import type { MachineEvents } from "./events.ts";
+import { Outbox } from "./outbox.ts";
+import { Presence } from "./presence.ts";
+import { Receiver } from "./receiver.ts";
+import type { Request, Role } from "./role.ts";
+import { Runner } from "./runner.ts";
+import { type PackedContent, packContent, Scenario } from "./scenario.ts";
+import { Directory } from "./succession/directory.ts";
+import { Peers } from "./succession/peers.ts";
+import type { Seat } from "./world/roster.ts";
+import type { World, WorldContext } from "./world/world.ts";
+
+const REVIEW_EVERY_MS = 100;
+/** A gap this long in this machine's own work is its own fault, not the others' silence. */
+const FROZEN_MS = 1500;
+/** Chat and votes that can wait for a master. */
+const MAX_WAITING_REQUESTS = 32;
+
+/** Who is at this machine. */
+export interface Occupant {
+  readonly keys: KeyPair;
+  /** The identity outlives the process. */
+  readonly lasting: boolean;
+  readonly name: string;
+  readonly profile: Record<string, unknown>;
+  readonly spectate: boolean;
+  readonly passwordKey: Uint8Array | undefined;
+}
+
+/** One machine of a match: all that lasts while its role changes between master, follower and seeker. */
+export class Machine {
+  readonly codec: CommandCodec;
+  readonly scenario: Scenario;
+  readonly endpoint: Endpoint;
+  readonly fingerprint: string;
+  readonly session: number;
+  readonly port: number | null;
+  readonly dropped = noDrops();
+  readonly outbox = new Outbox();
+  readonly presence = new Presence();
+  readonly directory = new Directory();
+  readonly runner = new Runner(this);
+  readonly witness = new Witness(this);
+  readonly peers = new Peers(this);
+
+  role!: Role;
+  content: PackedContent = packContent({});
+  /** Absent until a master has welcomed this machine. */
+  charter: Charter | undefined;
+  /** The epoch that it leads or last followed, and the newest one that it has promised itself to. */
+  epoch: Epoch = { number: 0, master: "" };
+  promised: Epoch = this.epoch;
+  hasJoined = false;
+  closedBy: LockstrideError | undefined;
+  /** Settles when nothing of the machine is left running. */
+  stopped: Promise<void> = Promise.resolve();
+
+  private readonly waitingRequests: Request[] = [];
+  private readonly reviews: Alarm;
+  private awakeAt: number;
+  private thawedAt = Number.NEGATIVE_INFINITY;
+
+  constructor(
+    readonly platform: Platform,
+    socket: Socket,
+    readonly rules: Rulebook,
+    readonly occupant: Occupant,
+    readonly events: MachineEvents,
+  ) {
+    this.codec = new CommandCodec(rules);
+    this.scenario = new Scenario(rules);
+    this.fingerprint = fingerprintOf(occupant.keys.publicKey);
+    this.session = new ByteReader(platform.randomBytes(4)).u32() || 1;
+    this.port = socket.port;
+    this.endpoint = new Endpoint(platform, socket, occupant.keys, new Receiver(this));
+    this.awakeAt = this.now();
+    this.reviews = this.alarm(() => {
+      this.reviews.ringIn(REVIEW_EVERY_MS);
+      this.review();
+    });
+  }
+
+  get world(): World | undefined {
+    return this.runner.world;
+  }
+
+  get worldContext(): WorldContext {
+    return { rules: this.rules, codec: this.codec, content: this.content.files, observer: this.runner };
+  }
+
+  get seat(): Seat | undefined {
+    return this.occupant.spectate ? undefined : this.world?.roster.heldBy(this.fingerprint);
+  }
+
+  get isClosed(): boolean {
+    return this.closedBy !== undefined;
+  }
+
+  now(): number {
+    return this.platform.now();
+  }
+
+  alarm(ring: () => void): Alarm {
+    return new Alarm(this.platform, () => this.work(ring));
+  }
+
+  /** How long a link has been silent, not counting time in which this machine could not have heard it. */
+  silenceOf(link: Link, now: number): number {
+    return now - Math.max(link.isOpen ? link.lastHeardAt : link.createdAt, this.thawedAt);
+  }
+
+  /** Runs what a timer or a datagram set off. Nothing is thrown back into the platform. */
+  work(task: () => void): void {
+    if (this.isClosed) return;
+    try {
+      const now = this.now();
+      const frozenMs = now - this.awakeAt;
+      this.awakeAt = now;
+      if (frozenMs >= FROZEN_MS) {
+        this.thawedAt = now;
+        this.role.thawed?.(frozenMs);
+      }
+      task();
+    } catch (error) {
+      if (error instanceof LockstrideError) this.close(error);
+      else this.platform.warn("Lockstride met an internal error and went on. Please report it.", error);
+    }
+    this.flush();
+  }
+
+  flush(): void {
+    this.events.flush();
+  }
+
+  assume(role: Role): void {
+    if (this.isClosed) return;
+    this.role?.stop();
+    this.role = role;
+    this.reviews.ringIn(REVIEW_EVERY_MS);
+    this.events.changed();
+    role.start();
+  }
+
+  review(): void {
+    const now = this.now();
+    this.role.review(now);
+    if (this.isClosed) return;
+    this.peers.review(now);
+    this.witness.review(now);
+    while (this.waitingRequests[0] && this.role.request(this.waitingRequests[0])) this.waitingRequests.shift();
+  }
+
+  drop(rule: RuleId | undefined): void {
+    if (rule) this.dropped[rule]++;
+  }
+
+  send(link: Link, message: Message, stream: Stream = Stream.messages): void {
+    link.sendMessage(stream, encodeMessage(message));
+  }
+
+  /** Gives a command as this machine's player. */
+  issue(command: Command): void {
+    const deferred = this.world!.deferred.usageOf(this.seat?.seat ?? -1);
+    this.outbox.add(this.codec.encode(command), this.now(), deferred);
+    this.role.commandAdded?.();
+  }
+
+  request(request: Request): void {
+    if (this.role.request(request)) return;
+    if (this.waitingRequests.length >= MAX_WAITING_REQUESTS) {
+      throw new LockstrideError("queue-full", "Too much chat waits for the connection. Try again once it is back.");
+    }
+    this.waitingRequests.push(request);
+  }
+
+  markJoined(): void {
+    if (this.hasJoined) return;
+    this.hasJoined = true;
+    this.events.joined();
+  }
+
+  close(cause: LockstrideError): void {
+    if (this.isClosed) return;
+    this.closedBy = cause;
+    this.role?.signOff?.(cause);
+    this.role?.stop();
+    this.reviews.stop();
+    this.stopped = this.endpoint.close();
+    this.events.closed(cause);
+  }
+}

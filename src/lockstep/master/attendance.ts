@@ -1,0 +1,133 @@
+import { Stream } from "../../link/link.ts";
+import { encodeMessage, type PresenceEntry, toMeasure } from "../../wire/messages.ts";
+import type { Machine } from "../machine.ts";
+import { SILENCE_MS } from "../role.ts";
+import type { Seat } from "../world/roster.ts";
+import type { Master, Predecessor } from "./master.ts";
+import type { Member } from "./member.ts";
+
+/** By then its machine has given the link up, and will come back on a new one. */
+const DETACH_AFTER_MS = 3000;
+/** Measurements go round a few seats at a time, so that their cost for each player does not grow with the match. */
+const MEASUREMENTS_EVERY_MS = 2000;
+const SEATS_PER_ROUND = 16;
+/** A member with this much unacknowledged is spared what is only informative. */
+const CONGESTED_BYTES = 64 * 1024;
+
+/** Who is there: holds the seats of silent players for a time, and keeps every machine's `Presence` up to date. */
+export class Attendance {
+  /** By fingerprint, for held seats without a link. `isExpected` until they have had time to find a new master. */
+  private readonly absences = new Map<string, { since: number; isExpected: boolean }>();
+  private readonly announced = new Map<number, string>();
+  private measuredAt: number;
+  private nextMeasured = 0;
+
+  constructor(
+    private readonly machine: Machine,
+    private readonly master: Master,
+    predecessor: Predecessor | undefined,
+  ) {
+    const now = machine.now();
+    this.measuredAt = now;
+    for (const { seat, fingerprint } of machine.world?.roster.humans ?? []) {
+      const silentMs =
+        fingerprint === predecessor?.fingerprint ? now - predecessor.heardAt : machine.presence.of(seat, now).silentMs;
+      this.absences.set(fingerprint, { since: now - (silentMs ?? 0), isExpected: silentMs === undefined });
+    }
+  }
+
+  /** How long a seat has been silent; nothing if it is connected. */
+  silenceOf({ fingerprint }: Seat, now: number): number | undefined {
+    if (fingerprint === this.machine.fingerprint) return undefined;
+    const member = this.master.members.get(fingerprint);
+    const absence = this.absences.get(fingerprint);
+    const silentMs = member ? this.machine.silenceOf(member.link, now) : now - (absence?.since ?? now);
+    return (member || absence?.isExpected) && silentMs < SILENCE_MS ? undefined : Math.round(silentMs);
+  }
+
+  attached(member: Member): void {
+    this.absences.delete(member.fingerprint);
+    const now = this.machine.now();
+    const entries = this.machine.world!.roster.humans.map((seat) => this.entryOf(seat, now));
+    this.machine.send(member.link, { kind: "presence", entries });
+  }
+
+  detached(member: Member): void {
+    const now = this.machine.now();
+    const since = now - this.machine.silenceOf(member.link, now);
+    if (member.seat) this.absences.set(member.fingerprint, { since, isExpected: true });
+  }
+
+  /** Time in which the master was frozen is not held against anyone. */
+  thawed(frozenMs: number): void {
+    for (const absence of this.absences.values()) absence.since += frozenMs;
+  }
+
+  review(now: number): void {
+    const { machine, master } = this;
+    const { roster } = machine.world!;
+    for (const member of master.members.values()) {
+      if (member.link.isClosed || machine.silenceOf(member.link, now) >= DETACH_AFTER_MS) master.detach(member);
+    }
+    for (const fingerprint of this.absences.keys()) if (!roster.heldBy(fingerprint)) this.absences.delete(fingerprint);
+    for (const seat of this.announced.keys()) if (!roster.heldAt(seat)) this.announced.delete(seat);
+
+    const { humans } = roster;
+    for (const seat of humans) {
+      const { fingerprint } = seat;
+      const isAccountedFor = master.members.has(fingerprint) || this.absences.has(fingerprint);
+      if (!isAccountedFor) this.absences.set(fingerprint, { since: now, isExpected: false });
+      const isOverdue = (this.silenceOf(seat, now) ?? -1) >= machine.charter!.seatHoldMs;
+      if (isOverdue && !master.rivals.isInDoubt) master.remove(fingerprint, "timed out");
+    }
+    this.announce(humans, now);
+  }
+
+  /** Sends what has changed at once, and measurements in their round. */
+  private announce(humans: readonly Seat[], now: number): void {
+    const isRound = now - this.measuredAt >= MEASUREMENTS_EVERY_MS;
+    const first = this.nextMeasured < humans.length ? this.nextMeasured : 0;
+    if (isRound) {
+      this.measuredAt = now;
+      this.nextMeasured = first + SEATS_PER_ROUND;
+    }
+    let isNews = false;
+    const entries = humans.flatMap((seat, index) => {
+      const entry = this.entryOf(seat, now);
+      const summary = `${entry.silentMs !== undefined} ${entry.waitedFor} ${entry.progress} ${entry.votes}`;
+      const hasChanged = this.announced.get(seat.seat) !== summary;
+      this.announced.set(seat.seat, summary);
+      isNews ||= hasChanged;
+      return hasChanged || (isRound && index >= first && index < first + SEATS_PER_ROUND) ? [entry] : [];
+    });
+    if (entries.length === 0) return;
+    for (const entry of entries) this.machine.presence.update(entry, now);
+    this.machine.events.changed();
+    const bytes = encodeMessage({ kind: "presence", entries });
+    for (const { link } of this.master.members.values()) {
+      if (isNews || link.backlog(Stream.messages) < CONGESTED_BYTES) link.sendMessage(Stream.messages, bytes);
+    }
+  }
+
+  private entryOf(seat: Seat, now: number): PresenceEntry {
+    const { machine, master } = this;
+    const member = master.members.get(seat.fingerprint);
+    const isOwn = seat.fingerprint === machine.fingerprint;
+    const waitedFor = master.sealer.waitedFor.has(seat.fingerprint);
+    const isLoading = machine.world!.controls.phase === "loading";
+    const ownProgress = isLoading && (isOwn || (member?.hasWorld && !waitedFor)) ? 100 : undefined;
+    return {
+      seat: seat.seat,
+      silentMs: this.silenceOf(seat, now),
+      waitedFor,
+      progress: ownProgress ?? (isLoading || member?.hasWorld === false ? (member?.progress ?? 0) : undefined),
+      votes: master.votes.against(seat.seat),
+      roundTripMs: toMeasure(member?.link.rttMs ?? 0),
+      lossPercent: Math.round(100 * (member?.link.loss ?? 0)),
+      delayMs: isOwn ? toMeasure(machine.runner.delayMs) : (member?.vitals.delayMs ?? 0),
+      simulationTenthsMs: isOwn
+        ? toMeasure(10 * machine.runner.simulationMs)
+        : (member?.vitals.simulationTenthsMs ?? 0),
+    };
+  }
+}

@@ -1,0 +1,43 @@
+import type { Charter } from "../../wire/messages.ts";
+import type { Machine } from "../machine.ts";
+import { TurnLog } from "../turn-log.ts";
+import { newSeat } from "../world/roster.ts";
+import type { SavedGame } from "../world/snapshot.ts";
+import { leastLookAhead, MAX_TICK_RATE, SPEED_NAMES } from "../world/timing.ts";
+import { type Controls, World } from "../world/world.ts";
+import { Master } from "./master.ts";
+
+/** Makes a machine the first master of a new match, in its lobby. `save` is the game that is to be played, if any. */
+export function foundMatch(
+  machine: Machine,
+  charter: Charter,
+  choices: Pick<Controls, "batched" | "adminsOnly" | "options">,
+  save: SavedGame | undefined,
+): Master {
+  const period = charter.sendPeriod;
+  const world = new World(machine.worldContext, {
+    ...choices,
+    phase: "lobby",
+    paused: false,
+    halted: false,
+    speed: SPEED_NAMES.indexOf("normal"),
+    margin: 0,
+    timing: { tickRate: MAX_TICK_RATE, period, lookAhead: leastLookAhead(period) },
+  });
+  // The save's players get their old numbers already in the lobby, and nobody else does.
+  for (const seat of save?.roster.all ?? []) world.roster.put({ ...seat, held: false, admin: false, barredUntilMs: 0 });
+
+  if (!charter.dedicated) {
+    const { fingerprint, occupant } = machine;
+    const { roster } = world;
+    const number = (roster.of(fingerprint) ?? roster.claimableBy(occupant.name))?.seat ?? roster.nextSeat;
+    const seat = newSeat(number, roster.freeName(occupant.name), occupant.profile);
+    roster.put({ ...seat, fingerprint, lasting: occupant.lasting, session: machine.session, admin: true });
+  }
+  machine.charter = charter;
+  machine.runner.world = world;
+  machine.runner.log = new TurnLog();
+  const master = new Master(machine, 1);
+  machine.assume(master);
+  return master;
+}

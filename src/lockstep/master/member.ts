@@ -1,0 +1,58 @@
+import type { Link } from "../../link/link.ts";
+import type { Message, Vitals } from "../../wire/messages.ts";
+import type { Machine } from "../machine.ts";
+import type { Seat } from "../world/roster.ts";
+import type { CommandQueue } from "./command-queue.ts";
+import { TurnFeed } from "./turn-feed.ts";
+
+/**
+ * From hello to play, in order. A machine that resumes by turns starts at "catching-up".
+ * "told" has been told to expect a snapshot, and "queued" has said that it is ready for one.
+ */
+export type Stage = "told" | "queued" | "downloading" | "catching-up" | "seating" | "active";
+
+/** What the master knows of one attached machine. It lasts as long as the link. */
+export class Member {
+  readonly fingerprint: string;
+  readonly feed: TurnFeed;
+  stage: Stage = "told";
+  stageSince = 0;
+  needsContent = false;
+  /** Exists from "seating" on. */
+  queue: CommandQueue | undefined;
+  /** The last turn that it reported having run. */
+  ranTurn = -1;
+  /** Its checksums of earlier turns may be from before a repair. */
+  trustedFromTurn = 0;
+  progress: number | undefined;
+  vitals: Vitals = { delayMs: 0, bufferMs: 0, simulationTenthsMs: 0 };
+  /** Loading a save can renumber a seat while its packets are on their way. */
+  readonly seatNumbers = new Set<number>();
+
+  constructor(
+    private readonly machine: Machine,
+    readonly link: Link,
+    readonly hello: Message<"hello">,
+    readonly profile: Record<string, unknown>,
+  ) {
+    this.fingerprint = link.fingerprint;
+    this.feed = new TurnFeed(link, machine);
+  }
+
+  get isSpectator(): boolean {
+    return this.hello.spectate;
+  }
+
+  get seat(): Seat | undefined {
+    return this.isSpectator ? undefined : this.machine.world!.roster.heldBy(this.fingerprint);
+  }
+
+  get hasWorld(): boolean {
+    return this.stage === "catching-up" || this.stage === "seating" || this.stage === "active";
+  }
+
+  enter(stage: Stage): void {
+    this.stage = stage;
+    this.stageSince = this.machine.now();
+  }
+}

@@ -1,0 +1,131 @@
+import { type Link, Stream } from "../../link/link.ts";
+import { costInPacket, encodePacket, MAX_TURNS_PER_PACKET, PACKET_HEADER_BYTES } from "../../wire/packets.ts";
+import type { Machine } from "../machine.ts";
+
+/** Empty turns cost nothing to repeat, so a packet reaches back over this many more of them. */
+const FREE_REPEATS = 8;
+/** A turn is sent once more for each of these that the link's loss exceeds. */
+const LOSS_STEPS = [0.09, 0.16];
+const RESEND_LEAST_GAP_MS = 20;
+const STREAM_CHUNK_BYTES = 128 * 1024;
+const MAX_STREAM_BACKLOG_BYTES = 1024 * 1024;
+
+/** The master's newest turn at one moment, and the packets that carry it, each encoded once for all who get it. */
+export class Broadcast {
+  private readonly packets = new Map<number, Uint8Array>();
+
+  constructor(
+    private readonly machine: Machine,
+    private readonly sealedAt: number,
+  ) {}
+
+  /** With the turns after `after`, through `through`. */
+  encode(after: number, through: number): Uint8Array {
+    const { log } = this.machine.runner;
+    return encodePacket({
+      kind: "turns",
+      epoch: this.machine.epoch.number,
+      newest: log.last,
+      clock: Math.round(this.sealedAt) % 0x10000,
+      first: after + 1,
+      turns: log.slice(after, through),
+    });
+  }
+
+  newest(count: number): Uint8Array {
+    const { last } = this.machine.runner.log;
+    if (!this.packets.has(count)) this.packets.set(count, this.encode(last - count, last));
+    return this.packets.get(count)!;
+  }
+}
+
+/**
+ * Gets the turns to one member. Each goes out twice in plain packets, and again when reported missing, so a loss
+ * costs a tick and never a timeout. What does not fit a packet goes on the reliable stream, once.
+ */
+export class TurnFeed {
+  /** The member has every turn through this one, or will get it from the stream. */
+  private safeThrough = 0;
+  /** Turns through this one must go by the stream. */
+  private owedThrough = 0;
+  private sentThrough = 0;
+  private resentAt = Number.NEGATIVE_INFINITY;
+  private isStarted = false;
+
+  constructor(
+    private readonly link: Link,
+    private readonly machine: Machine,
+  ) {}
+
+  /** The log no longer has the turns that the member needs. */
+  get hasFallenBehind(): boolean {
+    return this.isStarted && this.safeThrough < this.machine.runner.log.base;
+  }
+
+  /** The member has, or is being sent, the world of `turn`. */
+  start(turn: number, broadcast: Broadcast): void {
+    this.isStarted = true;
+    this.safeThrough = this.sentThrough = turn;
+    this.streamAll(broadcast);
+  }
+
+  stop(): void {
+    this.isStarted = false;
+  }
+
+  send(broadcast: Broadcast, period: number): void {
+    const { link } = this;
+    const { log } = this.machine.runner;
+    const wanted = period * (2 + LOSS_STEPS.filter((step) => link.loss > step).length);
+    let count = 0;
+    let room = link.packetRoom - PACKET_HEADER_BYTES;
+    for (; this.isStarted && count < wanted + FREE_REPEATS && log.last - count > log.base; count++) {
+      const cost = costInPacket(log.at(log.last - count));
+      if (cost > room || (count >= wanted && cost > 0)) break;
+      room -= cost;
+    }
+    link.sendPacket(broadcast.newest(count));
+    if (log.last - count > this.sentThrough) this.owedThrough = log.last - count;
+    this.sentThrough = log.last;
+    this.stream(broadcast);
+  }
+
+  /** For a member that cannot report yet, or never will again. */
+  streamAll(broadcast: Broadcast): void {
+    this.owedThrough = this.sentThrough = this.machine.runner.log.last;
+    this.stream(broadcast);
+  }
+
+  /** The member holds every turn through `held`. */
+  reported(held: number, missing: boolean, broadcast: Broadcast, now: number): void {
+    const { log } = this.machine.runner;
+    this.safeThrough = Math.max(this.safeThrough, Math.min(held, log.last));
+    const through = this.sentThrough;
+    if (!missing || this.safeThrough >= through || this.hasFallenBehind) return;
+    if (now - this.resentAt < RESEND_LEAST_GAP_MS || this.safeThrough < this.owedThrough) return;
+    this.resentAt = now;
+    const room = this.link.packetRoom - PACKET_HEADER_BYTES;
+    if (this.lastThatFits(room, through) === through) this.link.sendPacket(broadcast.encode(this.safeThrough, through));
+    else this.streamAll(broadcast);
+  }
+
+  private stream(broadcast: Broadcast): void {
+    while (this.isStarted && this.safeThrough < this.owedThrough && !this.hasFallenBehind) {
+      if (this.link.backlog(Stream.turns) > MAX_STREAM_BACKLOG_BYTES) return;
+      const through = Math.max(this.safeThrough + 1, this.lastThatFits(STREAM_CHUNK_BYTES, this.owedThrough));
+      this.link.sendMessage(Stream.turns, broadcast.encode(this.safeThrough, through));
+      this.safeThrough = through;
+    }
+  }
+
+  private lastThatFits(bytes: number, atMost: number): number {
+    const { log } = this.machine.runner;
+    const end = Math.min(atMost, this.safeThrough + MAX_TURNS_PER_PACKET);
+    let turn = this.safeThrough;
+    for (let room = bytes; turn < end; turn++) {
+      room -= costInPacket(log.at(turn + 1));
+      if (room < 0) break;
+    }
+    return turn;
+  }
+}

@@ -1,0 +1,130 @@
+import { sha256 } from "@noble/hashes/sha2.js";
+import type { Alarm } from "../../base/alarm.ts";
+import { Stream } from "../../link/link.ts";
+import { Compressor } from "../../state/compress.ts";
+import { encodeMessage } from "../../wire/messages.ts";
+import type { Machine } from "../machine.ts";
+import { encodeWorld } from "../world/snapshot.ts";
+import type { Master } from "./master.ts";
+import type { Member } from "./member.ts";
+
+/** Joiners who come within this time share a snapshot. */
+const SHARE_FOR_MS = 1000;
+/** A download that moves less than this in this time has stalled. */
+const STALL_BYTES = 8 * 1024;
+const STALL_MS = 10_000;
+/** For decoding the snapshot, and for catching up after it. */
+const STAGE_TIMEOUT_MS = 60_000;
+
+interface Snapshot {
+  readonly turn: number;
+  readonly history: number;
+  readonly compressor: Compressor;
+  message?: Uint8Array;
+  readyAt?: number;
+}
+
+/** Sends snapshots to the members that need one: a few at a time, and compressed in slices between the ticks. */
+export class Uploads {
+  private snapshot: Snapshot | undefined;
+  private contentCompressor: Compressor | undefined;
+  private contentMessage: Uint8Array | undefined;
+  private readonly lastMoved = new WeakMap<Member, { at: number; backlog: number }>();
+  private readonly alarm: Alarm;
+
+  constructor(
+    private readonly machine: Machine,
+    private readonly master: Master,
+  ) {
+    this.alarm = machine.alarm(() => this.serve());
+    machine.endpoint.setBulkRate(machine.charter!.uploadBytesPerSecond ?? Number.POSITIVE_INFINITY);
+  }
+
+  serveSoon(): void {
+    this.alarm.ringIn(0);
+  }
+
+  /** The master's own state was wrong. */
+  discardSnapshot(): void {
+    this.snapshot = undefined;
+  }
+
+  review(now: number): void {
+    if (now - (this.snapshot?.readyAt ?? now) > SHARE_FOR_MS) this.snapshot = undefined;
+    for (const member of this.master.members.values()) {
+      if (member.stage === "queued") this.serveSoon();
+      if (member.stage === "downloading" && this.hasStalled(member, now)) {
+        this.master.dismiss(member, { code: "timed-out", reason: "The download of the match stalled. Join again." });
+      } else if (["told", "catching-up"].includes(member.stage) && now - member.stageSince > STAGE_TIMEOUT_MS) {
+        const reason = "This machine was too slow to catch up with the match. Close other programs and join again.";
+        this.master.dismiss(member, { code: "too-slow", reason });
+      }
+    }
+  }
+
+  stop(): void {
+    this.alarm.stop();
+  }
+
+  private serve(): void {
+    const members = [...this.master.members.values()];
+    const freeSlots = this.machine.charter!.uploadSlots - members.filter(({ stage }) => stage === "downloading").length;
+    const next = members
+      .filter(({ stage }) => stage === "queued")
+      .sort((a, b) => a.stageSince - b.stageSince)
+      .slice(0, Math.max(0, freeSlots));
+    if (next.length === 0) return;
+    const isReady = (!next.some(({ needsContent }) => needsContent) || this.prepareContent()) && this.prepareSnapshot();
+    if (!isReady) {
+      this.serveSoon();
+      return;
+    }
+    for (const member of next) this.send(member, this.snapshot!);
+  }
+
+  /** Does one slice of the work, and says whether it is finished. */
+  private prepareContent(): boolean {
+    if (this.contentMessage) return true;
+    this.contentCompressor ??= new Compressor(this.machine.content.bytes);
+    const content = this.contentCompressor.step();
+    if (content) this.contentMessage = encodeMessage({ kind: "content", content });
+    return content !== undefined;
+  }
+
+  private prepareSnapshot(): boolean {
+    const { machine, snapshot } = this;
+    const { log } = machine.runner;
+    if (!snapshot || snapshot.turn < log.base) {
+      const { turn } = machine.world!;
+      this.snapshot = { turn, history: log.historyAt(turn)!, compressor: new Compressor(encodeWorld(machine.world!)) };
+      return false;
+    }
+    const world = snapshot.message ? undefined : snapshot.compressor.step();
+    if (world) {
+      const { turn, history } = snapshot;
+      const epoch = machine.epoch.number;
+      snapshot.message = encodeMessage({ kind: "snapshot", epoch, turn, history, hash: sha256(world), world });
+      snapshot.readyAt = machine.now();
+    }
+    return snapshot.message !== undefined;
+  }
+
+  private send(member: Member, { turn, message }: Snapshot): void {
+    if (member.needsContent) member.link.sendMessage(Stream.transfers, this.contentMessage!);
+    member.needsContent = false;
+    member.link.sendMessage(Stream.transfers, message!);
+    member.enter("downloading");
+    this.lastMoved.delete(member);
+    member.feed.start(turn, this.master.broadcast);
+  }
+
+  private hasStalled(member: Member, now: number): boolean {
+    const backlog = member.link.backlog(Stream.transfers);
+    const last = this.lastMoved.get(member);
+    // Under a low upload limit, a full set of slots moves slowly through no fault of theirs.
+    const share = (this.machine.charter!.uploadBytesPerSecond ?? Number.POSITIVE_INFINITY) / this.master.members.size;
+    if (last && last.backlog - backlog < Math.min(STALL_BYTES, share)) return now - last.at > STALL_MS;
+    this.lastMoved.set(member, { at: now, backlog });
+    return false;
+  }
+}

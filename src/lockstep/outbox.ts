@@ -1,0 +1,111 @@
+import { LockstrideError } from "../base/errors.ts";
+import { MAX_COMMAND_BYTES, WINDOW_BYTES, WINDOW_COMMANDS } from "../wire/limits.ts";
+import { MAX_WAITING_BYTES, MAX_WAITING_COMMANDS } from "./world/deferred.ts";
+
+/** How many sealed commands are remembered, so that a rewind can name the ones it undoes. */
+const MAX_REMEMBERED_COMMANDS = 16_384;
+const MAX_REMEMBERED_BYTES = 8 * 1024 * 1024;
+
+export interface OwnCommand {
+  readonly sequence: number;
+  readonly bytes: Uint8Array;
+  readonly issuedAt: number;
+  /** The turn that it is meant for. Set on release. */
+  due: number;
+  /** `rejected` was raised for it. */
+  rejected: boolean;
+}
+
+/** This machine's commands, from `send` until they are seen sealed, and a memory of them after that. */
+export class Outbox {
+  /** Not yet seen sealed, in order. */
+  readonly unsealed: OwnCommand[] = [];
+  /** How many of them the window has let go. */
+  releasedCount = 0;
+  private releasedBytes = 0;
+  private unsealedBytes = 0;
+  private readonly remembered: OwnCommand[] = [];
+  private rememberedBytes = 0;
+  private lastSequence = 0;
+
+  get nextUnsealedSequence(): number {
+    return this.unsealed[0]?.sequence ?? this.lastSequence + 1;
+  }
+
+  /** `deferred` is what already waits in a paused world, which counts against the same limit. */
+  add(bytes: Uint8Array, now: number, deferred: { readonly count: number; readonly bytes: number }): void {
+    if (bytes.length > MAX_COMMAND_BYTES) {
+      throw new LockstrideError(
+        "invalid-command",
+        `This command takes ${bytes.length} bytes and the limit is ${MAX_COMMAND_BYTES}. Split it into several.`,
+      );
+    }
+    const count = this.unsealed.length + deferred.count;
+    if (count >= MAX_WAITING_COMMANDS || this.unsealedBytes + deferred.bytes + bytes.length > MAX_WAITING_BYTES) {
+      throw new LockstrideError(
+        "queue-full",
+        `${count} commands are still waiting to run, which fills the queue. Send again when match.pending is shorter.`,
+      );
+    }
+    this.unsealed.push({ sequence: ++this.lastSequence, bytes, issuedAt: now, due: 0, rejected: false });
+    this.unsealedBytes += bytes.length;
+  }
+
+  /** Lets go of as many commands as the window allows (P8), meant for the turn `due`, and returns them. */
+  release(due: number): OwnCommand[] {
+    const from = this.releasedCount;
+    while (this.releasedCount < WINDOW_COMMANDS) {
+      const command = this.unsealed[this.releasedCount];
+      if (!command || this.releasedBytes + command.bytes.length > WINDOW_BYTES) break;
+      command.due = due;
+      this.releasedBytes += command.bytes.length;
+      this.releasedCount++;
+    }
+    return this.unsealed.slice(from, this.releasedCount);
+  }
+
+  /** For a new master, who has seen none of them. */
+  recall(): void {
+    this.releasedCount = 0;
+    this.releasedBytes = 0;
+  }
+
+  /** Notes that everything through `sequence` is sealed. Returns the last command that this was news for. */
+  confirm(sequence: number): OwnCommand | undefined {
+    let command: OwnCommand | undefined;
+    while (this.unsealed.length > 0 && this.unsealed[0]!.sequence <= sequence) {
+      command = this.unsealed.shift()!;
+      this.unsealedBytes -= command.bytes.length;
+      if (this.releasedCount > 0) {
+        this.releasedCount--;
+        this.releasedBytes -= command.bytes.length;
+      }
+      this.remember(command);
+    }
+    return command;
+  }
+
+  /** True the first time only, since a machine that catches up may run a turn again. */
+  markRejected(sequence: number): boolean {
+    const command = this.remembered.findLast((candidate) => candidate.sequence === sequence);
+    if (!command || command.rejected) return false;
+    command.rejected = true;
+    return true;
+  }
+
+  /** Moves to a timeline that has sealed everything through `sequence`. Returns the commands that this undoes. */
+  rewindTo(sequence: number): OwnCommand[] {
+    this.confirm(sequence);
+    const undone = this.remembered.splice(this.remembered.findLastIndex((kept) => kept.sequence <= sequence) + 1);
+    for (const command of undone) this.rememberedBytes -= command.bytes.length;
+    return undone.filter((command) => !command.rejected);
+  }
+
+  private remember(command: OwnCommand): void {
+    this.remembered.push(command);
+    this.rememberedBytes += command.bytes.length;
+    while (this.remembered.length > MAX_REMEMBERED_COMMANDS || this.rememberedBytes > MAX_REMEMBERED_BYTES) {
+      this.rememberedBytes -= this.remembered.shift()!.bytes.length;
+    }
+  }
+}

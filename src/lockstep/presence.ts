@@ -1,0 +1,36 @@
+import type { PresenceEntry } from "../wire/messages.ts";
+
+export function blankPresence(seat: number): PresenceEntry {
+  return { seat, waitedFor: false, votes: [], roundTripMs: 0, lossPercent: 0, delayMs: 0, simulationTenthsMs: 0 };
+}
+
+/** What the master last said of each seat's connection. Unlike the world, this is not the same everywhere at once. */
+export class Presence {
+  private readonly entries = new Map<number, { entry: PresenceEntry; heardAt: number }>();
+  private readonly waited = new Set<number>();
+
+  /** The seats that a strict match, or a start, is waiting for. */
+  get waitedFor(): ReadonlySet<number> {
+    return this.waited;
+  }
+
+  /** With `silentMs` brought up to date. */
+  of(seat: number, now: number): PresenceEntry {
+    const { entry, heardAt } = this.entries.get(seat) ?? { entry: blankPresence(seat), heardAt: now };
+    return entry.silentMs === undefined ? entry : { ...entry, silentMs: entry.silentMs + Math.round(now - heardAt) };
+  }
+
+  update(entry: PresenceEntry, now: number): void {
+    this.entries.set(entry.seat, { entry, heardAt: now });
+    if (entry.waitedFor) this.waited.add(entry.seat);
+    else this.waited.delete(entry.seat);
+  }
+
+  prune(isGone: (seat: number) => boolean): void {
+    for (const seat of this.entries.keys()) {
+      if (!isGone(seat)) continue;
+      this.entries.delete(seat);
+      this.waited.delete(seat);
+    }
+  }
+}

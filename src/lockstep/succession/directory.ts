@@ -1,0 +1,67 @@
+import { type Address, formatAddress, hostOf, isDialable, isLoopback, portOf } from "../../base/address.ts";
+import type { Link } from "../../link/link.ts";
+import { MAX_PLAYERS, MAX_SPECTATORS } from "../../wire/limits.ts";
+import type { Contact } from "../../wire/messages.ts";
+
+export const MAX_CONTACTS = MAX_PLAYERS + MAX_SPECTATORS;
+
+/** Where the other machines of a player-hosted match are, as the master introduced them. */
+export class Directory {
+  readonly contacts = new Map<string, Contact>();
+  /** The link of each member's first handshake since its introduction. */
+  private readonly met = new Map<string, Link>();
+
+  /** Those with a seat, lowest first: the order of succession. */
+  get seated(): Contact[] {
+    return [...this.contacts.values()].filter(({ seat }) => seat !== undefined).sort((a, b) => a.seat! - b.seat!);
+  }
+
+  put(contact: Contact): void {
+    const previous = this.contacts.get(contact.fingerprint);
+    if (!previous && this.contacts.size >= MAX_CONTACTS) return;
+    if (previous?.address !== contact.address || !contact.eligible) this.met.delete(contact.fingerprint);
+    this.contacts.set(contact.fingerprint, contact);
+  }
+
+  remove(fingerprint: string): void {
+    this.contacts.delete(fingerprint);
+    this.met.delete(fingerprint);
+  }
+
+  /**
+   * M3. A member is known by its address and port; until its first handshake by its address alone, since a router may
+   * show each peer another port. Its key tells it from others behind the same router.
+   */
+  identify(link: Link): Contact | undefined {
+    const contact = this.contacts.get(link.fingerprint);
+    if (!contact) return undefined;
+    const met = this.met.get(link.fingerprint);
+    const isKnownThere = link.address === contact.address || link.address === met?.address;
+    if (!isKnownThere && (met || hostOf(link.address) !== hostOf(contact.address))) return undefined;
+    this.met.set(link.fingerprint, link);
+    return contact;
+  }
+
+  /** With no master to introduce it again, a member that has moved does so itself, by its key. */
+  moved(link: Link): void {
+    const contact = this.contacts.get(link.fingerprint);
+    if (!contact || this.identify(link)) return;
+    this.put({ ...contact, address: dialAddress(link, portOf(contact.address)) });
+    this.met.set(link.fingerprint, link);
+  }
+}
+
+/** Where others can dial the machine at the far end of a link, given the port that it says it listens on. */
+export function dialAddress(link: Link, port: number): Address {
+  return isDialable(link.address) && port !== 0 ? link.address : formatAddress(hostOf(link.address), port);
+}
+
+/** A master sees the machines on its own computer at a loopback address, which means something else from here. */
+export function seenFromHere(address: Address, source: Link): Address {
+  const isOnSource = isLoopback(hostOf(address)) && !isLoopback(hostOf(source.address));
+  return isOnSource ? formatAddress(hostOf(source.address), portOf(address)) : address;
+}
+
+export function canDial(address: Address): boolean {
+  return isDialable(address) && portOf(address) > 0 && portOf(address) <= 0xffff;
+}

@@ -1,0 +1,201 @@
+// How a seeker picks a successor, or becomes it:
+//
+//   all -> first successors   stance: lost, backs S       nothing is promised yet, so a false alarm costs nothing
+//   S   -> its backers        candidacy: a new number     once they are a quorum
+//   each -> S                 promise: the turns S lacks  from now on it refuses older epochs
+//   S   -> all                announce                    once the promises are a quorum
+
+import { equalBytes } from "@noble/ciphers/utils.js";
+import { MalformedError } from "../../base/errors.ts";
+import type { RuleId } from "../../base/rules.ts";
+import { type Link, Stream } from "../../link/link.ts";
+import { MAX_SNAPSHOT_BYTES } from "../../state/snapshot.ts";
+import type { Message } from "../../wire/messages.ts";
+import type { Machine } from "../machine.ts";
+import { Master } from "../master/master.ts";
+import { SILENCE_MS } from "../role.ts";
+import { MAX_LOGGED_TURNS } from "../turn-log.ts";
+import type { Answer } from "./peers.ts";
+import type { Loss } from "./seeker.ts";
+
+/** How long, beyond a round trip, a lower seat has to show that it is there. */
+const LOWER_SEAT_PATIENCE_MS = 350;
+/** How long a candidate with a quorum waits for the other promises, each of which may save a rewind. */
+const LATE_PROMISE_MS = 300;
+const CANDIDACY_TIMEOUT_MS = 1500;
+/** Nobody honest is this many epochs ahead. The bound keeps a liar from using up the numbers. */
+export const MAX_EPOCH_LEAD = 1000;
+
+interface Candidacy {
+  readonly message: Message<"candidacy">;
+  readonly asked: Set<Link>;
+  readonly promises: Set<string>;
+}
+
+export class Election {
+  /** The machine that this one would have as master. */
+  backs: string | undefined;
+  private candidacy: Candidacy | undefined;
+  private promisedAt = Number.NEGATIVE_INFINITY;
+
+  constructor(
+    private readonly machine: Machine,
+    private readonly loss: Loss,
+  ) {}
+
+  /** The seats that a majority is counted among: the silent master's too, but not one that has left. */
+  get electorate(): Set<string> {
+    const { world, directory, epoch } = this.machine;
+    const seats = new Set((world?.roster.humans ?? directory.seated).map(({ fingerprint }) => fingerprint));
+    if (this.loss.ended === "left") seats.delete(epoch.master);
+    return seats;
+  }
+
+  get fitness(): number {
+    const { charter, epoch, fingerprint, port, seat } = this.machine;
+    if (!seat || charter!.dedicated) return 0;
+    const isAlone = [...this.electorate].every((other) => other === fingerprint || other === epoch.master);
+    if (port === null && !isAlone) return 0;
+    return this.loss.wasFit ? 2 : 1;
+  }
+
+  /** Negative while the master may still be there. */
+  lostForMs(now: number): number {
+    return now - this.loss.heardAt - (this.loss.ended ? 0 : SILENCE_MS);
+  }
+
+  /** A promise was given, and its candidate still has time. */
+  isUnderWay(now: number): boolean {
+    return now - this.promisedAt < CANDIDACY_TIMEOUT_MS + 2 * this.loss.roundTripMs;
+  }
+
+  review(answers: readonly Answer[], now: number): void {
+    if (this.lostForMs(now) < 0 || this.machine.charter!.dedicated) return;
+    const { electorate } = this;
+    const seats = answers.filter(({ fingerprint, link }) => {
+      return electorate.has(fingerprint) && this.machine.directory.identify(link);
+    });
+    if (!this.isUnderWay(now)) {
+      this.candidacy = undefined;
+      this.backs = this.favourite(seats, now);
+      if (this.backs === this.machine.fingerprint) this.stand(seats, now);
+    }
+    if (this.candidacy) this.campaign(this.candidacy, seats, now);
+  }
+
+  consider(link: Link, { number, turn, history }: Message<"candidacy">): RuleId | undefined {
+    const { machine } = this;
+    const now = machine.now();
+    const seat = machine.directory.identify(link)?.seat;
+    const { promised } = machine;
+    const isNewer = number > promised.number && number <= promised.number + MAX_EPOCH_LEAD;
+    const isRepeat = number === promised.number && link.fingerprint === promised.master;
+    if (this.backs !== link.fingerprint || this.lostForMs(now) < 0 || !(isNewer || isRepeat)) return "M8";
+
+    machine.promised = { number, master: link.fingerprint, seat };
+    this.promisedAt = now;
+    this.candidacy = undefined;
+    const { log } = machine.runner;
+    const turns = machine.world && log.historyAt(turn) === history ? log.slice(turn, turn + MAX_LOGGED_TURNS) : [];
+    machine.send(link, { kind: "promise", number, after: turn, turns }, Stream.transfers);
+    return undefined;
+  }
+
+  collect(link: Link, { number, after, turns }: Message<"promise">): RuleId | undefined {
+    const { machine, candidacy } = this;
+    if (!candidacy?.asked.has(link) || number !== candidacy.message.number) return undefined;
+    if (after !== candidacy.message.turn || turns.length > MAX_LOGGED_TURNS) return "P1";
+    const { log } = machine.runner;
+    const known = log.slice(after);
+    try {
+      for (const turn of turns.slice(known.length)) machine.codec.checkTurn(turn);
+    } catch (error) {
+      if (error instanceof MalformedError) return "P1";
+      throw error;
+    }
+    // Supporters who last followed different masters may go on differently from here. The first to answer wins.
+    const isSameTimeline = known.every((turn, index) => equalBytes(turn, turns[index] ?? turn));
+    if (isSameTimeline) for (const turn of turns.slice(known.length)) log.append(turn);
+    candidacy.promises.add(link.fingerprint);
+    machine.review();
+    return undefined;
+  }
+
+  takeOver(): void {
+    const { machine, loss } = this;
+    while (machine.runner.backlog > 0 && !machine.isClosed) machine.runner.runNext();
+    if (machine.isClosed || !machine.seat) return;
+    const isOwnPromise = machine.promised.master === machine.fingerprint && this.candidacy !== undefined;
+    const number = machine.promised.number + (isOwnPromise ? 0 : 1);
+    const removal = loss.ended === "left" ? "left" : loss.votesOut && !this.hasMajority() ? "voted out" : undefined;
+    const predecessor = { fingerprint: machine.epoch.master, heardAt: loss.heardAt, removal } as const;
+    machine.assume(new Master(machine, number, predecessor));
+  }
+
+  /** The fittest seat that has lost the master too; among equals the one with the newest epoch, then the lowest. */
+  private favourite(seats: readonly Answer[], now: number): string | undefined {
+    const { machine, loss } = this;
+    const { directory, epoch, fingerprint } = machine;
+    const rivals = seats
+      .filter(({ stance }) => stance.role === "lost")
+      .map(({ fingerprint, stance }) => ({ fingerprint, fitness: stance.fitness, epoch: stance.epoch.number }));
+    const seatOf = (of: string) => machine.world?.roster.of(of)?.seat ?? directory.contacts.get(of)?.seat ?? 0;
+    const best = [...rivals, { fingerprint, fitness: this.fitness, epoch: epoch.number }]
+      .filter(({ fitness }) => fitness > 0)
+      .sort((a, b) => b.fitness - a.fitness || b.epoch - a.epoch || seatOf(a.fingerprint) - seatOf(b.fingerprint))[0];
+    if (!best) return undefined;
+
+    // A named heir takes over by itself, and the others are given time to answer.
+    const patienceMs = LOWER_SEAT_PATIENCE_MS + loss.roundTripMs + (loss.heir ? CANDIDACY_TIMEOUT_MS : 0);
+    const heard = new Set([fingerprint, epoch.master, ...rivals.map((rival) => rival.fingerprint)]);
+    const isBetterOneUnheard = directory.seated.some((contact) => {
+      return contact.eligible && !heard.has(contact.fingerprint) && contact.seat! < seatOf(best.fingerprint);
+    });
+    const shouldWait = isBetterOneUnheard || loss.heir !== undefined || best.fitness < 2;
+    return shouldWait && this.lostForMs(now) < patienceMs ? undefined : best.fingerprint;
+  }
+
+  private stand(seats: readonly Answer[], now: number): void {
+    const { machine } = this;
+    const backers = seats.filter(({ stance }) => stance.backs === machine.fingerprint);
+    if (!this.isQuorum(new Set(backers.map(({ fingerprint }) => fingerprint)), seats, now)) return;
+    const own = machine.promised.number;
+    const number = 1 + Math.min(own + MAX_EPOCH_LEAD, Math.max(own, ...backers.map(({ stance }) => stance.promised)));
+    const { log } = machine.runner;
+    machine.promised = { number, master: machine.fingerprint, seat: machine.seat!.seat };
+    this.promisedAt = now;
+    this.candidacy = {
+      message: { kind: "candidacy", number, turn: log.last, history: log.historyAt(log.last)! },
+      asked: new Set(),
+      promises: new Set(),
+    };
+  }
+
+  private campaign({ message, asked, promises }: Candidacy, seats: readonly Answer[], now: number): void {
+    const { machine } = this;
+    for (const { link, stance } of seats) {
+      if (stance.backs !== machine.fingerprint || asked.has(link)) continue;
+      asked.add(link);
+      link.setReceiveLimit(Stream.transfers, MAX_SNAPSHOT_BYTES);
+      machine.send(link, message);
+    }
+    if (!this.isQuorum(promises, seats, now)) return;
+    const mayStillPromise = seats.some(({ fingerprint }) => !promises.has(fingerprint));
+    if (!mayStillPromise || now - this.promisedAt >= LATE_PROMISE_MS + this.loss.roundTripMs) this.takeOver();
+  }
+
+  /** Whether this machine and these others may go on without the master. */
+  private isQuorum(others: ReadonlySet<string>, seats: readonly Answer[], now: number): boolean {
+    if (2 * (others.size + 1) > this.electorate.size) return true;
+    if (seats.some(({ stance }) => stance.role !== "lost")) return false;
+    if (now - this.loss.heardAt >= this.machine.charter!.seatHoldMs) return true;
+    // Seats without a standby link need a handshake before they can be heard, and their vote counts too.
+    const hasHeardAll = seats.length + 2 >= this.electorate.size || this.lostForMs(now) >= CANDIDACY_TIMEOUT_MS;
+    const allVote = seats.every(({ fingerprint, stance }) => stance.votesOutMaster && others.has(fingerprint));
+    return hasHeardAll && allVote && this.loss.votesOut === true;
+  }
+
+  private hasMajority(): boolean {
+    return 2 * ((this.candidacy?.promises.size ?? 0) + 1) > this.electorate.size;
+  }
+}

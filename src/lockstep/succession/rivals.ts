@@ -1,0 +1,117 @@
+import { hostOf } from "../../base/address.ts";
+import type { Machine } from "../machine.ts";
+import type { Master } from "../master/master.ts";
+import { SILENCE_MS } from "../role.ts";
+import type { Answer } from "./peers.ts";
+
+/** A thawed master seals again after this long without a clear answer. */
+const DOUBT_TIMEOUT_MS = 2000;
+/** A new master's followers need this long to arrive and be counted. */
+const SETTLING_MS = 1000;
+/** A rival must stay ahead for this long, so that two masters do not both yield to counts in flux. */
+const CONFIRM_MS = 300;
+const MOST_SEATS_ASKED = 64;
+
+/**
+ * A player-master's look-out for another timeline. It asks the seats that it has lost whom they follow, and yields to
+ * a rival that more of them vouch for. A rival's word about its followers only says whom to ask.
+ */
+export class Rivals {
+  private doubtingSince: number | undefined;
+  private behindSince: number | undefined;
+  private readonly startedAt: number;
+
+  constructor(
+    private readonly machine: Machine,
+    private readonly master: Master,
+  ) {
+    this.startedAt = machine.now();
+  }
+
+  /** While true, the master must not seal: the others may have gone on without it. */
+  get isInDoubt(): boolean {
+    return this.doubtingSince !== undefined;
+  }
+
+  thawed(): void {
+    if (this.machine.charter!.dedicated || this.machine.world!.roster.humans.length < 2) return;
+    this.doubtingSince = this.machine.now();
+    this.machine.peers.forgetAnswers();
+  }
+
+  /** Returns the rival to yield to, if there is one. */
+  review(now: number): Answer | undefined {
+    const { machine } = this;
+    if (machine.charter!.dedicated) return undefined;
+    const answers = machine.peers.answers(now);
+    machine.peers.ask(this.whomToAsk(answers), now);
+    this.settleDoubt(answers, now);
+
+    const winner = answers.find((answer) => this.isBeatenBy(answer, answers, now));
+    this.behindSince = winner && (this.behindSince ?? now);
+    const isConfirmed = now - (this.behindSince ?? now) >= CONFIRM_MS && now - this.startedAt >= SETTLING_MS;
+    return isConfirmed ? winner : undefined;
+  }
+
+  private whomToAsk(answers: readonly Answer[]): Set<string> {
+    const { machine, master } = this;
+    const wanted = new Set<string>();
+    for (const { link, stance } of answers) {
+      if (stance.role === "following" && stance.epoch.master !== machine.fingerprint) {
+        machine.peers.hint(stance.epoch.master, stance.masterAddress, link);
+        wanted.add(stance.epoch.master);
+      }
+      if (stance.role !== "master") continue;
+      wanted.add(link.fingerprint);
+      for (const { fingerprint, address } of stance.followers) {
+        machine.peers.hint(fingerprint, address, link);
+        wanted.add(fingerprint);
+      }
+    }
+    let asked = 0;
+    for (const { fingerprint, seat } of machine.directory.contacts.values()) {
+      const isLost = this.isInDoubt || !master.members.has(fingerprint);
+      if (seat !== undefined && isLost && asked++ <= MOST_SEATS_ASKED) wanted.add(fingerprint);
+    }
+    return wanted;
+  }
+
+  private settleDoubt(answers: readonly Answer[], now: number): void {
+    if (this.doubtingSince === undefined) return;
+    const { fingerprint, world } = this.machine;
+    const seats = answers.filter((answer) => world!.roster.heldBy(answer.fingerprint));
+    const isRivalNamed = seats.some(({ stance }) => stance.epoch.master !== fingerprint && stance.role !== "lost");
+    const isMajority = 2 * (seats.length + 1) > Math.min(world!.roster.humans.length, MOST_SEATS_ASKED);
+    const isOver = now - this.doubtingSince >= DOUBT_TIMEOUT_MS && this.behindSince === undefined;
+    if (isOver || (isMajority && !isRivalNamed)) this.doubtingSince = undefined;
+  }
+
+  /** More seats connected now, then the newer epoch, then the lower seat. */
+  private isBeatenBy(rival: Answer, answers: readonly Answer[], now: number): boolean {
+    const { epoch, world } = this.machine;
+    const claim = rival.stance.epoch;
+    if (rival.stance.role !== "master" || claim.master !== rival.fingerprint) return false;
+    const vouchers = answers.filter(({ stance }) => {
+      return stance.epoch.master === rival.fingerprint && (stance.role === "following" || stance.role === "master");
+    });
+    const known = vouchers.filter(({ fingerprint }) => world!.roster.of(fingerprint));
+    if (known.length === 0) return false;
+
+    // Keys cost nothing, so seats that joined the other timeline alone count once for each further address.
+    const listed = new Set([rival.fingerprint, ...rival.stance.followers.map(({ fingerprint }) => fingerprint)]);
+    const hostsOf = (some: Answer[]) => new Set(some.map(({ link }) => hostOf(link.address)));
+    const theirs =
+      known.length +
+      hostsOf(vouchers.filter((it) => listed.has(it.fingerprint) || known.includes(it))).size -
+      hostsOf(known).size;
+
+    const gone = new Set(vouchers.map(({ fingerprint }) => fingerprint));
+    const ours =
+      [...this.master.members.values()].filter((member) => {
+        return member.seat && !gone.has(member.fingerprint) && now - member.link.lastHeardAt < SILENCE_MS;
+      }).length + 1;
+
+    const order = theirs - ours || claim.number - epoch.number || (epoch.seat ?? 0) - (claim.seat ?? 0);
+    return order > 0 || (order === 0 && rival.fingerprint < this.machine.fingerprint);
+  }
+}

@@ -1,0 +1,141 @@
+import { cleanText, nameKey } from "../../base/text.ts";
+import type { SeatedPlayer } from "../../game/rulebook.ts";
+import { MAX_NAME_LENGTH } from "../../wire/limits.ts";
+
+/** Past this many, the lowest seats of players who left are forgotten, and those players come back as new ones. */
+export const MAX_FORMER_SEATS = 10_000;
+
+export interface Seat {
+  seat: number;
+  name: string;
+  admin: boolean;
+  computer: boolean;
+  profile: Record<string, unknown>;
+  ready: boolean;
+  /** False once its player has been removed. */
+  held: boolean;
+  /** `onJoin` has run for it in this state. */
+  played: boolean;
+  /** Of the identity key; empty for a computer. */
+  fingerprint: string;
+  /** The identity outlives its process. */
+  lasting: boolean;
+  /** It comes from a save and its identity did not last, so the first to bring its name takes it. */
+  claimable: boolean;
+  /** Sequence numbers count from 1 in each of a player's processes, which this tells apart. */
+  session: number;
+  lastSequence: number;
+  /** In match time. */
+  barredUntilMs: number;
+}
+
+/** Every seat of a match, held or former. Only sealed commands change it. */
+export class Roster {
+  private readonly seats = new Map<number, Seat>();
+  private readonly byFingerprint = new Map<string, Seat>();
+  private heldSeats: Seat[] | undefined;
+
+  constructor(
+    seats: readonly Seat[] = [],
+    public nextSeat = 0,
+  ) {
+    for (const seat of seats) this.put(seat);
+  }
+
+  get all(): Seat[] {
+    return [...this.seats.values()].sort((a, b) => a.seat - b.seat);
+  }
+
+  /** In order of seat. */
+  get held(): readonly Seat[] {
+    this.heldSeats ??= this.all.filter((seat) => seat.held);
+    return this.heldSeats;
+  }
+
+  get humans(): Seat[] {
+    return this.held.filter((seat) => !seat.computer);
+  }
+
+  /** As the game's rules see them. */
+  get players(): SeatedPlayer[] {
+    return this.held.map(playerOf);
+  }
+
+  heldAt(number: number): Seat | undefined {
+    const seat = this.seats.get(number);
+    return seat?.held ? seat : undefined;
+  }
+
+  /** Held or former. */
+  of(fingerprint: string): Seat | undefined {
+    return this.byFingerprint.get(fingerprint);
+  }
+
+  heldBy(fingerprint: string): Seat | undefined {
+    const seat = this.of(fingerprint);
+    return seat?.held ? seat : undefined;
+  }
+
+  /** Adds a seat, or replaces the one with its number. */
+  put(seat: Seat): Seat {
+    const previous = this.seats.get(seat.seat);
+    if (previous) this.byFingerprint.delete(previous.fingerprint);
+    this.seats.set(seat.seat, seat);
+    if (!seat.computer) this.byFingerprint.set(seat.fingerprint, seat);
+    this.nextSeat = Math.max(this.nextSeat, seat.seat + 1);
+    this.heldSeats = undefined;
+    return seat;
+  }
+
+  release(seat: Seat): void {
+    this.put({ ...seat, held: false, ready: false, admin: false });
+    if (this.seats.size - this.held.length <= MAX_FORMER_SEATS) return;
+    const oldest = this.all.find((other) => !other.held)!;
+    this.seats.delete(oldest.seat);
+    this.byFingerprint.delete(oldest.fingerprint);
+  }
+
+  claimableBy(name: string): Seat | undefined {
+    const key = nameKey(name);
+    return this.held.find((seat) => seat.claimable && nameKey(seat.name) === key);
+  }
+
+  /**
+   * The wanted name, with a number added if it is taken. Engines differ in their Unicode tables, so the result goes
+   * into a command and is never worked out by each machine.
+   */
+  freeName(wanted: string, alsoTaken: readonly string[] = []): string {
+    const taken = new Set([...this.held.map((seat) => seat.name), ...alsoTaken].map(nameKey));
+    const cleaned = cleanText(wanted).trim();
+    const base = nameKey(cleaned) === "" ? "Player" : cleaned;
+    let name = base;
+    for (let number = 2; taken.has(nameKey(name)); number++) {
+      const suffix = ` (${number})`;
+      name = cleanText(base.slice(0, MAX_NAME_LENGTH - suffix.length)) + suffix;
+    }
+    return name;
+  }
+}
+
+export function newSeat(seat: number, name: string, profile: Record<string, unknown>): Seat {
+  return {
+    seat,
+    name,
+    admin: false,
+    computer: false,
+    profile,
+    ready: false,
+    held: true,
+    played: false,
+    fingerprint: "",
+    lasting: false,
+    claimable: false,
+    session: 0,
+    lastSequence: 0,
+    barredUntilMs: 0,
+  };
+}
+
+export function playerOf({ seat, name, admin, computer, profile }: Seat): SeatedPlayer {
+  return { seat, name, admin, computer, profile };
+}

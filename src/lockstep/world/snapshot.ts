@@ -1,0 +1,191 @@
+// Worlds as bytes: a whole one for a machine that joins, and the game part of one for a `load` command.
+// Decoders check everything before they return, and throw `MalformedError` otherwise.
+
+import { ByteReader, ByteWriter } from "../../base/bytes.ts";
+import { MalformedError } from "../../base/errors.ts";
+import { cleanText } from "../../base/text.ts";
+import { type Shape, t, type ValuesOf } from "../../game/fields.ts";
+import type { Rulebook } from "../../game/rulebook.ts";
+import { Simulation, type SimulationData } from "../../game/simulation.ts";
+import { compress, decompress } from "../../state/compress.ts";
+import { decodeState, encodeState } from "../../state/snapshot.ts";
+import { bulk, counter, fingerprint, playerName, seatNumber, uint32 } from "../../wire/common-fields.ts";
+import { decodeValues, encodeValues } from "../../wire/fields.ts";
+import { MAX_COMMAND_BYTES, MAX_PLAYERS } from "../../wire/limits.ts";
+import { MAX_WAITING_COMMANDS } from "./deferred.ts";
+import { MAX_FORMER_SEATS, Roster, type Seat } from "./roster.ts";
+import { checkLookAhead, MARGIN_FACTORS, MAX_LOOK_AHEAD, MAX_PERIOD, MAX_TICK_RATE, SPEED_NAMES } from "./timing.ts";
+import { type Content, World, type WorldContext } from "./world.ts";
+
+const VERSION = 1;
+
+/** A game ready to be played: new from `setup`, or from a save. */
+export interface SavedGame {
+  readonly checksum: number;
+  readonly options: Record<string, unknown>;
+  readonly roster: Roster;
+  readonly simulation: SimulationData;
+}
+
+export interface Load extends SavedGame {
+  /** The seats that `onJoin` runs for. */
+  readonly entering: readonly Seat[];
+}
+
+function gameShape(rules: Rulebook) {
+  const flag = t.bool();
+  const seat = t.object({
+    seat: seatNumber,
+    name: playerName,
+    admin: flag,
+    computer: flag,
+    profile: t.object(rules.profile),
+    ready: flag,
+    held: flag,
+    played: flag,
+    fingerprint,
+    lasting: flag,
+    claimable: flag,
+    session: uint32,
+    lastSequence: counter,
+    barredUntilMs: counter,
+  });
+  return {
+    checksum: uint32,
+    options: t.object(rules.options),
+    seats: t.list(seat, 2 * (MAX_PLAYERS + MAX_FORMER_SEATS)),
+    nextSeat: seatNumber,
+  };
+}
+
+function loadShape(rules: Rulebook) {
+  return { ...gameShape(rules), entering: t.list(seatNumber, MAX_PLAYERS), simulation: bulk };
+}
+
+function worldShape(rules: Rulebook) {
+  return {
+    ...gameShape(rules),
+    turn: counter,
+    elapsedMs: t.float(),
+    controls: t.object({
+      phase: t.enum(["lobby", "loading", "playing"]),
+      paused: t.bool(),
+      halted: t.bool(),
+      speed: t.int(0, SPEED_NAMES.length - 1),
+      margin: t.int(0, MARGIN_FACTORS.length - 1),
+      timing: t.object({
+        tickRate: t.int(1, MAX_TICK_RATE),
+        period: t.int(1, MAX_PERIOD),
+        lookAhead: t.int(2, MAX_LOOK_AHEAD),
+      }),
+      batched: t.bool(),
+      adminsOnly: t.bool(),
+    }),
+    deferred: t.list(
+      t.object({ seat: seatNumber, session: uint32, sequence: counter, bytes: t.bytes(MAX_COMMAND_BYTES) }),
+      MAX_PLAYERS * MAX_WAITING_COMMANDS,
+    ),
+    simulation: t.optional(bulk),
+  };
+}
+
+/** Uncompressed, and equal on all machines whose worlds are equal. */
+export function encodeWorld(world: World): Uint8Array {
+  const { rules } = world.context;
+  return write(worldShape(rules), {
+    checksum: world.checksum,
+    options: world.controls.options,
+    seats: world.roster.all,
+    nextSeat: world.roster.nextSeat,
+    turn: world.turn,
+    elapsedMs: world.elapsedMs,
+    controls: world.controls,
+    deferred: [...world.deferred.all],
+    simulation: world.simulation && encodeState(world.simulation.data(), rules.classes),
+  });
+}
+
+export function decodeWorld(bytes: Uint8Array, context: WorldContext): World {
+  const fields = read(worldShape(context.rules), bytes);
+  const { controls, options, simulation } = fields;
+  const isSound =
+    (controls.phase === "lobby") === (simulation === undefined) &&
+    !checkLookAhead(controls.timing.lookAhead, controls.timing.period) &&
+    fields.elapsedMs >= 0;
+  if (!isSound) throw new MalformedError("the match's controls contradict each other");
+
+  const world = new World(context, { ...controls, options });
+  world.turn = fields.turn;
+  world.elapsedMs = fields.elapsedMs;
+  world.roster = rosterOf(fields.seats, fields.nextSeat);
+  for (const command of fields.deferred) {
+    if (context.codec.decode(command.bytes).kind !== "game" || !world.deferred.add(command)) {
+      throw new MalformedError("a waiting command does not belong there");
+    }
+  }
+  world.install(simulation && decodeSimulation(simulation, context.rules), fields.checksum);
+  return world;
+}
+
+export function encodeLoad({ checksum, options, roster, entering, simulation }: Load, rules: Rulebook): Uint8Array {
+  return compress(
+    write(loadShape(rules), {
+      checksum,
+      options,
+      seats: roster.all,
+      nextSeat: roster.nextSeat,
+      entering: entering.map(({ seat }) => seat),
+      simulation: encodeState(simulation, rules.classes),
+    }),
+  );
+}
+
+export function decodeLoad(bytes: Uint8Array, { rules }: WorldContext): Load {
+  const fields = read(loadShape(rules), decompress(bytes));
+  const roster = rosterOf(fields.seats, fields.nextSeat);
+  const entering = fields.entering.flatMap((seat) => roster.heldAt(seat) ?? []);
+  const simulation = decodeSimulation(fields.simulation, rules);
+  return { checksum: fields.checksum, options: fields.options, roster, entering, simulation };
+}
+
+const CONTENT_SHAPE = { files: t.list(t.object({ name: t.string(200), bytes: bulk }), 10_000) };
+
+export function encodeContent(content: Content): Uint8Array {
+  const names = Object.keys(content).sort();
+  return write(CONTENT_SHAPE, { files: names.map((name) => ({ name, bytes: content[name]! })) });
+}
+
+export function decodeContent(bytes: Uint8Array): Content {
+  return Object.fromEntries(read(CONTENT_SHAPE, bytes).files.map((file) => [file.name, file.bytes]));
+}
+
+/** Throws `MalformedError` for seats that no match could have. */
+export function rosterOf(seats: readonly Seat[], nextSeat: number): Roster {
+  const roster = new Roster(seats, nextSeat);
+  const isSound =
+    roster.all.length === seats.length &&
+    roster.held.length <= MAX_PLAYERS &&
+    seats.every(
+      (seat) => seat.name === cleanText(seat.name) && (seat.computer || roster.of(seat.fingerprint) === seat),
+    );
+  if (!isSound) throw new MalformedError("the seats contradict each other");
+  return roster;
+}
+
+function decodeSimulation(bytes: Uint8Array, rules: Rulebook): SimulationData {
+  const data = decodeState(bytes, rules.classes);
+  if (!Simulation.isData(data)) throw new MalformedError("the snapshot holds no game");
+  return data;
+}
+
+function write<S extends Shape>(shape: S, values: ValuesOf<S>): Uint8Array {
+  const fields = encodeValues(shape, values);
+  return new ByteWriter(fields.length + 1).u8(VERSION).bytes(fields).finish();
+}
+
+function read<S extends Shape>(shape: S, bytes: Uint8Array): ValuesOf<S> {
+  const input = new ByteReader(bytes);
+  const version = input.u8();
+  if (version !== VERSION) throw new MalformedError(`its format has version ${version}, not ${VERSION}`);
+  return decodeValues(shape, input.rest());
+}

@@ -1,0 +1,194 @@
+import type { Refusal } from "../../base/rules.ts";
+import type { Rulebook } from "../../game/rulebook.ts";
+import { Simulation, type SimulationData, type SimulationObserver } from "../../game/simulation.ts";
+import type { LeaveReason } from "../../game/types.ts";
+import { mixHash } from "../../state/hash.ts";
+import { type CommandCodec, decodeTurn, type GameCommand, type TurnEntry } from "../../wire/commands.ts";
+import { type DeferredCommand, DeferredCommands } from "./deferred.ts";
+import { playerOf, Roster, type Seat } from "./roster.ts";
+import { runSystemCommand } from "./system-commands.ts";
+import { rateAtSpeed, type Timing } from "./timing.ts";
+
+/** Turns a second while the game does not step, so that a slow game's lobby is as quick as any other. */
+const IDLE_TURN_RATE = 20;
+
+export type Content = Readonly<Record<string, Uint8Array>>;
+
+/** Where a command came from. */
+export type Origin = Omit<DeferredCommand, "bytes">;
+
+export interface WorldObserver extends SimulationObserver {
+  /** A seat's command was taken from the log, whatever becomes of it. */
+  sealed(origin: Origin): void;
+  /** `origin` is absent for the master's orders, and for a seat that was never known. */
+  skipped(origin: Origin | undefined, bytes: Uint8Array, refusal: Refusal): void;
+  /** Seats or options changed. */
+  changed(): void;
+  /** The game's state is a new object. */
+  replaced(): void;
+}
+
+/** What a world runs on, as opposed to what it holds. */
+export interface WorldContext {
+  readonly rules: Rulebook;
+  readonly codec: CommandCodec;
+  readonly content: Content;
+  readonly observer: WorldObserver;
+}
+
+/** The plain values that sealed commands change. */
+export interface Controls {
+  phase: "lobby" | "loading" | "playing";
+  paused: boolean;
+  /** Stopped until the master says what to do about a desync. */
+  halted: boolean;
+  speed: number;
+  margin: number;
+  timing: Timing;
+  batched: boolean;
+  /** C7: only admins may pause, or set the speed and the margin. */
+  adminsOnly: boolean;
+  options: Record<string, unknown>;
+}
+
+/**
+ * All that the machines of a match hold in common: the seats, the controls and the game. It changes through `apply`
+ * alone, so a snapshot of it and the turns after that reproduce it anywhere.
+ *
+ * Turns keep coming in the lobby and in a pause, while ticks do not; that is why the two have separate numbers.
+ */
+export class World {
+  turn = 0;
+  /** Match time: the sum of every turn's interval. */
+  elapsedMs = 0;
+  /** Chained, so that a difference on any tick shows in every later report, however many are lost. */
+  checksum = 0;
+  roster = new Roster();
+  simulation: Simulation | undefined;
+  readonly deferred = new DeferredCommands();
+  /** The last turn that held an `inquire` command. */
+  inquiredTurn = -1;
+  private hooksRan = false;
+  private stateHash: number | undefined;
+
+  constructor(
+    readonly context: WorldContext,
+    public controls: Controls,
+  ) {}
+
+  /** Whether the next turn is also a tick. */
+  get isStepping(): boolean {
+    const { phase, paused, halted } = this.controls;
+    return phase === "playing" && !paused && !halted && !this.simulation?.ended;
+  }
+
+  get tickRate(): number {
+    return Math.min(rateAtSpeed(this.context.rules.tickRate, this.controls.speed), this.controls.timing.tickRate);
+  }
+
+  /** Wall time until the next turn. */
+  get intervalMs(): number {
+    return 1000 / (this.isStepping ? this.tickRate : IDLE_TURN_RATE);
+  }
+
+  get period(): number {
+    return this.isStepping ? this.controls.timing.period : 1;
+  }
+
+  /** Runs the next turn, which must decode, and says whether it was a tick. Throws when the game's code does. */
+  apply(turn: Uint8Array): boolean {
+    const stepping = this.isStepping ? this.simulation : undefined;
+    this.elapsedMs += this.intervalMs;
+    this.turn++;
+    if (stepping) {
+      stepping.advance();
+      if (this.deferred.all.length > 0) this.runDeferred(stepping);
+    }
+    if (turn.length > 0) for (const entry of decodeTurn(turn)) this.execute(entry, stepping);
+    const stepped = stepping !== undefined && stepping === this.simulation;
+    if (stepped) stepping.step();
+    if (stepped || this.hooksRan) this.extendChecksum();
+    return stepped;
+  }
+
+  /** Whether something other than a turn has changed the state since its last checksum. */
+  wasTamperedWith(): boolean {
+    return this.stateHash !== undefined && this.simulation?.hashState() !== this.stateHash;
+  }
+
+  /** Replaces the game, or with nothing, drops it. */
+  install(data: SimulationData | undefined, checksum: number): void {
+    const { rules, content, observer } = this.context;
+    const surroundings = { options: this.controls.options, content, players: this.roster.players };
+    this.simulation = data && Simulation.restore(rules, data, surroundings, observer);
+    this.checksum = checksum;
+    this.stateHash = undefined;
+    this.hooksRan = false;
+  }
+
+  /** Call after any change to the roster. */
+  rosterChanged(): void {
+    this.simulation?.setPlayers(this.roster.players);
+    this.context.observer.changed();
+  }
+
+  enter(seat: Seat): void {
+    this.rosterChanged();
+    if (!this.simulation || this.simulation.ended) return;
+    const returning = seat.played;
+    seat.played = true;
+    this.hooksRan = true;
+    this.simulation.join(playerOf(seat), returning);
+  }
+
+  remove(seat: Seat, reason: LeaveReason): void {
+    this.discardDeferred("its sender left before it could run", seat.seat);
+    this.roster.release(seat);
+    this.rosterChanged();
+    if (!this.simulation || this.simulation.ended) return;
+    this.hooksRan = true;
+    this.simulation.leave(playerOf(seat), reason);
+  }
+
+  discardDeferred(reason: string, seat?: number): void {
+    for (const command of this.deferred.take(seat)) {
+      this.context.observer.skipped(command, command.bytes, { rule: "C1", reason });
+    }
+  }
+
+  private execute({ author, bytes }: TurnEntry, stepping: Simulation | undefined): void {
+    const { codec, observer } = this.context;
+    const command = codec.decode(bytes);
+    const seat = author === null ? undefined : this.roster.heldAt(author);
+    const origin = seat && { seat: seat.seat, session: seat.session, sequence: ++seat.lastSequence };
+    if (origin) observer.sealed(origin);
+
+    let refusal: Refusal | undefined;
+    if (command.kind !== "game" && (author === null || seat)) refusal = runSystemCommand(this, seat, command);
+    else if (command.kind === "game" && origin) refusal = this.runOrDefer(command, { ...origin, bytes }, stepping);
+    else refusal = { rule: "C1", reason: "its sender holds no seat" };
+    if (refusal) observer.skipped(origin, bytes, refusal);
+  }
+
+  private runOrDefer(command: GameCommand, sent: DeferredCommand, stepping?: Simulation): Refusal | undefined {
+    if (stepping && stepping === this.simulation) return stepping.run(sent.seat, command.index, command.args);
+    if (!this.simulation || this.simulation.ended) return { rule: "C4", reason: "the match is not in play" };
+    return this.deferred.add(sent) ? undefined : { rule: "P8", reason: "too many commands wait for play to go on" };
+  }
+
+  private runDeferred(simulation: Simulation): void {
+    for (const sent of this.deferred.take()) {
+      const { index, args } = this.context.codec.decode(sent.bytes) as GameCommand;
+      const refusal = simulation.run(sent.seat, index, args);
+      if (refusal) this.context.observer.skipped(sent, sent.bytes, refusal);
+    }
+  }
+
+  private extendChecksum(): void {
+    const simulation = this.simulation!;
+    const isWholeStateDue = simulation.tick % this.context.rules.checksumEvery === 0;
+    this.stateHash = isWholeStateDue ? simulation.hashState() : undefined;
+    this.checksum = mixHash(mixHash(this.checksum, simulation.takeActivityHash()), this.stateHash ?? 0);
+    this.hooksRan = false;
+  }
+}

@@ -1,0 +1,133 @@
+// A command is a kind, then bit-packed arguments. A turn is its commands, each behind its author and its length.
+
+import { ByteReader, ByteWriter } from "../base/bytes.ts";
+import { MalformedError } from "../base/errors.ts";
+import { t, type ValuesOf } from "../game/fields.ts";
+import type { Rulebook } from "../game/rulebook.ts";
+import { bulk, counter, fingerprint, playerName, seatNumber, uint8, uint32 } from "./common-fields.ts";
+import { decodeValues, encodeValues } from "./fields.ts";
+import { MAX_SEAT } from "./limits.ts";
+
+/** Kinds below this are the match's own; the game's follow, in the order of their names. */
+const FIRST_GAME_KIND = 32;
+
+// The position in this table is the kind on the wire and in replays: append, never reorder.
+// Speeds, margins and timings are wider than their bounds, so that the rules refuse them by name.
+function systemShapes(rules: Rulebook) {
+  const profile = t.object(rules.profile);
+  const wide = t.int(0, 0xffff);
+  return {
+    pause: {},
+    resume: {},
+    speed: { speed: uint8 },
+    margin: { margin: uint8 },
+    profile: { profile },
+    ready: { ready: t.bool() },
+    options: { options: t.object(rules.options) },
+    addComputer: { name: playerName, profile },
+    removeComputer: { seat: seatNumber },
+    rematch: {},
+    seat: {
+      fingerprint,
+      lasting: t.bool(),
+      session: uint32,
+      lastSequence: counter,
+      name: playerName,
+      profile,
+      claims: t.optional(seatNumber),
+    },
+    remove: {
+      seat: seatNumber,
+      reason: t.enum(["left", "timed out", "kicked", "banned", "voted out"]),
+      barred: t.bool(),
+    },
+    lead: { seat: seatNumber },
+    timing: { tickRate: wide, period: wide, lookAhead: wide },
+    lookAhead: { lookAhead: wide },
+    load: { save: t.optional(wide), world: bulk },
+    begin: {},
+    inquire: {},
+    halt: {},
+    playOn: {},
+  };
+}
+
+type SystemShapes = ReturnType<typeof systemShapes>;
+export type SystemKind = keyof SystemShapes;
+export type SystemCommand<Kind extends SystemKind = SystemKind> = {
+  [K in Kind]: { readonly kind: K } & ValuesOf<SystemShapes[K]>;
+}[Kind];
+
+export interface GameCommand {
+  readonly kind: "game";
+  readonly index: number;
+  readonly args: Record<string, unknown>;
+}
+
+export type Command = SystemCommand | GameCommand;
+
+export interface TurnEntry {
+  /** `null` for the master's own orders, as opposed to those of its player. */
+  readonly author: number | null;
+  readonly bytes: Uint8Array;
+}
+
+export class CommandCodec {
+  private readonly shapes: SystemShapes;
+  private readonly kinds: SystemKind[];
+
+  constructor(private readonly rules: Rulebook) {
+    this.shapes = systemShapes(rules);
+    this.kinds = Object.keys(this.shapes) as SystemKind[];
+  }
+
+  encode(command: Command): Uint8Array {
+    const out = new ByteWriter();
+    if (command.kind === "game") {
+      out.varint(FIRST_GAME_KIND + command.index);
+      return out.bytes(encodeValues(this.rules.commands[command.index]!.args, command.args)).finish();
+    }
+    out.varint(this.kinds.indexOf(command.kind));
+    return out.bytes(encodeValues(this.shapes[command.kind], command as never)).finish();
+  }
+
+  decode(bytes: Uint8Array): Command {
+    const input = new ByteReader(bytes);
+    const code = input.varint();
+    const kind = this.kinds[code];
+    if (kind) return { kind, ...decodeValues(this.shapes[kind], input.rest()) } as SystemCommand;
+    const index = code - FIRST_GAME_KIND;
+    const definition = this.rules.commands[index];
+    if (!definition) throw new MalformedError(`there is no command of kind ${code}`);
+    return { kind: "game", index, args: decodeValues(definition.args, input.rest()) };
+  }
+
+  /** As the game's code would name it. */
+  describe(bytes: Uint8Array): { name: string; args: unknown } {
+    const command = this.decode(bytes);
+    if (command.kind === "game") return { name: this.rules.commands[command.index]!.name, args: command.args };
+    const { kind, ...args } = command;
+    return { name: kind, args };
+  }
+
+  /** Throws `MalformedError` unless every command of the turn decodes. */
+  checkTurn(turn: Uint8Array): void {
+    for (const entry of decodeTurn(turn)) this.decode(entry.bytes);
+  }
+}
+
+export function encodeTurn(entries: readonly TurnEntry[]): Uint8Array {
+  const out = new ByteWriter();
+  for (const { author, bytes } of entries) out.varint(author === null ? 0 : author + 1).block(bytes);
+  return out.finish();
+}
+
+export function decodeTurn(turn: Uint8Array): TurnEntry[] {
+  const input = new ByteReader(turn);
+  const entries: TurnEntry[] = [];
+  while (input.remaining > 0) {
+    const author = input.varint(MAX_SEAT + 1);
+    entries.push({ author: author === 0 ? null : author - 1, bytes: input.block() });
+  }
+  return entries;
+}

@@ -1,0 +1,18 @@
+// Sizes that both ends of a link must agree on. docs/validation.md lists them.
+
+export const MAX_COMMAND_BYTES = 64 * 1024;
+/** P8: how much of a seat's commands may be on its way and not yet sealed. */
+export const WINDOW_COMMANDS = 256;
+export const WINDOW_BYTES = 2 * MAX_COMMAND_BYTES;
+
+export const MAX_NAME_LENGTH = 32;
+export const MAX_CHAT_LENGTH = 1000;
+export const CHAT_PER_SECOND = 5;
+export const CHAT_BURST = 50;
+export const MAX_LABEL_LENGTH = 64;
+export const MAX_REASON_LENGTH = 1000;
+
+export const MAX_PLAYERS = 1000;
+export const MAX_SPECTATORS = 1000;
+export const MAX_SEAT = 2 ** 24 - 1;
+export const MAX_SAVE_NUMBER = 999;

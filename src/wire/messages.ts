@@ -1,0 +1,223 @@
+// Messages outside the turns (M2): a kind, then bit-packed fields. docs/protocol.md gives their sequences.
+
+import { ByteReader, ByteWriter } from "../base/bytes.ts";
+import { MalformedError } from "../base/errors.ts";
+import type { RuleId } from "../base/rules.ts";
+import { t, type ValueOf, type ValuesOf } from "../game/fields.ts";
+import { bulk, counter, fingerprint, playerName, seatNumber, uint8, uint32 } from "./common-fields.ts";
+import { decodeValues, encodeValues } from "./fields.ts";
+import {
+  MAX_CHAT_LENGTH,
+  MAX_COMMAND_BYTES,
+  MAX_LABEL_LENGTH,
+  MAX_PLAYERS,
+  MAX_REASON_LENGTH,
+  MAX_SPECTATORS,
+} from "./limits.ts";
+
+const MAX_MEMBERS = MAX_PLAYERS + MAX_SPECTATORS;
+/** Measurements are clamped to this before they are sent. */
+export const MAX_MEASURE = 4095;
+
+export const MAX_TESTIFIED_TURNS = 1024;
+export const MAX_REPORT_LINE_LENGTH = 300;
+export const MAX_TRACE_LOG_BYTES = 2 * 1024 * 1024;
+
+const reportLine = t.string(MAX_REPORT_LINE_LENGTH);
+/** Compressed UTF-8. */
+const traceLog = t.bytes(2 * MAX_TRACE_LOG_BYTES);
+const measure = t.int(0, MAX_MEASURE);
+const address = t.string(300);
+const matchId = t.string(32);
+const sha256 = t.bytes(32);
+const seats = t.list(seatNumber, MAX_PLAYERS);
+const gameText = t.string(200);
+
+/** One master's reign. `seat` is absent for a dedicated server. */
+const epoch = t.object({ number: uint32, master: fingerprint, seat: t.optional(seatNumber) });
+
+/** The host's choices, which every machine keeps so that they outlive the host. */
+const charter = t.object({
+  matchId,
+  contentHash: sha256,
+  dedicated: t.bool(),
+  pacing: t.enum(["flow", "strict"]),
+  onDesync: t.enum(["repair", "ask"]),
+  sendPeriod: t.int(1, 10),
+  seatHoldMs: counter,
+  maxPlayers: t.int(1, MAX_PLAYERS),
+  maxSpectators: t.int(0, MAX_SPECTATORS),
+  uploadSlots: t.int(1, MAX_MEMBERS),
+  uploadBytesPerSecond: t.optional(counter),
+  passwordKey: t.optional(sha256),
+});
+
+const contact = t.object({
+  fingerprint,
+  seat: t.optional(seatNumber),
+  /** Port 0 for a machine that cannot be dialled. */
+  address,
+  eligible: t.bool(),
+});
+
+const vitalsShape = { delayMs: measure, bufferMs: measure, simulationTenthsMs: measure };
+
+const presence = t.object({
+  seat: seatNumber,
+  silentMs: t.optional(counter),
+  waitedFor: t.bool(),
+  progress: t.optional(t.int(0, 100)),
+  votes: seats,
+  roundTripMs: measure,
+  lossPercent: t.int(0, 100),
+  delayMs: measure,
+  simulationTenthsMs: measure,
+});
+
+// The position in this table is the kind on the wire: append, never reorder.
+const SHAPES = {
+  describe: {},
+  description: {
+    game: gameText,
+    version: gameText,
+    players: t.list(playerName, MAX_PLAYERS),
+    maxPlayers: t.int(1, MAX_PLAYERS),
+    hasPassword: t.bool(),
+  },
+
+  hello: {
+    game: gameText,
+    version: gameText,
+    scenario: t.list(t.object({ label: t.string(MAX_LABEL_LENGTH), hash: uint32 }), 256),
+    name: playerName,
+    profile: t.bytes(MAX_COMMAND_BYTES / 4),
+    spectate: t.bool(),
+    lasting: t.bool(),
+    session: uint32,
+    port: t.int(0, 0xffff),
+    passwordProof: t.optional(sha256),
+    contentHash: sha256,
+    returning: t.optional(t.object({ matchId, promised: epoch })),
+    resume: t.optional(t.object({ turn: counter, history: uint32, simulationTenthsMs: measure })),
+  },
+  welcome: { charter, epoch, byTurns: t.bool(), turn: counter },
+  refusal: {
+    code: t.enum([
+      "wrong-password",
+      "banned",
+      "full",
+      "incompatible",
+      "not-allowed",
+      "too-slow",
+      "timed-out",
+      "kicked",
+      "replaced",
+      "out-of-sync",
+      "closed",
+    ]),
+    reason: t.string(MAX_REASON_LENGTH),
+  },
+  notMaster: {},
+  resync: { turn: counter },
+  progress: { percent: uint8 },
+  content: { content: bulk },
+  snapshot: { epoch: uint32, turn: counter, history: uint32, hash: sha256, world: bulk },
+  vitals: vitalsShape,
+  presence: { entries: t.list(presence, MAX_PLAYERS) },
+
+  chat: { text: t.string(MAX_CHAT_LENGTH), to: t.optional(seats) },
+  said: { seat: t.optional(seatNumber), name: playerName, text: t.string(MAX_CHAT_LENGTH), to: t.optional(seats) },
+  voteKick: { seat: seatNumber },
+  voteSkip: { label: t.string(MAX_LABEL_LENGTH) },
+  skip: { label: t.string(MAX_LABEL_LENGTH) },
+
+  introduce: { everyone: t.bool(), contacts: t.list(contact, MAX_MEMBERS), gone: t.list(fingerprint, MAX_MEMBERS) },
+  stance: {
+    matchId,
+    wantsReply: t.bool(),
+    /** `doubting` has lost its link but has not waited out the silence; `lost` has. */
+    role: t.enum(["master", "following", "doubting", "lost"]),
+    epoch,
+    masterAddress: address,
+    promised: uint32,
+    /** 0 cannot lead, 1 could as a last resort, 2 is caught up and in sync. */
+    fitness: t.int(0, 2),
+    backs: t.optional(fingerprint),
+    votesOutMaster: t.bool(),
+    followers: t.list(t.object({ fingerprint, address }), 64),
+  },
+  candidacy: { number: uint32, turn: counter, history: uint32 },
+  promise: { number: uint32, after: counter, turns: t.list(bulk, 0xffff) },
+  announce: { epoch },
+  follow: { master: fingerprint, address },
+
+  testimony: {
+    turn: counter,
+    hash: sha256,
+    /** Of the turns up to `turn`, oldest first. */
+    checksums: t.list(uint32, MAX_TESTIFIED_TURNS),
+    engine: gameText,
+    library: gameText,
+    tamperedAtTick: t.optional(counter),
+  },
+  evidenceWanted: { turn: counter, fromTick: counter, world: t.bool() },
+  evidence: { turn: counter, log: traceLog, world: t.optional(bulk) },
+  report: {
+    tick: counter,
+    comparedAtTick: counter,
+    undecided: t.bool(),
+    sides: t.list(t.object({ seats, state: t.optional(bulk) }), MAX_MEMBERS),
+    machines: t.list(
+      t.object({
+        seat: t.optional(seatNumber),
+        name: playerName,
+        side: t.int(0, MAX_MEMBERS),
+        engine: gameText,
+        library: gameText,
+        tamperedAtTick: t.optional(counter),
+        log: t.optional(traceLog),
+      }),
+      MAX_MEMBERS,
+    ),
+    /** Each `values` is a list in the snapshot format, since any primitive may differ. */
+    differences: t.list(t.object({ path: reportLine, values: t.bytes(MAX_COMMAND_BYTES) }), 100),
+    trace: t.optional(t.object({ tick: counter, lines: t.list(t.optional(reportLine), MAX_MEMBERS) })),
+    commands: t.list(t.object({ tick: counter, seat: seatNumber, bytes: t.bytes(MAX_COMMAND_BYTES) }), 20),
+  },
+  part: { matchId, leader: fingerprint, seats },
+};
+
+export type Epoch = ValueOf<typeof epoch>;
+export type Charter = ValueOf<typeof charter>;
+export type Contact = ValueOf<typeof contact>;
+export type PresenceEntry = ValueOf<typeof presence>;
+export type Vitals = ValuesOf<typeof vitalsShape>;
+
+export type MessageKind = keyof typeof SHAPES;
+export type Message<Kind extends MessageKind = MessageKind> = {
+  [K in Kind]: { readonly kind: K } & ValuesOf<(typeof SHAPES)[K]>;
+}[Kind];
+
+const KINDS = Object.keys(SHAPES) as MessageKind[];
+
+export function encodeMessage(message: Message): Uint8Array {
+  const fields = encodeValues(SHAPES[message.kind], message as never);
+  return new ByteWriter(fields.length + 1).u8(KINDS.indexOf(message.kind)).bytes(fields).finish();
+}
+
+/** Decodes the whole message, or names the rule that it breaks. */
+export function decodeMessage(bytes: Uint8Array): Message | RuleId {
+  try {
+    const input = new ByteReader(bytes);
+    const kind = KINDS[input.u8()];
+    if (!kind) return "M2";
+    return { kind, ...decodeValues(SHAPES[kind], input.rest()) } as Message;
+  } catch (error) {
+    if (error instanceof MalformedError) return "D3";
+    throw error;
+  }
+}
+
+export function toMeasure(value: number): number {
+  return Math.max(0, Math.min(MAX_MEASURE, Math.round(value)));
+}
