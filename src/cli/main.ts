@@ -4,8 +4,10 @@ import { LockstrideError } from "../base/errors.ts";
 import { printableLines } from "../platform/node/terminal.ts";
 import { addBot } from "./bot.ts";
 import { addDemo } from "./demo.ts";
+import { addDesync } from "./desync.ts";
 import { packageVersion } from "./installation.ts";
 import { printFailure } from "./output.ts";
+import { addReplay } from "./replay.ts";
 import { addServe } from "./serve.ts";
 
 const EXIT_FAILURE = 1;
@@ -19,6 +21,8 @@ const program = new Command("lockstride")
 addDemo(program);
 addServe(program);
 addBot(program);
+addReplay(program);
+addDesync(program);
 
 // A log that nobody reads any more, as behind `| head`, must not end a match.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});

@@ -24,6 +24,7 @@ interface Capture {
 export class Witness {
   /** This machine's state is known to be wrong, so no master may resume it by turns. */
   needsSnapshot = false;
+  capturedAtTick = 0;
   private readonly traces = new TraceRing();
   private captured: Capture | undefined;
   private capturedAt = Number.NEGATIVE_INFINITY;
@@ -85,6 +86,7 @@ export class Witness {
     };
     this.captured = { testimony, world: bytes, traces: this.traces.all(), checksums };
     this.capturedAt = machine.now();
+    this.capturedAtTick = world.simulation?.tick ?? 0;
     if (machine.role instanceof Follower) machine.send(machine.role.link, testimony);
   }
 

@@ -66,6 +66,8 @@ function worldShape(rules: Rulebook) {
   return {
     ...gameShape(rules),
     turn: counter,
+    loadedTurn: counter,
+    ledFromTick: counter,
     elapsedMs: t.float(),
     controls: t.object({
       phase: t.enum(["lobby", "loading", "playing"]),
@@ -98,6 +100,8 @@ export function encodeWorld(world: World): Uint8Array {
     seats: world.roster.all,
     nextSeat: world.roster.nextSeat,
     turn: world.turn,
+    loadedTurn: world.loadedTurn,
+    ledFromTick: world.ledFromTick,
     elapsedMs: world.elapsedMs,
     controls: world.controls,
     deferred: [...world.deferred.all],
@@ -116,6 +120,8 @@ export function decodeWorld(bytes: Uint8Array, context: WorldContext): World {
 
   const world = new World(context, { ...controls, options });
   world.turn = fields.turn;
+  world.loadedTurn = fields.loadedTurn;
+  world.ledFromTick = fields.ledFromTick;
   world.elapsedMs = fields.elapsedMs;
   world.roster = rosterOf(fields.seats, fields.nextSeat);
   for (const command of fields.deferred) {
@@ -148,7 +154,12 @@ export function decodeLoad(bytes: Uint8Array, { rules }: WorldContext): Load {
   return { checksum: fields.checksum, options: fields.options, roster, entering, simulation };
 }
 
-const CONTENT_SHAPE = { files: t.list(t.object({ name: t.string(200), bytes: bulk }), 10_000) };
+export const MAX_CONTENT_FILES = 10_000;
+export const MAX_CONTENT_NAME_LENGTH = 200;
+export const MAX_CONTENT_BYTES = 128 * 1024 * 1024;
+const CONTENT_SHAPE = {
+  files: t.list(t.object({ name: t.string(MAX_CONTENT_NAME_LENGTH), bytes: bulk }), MAX_CONTENT_FILES),
+};
 
 export function encodeContent(content: Content): Uint8Array {
   const names = Object.keys(content).sort();

@@ -102,6 +102,7 @@ export function runSystemCommand(world: World, author: Seat | undefined, command
     case "lead": {
       const seat = roster.heldAt(command.seat);
       if (seat) seat.admin = true;
+      world.ledFromTick = world.simulation?.tick ?? 0;
       world.rosterChanged();
       return;
     }
@@ -169,6 +170,8 @@ function load(world: World, command: SystemCommand<"load">): Refusal | undefined
   }
   world.discardDeferred("another game was loaded before it could run");
   world.roster = loaded.roster;
+  world.loadedTurn = world.turn;
+  world.ledFromTick = 0;
   Object.assign(world.controls, { phase: "loading", paused: false, halted: false, options: loaded.options });
   world.install(loaded.simulation, loaded.checksum);
   world.context.observer.replaced();

@@ -68,6 +68,9 @@ export class World {
   readonly deferred = new DeferredCommands();
   /** The last turn that held an `inquire` command. */
   inquiredTurn = -1;
+  /** The turn that loaded this game, and the first tick under its present master: they place a snapshot in a replay. */
+  loadedTurn = 0;
+  ledFromTick = 0;
   private hooksRan = false;
   private stateHash: number | undefined;
 

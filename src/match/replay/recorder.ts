@@ -1,0 +1,160 @@
+import { LockstrideError, messageOf } from "../../base/errors.ts";
+import type { Storage } from "../../base/platform.ts";
+import type { Machine } from "../../lockstep/machine.ts";
+import { encodeWorld } from "../../lockstep/world/snapshot.ts";
+import type { World } from "../../lockstep/world/world.ts";
+import { Compressor } from "../../state/compress.ts";
+import type { FileRecord } from "../files/container.ts";
+import { encodeOrigin } from "../files/origin.ts";
+import { type Keyframe, keyframeRecord, RecordKind, TurnWriter } from "./format.ts";
+import { Shelf } from "./shelf.ts";
+import { KeyframeSpacing } from "./spacing.ts";
+import { Tape } from "./tape.ts";
+
+const MAX_MEMORY_BYTES = 64 * 2 ** 20;
+/** With a data folder, memory only stands in for a disk that fails. */
+const MAX_SPARE_MEMORY_BYTES = 8 * 2 ** 20;
+const WRITE_EVERY_MS = 1000;
+/** Compressing less than this costs more than it saves. */
+const LEAST_COMPRESSED_BYTES = 2048;
+/** Each turn compresses one more block for every so many bytes, so that any keyframe is done within 16 turns. */
+const BYTES_PER_EXTRA_STEP = 2 ** 20;
+
+type Jump = Pick<Keyframe, "undoesFromTick" | "foundWrongAtTick">;
+
+/** Records the game that one machine runs. Empty turns in which the game stood still change nothing, and are left out. */
+export class Recorder {
+  private readonly shelf: Shelf | undefined;
+  private readonly spacing = new KeyframeSpacing();
+  private tape: Tape | undefined;
+  /** The game being recorded, by the turn that loaded it. */
+  private loadedTurn: number | undefined;
+  private ledFromTick = 0;
+  private tick = 0;
+  private turns = new TurnWriter(0);
+  /** A keyframe that is being compressed. The turns after it wait, so that records stay in order. */
+  private unfinished: { keyframe: Keyframe; compressor: Compressor } | undefined;
+  private writtenAt = 0;
+  private hasWarned = false;
+  private isClosed = false;
+
+  constructor(
+    private readonly machine: Machine,
+    storage: Storage | undefined,
+  ) {
+    this.shelf = storage && new Shelf(machine, storage);
+  }
+
+  /** A turn that replaces the state has not ended yet, so that case is left to `ran`. */
+  replaced(bySnapshot: boolean): void {
+    const world = this.machine.world!;
+    if (!bySnapshot || !this.continues(world)) return;
+    const { tick } = world.simulation!;
+    // Under another master, the two timelines part where the later of the two took over.
+    const partedAtTick = world.ledFromTick === this.ledFromTick ? tick : Math.max(world.ledFromTick, this.ledFromTick);
+    const { testimony } = this.machine.witness;
+    const foundWrongAtTick = testimony && Math.min(this.tick, this.machine.witness.capturedAtTick);
+    this.takeKeyframe(world, { undoesFromTick: Math.min(tick, partedAtTick), foundWrongAtTick });
+  }
+
+  ran(turn: Uint8Array): void {
+    const world = this.machine.world!;
+    if (!this.continues(world)) return;
+    const isTick = world.simulation!.tick !== this.tick;
+    this.tick = world.simulation!.tick;
+    this.ledFromTick = world.ledFromTick;
+    if (isTick || turn.length > 0) this.turns.add(turn, isTick ? world.checksum : undefined);
+    this.spacing.noteTurn(turn.length);
+    if (isTick) this.spacing.noteTick(this.machine.runner.simulationMs);
+
+    if (this.unfinished) this.compress(1 + this.unfinished.keyframe.world.length / BYTES_PER_EXTRA_STEP);
+    else if (this.spacing.isDue) this.takeKeyframe(world, {});
+    else if (this.shelf && this.machine.now() - this.writtenAt >= WRITE_EVERY_MS) this.flush();
+  }
+
+  /** The current game's replay up to this moment, or in the lobby the last game's. */
+  async bytes(): Promise<Uint8Array> {
+    if (!this.tape) throw new LockstrideError("not-allowed", "There is no replay yet. Ask once play has started.");
+    this.flush();
+    const fromMemory = this.tape.freeze();
+    return (await this.shelf?.read()) ?? fromMemory();
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true;
+    this.flush();
+    await this.shelf?.end();
+  }
+
+  /** Whether the world holds the game being recorded. If it holds another, this begins that one's replay. */
+  private continues(world: World): boolean {
+    const loadedTurn = world.simulation && world.loadedTurn;
+    if (this.isClosed) return false;
+    if (loadedTurn === this.loadedTurn) return loadedTurn !== undefined && this.tape !== undefined;
+    this.flush();
+    void this.shelf?.end();
+    this.loadedTurn = loadedTurn;
+    if (loadedTurn === undefined) return false;
+
+    const { rules, scenario, content } = this.machine;
+    const opening = [
+      { kind: RecordKind.origin, payload: encodeOrigin(rules, scenario.parts) },
+      { kind: RecordKind.content, payload: content.bytes },
+    ];
+    this.tape = new Tape(opening, this.shelf ? MAX_SPARE_MEMORY_BYTES : MAX_MEMORY_BYTES);
+    this.shelf?.begin(opening);
+    if (!this.takeKeyframe(world, {})) this.tape = undefined;
+    return false;
+  }
+
+  private takeKeyframe(world: World, jump: Jump): boolean {
+    this.flush();
+    const bytes = this.encode(world);
+    this.spacing.noteKeyframe(bytes?.length ?? 0);
+    if (!bytes) return false;
+    this.tick = world.simulation!.tick;
+    this.ledFromTick = world.ledFromTick;
+    this.turns = new TurnWriter(this.tick);
+    const keyframe = { ...jump, tick: this.tick, compressed: false, world: bytes };
+    if (bytes.length < LEAST_COMPRESSED_BYTES) this.storeKeyframe(keyframe);
+    else this.unfinished = { keyframe, compressor: new Compressor(bytes) };
+    return true;
+  }
+
+  /** A snapshot refuses a few states that a checksum takes. Recording must not be what ends their match. */
+  private encode(world: World): Uint8Array | undefined {
+    try {
+      return encodeWorld(world);
+    } catch (error) {
+      if (!this.hasWarned) this.machine.platform.warn(`The replay lacks a keyframe. ${messageOf(error)}`);
+      this.hasWarned = true;
+      return undefined;
+    }
+  }
+
+  private compress(steps: number): void {
+    for (let left = steps; left >= 1 && this.unfinished; left--) {
+      const world = this.unfinished.compressor.step();
+      if (world) this.storeKeyframe({ ...this.unfinished.keyframe, compressed: true, world });
+    }
+  }
+
+  private storeKeyframe(keyframe: Keyframe): void {
+    this.unfinished = undefined;
+    this.spacing.noteStored(keyframe.world.length);
+    this.store(keyframeRecord(keyframe));
+  }
+
+  private flush(): void {
+    this.compress(Number.POSITIVE_INFINITY);
+    this.writtenAt = this.machine.now();
+    if (this.turns.isEmpty) return;
+    this.store(this.turns.finish());
+    this.turns = new TurnWriter(this.tick);
+  }
+
+  private store(record: FileRecord): void {
+    this.tape!.add(record);
+    this.shelf?.add(record);
+  }
+}

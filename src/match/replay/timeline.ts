@@ -1,0 +1,115 @@
+// Reads a replay file into the one timeline that it ends up describing.
+
+import { LockstrideError, MalformedError } from "../../base/errors.ts";
+import { cleanText } from "../../base/text.ts";
+import type { Rulebook } from "../../game/rulebook.ts";
+import { describeScenario } from "../../game/scenario.ts";
+import { decodeContent } from "../../lockstep/world/snapshot.ts";
+import type { Content } from "../../lockstep/world/world.ts";
+import { MAX_TESTIFIED_TURNS } from "../../wire/messages.ts";
+import { cutShort, decodeFile, type FileRecord, reading } from "../files/container.ts";
+import { decodeOrigin, type Origin } from "../files/origin.ts";
+import { decodeKeyframe, decodeTurns, type Keyframe, RecordKind } from "./format.ts";
+
+/** A desync is found within about a round trip, so a keyframe this shortly before that may hold the wrong state. */
+const SUSPECT_KEYFRAME_TICKS = 40;
+const MOST_DIFFERENCES_NAMED = 8;
+
+/** A keyframe and the turns after it. */
+export interface Stretch {
+  readonly keyframe: Keyframe;
+  /** The payloads of its records of turns. They may reach past `lastTick`, into what was undone. */
+  readonly turns: Uint8Array[];
+  lastTick: number;
+  /** Its keyframe follows from the turns before it, so playing on needs no look at it. */
+  readonly followsOn: boolean;
+  /** Its keyframe may be of a machine that was out of sync. */
+  isSuspect: boolean;
+  /** Checksums from this tick on may be those of a machine that was out of sync, and was then repaired. */
+  doubtedFromTick: number;
+}
+
+export interface Timeline {
+  readonly content: Content;
+  /** At least one, in order of tick. */
+  readonly stretches: readonly Stretch[];
+  /** The recording was ended properly, not cut short. */
+  readonly isComplete: boolean;
+}
+
+export function readTimeline(bytes: unknown, rules: Rulebook): Timeline {
+  const { records, isCut } = decodeFile("replay", bytes);
+  const [origin, content, first] = records;
+  if (!origin || !content || !first) throw cutShort("replay");
+  return reading("replay", () => {
+    if (
+      origin.kind !== RecordKind.origin ||
+      content.kind !== RecordKind.content ||
+      first.kind !== RecordKind.keyframe
+    ) {
+      throw new MalformedError("its records are out of order");
+    }
+    checkBuild(decodeOrigin("replay", origin.payload, rules), rules);
+    const isComplete = records.at(-1)!.kind === RecordKind.end;
+    if (isComplete && isCut) throw new MalformedError("it goes on past its end");
+    const stretches: Stretch[] = [];
+    for (const record of records.slice(2, isComplete ? -1 : undefined)) addRecord(stretches, record);
+    return { content: decodeContent(content.payload), stretches, isComplete };
+  });
+}
+
+function addRecord(stretches: Stretch[], { kind, payload }: FileRecord): void {
+  const last = stretches.at(-1);
+  if (kind === RecordKind.turns) {
+    const { afterTick, turns } = decodeTurns(payload);
+    if (afterTick !== last?.lastTick) throw new MalformedError(`the turns after tick ${afterTick} are out of place`);
+    last.turns.push(payload);
+    for (const { checksum } of turns) if (checksum !== undefined) last.lastTick++;
+    return;
+  }
+  if (kind !== RecordKind.keyframe) throw new MalformedError(`a record of kind ${kind} is out of place`);
+  const keyframe = decodeKeyframe(payload);
+  const { tick, undoesFromTick, foundWrongAtTick } = keyframe;
+  const followsOn = last !== undefined && undoesFromTick === undefined;
+  if (followsOn ? tick !== last.lastTick : (undoesFromTick ?? 0) > tick) {
+    throw new MalformedError(`the keyframe of tick ${tick} is out of place`);
+  }
+  if (undoesFromTick !== undefined) undo(stretches, undoesFromTick);
+  if (foundWrongAtTick !== undefined) doubt(stretches, foundWrongAtTick);
+  stretches.push({ keyframe, turns: [], lastTick: tick, followsOn, isSuspect: false, doubtedFromTick: Infinity });
+}
+
+function undo(stretches: Stretch[], fromTick: number): void {
+  while ((stretches.at(-1)?.keyframe.tick ?? -1) >= fromTick) stretches.pop();
+  const last = stretches.at(-1);
+  if (last) last.lastTick = Math.min(last.lastTick, fromTick - 1);
+}
+
+/** Reaches back as far as an inquiry does, but not past an earlier snapshot. */
+function doubt(stretches: Stretch[], foundAtTick: number): void {
+  const fromTick = foundAtTick - MAX_TESTIFIED_TURNS;
+  for (let index = stretches.length - 1; index >= 0 && stretches[index]!.lastTick >= fromTick; index--) {
+    const stretch = stretches[index]!;
+    if (stretch.doubtedFromTick !== Infinity) return;
+    stretch.doubtedFromTick = fromTick;
+    if (!stretch.followsOn) return;
+    stretch.isSuspect = stretch.keyframe.tick >= foundAtTick - SUSPECT_KEYFRAME_TICKS;
+  }
+}
+
+function checkBuild({ version, scenario }: Origin, rules: Rulebook): void {
+  const fix = "A replay plays only on the rules that recorded it.";
+  if (version !== rules.version) {
+    const problem = `The replay is of ${rules.name} ${version}, and this is ${rules.version}.`;
+    throw new LockstrideError("incompatible", `${problem} ${fix}`);
+  }
+  const own = new Map(describeScenario(rules).map(({ label, hash }) => [label, hash]));
+  const theirs = new Map(scenario.map(({ label, hash }) => [label, hash]));
+  const labels = [...new Set([...own.keys(), ...theirs.keys()])].filter((key) => own.get(key) !== theirs.get(key));
+  if (labels.length === 0) return;
+  const named = cleanText(labels.slice(0, MOST_DIFFERENCES_NAMED).join(", "));
+  throw new LockstrideError(
+    "incompatible",
+    `This build of ${rules.name} differs from the replay's in: ${named}. ${fix}`,
+  );
+}
