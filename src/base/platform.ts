@@ -19,6 +19,8 @@ export interface Platform {
   openStorage(dataDir: string): Storage | undefined;
   /** An identity secret that outlives the page, where the platform keeps one without a data folder. */
   rememberedIdentity?(): Promise<string>;
+  /** On the simulated network: this platform for as long as the machine does not crash. A match holds on to that. */
+  currentProcess?(): Platform;
   /** Tells the developer of a fault that must not disturb the match, such as a listener that threw. */
   warn(message: string, cause?: unknown): void;
 }

@@ -20,6 +20,7 @@ export class Runner implements WorldObserver {
   simulationMs = 0;
   delayMs = 0;
   lastTickAt = 0;
+  lastTickMs: number | undefined;
 
   constructor(private readonly machine: Machine) {}
 
@@ -111,7 +112,8 @@ export class Runner implements WorldObserver {
 
   private noteTick(startedAt: number): void {
     this.lastTickAt = startedAt;
-    this.simulationMs += (this.machine.now() - startedAt - this.simulationMs) * SMOOTHING;
+    this.lastTickMs = this.machine.now() - startedAt;
+    this.simulationMs += (this.lastTickMs - this.simulationMs) * SMOOTHING;
   }
 
   private isOwn({ seat, session }: Origin): boolean {

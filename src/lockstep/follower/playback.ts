@@ -128,6 +128,7 @@ export class Playback {
       machine.events.progress("catching-up", (turn - this.firstTurn) / (newest - this.firstTurn));
       return;
     }
+    if (!this.hasShownItKeepsUp()) return;
     this.isCaughtUp = true;
     machine.events.progress("catching-up", 1);
     machine.runner.reconcileOutbox();
@@ -135,6 +136,13 @@ export class Playback {
     this.link.sendMessage(Stream.turns, encodePacket({ kind: "caughtUp", turn, nextSequence }));
     this.reporter.carriesCommands = true;
     this.reporter.reportSoon();
+  }
+
+  /** A fresh snapshot makes any joiner look caught up. A strict match slows down for it; one in flow cannot. */
+  private hasShownItKeepsUp(): boolean {
+    const { charter, hasJoined, runner, world } = this.machine;
+    if (hasJoined || charter!.pacing === "strict" || !world!.isStepping) return true;
+    return runner.lastTickMs !== undefined && runner.lastTickMs < world!.intervalMs;
   }
 
   /** Judged by the turns that are here, so that a slow link is not taken for a slow machine. */

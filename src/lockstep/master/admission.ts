@@ -69,11 +69,15 @@ export function judgeHello(
       : undefined;
   }
   if (known?.held || (!known && world.roster.claimableBy(hello.name))) return undefined;
-  const arriving = others.filter((member) => !member.isSpectator && !member.seat).length;
-  const isFull = world.roster.held.length + arriving >= charter.maxPlayers;
+  const isFull = seatsTaken(machine, others) >= charter.maxPlayers;
   return isFull
     ? { code: "full", reason: `The match is full, at ${charter.maxPlayers} players. Try later.` }
     : undefined;
+}
+
+/** Counts the players who are on their way in, too. */
+export function seatsTaken({ world }: Machine, members: readonly Member[]): number {
+  return world!.roster.held.length + members.filter((member) => !member.isSpectator && !member.seat).length;
 }
 
 export const REPLACED: Rejection = {

@@ -1,7 +1,8 @@
+import { nameKey } from "../../base/text.ts";
 import type { Charter } from "../../wire/messages.ts";
 import type { Machine } from "../machine.ts";
 import { TurnLog } from "../turn-log.ts";
-import { newSeat } from "../world/roster.ts";
+import { newSeat, type Seat } from "../world/roster.ts";
 import type { SavedGame } from "../world/snapshot.ts";
 import { leastLookAhead, MAX_TICK_RATE, SPEED_NAMES } from "../world/timing.ts";
 import { type Controls, World } from "../world/world.ts";
@@ -30,8 +31,9 @@ export function foundMatch(
   if (!charter.dedicated) {
     const { fingerprint, occupant } = machine;
     const { roster } = world;
-    const number = (roster.of(fingerprint) ?? roster.claimableBy(occupant.name))?.seat ?? roster.nextSeat;
-    const seat = newSeat(number, roster.freeName(occupant.name), occupant.profile);
+    const isNamesake = (seat: Seat) => !seat.lasting && nameKey(seat.name) === nameKey(occupant.name);
+    const saved = roster.of(fingerprint) ?? save?.roster.humans.find(isNamesake);
+    const seat = newSeat(saved?.seat ?? roster.nextSeat, roster.freeName(occupant.name), occupant.profile);
     roster.put({ ...seat, fingerprint, lasting: occupant.lasting, session: machine.session, admin: true });
   }
   machine.charter = charter;

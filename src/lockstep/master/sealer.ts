@@ -22,6 +22,8 @@ export class Sealer {
   broadcast: Broadcast;
   /** The fingerprints of the seats that the match is visibly waiting for. */
   waitedFor: ReadonlySet<string> = new Set();
+  /** Of the computer players that the next turn adds. */
+  pendingNames: string[] = [];
   private entries: TurnEntry[] = [];
   private hasRemoval = false;
   private readonly ownQueue: CommandQueue;
@@ -47,6 +49,7 @@ export class Sealer {
 
   order(command: Command): void {
     this.hasRemoval ||= command.kind === "remove";
+    if (command.kind === "addComputer") this.pendingNames.push(command.name);
     this.entries.push({ author: null, bytes: this.machine.codec.encode(command) });
   }
 
@@ -136,6 +139,7 @@ export class Sealer {
     const { entries } = this;
     this.entries = [];
     this.hasRemoval = false;
+    this.pendingNames = [];
     this.takeOwnCommands();
     const seats: [number | undefined, CommandQueue | undefined][] = [[machine.seat?.seat, this.ownQueue]];
     for (const member of master.members.values())
@@ -152,7 +156,7 @@ export class Sealer {
   private seatArrivals(): Member[] {
     const { roster } = this.machine.world!;
     const arrivals = [...this.master.members.values()].filter(({ stage }) => stage === "seating");
-    const names: string[] = [];
+    const names = [...this.pendingNames];
     const claimed = new Set<number | undefined>();
     for (const { fingerprint, hello, profile, queue } of arrivals) {
       const known = roster.of(fingerprint);

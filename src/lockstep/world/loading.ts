@@ -27,7 +27,7 @@ export function loadCommand(world: World, game: SavedGame, save?: number): Syste
     game.roster.all.map((seat) => ({
       ...seat,
       admin: false,
-      claimable: seat.held && !seat.computer && !seat.lasting && !present.of(seat.fingerprint),
+      claimable: seat.held && !seat.computer && !seat.lasting && !present.heldBy(seat.fingerprint),
       session: 0,
       lastSequence: 0,
       barredUntilMs: 0,
@@ -43,9 +43,10 @@ export function loadCommand(world: World, game: SavedGame, save?: number): Syste
     const { fingerprint, lasting, session, lastSequence, admin, barredUntilMs } = player;
     const identity = { fingerprint, lasting, session, lastSequence, admin, barredUntilMs, claimable: false };
     if (saved && (saved.held || !player.held)) {
-      roster.put({ ...saved, ...identity });
+      roster.put({ ...saved, ...identity, claimable: saved.claimable && !player.held });
       continue;
     }
+    if (!player.held && player.seat < game.roster.nextSeat && barredUntilMs <= world.elapsedMs) continue;
     const ownNumber = player.seat >= game.roster.nextSeat ? player.seat : roster.nextSeat;
     const seat = roster.put({
       ...player,

@@ -1,0 +1,10 @@
+import { type HostFunction, hostOn, type JoinFunction, joinOn } from "./match/entry.ts";
+import { browserPlatform } from "./platform/browser/platform.ts";
+
+export * from "./common.ts";
+
+/** Starts a match on this machine. */
+export const host: HostFunction = /* @__PURE__ */ hostOn(browserPlatform);
+
+/** Joins a match that another machine hosts. */
+export const join: JoinFunction = /* @__PURE__ */ joinOn(browserPlatform);

@@ -1,0 +1,10 @@
+import { type HostFunction, hostOn, type JoinFunction, joinOn } from "./match/entry.ts";
+import { nodePlatform } from "./platform/node/platform.ts";
+
+export * from "./common.ts";
+
+/** Starts a match on this machine. */
+export const host: HostFunction = /* @__PURE__ */ hostOn(nodePlatform);
+
+/** Joins a match that another machine hosts. */
+export const join: JoinFunction = /* @__PURE__ */ joinOn(nodePlatform);

@@ -1,0 +1,158 @@
+import type { LockstrideError } from "../base/errors.ts";
+import type { Platform, Socket, Storage } from "../base/platform.ts";
+import { cleanText } from "../base/text.ts";
+import type { Rulebook } from "../game/rulebook.ts";
+import type { AnyGame } from "../game/types.ts";
+import { copyValues } from "../game/values.ts";
+import type { MachineEvents } from "../lockstep/events.ts";
+import { Machine, type Occupant } from "../lockstep/machine.ts";
+import type { Message } from "../wire/messages.ts";
+import { callSafely, Listeners } from "./listeners.ts";
+import type { MatchEvents, MatchStatus } from "./match.ts";
+import type { JoinProgress } from "./options.ts";
+import { Recorder } from "./replay/recorder.ts";
+import { readReport } from "./report/read.ts";
+import { saveReport } from "./report/save.ts";
+import { playersOf, statusOf } from "./views.ts";
+
+const EVENT_NAMES = [
+  "tick",
+  "reset",
+  "event",
+  "rejected",
+  "desync",
+  "status",
+  "players",
+  "options",
+  "chat",
+  "skip",
+  "closed",
+] as const;
+
+/** Stands between a machine and the game: turns what the one does into the other's events, and into files. */
+export class Announcer implements MachineEvents {
+  readonly machine: Machine;
+  readonly listeners: Listeners<MatchEvents<AnyGame>>;
+  readonly recorder: Recorder;
+  /** Resolves once the machine is in the match, or has failed to get in. */
+  readonly arrival: Promise<void>;
+  /** Settles when everything is written that has been started so far. */
+  writes: Promise<unknown> = Promise.resolve();
+  onProgress: ((progress: JoinProgress) => void) | undefined;
+  private arrive!: () => void;
+  private isChanged = false;
+  private announced: { status?: MatchStatus; players?: string; options?: Record<string, unknown> } = {};
+
+  constructor(
+    private readonly platform: Platform,
+    socket: Socket,
+    rules: Rulebook,
+    occupant: Occupant,
+    readonly storage: Storage | undefined,
+  ) {
+    this.listeners = new Listeners(platform, EVENT_NAMES);
+    this.machine = new Machine(platform, socket, rules, occupant, this);
+    this.recorder = new Recorder(this.machine, storage);
+    this.arrival = new Promise((resolve) => {
+      this.arrive = resolve;
+    });
+  }
+
+  on<Name extends keyof MatchEvents<AnyGame>>(name: Name, listener: MatchEvents<AnyGame>[Name]): () => void {
+    // Nobody has been watching, so what counts as a change starts now.
+    if (name === "players" && !this.listeners.has(name)) this.announced.players = this.playersSummary();
+    return this.listeners.on(name, listener);
+  }
+
+  ran(turn: Uint8Array, tick: number | undefined): void {
+    this.recorder.ran(turn);
+    if (tick !== undefined) this.listeners.add("tick", tick);
+  }
+
+  replaced(bySnapshot: boolean): void {
+    this.recorder.replaced(bySnapshot);
+    if (this.machine.world!.simulation) this.listeners.add("reset");
+  }
+
+  emitted(event: unknown): void {
+    this.listeners.add("event", event);
+  }
+
+  rejected(name: string, args: unknown, reason: string): void {
+    this.listeners.add("rejected", { name, args, reason });
+  }
+
+  changed(): void {
+    this.isChanged = true;
+  }
+
+  heard(message: Message<"said" | "skip" | "report">): void {
+    if (message.kind === "report") this.announceDesync(message);
+    else if (message.kind === "skip") this.listeners.add("skip", cleanText(message.label));
+    else {
+      const { seat = null, name, text, to = null } = message;
+      this.listeners.add("chat", { seat, name: cleanText(name), text: cleanText(text), to });
+    }
+  }
+
+  progress(stage: JoinProgress["stage"], fraction: number): void {
+    const { onProgress } = this;
+    if (onProgress && !this.machine.hasJoined)
+      callSafely(this.platform, "onProgress", () => onProgress({ stage, fraction }));
+  }
+
+  joined(): void {
+    this.arrive();
+  }
+
+  closed(cause: LockstrideError): void {
+    this.writes = Promise.all([this.writes, this.recorder.close()]);
+    this.arrive();
+    this.announceChanges();
+    this.listeners.add("closed", cause.message, cause);
+  }
+
+  flush(): void {
+    this.announceChanges();
+    this.listeners.deliver();
+  }
+
+  private announceChanges(): void {
+    const { announced, listeners, machine } = this;
+    if (!machine.hasJoined) return;
+    const { options } = machine.world!.controls;
+    if (this.isChanged && listeners.has("players")) {
+      const summary = this.playersSummary();
+      if (summary !== announced.players) listeners.add("players", playersOf(machine));
+      announced.players = summary;
+    }
+    if (options !== announced.options && JSON.stringify(options) !== JSON.stringify(announced.options)) {
+      listeners.add("options", copyValues(options));
+    }
+    announced.options = options;
+    this.isChanged = false;
+    const status = statusOf(machine);
+    if (status !== announced.status) listeners.add("status", status);
+    announced.status = status;
+  }
+
+  private playersSummary(): string {
+    const steady = playersOf(this.machine).map(({ ping, silentMs, holdMs, ...rest }) => rest);
+    return JSON.stringify([this.machine.epoch.seat, steady]);
+  }
+
+  private announceDesync(message: Message<"report">): void {
+    const { machine, platform, storage } = this;
+    const report = readReport(message, machine);
+    if (!report) {
+      machine.drop("D3");
+      return;
+    }
+    this.listeners.add("desync", report);
+    if (!storage) return;
+    const write = saveReport(storage, report).catch((error) =>
+      platform.warn("The desync report could not be saved.", error),
+    );
+    this.writes = Promise.all([this.writes, write]);
+  }
+}

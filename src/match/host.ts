@@ -1,0 +1,89 @@
+import { bytesToHex } from "@noble/hashes/utils.js";
+import { LockstrideError } from "../base/errors.ts";
+import type { Platform, Socket } from "../base/platform.ts";
+import { rulebookOf } from "../game/rulebook.ts";
+import type { AnyGame } from "../game/types.ts";
+import { checkValues } from "../game/values.ts";
+import type { Machine } from "../lockstep/machine.ts";
+import { foundMatch } from "../lockstep/master/founding.ts";
+import { packContent } from "../lockstep/scenario.ts";
+import { decodeContent, encodeContent } from "../lockstep/world/snapshot.ts";
+import type { Charter } from "../wire/messages.ts";
+import { Announcer } from "./announcer.ts";
+import { checkOptions, HOST_CHECKS, invalidOption } from "./check-options.ts";
+import { decodeSave } from "./files/save-file.ts";
+import { LiveMatch } from "./live-match.ts";
+import { Lobby } from "./lobby.ts";
+import type { Match } from "./match.ts";
+import { occupantOf } from "./occupant.ts";
+import type { HostOptions } from "./options.ts";
+import { DEFAULT_PORT } from "./target.ts";
+
+const DEFAULTS = { maxPlayers: 16, maxSpectators: 16, seatHoldMs: 60_000, uploadSlots: 8 };
+
+export async function hostMatch<G extends AnyGame>(
+  game: G,
+  options: HostOptions<G>,
+  defaultPlatform: Platform,
+): Promise<Match<G>> {
+  const rules = rulebookOf(game);
+  checkOptions("host", options, HOST_CHECKS);
+  const { batched = true, dedicated = false, seed } = options;
+  if (!batched && (options.sendPeriod ?? 1) > 1) throw invalidOption("A sendPeriod above 1 needs a batched match.");
+  const saved = options.save && decodeSave(options.save, rules);
+  const gameOptions =
+    saved?.game.options ?? checkValues(rules.options, options.options, "The options", "invalid-option");
+
+  const chosen = options.platform ?? defaultPlatform;
+  const platform = chosen.currentProcess?.() ?? chosen;
+  const storage = options.dataDir === undefined ? undefined : platform.openStorage(options.dataDir);
+  const occupant = await occupantOf(rules, options, platform, storage);
+  const announcer = new Announcer(platform, await openSocket(platform, options), rules, occupant, storage);
+  const { machine } = announcer;
+  const lobby = new Lobby(machine, { seed, save: saved?.game });
+  const match = new LiveMatch(announcer, lobby);
+  try {
+    // Through its wire form, so that the host's rules see the same copies, in the same order, as everyone else's.
+    machine.content = packContent(decodeContent(encodeContent(saved?.content ?? options.content ?? {})));
+    const adminsOnly = (options.controls ?? (dedicated ? "admins" : "everyone")) === "admins";
+    foundMatch(machine, charterOf(machine, options), { batched, adminsOnly, options: gameOptions }, saved?.game);
+    if (!options.lobby) lobby.begin();
+    machine.flush();
+  } catch (error) {
+    machine.close(error instanceof LockstrideError ? error : new LockstrideError("closed", "Hosting failed."));
+    await match.leave();
+    throw error;
+  }
+  return match as unknown as Match<G>;
+}
+
+function charterOf({ content, occupant, platform }: Machine, options: HostOptions<AnyGame>): Charter {
+  return {
+    matchId: bytesToHex(platform.randomBytes(16)),
+    contentHash: content.hash,
+    dedicated: options.dedicated ?? false,
+    pacing: options.pacing ?? "flow",
+    onDesync: options.onDesync ?? "repair",
+    sendPeriod: options.sendPeriod ?? 1,
+    seatHoldMs: options.seatHoldMs ?? DEFAULTS.seatHoldMs,
+    maxPlayers: options.maxPlayers ?? DEFAULTS.maxPlayers,
+    maxSpectators: options.maxSpectators ?? DEFAULTS.maxSpectators,
+    uploadSlots: options.uploadSlots ?? DEFAULTS.uploadSlots,
+    uploadBytesPerSecond: options.uploadBytesPerSecond,
+    passwordKey: occupant.passwordKey,
+  };
+}
+
+async function openSocket(platform: Platform, { visibility, port, bind }: HostOptions<AnyGame>): Promise<Socket> {
+  if (visibility === "offline") return offlineSocket();
+  const socket = await platform.openSocket({ port: port ?? DEFAULT_PORT, bind });
+  if (socket.port !== null || visibility === undefined) return socket;
+  await socket.close();
+  throw invalidOption(
+    'A browser cannot be joined by address. Host with visibility "offline", or run a server in Node.',
+  );
+}
+
+function offlineSocket(): Socket {
+  return { port: null, onDatagram() {}, resolve: async () => [], send() {}, release() {}, close: async () => {} };
+}

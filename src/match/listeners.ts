@@ -1,0 +1,67 @@
+import type { Platform } from "../base/platform.ts";
+import { describe, suggest } from "../game/wording.ts";
+import { invalidOption } from "./check-options.ts";
+
+type Listener = (...args: never[]) => void;
+
+/** Events are queued as they happen and delivered in order later, when a listener may safely do anything. */
+export class Listeners<Events extends Record<keyof Events, Listener>> {
+  private readonly byName = new Map<keyof Events, Set<Listener>>();
+  private readonly queue: (() => void)[] = [];
+  private isDelivering = false;
+
+  constructor(
+    private readonly platform: Pick<Platform, "warn">,
+    names: readonly (keyof Events & string)[],
+  ) {
+    for (const name of names) this.byName.set(name, new Set());
+  }
+
+  has(name: keyof Events): boolean {
+    return this.byName.get(name)!.size > 0;
+  }
+
+  on<Name extends keyof Events>(name: Name, listener: Events[Name]): () => void {
+    const listeners = this.byName.get(name);
+    if (!listeners) {
+      throw invalidOption(
+        `There is no event ${describe(name)}. ${suggest(String(name), [...this.byName.keys()] as string[])}`,
+      );
+    }
+    if (typeof listener !== "function")
+      throw invalidOption(`A listener must be a function, not ${describe(listener)}.`);
+    // A wrapper of its own lets one function be subscribed twice, and unsubscribed once.
+    const subscription: Listener = (...args) => listener(...args);
+    listeners.add(subscription);
+    return () => void listeners.delete(subscription);
+  }
+
+  add<Name extends keyof Events>(name: Name, ...args: Parameters<Events[Name]>): void {
+    const listeners = this.byName.get(name)!;
+    for (const listener of listeners) {
+      this.queue.push(() => {
+        if (listeners.has(listener))
+          callSafely(this.platform, `A "${String(name)}" listener`, () => listener(...(args as never[])));
+      });
+    }
+  }
+
+  deliver(): void {
+    if (this.isDelivering || this.queue.length === 0) return;
+    this.isDelivering = true;
+    for (const call of this.queue) call();
+    this.queue.length = 0;
+    this.isDelivering = false;
+  }
+}
+
+/** The game's own callback must not disturb the match, whether it throws or returns a promise that rejects. */
+export function callSafely(platform: Pick<Platform, "warn">, what: string, callback: () => unknown): void {
+  const warn = (error: unknown) => platform.warn(`${what} threw. The match goes on.`, error);
+  try {
+    const returned = callback();
+    if (returned instanceof Promise) returned.catch(warn);
+  } catch (error) {
+    warn(error);
+  }
+}

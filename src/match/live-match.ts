@@ -1,0 +1,233 @@
+import { equalBytes } from "@noble/ciphers/utils.js";
+import { LockstrideError } from "../base/errors.ts";
+import { t } from "../game/fields.ts";
+import type { AnyGame, CommandOf } from "../game/types.ts";
+import { checkValue, checkValues, copyValues } from "../game/values.ts";
+import { describe } from "../game/wording.ts";
+import type { Machine } from "../lockstep/machine.ts";
+import { packContent } from "../lockstep/scenario.ts";
+import { savedGameOf } from "../lockstep/world/loading.ts";
+import { MARGIN_FACTORS, SPEED_NAMES, type Speed } from "../lockstep/world/timing.ts";
+import type { World } from "../lockstep/world/world.ts";
+import type { Announcer } from "./announcer.ts";
+import { invalidOption } from "./check-options.ts";
+import { decodeSave, encodeSave } from "./files/save-file.ts";
+import { checkSaveNumber, SaveSlots } from "./files/save-slots.ts";
+import type { Lobby } from "./lobby.ts";
+import type { Match, MatchEvents, MatchPlayer, MatchStats, MatchStatus } from "./match.ts";
+import { giveOrder, masterOf, notAllowed, requireSeat } from "./orders.ts";
+import { Talk } from "./talk.ts";
+import { pendingOf, playersOf, statsOf, statusOf } from "./views.ts";
+
+/** A thin front on the machine and the parts around it. `Match` documents each member. */
+export class LiveMatch implements Match<AnyGame> {
+  readonly route = "direct";
+  readonly #announcer: Announcer;
+  readonly #machine: Machine;
+  readonly #lobby: Lobby;
+  readonly #talk: Talk;
+  readonly #saves: SaveSlots;
+
+  constructor(announcer: Announcer, lobby: Lobby) {
+    this.#announcer = announcer;
+    this.#machine = announcer.machine;
+    this.#lobby = lobby;
+    this.#talk = new Talk(this.#machine);
+    this.#saves = new SaveSlots(announcer.storage);
+  }
+
+  /** For this package's own tests, which look at queues and play the liar. */
+  static machineOf(match: object): Machine {
+    return (match as LiveMatch).#machine;
+  }
+
+  get #world(): World {
+    return this.#machine.world!;
+  }
+
+  get state(): unknown {
+    const { simulation } = this.#world;
+    if (simulation) return simulation.state;
+    throw notAllowed('There is no state in the lobby. Read it once match.status is no longer "lobby".');
+  }
+
+  get tick(): number {
+    return this.#world.simulation?.tick ?? 0;
+  }
+
+  get checksum(): number {
+    return this.#world.checksum;
+  }
+
+  get alpha(): number {
+    const machine = this.#machine;
+    return Math.max(0, Math.min(1, ((machine.now() - machine.runner.lastTickAt) * this.#world.tickRate) / 1000));
+  }
+
+  get seat(): number | null {
+    const { fingerprint, occupant } = this.#machine;
+    return occupant.spectate ? null : (this.#world.roster.of(fingerprint)?.seat ?? null);
+  }
+
+  get master(): number | null {
+    return this.#machine.epoch.seat ?? null;
+  }
+
+  get players(): MatchPlayer<AnyGame>[] {
+    return playersOf(this.#machine);
+  }
+
+  get status(): MatchStatus {
+    return statusOf(this.#machine);
+  }
+
+  get waitingFor(): number[] {
+    return this.status === "waiting" ? [...this.#machine.presence.waitedFor].sort((a, b) => a - b) : [];
+  }
+
+  get result(): unknown {
+    return this.#world.simulation?.result;
+  }
+
+  get options(): object {
+    return copyValues(this.#world.controls.options);
+  }
+
+  get speed(): Speed {
+    return SPEED_NAMES[this.#world.controls.speed]!;
+  }
+
+  get port(): number | null {
+    return this.#machine.port;
+  }
+
+  get stats(): MatchStats {
+    return statsOf(this.#machine);
+  }
+
+  get pending(): CommandOf<AnyGame>[] {
+    return pendingOf(this.#machine) as CommandOf<AnyGame>[];
+  }
+
+  send(name: string, input?: unknown): void {
+    const machine = this.#machine;
+    const index = machine.rules.commandIndex(name);
+    const args = checkValues(machine.rules.commands[index]!.args, input, `The command "${name}"`, "invalid-command");
+    requireSeat(machine, "send commands");
+    if (!this.#world.simulation) throw notAllowed("Commands cannot be sent in the lobby. Wait for play to start.");
+    machine.issue({ kind: "game", index, args });
+  }
+
+  setOptions(options: object): void {
+    this.#lobby.setOptions(options);
+  }
+
+  setProfile(profile: object): void {
+    this.#lobby.setProfile(profile);
+  }
+
+  addComputer(computer: { name?: string; profile?: object } = {}): void {
+    this.#lobby.addComputer(computer);
+  }
+
+  removeComputer(seat: number): void {
+    if (!this.#world.roster.heldAt(seat)?.computer) {
+      throw notAllowed(`${describe(seat)} is not the seat of a computer player. Pick one from match.players.`);
+    }
+    giveOrder(this.#machine, { kind: "removeComputer", seat });
+  }
+
+  ready(yes = true): void {
+    checkValue(t.bool(), yes, "The argument of ready", "invalid-option");
+    giveOrder(this.#machine, { kind: "ready", ready: yes });
+  }
+
+  start(): void {
+    this.#lobby.start();
+  }
+
+  rematch(): void {
+    giveOrder(this.#machine, { kind: "rematch" });
+  }
+
+  pause(): void {
+    giveOrder(this.#machine, { kind: "pause" });
+  }
+
+  resume(): void {
+    giveOrder(this.#machine, { kind: "resume" });
+  }
+
+  setSpeed(speed: Speed): void {
+    checkValue(t.enum(SPEED_NAMES as [Speed]), speed, "The speed", "invalid-command");
+    giveOrder(this.#machine, { kind: "speed", speed: SPEED_NAMES.indexOf(speed) });
+  }
+
+  setLatencyMargin(margin: number): void {
+    checkValue(t.int(0, MARGIN_FACTORS.length - 1), margin, "The latency margin", "invalid-command");
+    giveOrder(this.#machine, { kind: "margin", margin });
+  }
+
+  chat(text: string, seats?: readonly number[]): void {
+    this.#talk.chat(text, seats);
+  }
+
+  voteKick(seat: number): void {
+    this.#talk.voteKick(seat);
+  }
+
+  voteSkip(label: string): void {
+    this.#talk.voteSkip(label);
+  }
+
+  // Not async, so that a caller who does not wait for it still learns of a mistake where it was made.
+  resolveDesync(choice: "repair" | "continue" | { load: number }): Promise<void> {
+    const master = masterOf(this.#machine, "resolve a desync");
+    if (!this.#world.controls.halted)
+      throw notAllowed('There is nothing to resolve unless the status is "out-of-sync".');
+    if (typeof choice === "object" && choice !== null) return this.load(checkSaveNumber(choice.load));
+    if (choice !== "repair" && choice !== "continue") {
+      throw invalidOption(`The choice must be "repair", "continue" or { load: number }, not ${describe(choice)}.`);
+    }
+    master.inquiries.choose(choice);
+    return Promise.resolve();
+  }
+
+  async save(number?: number): Promise<Uint8Array> {
+    const { content, rules } = this.#machine;
+    const game = savedGameOf(this.#world);
+    if (!game) throw notAllowed("There is nothing to save in the lobby. Start the match first.");
+    const bytes = encodeSave(rules, game, content.files);
+    if (number !== undefined) await this.#saves.write(checkSaveNumber(number), bytes);
+    return bytes;
+  }
+
+  async load(number: number): Promise<void> {
+    const machine = this.#machine;
+    masterOf(machine, "load a save");
+    const { game, content } = decodeSave(await this.#saves.read(checkSaveNumber(number)), machine.rules);
+    if (!equalBytes(packContent(content).hash, machine.content.hash)) {
+      throw new LockstrideError(
+        "incompatible",
+        `Save ${number} has other content than this match. Host a new match from it.`,
+      );
+    }
+    masterOf(machine, "load a save").load(game, number);
+    if (machine.closedBy) throw machine.closedBy;
+  }
+
+  replay(): Promise<Uint8Array> {
+    return this.#announcer.recorder.bytes();
+  }
+
+  async leave(): Promise<void> {
+    const machine = this.#machine;
+    machine.close(new LockstrideError("closed", "You left the match."));
+    machine.flush();
+    await Promise.all([machine.stopped, this.#announcer.writes]);
+  }
+
+  on<Name extends keyof MatchEvents<AnyGame>>(event: Name, listener: MatchEvents<AnyGame>[Name]): () => void {
+    return this.#announcer.on(event, listener);
+  }
+}

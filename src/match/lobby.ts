@@ -1,0 +1,120 @@
+import { bytesToHex } from "@noble/hashes/utils.js";
+import { LockstrideError, messageOf } from "../base/errors.ts";
+import type { Shape } from "../game/fields.ts";
+import { checkValues, copyValues } from "../game/values.ts";
+import { describe } from "../game/wording.ts";
+import type { Machine } from "../lockstep/machine.ts";
+import { seatsTaken } from "../lockstep/master/admission.ts";
+import { newGame } from "../lockstep/world/loading.ts";
+import type { SavedGame } from "../lockstep/world/snapshot.ts";
+import type { SystemCommand } from "../wire/commands.ts";
+import { MAX_NAME_LENGTH } from "../wire/limits.ts";
+import { checkOptions, invalidOption } from "./check-options.ts";
+import { giveOrder, masterOf, notAllowed } from "./orders.ts";
+
+/** How the first game begins. A rematch has a new seed, and no save. */
+export interface Opening {
+  readonly seed?: number | string | undefined;
+  readonly save?: SavedGame | undefined;
+}
+
+const COMPUTER_CHECKS = {
+  name: (value: unknown) =>
+    typeof value === "string" && value.length <= MAX_NAME_LENGTH ? undefined : "a short string",
+  profile: () => undefined,
+};
+
+/** The choices that are made before play, and the start. */
+export class Lobby {
+  private rounds = 0;
+
+  constructor(
+    private readonly machine: Machine,
+    private opening: Opening = {},
+  ) {}
+
+  setOptions(changes: unknown): void {
+    if (this.opening.save) throw notAllowed("This match goes on from a save, which fixes its options.");
+    const current = this.lastUnsealed("options")?.options ?? this.machine.world!.controls.options;
+    giveOrder(this.machine, {
+      kind: "options",
+      options: merge(this.machine.rules.options, current, changes, "The options"),
+    });
+  }
+
+  setProfile(changes: unknown): void {
+    const current = this.lastUnsealed("profile")?.profile ?? this.machine.seat?.profile ?? {};
+    giveOrder(this.machine, {
+      kind: "profile",
+      profile: merge(this.machine.rules.profile, current, changes, "The profile"),
+    });
+  }
+
+  addComputer(computer: { name?: string; profile?: unknown }): void {
+    const { machine } = this;
+    const master = masterOf(machine, "add a computer player");
+    checkOptions("addComputer", computer, COMPUTER_CHECKS);
+    const profile = checkValues(machine.rules.profile, computer.profile, "The profile", "invalid-option");
+    const { pendingNames } = master.sealer;
+    const { maxPlayers } = machine.charter!;
+    if (seatsTaken(machine, [...master.members.values()]) + pendingNames.length >= maxPlayers) {
+      throw new LockstrideError("full", `The match is full, at ${maxPlayers} players. Host with a higher maxPlayers.`);
+    }
+    const name = machine.world!.roster.freeName(computer.name ?? "Computer", pendingNames);
+    master.order({ kind: "addComputer", name, profile });
+    if (!machine.world!.simulation) master.sealer.sealNow();
+  }
+
+  /** Asking to start counts as being ready. */
+  start(): void {
+    const { machine } = this;
+    masterOf(machine, "start the match");
+    const { controls, roster } = machine.world!;
+    if (controls.phase !== "lobby")
+      throw notAllowed("Play has already started. Call rematch() to go back to the lobby.");
+    const unready = roster.humans.filter((seat) => !seat.ready && seat !== machine.seat).map(({ name }) => name);
+    if (unready.length > 0)
+      throw notAllowed(`The match cannot start before everyone is ready. Not ready: ${unready.join(", ")}.`);
+    const objection = this.opening.save ? undefined : this.askRules();
+    if (objection) throw notAllowed(`The match cannot start yet: ${objection}`);
+    this.begin();
+  }
+
+  /** Starts play without asking anyone. Throws what `setup` or the first `onJoin` does. */
+  begin(): void {
+    const { machine } = this;
+    const master = masterOf(machine, "start the match");
+    const { seed = bytesToHex(machine.platform.randomBytes(16)), save } = this.opening;
+    master.load(save ?? newGame(machine.world!, this.rounds === 0 ? seed : `${seed} round ${this.rounds}`));
+    this.opening = { seed: this.opening.seed };
+    this.rounds++;
+    // With nobody to wait for, play is on when this returns.
+    if (!machine.isClosed && master.members.size === 0 && !machine.world!.isStepping) master.sealer.sealNow();
+    if (machine.closedBy) throw machine.closedBy;
+  }
+
+  private askRules(): string | undefined {
+    const { rules, world } = this.machine;
+    try {
+      const verdict =
+        rules.checkStart?.(copyValues(world!.roster.players), copyValues(world!.controls.options)) ?? !rules.checkStart;
+      if (verdict === true) return undefined;
+      return typeof verdict === "string" && verdict ? verdict : `checkStart returned ${describe(verdict)}.`;
+    } catch (cause) {
+      throw new LockstrideError("game-error", `The game failed in checkStart: ${messageOf(cause)}`, { cause });
+    }
+  }
+
+  /** Changes build on each other even before the first has come back sealed. */
+  private lastUnsealed<Kind extends "options" | "profile">(kind: Kind): SystemCommand<Kind> | undefined {
+    const { codec, outbox } = this.machine;
+    const commands = outbox.unsealed.map(({ bytes }) => codec.decode(bytes));
+    return commands.findLast((command) => command.kind === kind) as SystemCommand<Kind> | undefined;
+  }
+}
+
+function merge(shape: Shape, current: object, changes: unknown, label: string): Record<string, unknown> {
+  if (typeof changes !== "object" || changes === null)
+    throw invalidOption(`${label} must be an object, not ${describe(changes)}.`);
+  return checkValues(shape, { ...current, ...changes }, label, "invalid-option");
+}

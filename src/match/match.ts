@@ -1,0 +1,197 @@
+import type { LockstrideError } from "../base/errors.ts";
+import type { RuleId } from "../base/rules.ts";
+import type {
+  AnyGame,
+  CommandName,
+  CommandOf,
+  EventOf,
+  OptionsOf,
+  ProfileOf,
+  ResultOf,
+  SendArgs,
+  StateOf,
+} from "../game/types.ts";
+import type { Speed } from "../lockstep/world/timing.ts";
+import type { DesyncReport } from "./report/read.ts";
+
+export type MatchStatus =
+  "lobby" | "running" | "paused" | "waiting" | "catching-up" | "reconnecting" | "out-of-sync" | "ended" | "closed";
+
+/** A held seat: what the rules see of it, and how its player is connected. */
+export interface MatchPlayer<G extends AnyGame> {
+  readonly seat: number;
+  readonly name: string;
+  readonly admin: boolean;
+  readonly computer: boolean;
+  readonly profile: ProfileOf<G>;
+  readonly connected: boolean;
+  readonly ready: boolean;
+  /** Whether an account vouches for the name. */
+  readonly verified: boolean;
+  /** The round trip to the master, in milliseconds. */
+  readonly ping: number;
+  /** While this player loads the game: 0 to 100. */
+  readonly progress: number | null;
+  /** How long this player has been silent; 0 while connected. */
+  readonly silentMs: number;
+  /** While silent: how much longer the seat is held. */
+  readonly holdMs: number | null;
+  /** The seats that have voted to kick this player. */
+  readonly votes: readonly number[];
+}
+
+/** One player's connection and machine, as the master sees them. Times are in milliseconds. */
+export interface PlayerStats {
+  readonly seat: number;
+  readonly roundTrip: number;
+  /** 0 to 1. */
+  readonly loss: number;
+  /** From `send` to the command running on that player's machine. */
+  readonly delay: number;
+  /** For one tick. */
+  readonly simulationTime: number;
+  /** What, if anything, makes play worse for this player. */
+  readonly trouble: "link" | "cpu" | null;
+}
+
+/** Times are in milliseconds, and averages over the last few seconds. */
+export interface MatchStats {
+  /** From `send` to the command running here; 0 before the first command. */
+  readonly delay: number;
+  /** To the master; 0 on the master. */
+  readonly roundTrip: number;
+  /** Of the link to the master, 0 to 1. */
+  readonly loss: number;
+  /** How long turns are held back to even out jitter. */
+  readonly buffer: number;
+  /** For one tick on this machine. */
+  readonly simulationTime: number;
+  /** In all datagrams so far, without IP and UDP headers. */
+  readonly bytes: { readonly sent: number; readonly received: number };
+  /** How often each rule has refused something on this machine. */
+  readonly dropped: Readonly<Record<RuleId, number>>;
+  /** Ticks a second, at the current speed. */
+  readonly tickRate: number;
+  /** Ticks in a packet. */
+  readonly period: number;
+  /** In strict pacing: ticks from `send` to the command running. */
+  readonly lookAhead: number;
+  /** Counts up with each new master. */
+  readonly epoch: number;
+  readonly players: readonly PlayerStats[];
+  /** The player in the most trouble. In strict pacing, that is who slows the match. */
+  readonly slowest: { readonly seat: number; readonly cause: "link" | "cpu" } | null;
+}
+
+export interface ChatLine {
+  /** `null` for a spectator or a dedicated server. */
+  readonly seat: number | null;
+  readonly name: string;
+  readonly text: string;
+  /** The seats that it went to; `null` for everyone. */
+  readonly to: readonly number[] | null;
+}
+
+export interface MatchEvents<G extends AnyGame> {
+  /** After every tick that is run, also while catching up. `state` is at that tick. */
+  tick: (tick: number) => void;
+  /** `state` is a new object: drop sprites and references. */
+  reset: () => void;
+  /** From `ctx.emit`. None while catching up. */
+  event: (event: EventOf<G>) => void;
+  /** One of this player's commands was ignored, or undone. Besides the game's, it may be one such as "pause". */
+  rejected: (command: { readonly name: string; readonly args: unknown; readonly reason: string }) => void;
+  desync: (report: DesyncReport) => void;
+  status: (status: MatchStatus) => void;
+  /** Seats, readiness, connections, votes or the master changed. Not raised for `ping` or the countdown. */
+  players: (players: readonly MatchPlayer<G>[]) => void;
+  options: (options: OptionsOf<G>) => void;
+  chat: (line: ChatLine) => void;
+  /** Everyone has voted to skip the cut-scene with this label. */
+  skip: (label: string) => void;
+  /** The match is over for this machine. `reason` is for the player, and `error.code` for the program. */
+  closed: (reason: string, error: LockstrideError) => void;
+}
+
+/** One machine's view of a match, and its player's hold on it. */
+export interface Match<G extends AnyGame> {
+  /** The live state, not a copy: read it, and change it through `send`. Throws in the lobby. */
+  readonly state: StateOf<G>;
+  readonly tick: number;
+  /** Covers every tick so far. Equal on all machines that are at the same tick. */
+  readonly checksum: number;
+  /** 0 to 1 toward the next tick, for drawing between two. */
+  readonly alpha: number;
+  /** `null` for a spectator or a dedicated server. */
+  readonly seat: number | null;
+  /** The master's seat; `null` for a dedicated server. */
+  readonly master: number | null;
+  readonly players: readonly MatchPlayer<G>[];
+  readonly status: MatchStatus;
+  /** While the status is "waiting": the seats that are waited for. */
+  readonly waitingFor: readonly number[];
+  /** What `ctx.end` was given. */
+  readonly result: ResultOf<G> | undefined;
+  readonly options: OptionsOf<G>;
+  readonly speed: Speed;
+  /** The port that this machine listens on, at which new players join it if it is or becomes the master. */
+  readonly port: number | null;
+  /** How datagrams reach the master. */
+  readonly route: "direct" | "punched" | "relayed";
+  readonly stats: MatchStats;
+  /** This player's commands that have not run yet, oldest first, for instant feedback. */
+  readonly pending: readonly CommandOf<G>[];
+
+  /**
+   * Gives a command. It runs exactly once and in order on every machine, or raises `rejected`.
+   * Throws if the arguments do not fit, or thousands of commands are already waiting.
+   *
+   * @example
+   * match.send("move", { unit: 1, to: 80 });
+   */
+  send<Name extends CommandName<G>>(name: Name, ...args: SendArgs<G, Name>): void;
+
+  /** In the lobby, for an admin: changes the given options, and clears everyone's readiness. */
+  setOptions(options: Partial<OptionsOf<G>>): void;
+  /** In the lobby: changes the given parts of this player's profile. */
+  setProfile(profile: Partial<ProfileOf<G>>): void;
+  /** For the master: seats a player whose orders the rules give through `ctx.run`. */
+  addComputer(computer?: { name?: string; profile?: Partial<ProfileOf<G>> }): void;
+  /** For an admin. */
+  removeComputer(seat: number): void;
+  /** In the lobby. */
+  ready(yes?: boolean): void;
+  /** For the master: starts play once everyone has loaded. Throws if another player is not ready or `checkStart` objects. */
+  start(): void;
+  /** For an admin: takes everyone back to the lobby, with their seats and profiles. */
+  rematch(): void;
+
+  /** Stops the ticks. Commands sent meanwhile run when play resumes; chat and joining go on. */
+  pause(): void;
+  resume(): void;
+  /** 0.25, 0.5, 0.75, 1, 1.5, 2 or 3 times the game's tick rate, kept within 1 to 60 ticks a second. */
+  setSpeed(speed: Speed): void;
+  /** In strict pacing: plans for 1, 1.5, 2 or 3 times the measured round trip. More delay, fewer standstills. */
+  setLatencyMargin(margin: 0 | 1 | 2 | 3): void;
+
+  /** To everyone, or to these seats alone. The sender gets the line too. */
+  chat(text: string, seats?: readonly number[]): void;
+  /** Passes when all other connected players have voted so: two at least, unless the target is silent. */
+  voteKick(seat: number): void;
+  /** Raises `skip` everywhere once every connected player has voted for this label. */
+  voteSkip(label: string): void;
+  /** The master's answer when the status is "out-of-sync". On "continue", those who disagree part ways. */
+  resolveDesync(choice: "repair" | "continue" | { load: number }): Promise<void>;
+
+  /** The game as it is now, also after the match has closed. With a number from 0 to 999 it is kept for `load` too. */
+  save(number?: number): Promise<Uint8Array>;
+  /** For the master: replaces the game with a numbered save, for everyone. */
+  load(number: number): Promise<void>;
+  /** The recording of this game so far, for `openReplay`. */
+  replay(): Promise<Uint8Array>;
+  /** Gives up the seat, and hands the match on if this is the master. Afterwards nothing keeps the process alive. */
+  leave(): Promise<void>;
+
+  /** Returns a function that unsubscribes. A listener that throws does not disturb the match. */
+  on<Name extends keyof MatchEvents<G>>(event: Name, listener: MatchEvents<G>[Name]): () => void;
+}

@@ -1,0 +1,63 @@
+import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
+import { LockstrideError } from "../base/errors.ts";
+import type { Platform, Storage } from "../base/platform.ts";
+import { cleanText } from "../base/text.ts";
+import type { Rulebook } from "../game/rulebook.ts";
+import type { AnyGame } from "../game/types.ts";
+import { checkValues } from "../game/values.ts";
+import { keysFromIdentity } from "../link/keys.ts";
+import type { Occupant } from "../lockstep/machine.ts";
+import { passwordKey } from "../lockstep/password.ts";
+import type { JoinOptions } from "./options.ts";
+
+const IDENTITY_FILE = "identity.key";
+const IDENTITY_VERSION = 1;
+
+/** Who is at this machine, from the options of `host` or `join`. */
+export async function occupantOf(
+  rules: Rulebook,
+  options: JoinOptions<AnyGame>,
+  platform: Platform,
+  storage: Storage | undefined,
+): Promise<Occupant> {
+  const profile = checkValues(rules.profile, options.profile, "The profile", "invalid-option");
+  const lasting = options.identity ?? (storage && (await storedIdentity(platform, storage, options.dataDir!)));
+  const identity = lasting ?? (await platform.rememberedIdentity?.()) ?? newIdentity(platform);
+  return {
+    keys: keysFromIdentity(identity),
+    lasting: lasting !== undefined,
+    name: cleanText(options.name ?? "").trim(),
+    profile,
+    spectate: options.spectate ?? false,
+    passwordKey: options.password ? passwordKey(options.password) : undefined,
+  };
+}
+
+function newIdentity(platform: Platform): string {
+  return bytesToHex(platform.randomBytes(32));
+}
+
+async function storedIdentity(platform: Platform, storage: Storage, dataDir: string): Promise<string> {
+  const stored = await storage.read(IDENTITY_FILE);
+  if (!stored) {
+    const identity = newIdentity(platform);
+    await storage.write(IDENTITY_FILE, utf8ToBytes(`lockstride-identity-${IDENTITY_VERSION} ${identity}\n`), {
+      secret: true,
+    });
+    return identity;
+  }
+  // The text is ASCII, so dropping everything else also reads it as an editor may have saved it: UTF-16, or with a mark.
+  const text = new TextDecoder().decode(stored.subarray(0, 1000).filter((byte) => byte > 0 && byte < 0x80));
+  const [, version, identity] = /^\s*lockstride-identity-(\d+)\s+(\S+)\s*$/.exec(text) ?? [];
+  if (Number(version) > IDENTITY_VERSION) {
+    throw new LockstrideError(
+      "incompatible",
+      `${IDENTITY_FILE} in ${dataDir} is from a newer Lockstride. Update this one.`,
+    );
+  }
+  if (identity && /^[0-9a-f]{64}$/i.test(identity)) return identity.toLowerCase();
+  throw new LockstrideError(
+    "bad-file",
+    `${IDENTITY_FILE} in ${dataDir} is damaged. Restore it from a backup, or remove it to get a new identity.`,
+  );
+}

@@ -1,0 +1,76 @@
+import type { Platform } from "../base/platform.ts";
+import type { AnyGame, OptionsOf, ProfileOf } from "../game/types.ts";
+
+/** What `host` and `join` have in common. */
+export interface MachineOptions<G extends AnyGame> {
+  /** The player's name, of up to 32 characters. A name that is taken gets a number added. Default "Player". */
+  name?: string | undefined;
+  /** The player's choices, by the game's `profile`. What is left out takes its default. */
+  profile?: Partial<ProfileOf<G>> | undefined;
+  /** What players must know to get in. */
+  password?: string | undefined;
+  /** Node: the interface to listen on. Default: all of them. */
+  bind?: string | undefined;
+  /** Node: where the identity key, saves, replays and desync reports live. Without it nothing is written. */
+  dataDir?: string | undefined;
+  /**
+   * A secret string that stands for this player: whoever knows it can take the seat. Default: the one in `dataDir`,
+   * else a new one; in a browser, one for each tab that survives a reload.
+   */
+  identity?: string | undefined;
+  /** A machine of the simulated network, from `createNetwork`. */
+  platform?: Platform | undefined;
+}
+
+export interface HostOptions<G extends AnyGame> extends MachineOptions<G> {
+  /** Hosts without a seat. Such a match has no successor, and its players never learn each other's addresses. */
+  dedicated?: boolean | undefined;
+  /** "lan" takes players who join by address, and "offline" opens no port. Default "lan"; "offline" in a browser. */
+  visibility?: "offline" | "lan" | undefined;
+  /** Node: one number for UDP and WebSocket. Default 7340; 0 picks a free one. */
+  port?: number | undefined;
+  /** How many seats can be held at once, computer players' included. Default 16. */
+  maxPlayers?: number | undefined;
+  /** Default 16; 0 refuses spectators. */
+  maxSpectators?: number | undefined;
+  /** Waits for everyone to be ready and for `start()`. By default play starts at once, and others drop in. */
+  lobby?: boolean | undefined;
+  /** In "flow" (default) nobody waits for a slow player. In "strict" everyone's commands take equally long. */
+  pacing?: "flow" | "strict" | undefined;
+  /** Whether a packet may carry several ticks, and strict pacing may change the tick rate. Default true. */
+  batched?: boolean | undefined;
+  /** The least number of ticks in a packet, 1 to 10, in a batched match. More saves bytes and adds delay. Default 1. */
+  sendPeriod?: number | undefined;
+  /** Whether a machine that is out of sync is repaired at once (default), or the match halts for `resolveDesync`. */
+  onDesync?: "repair" | "ask" | undefined;
+  /** How long a silent player keeps their seat. Default 60,000. */
+  seatHoldMs?: number | undefined;
+  /** Who may pause and set the speed and the latency margin. Default "everyone"; "admins" on a dedicated server. */
+  controls?: "everyone" | "admins" | undefined;
+  /** How many machines may download the match at once. Default 8. */
+  uploadSlots?: number | undefined;
+  /** A cap on those downloads together. Default: as fast as the links allow without delaying play. */
+  uploadBytesPerSecond?: number | undefined;
+  /** For the match's random generator. Default: a new one. */
+  seed?: number | string | undefined;
+  /** The match's settings, by the game's `options`. What is left out takes its default. */
+  options?: Partial<OptionsOf<G>> | undefined;
+  /** Maps and other data by name, which joiners get from the host and the rules read as `ctx.content`. */
+  content?: Readonly<Record<string, Uint8Array>> | undefined;
+  /** What `match.save()` returned. Play goes on from there, with the save's options and content. */
+  save?: Uint8Array | undefined;
+}
+
+/** How far a join has come. `fraction` runs from 0 to 1 within each stage. */
+export interface JoinProgress {
+  readonly stage: "connecting" | "downloading" | "catching-up";
+  readonly fraction: number;
+}
+
+export interface JoinOptions<G extends AnyGame> extends MachineOptions<G> {
+  /** Watches without a seat. */
+  spectate?: boolean | undefined;
+  /** Cancels the join, which then rejects with the code "aborted". */
+  signal?: AbortSignal | undefined;
+  onProgress?: ((progress: JoinProgress) => void) | undefined;
+}

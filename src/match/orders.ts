@@ -1,0 +1,48 @@
+// What a call on a match must pass before it reaches the machine.
+
+import { LockstrideError } from "../base/errors.ts";
+import type { Machine } from "../lockstep/machine.ts";
+import { Master } from "../lockstep/master/master.ts";
+import type { Seat } from "../lockstep/world/roster.ts";
+import { checkPermission } from "../lockstep/world/system-commands.ts";
+import type { SystemCommand } from "../wire/commands.ts";
+
+export function notAllowed(message: string): LockstrideError {
+  return new LockstrideError("not-allowed", message);
+}
+
+export function requireOpen({ closedBy }: Machine): void {
+  if (closedBy) throw new LockstrideError("closed", `The match is closed. ${closedBy.message}`, { cause: closedBy });
+}
+
+/** A player who timed out still counts while on the way back, so that their commands wait for them. */
+export function requireSeat(machine: Machine, what: string): Seat | undefined {
+  requireOpen(machine);
+  const isServer = machine.charter!.dedicated && machine.role instanceof Master;
+  if (!isServer && !machine.occupant.spectate) return machine.seat;
+  throw notAllowed(
+    `A ${isServer ? "dedicated server" : "spectator"} holds no seat and cannot ${what}. Join as a player.`,
+  );
+}
+
+export function masterOf(machine: Machine, what: string): Master {
+  requireOpen(machine);
+  if (machine.role instanceof Master) return machine.role;
+  throw notAllowed(`Only the master may ${what}. Compare match.seat with match.master first.`);
+}
+
+/** Gives one of the match's own commands: as this machine's player, or as the dedicated server that it is. */
+export function giveOrder(machine: Machine, command: SystemCommand): void {
+  requireOpen(machine);
+  const { role, charter, world } = machine;
+  const master = role instanceof Master ? role : undefined;
+  const isServers = master && charter!.dedicated && command.kind !== "ready" && command.kind !== "profile";
+  const seat = isServers ? undefined : requireSeat(machine, `give the order "${command.kind}"`);
+  const refusal = checkPermission(world!, seat, command.kind);
+  // Rights can change while a command is on its way, so C7 is judged when it runs, and raises `rejected` then.
+  if (refusal && refusal.rule !== "C7") throw notAllowed(`"${command.kind}" was refused: ${refusal.reason}.`);
+  if (isServers) master.order(command);
+  else machine.issue(command);
+  // The lobby has no ticks to keep apart, so the master's own choices take effect before the call returns.
+  if (master && world!.controls.phase === "lobby" && !master.rivals.isInDoubt) master.sealer.sealNow();
+}

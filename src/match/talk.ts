@@ -1,0 +1,60 @@
+import { LockstrideError } from "../base/errors.ts";
+import { TokenBucket } from "../base/token-bucket.ts";
+import { t } from "../game/fields.ts";
+import { checkValue } from "../game/values.ts";
+import { describe } from "../game/wording.ts";
+import type { Machine } from "../lockstep/machine.ts";
+import type { Request } from "../lockstep/role.ts";
+import { seatNumber } from "../wire/common-fields.ts";
+import { CHAT_BURST, CHAT_PER_SECOND, MAX_CHAT_LENGTH, MAX_LABEL_LENGTH, MAX_PLAYERS } from "../wire/limits.ts";
+import { notAllowed, requireOpen, requireSeat } from "./orders.ts";
+
+const ADDRESSEES = t.optional(t.list(seatNumber, MAX_PLAYERS));
+
+/** Chat and votes, checked here so that their sender hears of a refusal. The master checks them again. */
+export class Talk {
+  private readonly chatBudget = new TokenBucket(CHAT_PER_SECOND, CHAT_BURST);
+  private readonly votesCast = new Map<string, number>();
+
+  constructor(private readonly machine: Machine) {}
+
+  chat(text: string, seats: readonly number[] | undefined): void {
+    const { machine } = this;
+    requireOpen(machine);
+    checkValue(t.string(MAX_CHAT_LENGTH), text, "The chat line", "invalid-option");
+    const to = checkValue(ADDRESSEES, seats, "The seats to chat to", "invalid-option") as number[] | undefined;
+    if (!this.chatBudget.take(machine.now())) {
+      throw new LockstrideError("queue-full", `Chat is limited to ${CHAT_PER_SECOND} lines a second. Wait a moment.`);
+    }
+    this.pass({ kind: "chat", text, to });
+  }
+
+  voteKick(seat: number): void {
+    const own = requireSeat(this.machine, "vote");
+    const target = this.machine.world!.roster.heldAt(seat);
+    if (!target || target.computer || target === own) {
+      throw notAllowed(`${describe(seat)} is not the seat of another player. Pick one from match.players.`);
+    }
+    this.vote({ kind: "voteKick", seat }, `kick ${seat}`);
+  }
+
+  voteSkip(label: string): void {
+    requireSeat(this.machine, "vote");
+    checkValue(t.string(MAX_LABEL_LENGTH), label, "The cut-scene's label", "invalid-option");
+    this.vote({ kind: "voteSkip", label }, `skip ${label}`);
+  }
+
+  /** A game may well vote on every frame for as long as a key is held. */
+  private vote(request: Request, key: string): void {
+    const now = this.machine.now();
+    for (const [cast, at] of this.votesCast) if (now - at > 100) this.votesCast.delete(cast);
+    if (this.votesCast.has(key)) return;
+    this.votesCast.set(key, now);
+    this.pass(request);
+  }
+
+  private pass(request: Request): void {
+    this.machine.request(request);
+    this.machine.flush();
+  }
+}
