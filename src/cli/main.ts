@@ -3,6 +3,7 @@ import { Command, CommanderError } from "commander";
 import { LockstrideError } from "../base/errors.ts";
 import { printableLines } from "../platform/node/terminal.ts";
 import { addBot } from "./bot.ts";
+import { addCheck } from "./check.ts";
 import { addDemo } from "./demo.ts";
 import { addDesync } from "./desync.ts";
 import { packageVersion } from "./installation.ts";
@@ -21,6 +22,7 @@ const program = new Command("lockstride")
 addDemo(program);
 addServe(program);
 addBot(program);
+addCheck(program);
 addReplay(program);
 addDesync(program);
 

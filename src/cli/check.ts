@@ -1,0 +1,71 @@
+import { statSync } from "node:fs";
+import { isAbsolute, relative, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { Command } from "commander";
+import { LockstrideError } from "../base/errors.ts";
+import type { AnyGame } from "../game/types.ts";
+import { DEFAULT_PLAYERS, DEFAULT_TICKS, MAX_FIRST_PLAYERS, MAX_TICKS } from "../testing/check/options.ts";
+import { type CheckResult, checkDeterminism, type Finding } from "../testing/check.ts";
+import { GAME_HELP, wholeNumber } from "./flags.ts";
+import { loadGame } from "./load-game.ts";
+import { compileCopies } from "./module-copies.ts";
+import { print } from "./output.ts";
+
+interface CheckFlags {
+  ticks: number;
+  players: number;
+  seed: string;
+  draw?: string;
+}
+
+export function addCheck(program: Command): void {
+  program
+    .command("check")
+    .description("play a game against itself, and report what would put machines out of sync")
+    .argument("<game>", GAME_HELP)
+    .option("--ticks <number>", "how long to play", wholeNumber(1, MAX_TICKS), DEFAULT_TICKS)
+    .option("--players <number>", "how many play from the start", wholeNumber(1, MAX_FIRST_PLAYERS), DEFAULT_PLAYERS)
+    .option("--seed <text>", "decides the match and the players' commands", "0")
+    .option("--draw <file>", "a module whose default export reads the state between ticks, as drawing code does")
+    .action(check);
+}
+
+async function check(argument: string, { ticks, players, seed, draw: drawFile }: CheckFlags): Promise<void> {
+  // First as every command loads it, so that a module which cannot be played is refused in the same words.
+  const { name, version } = await loadGame(argument);
+  const path = argument === "skirmish" ? fileURLToPath((await import("./skirmish-module.ts")).url) : resolve(argument);
+  const draw = drawFile === undefined ? undefined : await loadDraw(resolve(drawFile));
+  const copies = await compileCopies(path);
+  try {
+    const result = await checkDeterminism(copies.load as () => Promise<AnyGame>, { ticks, players, seed, draw });
+    for (const finding of result.findings) printFinding(finding);
+    printSummary(`${name} ${version}`, result);
+    if (!result.ok) process.exitCode = 1;
+  } finally {
+    await copies.close();
+  }
+}
+
+async function loadDraw(path: string): Promise<(state: unknown) => void> {
+  const module = statSync(path, { throwIfNoEntry: false })?.isFile() ? await compileCopies(path) : undefined;
+  const draw = await module?.load().finally(module.close);
+  if (typeof draw === "function") return draw as (state: unknown) => void;
+  throw new LockstrideError("invalid-option", `--draw needs a module whose default export is a function, not ${path}.`);
+}
+
+function printFinding({ kind, tick, path, source, message }: Finding): void {
+  print(`${kind} at tick ${tick}${path ? `, in ${path}` : ""}`);
+  if (source) print(`  ${isAbsolute(source) && source.startsWith(process.cwd()) ? relative(".", source) : source}`);
+  print(`  ${message}`);
+  print("");
+}
+
+function printSummary(title: string, { findings, ticks, restores, copies, commands }: CheckResult): void {
+  const unused = Object.keys(commands).filter((name) => commands[name] === 0);
+  if (unused.length > 0) print(`Never ran, and so not checked: ${unused.join(", ")}. Have testBot give them.`);
+  const commandCount = Object.values(commands).reduce((sum, count) => sum + count, 0);
+  const verdict = findings.length === 1 ? "1 finding" : `${findings.length || "no"} findings`;
+  print(
+    `${title}: ${verdict} in ${ticks} ticks, with ${commandCount} commands, ${restores} restores and ${copies} copies`,
+  );
+}

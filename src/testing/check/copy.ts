@@ -1,0 +1,81 @@
+// One machine's game, as far as the check needs one: the rules, their content, and turns to run.
+
+import type { Rulebook, SeatedPlayer } from "../../game/rulebook.ts";
+import { Simulation, type SimulationData, type SimulationObserver } from "../../game/simulation.ts";
+import type { LeaveReason } from "../../game/types.ts";
+import { copyValues } from "../../game/values.ts";
+import { decodeState, encodeState } from "../../state/snapshot.ts";
+import type { Settings } from "./options.ts";
+
+export interface Order {
+  readonly seat: number;
+  readonly index: number;
+  readonly args: Record<string, unknown>;
+}
+
+export interface Turn {
+  /** 0 for the turn that seats the first players, which is no tick. */
+  readonly tick: number;
+  /** Who is seated once the turn has run. */
+  readonly players: readonly SeatedPlayer[];
+  readonly joins: readonly { readonly player: SeatedPlayer; readonly returning: boolean }[];
+  readonly leaves: readonly { readonly player: SeatedPlayer; readonly reason: LeaveReason }[];
+  readonly orders: readonly Order[];
+}
+
+const DEAF: SimulationObserver = { event() {}, rejected() {}, trace() {} };
+
+export class Copy {
+  readonly content: Settings["content"];
+  simulation!: Simulation;
+
+  constructor(
+    readonly rules: Rulebook,
+    private readonly options: Record<string, unknown>,
+    content: Settings["content"],
+  ) {
+    this.content = copyValues(content);
+  }
+
+  setUp(seed: number | string, players: readonly SeatedPlayer[]): void {
+    this.simulation = Simulation.setup(
+      this.rules,
+      seed,
+      { options: this.options, content: this.content, players },
+      DEAF,
+    );
+  }
+
+  /** The next turn says who is seated. */
+  restore(snapshot: Uint8Array): void {
+    const surroundings = { options: this.options, content: this.content, players: [] };
+    this.simulation = Simulation.restore(this.rules, this.decode(snapshot), surroundings, DEAF);
+  }
+
+  decode(snapshot: Uint8Array): SimulationData {
+    return decodeState(snapshot, this.rules.classes) as SimulationData;
+  }
+
+  /** The state, the generator, the result and a hash of the traces. Throws `invalid-state`. */
+  snapshot(): Uint8Array {
+    try {
+      return encodeState(this.simulation.data(), this.rules.classes);
+    } catch (error) {
+      // Fails too if the fault is in the state, and then with a path that starts there.
+      encodeState(this.simulation.state, this.rules.classes);
+      throw error;
+    }
+  }
+
+  /** Returns the orders that were not refused. */
+  run({ tick, players, joins, leaves, orders }: Turn): Order[] {
+    const { simulation } = this;
+    if (tick > 0) simulation.advance();
+    simulation.setPlayers(players);
+    for (const { player, reason } of leaves) simulation.leave(player, reason);
+    for (const { player, returning } of joins) simulation.join(player, returning);
+    const obeyed = orders.filter(({ seat, index, args }) => !simulation.run(seat, index, copyValues(args)));
+    if (tick > 0) simulation.step();
+    return obeyed;
+  }
+}

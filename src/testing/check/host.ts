@@ -1,0 +1,146 @@
+// The copy that plays first. It runs `setup`, the bots and the drawing code, and keeps its state from tick to tick.
+
+import { LockstrideError, messageOf } from "../../base/errors.ts";
+import { checksumState } from "../../state/checksum.ts";
+import { diffStates } from "../../state/diff.ts";
+import { decodeState, encodeState } from "../../state/snapshot.ts";
+import { originOf } from "./call-site.ts";
+import type { Copy, Order, Turn } from "./copy.ts";
+import type { Findings } from "./findings.ts";
+import type { Settings } from "./options.ts";
+import { Players } from "./players.ts";
+import type { Tape, Watch } from "./watch.ts";
+import { findWriter } from "./writer.ts";
+
+/** Constants and content above this size are looked at less often than on every tick. */
+const FIXED_BYTES_PER_TICK = 256 * 1024;
+
+/** A turn, and what the host made of it. */
+export interface Played {
+  readonly turn: Turn;
+  readonly tape: Tape;
+  readonly snapshot: Uint8Array;
+}
+
+export class Host {
+  /** As of the last turn. */
+  snapshot!: Uint8Array;
+  /** By name. */
+  readonly commandCounts: Map<string, number>;
+  private players!: Players;
+  private hasOpened = false;
+  private fixed!: { readonly bytes: Uint8Array; readonly hash: number };
+  /** What has been caught changing the state is not called again. */
+  private readonly banned = new Set<string>();
+
+  constructor(
+    readonly copy: Copy,
+    private readonly settings: Settings,
+    private readonly watch: Watch,
+    private readonly findings: Findings,
+  ) {
+    this.commandCounts = new Map(copy.rules.commands.map(({ name }) => [name, 0]));
+  }
+
+  get tick(): number {
+    return this.copy.simulation?.tick ?? 0;
+  }
+
+  /** Unwatched, because the others get the outcome as a snapshot. So does the host of a real match. */
+  startMatch(seed: string): void {
+    const { copy } = this;
+    this.players = new Players(copy.rules, this.settings, seed);
+    this.hasOpened = false;
+    copy.setUp(seed, this.players.seated);
+    this.snapshot = copy.snapshot();
+    copy.restore(this.snapshot);
+    const { classes } = copy.rules;
+    this.fixed = { bytes: encodeState(this.fixedData(), classes), hash: checksumState(this.fixedData(), classes) };
+  }
+
+  /** Throws when the game does, or leaves a state that a match could not carry. */
+  playTurn(): Played {
+    const { copy } = this;
+    const turn = this.hasOpened ? this.players.turn(this.tick + 1, this.gatherOrders()) : this.players.opening();
+    this.hasOpened = true;
+    const before = this.snapshot;
+    const tape = this.watch.record(turn.tick, () => {
+      for (const { index } of copy.run(turn)) {
+        const { name } = copy.rules.commands[index]!;
+        this.commandCounts.set(name, this.commandCounts.get(name)! + 1);
+      }
+    });
+    this.snapshot = copy.snapshot();
+    if (turn.tick % Math.ceil(this.fixed.bytes.length / FIXED_BYTES_PER_TICK) === 0) this.checkFixed(turn, before);
+    return { turn, tape, snapshot: this.snapshot };
+  }
+
+  private gatherOrders(): Order[] {
+    const { players, copy, settings } = this;
+    let hash = copy.simulation.hashState();
+    const reading = <T>(who: string, read: (state: unknown) => T): T | undefined => {
+      if (this.banned.has(who)) return undefined;
+      const result = this.readState(who, read);
+      if (copy.simulation.hashState() === hash) return result;
+      this.blame(who, read);
+      hash = copy.simulation.hashState();
+      return undefined;
+    };
+    if (settings.draw) reading("draw", settings.draw);
+    const fromBots = copy.rules.testBot && reading("testBot", (state) => players.botOrders(state));
+    const invent = (state: unknown) => players.inventedOrders(state, this.tick + 1, fromBots !== undefined);
+    const invented = invent(copy.simulation.state);
+    // `ownerOf` may change the state, as it runs on every machine. Here it has run on one.
+    if (invented.length > 0 && copy.simulation.hashState() !== hash) copy.restore(this.snapshot);
+    return [...(fromBots ?? []), ...invented];
+  }
+
+  private readState<T>(who: string, read: (state: unknown) => T): T | undefined {
+    try {
+      return read(this.copy.simulation.state);
+    } catch (error) {
+      const usedContext = error instanceof LockstrideError && error.code === "not-allowed";
+      const message = `${who} failed: ${messageOf(error)}`;
+      const source = error instanceof LockstrideError ? undefined : originOf(error);
+      this.findings.add(who, {
+        kind: usedContext ? "changed-outside" : "game-error",
+        message,
+        tick: this.tick,
+        source,
+      });
+      this.banned.add(who);
+      return undefined;
+    }
+  }
+
+  private blame(who: string, read: (state: unknown) => unknown): void {
+    const { copy } = this;
+    const { classes } = copy.rules;
+    const { state } = copy.decode(this.snapshot);
+    const path = diffStates([state, copy.simulation.state], classes, 1)[0]?.path;
+    const source = findWriter(state, path ?? "", classes, () => read(state));
+    const message = `${who} changed the state, which happens on one machine only. Only read it, and sort a copy.`;
+    this.findings.add(who, { kind: "changed-outside", message, tick: this.tick, path, source });
+    this.banned.add(who);
+    copy.restore(this.snapshot);
+  }
+
+  private fixedData() {
+    return { constants: this.copy.rules.constants, content: this.copy.content };
+  }
+
+  private checkFixed(turn: Turn, before: Uint8Array): void {
+    const { copy, findings } = this;
+    const { classes } = copy.rules;
+    const data = this.fixedData();
+    if (findings.has("changed-constants") || checksumState(data, classes) === this.fixed.hash) return;
+    const path = diffStates([decodeState(this.fixed.bytes, classes), data], classes, 1)[0]?.path;
+    copy.restore(before);
+    const source = findWriter(data, path ?? "", classes, () => copy.run(turn));
+    copy.restore(this.snapshot);
+    const message =
+      "The constants or the content were changed, and a machine that joins later gets them as they were. Keep what " +
+      "changes in the state, and copy a constant object before you put it there.";
+    findings.add("", { kind: "changed-constants", message, tick: turn.tick, path, source });
+  }
+}

@@ -1,0 +1,171 @@
+// The host plays a stretch of turns, then another copy replays it from the snapshot before. Taking turns in stretches,
+// not tick by tick, means that even copies with one module between them find it in another state than they left it in.
+
+import { LockstrideError, MalformedError, messageOf } from "../../base/errors.ts";
+import { createRandom } from "../../game/random.ts";
+import { rulebookOf } from "../../game/rulebook.ts";
+import { describeScenario, type ScenarioPart } from "../../game/scenario.ts";
+import type { AnyGame } from "../../game/types.ts";
+import { checkValues } from "../../game/values.ts";
+import { originOf } from "./call-site.ts";
+import { Copy } from "./copy.ts";
+import { type CheckResult, Findings } from "./findings.ts";
+import { Host, type Played } from "./host.ts";
+import type { GameLoader, Settings } from "./options.ts";
+import { patchGlobals } from "./patches.ts";
+import { PowerProbes } from "./power-probes.ts";
+import { findLoss, replay, type Stretch } from "./replay.ts";
+import { Suspects } from "./suspects.ts";
+import { Watch } from "./watch.ts";
+
+const LONGEST_STRETCH_TICKS = 64;
+/** A stretch keeps a snapshot of every tick. */
+const LARGEST_STRETCH_BYTES = 64 * 1024 * 1024;
+/** An engine never unloads a module, so the copies are counted. */
+const FRESH_COPIES = 12;
+
+export async function hunt(game: AnyGame | GameLoader<AnyGame>, settings: Settings): Promise<CheckResult> {
+  const watch = new Watch();
+  const restoreGlobals = patchGlobals();
+  let probes: PowerProbes | undefined;
+  try {
+    probes = PowerProbes.open(watch);
+    return await new Hunt(game, settings, watch, probes).run();
+  } finally {
+    restoreGlobals();
+    probes?.close();
+  }
+}
+
+class Hunt {
+  private readonly findings = new Findings();
+  private readonly suspects = new Suspects(this.findings);
+  private readonly loaded = new Set<unknown>();
+  private scenario: readonly ScenarioPart[] = [];
+  private ticks = 0;
+  private restores = 0;
+
+  constructor(
+    private readonly game: AnyGame | GameLoader<AnyGame>,
+    private readonly settings: Settings,
+    private readonly watch: Watch,
+    private readonly probes: PowerProbes | undefined,
+  ) {}
+
+  async run(): Promise<CheckResult> {
+    const { findings, suspects, watch } = this;
+    const loading = new Watch();
+    const host = new Host(await loading.recordLoading(() => this.load()), this.settings, watch, findings);
+    this.scenario = describeScenario(host.copy.rules);
+    await suspects.addFromLoading(loading.sightings, () => this.load());
+    if (!this.probes) suspects.readRules(host.copy.rules);
+    await this.play(host);
+    suspects.report(watch.sightings);
+    const found = findings.list().sort((a, b) => a.tick - b.tick);
+    const { ticks, restores } = this;
+    const commands = Object.fromEntries(host.commandCounts);
+    return { ok: found.length === 0, findings: found, ticks, restores, copies: this.loaded.size, commands };
+  }
+
+  private async play(host: Host): Promise<void> {
+    const { ticks, seed } = this.settings;
+    const random = createRandom(`stretches ${seed}`);
+    let joiner: Copy | undefined;
+    let joinerCount = 0;
+    for (let match = 0; this.ticks < ticks; match++) {
+      if (!this.survives(host, () => host.startMatch(match === 0 ? `${seed}` : `${seed} ${match}`))) return;
+      do {
+        if (!joiner || this.ticks >= (joinerCount * ticks) / FRESH_COPIES) {
+          joiner = await this.loadJoiner();
+          joinerCount++;
+        }
+        const copy = joiner;
+        const stretch = { snapshot: host.snapshot, turns: [] as Played[] };
+        const length = random.int(1, Math.min(LONGEST_STRETCH_TICKS, Math.ceil(ticks / 4)));
+        const hasSurvived = this.survives(host, () => this.playStretch(host, stretch.turns, length));
+        if (!this.survives(host, () => this.compare(copy, stretch)) || !hasSurvived) return;
+      } while (this.ticks < ticks && !host.copy.simulation.ended);
+      // A game that is over before its first tick would start again for ever.
+      if (host.tick === 0) return;
+    }
+  }
+
+  private playStretch(host: Host, turns: Played[], length: number): void {
+    let byteCount = 0;
+    do {
+      this.probes?.update();
+      const played = host.playTurn();
+      turns.push(played);
+      byteCount += played.snapshot.length;
+      if (played.turn.tick > 0) this.ticks++;
+      if (host.copy.simulation.ended || this.ticks >= this.settings.ticks) return;
+    } while (turns.length < length && byteCount < LARGEST_STRETCH_BYTES);
+  }
+
+  private compare(joiner: Copy, stretch: Stretch): void {
+    const { findings, suspects, watch } = this;
+    // After either of these the copies are bound to differ, and it would say nothing new.
+    if (findings.has("changed-constants") || findings.has("invalid-state")) return;
+    this.restores++;
+    const loss = findLoss(joiner, stretch.snapshot);
+    if (loss) {
+      const message = "The state is not the same after a snapshot. A class's load must return what its save was given.";
+      findings.add("loss", { kind: "invalid-state", message, tick: joiner.simulation.tick, path: loss.path });
+      return;
+    }
+    const divergence = replay(joiner, stretch);
+    if (!divergence) {
+      suspects.follow(watch.sightings, joiner, stretch);
+      return;
+    }
+    const { tick, path, symptom } = divergence;
+    const source = divergence.findSource();
+    const message =
+      `A copy that went on from a snapshot ${symptom}. The rules depend on something outside the state: a module's ` +
+      "variable, cache or WeakMap, or an object that the state shares with the module. Move it into the state.";
+    findings.add(source ?? path?.replace(/\d+/g, "") ?? "", { kind: "hidden-state", message, tick, path, source });
+  }
+
+  /** Reports what would stop a match. Any other error is the check's own. */
+  private survives(host: Host, work: () => void): boolean {
+    try {
+      work();
+      return true;
+    } catch (error) {
+      if (!(error instanceof LockstrideError || error instanceof MalformedError)) throw error;
+      const message = messageOf(error);
+      const isGameError = error instanceof LockstrideError && error.code === "game-error";
+      const kind = isGameError ? "game-error" : "invalid-state";
+      const path = /^state\.?(\S+) /.exec(message)?.[1];
+      this.findings.add("", {
+        kind,
+        message,
+        tick: host.tick,
+        path,
+        source: isGameError ? originOf(error) : undefined,
+      });
+      return false;
+    }
+  }
+
+  private async loadJoiner(): Promise<Copy> {
+    const known = this.loaded.size;
+    const copy = await this.load();
+    if (this.loaded.size === known) return copy;
+    const part = describeScenario(copy.rules).find(({ hash }, index) => hash !== this.scenario[index]?.hash);
+    if (part) {
+      const message = `Two copies of the game disagree on ${part.label} once loaded, so every joiner would be refused.`;
+      this.findings.add("", { kind: "changed-constants", message, tick: 0, path: part.label });
+    }
+    return copy;
+  }
+
+  private async load(): Promise<Copy> {
+    const loaded = typeof this.game === "function" ? await this.game() : { default: this.game };
+    const game = (loaded as { default?: AnyGame } | undefined)?.default ?? (loaded as AnyGame);
+    const rules = rulebookOf(game);
+    this.loaded.add(game);
+    const { options, content } = this.settings;
+    return new Copy(rules, checkValues(rules.options, options, "The options", "invalid-option"), content);
+  }
+}

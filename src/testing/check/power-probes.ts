@@ -1,0 +1,129 @@
+// Sees the rules reach a `**`, in whichever module, by way of Node's inspector: a breakpoint before each operator has a
+// condition that reports the operands and never holds. The session is in this thread, and opens no port.
+
+import { isExactPower, POWER } from "./hazards.ts";
+import { nodeBuiltin } from "./node-builtins.ts";
+import { findPowers, type Power } from "./powers.ts";
+import type { Watch } from "./watch.ts";
+
+const PROBE_NAME = "lockstride.power";
+/** A condition is slow to evaluate, so a line is no longer watched after this many. */
+const MOST_HITS = 2000;
+/** How far before an operator its statement may begin, in characters. */
+const STATEMENT_REACH = 2000;
+const FOREIGN_SCRIPT = /^$|^node:|^wasm:|[\\/]node_modules[\\/]/;
+
+type OperandReader = (() => [base: unknown, exponent: unknown]) | undefined;
+
+interface Session {
+  connect(): void;
+  disconnect(): void;
+  on(event: string, listener: (message: { params: Script }) => void): void;
+  post(method: string, params: object, done: (error: Error | null, result: unknown) => void): void;
+}
+
+interface Script {
+  readonly scriptId: string;
+  readonly url: string;
+  readonly startLine: number;
+  readonly startColumn: number;
+}
+
+export class PowerProbes {
+  private readonly unread: Script[] = [];
+  private readonly probes: { breakpointId: string | undefined; hitCount: number }[] = [];
+
+  /** Nothing without Node, or while a debugger may be attached, whose pauses this would cut short. */
+  static open(watch: Watch): PowerProbes | undefined {
+    const inspector = nodeBuiltin<{ Session: new () => Session; url(): string | undefined }>("inspector");
+    if (!inspector || inspector.url()) return undefined;
+    const session = new inspector.Session();
+    try {
+      session.connect();
+    } catch {
+      // Node's permission model forbids it.
+      return undefined;
+    }
+    return new PowerProbes(session, watch);
+  }
+
+  private constructor(
+    private readonly session: Session,
+    watch: Watch,
+  ) {
+    const probe = (index: number, readers: readonly OperandReader[]): void => {
+      const hit = this.probes[index]!;
+      hit.hitCount++;
+      if (!watch.isRecording || readers.every(isExact)) return;
+      hit.hitCount = MOST_HITS;
+      watch.note(POWER, probe);
+    };
+    Reflect.set(globalThis, Symbol.for(PROBE_NAME), probe);
+    session.on("Debugger.scriptParsed", ({ params }) => FOREIGN_SCRIPT.test(params.url) || this.unread.push(params));
+    // A `debugger` statement in the game would wait for ever.
+    session.on("Debugger.paused", () => this.ask("Debugger.resume"));
+    this.ask("Debugger.enable");
+  }
+
+  /** Call between ticks: sets probes in the modules that have loaded since, and clears those that have done their job. */
+  update(): void {
+    for (const script of this.unread.splice(0)) {
+      const { scriptId } = script;
+      const source = this.ask<{ scriptSource: string }>("Debugger.getScriptSource", { scriptId })?.scriptSource ?? "";
+      this.place(script, source);
+    }
+    for (const probe of this.probes) {
+      if (probe.hitCount < MOST_HITS || !probe.breakpointId) continue;
+      this.ask("Debugger.removeBreakpoint", { breakpointId: probe.breakpointId });
+      probe.breakpointId = undefined;
+    }
+  }
+
+  close(): void {
+    this.session.disconnect();
+    Reflect.deleteProperty(globalThis, Symbol.for(PROBE_NAME));
+  }
+
+  /** A place takes only one breakpoint, so the powers of one statement share it. */
+  private place(script: Script, source: string): void {
+    const byPlace = new Map<string, Power[]>();
+    for (const power of findPowers(source)) {
+      const start = locate(script, source, Math.max(0, power.offset - STATEMENT_REACH));
+      const range = { start, end: locate(script, source, power.offset + 1) };
+      const stops = this.ask<{ locations: { type?: string }[] }>("Debugger.getPossibleBreakpoints", range)?.locations;
+      const place = JSON.stringify(stops?.findLast(({ type }) => type !== "return"));
+      if (place) byPlace.set(place, [...(byPlace.get(place) ?? []), power]);
+    }
+    for (const [place, powers] of byPlace) {
+      const readers = powers.map(({ operands }) => (operands ? `() => [${operands.join("\n,")}\n]` : "undefined"));
+      const condition = `globalThis[Symbol.for("${PROBE_NAME}")](${this.probes.length}, [${readers}])`;
+      const location = JSON.parse(place);
+      const set = this.ask<{ breakpointId: string }>("Debugger.setBreakpoint", { location, condition });
+      this.probes.push({ breakpointId: set?.breakpointId, hitCount: 0 });
+    }
+  }
+
+  /** A session in the same thread answers at once. Nothing if it refuses, as for a script that has been collected. */
+  private ask<Result>(method: string, params: object = {}): Result | undefined {
+    let answer: unknown;
+    this.session.post(method, params, (error, result) => {
+      answer = error ? undefined : result;
+    });
+    return answer as Result | undefined;
+  }
+}
+
+function isExact(operands: OperandReader): boolean {
+  try {
+    return operands !== undefined && isExactPower(...operands());
+  } catch {
+    // The breakpoint comes a little early, when an operand may not exist yet.
+    return false;
+  }
+}
+
+function locate({ scriptId, startLine, startColumn }: Script, source: string, offset: number) {
+  const lines = source.slice(0, offset).split("\n");
+  const columnNumber = lines.at(-1)!.length + (lines.length === 1 ? startColumn : 0);
+  return { scriptId, lineNumber: startLine + lines.length - 1, columnNumber };
+}

@@ -1,0 +1,79 @@
+// Has another copy go on from a snapshot, as a late joiner does, and compares it with the host after every turn.
+
+import { messageOf } from "../../base/errors.ts";
+import type { SimulationData } from "../../game/simulation.ts";
+import { diffStates, formatValue } from "../../state/diff.ts";
+import { originOf } from "./call-site.ts";
+import type { Copy } from "./copy.ts";
+import type { Played } from "./host.ts";
+import { type Distortion, playBack } from "./watch.ts";
+import { findWriter } from "./writer.ts";
+
+/** Some of the host's turns in a row. */
+export interface Stretch {
+  readonly snapshot: Uint8Array;
+  readonly turns: readonly Played[];
+}
+
+export interface Divergence {
+  readonly tick: number;
+  /** Such as "it got 3 where the host got 4". */
+  readonly symptom: string;
+  readonly path?: string | undefined;
+  /** Runs the turn once more. */
+  findSource(): string | undefined;
+}
+
+export function replay(copy: Copy, stretch: Stretch, distortion?: Distortion): Divergence | undefined {
+  let before = stretch.snapshot;
+  copy.restore(before);
+  for (const { turn, tape, snapshot } of stretch.turns) {
+    const { tick } = turn;
+    const run = () => playBack(tick, tape, () => copy.run(turn), distortion);
+    let own: Uint8Array;
+    try {
+      run();
+      own = copy.snapshot();
+    } catch (error) {
+      const cause = error instanceof Error ? (error.cause ?? error) : error;
+      return { tick, symptom: `failed with "${messageOf(cause)}"`, findSource: () => originOf(error) };
+    }
+    if (!areEqual(own, snapshot)) {
+      const { path, symptom } = describe(copy, own, snapshot);
+      const findSource = () => {
+        copy.restore(before);
+        return findWriter(copy.simulation.state, path ?? "", copy.rules.classes, run);
+      };
+      return { tick, path, symptom, findSource };
+    }
+    before = snapshot;
+  }
+  return undefined;
+}
+
+/** The path of the first thing that is not as it was saved, if restoring a snapshot changes anything. */
+export function findLoss(copy: Copy, snapshot: Uint8Array): { path: string | undefined } | undefined {
+  copy.restore(snapshot);
+  const again = copy.snapshot();
+  return areEqual(again, snapshot) ? undefined : { path: describe(copy, again, snapshot).path };
+}
+
+function describe(copy: Copy, ...snapshots: [own: Uint8Array, hosts: Uint8Array]) {
+  const { classes } = copy.rules;
+  const sides = snapshots.map((snapshot) => copy.decode(snapshot));
+  const states = sides.map(({ state }) => state);
+  const difference = diffStates(states, classes, 1)[0] ?? diffStates(sides.map(besideState), classes, 1)[0];
+  if (!difference) return { path: undefined, symptom: "saved other bytes than the host" };
+  const [own, hosts] = difference.values.map(formatValue);
+  return { path: difference.path, symptom: `got ${own} where the host got ${hosts}` };
+}
+
+function besideState({ random, traceHash, ended, result }: SimulationData) {
+  return { ctx: { random: random.join(" "), trace: traceHash, ended, result } };
+}
+
+function areEqual(a: Uint8Array, b: Uint8Array): boolean {
+  if (a.length !== b.length) return false;
+  for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
+  return true;
+}

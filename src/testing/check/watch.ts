@@ -1,0 +1,180 @@
+// What the rules get when they call a hazard. The first copy gets the truth, and is noted. A second gets the same
+// numbers and times, so that any difference has another cause. A third is lied to at one line, to see where that leads.
+
+import { type CallSite, callerOf } from "./call-site.ts";
+import { type Comparator, isConsistent } from "./comparators.ts";
+import { distort, type Hazard } from "./hazards.ts";
+import { type Call, intercept } from "./patches.ts";
+
+/** Reading the stack is slow. Each hazard gets this many looks, and then three a tick. */
+const FIRST_LOOKS = 500;
+const LOOKS_PER_DISTORTION = 3000;
+
+/** The random numbers and times that one tick was given, in order. */
+export type Tape = unknown[];
+
+/** A line of the game that calls a hazard. */
+export interface Sighting extends CallSite {
+  readonly key: string;
+  readonly hazard: Hazard;
+  readonly tick: number;
+}
+
+export class Watch {
+  private readonly seen = new Map<string, Sighting>();
+  private readonly looks = new Map<string, { count: number; callsInTick: number; callsBefore: number }>();
+  private recordedTick: number | undefined;
+
+  get sightings(): Sighting[] {
+    return [...this.seen.values()];
+  }
+
+  /** Whether the rules of the first copy are running. */
+  get isRecording(): boolean {
+    return this.recordedTick !== undefined;
+  }
+
+  record(tick: number, rules: () => void): Tape {
+    const tape: Tape = [];
+    for (const looks of this.looks.values()) Object.assign(looks, { callsBefore: looks.callsInTick, callsInTick: 0 });
+    this.recordedTick = tick;
+    try {
+      answering(rules, (call) => {
+        const result = call.proceed();
+        if (call.hazard.kind !== "sort" || isBadSort(call, result, tick)) this.look(call, tick);
+        if (isTaped(call)) tape.push(keep(result));
+        return result;
+      });
+    } finally {
+      this.recordedTick = undefined;
+    }
+    return tape;
+  }
+
+  /** Notes the inexact math that a module does as it loads, as for a table of sines. */
+  recordLoading<T>(load: () => Promise<T>): Promise<T> {
+    return whileLoading(load, (call) => {
+      this.look(call, 0);
+      return call.proceed();
+    });
+  }
+
+  note(hazard: Hazard, callee: Call["callee"], tick = this.recordedTick ?? 0): void {
+    const site = siteOf(callee);
+    const key = keyOf(hazard, site);
+    if (!this.seen.has(key)) this.seen.set(key, { ...site, key, hazard, tick });
+  }
+
+  private look({ hazard, callee }: Call, tick: number): void {
+    const looks = this.looks.get(hazard.name) ?? { count: 0, callsInTick: 0, callsBefore: 0 };
+    this.looks.set(hazard.name, looks);
+    // The look moves through a tick's calls, so that a busy line cannot hide the lines after it for long.
+    const position = looks.callsInTick++;
+    const isDue = position === 0 || position === tick % looks.callsBefore || position === looks.callsBefore;
+    if (looks.count++ < FIRST_LOOKS || isDue) this.note(hazard, callee, tick);
+  }
+}
+
+/** Runs a tick on the numbers and times of its tape, except where `distortion` has a lie to tell. */
+export function playBack(tick: number, tape: Tape, rules: () => void, distortion?: Distortion): void {
+  let position = 0;
+  answering(rules, (call) => {
+    const { kind } = call.hazard;
+    const result = call.proceed();
+    if (kind === "sort") {
+      const isTarget = isBadSort(call, result, tick) && distortion?.applies(call);
+      return isTarget ? (result as unknown[]).reverse() : result;
+    }
+    const taped = isTaped(call) && position < tape.length ? restore(tape[position++], result) : result;
+    return distortion?.applies(call) ? distortion.of(call) : taped;
+  });
+}
+
+/** Lies to one line. */
+export class Distortion {
+  private lookCount = 0;
+
+  constructor(private readonly target: Sighting) {}
+
+  /** Whether the hazard was called at all, from any line. */
+  get wasAsked(): boolean {
+    return this.lookCount > 0;
+  }
+
+  applies({ hazard, callee }: Call): boolean {
+    if (hazard.name !== this.target.hazard.name || this.lookCount++ >= LOOKS_PER_DISTORTION) return false;
+    return keyOf(hazard, siteOf(callee)) === this.target.key;
+  }
+
+  of(call: Call): unknown {
+    return distort(call.hazard.kind, call.proceed(), this.lookCount);
+  }
+
+  whileLoading<T>(load: () => Promise<T>): Promise<T> {
+    return whileLoading(load, (call) => (this.applies(call) ? this.of(call) : call.proceed()));
+  }
+}
+
+function answering(rules: () => void, answer: (call: Call) => unknown): void {
+  // One built-in may call another, and only the first is the game's doing. A comparator is the game's again.
+  intercept((call) => (call.hazard.kind === "sort" ? answer(call) : unwatched(() => answer(call))));
+  try {
+    rules();
+  } finally {
+    intercept(undefined);
+  }
+}
+
+/** Other code runs during an import too, so all but math is left alone. */
+async function whileLoading<T>(load: () => Promise<T>, answer: (call: Call) => unknown): Promise<T> {
+  intercept((call) => (call.hazard.kind === "math" ? answer(call) : call.proceed()));
+  try {
+    return await load();
+  } finally {
+    intercept(undefined);
+  }
+}
+
+function unwatched<T>(work: () => T): T {
+  const interceptor = intercept(undefined);
+  try {
+    return work();
+  } finally {
+    intercept(interceptor);
+  }
+}
+
+/** Applying a source map sorts, and may read the clock. */
+function siteOf(callee: Call["callee"]): CallSite {
+  return unwatched(() => callerOf(callee));
+}
+
+function keyOf({ name }: Hazard, { source }: CallSite): string {
+  return `${name} ${source}`;
+}
+
+/** Every copy asks this of every sort, so that a comparator with side effects has the same ones in all. */
+function isBadSort({ args: [compare] }: Call, sorted: unknown, tick: number): boolean {
+  return typeof compare === "function" && !isConsistent(sorted as unknown[], compare as Comparator, tick);
+}
+
+function isTaped({ hazard }: Call): boolean {
+  return hazard.kind === "random" || hazard.kind === "clock";
+}
+
+function keep(result: unknown): unknown {
+  if (ArrayBuffer.isView(result)) return bytesOf(result).slice();
+  return result instanceof Date ? result.getTime() : result;
+}
+
+/** Into the object that the call returned, which may be one that the game passed. */
+function restore(kept: unknown, result: unknown): unknown {
+  if (result instanceof Date) result.setTime(Number(kept));
+  else if (!ArrayBuffer.isView(result)) return kept;
+  else if (kept instanceof Uint8Array) bytesOf(result).set(kept.subarray(0, result.byteLength));
+  return result;
+}
+
+function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array {
+  return new Uint8Array(buffer, byteOffset, byteLength);
+}
