@@ -53,7 +53,6 @@ export class Playhead {
   approach(tick: number): boolean {
     const { stretches } = this.timeline;
     let index = stretches.findIndex(({ lastTick }) => lastTick >= tick);
-    if (stretches[index + 1]?.keyframe.tick === tick && stretches[index]!.keyframe.tick < tick) index++;
     while (stretches[index]!.isSuspect) index--;
     const isOnTheWay = this.index >= index && this.simulation.tick <= Math.max(tick, stretches[index]!.keyframe.tick);
     if (isOnTheWay && !this.failure) return false;
@@ -80,27 +79,35 @@ export class Playhead {
   private advance(): Step {
     for (;;) {
       const next = this.timeline.stretches[this.index + 1];
-      if (next && !next.followsOn && this.simulation.tick >= this.stretch.lastTick) {
-        this.load(this.index + 1);
-        return { jumped: true, events: [], excused: false };
-      }
+      if (next && !next.followsOn && this.simulation.tick >= this.stretch.lastTick) return this.jump();
       const turn = this.turns[this.nextTurn++];
-      if (!turn) this.enter(this.index + 1);
-      else if (this.run(turn)) return { jumped: false, events: this.events, excused: !this.verify(turn) };
+      if (!turn) {
+        this.enter(this.index + 1);
+        continue;
+      }
+      const tick = this.simulation.tick + 1;
+      const isTick = this.run(turn.bytes);
+      if (isTick !== (turn.checksum !== undefined)) {
+        if (tick >= this.stretch.doubtedFromTick) return this.jump();
+        throw differs(tick, "the game has ended in only one of the two");
+      }
+      if (isTick) return { jumped: false, events: this.events, excused: !this.verify(turn) };
     }
   }
 
-  private run({ bytes, checksum }: RecordedTurn): boolean {
+  /** To the next snapshot that the recording machine took. */
+  private jump(): Step {
+    this.load(this.timeline.stretches.findIndex(({ followsOn }, index) => index > this.index && !followsOn));
+    return { jumped: true, events: [], excused: false };
+  }
+
+  private run(turn: Uint8Array): boolean {
     const { world, simulation } = this;
-    this.context.codec.checkTurn(bytes);
-    const isTick = world.apply(bytes);
-    if (world.simulation !== simulation) {
-      world.simulation = simulation;
-      throw new MalformedError("a turn replaces the game");
-    }
-    if (isTick !== (checksum !== undefined))
-      throw differs(simulation.tick + (isTick ? 0 : 1), "only one of the two ran it");
-    return isTick;
+    this.context.codec.checkTurn(turn);
+    const isTick = world.apply(turn);
+    if (world.simulation === simulation) return isTick;
+    world.simulation = simulation;
+    throw new MalformedError("a turn replaces the game");
   }
 
   private verify({ checksum }: RecordedTurn): boolean {

@@ -17,6 +17,8 @@ const MAX_SNAPSHOTS_BYTES = 32 * 2 ** 20;
 const MOST_ITEMS_SHOWN = 8;
 const NO_CLASSES = new ClassRegistry();
 
+type Reader = Pick<Machine, "rules" | "codec">;
+
 /** What every machine learns about a desync. It holds no address and no key. */
 export interface DesyncReport {
   /** The first tick whose checksum differed. */
@@ -60,11 +62,11 @@ export interface DesyncReport {
 }
 
 /** Nothing if the message, which is another machine's word, is unreadable. */
-export function readReport(message: Message<"report">, machine: Machine): DesyncReport | undefined {
+export function readReport(message: Message<"report">, machine: Reader): DesyncReport | undefined {
   return unlessUnreadable(() => read(message, machine));
 }
 
-function read(message: Message<"report">, { rules, codec }: Machine): DesyncReport {
+function read(message: Message<"report">, { rules, codec }: Reader): DesyncReport {
   const { tick, comparedAtTick, undecided } = message;
   const sides = message.sides.map(({ seats }) => seats);
   if (sides.length < 2 || message.machines.some(({ side }) => side >= sides.length)) {
