@@ -2,7 +2,16 @@
 
 export { type ErrorCode, LockstrideError } from "./base/errors.ts";
 export { defineGame } from "./game/define.ts";
-export { type Field, type InputsOf, type Shape, type TypeTag, t, type ValueOf, type ValuesOf } from "./game/fields.ts";
+export {
+  type Field,
+  type FieldTypes,
+  type InputsOf,
+  type Shape,
+  type TypeTag,
+  t,
+  type ValueOf,
+  type ValuesOf,
+} from "./game/fields.ts";
 export { math } from "./game/math.ts";
 export type {
   AnyGame,

@@ -2,7 +2,7 @@ import { type FieldSpec, isField, isRecord, type ShapeSpec } from "./field-spec.
 import { checkValue } from "./values.ts";
 import { describe, invalidGame } from "./wording.ts";
 
-interface FieldTypes<Value, Input> {
+export interface FieldTypes<Value, Input> {
   /** Carries the types for inference. It does not exist at run time. */
   readonly "~types"?: { readonly value: Value; readonly input: Input };
   /** The same field, which takes `value` when it is left out. */
