@@ -13,6 +13,8 @@ const STANDBY_KEEP_ALIVE_MS = 10_000;
 const STANDBY_TIMEOUT_MS = 35_000;
 /** How long a link stays that nothing has a use for, such as a stranger's. */
 const UNUSED_LINK_MS = 5000;
+/** Machines that no master has introduced, known only by their own word or another's. */
+export const MAX_UNKNOWN_PEERS = 80;
 const ASK_EVERY_MS = 300;
 const ANSWER_TIMEOUT_MS = 1500;
 const REDIAL_AFTER_MS = 500;
@@ -200,13 +202,21 @@ export class Peers {
   }
 
   private peerFor(fingerprint: string): Peer | undefined {
-    if (!this.peers.has(fingerprint) && this.peers.size < MAX_CONTACTS) {
+    if (!this.peers.has(fingerprint) && this.hasRoomFor(fingerprint)) {
       const now = this.machine.now();
       const never = Number.NEGATIVE_INFINITY;
       const peer = { dialledAt: never, dialled: "", wantedAt: now, keptAliveAt: now, askedAt: never, askedWith: "" };
       this.peers.set(fingerprint, peer);
     }
     return this.peers.get(fingerprint);
+  }
+
+  private hasRoomFor(fingerprint: string): boolean {
+    const { contacts } = this.machine.directory;
+    if (contacts.has(fingerprint)) return this.peers.size < MAX_CONTACTS + MAX_UNKNOWN_PEERS;
+    let unknown = 0;
+    for (const known of this.peers.keys()) if (!contacts.has(known) && ++unknown >= MAX_UNKNOWN_PEERS) return false;
+    return true;
   }
 
   private ownStance(wantsReply: boolean): Stance {
