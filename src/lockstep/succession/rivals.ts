@@ -94,7 +94,11 @@ export class Rivals {
     const vouchers = answers.filter(({ stance }) => {
       return stance.epoch.master === rival.fingerprint && (stance.role === "following" || stance.role === "master");
     });
-    const known = vouchers.filter(({ fingerprint }) => world!.roster.of(fingerprint));
+    // A seat that timed out may play on elsewhere. One that left or was kicked is forgotten, and has no more say.
+    const known = vouchers.filter(({ fingerprint }) => {
+      const seat = world!.roster.of(fingerprint);
+      return seat && (seat.held || this.machine.directory.contacts.has(fingerprint));
+    });
     if (known.length === 0) return false;
 
     // Keys cost nothing, so seats that joined the other timeline alone count once for each further address.
