@@ -23,6 +23,8 @@ const LOWER_SEAT_PATIENCE_MS = 350;
 /** How long a candidate with a quorum waits for the other promises, each of which may save a rewind. */
 const LATE_PROMISE_MS = 300;
 const CANDIDACY_TIMEOUT_MS = 1500;
+/** A promise can carry a whole game that was being loaded. While one is on its way, this much time is added. */
+const LONG_PROMISE_MS = 20_000;
 /** Nobody honest is this many epochs ahead. The bound keeps a liar from using up the numbers. */
 export const MAX_EPOCH_LEAD = 1000;
 
@@ -37,6 +39,9 @@ export class Election {
   backs: string | undefined;
   private candidacy: Candidacy | undefined;
   private promisedAt = Number.NEGATIVE_INFINITY;
+  /** When a long promise, to or from this machine, was last seen on its way. */
+  private movedAt = Number.NEGATIVE_INFINITY;
+  private promisedOn: Link | undefined;
 
   constructor(
     private readonly machine: Machine,
@@ -66,7 +71,12 @@ export class Election {
 
   /** A promise was given, and its candidate still has time. */
   isUnderWay(now: number): boolean {
-    return now - this.promisedAt < CANDIDACY_TIMEOUT_MS + 2 * this.loss.roundTripMs;
+    if (this.promisedOn?.isOpen && this.promisedOn.backlog(Stream.transfers) > 0) this.movedAt = now;
+    return this.idleMs(now) < CANDIDACY_TIMEOUT_MS + 2 * this.loss.roundTripMs;
+  }
+
+  promiseArriving(link: Link): void {
+    if (this.candidacy?.asked.has(link)) this.movedAt = this.machine.now();
   }
 
   review(answers: readonly Answer[], now: number): void {
@@ -94,6 +104,7 @@ export class Election {
 
     machine.promised = { number, master: link.fingerprint, seat };
     this.promisedAt = now;
+    this.promisedOn = link;
     this.candidacy = undefined;
     const { log } = machine.runner;
     const turns = machine.world && log.historyAt(turn) === history ? log.slice(turn, turn + MAX_LOGGED_TURNS) : [];
@@ -160,7 +171,9 @@ export class Election {
     const backers = seats.filter(({ stance }) => stance.backs === machine.fingerprint);
     if (!this.isQuorum(new Set(backers.map(({ fingerprint }) => fingerprint)), seats, now)) return;
     const own = machine.promised.number;
-    const number = 1 + Math.min(own + MAX_EPOCH_LEAD, Math.max(own, ...backers.map(({ stance }) => stance.promised)));
+    // A backer that claims more would lead to a number that the others refuse.
+    const promises = backers.map(({ stance }) => stance.promised).filter((it) => it <= own + MAX_EPOCH_LEAD / 2);
+    const number = 1 + Math.max(own, ...promises);
     const { log } = machine.runner;
     machine.promised = { number, master: machine.fingerprint, seat: machine.seat!.seat };
     this.promisedAt = now;
@@ -181,7 +194,7 @@ export class Election {
     }
     if (!this.isQuorum(promises, seats, now)) return;
     const mayStillPromise = seats.some(({ fingerprint }) => !promises.has(fingerprint));
-    if (!mayStillPromise || now - this.promisedAt >= LATE_PROMISE_MS + this.loss.roundTripMs) this.takeOver();
+    if (!mayStillPromise || this.idleMs(now) >= LATE_PROMISE_MS + this.loss.roundTripMs) this.takeOver();
   }
 
   /** Whether this machine and these others may go on without the master. */
@@ -193,6 +206,10 @@ export class Election {
     const hasHeardAll = seats.length + 2 >= this.electorate.size || this.lostForMs(now) >= CANDIDACY_TIMEOUT_MS;
     const allVote = seats.every(({ fingerprint, stance }) => stance.votesOutMaster && others.has(fingerprint));
     return hasHeardAll && allVote && this.loss.votesOut === true;
+  }
+
+  private idleMs(now: number): number {
+    return now - Math.max(this.promisedAt, Math.min(this.movedAt, this.promisedAt + LONG_PROMISE_MS));
   }
 
   private hasMajority(): boolean {
