@@ -1,6 +1,7 @@
 import { equalBytes } from "@noble/ciphers/utils.js";
 import { LockstrideError, MalformedError } from "../../base/errors.ts";
 import type { RuleId } from "../../base/rules.ts";
+import { TokenBucket } from "../../base/token-bucket.ts";
 import type { LeaveReason } from "../../game/types.ts";
 import { type Link, Stream } from "../../link/link.ts";
 import type { SystemCommand } from "../../wire/commands.ts";
@@ -12,6 +13,7 @@ import { Inquiries } from "../desync/inquiries.ts";
 import type { Machine } from "../machine.ts";
 import type { Request, Role, Stance } from "../role.ts";
 import { dialAddress } from "../succession/directory.ts";
+import { MAX_EPOCH_LEAD } from "../succession/election.ts";
 import type { Answer } from "../succession/peers.ts";
 import { Rivals } from "../succession/rivals.ts";
 import { Seeker } from "../succession/seeker.ts";
@@ -32,6 +34,8 @@ import { Votes } from "./votes.ts";
 /** A full window of commands, with their headers. */
 const MAX_COMMANDS_MESSAGE_BYTES = WINDOW_BYTES + 4096;
 const MOST_FOLLOWERS_NAMED = 64;
+/** How many epoch numbers hellos may have the match skip. Without a rate, a liar could use them all up. */
+const EPOCH_LEAPS_PER_SECOND = 10;
 
 const FAREWELLS: Partial<Record<LeaveReason, Rejection>> = {
   "timed out": {
@@ -61,6 +65,9 @@ export class Master implements Role {
   readonly uploads: Uploads;
   readonly votes: Votes;
   private readonly chat: Chat;
+  private readonly epochLeaps = new TokenBucket(EPOCH_LEAPS_PER_SECOND, MAX_EPOCH_LEAD);
+  /** Of the pending removals, those that bar a return. */
+  private readonly barring = new Set<string>();
   /** The turn in which each pending removal will be sealed, by fingerprint. */
   private readonly removals = new Map<string, number>();
 
@@ -137,6 +144,7 @@ export class Master implements Role {
     for (const member of this.members.values()) if (member.feed.hasFallenBehind) this.resync(member);
     for (const [fingerprint, turn] of this.removals)
       if (turn <= this.machine.world!.turn) this.removals.delete(fingerprint);
+    for (const fingerprint of this.barring) if (!this.removals.has(fingerprint)) this.barring.delete(fingerprint);
     for (const part of [
       this.uploads,
       this.pace,
@@ -291,6 +299,7 @@ export class Master implements Role {
     this.pace?.discount(fingerprint);
     if (!seat || this.isBeingRemoved(fingerprint)) return;
     this.removals.set(fingerprint, machine.world!.turn + 1);
+    if (barred) this.barring.add(fingerprint);
     this.order({ kind: "remove", seat: seat.seat, reason, barred });
   }
 
@@ -301,6 +310,12 @@ export class Master implements Role {
       machine.send(link, { kind: "refusal", ...rejection });
       link.close();
       return undefined;
+    }
+    // Neither is a refusal for good, so an honest machine dials again.
+    const leap = Math.max(0, (hello.returning?.promised.number ?? 0) - machine.epoch.number - 1);
+    if (this.barring.has(link.fingerprint) || !this.epochLeaps.take(machine.now(), leap)) {
+      link.close();
+      return "M1";
     }
     let member: Member;
     try {
