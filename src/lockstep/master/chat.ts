@@ -1,15 +1,25 @@
 import type { RuleId } from "../../base/rules.ts";
 import { cleanText } from "../../base/text.ts";
 import { TokenBucket } from "../../base/token-bucket.ts";
+import { Stream } from "../../link/link.ts";
 import { CHAT_BURST, CHAT_PER_SECOND } from "../../wire/limits.ts";
 import type { Message } from "../../wire/messages.ts";
 import type { Machine } from "../machine.ts";
 import type { Master } from "./master.ts";
 import type { Member } from "./member.ts";
 
+/** A listener with this much unacknowledged misses chat, rather than lose its link to it. */
+const CONGESTED_BYTES = 512 * 1024;
+/** Wider than the sender's own limit, since lines that left apart can arrive together. */
+const newBudget = (authors = 1) => new TokenBucket(CHAT_PER_SECOND * 1.2 * authors, CHAT_BURST * 1.5 * authors);
+/** Keys cost nothing, so all who hold no seat share the budget of this many. */
+const UNSEATED_AUTHORS = 4;
+
 /** Passes chat on, to its addressees and its author alone. */
 export class Chat {
-  private readonly budgets = new WeakMap<Member, TokenBucket>();
+  /** By fingerprint, so that a new link brings no new budget. */
+  private readonly budgets = new Map<string, TokenBucket>();
+  private readonly unseatedBudget = newBudget(UNSEATED_AUTHORS);
 
   constructor(
     private readonly machine: Machine,
@@ -25,17 +35,23 @@ export class Chat {
     const name = seat?.name ?? machine.world!.roster.freeName(author?.hello.name ?? machine.occupant.name);
     const said = { kind: "said", seat: seat?.seat, name, text: cleanText(text), to } as const;
     const isFor = (listener: number | undefined) => !to || (listener !== undefined && to.includes(listener));
-    master.tell(
-      [...master.members.values()].filter((member) => member === author || isFor(member.seat?.seat)),
-      said,
-    );
+    const listeners = [...master.members.values()].filter((member) => {
+      return (member === author || isFor(member.seat?.seat)) && member.link.backlog(Stream.messages) < CONGESTED_BYTES;
+    });
+    master.tell(listeners, said);
     if (!author || isFor(machine.seat?.seat)) machine.events.heard(said);
     return undefined;
   }
 
-  /** Wider than the sender's own limit, since lines that left apart can arrive together. */
-  private isWithinBudget(author: Member): boolean {
-    if (!this.budgets.has(author)) this.budgets.set(author, new TokenBucket(CHAT_PER_SECOND * 1.2, CHAT_BURST * 1.5));
-    return this.budgets.get(author)!.take(this.machine.now());
+  private isWithinBudget({ fingerprint, seat }: Member): boolean {
+    const { budgets, machine, master } = this;
+    if (!budgets.has(fingerprint)) {
+      for (const other of budgets.keys()) {
+        if (!master.members.has(other) && !machine.world!.roster.heldBy(other)) budgets.delete(other);
+      }
+      budgets.set(fingerprint, newBudget());
+    }
+    const now = machine.now();
+    return budgets.get(fingerprint)!.take(now) && (seat !== undefined || this.unseatedBudget.take(now));
   }
 }
