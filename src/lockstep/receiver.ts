@@ -12,6 +12,8 @@ const MESSAGE_BURST = 200;
 /** P8, likewise. A player sends at most one packet every 4 ms. */
 const PACKETS_PER_SECOND = 500;
 const PACKET_BURST = 1000;
+/** M1: a link that does not carry the match is not heard while this much waits for its acknowledgement. */
+const MAX_UNTAKEN_ANSWER_BYTES = 32 * 1024;
 
 /** The receive path above the links: decodes whole, applies the rules that hold in every role, and hands on. */
 export class Receiver implements EndpointEvents {
@@ -65,6 +67,7 @@ export class Receiver implements EndpointEvents {
   private receiveMessage(link: Link, bytes: Uint8Array): RuleId | undefined {
     const { machine } = this;
     if (!this.isWithinBudget(link, "messages")) return machine.role.owns(link) ? "M2" : "M1";
+    if (!machine.role.owns(link) && link.backlog(Stream.messages) > MAX_UNTAKEN_ANSWER_BYTES) return "M1";
     const message = decodeMessage(bytes);
     if (typeof message === "string") return message;
     switch (message.kind) {
@@ -81,7 +84,8 @@ export class Receiver implements EndpointEvents {
         machine.send(link, { kind: "notMaster" });
         return;
       default:
-        return machine.role.owns(link) ? machine.role.message(link, message) : "M2";
+        if (machine.role.owns(link)) return machine.role.message(link, message);
+        return message.kind === "part" && machine.directory.contacts.has(link.fingerprint) ? "M6" : "M2";
     }
   }
 
