@@ -31,6 +31,8 @@ export class ReceiveStream {
   }
 
   isInWindow({ offset, bytes }: Fragment): boolean {
+    // A stream that takes no messages has no use for early bytes, which would only hold memory.
+    if (this.maxMessageBytes === 0 && offset > this.offset) return false;
     return offset + bytes.length <= this.offset + STREAM_LIMITS[this.id]!.windowBytes;
   }
 
