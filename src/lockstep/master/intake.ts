@@ -62,10 +62,12 @@ export function takeCommands(
 }
 
 export function takeCaughtUp(
+  machine: Machine,
   master: Master,
   member: Member,
   { turn, nextSequence }: CaughtUpPacket,
 ): RuleId | undefined {
+  if (turn > machine.world!.turn) return "P6";
   // This may overtake the word that the snapshot is loaded, or come from before a repair that was ordered since.
   if (member.stage === "downloading" && turn >= member.trustedFromTurn) member.enter("catching-up");
   if (member.stage !== "catching-up") return member.hasWorld ? "M2" : undefined;

@@ -163,7 +163,7 @@ export class Master implements Role {
     if (packet.kind === "turns") return "P7";
     if (!member) return packet.kind === "commands" ? "P3" : "M2";
     if (packet.kind === "commands") return takeCommands(this.machine, this, member, packet);
-    if (packet.kind === "caughtUp") return takeCaughtUp(this, member, packet);
+    if (packet.kind === "caughtUp") return takeCaughtUp(this.machine, this, member, packet);
     if (member.seat && member.stage === "active") this.sealer.drain(member.seat.seat, member.queue);
     this.detach(member);
     this.remove(member.fingerprint, "left");
