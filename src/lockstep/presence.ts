@@ -1,4 +1,8 @@
+import { MAX_PLAYERS } from "../wire/limits.ts";
 import type { PresenceEntry } from "../wire/messages.ts";
+
+/** News of a seat may come before the turn that gives it, so entries cannot be checked against the roster. */
+const MAX_ENTRIES = 2 * MAX_PLAYERS;
 
 export function blankPresence(seat: number): PresenceEntry {
   return { seat, waitedFor: false, votes: [], roundTripMs: 0, lossPercent: 0, delayMs: 0, simulationTenthsMs: 0 };
@@ -21,6 +25,7 @@ export class Presence {
   }
 
   update(entry: PresenceEntry, now: number): void {
+    if (this.entries.size >= MAX_ENTRIES && !this.entries.has(entry.seat)) return;
     this.entries.set(entry.seat, { entry, heardAt: now });
     if (entry.waitedFor) this.waited.add(entry.seat);
     else this.waited.delete(entry.seat);

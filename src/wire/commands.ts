@@ -6,7 +6,7 @@ import { t, type ValuesOf } from "../game/fields.ts";
 import type { Rulebook } from "../game/rulebook.ts";
 import { bulk, counter, fingerprint, playerName, seatNumber, uint8, uint32 } from "./common-fields.ts";
 import { decodeValues, encodeValues } from "./fields.ts";
-import { MAX_SEAT } from "./limits.ts";
+import { MAX_COMMAND_BYTES, MAX_SEAT } from "./limits.ts";
 
 /** Kinds below this are the match's own; the game's follow, in the order of their names. */
 const FIRST_GAME_KIND = 32;
@@ -112,7 +112,10 @@ export class CommandCodec {
 
   /** Throws `MalformedError` unless every command of the turn decodes. */
   checkTurn(turn: Uint8Array): void {
-    for (const entry of decodeTurn(turn)) this.decode(entry.bytes);
+    for (const { author, bytes } of decodeTurn(turn)) {
+      if (author !== null && bytes.length > MAX_COMMAND_BYTES) throw new MalformedError("a command is too long");
+      this.decode(bytes);
+    }
   }
 }
 

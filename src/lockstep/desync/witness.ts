@@ -104,6 +104,8 @@ export class Witness {
   }
 
   giveEvidence(link: Link, wanted: Message<"evidenceWanted">): void {
+    // One answer at a time, however often the master asks.
+    if (link.backlog(Stream.transfers) > 0) return;
     const evidence = this.evidence(wanted);
     if (evidence) this.machine.send(link, evidence, Stream.transfers);
   }
