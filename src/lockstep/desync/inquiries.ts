@@ -11,13 +11,12 @@ import { sha256 } from "@noble/hashes/sha2.js";
 import type { RuleId } from "../../base/rules.ts";
 import { Stream } from "../../link/link.ts";
 import { decompress } from "../../state/compress.ts";
-import { MAX_SNAPSHOT_BYTES } from "../../state/snapshot.ts";
 import type { Message } from "../../wire/messages.ts";
 import type { Machine } from "../machine.ts";
 import type { Master } from "../master/master.ts";
 import type { Member } from "../master/member.ts";
 import { Remedies } from "./remedies.ts";
-import { commandsBefore, compileReport, type Findings, readWorld, unlessUnreadable } from "./report.ts";
+import { commandsBefore, compileReport, evidenceLimit, type Findings, readWorld, unlessUnreadable } from "./report.ts";
 import { judge, type Verdict, type Witnessed } from "./verdict.ts";
 
 /** The vote waits this long for everyone, and longer for the machine whose checksum differed, which may be behind. */
@@ -197,15 +196,10 @@ export class Inquiries {
           return;
         }
         inquiry.awaitedEvidence.add(member);
-        member.link.setReceiveLimit(Stream.transfers, this.evidenceLimit());
+        member.link.setReceiveLimit(Stream.transfers, evidenceLimit(machine));
         machine.send(member.link, wanted);
       });
     });
-  }
-
-  /** Another side's world is much like the master's own, so a member is not given room for any more than that. */
-  private evidenceLimit(): number {
-    return Math.min(MAX_SNAPSHOT_BYTES, 8 * 1024 * 1024 + 4 * (this.machine.witness.capturedWorld()?.length ?? 0));
   }
 
   /** Takes the right side's capture, which must be what that side vouched for, and runs the log on from it. */
@@ -213,7 +207,7 @@ export class Inquiries {
     const { machine } = this;
     const source = verdict.sides[0]![0]!;
     const given = evidence.get(source.fingerprint)?.world;
-    const bytes = given && unlessUnreadable(() => decompress(given));
+    const bytes = given && unlessUnreadable(() => decompress(given, evidenceLimit(machine)));
     const world = bytes && equalBytes(sha256(bytes), source.testimony.hash) ? readWorld(machine, given) : undefined;
     if (world?.turn !== inquiry.turn || inquiry.turn < machine.runner.log.base) return;
     inquiry.isOwnRepairDue = false;

@@ -3,7 +3,7 @@
 import { LockstrideError, MalformedError } from "../../base/errors.ts";
 import { compress, decompress } from "../../state/compress.ts";
 import { diffStates } from "../../state/diff.ts";
-import { encodeState } from "../../state/snapshot.ts";
+import { encodeState, MAX_SNAPSHOT_BYTES } from "../../state/snapshot.ts";
 import { decodeTurn } from "../../wire/commands.ts";
 import { MAX_REPORT_LINE_LENGTH, MAX_TRACE_LOG_BYTES, type Message } from "../../wire/messages.ts";
 import type { Machine } from "../machine.ts";
@@ -70,9 +70,16 @@ export function commandsBefore({ runner: { log } }: Machine, turn: number): Repo
   return commands.slice(-MOST_COMMANDS);
 }
 
+/** Another side's world is much like the master's own, so it gets no more room than that, packed or unpacked. */
+export function evidenceLimit({ witness }: Machine): number {
+  return Math.min(MAX_SNAPSHOT_BYTES, 8 * 1024 * 1024 + 4 * (witness.capturedWorld()?.length ?? 0));
+}
+
 /** Nothing if the evidence is unreadable, which must not stop the repair. */
 export function readWorld(machine: Machine, compressed: Uint8Array | undefined): World | undefined {
-  return unlessUnreadable(() => compressed && decodeWorld(decompress(compressed), machine.worldContext));
+  return unlessUnreadable(
+    () => compressed && decodeWorld(decompress(compressed, evidenceLimit(machine)), machine.worldContext),
+  );
 }
 
 export function readLog(compressed: Uint8Array | undefined): string | undefined {
