@@ -1,0 +1,27 @@
+import type { Joined, Participant } from "./participant.ts";
+import type { Stage } from "./stage.ts";
+
+/**
+ * Who can find whom. With no coordinator, a machine can only dial an address that it was once given. It counts as
+ * known for good, so the library's own forgetting excuses nothing.
+ */
+export class Acquaintance {
+  private readonly addresses = new Map<Participant, Set<string>>();
+
+  constructor(private readonly stage: Stage) {}
+
+  update(): void {
+    for (const participant of this.stage.present) {
+      const known = this.addresses.get(participant) ?? new Set();
+      this.addresses.set(participant, known);
+      for (const { address } of participant.machine.directory.contacts.values()) known.add(address);
+    }
+  }
+
+  /** Spectators are never asked the way, and the sides of a match that has parted are strangers. */
+  canDial(from: Participant, to: Joined): boolean {
+    const isSameMatch = from.machine.charter!.matchId === to.machine.charter!.matchId;
+    const isKnown = this.addresses.get(from)?.has(to.device.address ?? "") ?? false;
+    return from !== to && isSameMatch && isKnown && !to.device.spectate;
+  }
+}

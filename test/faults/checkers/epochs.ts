@@ -1,0 +1,44 @@
+import type { Joined } from "../participant.ts";
+import type { Stage } from "../stage.ts";
+import type { Checker, Fail } from "./checker.ts";
+
+/**
+ * An epoch has one master, and so one log. An epoch is a number and a seat, since the two sides of a split may both
+ * count on; but no machine serves two masters under one number, or goes back to an older one.
+ */
+export function checkEpochs(stage: Stage, fail: Fail): Checker {
+  const masters = new Map<string, Joined>();
+  const positions = new Map<string, string>();
+  const served = new Map<Joined, { number: number; master: string }>();
+
+  const epochOf = ({ machine: { charter, epoch } }: Joined) => `${epoch.number}.${epoch.seat} of ${charter!.matchId}`;
+
+  function checkAllegiance(participant: Joined): void {
+    const { name, isMaster, machine } = participant;
+    const { number, master } = machine.epoch;
+    const before = served.get(participant) ?? machine.epoch;
+    served.set(participant, machine.epoch);
+    if (number < before.number) fail(`${name} went back from epoch ${before.number} to ${number}`);
+    if (number === before.number && master !== before.master) fail(`${name} served two masters in epoch ${number}`);
+    if (!isMaster) return;
+    const epoch = epochOf(participant);
+    const first = masters.get(epoch) ?? participant;
+    masters.set(epoch, first);
+    if (first !== participant) fail(`${first.name} and ${name} have both led epoch ${epoch}`);
+  }
+
+  return {
+    look() {
+      for (const participant of stage.present) checkAllegiance(participant);
+    },
+    ticked(participant) {
+      const { machine, name, position } = participant;
+      checkAllegiance(participant);
+      // A candidate runs the turns that it has collected before its own epoch begins.
+      if (machine.role.condition === "reconnecting") return;
+      const turn = `turn ${machine.world!.turn} of epoch ${epochOf(participant)}`;
+      if ((positions.get(turn) ?? position) !== position) fail(`${name} ran another ${turn} than the others`);
+      positions.set(turn, position);
+    },
+  };
+}

@@ -1,0 +1,67 @@
+import { Stream } from "../../../src/link/link.ts";
+import { Follower } from "../../../src/lockstep/follower/follower.ts";
+import { Master } from "../../../src/lockstep/master/master.ts";
+import { MAX_LOGGED_TURNS } from "../../../src/lockstep/turn-log.ts";
+import { WINDOW_COMMANDS } from "../../../src/wire/limits.ts";
+import type { Joined } from "../participant.ts";
+import type { Stage } from "../stage.ts";
+import type { Checker, Fail } from "./checker.ts";
+
+/** A link in use, a standby that each side dialled, and one that is being replaced. */
+const LINKS_PER_PEER = 4;
+const MOST_BACKLOG_BYTES = 128 * 1024;
+/** The longest outage at the highest tick rate. */
+const MOST_WAITING_TURNS = 16 * 60;
+/** What a machine that keeps up may have on hand. */
+const TURNS_AT_REST = 30;
+const BACKLOG_AT_REST_BYTES = 4096;
+
+type Gauge = readonly [what: string, size: number, limit: number, limitAtRest: number];
+
+/**
+ * Every queue stays bounded, and drains once the faults are over. A short run cannot reach most of the library's own
+ * limits, so these are the far lower ones that the run's size allows.
+ */
+export function checkQueues(stage: Stage, fail: Fail): Checker {
+  const count = stage.devices.length;
+
+  function gaugesOf({ machine }: Joined): Gauge[] {
+    const { directory, endpoint, outbox, role, runner, world } = machine;
+    const backlogs = [...endpoint.links].flatMap((link) => Object.values(Stream).map((it) => link.backlog(it)));
+    const members = role instanceof Master ? [...role.members.values()] : [];
+    const queued = members.map(({ queue }) => queue?.size ?? 0);
+    return [
+      ["links", endpoint.links.size, LINKS_PER_PEER * count, LINKS_PER_PEER * count],
+      ["contacts", directory.contacts.size, count, count],
+      ["members", members.length, count, count],
+      ["logged turns", world!.turn - runner.log.base, MAX_LOGGED_TURNS, MAX_LOGGED_TURNS],
+      ["unacknowledged bytes", Math.max(0, ...backlogs), MOST_BACKLOG_BYTES, BACKLOG_AT_REST_BYTES],
+      ["turns to run", runner.backlog, MOST_WAITING_TURNS, TURNS_AT_REST],
+      ["turns out of order", role instanceof Follower ? role.inbox.size : 0, MOST_WAITING_TURNS, TURNS_AT_REST],
+      ["unsealed commands", outbox.unsealed.length, WINDOW_COMMANDS, 0],
+      ["commands of one seat", Math.max(0, ...queued), WINDOW_COMMANDS, 0],
+      ["deferred commands", world!.deferred.all.length, WINDOW_COMMANDS * count, 0],
+    ];
+  }
+
+  function firstExcess(isAtRest: boolean): string | undefined {
+    for (const participant of stage.present) {
+      for (const [what, size, limit, limitAtRest] of gaugesOf(participant)) {
+        if (size > (isAtRest ? limitAtRest : limit)) return `${participant.name} holds ${size} ${what}`;
+      }
+    }
+    return undefined;
+  }
+
+  return {
+    look() {
+      const excess = firstExcess(false);
+      if (excess) fail(excess);
+    },
+    isWaiting: () => firstExcess(true) !== undefined,
+    finish() {
+      const excess = firstExcess(true);
+      if (excess) fail(`${excess} in the end`);
+    },
+  };
+}

@@ -1,0 +1,11 @@
+// The bundle's entry: runs each seed that its parent sends, and answers with the outcome.
+
+import { runTrial } from "./trial.ts";
+
+process.on("message", async ({ seed, verbose }: { seed: number; verbose: boolean }) => {
+  const timeline: string[] = [];
+  const outcome = await runTrial(seed, verbose ? (line) => timeline.push(line) : undefined).catch((error: Error) => {
+    return { seed, failures: { thrown: error.stack }, virtualMs: 0 };
+  });
+  process.send!({ ...outcome, timeline });
+});
