@@ -16,6 +16,7 @@ import herd from "../fixtures/herd.ts";
 import { fixture, variant } from "./farm.ts";
 
 const RUNS = { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 400) };
+const VERSION_BYTE = 8;
 const SAFE_SCREEN = /^(\P{Cc}*\n){0,23}\P{Cc}*$/u;
 const rules = rulebookOf(herd);
 const laterRules = rulebookOf(variant({ version: "2", classes: {}, migrate: (old: object) => old }));
@@ -71,7 +72,9 @@ describe.each(READERS)("a %s", (_, kind, name, read) => {
     for (let at = 0; at < bytes.length; at++) {
       // Never to zero: a replay that ends in zeros is one that a power cut left, and plays.
       const changed = bytes.map((byte, index) => (index === at ? byte ^ (1 << (at % 8)) || 0xff : byte));
-      expect(await outcomeOf(() => read(changed)), `byte ${at}`).toBe("bad-file");
+      expect(await outcomeOf(() => read(changed)), `byte ${at}`).toBe(
+        at === VERSION_BYTE ? "incompatible" : "bad-file",
+      );
     }
   });
 

@@ -1,6 +1,7 @@
 import { openReplay } from "lockstride";
 import { describe, expect, test } from "vitest";
 import { decodeFile } from "../../src/match/files/container.ts";
+import { Shelf } from "../../src/match/replay/shelf.ts";
 import { Tape } from "../../src/match/replay/tape.ts";
 import herd from "../fixtures/herd.ts";
 import edited from "../fixtures/herd-edited.ts";
@@ -70,6 +71,21 @@ describe("a replay", () => {
       replay.seek(tick);
       expect(redone * 35).toBeLessThan(1000);
     }
+  });
+
+  test("is whole at any moment while a large keyframe is being compressed", async () => {
+    const terrain = new Uint16Array(150_000).map((_, index) => index % 1000);
+    const farm = new Farm(variant({ checksumEvery: 50, setup: (ctx: never) => ({ ...herd.setup(ctx), terrain }) }));
+    const ada = await farm.host("Ada", { dataDir: "data" });
+    const checksums = new Map<number, number>();
+    ada.on("tick", (tick) => checksums.set(tick, ada.checksum));
+    for (const waitMs of [100, 2350, 3000]) {
+      await farm.advance(waitMs);
+      const replay = await farm.replayOf(ada);
+      replay.seek(replay.length);
+      expect([replay.tick, replay.checksum]).toEqual([...checksums].at(-1));
+    }
+    expect((await farm.run(ada.replay())).length).toBeLessThan(terrain.byteLength / 3);
   });
 
   test("spends nothing on a pause, and keeps what happened during it", async () => {
@@ -239,6 +255,21 @@ describe("a data folder", () => {
     const files = [...(await farm.files("Ada", "replays")).values()];
     const replays = await Promise.all(files.map((bytes) => openReplay(herd, bytes)));
     expect(replays.map(({ length }) => length)).toEqual(lengths.slice(2));
+  });
+
+  test("goes on in a new file when one is full, and loses no tick", async () => {
+    const farm = new Farm();
+    const platform = farm.network.machine("Ada");
+    const shelf = new Shelf({ platform, session: 1 }, platform.openStorage("data")!, 500);
+    const { records } = decodeFile("replay", fixture("v1/herd.replay"));
+    shelf.begin(records.slice(0, 2));
+    for (const record of records.slice(2, -1)) shelf.add(record);
+    await shelf.end();
+    const files = [...(await farm.files("Ada", "replays")).values()];
+    expect(await Promise.all(files.map((bytes) => openReplay(herd, bytes)))).toMatchObject([
+      { start: 0, length: 100 },
+      { start: 100, length: 135 },
+    ]);
   });
 
   test("that fails gives one warning, and the match and its replay go on", async () => {

@@ -24,8 +24,9 @@ export class Shelf {
   private isWhole = true;
 
   constructor(
-    private readonly machine: Machine,
+    private readonly machine: Pick<Machine, "platform" | "session">,
     private readonly storage: Storage,
+    private readonly maxFileBytes = MAX_FILE_BYTES,
   ) {}
 
   /** Ends the open file. The next keyframe begins another, which opens with these records. */
@@ -37,7 +38,7 @@ export class Shelf {
 
   add(record: FileRecord): void {
     if (this.hasFailed) return;
-    if (record.kind === RecordKind.keyframe && this.fileBytes >= MAX_FILE_BYTES) {
+    if (record.kind === RecordKind.keyframe && this.fileBytes >= this.maxFileBytes) {
       void this.end();
       this.isWhole = false;
     }
