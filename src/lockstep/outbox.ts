@@ -93,6 +93,13 @@ export class Outbox {
     return true;
   }
 
+  /** Returns the commands that this is news for. */
+  markAllRejected(wasRefused: (sequence: number) => boolean): OwnCommand[] {
+    const refused = this.remembered.filter(({ rejected, sequence }) => !rejected && wasRefused(sequence));
+    for (const command of refused) command.rejected = true;
+    return refused;
+  }
+
   /** Moves to a timeline that has sealed everything through `sequence`. Returns the commands that this undoes. */
   rewindTo(sequence: number): OwnCommand[] {
     this.confirm(sequence);

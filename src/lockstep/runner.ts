@@ -1,6 +1,7 @@
 import { LockstrideError } from "../base/errors.ts";
 import type { Refusal } from "../base/rules.ts";
 import type { Machine } from "./machine.ts";
+import { Refusals } from "./refusals.ts";
 import { TurnLog } from "./turn-log.ts";
 import type { Origin, World, WorldObserver } from "./world/world.ts";
 
@@ -14,6 +15,7 @@ const TAMPER_CHECK_EVERY = 64;
 export class Runner implements WorldObserver {
   world: World | undefined;
   log = new TurnLog();
+  refusals = new Refusals();
   /** While catching up, what the game emits is old news. */
   isQuiet = false;
   /** Averages over recent ticks, and over this machine's recent commands. */
@@ -72,6 +74,9 @@ export class Runner implements WorldObserver {
     for (const { bytes } of outbox.rewindTo(seat?.session === session ? seat.lastSequence : 0)) {
       this.reject(bytes, "the match went on from an earlier tick, without it");
     }
+    for (const { bytes } of outbox.markAllRejected((sequence) => this.refusals.has(fingerprint, session, sequence))) {
+      this.reject(bytes, "it was refused while this machine was away");
+    }
     outbox.recall();
   }
 
@@ -84,6 +89,8 @@ export class Runner implements WorldObserver {
 
   skipped(origin: Origin | undefined, bytes: Uint8Array, { rule, reason }: Refusal): void {
     this.machine.drop(rule);
+    const author = origin && this.world!.roster.heldAt(origin.seat);
+    if (author) this.refusals.add(author.fingerprint, origin.session, origin.sequence);
     if (origin && this.isOwn(origin) && this.machine.outbox.markRejected(origin.sequence)) this.reject(bytes, reason);
   }
 

@@ -5,6 +5,9 @@ export const MAX_COMMAND_BYTES = 64 * 1024;
 export const WINDOW_COMMANDS = 256;
 export const WINDOW_BYTES = 2 * MAX_COMMAND_BYTES;
 
+/** How many runs of consecutive refused commands a snapshot names for each player. */
+export const MAX_REFUSED_RUNS = 128;
+
 export const MAX_NAME_LENGTH = 32;
 export const MAX_CHAT_LENGTH = 1000;
 export const CHAT_PER_SECOND = 5;

@@ -12,6 +12,7 @@ import {
   MAX_LABEL_LENGTH,
   MAX_PLAYERS,
   MAX_REASON_LENGTH,
+  MAX_REFUSED_RUNS,
   MAX_SPECTATORS,
 } from "./limits.ts";
 
@@ -28,6 +29,11 @@ const reportLine = t.string(MAX_REPORT_LINE_LENGTH);
 const traceLog = t.bytes(2 * MAX_TRACE_LOG_BYTES);
 const measure = t.int(0, MAX_MEASURE);
 const address = t.string(300);
+const refusedCommands = t.object({
+  fingerprint,
+  session: uint32,
+  runs: t.list(t.object({ first: counter, last: counter }), MAX_REFUSED_RUNS),
+});
 const matchId = t.string(32);
 const sha256 = t.bytes(32);
 const seats = t.list(seatNumber, MAX_PLAYERS);
@@ -121,7 +127,14 @@ const SHAPES = {
   resync: { turn: counter },
   progress: { percent: uint8 },
   content: { content: bulk },
-  snapshot: { epoch: uint32, turn: counter, history: uint32, hash: sha256, world: bulk },
+  snapshot: {
+    epoch: uint32,
+    turn: counter,
+    history: uint32,
+    hash: sha256,
+    world: bulk,
+    refused: t.optional(t.list(refusedCommands, MAX_PLAYERS)),
+  },
   vitals: vitalsShape,
   presence: { entries: t.list(presence, MAX_PLAYERS) },
 
@@ -189,6 +202,7 @@ const SHAPES = {
 
 export type Epoch = ValueOf<typeof epoch>;
 export type Charter = ValueOf<typeof charter>;
+export type RefusedCommands = ValueOf<typeof refusedCommands>;
 export type Contact = ValueOf<typeof contact>;
 export type PresenceEntry = ValueOf<typeof presence>;
 export type Vitals = ValuesOf<typeof vitalsShape>;

@@ -4,6 +4,7 @@ import { LockstrideError, MalformedError } from "../../base/errors.ts";
 import { decompress } from "../../state/compress.ts";
 import type { Message } from "../../wire/messages.ts";
 import type { Machine } from "../machine.ts";
+import { Refusals } from "../refusals.ts";
 import { packContent } from "../scenario.ts";
 import { TurnLog } from "../turn-log.ts";
 import { decodeContent, decodeWorld } from "../world/snapshot.ts";
@@ -16,11 +17,13 @@ export function installContent(machine: Machine, message: Message<"content">): v
   machine.content = content;
 }
 
-export function installSnapshot(machine: Machine, { turn, history, hash, world: bytes }: Message<"snapshot">): void {
+export function installSnapshot(machine: Machine, message: Message<"snapshot">): void {
+  const { turn, history, hash, world: bytes, refused } = message;
   if (!equalBytes(machine.content.hash, machine.charter!.contentHash)) fail("snapshot", "its content is missing");
   if (!equalBytes(sha256(bytes), hash)) fail("snapshot", "its hash is wrong");
   const world = readOrFail("snapshot", () => decodeWorld(decompress(bytes), machine.worldContext));
   if (world.turn !== turn) fail("snapshot", "it is of another turn than it says");
+  machine.runner.refusals = new Refusals(refused);
   machine.runner.install(world, new TurnLog(turn, history));
 }
 

@@ -2,7 +2,7 @@ import { sha256 } from "@noble/hashes/sha2.js";
 import type { Alarm } from "../../base/alarm.ts";
 import { Stream } from "../../link/link.ts";
 import { Compressor } from "../../state/compress.ts";
-import { encodeMessage } from "../../wire/messages.ts";
+import { encodeMessage, type RefusedCommands } from "../../wire/messages.ts";
 import type { Machine } from "../machine.ts";
 import { encodeWorld } from "../world/snapshot.ts";
 import type { Master } from "./master.ts";
@@ -19,6 +19,7 @@ const STAGE_TIMEOUT_MS = 60_000;
 interface Snapshot {
   readonly turn: number;
   readonly history: number;
+  readonly refused: RefusedCommands[];
   readonly compressor: Compressor;
   message?: Uint8Array;
   readyAt?: number;
@@ -93,17 +94,18 @@ export class Uploads {
 
   private prepareSnapshot(): boolean {
     const { machine, snapshot } = this;
-    const { log } = machine.runner;
+    const { log, refusals } = machine.runner;
     if (!snapshot || snapshot.turn < log.base) {
       const { turn } = machine.world!;
-      this.snapshot = { turn, history: log.historyAt(turn)!, compressor: new Compressor(encodeWorld(machine.world!)) };
+      const compressor = new Compressor(encodeWorld(machine.world!));
+      this.snapshot = { turn, history: log.historyAt(turn)!, refused: refusals.all, compressor };
       return false;
     }
     const world = snapshot.message ? undefined : snapshot.compressor.step();
     if (world) {
-      const { turn, history } = snapshot;
+      const { turn, history, refused } = snapshot;
       const epoch = machine.epoch.number;
-      snapshot.message = encodeMessage({ kind: "snapshot", epoch, turn, history, hash: sha256(world), world });
+      snapshot.message = encodeMessage({ kind: "snapshot", epoch, turn, history, hash: sha256(world), world, refused });
       snapshot.readyAt = machine.now();
     }
     return snapshot.message !== undefined;
