@@ -259,6 +259,8 @@ export class Master implements Role {
 
   /** Has a member start again from a snapshot. */
   resync(member: Member): void {
+    // One from before the desync would lead into it again, if it was the master's own state that changed.
+    this.uploads.discardSnapshot();
     this.awaitSnapshot(member);
     this.machine.send(member.link, { kind: "resync", turn: this.machine.world!.turn });
   }

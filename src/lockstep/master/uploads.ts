@@ -45,7 +45,7 @@ export class Uploads {
     this.alarm.ringIn(0);
   }
 
-  /** The master's own state was wrong. */
+  /** The next member gets the state as it is then. */
   discardSnapshot(): void {
     this.snapshot = undefined;
   }
