@@ -41,6 +41,7 @@ export function start(command: string, args: string[], cwd?: string) {
     printed,
     /** The address of a server, once it is ready. */
     address: async () => `127.0.0.1:${(await printed(/listening on port (\d+)/))[1]}`,
+    signal: (signal: NodeJS.Signals) => void child.kill(signal),
     stop(signal: NodeJS.Signals = "SIGTERM") {
       child.kill(signal);
       return ended;

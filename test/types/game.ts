@@ -17,9 +17,7 @@ import type {
   StateOf,
 } from "../../src/game/types.ts";
 import { simulate } from "../../src/testing/simulate.ts";
-
-type Equal<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
-declare function same<A, B>(...proof: Equal<A, B> extends true ? [] : [never]): void;
+import { same } from "./same.ts";
 
 const everyField = {
   int: t.int(0, 9),
