@@ -5,7 +5,7 @@ import { checksumState } from "../../state/checksum.ts";
 import { diffStates } from "../../state/diff.ts";
 import { decodeState, encodeState } from "../../state/snapshot.ts";
 import { originOf } from "./call-site.ts";
-import type { Copy, Order, Turn } from "./copy.ts";
+import { areEqual, type Copy, type Order, type Turn } from "./copy.ts";
 import type { Findings } from "./findings.ts";
 import type { Settings } from "./options.ts";
 import { Players } from "./players.ts";
@@ -52,8 +52,8 @@ export class Host {
     this.players = new Players(copy.rules, this.settings, seed);
     this.hasOpened = false;
     copy.setUp(seed, this.players.seated);
+    copy.restore(copy.snapshot());
     this.snapshot = copy.snapshot();
-    copy.restore(this.snapshot);
     const { classes } = copy.rules;
     this.fixed = { bytes: encodeState(this.fixedData(), classes), hash: checksumState(this.fixedData(), classes) };
   }
@@ -73,6 +73,16 @@ export class Host {
     this.snapshot = copy.snapshot();
     if (turn.tick % Math.ceil(this.fixed.bytes.length / FIXED_BYTES_PER_TICK) === 0) this.checkFixed(turn, before);
     return { turn, tape, snapshot: this.snapshot };
+  }
+
+  /** Machines vote on a hash of their snapshots, so a restored state has to give the very same bytes. */
+  checkRestoring(): void {
+    const { classes } = this.copy.rules;
+    const restored = this.copy.decode(this.snapshot);
+    if (areEqual(encodeState(restored, classes), this.snapshot)) return;
+    const path = diffStates([restored.state, this.copy.simulation.state], classes, 1)[0]?.path;
+    const message = "The state is not the same after a snapshot. A class's load must bring back all that save took.";
+    this.findings.add("", { kind: "invalid-state", message, tick: this.tick, path });
   }
 
   private gatherOrders(): Order[] {

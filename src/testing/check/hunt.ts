@@ -14,7 +14,7 @@ import { Host, type Played } from "./host.ts";
 import type { GameLoader, Settings } from "./options.ts";
 import { patchGlobals } from "./patches.ts";
 import { PowerProbes } from "./power-probes.ts";
-import { findLoss, replay, type Stretch } from "./replay.ts";
+import { replay, type Stretch } from "./replay.ts";
 import { Suspects } from "./suspects.ts";
 import { Watch } from "./watch.ts";
 
@@ -84,6 +84,7 @@ class Hunt {
         const length = random.int(1, Math.min(LONGEST_STRETCH_TICKS, Math.ceil(ticks / 4)));
         const hasSurvived = this.survives(host, () => this.playStretch(host, stretch.turns, length));
         if (!this.survives(host, () => this.compare(copy, stretch)) || !hasSurvived) return;
+        if (!this.survives(host, () => host.checkRestoring())) return;
       } while (this.ticks < ticks && !host.copy.simulation.ended);
       // A game that is over before its first tick would start again for ever.
       if (host.tick === 0) return;
@@ -107,12 +108,6 @@ class Hunt {
     // After either of these the copies are bound to differ, and it would say nothing new.
     if (findings.has("changed-constants") || findings.has("invalid-state")) return;
     this.restores++;
-    const loss = findLoss(joiner, stretch.snapshot);
-    if (loss) {
-      const message = "The state is not the same after a snapshot. A class's load must return what its save was given.";
-      findings.add("loss", { kind: "invalid-state", message, tick: joiner.simulation.tick, path: loss.path });
-      return;
-    }
     const divergence = replay(joiner, stretch);
     if (!divergence) {
       suspects.follow(watch.sightings, joiner, stretch);

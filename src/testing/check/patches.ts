@@ -18,6 +18,7 @@ export interface Call {
 type Interceptor = (call: Call) => unknown;
 
 let interceptor: Interceptor | undefined;
+const standIns = new WeakMap<Callable, [Hazard, original: Callable]>();
 
 /** Returns the interceptor that it replaces. */
 export function intercept(next: Interceptor | undefined): Interceptor | undefined {
@@ -52,18 +53,24 @@ export function patchGlobals(): () => void {
   };
 }
 
-function standIn(hazard: Hazard, original: Callable): Callable {
+/** `outer` is the sort that the game handed this function to, and whose line is the one to name. */
+function standIn(hazard: Hazard, original: Callable, outer?: Call["callee"]): Callable {
   const isPower = hazard.name === POWER.name;
   function apply(_: Callable, receiver: unknown, args: unknown[]): unknown {
     // The command line compiles `**` to Math.pow, which takes no bigints.
     if (isPower && typeof args[0] === "bigint") return args[0] ** (args[1] as bigint);
     if (!interceptor || hazard.isSafe?.(args, false)) return Reflect.apply(original, receiver, args);
-    return interceptor({ hazard, args, callee: apply, proceed: () => Reflect.apply(original, receiver, args) });
+    const comparator = hazard.kind === "sort" && standIns.get(args[0] as Callable);
+    if (comparator) args[0] = standIn(...comparator, apply);
+    const proceed = () => Reflect.apply(original, receiver, args);
+    return interceptor({ hazard, args, callee: outer ?? apply, proceed });
   }
   function construct(_: Callable, args: unknown[], target: Callable): object {
     const proceed = () => Reflect.construct(original, args, target);
     if (!interceptor || hazard.isSafe?.(args, true)) return proceed();
     return interceptor({ hazard, args, callee: construct, proceed }) as object;
   }
-  return new Proxy(original, { apply, construct });
+  const proxy = new Proxy(original, { apply, construct });
+  standIns.set(proxy, [hazard, original]);
+  return proxy;
 }

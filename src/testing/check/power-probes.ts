@@ -25,9 +25,16 @@ interface Session {
 interface Script {
   readonly scriptId: string;
   readonly url: string;
+  readonly hash: string;
   readonly startLine: number;
   readonly startColumn: number;
 }
+
+/** By the JSON of a breakpoint's location. */
+type Places = Map<string, Power[]>;
+
+/** By the hash of the source, so that neither a fresh copy nor the next check reads it again. */
+const placesByScript = new Map<string, Places>();
 
 export class PowerProbes {
   private readonly unread: Script[] = [];
@@ -67,11 +74,7 @@ export class PowerProbes {
 
   /** Call between ticks: sets probes in the modules that have loaded since, and clears those that have done their job. */
   update(): void {
-    for (const script of this.unread.splice(0)) {
-      const { scriptId } = script;
-      const source = this.ask<{ scriptSource: string }>("Debugger.getScriptSource", { scriptId })?.scriptSource ?? "";
-      this.place(script, source);
-    }
+    for (const script of this.unread.splice(0)) this.place(script);
     for (const probe of this.probes) {
       if (probe.hitCount < MOST_HITS || !probe.breakpointId) continue;
       this.ask("Debugger.removeBreakpoint", { breakpointId: probe.breakpointId });
@@ -84,23 +87,32 @@ export class PowerProbes {
     Reflect.deleteProperty(globalThis, Symbol.for(PROBE_NAME));
   }
 
+  private place(script: Script): void {
+    const places = placesByScript.get(script.hash) ?? this.findPlaces(script);
+    for (const [place, powers] of places) {
+      const readers = powers.map(({ operands }) => (operands ? `() => [${operands.join("\n,")}\n]` : "undefined"));
+      const condition = `globalThis[Symbol.for("${PROBE_NAME}")](${this.probes.length}, [${readers}])`;
+      const location = { ...JSON.parse(place), scriptId: script.scriptId };
+      const set = this.ask<{ breakpointId: string }>("Debugger.setBreakpoint", { location, condition });
+      this.probes.push({ breakpointId: set?.breakpointId, hitCount: 0 });
+    }
+  }
+
   /** A place takes only one breakpoint, so the powers of one statement share it. */
-  private place(script: Script, source: string): void {
-    const byPlace = new Map<string, Power[]>();
+  private findPlaces(script: Script): Places {
+    const { scriptId, hash } = script;
+    const source = this.ask<{ scriptSource: string }>("Debugger.getScriptSource", { scriptId })?.scriptSource;
+    const places: Places = new Map();
+    if (source === undefined) return places;
     for (const power of findPowers(source)) {
       const start = locate(script, source, Math.max(0, power.offset - STATEMENT_REACH));
       const range = { start, end: locate(script, source, power.offset + 1) };
       const stops = this.ask<{ locations: { type?: string }[] }>("Debugger.getPossibleBreakpoints", range)?.locations;
       const place = JSON.stringify(stops?.findLast(({ type }) => type !== "return"));
-      if (place) byPlace.set(place, [...(byPlace.get(place) ?? []), power]);
+      if (place) places.set(place, [...(places.get(place) ?? []), power]);
     }
-    for (const [place, powers] of byPlace) {
-      const readers = powers.map(({ operands }) => (operands ? `() => [${operands.join("\n,")}\n]` : "undefined"));
-      const condition = `globalThis[Symbol.for("${PROBE_NAME}")](${this.probes.length}, [${readers}])`;
-      const location = JSON.parse(place);
-      const set = this.ask<{ breakpointId: string }>("Debugger.setBreakpoint", { location, condition });
-      this.probes.push({ breakpointId: set?.breakpointId, hitCount: 0 });
-    }
+    placesByScript.set(hash, places);
+    return places;
   }
 
   /** A session in the same thread answers at once. Nothing if it refuses, as for a script that has been collected. */
@@ -124,6 +136,7 @@ function isExact(operands: OperandReader): boolean {
 
 function locate({ scriptId, startLine, startColumn }: Script, source: string, offset: number) {
   const lines = source.slice(0, offset).split("\n");
-  const columnNumber = lines.at(-1)!.length + (lines.length === 1 ? startColumn : 0);
+  // A loader that wraps a module lets it start at a negative column, which the inspector refuses to be asked about.
+  const columnNumber = Math.max(0, lines.at(-1)!.length + (lines.length === 1 ? startColumn : 0));
   return { scriptId, lineNumber: startLine + lines.length - 1, columnNumber };
 }

@@ -4,7 +4,7 @@ import { messageOf } from "../../base/errors.ts";
 import type { SimulationData } from "../../game/simulation.ts";
 import { diffStates, formatValue } from "../../state/diff.ts";
 import { originOf } from "./call-site.ts";
-import type { Copy } from "./copy.ts";
+import { areEqual, type Copy } from "./copy.ts";
 import type { Played } from "./host.ts";
 import { type Distortion, playBack } from "./watch.ts";
 import { findWriter } from "./writer.ts";
@@ -51,13 +51,6 @@ export function replay(copy: Copy, stretch: Stretch, distortion?: Distortion): D
   return undefined;
 }
 
-/** The path of the first thing that is not as it was saved, if restoring a snapshot changes anything. */
-export function findLoss(copy: Copy, snapshot: Uint8Array): { path: string | undefined } | undefined {
-  copy.restore(snapshot);
-  const again = copy.snapshot();
-  return areEqual(again, snapshot) ? undefined : { path: describe(copy, again, snapshot).path };
-}
-
 function describe(copy: Copy, ...snapshots: [own: Uint8Array, hosts: Uint8Array]) {
   const { classes } = copy.rules;
   const sides = snapshots.map((snapshot) => copy.decode(snapshot));
@@ -70,10 +63,4 @@ function describe(copy: Copy, ...snapshots: [own: Uint8Array, hosts: Uint8Array]
 
 function besideState({ random, traceHash, ended, result }: SimulationData) {
   return { ctx: { random: random.join(" "), trace: traceHash, ended, result } };
-}
-
-function areEqual(a: Uint8Array, b: Uint8Array): boolean {
-  if (a.length !== b.length) return false;
-  for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
-  return true;
 }

@@ -69,8 +69,10 @@ function trapField(holder: object, key: string, report: Report): () => void {
 function trapMethod(holder: object, name: string, report: Report): () => void {
   const original = Reflect.get(holder, name) as (...args: unknown[]) => unknown;
   function method(...args: unknown[]): unknown {
+    const result = original.apply(holder, args);
+    // Last, because the method itself springs the traps on elements.
     report(method);
-    return original.apply(holder, args);
+    return result;
   }
   Reflect.defineProperty(holder, name, { value: method, configurable: true });
   return () => Reflect.deleteProperty(holder, name);
