@@ -1,7 +1,8 @@
 import { join } from "lockstride";
 import game from "./game.ts";
 import { Controls } from "./page/controls.ts";
-import { hideNotice, showFailure, startHud } from "./page/hud.ts";
+import { startHud } from "./page/hud.ts";
+import { showFailure, startNotices } from "./page/notices.ts";
 import { createStage } from "./page/stage.ts";
 import { View } from "./page/view.ts";
 
@@ -18,7 +19,6 @@ async function play(): Promise<void> {
   const stage = await createStage(document.getElementById("field")!);
   const match = await join(game, query.get("server") ?? location.host, { name: query.get("name") ?? guestName() });
   Object.assign(window, { match });
-  match.on("closed", (reason) => showFailure("You are out of the match", reason));
 
   const view = new View(stage, match);
   const controls = new Controls(stage, match);
@@ -27,7 +27,7 @@ async function play(): Promise<void> {
     controls.draw();
   });
   startHud(match);
-  hideNotice();
+  startNotices(match);
 }
 
 play().catch((error) => showFailure("Could not join the match", error));

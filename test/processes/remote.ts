@@ -50,11 +50,10 @@ export function spawn<Api>(path: string, args: string[]): Remote<Api> {
       });
       child.send({ id, name, args }, (error) => error && reject(error));
     });
-  // Without `then`, or awaiting the remote itself would call it.
-  return new Proxy(
-    { child, exited, then: undefined },
-    {
-      get: (own, name: string) => (name in own ? Reflect.get(own, name) : (...args: unknown[]) => call(name, args)),
-    },
-  ) as unknown as Remote<Api>;
+  const own = { child, exited };
+  return new Proxy(own, {
+    // With a method called `then`, the remote would pass for a promise.
+    get: (_, name: string) =>
+      name in own || name === "then" ? Reflect.get(own, name) : (...args: unknown[]) => call(name, args),
+  }) as Remote<Api>;
 }

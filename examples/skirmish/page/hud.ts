@@ -1,9 +1,9 @@
-// Names and reasons come from other machines, so everything here is set as text, never as markup.
+// Names come from other machines, so everything here is set as text, never as markup.
 import { colourOf, type Skirmish } from "./match.ts";
 
 const REFRESH_MS = 250;
 
-const element = (id: string): HTMLElement => document.getElementById(id)!;
+export const element = (id: string): HTMLElement => document.getElementById(id)!;
 
 export function startHud(match: Skirmish): void {
   function refresh(): void {
@@ -22,20 +22,7 @@ function playerRow(match: Skirmish, { seat, name, connected, ping }: Skirmish["p
   const row = document.createElement("tr");
   row.classList.toggle("own", seat === match.seat);
   row.style.setProperty("--colour", colourOf(match, seat));
-  const link = connected ? `${Math.round(ping ?? 0)} ms` : "away";
+  const link = connected ? `${Math.round(ping)} ms` : "away";
   for (const text of [name, army?.size ?? 0, army?.kills ?? 0, link]) row.insertCell().textContent = String(text);
   return row;
-}
-
-export function hideNotice(): void {
-  element("notice").hidden = true;
-}
-
-export function showFailure(title: string, reason: unknown): void {
-  element("status").textContent = "closed";
-  element("notice-title").textContent = title;
-  element("notice-text").textContent = reason instanceof Error ? reason.message : String(reason);
-  element("notice").hidden = false;
-  element("retry").hidden = false;
-  element("retry").onclick = () => location.reload();
 }

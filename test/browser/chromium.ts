@@ -1,0 +1,33 @@
+import { type Browser, chromium, type Page } from "playwright-core";
+import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+
+/** Mapped to loopback. Unlike localhost it is no secure context, like a LAN address on plain HTTP. */
+export const PLAIN_HOST = "game.test";
+const RESOLVER_RULES = `MAP ${PLAIN_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`;
+
+let browser: Browser;
+
+beforeAll(async () => {
+  browser = await chromium.launch({
+    executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
+    args: [`--host-resolver-rules=${RESOLVER_RULES}`, "--no-proxy-server"],
+  });
+});
+afterAll(() => browser.close());
+
+/** Returns a function that opens a tab. An uncaught error or a warning of the library in any tab fails the test. */
+export async function openWindow(): Promise<(url: string) => Promise<Page>> {
+  const context = await browser.newContext({ viewport: { width: 1200, height: 520 } });
+  const faults: string[] = [];
+  context.on("weberror", (fault) => faults.push(fault.error().message));
+  context.on("console", (line) => line.text().startsWith("lockstride:") && faults.push(line.text()));
+  onTestFinished(async () => {
+    await context.close();
+    expect(faults).toEqual([]);
+  });
+  return async (url) => {
+    const page = await context.newPage();
+    await page.goto(url);
+    return page;
+  };
+}
