@@ -1,4 +1,6 @@
 import type { Address } from "./address.ts";
+import type { Rtc } from "./rtc.ts";
+import type { Web } from "./web.ts";
 
 /**
  * Everything that the core takes from the outside world. Node, browsers and the simulated network each implement it,
@@ -19,6 +21,10 @@ export interface Platform {
   openStorage(dataDir: string): Storage | undefined;
   /** An identity secret that outlives the page, where the platform keeps one without a data folder. */
   rememberedIdentity?(): Promise<string>;
+  /** The way to a coordinator and its relays. The simulated network has none. */
+  readonly web?: Web;
+  /** WebRTC, where there is any: in browsers, and in Node with the optional dependency. */
+  readonly rtc?: Rtc;
   /** On the simulated network: this platform for as long as the machine does not crash. A match holds on to that. */
   currentProcess?(): Platform;
   /** Tells the developer of a fault that must not disturb the match, such as a listener that threw. */
@@ -42,6 +48,8 @@ export interface Socket {
   resolve(host: string, port: number, secure: boolean): Promise<Address[]>;
   /** Never throws: what cannot be sent is lost. The caller leaves the bytes unchanged afterwards. */
   send(datagram: Uint8Array, to: Address): void;
+  /** Where this socket can be reached from its own computer and networks, loopback last. Absent in a browser. */
+  localAddresses?(): Address[];
   /** Says that no link uses this address any more, so that a connection behind it can be closed. */
   release(address: Address): void;
   /** Lets what was sent leave, then frees everything that keeps the process alive. */

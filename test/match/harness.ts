@@ -166,9 +166,9 @@ export class Table {
     return this.network.now - startedAt;
   }
 
-  /** Plays on for a second, and compares every tick of it. */
+  /** Plays on, and compares every tick of a second. */
   async expectInSync(matches = this.matches) {
-    const from = Math.max(...matches.map((match) => match.tick)) + 1;
+    const from = Math.max(...matches.map((match) => match.tick)) + 15;
     await this.until(() => matches.every((match) => match.tick >= from + 20), 60_000);
     for (let tick = from; tick < from + 20; tick++) {
       const checksums = matches.map((match) => match.ticks.get(tick).checksum);

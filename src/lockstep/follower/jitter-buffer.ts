@@ -13,6 +13,11 @@ const OUTAGE_MS = 250;
 const MAX_RISE_MS = 10;
 const MAX_FALL_MS = 2;
 
+interface Pace {
+  readonly intervalMs: number;
+  readonly period: number;
+}
+
 /**
  * Says when to run each turn, so that turns run as evenly as the master sealed them, however unevenly they arrive.
  * Every time is a parameter. The master's clock is only ever compared with itself, so the two need not agree.
@@ -45,10 +50,10 @@ export class JitterBuffer {
     this.offset = (this.offset ?? target) + step;
   }
 
-  /** `turn` and all before it are now here. In a batch, the first turns are late by design. */
-  arrived(turn: number, intervalMs: number, period: number, now: number): void {
-    const lateMs = now - this.baseline - this.sealedAt(turn, intervalMs);
-    if (lateMs > OUTAGE_MS + 2 * (period - 1) * intervalMs) return;
+  /** `turn` and all before it are now here. */
+  arrived(turn: number, pace: Pace, now: number): void {
+    const lateMs = now - this.baseline - this.sentBy(turn, pace);
+    if (lateMs > OUTAGE_MS + (pace.period - 1) * pace.intervalMs) return;
     this.lateness[this.latenessCount++ % LATENESS_SAMPLES] = Math.max(0, lateMs);
     if (this.latenessCount % 4 !== 0) return;
     const sorted = this.lateness.slice().sort();
@@ -57,11 +62,12 @@ export class JitterBuffer {
     this.bufferMs = Math.max(rare - UNNOTICED_LATENESS_MS, common) + TIMER_SLACK_MS;
   }
 
-  dueAt(turn: number, intervalMs: number): number {
-    return this.offset === undefined ? Number.NEGATIVE_INFINITY : this.sealedAt(turn, intervalMs) + this.offset;
+  dueAt(turn: number, pace: Pace): number {
+    return this.offset === undefined ? Number.NEGATIVE_INFINITY : this.sentBy(turn, pace) + this.offset;
   }
 
-  private sealedAt(turn: number, intervalMs: number): number {
-    return this.newestSealedAt - (this.newest - turn) * intervalMs;
+  /** On the master's clock. Every turn is held back as long as the first of a batch has to wait for the last. */
+  private sentBy(turn: number, { intervalMs, period }: Pace): number {
+    return this.newestSealedAt + (turn - this.newest + period - 1) * intervalMs;
   }
 }

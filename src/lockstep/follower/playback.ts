@@ -44,22 +44,24 @@ export class Playback {
   }
 
   get isBehind(): boolean {
-    return !this.isCaughtUp || this.backlogMs() > CATCHING_UP_MS + this.jitter.bufferMs;
+    const { intervalMs, period } = this.machine.world!;
+    return !this.isCaughtUp || this.backlogMs() > CATCHING_UP_MS + this.jitter.bufferMs + period * intervalMs;
   }
 
-  /** Takes in what has arrived. */
+  /** Turns never run from here: a slow machine would then read one datagram a tick, and not see how far behind it is. */
   turnsArrived(): void {
     const { machine, inbox } = this;
     const { log } = machine.runner;
-    const { intervalMs, period } = machine.world!;
+    const world = machine.world!;
     const before = log.last;
     inbox.drainInto(log);
     if (this.isCaughtUp) {
-      for (let turn = before + 1; turn <= log.last; turn++)
-        this.jitter.arrived(turn, intervalMs, period, machine.now());
+      for (let turn = before + 1; turn <= log.last; turn++) this.jitter.arrived(turn, world, machine.now());
     }
     if (inbox.newest > log.last) this.reporter.reportSoon();
-    this.play();
+    if (machine.runner.backlog > 0) this.alarm.ringBy(this.jitter.dueAt(world.turn + 1, world));
+    else if (!this.isCaughtUp) this.alarm.ringIn(0);
+    this.alarm.ringBy(this.reporter.dueAt);
   }
 
   commandAdded(): void {
@@ -70,8 +72,8 @@ export class Playback {
 
   review(now: number): void {
     const { machine, jitter } = this;
-    const { intervalMs, period } = machine.world!;
-    if (this.isCaughtUp) this.reporter.sendVitals(jitter.bufferMs - (period - 1) * intervalMs, now);
+    const { intervalMs } = machine.world!;
+    if (this.isCaughtUp) this.reporter.sendVitals(jitter.bufferMs, now);
     if (this.isCaughtUp ? this.backlogMs() < MOST_BEHIND_MS : this.isGaining(now)) return;
     throw new LockstrideError(
       "too-slow",
@@ -98,7 +100,7 @@ export class Playback {
     const startedAt = machine.now();
     for (let count = 0; runner.backlog > 0; count++) {
       const now = machine.now();
-      const dueAt = jitter.dueAt(world.turn + 1, world.intervalMs);
+      const dueAt = jitter.dueAt(world.turn + 1, world);
       const isSliceOver = count >= SLICE_TURNS || now - startedAt > SLICE_MS;
       if (isSliceOver || dueAt > now + EARLY_MS) {
         this.alarm.ringBy(dueAt);
@@ -124,7 +126,7 @@ export class Playback {
     const { machine, inbox } = this;
     const { turn, intervalMs, period } = machine.world!;
     const newest = Math.max(inbox.newest, this.target);
-    if (turn < this.target || newest - turn > period + 1 + this.jitter.bufferMs / intervalMs) {
+    if (turn < this.target || newest - turn > 2 * period + this.jitter.bufferMs / intervalMs) {
       machine.events.progress("catching-up", (turn - this.firstTurn) / (newest - this.firstTurn));
       return;
     }

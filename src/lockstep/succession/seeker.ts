@@ -104,6 +104,10 @@ export class Seeker implements Role {
     return undefined;
   }
 
+  progress(link: Link): void {
+    this.election.promiseArriving(link);
+  }
+
   request(request: Request): boolean {
     const { machine } = this;
     if (request.kind !== "voteKick" || request.seat !== machine.epoch.seat) return false;
