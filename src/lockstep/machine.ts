@@ -118,7 +118,7 @@ export class Machine {
 
   /** How long a link has been silent, not counting time in which this machine could not have heard it. */
   silenceOf(link: Link, now: number): number {
-    return now - Math.max(link.isOpen ? link.lastHeardAt : link.createdAt, this.thawedAt);
+    return now - Math.max(link.lastHeardAt, this.thawedAt);
   }
 
   /** Runs what a timer or a datagram set off. Nothing is thrown back into the platform. */
