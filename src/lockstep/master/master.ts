@@ -117,6 +117,7 @@ export class Master implements Role {
     const { fingerprint, outbox, session, seat } = machine;
     machine.witness.needsSnapshot = false;
     machine.peers.forgetAnswers();
+    machine.directory.learnSeats(machine.world!.roster);
     this.beginEpoch(this.epochNumber, machine.peers.links());
     if (seat) {
       const { lasting, name, profile } = seat;

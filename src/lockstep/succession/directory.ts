@@ -2,6 +2,7 @@ import { type Address, formatAddress, hostOf, isDialable, isLoopback, portOf } f
 import type { Link } from "../../link/link.ts";
 import { MAX_PLAYERS, MAX_SPECTATORS } from "../../wire/limits.ts";
 import type { Contact } from "../../wire/messages.ts";
+import type { Roster } from "../world/roster.ts";
 
 export const MAX_CONTACTS = MAX_PLAYERS + MAX_SPECTATORS;
 
@@ -21,6 +22,14 @@ export class Directory {
     if (!previous && this.contacts.size >= MAX_CONTACTS) return;
     if (previous?.address !== contact.address || !contact.eligible) this.met.delete(contact.fingerprint);
     this.contacts.set(contact.fingerprint, contact);
+  }
+
+  /** A master may fail between sealing a seat and introducing its player as seated. */
+  learnSeats(roster: Roster): void {
+    for (const contact of this.contacts.values()) {
+      const seat = contact.seat === undefined ? roster.heldBy(contact.fingerprint)?.seat : undefined;
+      if (seat !== undefined) this.contacts.set(contact.fingerprint, { ...contact, seat });
+    }
   }
 
   remove(fingerprint: string): void {

@@ -74,6 +74,7 @@ export class Seeker implements Role {
     }
     if (machine.role !== this || machine.isClosed) return;
 
+    if (machine.world) machine.directory.learnSeats(machine.world.roster);
     const answers = machine.peers.answers(now);
     const master = election.isUnderWay(now) ? this.promisedMaster(answers) : this.believableMaster(answers, now);
     if (master) {
