@@ -1,11 +1,12 @@
 import { LockstrideError } from "../../base/errors.ts";
 import type { RuleId } from "../../base/rules.ts";
 import type { Link } from "../../link/link.ts";
-import type { Message } from "../../wire/messages.ts";
+import type { Contact, Message } from "../../wire/messages.ts";
 import type { Packet } from "../../wire/packets.ts";
 import { Follower } from "../follower/follower.ts";
 import type { Machine } from "../machine.ts";
 import { type Request, type Role, SILENCE_MS, type Stance } from "../role.ts";
+import { canDial } from "./directory.ts";
 import { Election } from "./election.ts";
 import { type Answer, STANDBY_COUNT } from "./peers.ts";
 
@@ -186,10 +187,18 @@ export class Seeker implements Role {
     machine.events.changed();
   }
 
+  /** A master names its heir among the seats that it has a link to. One that is away, or on its way back, may do. */
+  private couldAnyoneLead(): boolean {
+    const { directory, epoch, fingerprint: own } = this.machine;
+    const isAble = ({ fingerprint, address }: Contact) =>
+      ![own, epoch.master].includes(fingerprint) && canDial(address);
+    return this.election.fitness > 0 || directory.seated.some(isAble);
+  }
+
   private reasonToGiveUp(now: number): LockstrideError | undefined {
     const { machine, loss } = this;
     const charter = machine.charter!;
-    if (loss.ended === "left" && !loss.heir) {
+    if (loss.ended === "left" && !loss.heir && !this.couldAnyoneLead()) {
       const cause = charter.dedicated ? "The server has shut down." : "The host left, and nobody could take over.";
       return new LockstrideError("closed", cause);
     }
