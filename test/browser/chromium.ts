@@ -4,6 +4,8 @@ import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 /** Mapped to loopback. Unlike localhost it is no secure context, like a LAN address on plain HTTP. */
 export const PLAIN_HOST = "game.test";
 const RESOLVER_RULES = `MAP ${PLAIN_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`;
+/** Any warning of the library but the one that a test earns by corrupting the state. */
+const LIBRARY_FAULT = /^lockstride: (?!match\.state was changed)/;
 
 let browser: Browser;
 
@@ -15,12 +17,12 @@ beforeAll(async () => {
 });
 afterAll(() => browser.close());
 
-/** Returns a function that opens a tab. An uncaught error or a warning of the library in any tab fails the test. */
+/** Returns a function that opens a tab. An uncaught error or a fault of the library in any tab fails the test. */
 export async function openWindow(): Promise<(url: string) => Promise<Page>> {
   const context = await browser.newContext({ viewport: { width: 1200, height: 520 } });
   const faults: string[] = [];
   context.on("weberror", (fault) => faults.push(fault.error().message));
-  context.on("console", (line) => line.text().startsWith("lockstride:") && faults.push(line.text()));
+  context.on("console", (line) => LIBRARY_FAULT.test(line.text()) && faults.push(line.text()));
   onTestFinished(async () => {
     await context.close();
     expect(faults).toEqual([]);
