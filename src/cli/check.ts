@@ -31,19 +31,25 @@ export function addCheck(program: Command): void {
 }
 
 async function check(argument: string, { ticks, players, seed, draw: drawFile }: CheckFlags): Promise<void> {
-  // First as every command loads it, so that a module which cannot be played is refused in the same words.
-  const { name, version } = await loadGame(argument);
-  const path = argument === "skirmish" ? fileURLToPath((await import("./skirmish-module.ts")).url) : resolve(argument);
+  const { game, path } = await locate(argument);
   const draw = drawFile === undefined ? undefined : await loadDraw(resolve(drawFile));
   const copies = await compileCopies(path);
   try {
     const result = await checkDeterminism(copies.load as () => Promise<AnyGame>, { ticks, players, seed, draw });
     for (const finding of result.findings) printFinding(finding);
-    printSummary(`${name} ${version}`, result);
+    printSummary(`${game.name} ${game.version}`, result);
     if (!result.ok) process.exitCode = 1;
   } finally {
     await copies.close();
   }
+}
+
+async function locate(argument: string): Promise<{ game: AnyGame; path: string }> {
+  // First as every command loads it, so that a module which cannot be played is refused in the same words.
+  if (argument !== "skirmish") return { game: await loadGame(argument), path: resolve(argument) };
+  // The build keeps only the exports that are used here, and the copies need the default one.
+  const { default: game, url } = await import("./skirmish-module.ts");
+  return { game, path: fileURLToPath(url) };
 }
 
 async function loadDraw(path: string): Promise<(state: unknown) => void> {

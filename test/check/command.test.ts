@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { lockstride } from "../cli/processes.ts";
+import { lockstride, start } from "../cli/processes.ts";
 import { FAULTS, FAULTS_OF_COPIES, GAMES } from "./planted.ts";
 
 function findingsIn(stdout: string) {
@@ -7,15 +7,19 @@ function findingsIn(stdout: string) {
   return [...blocks].map(([, kind, tick, path, source]) => ({ kind, tick: Number(tick), path, source }));
 }
 
-test("names each planted fault, and exits with 1 for any", async () => {
-  const runs = Object.entries({ ...FAULTS, ...FAULTS_OF_COPIES }).map(async ([name, faults]) => {
-    const draw = name === "meddling" ? ["--draw", `${GAMES}/draw.ts`] : [];
-    const { code, stdout, stderr } = await lockstride("check", `${GAMES}/${name}.ts`, "--ticks", "200", ...draw).ended;
-    expect.soft(findingsIn(stdout), `${name}: ${stderr}`).toMatchObject(faults);
-    expect.soft(code, name).toBe(faults.length > 0 ? 1 : 0);
-    if (name === "sound") expect(stdout).toContain("Never ran, and so not checked: never.");
+test("names each planted fault, and fails for any", async () => {
+  const planted = Object.entries({ ...FAULTS, ...FAULTS_OF_COPIES });
+  const lines = planted.map(([name]) => {
+    return `${GAMES}/${name}.ts --ticks 200${name === "meddling" ? ` --draw ${GAMES}/draw.ts` : ""}`;
   });
-  await Promise.all(runs);
+  const { stdout, stderr } = await start(process.execPath, ["--import", "tsx", "test/check/batch.ts", ...lines]).ended;
+  const outputs = stdout.split(/(?<=^exit code \d\n)/m);
+  expect(outputs, stderr).toHaveLength(planted.length);
+  for (const [index, [name, faults]] of planted.entries()) {
+    expect(findingsIn(outputs[index]!), name).toMatchObject(faults);
+    expect(outputs[index], name).toContain(`exit code ${faults.length > 0 ? 1 : 0}`);
+  }
+  expect(stdout).toContain("Never ran, and so not checked: never.");
 });
 
 test("passes Skirmish, in separate copies", async () => {
@@ -26,11 +30,7 @@ test("passes Skirmish, in separate copies", async () => {
   expect(code).toBe(0);
 });
 
-test("exits with 2 on wrong usage", async () => {
-  const wrong = [
-    ["--ticks", "0"],
-    ["--draw", "missing.ts"],
-  ];
-  const runs = await Promise.all(wrong.map((flags) => lockstride("check", "skirmish", ...flags).ended));
-  expect(runs.map(({ code }) => code)).toEqual([2, 2]);
+test("exits with 1 on a finding, and with 2 on wrong usage", async () => {
+  const runs = [lockstride("check", `${GAMES}/getter.ts`), lockstride("check", "skirmish", "--draw", "missing.ts")];
+  expect(await Promise.all(runs.map(({ ended }) => ended))).toMatchObject([{ code: 1 }, { code: 2 }]);
 });

@@ -1,6 +1,6 @@
 // Prints by how many bytes the WebAssembly memory grows over many restores, when the worlds are dropped and when kept.
 
-import { setTimeout } from "node:timers/promises";
+import { setImmediate } from "node:timers/promises";
 import { rulebookOf } from "../../src/game/rulebook.ts";
 import { decodeState, encodeState } from "../../src/state/snapshot.ts";
 import { simulate } from "../../src/testing/simulate.ts";
@@ -33,7 +33,8 @@ async function growthOver(use: (state: unknown) => void): Promise<number> {
       use(state);
     }
     globalThis.gc!();
-    await setTimeout(1);
+    // Rapier has a FinalizationRegistry for each of its classes, and the engine serves one per turn of the event loop.
+    for (let turn = 0; turn < 100; turn++) await setImmediate();
   }
   return memory.buffer.byteLength - before;
 }

@@ -40,7 +40,7 @@ export class PowerProbes {
   private readonly unread: Script[] = [];
   private readonly probes: { breakpointId: string | undefined; hitCount: number }[] = [];
 
-  /** Nothing without Node, or while a debugger may be attached, whose pauses this would cut short. */
+  /** Nothing without Node, or while a debugger may be attached, which this must not disturb. */
   static open(watch: Watch): PowerProbes | undefined {
     const inspector = nodeBuiltin<{ Session: new () => Session; url(): string | undefined }>("inspector");
     if (!inspector || inspector.url()) return undefined;
@@ -67,9 +67,9 @@ export class PowerProbes {
     };
     Reflect.set(globalThis, Symbol.for(PROBE_NAME), probe);
     session.on("Debugger.scriptParsed", ({ params }) => FOREIGN_SCRIPT.test(params.url) || this.unread.push(params));
-    // A `debugger` statement in the game would wait for ever.
-    session.on("Debugger.paused", () => this.ask("Debugger.resume"));
     this.ask("Debugger.enable");
+    // Conditions are still evaluated, but a `debugger` statement in the game stops nothing.
+    this.ask("Debugger.setSkipAllPauses", { skip: true });
   }
 
   /** Call between ticks: sets probes in the modules that have loaded since, and clears those that have done their job. */

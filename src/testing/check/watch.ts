@@ -8,7 +8,7 @@ import { type Call, intercept } from "./patches.ts";
 
 /** Reading the stack is slow. Each hazard gets this many looks, and then three a tick. */
 const FIRST_LOOKS = 500;
-const LOOKS_PER_DISTORTION = 3000;
+const LOOKS_PER_DISTORTION = 1000;
 
 /** The random numbers and times that one tick was given, in order. */
 export type Tape = unknown[];
