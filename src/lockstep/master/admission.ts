@@ -1,6 +1,7 @@
 // Whether a hello gets in. Nothing here changes the match.
 
 import { equalBytes } from "@noble/ciphers/utils.js";
+import type { LeaveReason } from "../../game/types.ts";
 import type { Link } from "../../link/link.ts";
 import type { Message } from "../../wire/messages.ts";
 import type { Machine } from "../machine.ts";
@@ -83,6 +84,14 @@ export function seatsTaken({ world }: Machine, members: readonly Member[]): numb
 export const REPLACED: Rejection = {
   code: "replaced",
   reason: "This seat was taken back from another tab or process with the same identity, which replaced this one.",
+};
+
+export const FAREWELLS: Partial<Record<LeaveReason, Rejection>> = {
+  "timed out": {
+    code: "timed-out",
+    reason: "This machine held up the match for too long and lost its seat. Join again.",
+  },
+  "voted out": { code: "kicked", reason: "You were voted out by the other players." },
 };
 
 /** Whether the machine is on this timeline, and near enough for turns to be quicker than a snapshot. */

@@ -19,7 +19,7 @@ import { Rivals } from "../succession/rivals.ts";
 import { Seeker } from "../succession/seeker.ts";
 import { loadCommand } from "../world/loading.ts";
 import type { SavedGame } from "../world/snapshot.ts";
-import { canResumeByTurns, judgeHello, REPLACED, type Rejection } from "./admission.ts";
+import { canResumeByTurns, FAREWELLS, judgeHello, REPLACED, type Rejection } from "./admission.ts";
 import { Attendance } from "./attendance.ts";
 import { Chat } from "./chat.ts";
 import { takeCaughtUp, takeCommands } from "./intake.ts";
@@ -36,14 +36,6 @@ const MAX_COMMANDS_MESSAGE_BYTES = WINDOW_BYTES + 4096;
 const MOST_FOLLOWERS_NAMED = 64;
 /** How many epoch numbers hellos may have the match skip. Without a rate, a liar could use them all up. */
 const EPOCH_LEAPS_PER_SECOND = 10;
-
-const FAREWELLS: Partial<Record<LeaveReason, Rejection>> = {
-  "timed out": {
-    code: "timed-out",
-    reason: "This machine held up the match for too long and lost its seat. Join again.",
-  },
-  "voted out": { code: "kicked", reason: "You were voted out by the other players." },
-};
 
 /** The master that this one took over from. */
 export interface Predecessor {
@@ -310,7 +302,8 @@ export class Master implements Role {
     const { machine } = this;
     const rejection = judgeHello(machine, this.members, link, hello);
     if (rejection) {
-      machine.send(link, { kind: "refusal", ...rejection });
+      const isFinal = rejection !== REPLACED || this.members.get(link.fingerprint)!.defendsPlace();
+      if (isFinal) machine.send(link, { kind: "refusal", ...rejection });
       link.close();
       return undefined;
     }

@@ -28,6 +28,7 @@ export class Member {
   vitals: Vitals = { delayMs: 0, bufferMs: 0, simulationTenthsMs: 0 };
   /** Loading a save can renumber a seat while its packets are on their way. */
   readonly seatNumbers = new Set<number>();
+  private contestedAt: number | undefined;
 
   constructor(
     private readonly machine: Machine,
@@ -49,6 +50,15 @@ export class Member {
 
   get hasWorld(): boolean {
     return this.stage === "catching-up" || this.stage === "seating" || this.stage === "active";
+  }
+
+  /**
+   * Another process returns with the same identity. It may be the newer one, back from another timeline, so this one
+   * keeps its place only by being heard again. Until then the other is left to dial again.
+   */
+  defendsPlace(): boolean {
+    this.contestedAt ??= this.machine.now();
+    return this.link.lastHeardAt > this.contestedAt + this.link.rttMs;
   }
 
   enter(stage: Stage): void {
