@@ -105,6 +105,7 @@ export class Follower implements Role {
 
   review(now: number): void {
     const { machine, link } = this;
+    if (this.isWelcomed) this.noteMasterAddress();
     const hasTimedOut = !this.isWelcomed && now - this.startedAt > WELCOME_TIMEOUT_MS;
     if (link.isClosed || hasTimedOut || machine.silenceOf(link, now) >= SILENCE_MS) {
       this.lose();
@@ -173,12 +174,19 @@ export class Follower implements Role {
     this.isWelcomed = true;
     machine.charter = charter;
     machine.epoch = machine.promised = epoch;
-    machine.directory.put({ fingerprint: link.fingerprint, seat: epoch.seat, address: link.address, eligible: true });
+    this.noteMasterAddress();
     machine.peers.forgetAnswers();
     machine.events.changed();
     if (byTurns) this.play(turn);
     else this.awaitSnapshot(turn);
     return undefined;
+  }
+
+  /** The link follows a master that moves, and a new link, or a machine that asks the way, has to go there too. */
+  private noteMasterAddress(): void {
+    const { directory, epoch } = this.machine;
+    const { fingerprint, address } = this.link;
+    directory.put({ fingerprint, seat: epoch.seat, address, eligible: true });
   }
 
   private hear(message: Message): RuleId | undefined {
