@@ -1,5 +1,6 @@
 import type { Platform } from "../../base/platform.ts";
 import { rememberedIdentity } from "./identity.ts";
+import { browserRtc } from "./rtc.ts";
 import { BrowserSocket } from "./socket.ts";
 import { setTimer } from "./timers.ts";
 
@@ -13,5 +14,6 @@ export const browserPlatform: Platform = {
   openSocket: async () => new BrowserSocket(),
   openStorage: () => undefined,
   rememberedIdentity,
+  rtc: browserRtc,
   warn: (message, cause) => console.warn("lockstride:", message, ...(cause === undefined ? [] : [cause])),
 };

@@ -2,6 +2,8 @@ import { randomFillSync } from "node:crypto";
 import type { RequestListener } from "node:http";
 import { format } from "node:util";
 import type { Platform } from "../../base/platform.ts";
+import { nodeRtc } from "./rtc.ts";
+import { nodeLan } from "./lan.ts";
 import { openNodeSocket } from "./socket.ts";
 import { fileStorage } from "./storage.ts";
 import { printableLines } from "./terminal.ts";
@@ -25,6 +27,8 @@ export function createNodePlatform({ onRequest }: NodePlatformOptions = {}): Pla
     randomBytes: (length) => randomFillSync(new Uint8Array(length)),
     openSocket: (options) => openNodeSocket(options, onRequest),
     openStorage: fileStorage,
+    lan: nodeLan,
+    rtc: nodeRtc,
     warn(message, cause) {
       console.warn(printableLines(`lockstride: ${message}${cause === undefined ? "" : `\n${format(cause)}`}`));
     },
