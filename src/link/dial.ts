@@ -24,6 +24,7 @@ const SLOW_AFTER_MS = 15_000;
 const REFUSAL_GRACE_MS = 2000;
 /** A machine with several addresses may answer from one that was not dialled. */
 const MAX_LEARNED_ADDRESSES = 4;
+const MAX_ADDRESSES = 256;
 /** Each costs scalar multiplications, forged or not. */
 const ACCEPTS_PER_SECOND = 8;
 
@@ -41,7 +42,7 @@ export interface DialOutcome {
 export class Dial {
   private readonly name: DialName;
   private readonly routes = new Map<Address, Route>();
-  private readonly maxRoutes: number;
+  private maxRoutes: number;
   private readonly startedAt: number;
   private readonly alarm: Alarm;
   private readonly accepts = new TokenBucket(ACCEPTS_PER_SECOND, ACCEPTS_PER_SECOND);
@@ -64,6 +65,12 @@ export class Dial {
     for (const address of new Set(addresses)) this.addRoute(address);
     this.maxRoutes = this.routes.size + MAX_LEARNED_ADDRESSES;
     this.ring();
+  }
+
+  add(address: Address): void {
+    if (this.routes.has(address) || this.routes.size >= MAX_ADDRESSES) return;
+    this.maxRoutes++;
+    this.ask(address, this.addRoute(address));
   }
 
   receive(datagram: CookieOffer | Accept | WrongVersion, from: Address): void {

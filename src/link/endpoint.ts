@@ -80,6 +80,11 @@ export class Endpoint {
     return link;
   }
 
+  /** Whether a link, or a handshake, is on this address. */
+  uses(address: Address): boolean {
+    return this.addressUsers.has(address);
+  }
+
   /** Caps the `transfers` streams of all links together. */
   setBulkRate(bytesPerSecond: number): void {
     if (!(bytesPerSecond > 0)) {

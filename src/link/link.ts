@@ -11,7 +11,7 @@ import {
   type Sealed,
   type WrongVersion,
 } from "../wire/datagrams.ts";
-import { decodeFrames, type Frames } from "../wire/frames.ts";
+import { CHALLENGE_BYTES, decodeFrames, type Frames } from "../wire/frames.ts";
 import type { CloseCause, Context } from "./context.ts";
 import { Dial } from "./dial.ts";
 import type { Session } from "./handshake.ts";
@@ -140,6 +140,20 @@ export class Link {
   setReceiveLimit(stream: Stream, maxMessageBytes: number): void {
     const incoming = this.incoming[stream];
     if (incoming) incoming.maxMessageBytes = maxMessageBytes;
+  }
+
+  /** Adds an address to the race, while dialling. */
+  dialAlso(address: Address): void {
+    this.dial?.add(address);
+  }
+
+  /** Moves this end to an address that is known to reach the peer, who sees a rebinding and challenges it. */
+  moveTo(address: Address): void {
+    const { sender, context } = this;
+    if (!sender || this.isClosed) return;
+    const now = context.platform.now();
+    this.move(sender, address, now);
+    sender.notify({ challenge: context.platform.randomBytes(CHALLENGE_BYTES) }, now);
   }
 
   /** Delivers queued messages and turns for up to a second, drops transfers, then tells the peer. */
