@@ -335,11 +335,11 @@ export class Master implements Role {
     const { charter, epoch, world } = machine;
     machine.send(link, { kind: "welcome", charter: charter!, epoch, byTurns, turn: world!.turn });
     this.introductions.attached(member);
-    this.attendance.attached(member);
     if (byTurns) {
       member.enter("catching-up");
       member.feed.start(hello.resume!.turn, this.broadcast);
     } else this.awaitSnapshot(member);
+    this.attendance.attached(member);
     return undefined;
   }
 
