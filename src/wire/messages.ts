@@ -81,7 +81,7 @@ const presence = t.object({
 });
 
 // The position in this table is the kind on the wire: append, never reorder.
-const SHAPES = {
+export const SHAPES = {
   describe: {},
   description: {
     game: gameText,
