@@ -4,11 +4,12 @@ import { checkClosings } from "./checkers/closings.ts";
 import { checkCommands } from "./checkers/commands.ts";
 import { checkConvergence } from "./checkers/convergence.ts";
 import { checkEpochs } from "./checkers/epochs.ts";
+import { checkHolds } from "./checkers/holds.ts";
 import { checkQueues } from "./checkers/queues.ts";
 import { checkStates } from "./checkers/states.ts";
 import { checkWarnings } from "./checkers/warnings.ts";
 import { Faults } from "./faults.ts";
-import { drawPlan } from "./plan.ts";
+import type { Plan } from "./plan.ts";
 import { Stage } from "./stage.ts";
 import { Users } from "./users.ts";
 
@@ -16,6 +17,7 @@ const CHECKERS = {
   states: checkStates,
   commands: checkCommands,
   epochs: checkEpochs,
+  holds: checkHolds,
   queues: checkQueues,
   warnings: checkWarnings,
   closings: checkClosings,
@@ -35,9 +37,8 @@ export interface Outcome {
   readonly digest: string | undefined;
 }
 
-/** Runs one seed: a match is set up, the faults strike, and then they stop. `print` gets the timeline. */
-export async function runTrial(seed: number, print?: (line: string) => void): Promise<Outcome> {
-  const plan = drawPlan(seed);
+/** Runs one plan: a match is set up, the faults strike, and then they stop. `print` gets the timeline. */
+export async function runTrial(plan: Plan, print?: (line: string) => void): Promise<Outcome> {
   const stage = new Stage(plan, print);
   const { network } = stage;
   const failures: Outcome["failures"] = {};
@@ -84,5 +85,5 @@ export async function runTrial(seed: number, print?: (line: string) => void): Pr
     look();
   } while (stage.now < deadline && checkers.some((checker) => checker.isWaiting?.()));
   for (const checker of checkers) checker.finish?.();
-  return { seed, failures, virtualMs: stage.now, digest: hash?.digest("hex") };
+  return { seed: plan.seed, failures, virtualMs: stage.now, digest: hash?.digest("hex") };
 }

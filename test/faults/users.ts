@@ -55,12 +55,15 @@ export class Users {
 
   private answerHalt(user: Joined, choice: "repair" | "continue", thinkMs: number): void {
     const { stage, haltedAt } = this;
-    if (!user.isMaster || user.match.status !== "out-of-sync") {
-      haltedAt.delete(user);
-      return;
+    if (!user.isMaster || user.match.status !== "out-of-sync") return;
+    if (!haltedAt.has(user)) {
+      haltedAt.set(user, stage.now);
+      const stop = user.match.on("status", () => {
+        haltedAt.delete(user);
+        stop();
+      });
     }
-    const since = haltedAt.get(user) ?? stage.now;
-    haltedAt.set(user, since);
+    const since = haltedAt.get(user)!;
     if (stage.now - since < thinkMs) return;
     // One answer has to be enough.
     haltedAt.set(user, Number.POSITIVE_INFINITY);

@@ -1,11 +1,14 @@
 // The bundle's entry: runs each seed that its parent sends, and answers with the outcome.
 
+import { drawPlan } from "./plan.ts";
 import { runTrial } from "./trial.ts";
 
 process.on("message", async ({ seed, verbose }: { seed: number; verbose: boolean }) => {
   const timeline: string[] = [];
-  const outcome = await runTrial(seed, verbose ? (line) => timeline.push(line) : undefined).catch((error: Error) => {
-    return { seed, failures: { thrown: error.stack }, virtualMs: 0 };
-  });
+  const outcome = await runTrial(drawPlan(seed), verbose ? (line) => timeline.push(line) : undefined).catch(
+    (error: Error) => {
+      return { seed, failures: { thrown: error.stack }, virtualMs: 0 };
+    },
+  );
   process.send!({ ...outcome, timeline });
 });

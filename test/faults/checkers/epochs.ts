@@ -1,25 +1,31 @@
+import type { Machine } from "../../../src/lockstep/machine.ts";
 import type { Joined } from "../participant.ts";
 import type { Stage } from "../stage.ts";
 import type { Checker, Fail } from "./checker.ts";
 
 /**
  * An epoch has one master, and so one log. An epoch is a number and a seat, since the two sides of a split may both
- * count on; but no machine serves two masters under one number, or goes back to an older one.
+ * count on; but no machine serves, or promises itself to, two masters
+ * under one number, or goes back to an older one.
  */
 export function checkEpochs(stage: Stage, fail: Fail): Checker {
   const masters = new Map<string, Joined>();
   const positions = new Map<string, string>();
-  const served = new Map<Joined, { number: number; master: string }>();
+  const served = new Map<Joined, Pick<Machine, "epoch" | "promised">>();
 
   const epochOf = ({ machine: { charter, epoch } }: Joined) => `${epoch.number}.${epoch.seat} of ${charter!.matchId}`;
 
   function checkAllegiance(participant: Joined): void {
     const { name, isMaster, machine } = participant;
-    const { number, master } = machine.epoch;
-    const before = served.get(participant) ?? machine.epoch;
-    served.set(participant, machine.epoch);
-    if (number < before.number) fail(`${name} went back from epoch ${before.number} to ${number}`);
-    if (number === before.number && master !== before.master) fail(`${name} served two masters in epoch ${number}`);
+    const before = served.get(participant) ?? machine;
+    served.set(participant, { epoch: machine.epoch, promised: machine.promised });
+    for (const kind of ["epoch", "promised"] as const) {
+      const { number, master } = machine[kind];
+      if (number < before[kind].number) fail(`${name} went back from epoch ${before[kind].number} to ${number}`);
+      if (number === before[kind].number && master !== before[kind].master) {
+        fail(`${name} gave itself to two masters in epoch ${number}`);
+      }
+    }
     if (!isMaster) return;
     const epoch = epochOf(participant);
     const first = masters.get(epoch) ?? participant;

@@ -1,0 +1,62 @@
+import { Follower } from "../../../src/lockstep/follower/follower.ts";
+import { Master } from "../../../src/lockstep/master/master.ts";
+import type { Role } from "../../../src/lockstep/role.ts";
+import type { Joined } from "../participant.ts";
+import type { Stage } from "../stage.ts";
+import type { Checker, Fail } from "./checker.ts";
+
+/** Clocks drift, and a silence is rounded. */
+const SLACK_MS = 10;
+
+interface Hearing {
+  readonly heardAt: number;
+  /** Of the machine that heard. */
+  readonly role: Role;
+}
+
+/**
+ * A seat is held for as long as the host said. Unless somebody voted, a master takes no seat from a player that it has
+ * heard within that time, and of two players neither takes over from the other any sooner.
+ */
+export function checkHolds(stage: Stage, fail: Fail): Checker {
+  const { seatHoldMs } = stage.plan.options;
+  /** When each machine last heard each other as its master or as a seated member. */
+  const hearings = new Map<Joined, Map<Joined, Hearing>>();
+
+  function compare(own: Joined, other: Joined, known: Map<Joined, Hearing>): void {
+    const { epoch, role, world } = own.machine;
+    const { fingerprint } = other.machine;
+    const before = known.get(other);
+    const isSeated = world!.roster.heldBy(fingerprint) !== undefined;
+    if (role instanceof Master && before) {
+      const silentMs = own.machine.now() - before.heardAt;
+      const isTooSoon =
+        silentMs + SLACK_MS < seatHoldMs && !stage.votes.some(({ against }) => against === other.device);
+      const hasRemoved = before.role === role && !isSeated;
+      const hasDeposed =
+        before.role instanceof Follower && stage.devices.filter(({ spectate }) => !spectate).length === 2;
+      if (isTooSoon && (hasRemoved || hasDeposed)) {
+        fail(`${own.name} gave up on ${other.name} after ${Math.round(silentMs)} of ${seatHoldMs} ms`);
+      }
+      if (before.role !== role || !isSeated) known.delete(other);
+    }
+    const member = role instanceof Master && isSeated ? role.members.get(fingerprint) : undefined;
+    if (member) known.set(other, { heardAt: member.link.lastHeardAt, role });
+    if (role instanceof Follower && epoch.master === fingerprint && role.link.fingerprint === fingerprint) {
+      known.set(other, { heardAt: role.link.lastHeardAt, role });
+    }
+  }
+
+  return {
+    look() {
+      // Those who play on out of sync part ways at once.
+      if (stage.hasParted) return;
+      const { present } = stage;
+      for (const own of present) {
+        const known = hearings.get(own) ?? new Map();
+        hearings.set(own, known);
+        for (const other of present) if (other !== own) compare(own, other, known);
+      }
+    },
+  };
+}

@@ -1,0 +1,12 @@
+/** Every seed that has failed, by what it found. Add to it before fixing a failure. */
+export const FAILED_ONCE: Readonly<Record<string, readonly number[]>> = {
+  "a command refused in turns that a snapshot skipped raised no `rejected`": [34, 205, 793],
+  "a repair used a shared snapshot from before the desync, until the machine was dropped": [95],
+  "players seated just before the master failed did not know each other as seated": [166, 403, 600, 650],
+  "a closed link's silence counted from its creation, which used up the seat hold": [10, 47, 58],
+  "everyone closed when a leaving master named no heir, although a player could lead": [371],
+  "a master's new address was known to its links alone": [1518, 1544],
+  "a restarted player was refused in favour of its own dead process": [1534],
+  "the simulator missed a second halt that came right after the first": [759],
+  "the holds checker counted datagrams that came after the seat was taken": [818, 1084, 1351, 1642, 1660, 1921, 1999],
+};
