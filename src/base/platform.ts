@@ -1,4 +1,5 @@
 import type { Address } from "./address.ts";
+import type { Lan } from "./lan.ts";
 import type { Rtc } from "./rtc.ts";
 import type { Web } from "./web.ts";
 
@@ -25,6 +26,8 @@ export interface Platform {
   readonly web?: Web;
   /** WebRTC, where there is any: in browsers, and in Node with the optional dependency. */
   readonly rtc?: Rtc;
+  /** For LAN search. Absent in a browser. */
+  readonly lan?: Lan;
   /** On the simulated network: this platform for as long as the machine does not crash. A match holds on to that. */
   currentProcess?(): Platform;
   /** Tells the developer of a fault that must not disturb the match, such as a listener that threw. */

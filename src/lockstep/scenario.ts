@@ -13,7 +13,7 @@ const MOST_DIFFERENCES_NAMED = 8;
 
 export class Scenario {
   readonly parts: { label: string; hash: number }[];
-  private readonly rulesHash: number;
+  readonly rulesHash: number;
 
   constructor(private readonly rules: Rulebook) {
     this.parts = describeScenario(rules);

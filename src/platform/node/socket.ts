@@ -5,6 +5,7 @@ import { type Address, formatAddress, hostOf, isDialable, portOf } from "../../b
 import { LockstrideError } from "../../base/errors.ts";
 import type { Socket, SocketOptions } from "../../base/platform.ts";
 import { listenFailure, systemCode } from "./failures.ts";
+import { localHosts } from "./interfaces.ts";
 import { type Family, type Receiver, UdpPipe } from "./udp.ts";
 import { unmapped, WebSocketPipe } from "./websockets.ts";
 
@@ -36,6 +37,7 @@ class NodeSocket implements Socket {
   onDatagram: Receiver = () => {};
   private readonly udp = new Map<Family, UdpPipe>();
   private readonly webSockets: WebSocketPipe;
+  private host: string | undefined;
   private closing: Promise<void> | undefined;
   private readonly receive: Receiver = (datagram, from) => {
     if (!this.closing) this.onDatagram(datagram, from);
@@ -46,6 +48,7 @@ class NodeSocket implements Socket {
   }
 
   async listen(host: string | undefined, port: number): Promise<void> {
+    this.host = host;
     await this.openUdp(host ?? "0.0.0.0", port);
     if (host === undefined) {
       await this.openUdp("::", this.port).catch((error) => {
@@ -85,6 +88,12 @@ class NodeSocket implements Socket {
     }
   }
 
+  localAddresses(): Address[] {
+    return localHosts(this.udp.has(6) ? this.host : (this.host ?? "0.0.0.0")).map((host) =>
+      formatAddress(host, this.port),
+    );
+  }
+
   release(address: Address): void {
     this.webSockets.release(address);
   }
@@ -102,7 +111,7 @@ class NodeSocket implements Socket {
 }
 
 /** The numeric address to listen on, or `undefined` for all. */
-async function interfaceFor(bind: string | undefined): Promise<string | undefined> {
+export async function interfaceFor(bind: string | undefined): Promise<string | undefined> {
   if (bind === undefined) return undefined;
   // An empty name, as from an unset variable, must not open the port to everyone.
   if (bind === "") throw new LockstrideError("invalid-address", "bind is empty. Give an address, or leave it out.");

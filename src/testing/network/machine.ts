@@ -1,8 +1,10 @@
 import { LockstrideError, messageOf } from "../../base/errors.ts";
+import type { Lan } from "../../base/lan.ts";
 import type { Platform, Socket, SocketOptions, Storage } from "../../base/platform.ts";
 import { CONDITION_RANGES, type Conditions, checkKeys, checkNumber, checkNumbers, DURATION_MS } from "./conditions.ts";
 import { Cpu } from "./cpu.ts";
 import { Dice } from "./dice.ts";
+import { SimulatedLan } from "./lan.ts";
 import { Sockets } from "./sockets.ts";
 import { memoryStorage } from "./storage.ts";
 import type { Machine } from "./types.ts";
@@ -17,6 +19,7 @@ interface Process extends Platform {
 export class SimulatedMachine implements Machine {
   readonly engine = "simulated";
   readonly warnings: string[] = [];
+  readonly lan: Lan = { open: (options) => this.currentProcess().lan!.open(options) };
   readonly station: Station;
   private readonly dice: Dice;
   private readonly sockets: Sockets;
@@ -141,7 +144,8 @@ export class SimulatedMachine implements Machine {
       now: () => this.now(),
       randomBytes: (length) => this.randomBytes(length),
       warn: (message, cause) => this.warn(message, cause),
-      openSocket: ({ port }) => cpu.perform(() => this.sockets.open(port, cpu)),
+      openSocket: ({ port, bind }) => cpu.perform(() => this.sockets.open(port, cpu, bind)),
+      lan: new SimulatedLan(this.wires, this.station, this.sockets, cpu),
       openStorage: (dataDir) => {
         if (!this.folders.has(dataDir)) this.folders.set(dataDir, new Map());
         return memoryStorage(this.folders.get(dataDir)!, cpu);

@@ -26,7 +26,7 @@ export class Sockets {
     this.host = station.name;
   }
 
-  open(wantedPort: number, cpu: Cpu): Socket {
+  open(wantedPort: number, cpu: Cpu, bind?: string): Socket {
     const port = wantedPort || this.freePort();
     if (this.byPort.has(port)) {
       throw new LockstrideError(
@@ -46,6 +46,7 @@ export class Sockets {
       send: (bytes, to) => {
         if (open) cpu.output(() => this.wires.send(this.station, binding.address, to, bytes));
       },
+      localAddresses: () => [formatAddress(bind && isLoopback(bind) ? bind : this.host, port)],
       release: () => {},
       close: () =>
         cpu.perform(() => {
