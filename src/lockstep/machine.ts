@@ -9,6 +9,8 @@ import { fingerprintOf, type KeyPair } from "../link/keys.ts";
 import { type Link, Stream } from "../link/link.ts";
 import { type Command, CommandCodec } from "../wire/commands.ts";
 import { type Charter, type Epoch, encodeMessage, type Message } from "../wire/messages.ts";
+import type { ContentFetch } from "./content/fetch.ts";
+import { type PackedContent, packContent } from "./content/list.ts";
 import { Witness } from "./desync/witness.ts";
 import type { MachineEvents } from "./events.ts";
 import { Outbox } from "./outbox.ts";
@@ -16,7 +18,7 @@ import { Presence } from "./presence.ts";
 import { Receiver } from "./receiver.ts";
 import type { Request, Role } from "./role.ts";
 import { Runner } from "./runner.ts";
-import { type PackedContent, packContent, Scenario } from "./scenario.ts";
+import { Scenario } from "./scenario.ts";
 import { Directory } from "./succession/directory.ts";
 import { Peers } from "./succession/peers.ts";
 import type { Seat } from "./world/roster.ts";
@@ -57,6 +59,8 @@ export class Machine {
 
   role!: Role;
   content: PackedContent = packContent({});
+  /** On a machine that joins. */
+  contentFetch: ContentFetch | undefined;
   /** Absent until a master has welcomed this machine. */
   charter: Charter | undefined;
   /** The epoch that it leads or last followed, and the newest one that it has promised itself to. */
@@ -179,6 +183,8 @@ export class Machine {
 
   request(request: Request): void {
     if (this.role.request(request)) return;
+    const isSame = (waiting: Request) => JSON.stringify(waiting) === JSON.stringify(request);
+    if (request.kind !== "chat" && this.waitingRequests.some(isSame)) return;
     if (this.waitingRequests.length >= MAX_WAITING_REQUESTS) {
       throw new LockstrideError("queue-full", "Too much chat waits for the connection. Try again once it is back.");
     }
