@@ -1,6 +1,8 @@
 /** The stable part of a failure: branch on this, and show the message. */
 export type ErrorCode =
   | "unreachable"
+  | "unknown-invite"
+  | "relay-refused"
   | "wrong-password"
   | "banned"
   | "full"
@@ -15,7 +17,9 @@ export type ErrorCode =
   | "storage"
   | "port-in-use"
   | "queue-full"
+  | "rate-limited"
   | "too-slow"
+  | "too-large"
   | "timed-out"
   | "kicked"
   | "replaced"

@@ -20,6 +20,8 @@ export interface Platform {
   openSocket(options: SocketOptions): Promise<Socket>;
   /** The files under `dataDir`, or nothing where the platform has no files. */
   openStorage(dataDir: string): Storage | undefined;
+  /** Where downloads are kept on a platform that has no files. */
+  readonly cache?: Cache;
   /** An identity secret that outlives the page, where the platform keeps one without a data folder. */
   rememberedIdentity?(): Promise<string>;
   /** The way to a coordinator and its relays. The simulated network has none. */
@@ -58,6 +60,9 @@ export interface Socket {
   /** Lets what was sent leave, then frees everything that keeps the process alive. */
   close(): Promise<void>;
 }
+
+/** Like `Storage`, but one that may lose its files at any time, and whose calls may fail with any error. */
+export type Cache = Omit<Storage, "append">;
 
 /** Files by relative name, with `/` between folders. Calls take effect in order; failures are `storage` errors. */
 export interface Storage {

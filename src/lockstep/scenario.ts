@@ -1,13 +1,10 @@
 // What must be equal on all machines before they may play together.
 
-import { sha256 } from "@noble/hashes/sha2.js";
 import { cleanText } from "../base/text.ts";
 import type { Rulebook } from "../game/rulebook.ts";
 import { describeScenario } from "../game/scenario.ts";
 import { hashBytes, hashString, mixHash } from "../state/hash.ts";
 import type { Message } from "../wire/messages.ts";
-import { encodeContent } from "./world/snapshot.ts";
-import type { Content } from "./world/world.ts";
 
 const MOST_DIFFERENCES_NAMED = 8;
 
@@ -45,16 +42,4 @@ export class Scenario {
     const named = cleanText(labels.slice(0, MOST_DIFFERENCES_NAMED).join(", "));
     return `Your copy of ${rules.name} ${rules.version} differs from the host's in: ${named}${more}. Use the same build.`;
   }
-}
-
-/** A match's content, with the form in which it is sent and compared. */
-export interface PackedContent {
-  readonly files: Content;
-  readonly bytes: Uint8Array;
-  readonly hash: Uint8Array;
-}
-
-export function packContent(files: Content): PackedContent {
-  const bytes = encodeContent(files);
-  return { files, bytes, hash: sha256(bytes) };
 }

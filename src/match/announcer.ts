@@ -106,7 +106,7 @@ export class Announcer implements MachineEvents {
   }
 
   closed(cause: LockstrideError): void {
-    this.writes = Promise.all([this.writes, this.recorder.close()]);
+    this.writes = Promise.all([this.writes, this.recorder.close(), this.machine.contentFetch?.settled]);
     this.arrive();
     this.announceChanges();
     this.listeners.add("closed", cause.message, cause);

@@ -2,9 +2,15 @@ import { LockstrideError } from "../base/errors.ts";
 import { isRecord } from "../game/field-spec.ts";
 import { isBytes } from "../game/values.ts";
 import { describe, listOf, suggest } from "../game/wording.ts";
-import { MAX_CONTENT_BYTES, MAX_CONTENT_FILES, MAX_CONTENT_NAME_LENGTH } from "../lockstep/world/snapshot.ts";
 import { MAX_PERIOD } from "../lockstep/world/timing.ts";
-import { MAX_NAME_LENGTH, MAX_PLAYERS, MAX_SPECTATORS } from "../wire/limits.ts";
+import {
+  MAX_CONTENT_BYTES,
+  MAX_CONTENT_FILES,
+  MAX_CONTENT_NAME_LENGTH,
+  MAX_NAME_LENGTH,
+  MAX_PLAYERS,
+  MAX_SPECTATORS,
+} from "../wire/limits.ts";
 
 /** Says what a value should have been, or nothing if it fits. */
 type Check = (value: unknown) => string | undefined;
@@ -75,6 +81,8 @@ export const HOST_CHECKS: Record<string, Check> = {
 export const JOIN_CHECKS: Record<string, Check> = {
   ...MACHINE_CHECKS,
   spectate: flag,
+  content,
+  maxContentBytes: (value) => (typeof value === "number" && value >= 0 ? undefined : "a number of bytes, 0 or more"),
   signal: (value) => (typeof Object(value).addEventListener === "function" ? undefined : "an AbortSignal"),
   onProgress: (value) => (typeof value === "function" ? undefined : "a function"),
 };

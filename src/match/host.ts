@@ -6,11 +6,10 @@ import type { AnyGame } from "../game/types.ts";
 import { checkValues } from "../game/values.ts";
 import type { Machine } from "../lockstep/machine.ts";
 import { foundMatch } from "../lockstep/master/founding.ts";
-import { packContent } from "../lockstep/scenario.ts";
-import { decodeContent, encodeContent } from "../lockstep/world/snapshot.ts";
 import type { Charter } from "../wire/messages.ts";
 import { Announcer } from "./announcer.ts";
 import { checkOptions, HOST_CHECKS, invalidOption } from "./check-options.ts";
+import { ownContent } from "./content.ts";
 import { decodeSave } from "./files/save-file.ts";
 import { LiveMatch } from "./live-match.ts";
 import { Lobby } from "./lobby.ts";
@@ -43,8 +42,7 @@ export async function hostMatch<G extends AnyGame>(
   const lobby = new Lobby(machine, { seed, save: saved?.game });
   const match = new LiveMatch(announcer, lobby);
   try {
-    // Through its wire form, so that the host's rules see the same copies, in the same order, as everyone else's.
-    machine.content = packContent(decodeContent(encodeContent(saved?.content ?? options.content ?? {})));
+    machine.content = ownContent(saved?.content ?? options.content ?? {});
     const adminsOnly = (options.controls ?? (dedicated ? "admins" : "everyone")) === "admins";
     foundMatch(machine, charterOf(machine, options), { batched, adminsOnly, options: gameOptions }, saved?.game);
     if (!options.lobby) lobby.begin();

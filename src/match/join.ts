@@ -5,6 +5,7 @@ import type { AnyGame } from "../game/types.ts";
 import { Caller } from "../lockstep/follower/caller.ts";
 import { Announcer } from "./announcer.ts";
 import { checkOptions, JOIN_CHECKS } from "./check-options.ts";
+import { contentFetchOf } from "./content.ts";
 import { LiveMatch } from "./live-match.ts";
 import { Lobby } from "./lobby.ts";
 import type { Match } from "./match.ts";
@@ -39,6 +40,7 @@ export async function joinMatch<G extends AnyGame>(
   const { machine } = announcer;
   const match = new LiveMatch(announcer, new Lobby(machine));
   const cancel = () => machine.close(cancelled());
+  machine.contentFetch = contentFetchOf(machine, options);
   announcer.onProgress = options.onProgress;
   signal?.addEventListener("abort", cancel);
   if (signal?.aborted) cancel();

@@ -70,6 +70,10 @@ export interface JoinProgress {
 export interface JoinOptions<G extends AnyGame> extends MachineOptions<G> {
   /** Watches without a seat. */
   spectate?: boolean | undefined;
+  /** Copies of the host's content, which then need no download. One that differs from the host's refuses the join. */
+  content?: Readonly<Record<string, Uint8Array>> | undefined;
+  /** The most content to download. A match that needs more is refused with "too-large". Default 64 MiB. */
+  maxContentBytes?: number | undefined;
   /** Cancels the join, which then rejects with the code "aborted". */
   signal?: AbortSignal | undefined;
   onProgress?: ((progress: JoinProgress) => void) | undefined;

@@ -15,6 +15,10 @@ export const CHAT_BURST = 50;
 export const MAX_LABEL_LENGTH = 64;
 export const MAX_REASON_LENGTH = 1000;
 
+export const MAX_CONTENT_FILES = 10_000;
+export const MAX_CONTENT_NAME_LENGTH = 200;
+export const MAX_CONTENT_BYTES = 128 * 1024 * 1024;
+
 export const MAX_PLAYERS = 1000;
 export const MAX_SPECTATORS = 1000;
 export const MAX_SEAT = 2 ** 24 - 1;

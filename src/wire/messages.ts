@@ -9,6 +9,9 @@ import { decodeValues, encodeValues } from "./fields.ts";
 import {
   MAX_CHAT_LENGTH,
   MAX_COMMAND_BYTES,
+  MAX_CONTENT_BYTES,
+  MAX_CONTENT_FILES,
+  MAX_CONTENT_NAME_LENGTH,
   MAX_LABEL_LENGTH,
   MAX_PLAYERS,
   MAX_REASON_LENGTH,
@@ -64,6 +67,12 @@ const contact = t.object({
   /** Port 0 for a machine that cannot be dialled. */
   address,
   eligible: t.bool(),
+});
+
+const listedFile = t.object({
+  name: t.string(MAX_CONTENT_NAME_LENGTH),
+  size: t.int(0, MAX_CONTENT_BYTES),
+  hash: sha256,
 });
 
 const vitalsShape = { delayMs: measure, bufferMs: measure, simulationTenthsMs: measure };
@@ -126,7 +135,7 @@ export const SHAPES = {
   notMaster: {},
   resync: { turn: counter },
   progress: { percent: uint8 },
-  content: { content: bulk },
+  content: { piece: bulk },
   snapshot: {
     epoch: uint32,
     turn: counter,
@@ -198,8 +207,13 @@ export const SHAPES = {
     commands: t.list(t.object({ tick: counter, seat: seatNumber, bytes: t.bytes(MAX_COMMAND_BYTES) }), 20),
   },
   part: { matchId, leader: fingerprint, seats },
+
+  contentList: { files: t.list(listedFile, MAX_CONTENT_FILES) },
+  /** Positions in the list, rising, and how many pieces of the first file came over an earlier link. */
+  contentWanted: { files: t.list(t.int(0, MAX_CONTENT_FILES - 1), MAX_CONTENT_FILES), skippedPieces: uint32 },
 };
 
+export type ListedFile = ValueOf<typeof listedFile>;
 export type Epoch = ValueOf<typeof epoch>;
 export type Charter = ValueOf<typeof charter>;
 export type RefusedCommands = ValueOf<typeof refusedCommands>;

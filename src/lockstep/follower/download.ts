@@ -5,17 +5,10 @@ import { decompress } from "../../state/compress.ts";
 import type { Message } from "../../wire/messages.ts";
 import type { Machine } from "../machine.ts";
 import { Refusals } from "../refusals.ts";
-import { packContent } from "../scenario.ts";
 import { TurnLog } from "../turn-log.ts";
-import { decodeContent, decodeWorld } from "../world/snapshot.ts";
+import { decodeWorld } from "../world/snapshot.ts";
 
 // Nothing changes until a transfer has been read whole. A master that sends a bad one cannot be followed.
-
-export function installContent(machine: Machine, message: Message<"content">): void {
-  const content = readOrFail("content", () => packContent(decodeContent(decompress(message.content))));
-  if (!equalBytes(content.hash, machine.charter!.contentHash)) fail("content", "its hash is wrong");
-  machine.content = content;
-}
 
 export function installSnapshot(machine: Machine, message: Message<"snapshot">): void {
   const { turn, history, hash, world: bytes, refused } = message;
@@ -27,7 +20,7 @@ export function installSnapshot(machine: Machine, message: Message<"snapshot">):
   machine.runner.install(world, new TurnLog(turn, history));
 }
 
-function readOrFail<T>(what: string, read: () => T): T {
+export function readOrFail<T>(what: string, read: () => T): T {
   try {
     return read();
   } catch (error) {
@@ -36,7 +29,7 @@ function readOrFail<T>(what: string, read: () => T): T {
   }
 }
 
-function fail(what: string, cause: string): never {
+export function fail(what: string, cause: string): never {
   throw new LockstrideError(
     "incompatible",
     `The host's ${what} cannot be read: ${cause}. Check that both run the same build of the game.`,

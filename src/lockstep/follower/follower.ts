@@ -2,7 +2,7 @@
 //
 //   follower -> master   hello        who it is, and the last turn that it ran
 //   master -> follower   welcome      by turns, if its log reaches back to that one; else:
-//   follower -> master     progress 0
+//   follower -> master     progress 0, after asking for any content that it lacks (content/fetch.ts)
 //   master -> follower     content, snapshot
 //   follower -> master     progress 100
 //   follower -> master   caught-up    the master seals its seat, and takes its commands
@@ -21,7 +21,7 @@ import { passwordProof } from "../password.ts";
 import { type Request, type Role, SILENCE_MS, type Stance } from "../role.ts";
 import { seenFromHere } from "../succession/directory.ts";
 import { type Loss, Seeker } from "../succession/seeker.ts";
-import { installContent, installSnapshot } from "./download.ts";
+import { installSnapshot } from "./download.ts";
 import { JitterBuffer } from "./jitter-buffer.ts";
 import { Playback } from "./playback.ts";
 import { TurnInbox } from "./turn-inbox.ts";
@@ -44,6 +44,9 @@ export class Follower implements Role {
   private readonly startedAt: number;
   private keptAliveAt = 0;
   private percentSent = 0;
+  /** It travels on another stream than the welcome, and may overtake it. */
+  private contentList: Message<"contentList"> | undefined;
+  private hasAskedForContent = false;
 
   /** `before` is what to go back to if this master does not have it: a loss, or the first dialling. */
   constructor(
@@ -130,6 +133,7 @@ export class Follower implements Role {
   message(link: Link, message: Message): RuleId | undefined {
     if (link !== this.link) return "M8";
     if (message.kind === "refusal") throw new LockstrideError(message.code, cleanText(message.reason));
+    if (message.kind === "contentList") return this.receiveContentList(message);
     if (this.isWelcomed) return this.hear(message);
     if (message.kind === "welcome") return this.welcome(message);
     if (message.kind === "notMaster") this.lose(undefined, true);
@@ -141,11 +145,9 @@ export class Follower implements Role {
   progress(link: Link, stream: Stream, receivedBytes: number, totalBytes: number): void {
     const isSnapshot = stream === Stream.transfers && this.awaitedTurn !== undefined;
     if (link !== this.link || !(isSnapshot || (stream === Stream.turns && this.playback?.isCaughtUp))) return;
-    if (isSnapshot) this.machine.events.progress("downloading", receivedBytes / totalBytes);
-    // 0 and 100 have meanings of their own.
-    const percent = Math.min(99, Math.ceil((100 * receivedBytes) / totalBytes));
-    if (totalBytes < PROGRESS_WORTHY_BYTES || Math.abs(percent - this.percentSent) < PROGRESS_STEP_PERCENT) return;
-    this.sendProgress(percent);
+    if (isSnapshot && this.awaitsContentList) return;
+    const fraction = isSnapshot ? this.noteDownload(receivedBytes / totalBytes) : receivedBytes / totalBytes;
+    if (totalBytes >= PROGRESS_WORTHY_BYTES) this.shareProgress(fraction);
   }
 
   commandAdded(): void {
@@ -179,6 +181,7 @@ export class Follower implements Role {
     machine.events.changed();
     if (byTurns) this.play(turn);
     else this.awaitSnapshot(turn);
+    this.planContent();
     return undefined;
   }
 
@@ -202,8 +205,9 @@ export class Follower implements Role {
         this.awaitSnapshot(message.turn);
         return;
       case "content":
-        if (this.awaitedTurn === undefined) return "M2";
-        installContent(machine, message);
+        if (!this.hasAskedForContent || this.awaitedTurn === undefined) return "M2";
+        machine.contentFetch!.receive(message);
+        this.shareProgress(this.noteDownload(0));
         return;
       case "snapshot":
         return this.receiveSnapshot(message);
@@ -255,8 +259,44 @@ export class Follower implements Role {
     this.playback?.stop();
     this.playback = undefined;
     this.awaitedTurn = turn;
-    this.machine.events.progress("downloading", 0);
-    this.sendProgress(0);
+    this.noteDownload(0);
+    if (!this.awaitsContentList) this.sendProgress(0);
+  }
+
+  private get awaitsContentList(): boolean {
+    return this.machine.contentFetch?.isComplete === false && !this.hasAskedForContent;
+  }
+
+  private receiveContentList(list: Message<"contentList">): RuleId | undefined {
+    if (this.contentList || this.machine.world) return "M2";
+    this.contentList = list;
+    if (this.isWelcomed) this.planContent();
+    return undefined;
+  }
+
+  private planContent(): void {
+    const { machine, contentList } = this;
+    if (!contentList || !this.awaitsContentList) return;
+    machine.contentFetch!.plan(contentList.files, (wanted) => {
+      if (machine.role !== this) return;
+      this.hasAskedForContent = true;
+      machine.send(this.link, wanted);
+      this.sendProgress(0);
+    });
+  }
+
+  /** Returns how far the whole download has come, given how far the message under way has. */
+  private noteDownload(ofMessage: number): number {
+    const { contentFetch, events, world } = this.machine;
+    const fraction = contentFetch && !world ? contentFetch.advance(ofMessage) : ofMessage;
+    events.progress("downloading", fraction);
+    return fraction;
+  }
+
+  private shareProgress(fraction: number): void {
+    // 0 and 100 have meanings of their own.
+    const percent = Math.min(99, Math.ceil(100 * fraction));
+    if (Math.abs(percent - this.percentSent) >= PROGRESS_STEP_PERCENT) this.sendProgress(percent);
   }
 
   private receiveSnapshot(message: Message<"snapshot">): RuleId | undefined {

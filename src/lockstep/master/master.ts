@@ -174,6 +174,8 @@ export class Master implements Role {
         return this.serve(member, message);
       case "progress":
         return this.noteProgress(member, message.percent);
+      case "contentWanted":
+        return this.uploads.content.takeOrder(link, message);
       case "vitals":
         member.vitals = message;
         return;
@@ -330,8 +332,9 @@ export class Master implements Role {
 
     this.members.set(link.fingerprint, member);
     link.setReceiveLimit(Stream.turns, MAX_COMMANDS_MESSAGE_BYTES);
-    member.needsContent = !equalBytes(hello.contentHash, machine.content.hash);
-    const byTurns = canResumeByTurns(machine, hello) && !member.needsContent;
+    const hasContent = equalBytes(hello.contentHash, machine.content.hash);
+    const byTurns = hasContent && canResumeByTurns(machine, hello);
+    if (!hasContent) this.uploads.content.offer(link);
     const { charter, epoch, world } = machine;
     machine.send(link, { kind: "welcome", charter: charter!, epoch, byTurns, turn: world!.turn });
     this.introductions.attached(member);

@@ -7,9 +7,10 @@ import { TurnFeed } from "./turn-feed.ts";
 
 /**
  * From hello to play, in order. A machine that resumes by turns starts at "catching-up".
- * "told" has been told to expect a snapshot, and "queued" has said that it is ready for one.
+ * "told" has been told to expect a snapshot, and "queued" has said that it is ready for one. "fetching" is
+ * for those that lack content.
  */
-export type Stage = "told" | "queued" | "downloading" | "catching-up" | "seating" | "active";
+export type Stage = "told" | "queued" | "fetching" | "downloading" | "catching-up" | "seating" | "active";
 
 /** What the master knows of one attached machine. It lasts as long as the link. */
 export class Member {
@@ -17,7 +18,6 @@ export class Member {
   readonly feed: TurnFeed;
   stage: Stage = "told";
   stageSince = 0;
-  needsContent = false;
   /** Exists from "seating" on. */
   queue: CommandQueue | undefined;
   /** The last turn that it reported having run. */

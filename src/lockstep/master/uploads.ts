@@ -3,6 +3,7 @@ import type { Alarm } from "../../base/alarm.ts";
 import { Stream } from "../../link/link.ts";
 import { Compressor } from "../../state/compress.ts";
 import { encodeMessage, type RefusedCommands } from "../../wire/messages.ts";
+import { ContentSupply } from "../content/supply.ts";
 import type { Machine } from "../machine.ts";
 import { encodeWorld } from "../world/snapshot.ts";
 import type { Master } from "./master.ts";
@@ -15,6 +16,8 @@ const STALL_BYTES = 8 * 1024;
 const STALL_MS = 10_000;
 /** For decoding the snapshot, and for catching up after it. */
 const STAGE_TIMEOUT_MS = 60_000;
+/** The snapshot is queued behind this much content, so that the link does not fall idle between them. */
+const CONTENT_TAIL_BYTES = 256 * 1024;
 
 interface Snapshot {
   readonly turn: number;
@@ -25,11 +28,10 @@ interface Snapshot {
   readyAt?: number;
 }
 
-/** Sends snapshots to the members that need one: a few at a time, and compressed in slices between the ticks. */
+/** Sends content and snapshots to the members that need them: a few at a time, and compressed in slices between the ticks. */
 export class Uploads {
+  readonly content: ContentSupply;
   private snapshot: Snapshot | undefined;
-  private contentCompressor: Compressor | undefined;
-  private contentMessage: Uint8Array | undefined;
   private readonly lastMoved = new WeakMap<Member, { at: number; backlog: number }>();
   private readonly alarm: Alarm;
 
@@ -37,6 +39,7 @@ export class Uploads {
     private readonly machine: Machine,
     private readonly master: Master,
   ) {
+    this.content = new ContentSupply(machine.content);
     this.alarm = machine.alarm(() => this.serve());
     machine.endpoint.setBulkRate(machine.charter!.uploadBytesPerSecond ?? Number.POSITIVE_INFINITY);
   }
@@ -53,8 +56,8 @@ export class Uploads {
   review(now: number): void {
     if (now - (this.snapshot?.readyAt ?? now) > SHARE_FOR_MS) this.snapshot = undefined;
     for (const member of this.master.members.values()) {
-      if (member.stage === "queued") this.serveSoon();
-      if (member.stage === "downloading" && this.hasStalled(member, now)) {
+      if (member.stage === "queued" || member.stage === "fetching") this.serveSoon();
+      if (holdsSlot(member) && this.hasStalled(member, now)) {
         this.master.dismiss(member, { code: "timed-out", reason: "The download of the match stalled. Join again." });
       } else if (["told", "catching-up"].includes(member.stage) && now - member.stageSince > STAGE_TIMEOUT_MS) {
         const reason = "This machine was too slow to catch up with the match. Close other programs and join again.";
@@ -68,30 +71,28 @@ export class Uploads {
   }
 
   private serve(): void {
+    const { content } = this;
     const members = [...this.master.members.values()];
-    const freeSlots = this.machine.charter!.uploadSlots - members.filter(({ stage }) => stage === "downloading").length;
+    const freeSlots = this.machine.charter!.uploadSlots - members.filter(holdsSlot).length;
     const next = members
       .filter(({ stage }) => stage === "queued")
       .sort((a, b) => a.stageSince - b.stageSince)
       .slice(0, Math.max(0, freeSlots));
-    if (next.length === 0) return;
-    const isReady = (!next.some(({ needsContent }) => needsContent) || this.prepareContent()) && this.prepareSnapshot();
-    if (!isReady) {
-      this.serveSoon();
-      return;
-    }
-    for (const member of next) this.send(member, this.snapshot!);
+    for (const member of next) if (content.owes(member.link)) this.begin(member, "fetching");
+    const fetching = members.filter(({ stage }) => stage === "fetching");
+    if (content.send(fetching.map(({ link }) => link))) this.serveSoon();
+
+    // The snapshot comes last, so that a long download leaves no more turns to catch up on than a short one.
+    const ready = [
+      ...fetching.filter(({ link }) => !content.owes(link) && link.backlog(Stream.transfers) <= CONTENT_TAIL_BYTES),
+      ...next.filter(({ stage }) => stage === "queued"),
+    ];
+    if (ready.length === 0) return;
+    if (this.prepareSnapshot()) for (const member of ready) this.send(member, this.snapshot!);
+    else this.serveSoon();
   }
 
   /** Does one slice of the work, and says whether it is finished. */
-  private prepareContent(): boolean {
-    if (this.contentMessage) return true;
-    this.contentCompressor ??= new Compressor(this.machine.content.bytes);
-    const content = this.contentCompressor.step();
-    if (content) this.contentMessage = encodeMessage({ kind: "content", content });
-    return content !== undefined;
-  }
-
   private prepareSnapshot(): boolean {
     const { machine, snapshot } = this;
     const { log, refusals } = machine.runner;
@@ -112,16 +113,19 @@ export class Uploads {
   }
 
   private send(member: Member, { turn, message }: Snapshot): void {
-    if (member.needsContent) member.link.sendMessage(Stream.transfers, this.contentMessage!);
-    member.needsContent = false;
     member.link.sendMessage(Stream.transfers, message!);
-    member.enter("downloading");
-    this.lastMoved.delete(member);
+    this.begin(member, "downloading");
     member.feed.start(turn, this.master.broadcast);
   }
 
+  private begin(member: Member, stage: "fetching" | "downloading"): void {
+    member.enter(stage);
+    this.lastMoved.delete(member);
+  }
+
   private hasStalled(member: Member, now: number): boolean {
-    const backlog = member.link.backlog(Stream.transfers);
+    // Content is queued bit by bit, which must not hide what has moved.
+    const backlog = member.link.backlog(Stream.transfers) - this.content.sentBytes(member.link);
     const last = this.lastMoved.get(member);
     // Under a low upload limit, a full set of slots moves slowly through no fault of theirs.
     const share = (this.machine.charter!.uploadBytesPerSecond ?? Number.POSITIVE_INFINITY) / this.master.members.size;
@@ -129,4 +133,8 @@ export class Uploads {
     this.lastMoved.set(member, { at: now, backlog });
     return false;
   }
+}
+
+function holdsSlot({ stage }: Member): boolean {
+  return stage === "fetching" || stage === "downloading";
 }

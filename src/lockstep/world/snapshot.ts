@@ -11,7 +11,7 @@ import { compress, decompress } from "../../state/compress.ts";
 import { decodeState, encodeState } from "../../state/snapshot.ts";
 import { bulk, counter, fingerprint, playerName, seatNumber, uint32 } from "../../wire/common-fields.ts";
 import { decodeValues, encodeValues } from "../../wire/fields.ts";
-import { MAX_COMMAND_BYTES, MAX_PLAYERS } from "../../wire/limits.ts";
+import { MAX_COMMAND_BYTES, MAX_CONTENT_FILES, MAX_CONTENT_NAME_LENGTH, MAX_PLAYERS } from "../../wire/limits.ts";
 import { MAX_WAITING_COMMANDS } from "./deferred.ts";
 import { MAX_FORMER_SEATS, Roster, type Seat } from "./roster.ts";
 import { checkLookAhead, MARGIN_FACTORS, MAX_LOOK_AHEAD, MAX_PERIOD, MAX_TICK_RATE, SPEED_NAMES } from "./timing.ts";
@@ -154,9 +154,6 @@ export function decodeLoad(bytes: Uint8Array, { rules }: WorldContext): Load {
   return { checksum: fields.checksum, options: fields.options, roster, entering, simulation };
 }
 
-export const MAX_CONTENT_FILES = 10_000;
-export const MAX_CONTENT_NAME_LENGTH = 200;
-export const MAX_CONTENT_BYTES = 128 * 1024 * 1024;
 const CONTENT_SHAPE = {
   files: t.list(t.object({ name: t.string(MAX_CONTENT_NAME_LENGTH), bytes: bulk }), MAX_CONTENT_FILES),
 };

@@ -1,7 +1,7 @@
 import { LockstrideError, messageOf } from "../../base/errors.ts";
 import type { Storage } from "../../base/platform.ts";
 import type { Machine } from "../../lockstep/machine.ts";
-import { encodeWorld } from "../../lockstep/world/snapshot.ts";
+import { encodeContent, encodeWorld } from "../../lockstep/world/snapshot.ts";
 import type { World } from "../../lockstep/world/world.ts";
 import { Compressor } from "../../state/compress.ts";
 import type { FileRecord } from "../files/container.ts";
@@ -99,7 +99,7 @@ export class Recorder {
     const { rules, scenario, content } = this.machine;
     const opening = [
       { kind: RecordKind.origin, payload: encodeOrigin(rules, scenario.parts) },
-      { kind: RecordKind.content, payload: content.bytes },
+      { kind: RecordKind.content, payload: encodeContent(content.files) },
     ];
     this.tape = new Tape(opening, this.shelf ? MAX_SPARE_MEMORY_BYTES : MAX_MEMORY_BYTES);
     this.shelf?.begin(opening);

@@ -1,8 +1,10 @@
 import type { Platform } from "../../base/platform.ts";
+import { browserCache } from "./cache.ts";
 import { rememberedIdentity } from "./identity.ts";
 import { browserRtc } from "./rtc.ts";
 import { BrowserSocket } from "./socket.ts";
 import { setTimer } from "./timers.ts";
+import { browserWeb } from "./web.ts";
 
 export const browserPlatform: Platform = {
   get engine() {
@@ -13,7 +15,9 @@ export const browserPlatform: Platform = {
   randomBytes: (length) => crypto.getRandomValues(new Uint8Array(length)),
   openSocket: async () => new BrowserSocket(),
   openStorage: () => undefined,
+  cache: browserCache,
   rememberedIdentity,
+  web: browserWeb,
   rtc: browserRtc,
   warn: (message, cause) => console.warn("lockstride:", message, ...(cause === undefined ? [] : [cause])),
 };
