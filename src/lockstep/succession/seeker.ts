@@ -139,13 +139,15 @@ export class Seeker implements Role {
     if (known) return known;
 
     const { electorate } = this.election;
+    const isPatienceOver = this.election.lostForMs(now) >= TRUST_MINORITY_AFTER_MS;
     const vouchers = answers.filter(({ fingerprint, stance }) => {
-      return electorate.has(fingerprint) && (stance.role === "following" || stance.role === "master");
+      // The seats that timed out here may be the only ones left, playing on in another timeline.
+      const isFormerSeat = isPatienceOver && this.machine.directory.contacts.get(fingerprint)?.seat !== undefined;
+      return (electorate.has(fingerprint) || isFormerSeat) && (stance.role === "following" || stance.role === "master");
     });
     const support = ({ fingerprint }: Answer) => vouchers.filter((it) => it.stance.epoch.master === fingerprint).length;
     const best = masters.sort((a, b) => support(b) - support(a))[0];
     if (!best || support(best) === 0) return undefined;
-    const isPatienceOver = this.election.lostForMs(now) >= TRUST_MINORITY_AFTER_MS;
     return isPatienceOver || 2 * support(best) > electorate.size ? best : undefined;
   }
 
