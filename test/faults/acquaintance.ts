@@ -18,10 +18,12 @@ export class Acquaintance {
     }
   }
 
-  /** Spectators are never asked the way, and the sides of a match that has parted are strangers. */
+  /** Spectators are never asked the way, nobody looks for a barred player, and parted sides are strangers. */
   canDial(from: Participant, to: Joined): boolean {
     const isSameMatch = from.machine.charter!.matchId === to.machine.charter!.matchId;
     const isKnown = this.addresses.get(from)?.has(to.device.address ?? "") ?? false;
-    return from !== to && isSameMatch && isKnown && !to.device.spectate;
+    const { elapsedMs, roster } = from.machine.world!;
+    const isBarred = (roster.of(to.machine.fingerprint)?.barredUntilMs ?? 0) > elapsedMs;
+    return from !== to && isSameMatch && isKnown && !isBarred && !to.device.spectate;
   }
 }

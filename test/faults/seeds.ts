@@ -7,6 +7,10 @@ export const FAILED_ONCE: Readonly<Record<string, readonly number[]>> = {
   "everyone closed when a leaving master named no heir, although a player could lead": [371],
   "a master's new address was known to its links alone": [1518, 1544],
   "a restarted player was refused in favour of its own dead process": [1534],
+  "repeating a vote during a reconnect filled the queue of requests": [3296],
+  "a spectator believed no player whose seat had timed out on its own timeline": [3843],
+  "seats took over alone on an expired hold, without hearing each other": [3092],
+  "the convergence checker expected a match to look for a player that it had barred": [2407],
   "the simulator missed a second halt that came right after the first": [759],
   "the holds checker counted datagrams that came after the seat was taken": [818, 1084, 1351, 1642, 1660, 1921, 1999],
 };

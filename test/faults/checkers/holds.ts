@@ -40,7 +40,9 @@ export function checkHolds(stage: Stage, fail: Fail): Checker {
       }
       if (before.role !== role || !isSeated) known.delete(other);
     }
-    const member = role instanceof Master && isSeated ? role.members.get(fingerprint) : undefined;
+    // One that returns after its removal was ordered is too late.
+    const isKept = role instanceof Master && isSeated && !role.isBeingRemoved(fingerprint);
+    const member = isKept ? role.members.get(fingerprint) : undefined;
     if (member) known.set(other, { heardAt: member.link.lastHeardAt, role });
     if (role instanceof Follower && epoch.master === fingerprint && role.link.fingerprint === fingerprint) {
       known.set(other, { heardAt: role.link.lastHeardAt, role });
