@@ -1,0 +1,120 @@
+import { expect, test } from "vitest";
+import { expectRoute, meet, millisecondsOf, play, Stage } from "./rig/stage.ts";
+
+const NEW_PORTS = "20000-20999";
+
+test("a host on the open internet is reached directly, by WebSocket where UDP is blocked", async () => {
+  const stage = await Stage.forTest();
+  const peers = await Promise.all([stage.player(undefined), stage.player("symmetric"), stage.player("UDP blocked")]);
+  await meet(...peers);
+  for (const guest of peers.slice(1)) await expectRoute(guest, "direct");
+  await stage.playWithoutCoordinator(peers);
+});
+
+test("two players behind one router meet on their own network", async () => {
+  const stage = await Stage.forTest();
+  const router = stage.router("symmetric");
+  const peers = await Promise.all([stage.player(router), stage.player(router)]);
+  await meet(...peers);
+  expect((await peers[1].view()).route).toBe("direct");
+  router.cut('iifname "wan"');
+  await play(peers);
+});
+
+test("several players behind one router all reach a host elsewhere", async () => {
+  const stage = await Stage.forTest();
+  const router = stage.router("port-restricted");
+  const peers = await Promise.all([stage.player("port-restricted"), stage.player(router), stage.player(router)]);
+  const invite = await peers[0].host();
+  await Promise.all(peers.slice(1).map((guest) => guest.join(invite)));
+  for (const guest of peers.slice(1)) await expectRoute(guest, "punched");
+  await stage.playWithoutCoordinator(peers);
+});
+
+test("two routers in a row on both sides are punched", async () => {
+  const stage = await Stage.forTest();
+  const doubled = () => stage.player(stage.router("port-restricted", stage.router("port-restricted")));
+  const peers = await Promise.all([doubled(), doubled()]);
+  await meet(...peers);
+  await expectRoute(peers[1], "punched");
+  await stage.playWithoutCoordinator(peers);
+});
+
+test("two homes behind one provider's router, which does not loop back, are relayed", async () => {
+  const stage = await Stage.forTest();
+  const provider = stage.router("port-restricted");
+  const home = () => stage.player(stage.router("port-restricted", provider));
+  const peers = await Promise.all([home(), home()]);
+  await meet(...peers);
+  await expectRoute(peers[1], "relayed");
+});
+
+test("IPv6 passes two firewalls, and is relayed where UDP is blocked", async () => {
+  const stage = await Stage.forTest("IPv6");
+  const peers = await Promise.all([stage.player("port-restricted"), stage.player("port-restricted")]);
+  for (const { machine } of peers) machine.ip(`address del ${machine.host}/24 dev wan`);
+  await meet(...peers);
+  await stage.playWithoutCoordinator(peers);
+
+  const blocked = await stage.player("UDP blocked");
+  await blocked.join((await peers[0].view()).invite!);
+  await expectRoute(blocked, "relayed");
+  await play([...peers, blocked]);
+});
+
+test("a relayed link moves to a punched route once the firewall opens, and loses no command", async () => {
+  const stage = await Stage.forTest();
+  const router = stage.router("UDP blocked");
+  const peers = await Promise.all([stage.player("port-restricted"), stage.player(router)]);
+  await meet(...peers);
+  expect((await peers[1].view()).route).toBe("relayed");
+  router.become("port-restricted");
+  const movedMs = await millisecondsOf(async () => {
+    while ((await play(peers))[1]!.route === "relayed");
+  });
+  console.log(`Off the relay after ${movedMs} ms.`);
+  expect((await peers[1].view()).route).toBe("punched");
+  await stage.playWithoutCoordinator(peers);
+});
+
+test("a punched link falls back to the relay when the firewall closes", async () => {
+  const stage = await Stage.forTest();
+  const router = stage.router("port-restricted");
+  const peers = await Promise.all([stage.player("port-restricted"), stage.player(router)]);
+  await meet(...peers);
+  await expectRoute(peers[1], "punched");
+  router.become("UDP blocked");
+  for (const view of await play(peers)) expect(view.master).toBe(0);
+  await expectRoute(peers[1], "relayed");
+});
+
+test.each([
+  ["joiner", "full cone"],
+  ["joiner", "port-restricted"],
+  ["host", "port-restricted"],
+] as const)("the %s's mapping expires in mid-match, facing a %s router", async (who, otherKind) => {
+  const stage = await Stage.forTest();
+  const [router, other] = [stage.router("port-restricted"), stage.router(otherKind)];
+  const peers = await Promise.all([
+    stage.player(who === "host" ? router : other),
+    stage.player(who === "host" ? other : router),
+  ]);
+  await meet(...peers);
+  const fromNewPorts = other.count("moved", `ip saddr ${router.host} udp sport ${NEW_PORTS}`);
+  await router.expireMappings(NEW_PORTS);
+  console.log(`Playing again after ${await millisecondsOf(() => play(peers))} ms.`);
+  await expect.poll(async () => (await peers[1].view()).route, { timeout: 20_000 }).not.toBe("relayed");
+  await stage.playWithoutCoordinator(peers);
+  expect(fromNewPorts()).toBeGreaterThan(0);
+  for (const peer of peers) expect(await peer.view()).toMatchObject({ master: 0, connected: [0, 1] });
+});
+
+test.each(["joiner", "host"])("the %s's public address changes in mid-match", async (who) => {
+  const stage = await Stage.forTest();
+  const routers = [stage.router("port-restricted"), stage.router("port-restricted")] as const;
+  const peers = await Promise.all([stage.player(routers[0]), stage.player(routers[1])]);
+  await meet(...peers);
+  routers[who === "host" ? 0 : 1].renumber();
+  console.log(`Playing again after ${await millisecondsOf(() => play(peers))} ms.`);
+  await stage.playWithoutCoordinator(peers);
+});
