@@ -2,7 +2,8 @@ import { MAX_DATAGRAM_BYTES } from "../wire/datagrams.ts";
 import { Pacer } from "./pacer.ts";
 import { QueueDelay } from "./queue-delay.ts";
 
-const INITIAL_WINDOW_BYTES = 9 * MAX_DATAGRAM_BYTES;
+/** Paced, so no burst. It is about the most that a 1 Mbit uplink takes without a long queue. */
+const INITIAL_WINDOW_BYTES = 16 * MAX_DATAGRAM_BYTES;
 const MIN_WINDOW_BYTES = 2 * MAX_DATAGRAM_BYTES;
 const MAX_WINDOW_BYTES = 1 << 20;
 /** Growth per round trip with no queue in sight. It is also the share of a round trip by which it can overshoot. */
