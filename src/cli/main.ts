@@ -4,10 +4,12 @@ import { LockstrideError } from "../base/errors.ts";
 import { printableLines } from "../platform/node/terminal.ts";
 import { addBot } from "./bot.ts";
 import { addCheck } from "./check.ts";
+import { addCoordinator } from "./coordinator.ts";
 import { addDemo } from "./demo.ts";
 import { addDesync } from "./desync.ts";
 import { packageVersion } from "./installation.ts";
 import { printFailure } from "./output.ts";
+import { addRelay } from "./relay.ts";
 import { addReplay } from "./replay.ts";
 import { addServe } from "./serve.ts";
 
@@ -21,6 +23,8 @@ const program = new Command("lockstride")
   .exitOverride();
 addDemo(program);
 addServe(program);
+addCoordinator(program);
+addRelay(program);
 addBot(program);
 addCheck(program);
 addReplay(program);

@@ -7,6 +7,7 @@ import { nodeRtc } from "./rtc.ts";
 import { openNodeSocket } from "./socket.ts";
 import { fileStorage } from "./storage.ts";
 import { printableLines } from "./terminal.ts";
+import { nodeWeb } from "./web.ts";
 
 /** Node runs a timer with a longer delay at once. */
 const MAX_DELAY_MS = 2 ** 31 - 1;
@@ -27,6 +28,7 @@ export function createNodePlatform({ onRequest }: NodePlatformOptions = {}): Pla
     randomBytes: (length) => randomFillSync(new Uint8Array(length)),
     openSocket: (options) => openNodeSocket(options, onRequest),
     openStorage: fileStorage,
+    web: nodeWeb,
     lan: nodeLan,
     rtc: nodeRtc,
     warn(message, cause) {

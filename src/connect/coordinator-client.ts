@@ -1,0 +1,174 @@
+import type { Address } from "../base/address.ts";
+import { LockstrideError } from "../base/errors.ts";
+import type { Platform } from "../base/platform.ts";
+import { cleanText } from "../base/text.ts";
+import type { KeyPair } from "../link/keys.ts";
+import {
+  type CoordinatorMessage,
+  MAX_SIGNAL_BYTES,
+  type MachineMessage,
+  PROBE_CODE,
+  PROBE_TOKEN_BYTES,
+} from "../wire/coordinator.ts";
+import { CoordinatorConnection } from "./coordinator-connection.ts";
+import { parseInvite } from "./invite-code.ts";
+import { type Claim, Registration, type RegistrationResult } from "./registration.ts";
+
+export type { Listing } from "../wire/coordinator.ts";
+export { parseCoordinatorUrl } from "./coordinator-url.ts";
+export type { Claim, RegistrationResult };
+
+const LOOK_UP_TIMEOUT_MS = 5000;
+const QUESTION_TIMEOUT_MS = 2500;
+/** A host is probed with three datagrams. Any more are someone else's. */
+const MAX_PROBE_ECHOES = 8;
+const PROBE_WINDOW_MS = 1000;
+
+export interface CoordinatorEvents {
+  /** After every reconnect too. */
+  connected(): void;
+  /** The coordinator vouches for the sender's fingerprint and IP address, and for nothing in the payload. */
+  signal(from: string, fromHost: string, payload: Uint8Array): void;
+  /** When the result changes, and after a reconnect. Reachability is "unknown" until the probe has ended. */
+  registered(result: RegistrationResult): void;
+}
+
+export type LookUpResult =
+  { state: "open"; fingerprint: string; game: string } | { state: "between-hosts" } | { state: "unknown" };
+
+type Question = MachineMessage<"lookUp" | "checkMaster" | "askRelay">;
+
+/** One machine's dealings with its coordinator. It connects at once, and keeps coming back until it is closed. */
+export class CoordinatorClient {
+  private readonly connection: CoordinatorConnection;
+  private readonly registration: Registration;
+  private readonly pending = new Map<number, { question: Question; settle(answer?: CoordinatorMessage): void }>();
+  private lastId = 0;
+  private probes = { since: Number.NEGATIVE_INFINITY, echoes: 0 };
+  private isClosed = false;
+
+  constructor(
+    private readonly platform: Platform,
+    private readonly url: URL,
+    keys: KeyPair,
+    events: CoordinatorEvents,
+  ) {
+    this.connection = new CoordinatorConnection(platform, url, keys, {
+      connected: () => {
+        this.registration.connected();
+        for (const { question } of this.pending.values()) this.connection.send(question);
+        events.connected();
+      },
+      message: (message) => {
+        if (message.kind === "signalled") events.signal(message.from, message.fromHost, message.payload);
+        else if (message.kind === "registered") this.registration.receive(message);
+        else if ("id" in message) this.pending.get(message.id)?.settle(message);
+      },
+      lost: () => {
+        for (const { question, settle } of this.pending.values()) if (question.kind !== "lookUp") settle();
+      },
+    });
+    this.registration = new Registration(platform, this.connection, (result) => events.registered(result));
+  }
+
+  get isConnected(): boolean {
+    return this.connection.welcome !== undefined;
+  }
+
+  /** Why there is no connection, as a clause. */
+  get lastFailure(): string | undefined {
+    return this.connection.lastFailure;
+  }
+
+  /** Where the coordinator answers STUN, while connected. */
+  get udpPort(): number | undefined {
+    return this.connection.welcome?.udpPort;
+  }
+
+  /** This machine's IP address as the coordinator sees it, while connected. */
+  get seenAs(): string | undefined {
+    return this.connection.welcome?.seenAs;
+  }
+
+  /** Cheap to call often: only changes are sent. `undefined` releases the code. */
+  register(claim: Claim | undefined): void {
+    this.registration.set(claim);
+  }
+
+  /** Waits a few seconds for a connection. Rejects with "unreachable", "rate-limited" or "closed". */
+  async lookUp(text: string): Promise<LookUpResult> {
+    const code = parseInvite(text)?.code;
+    if (!code) return { state: "unknown" };
+    const answer = await this.ask({ kind: "lookUp", id: ++this.lastId, code }, LOOK_UP_TIMEOUT_MS);
+    if (this.isClosed) throw new LockstrideError("closed", "The connection to the coordinator was closed.");
+    if (answer?.kind !== "found") {
+      const cause = this.lastFailure ?? "it does not answer";
+      const fix = "Check its URL, that it is running, and this machine's connection.";
+      throw new LockstrideError("unreachable", `Cannot reach the coordinator at ${this.url.href} (${cause}). ${fix}`);
+    }
+    const { state, fingerprint, game } = answer;
+    if (state === "rate-limited") {
+      throw new LockstrideError(state, "Too many invite codes were tried from this address. Try again in a moment.");
+    }
+    return state === "open" ? { state, fingerprint, game: cleanText(game) } : { state };
+  }
+
+  /** Like a datagram, it may be lost: when either machine is not connected, or above the rate limit. */
+  signal(to: string, payload: Uint8Array): void {
+    if (payload.length <= MAX_SIGNAL_BYTES && isFingerprint(to)) this.connection.send({ kind: "signal", to, payload });
+  }
+
+  /** Whether the holder of a code still answers the coordinator. Only one of its seats is told. */
+  async checkMaster(text: string, fingerprint: string): Promise<"answers" | "gone" | "unknown"> {
+    const code = parseInvite(text)?.code;
+    if (!this.isConnected || !code || !isFingerprint(fingerprint)) return "unknown";
+    const answer = await this.ask({ kind: "checkMaster", id: ++this.lastId, code, fingerprint }, QUESTION_TIMEOUT_MS);
+    return answer?.kind === "verdict" ? answer.master : "unknown";
+  }
+
+  /** The two ends of a new pipe, for `RelayClient.open`. */
+  async relayTickets(): Promise<[own: Uint8Array, other: Uint8Array] | undefined> {
+    if (!this.isConnected) return undefined;
+    const answer = await this.ask({ kind: "askRelay", id: ++this.lastId }, QUESTION_TIMEOUT_MS);
+    return answer?.kind === "tickets" && answer.pair ? [answer.pair.own, answer.pair.other] : undefined;
+  }
+
+  /** True if it was a probe. Its token proves it, so its sender does not matter and gets no answer. */
+  receiveDatagram(datagram: Uint8Array, _from: Address): boolean {
+    if (datagram[0] !== PROBE_CODE || datagram.length !== 1 + PROBE_TOKEN_BYTES) return false;
+    const now = this.platform.now();
+    if (now - this.probes.since > PROBE_WINDOW_MS) this.probes = { since: now, echoes: 0 };
+    if (this.probes.echoes++ < MAX_PROBE_ECHOES) this.connection.send({ kind: "probed", token: datagram.subarray(1) });
+    return true;
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.registration.close();
+    this.connection.close();
+    for (const { settle } of this.pending.values()) settle();
+  }
+
+  private ask(question: Question, timeoutMs: number): Promise<CoordinatorMessage | undefined> {
+    return new Promise((resolve) => {
+      if (this.isClosed) return resolve(undefined);
+      const askedAt = this.platform.now();
+      const settle = (answer?: CoordinatorMessage): void => {
+        cancelTimer();
+        this.pending.delete(question.id);
+        resolve(answer);
+      };
+      const cancelTimer = this.platform.setTimer(timeoutMs, () => {
+        settle();
+        // An unanswered question shows a dead connection long before the missing pings would.
+        if (this.isConnected && this.connection.heardAt <= askedAt) this.connection.fail("it does not answer");
+      });
+      this.pending.set(question.id, { question, settle });
+      this.connection.send(question);
+    });
+  }
+}
+
+function isFingerprint(text: string): boolean {
+  return /^[0-9a-f]{32}$/.test(text);
+}

@@ -1,0 +1,113 @@
+import type { WebSocket } from "ws";
+import { TokenBucket } from "../base/token-bucket.ts";
+import {
+  type CoordinatorMessage,
+  fromCoordinator,
+  fromMachine,
+  MAX_SILENCE_MS,
+  type MachineMessage,
+  PING_PERIOD_MS,
+} from "../wire/coordinator.ts";
+import { PER_CONNECTION } from "./limits.ts";
+
+const PING_TIMEOUT_MS = 1000;
+const CLOSE_TIMEOUT_MS = 500;
+/** Above the first, other machines' signals are dropped. Above the second, the machine is not reading its own answers. */
+const MAX_BUFFERED_SIGNAL_BYTES = 512 * 1024;
+const MAX_BUFFERED_BYTES = 1024 * 1024;
+
+/** One machine's WebSocket: whole messages, its rate limits, and whether it is alive. */
+export class Line {
+  onMessage: (message: MachineMessage) => void = () => {};
+  onClose: () => void = () => {};
+  isOpen = true;
+  private heardAt = performance.now();
+  private unansweredPings = 0;
+  /** Each waits for as many pongs as there were pings on their way, its own included. */
+  private readonly waiters = new Set<{ pongs: number; settle(hasAnswered: boolean): void }>();
+  private readonly buckets = new Map<string, TokenBucket>();
+  private readonly heartbeat = setInterval(() => this.beat(), PING_PERIOD_MS);
+
+  constructor(
+    private readonly webSocket: WebSocket,
+    /** The machine's IP address. */
+    readonly host: string,
+  ) {
+    webSocket.on("message", (bytes: Buffer, isBinary) => this.isOpen && this.receive(bytes, isBinary));
+    webSocket.on("close", () => this.end());
+  }
+
+  allows(what: keyof typeof PER_CONNECTION, amount = 1): boolean {
+    const [perSecond, burst] = PER_CONNECTION[what];
+    if (!this.buckets.has(what)) this.buckets.set(what, new TokenBucket(perSecond, burst));
+    return this.buckets.get(what)!.take(performance.now(), amount);
+  }
+
+  send(message: CoordinatorMessage): void {
+    const { bufferedAmount } = this.webSocket;
+    if (!this.isOpen || (message.kind === "signalled" && bufferedAmount > MAX_BUFFERED_SIGNAL_BYTES)) return;
+    if (bufferedAmount > MAX_BUFFERED_BYTES) this.webSocket.terminate();
+    else this.webSocket.send(fromCoordinator.encode(message));
+  }
+
+  /** Whether the machine answers within a second. */
+  ping(): Promise<boolean> {
+    return new Promise((resolve) => {
+      if (!this.isOpen) return resolve(false);
+      const settle = (hasAnswered: boolean): void => {
+        clearTimeout(deadline);
+        this.waiters.delete(waiter);
+        resolve(hasAnswered);
+      };
+      // Timers run before sockets are read, so after a stall of this process the answer may be waiting there.
+      const deadline = setTimeout(() => setImmediate(settle, false), PING_TIMEOUT_MS);
+      const waiter = { pongs: this.sendPing(), settle };
+      this.waiters.add(waiter);
+    });
+  }
+
+  hangUp(reason: string, isReplaced = false): void {
+    if (!this.isOpen) return;
+    this.send({ kind: "farewell", reason, isReplaced });
+    this.webSocket.close();
+    setTimeout(() => this.webSocket.terminate(), CLOSE_TIMEOUT_MS).unref();
+    this.end();
+  }
+
+  private sendPing(): number {
+    this.send({ kind: "ping" });
+    return ++this.unansweredPings;
+  }
+
+  private beat(): void {
+    // One unanswered ping may be the fault of this process, if it stood still.
+    const isDead = this.unansweredPings > 0 && performance.now() - this.heardAt > MAX_SILENCE_MS;
+    if (isDead) this.hangUp("this machine did not answer its pings");
+    else this.sendPing();
+  }
+
+  private receive(bytes: Buffer, isBinary: boolean): void {
+    if (!this.allows("messages") || !this.allows("bytes", bytes.length)) {
+      this.hangUp("this machine sent too much too quickly");
+      return;
+    }
+    this.heardAt = performance.now();
+    const message = isBinary ? fromMachine.decode(new Uint8Array(bytes)) : undefined;
+    if (!message) {
+      this.hangUp("this machine sent a message that the coordinator cannot read");
+    } else if (message.kind === "pong") {
+      this.unansweredPings = Math.max(0, this.unansweredPings - 1);
+      for (const waiter of this.waiters) if (--waiter.pongs === 0) waiter.settle(true);
+    } else {
+      this.onMessage(message);
+    }
+  }
+
+  private end(): void {
+    if (!this.isOpen) return;
+    this.isOpen = false;
+    clearInterval(this.heartbeat);
+    for (const waiter of this.waiters) waiter.settle(false);
+    this.onClose();
+  }
+}

@@ -1,0 +1,156 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
+import type { Socket as TcpSocket } from "node:net";
+import type { Duplex } from "node:stream";
+import { type WebSocket, WebSocketServer } from "ws";
+import type { Address } from "../base/address.ts";
+import { listenFailure, systemCode } from "../platform/node/failures.ts";
+import { nodePlatform } from "../platform/node/platform.ts";
+import { interfaceFor } from "../platform/node/socket.ts";
+import { unmapped } from "../platform/node/websockets.ts";
+import { clientHostOf, HttpError, refuseUpgrade, sendJson, tooMany, urlOf } from "./http.ts";
+import { AddressCount, AddressLimit, MAX_CONNECTIONS, MAX_CONNECTIONS_PER_ADDRESS, PER_ADDRESS } from "./limits.ts";
+import type { ListenSettings } from "./options.ts";
+import { UdpPort } from "./udp-port.ts";
+
+/** A port that is free for UDP may be taken for TCP. */
+const FREE_PORT_ATTEMPTS = 20;
+const REQUEST_TIMEOUT_MS = 10_000;
+const IDLE_TIMEOUT_MS = 60_000;
+/** The longest search, with every tag, in the widest characters, fits. */
+const MAX_HEADER_BYTES = 16 * 1024;
+
+export interface Request {
+  readonly url: URL;
+  /** The client's IP address. */
+  readonly host: string;
+  readonly message: IncomingMessage;
+  readonly response: ServerResponse;
+}
+
+export interface WebSocketService {
+  readonly maxMessageBytes: number;
+  accept(webSocket: WebSocket, host: string): void;
+}
+
+export interface Services {
+  datagram(bytes: Uint8Array, from: Address): void;
+  /** Answers, or throws an `HttpError`. */
+  request(request: Request): void | Promise<void>;
+  /** By path, without the first slash. */
+  readonly webSockets: Readonly<Record<string, WebSocketService>>;
+}
+
+/** HTTP, WebSocket and UDP on one port number, with the limits that every request shares. */
+export class Listener {
+  /** Set once `listen` has resolved. */
+  udp!: UdpPort;
+  /** The interface, or nothing for all. */
+  host: string | undefined;
+  private readonly server: Server;
+  private readonly connections = new Set<TcpSocket>();
+  private readonly upgrades = new Map<string, { service: WebSocketService; upgrader: WebSocketServer }>();
+  private readonly held: AddressCount;
+  private readonly requests: AddressLimit;
+  private readonly openings: AddressLimit;
+
+  constructor(
+    private readonly settings: ListenSettings,
+    private readonly services: Services,
+  ) {
+    this.held = new AddressCount(MAX_CONNECTIONS_PER_ADDRESS * settings.limitScale);
+    this.requests = new AddressLimit(PER_ADDRESS.requests, settings.limitScale);
+    this.openings = new AddressLimit(PER_ADDRESS.connections, settings.limitScale);
+    for (const [path, service] of Object.entries(services.webSockets)) {
+      const options = { noServer: true, clientTracking: false, autoPong: false, maxPayload: service.maxMessageBytes };
+      this.upgrades.set(`/${path}`, { service, upgrader: new WebSocketServer(options) });
+    }
+    const timeouts = { headersTimeout: REQUEST_TIMEOUT_MS, requestTimeout: REQUEST_TIMEOUT_MS };
+    this.server = createServer({ ...timeouts, connectionsCheckingInterval: 1000, maxHeaderSize: MAX_HEADER_BYTES })
+      .on("connection", (connection) => this.admit(connection))
+      .on("request", (message, response) => void this.answer(message, response))
+      .on("upgrade", (message, connection, head) => this.upgrade(message, connection, head));
+    this.server.timeout = IDLE_TIMEOUT_MS;
+    this.server.maxConnections = MAX_CONNECTIONS;
+  }
+
+  async listen(): Promise<void> {
+    const { port, bind } = this.settings;
+    for (let attempt = 1; ; attempt++) {
+      let udp: UdpPort | undefined;
+      try {
+        this.host = await interfaceFor(bind);
+        udp = await UdpPort.open(this.host, port, (bytes, from) => this.udp && this.services.datagram(bytes, from));
+        await once(this.server.listen({ host: this.host, port: udp.port, exclusive: true }), "listening");
+        // A later error is one connection that could not be accepted.
+        this.server.on("error", () => {});
+        this.udp = udp;
+        return;
+      } catch (error) {
+        await udp?.close();
+        const tryAnother = port === 0 && systemCode(error) === "EADDRINUSE" && attempt < FREE_PORT_ATTEMPTS;
+        if (!tryAnother) throw listenFailure(error, port, bind);
+      }
+    }
+  }
+
+  async close(): Promise<void> {
+    const closed = new Promise((resolve) => this.server.close(resolve));
+    for (const connection of this.connections) connection.destroy();
+    await Promise.all([closed, this.udp.close()]);
+  }
+
+  private admit(connection: TcpSocket): void {
+    this.connections.add(connection);
+    connection.once("close", () => this.connections.delete(connection));
+    // Behind a proxy every connection is the proxy's, and is counted when it says whom it carries.
+    if (this.settings.trustedProxies > 0) return;
+    if (!this.hold(connection, unmapped(connection.remoteAddress ?? "")))
+      refuseUpgrade(connection, tooMany("connections"));
+  }
+
+  private hold(connection: Duplex, host: string): boolean {
+    const leave = this.held.enter(host);
+    if (leave) connection.once("close", leave);
+    return leave !== undefined;
+  }
+
+  private async answer(message: IncomingMessage, response: ServerResponse): Promise<void> {
+    try {
+      const host = clientHostOf(message, this.settings.trustedProxies);
+      if (!this.requests.take(host)) throw tooMany("requests");
+      const url = urlOf(message);
+      if (this.upgrades.has(url.pathname)) {
+        throw new HttpError(426, "upgrade-required", "This path takes a WebSocket.", { upgrade: "websocket" });
+      }
+      await this.services.request({ url, host, message, response });
+    } catch (error) {
+      const { status, code, message, headers } = asHttpError(error);
+      if (response.headersSent) response.destroy();
+      else sendJson(response, status, { error: code, message }, headers);
+    }
+  }
+
+  private upgrade(message: IncomingMessage, connection: Duplex, head: Buffer): void {
+    try {
+      const host = clientHostOf(message, this.settings.trustedProxies);
+      const isProxied = this.settings.trustedProxies > 0;
+      if (!this.openings.take(host) || (isProxied && !this.hold(connection, host))) throw tooMany("connections");
+      const target = this.upgrades.get(urlOf(message).pathname);
+      if (!target) throw new HttpError(404, "not-found", "There is no WebSocket at this path.");
+      target.upgrader.handleUpgrade(message, connection, head, (webSocket) => {
+        webSocket.on("error", () => webSocket.terminate());
+        webSocket.on("ping", (bytes) => webSocket.bufferedAmount === 0 && webSocket.pong(bytes));
+        target.service.accept(webSocket, host);
+      });
+    } catch (error) {
+      refuseUpgrade(connection, asHttpError(error));
+    }
+  }
+}
+
+function asHttpError(error: unknown): HttpError {
+  if (error instanceof HttpError) return error;
+  nodePlatform.warn("A request failed.", error);
+  return new HttpError(500, "internal", "The server failed. Its log says why.");
+}

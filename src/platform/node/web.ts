@@ -1,0 +1,73 @@
+import { get as getHttp } from "node:http";
+import { get as getHttps } from "node:https";
+import { WebSocket } from "ws";
+import { LockstrideError } from "../../base/errors.ts";
+import type { Web } from "../../base/web.ts";
+import { systemCode } from "./failures.ts";
+
+const MAX_BODY_BYTES = 4 * 1024 * 1024;
+const MAX_MESSAGE_BYTES = 64 * 1024;
+const MAX_BUFFERED_BYTES = 1024 * 1024;
+const CLOSE_TIMEOUT_MS = 500;
+
+export const nodeWeb: Web = {
+  get: (url, timeoutMs) =>
+    new Promise((resolve, reject) => {
+      const signal = AbortSignal.timeout(timeoutMs);
+      function fail(cause: Error): void {
+        const problem = signal.aborted ? `no answer in ${timeoutMs} ms` : explain(cause);
+        const fix = "Check the URL, that the server is running, and this machine's connection.";
+        reject(
+          new LockstrideError("unreachable", `Cannot reach ${new URL(url).origin} (${problem}). ${fix}`, { cause }),
+        );
+      }
+      const request = (url.startsWith("https:") ? getHttps : getHttp)(url, { signal, agent: false }, (response) => {
+        const chunks: Buffer[] = [];
+        let length = 0;
+        response.on("error", fail);
+        response.on("data", (chunk: Buffer) => {
+          length += chunk.length;
+          if (length > MAX_BODY_BYTES) request.destroy(new Error("the answer is too long"));
+          else chunks.push(chunk);
+        });
+        response.on("end", () => resolve({ status: response.statusCode!, body: Buffer.concat(chunks).toString() }));
+      });
+      request.on("error", fail);
+    }),
+
+  openChannel(url, events) {
+    let isOver = false;
+    let webSocket: WebSocket | undefined;
+    function end(cause: string): void {
+      if (isOver) return;
+      isOver = true;
+      events.closed(cause);
+    }
+    try {
+      webSocket = new WebSocket(url, { perMessageDeflate: false, maxPayload: MAX_MESSAGE_BYTES })
+        .on("open", () => isOver || events.opened())
+        .on("message", (bytes: Buffer, isBinary) => isOver || (isBinary && events.message(new Uint8Array(bytes))))
+        .on("error", (error) => end(explain(error)))
+        .on("close", () => end("the connection was closed"));
+    } catch (error) {
+      queueMicrotask(() => end(explain(error as Error)));
+    }
+    return {
+      send(bytes) {
+        if (webSocket?.readyState === WebSocket.OPEN && webSocket.bufferedAmount < MAX_BUFFERED_BYTES) {
+          webSocket.send(bytes);
+        }
+      },
+      close() {
+        isOver = true;
+        webSocket?.close();
+        setTimeout(() => webSocket?.terminate(), CLOSE_TIMEOUT_MS).unref();
+      },
+    };
+  },
+};
+
+/** A name with several addresses fails with an error that has a code and no message. */
+function explain(error: Error): string {
+  return error.message || (systemCode(error) ?? "the connection failed");
+}

@@ -1,0 +1,149 @@
+// The WebSocket between a machine and its coordinator: a kind, then bit-packed fields.
+//
+//   coordinator: challenge    machine: hello    coordinator: welcome, or farewell
+//
+// After that, in any order:  ping > pong     claim > registered (again once probed, and when displaced)
+//   lookUp > found     checkMaster > verdict     askRelay > tickets     signal > signalled, at another machine
+
+import { hmac } from "@noble/hashes/hmac.js";
+import { sha256 } from "@noble/hashes/sha2.js";
+import { concatBytes, utf8ToBytes } from "@noble/hashes/utils.js";
+import { ByteReader, ByteWriter } from "../base/bytes.ts";
+import { MalformedError } from "../base/errors.ts";
+import { type Shape, t, type ValueOf, type ValuesOf } from "../game/fields.ts";
+import { counter, fingerprint, playerName, uint32 } from "./common-fields.ts";
+import { decodeValues, encodeValues } from "./fields.ts";
+import { MAX_PLAYERS } from "./limits.ts";
+
+export const COORDINATOR_VERSION = 1;
+export const CONNECT_PATH = "v1/connect";
+export const GAMES_PATH = "v1/games";
+export const RELAYS_PATH = "v1/relays";
+
+export const MAX_TITLE_LENGTH = 100;
+export const MAX_DESCRIPTION_LENGTH = 1000;
+export const MAX_TAGS = 16;
+export const MAX_TAG_LENGTH = 32;
+export const MAX_GAME_TEXT_LENGTH = 200;
+export const MAX_SEARCH_LENGTH = 200;
+export const MAX_PAGE_ENTRIES = 100;
+export const MAX_SIGNAL_BYTES = 16 * 1024;
+export const MAX_ELAPSED_MS = 2 ** 40 - 1;
+/** A claim with every seat taken, under names of the widest characters, fits. */
+export const MAX_COORDINATOR_MESSAGE_BYTES = 160 * 1024;
+/** The coordinator pings this often. Either end gives a connection up after two and a half silent periods. */
+export const PING_PERIOD_MS = 8000;
+export const MAX_SILENCE_MS = 2.5 * PING_PERIOD_MS;
+
+/** The first byte of the datagram that tests a host's port. Its token comes back over the WebSocket. */
+export const PROBE_CODE = 0x58;
+export const PROBE_TOKEN_BYTES = 8;
+
+const key = t.bytes(32);
+const code = t.string(14);
+const reason = t.string(300);
+const gameText = t.string(MAX_GAME_TEXT_LENGTH);
+const payload = t.bytes(MAX_SIGNAL_BYTES);
+const ticket = t.bytes(512);
+const port = t.int(1, 0xffff);
+/** Pairs an answer with its question. */
+const id = uint32;
+
+const listing = t.object({
+  game: gameText,
+  version: gameText,
+  scenario: uint32,
+  isPublic: t.bool(),
+  title: t.string(MAX_TITLE_LENGTH),
+  description: t.string(MAX_DESCRIPTION_LENGTH),
+  tags: t.list(t.string(MAX_TAG_LENGTH), MAX_TAGS),
+  players: t.list(playerName, MAX_PLAYERS),
+  maxPlayers: t.int(0, MAX_PLAYERS),
+  elapsedMs: counter,
+  /** Whether `elapsedMs` grows, so that a host need not keep sending it. */
+  isRunning: t.bool(),
+  hasPassword: t.bool(),
+});
+
+export type Listing = ValueOf<typeof listing>;
+
+// The position in each table is the kind on the wire: append, never reorder.
+const FROM_MACHINE = {
+  /** A machine that was replaced `yields`: it comes back only once its key is free, or the two would take turns. */
+  hello: { publicKey: key, proof: key, yields: t.bool() },
+  pong: {},
+  claim: {
+    secret: key,
+    isOwner: t.bool(),
+    matchId: t.string(32),
+    seats: t.list(fingerprint, MAX_PLAYERS),
+    port: t.optional(port),
+    listing,
+  },
+  release: {},
+  probed: { token: t.bytes(PROBE_TOKEN_BYTES) },
+  lookUp: { id, code },
+  checkMaster: { id, code, fingerprint },
+  askRelay: { id },
+  signal: { to: fingerprint, payload },
+};
+
+const FROM_COORDINATOR = {
+  challenge: { version: t.int(0, 0xff), publicKey: key, nonce: key },
+  farewell: { isReplaced: t.bool(), reason },
+  welcome: { udpPort: port, seenAs: t.string(64) },
+  ping: {},
+  registered: {
+    accepted: t.bool(),
+    reason: t.optional(reason),
+    reachability: t.enum(["direct", "behind-router", "unknown"]),
+  },
+  found: { id, state: t.enum(["open", "between-hosts", "unknown", "rate-limited"]), fingerprint, game: gameText },
+  verdict: { id, master: t.enum(["answers", "gone", "unknown"]) },
+  tickets: { id, pair: t.optional(t.object({ own: ticket, other: ticket })) },
+  signalled: { from: fingerprint, fromHost: t.string(64), payload },
+};
+
+type Shapes = Readonly<Record<string, Shape>>;
+type MessageOf<Table extends Shapes, Kind extends keyof Table = keyof Table> = {
+  [K in Kind]: { readonly kind: K } & ValuesOf<Table[K]>;
+}[Kind];
+
+export type MachineMessage<Kind extends keyof typeof FROM_MACHINE = keyof typeof FROM_MACHINE> = MessageOf<
+  typeof FROM_MACHINE,
+  Kind
+>;
+export type CoordinatorMessage<Kind extends keyof typeof FROM_COORDINATOR = keyof typeof FROM_COORDINATOR> = MessageOf<
+  typeof FROM_COORDINATOR,
+  Kind
+>;
+
+function codecOf<Table extends Shapes>(table: Table) {
+  const kinds = Object.keys(table);
+  return {
+    encode(message: MessageOf<Table>): Uint8Array {
+      const kind = message.kind as string;
+      const fields = encodeValues(table[kind]!, message as never);
+      return new ByteWriter(fields.length + 1).u8(kinds.indexOf(kind)).bytes(fields).finish();
+    },
+    /** The whole message, or nothing. */
+    decode(bytes: Uint8Array): MessageOf<Table> | undefined {
+      try {
+        const input = new ByteReader(bytes);
+        const kind = kinds[input.u8()];
+        return kind ? ({ kind, ...decodeValues(table[kind]!, input.rest()) } as MessageOf<Table>) : undefined;
+      } catch (error) {
+        if (error instanceof MalformedError) return undefined;
+        throw error;
+      }
+    },
+  };
+}
+
+export const fromMachine = codecOf(FROM_MACHINE);
+export const fromCoordinator = codecOf(FROM_COORDINATOR);
+
+/** Shows that a machine holds the secret half of its key. `shared` is X25519 of its key and the challenge's. */
+export function identityProof(shared: Uint8Array, nonce: Uint8Array, publicKey: Uint8Array): Uint8Array {
+  return hmac(sha256, shared, concatBytes(utf8ToBytes("lockstride coordinator proof 1"), nonce, publicKey));
+}
