@@ -36,7 +36,8 @@ export type {
   StateOf,
 } from "./game/types.ts";
 export type { Speed } from "./lockstep/world/timing.ts";
+export type { BrowseOptions, GameEntry } from "./match/browse.ts";
 export type { ChatLine, Match, MatchEvents, MatchPlayer, MatchStats, MatchStatus, PlayerStats } from "./match/match.ts";
-export type { HostOptions, JoinOptions, JoinProgress } from "./match/options.ts";
+export type { HostOptions, JoinOptions, JoinProgress, OpenOptions } from "./match/options.ts";
 export { openReplay, type Replay } from "./match/replay/open.ts";
 export type { DesyncReport } from "./match/report/read.ts";

@@ -12,6 +12,7 @@ import { type Charter, type Epoch, encodeMessage, type Message } from "../wire/m
 import type { ContentFetch } from "./content/fetch.ts";
 import { type PackedContent, packContent } from "./content/list.ts";
 import { Witness } from "./desync/witness.ts";
+import { addressDialler, type Dialler } from "./dialler.ts";
 import type { MachineEvents } from "./events.ts";
 import { Outbox } from "./outbox.ts";
 import { Presence } from "./presence.ts";
@@ -48,7 +49,6 @@ export class Machine {
   readonly endpoint: Endpoint;
   readonly fingerprint: string;
   readonly session: number;
-  readonly port: number | null;
   readonly dropped = noDrops();
   readonly outbox = new Outbox();
   readonly presence = new Presence();
@@ -58,6 +58,7 @@ export class Machine {
   readonly peers = new Peers(this);
 
   role!: Role;
+  dialler: Dialler;
   content: PackedContent = packContent({});
   /** On a machine that joins. */
   contentFetch: ContentFetch | undefined;
@@ -78,7 +79,7 @@ export class Machine {
 
   constructor(
     readonly platform: Platform,
-    socket: Socket,
+    private readonly socket: Socket,
     readonly rules: Rulebook,
     readonly occupant: Occupant,
     readonly events: MachineEvents,
@@ -87,13 +88,17 @@ export class Machine {
     this.scenario = new Scenario(rules);
     this.fingerprint = fingerprintOf(occupant.keys.publicKey);
     this.session = new ByteReader(platform.randomBytes(4)).u32() || 1;
-    this.port = socket.port;
     this.endpoint = new Endpoint(platform, socket, occupant.keys, new Receiver(this));
+    this.dialler = addressDialler(this.endpoint);
     this.awakeAt = this.now();
     this.reviews = this.alarm(() => {
       this.reviews.ringIn(REVIEW_EVERY_MS);
       this.review();
     });
+  }
+
+  get port(): number | null {
+    return this.socket.port;
   }
 
   get world(): World | undefined {

@@ -1,6 +1,7 @@
 import type { LockstrideError } from "../base/errors.ts";
-import type { Platform, Socket, Storage } from "../base/platform.ts";
+import type { Platform, Storage } from "../base/platform.ts";
 import { cleanText } from "../base/text.ts";
+import { Switchboard } from "../connect/switchboard.ts";
 import type { Rulebook } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
 import { copyValues } from "../game/values.ts";
@@ -9,6 +10,7 @@ import { Machine, type Occupant } from "../lockstep/machine.ts";
 import type { Message } from "../wire/messages.ts";
 import { callSafely, Listeners } from "./listeners.ts";
 import type { MatchEvents, MatchStatus } from "./match.ts";
+import { Networking } from "./networking.ts";
 import type { JoinProgress } from "./options.ts";
 import { Recorder } from "./replay/recorder.ts";
 import { readReport } from "./report/read.ts";
@@ -33,6 +35,7 @@ const EVENT_NAMES = [
 export class Announcer implements MachineEvents {
   readonly machine: Machine;
   readonly listeners: Listeners<MatchEvents<AnyGame>>;
+  readonly networking: Networking;
   readonly recorder: Recorder;
   /** Resolves once the machine is in the match, or has failed to get in. */
   readonly arrival: Promise<void>;
@@ -45,13 +48,14 @@ export class Announcer implements MachineEvents {
 
   constructor(
     private readonly platform: Platform,
-    socket: Socket,
     rules: Rulebook,
     occupant: Occupant,
     readonly storage: Storage | undefined,
   ) {
     this.listeners = new Listeners(platform, EVENT_NAMES);
-    this.machine = new Machine(platform, socket, rules, occupant, this);
+    const switchboard = new Switchboard();
+    this.machine = new Machine(platform, switchboard, rules, occupant, this);
+    this.networking = new Networking(this.machine, switchboard);
     this.recorder = new Recorder(this.machine, storage);
     this.arrival = new Promise((resolve) => {
       this.arrive = resolve;
@@ -106,7 +110,12 @@ export class Announcer implements MachineEvents {
   }
 
   closed(cause: LockstrideError): void {
-    this.writes = Promise.all([this.writes, this.recorder.close(), this.machine.contentFetch?.settled]);
+    this.writes = Promise.all([
+      this.writes,
+      this.recorder.close(),
+      this.networking.stop(),
+      this.machine.contentFetch?.settled,
+    ]);
     this.arrive();
     this.announceChanges();
     this.listeners.add("closed", cause.message, cause);

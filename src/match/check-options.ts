@@ -4,6 +4,13 @@ import { isBytes } from "../game/values.ts";
 import { describe, listOf, suggest } from "../game/wording.ts";
 import { MAX_PERIOD } from "../lockstep/world/timing.ts";
 import {
+  MAX_DESCRIPTION_LENGTH,
+  MAX_SEARCH_LENGTH,
+  MAX_TAG_LENGTH,
+  MAX_TAGS,
+  MAX_TITLE_LENGTH,
+} from "../wire/coordinator.ts";
+import {
   MAX_CONTENT_BYTES,
   MAX_CONTENT_FILES,
   MAX_CONTENT_NAME_LENGTH,
@@ -46,11 +53,31 @@ const content: Check = (value) => {
 
 const SECRETS = ["password", "identity"];
 
-const MACHINE_CHECKS: Record<string, Check> = {
-  name: text(0, MAX_NAME_LENGTH),
-  profile: object,
+const NETWORK_CHECKS: Record<string, Check> = {
   password: text(0, 1000),
   bind: text(1, 300),
+  coordinator: (value) => (typeof value === "string" || value instanceof URL ? undefined : "a URL"),
+  relay: (value) =>
+    typeof value === "function" ? undefined : oneOf("allow", "never")(value)?.concat(", or a function"),
+};
+
+export const OPEN_CHECKS: Record<string, Check> = {
+  ...NETWORK_CHECKS,
+  visibility: oneOf("lan", "invite", "public"),
+  port: whole(0, 0xffff),
+  maxPlayers: whole(1, MAX_PLAYERS),
+  title: text(0, MAX_TITLE_LENGTH),
+  description: text(0, MAX_DESCRIPTION_LENGTH),
+  tags: (value) => {
+    const fits = Array.isArray(value) && value.length <= MAX_TAGS && !value.some(text(1, MAX_TAG_LENGTH));
+    return fits ? undefined : `a list of up to ${MAX_TAGS} strings of 1 to ${MAX_TAG_LENGTH} characters`;
+  },
+};
+
+const MACHINE_CHECKS: Record<string, Check> = {
+  ...NETWORK_CHECKS,
+  name: text(0, MAX_NAME_LENGTH),
+  profile: object,
   dataDir: text(1, 4096),
   identity: text(1, 1000),
   platform: (value) => (typeof Object(value).openSocket === "function" ? undefined : "a machine from createNetwork()"),
@@ -58,10 +85,9 @@ const MACHINE_CHECKS: Record<string, Check> = {
 
 export const HOST_CHECKS: Record<string, Check> = {
   ...MACHINE_CHECKS,
+  ...OPEN_CHECKS,
   dedicated: flag,
-  visibility: oneOf("offline", "lan"),
-  port: whole(0, 0xffff),
-  maxPlayers: whole(1, MAX_PLAYERS),
+  visibility: oneOf("offline", "lan", "invite", "public"),
   maxSpectators: whole(0, MAX_SPECTATORS),
   lobby: flag,
   pacing: oneOf("flow", "strict"),
@@ -85,6 +111,15 @@ export const JOIN_CHECKS: Record<string, Check> = {
   maxContentBytes: (value) => (typeof value === "number" && value >= 0 ? undefined : "a number of bytes, 0 or more"),
   signal: (value) => (typeof Object(value).addEventListener === "function" ? undefined : "an AbortSignal"),
   onProgress: (value) => (typeof value === "function" ? undefined : "a function"),
+};
+
+export const BROWSE_CHECKS: Record<string, Check> = {
+  coordinator: NETWORK_CHECKS.coordinator!,
+  lan: flag,
+  search: text(0, MAX_SEARCH_LENGTH),
+  tags: OPEN_CHECKS.tags!,
+  bind: NETWORK_CHECKS.bind!,
+  platform: MACHINE_CHECKS.platform!,
 };
 
 /** Throws "invalid-option" for an unknown or unfit option. One that is `undefined` counts as left out. */

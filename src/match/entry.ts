@@ -1,9 +1,11 @@
 import type { Platform } from "../base/platform.ts";
 import type { AnyGame } from "../game/types.ts";
+import { type BrowseOptions, browseMatches, type GameEntry } from "./browse.ts";
 import { hostMatch } from "./host.ts";
 import { joinMatch } from "./join.ts";
 import type { Match } from "./match.ts";
 import type { HostOptions, JoinOptions } from "./options.ts";
+import type { JoinTarget } from "./target.ts";
 
 export interface HostFunction {
   /**
@@ -19,14 +21,31 @@ export interface HostFunction {
 
 export interface JoinFunction {
   /**
-   * Joins the match at `"host:port"`. Resolves once the player is in the lobby, or has caught up and is seated.
+   * Joins a match by invite code, join link, `"host:port"` or an entry from `browse`. Resolves once the player is in
+   * the lobby, or has caught up and is seated.
    *
    * @example
-   * const match = await join(game, "192.168.1.20:7340", { name: "Bo" });
+   * const match = await join(game, invite, { name: "Bo", coordinator });
    * match.send("move", { unit: 1, to: 80 });
    */
   // biome-ignore lint/style/useShorthandFunctionType: editors show a call signature's comment at each call
-  <G extends AnyGame>(game: G, target: string, options?: JoinOptions<NoInfer<G>>): Promise<Match<G>>;
+  <G extends AnyGame>(game: G, target: JoinTarget, options?: JoinOptions<NoInfer<G>>): Promise<Match<G>>;
+}
+
+export interface BrowseFunction {
+  /**
+   * Lists a game's matches on a coordinator, on the LAN, or on both. Compatible ones come first.
+   *
+   * @example
+   * const [entry] = await browse(game, { lan: true });
+   * if (entry) await join(game, entry, { name: "Bo" });
+   */
+  // biome-ignore lint/style/useShorthandFunctionType: editors show a call signature's comment at each call
+  (game: AnyGame, options: BrowseOptions): Promise<GameEntry[]>;
+}
+
+export function browseOn(platform: Platform): BrowseFunction {
+  return (game, options = {}) => browseMatches(game, options, platform);
 }
 
 export function hostOn(platform: Platform): HostFunction {

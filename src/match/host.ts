@@ -1,6 +1,6 @@
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { LockstrideError } from "../base/errors.ts";
-import type { Platform, Socket } from "../base/platform.ts";
+import type { Platform } from "../base/platform.ts";
 import { rulebookOf } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
 import { checkValues } from "../game/values.ts";
@@ -15,8 +15,8 @@ import { LiveMatch } from "./live-match.ts";
 import { Lobby } from "./lobby.ts";
 import type { Match } from "./match.ts";
 import { occupantOf } from "./occupant.ts";
+import { goOnline } from "./opening.ts";
 import type { HostOptions } from "./options.ts";
-import { DEFAULT_PORT } from "./target.ts";
 
 const DEFAULTS = { maxPlayers: 16, maxSpectators: 16, seatHoldMs: 60_000, uploadSlots: 8 };
 
@@ -37,7 +37,7 @@ export async function hostMatch<G extends AnyGame>(
   const platform = chosen.currentProcess?.() ?? chosen;
   const storage = options.dataDir === undefined ? undefined : platform.openStorage(options.dataDir);
   const occupant = await occupantOf(rules, options, platform, storage);
-  const announcer = new Announcer(platform, await openSocket(platform, options), rules, occupant, storage);
+  const announcer = new Announcer(platform, rules, occupant, storage);
   const { machine } = announcer;
   const lobby = new Lobby(machine, { seed, save: saved?.game });
   const match = new LiveMatch(announcer, lobby);
@@ -45,6 +45,8 @@ export async function hostMatch<G extends AnyGame>(
     machine.content = ownContent(saved?.content ?? options.content ?? {});
     const adminsOnly = (options.controls ?? (dedicated ? "admins" : "everyone")) === "admins";
     foundMatch(machine, charterOf(machine, options), { batched, adminsOnly, options: gameOptions }, saved?.game);
+    const { visibility } = options;
+    if (visibility !== "offline") await goOnline(machine, announcer.networking, { ...options, visibility }, true);
     if (!options.lobby) lobby.begin();
     machine.flush();
   } catch (error) {
@@ -69,19 +71,6 @@ function charterOf({ content, occupant, platform }: Machine, options: HostOption
     uploadSlots: options.uploadSlots ?? DEFAULTS.uploadSlots,
     uploadBytesPerSecond: options.uploadBytesPerSecond,
     passwordKey: occupant.passwordKey,
+    listing: { visibility: "offline", title: "", description: "", tags: [] },
   };
-}
-
-async function openSocket(platform: Platform, { visibility, port, bind }: HostOptions<AnyGame>): Promise<Socket> {
-  if (visibility === "offline") return offlineSocket();
-  const socket = await platform.openSocket({ port: port ?? DEFAULT_PORT, bind });
-  if (socket.port !== null || visibility === undefined) return socket;
-  await socket.close();
-  throw invalidOption(
-    'A browser cannot be joined by address. Host with visibility "offline", or run a server in Node.',
-  );
-}
-
-function offlineSocket(): Socket {
-  return { port: null, onDatagram() {}, resolve: async () => [], send() {}, release() {}, close: async () => {} };
 }

@@ -1,26 +1,29 @@
+import { formatAddress } from "../base/address.ts";
 import { LockstrideError } from "../base/errors.ts";
 import type { Platform } from "../base/platform.ts";
 import { rulebookOf } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
 import { Caller } from "../lockstep/follower/caller.ts";
 import { Announcer } from "./announcer.ts";
-import { checkOptions, JOIN_CHECKS } from "./check-options.ts";
+import { checkOptions, invalidOption, JOIN_CHECKS } from "./check-options.ts";
 import { contentFetchOf } from "./content.ts";
+import { addressDestination, InviteDestination } from "./destinations.ts";
 import { LiveMatch } from "./live-match.ts";
 import { Lobby } from "./lobby.ts";
 import type { Match } from "./match.ts";
 import { occupantOf } from "./occupant.ts";
+import { coordinatorOf } from "./opening.ts";
 import type { JoinOptions } from "./options.ts";
-import { parseTarget } from "./target.ts";
+import { type JoinTarget, parseTarget } from "./target.ts";
 
 export async function joinMatch<G extends AnyGame>(
   game: G,
-  target: string,
+  target: JoinTarget,
   options: JoinOptions<G>,
   defaultPlatform: Platform,
 ): Promise<Match<G>> {
   const rules = rulebookOf(game);
-  const { host, port, secure } = parseTarget(target);
+  const where = parseTarget(target);
   checkOptions("join", options, JOIN_CHECKS);
   const { signal } = options;
   const cancelled = () => new LockstrideError("aborted", "Joining was cancelled.", { cause: signal?.reason });
@@ -28,23 +31,36 @@ export async function joinMatch<G extends AnyGame>(
 
   const chosen = options.platform ?? defaultPlatform;
   const platform = chosen.currentProcess?.() ?? chosen;
+  const coordinator = coordinatorOf(platform, options.coordinator ?? ("code" in where ? where.coordinator : undefined));
+  if ("code" in where && !coordinator) {
+    throw invalidOption(
+      `${where.code} is an invite code, which needs the option coordinator. Give the URL that the host uses; or, for a host of that name, add its port.`,
+    );
+  }
   const storage = options.dataDir === undefined ? undefined : platform.openStorage(options.dataDir);
   const occupant = await occupantOf(rules, options, platform, storage);
   const socket = await platform.openSocket({ port: 0, bind: options.bind });
-  const addresses = await socket.resolve(host, port, secure).catch(async (error: unknown) => {
+  const resolving = "code" in where ? Promise.resolve([]) : socket.resolve(where.host, where.port, where.secure);
+  const addresses = await resolving.catch(async (error: unknown) => {
     await socket.close();
     throw error;
   });
 
-  const announcer = new Announcer(platform, socket, rules, occupant, storage);
-  const { machine } = announcer;
+  const announcer = new Announcer(platform, rules, occupant, storage);
+  const { machine, networking } = announcer;
+  networking.switchboard.attach(socket);
+  networking.start({ coordinator, bind: options.bind, relay: options.relay });
   const match = new LiveMatch(announcer, new Lobby(machine));
   const cancel = () => machine.close(cancelled());
   machine.contentFetch = contentFetchOf(machine, options);
   announcer.onProgress = options.onProgress;
   signal?.addEventListener("abort", cancel);
   if (signal?.aborted) cancel();
-  machine.assume(new Caller(machine, target.trim(), addresses));
+  const destination =
+    "code" in where
+      ? new InviteDestination(machine, networking.connector!, where.code)
+      : addressDestination(machine, formatAddress(where.host, where.port), addresses);
+  machine.assume(new Caller(machine, destination));
   await announcer.arrival;
   signal?.removeEventListener("abort", cancel);
   if (!machine.closedBy) return match as unknown as Match<G>;

@@ -10,23 +10,25 @@ import { savedGameOf } from "../lockstep/world/loading.ts";
 import { MARGIN_FACTORS, SPEED_NAMES, type Speed } from "../lockstep/world/timing.ts";
 import type { World } from "../lockstep/world/world.ts";
 import type { Announcer } from "./announcer.ts";
-import { invalidOption } from "./check-options.ts";
+import { checkOptions, invalidOption, OPEN_CHECKS } from "./check-options.ts";
 import { decodeSave, encodeSave } from "./files/save-file.ts";
 import { checkSaveNumber, SaveSlots } from "./files/save-slots.ts";
 import type { Lobby } from "./lobby.ts";
 import type { Match, MatchEvents, MatchPlayer, MatchStats, MatchStatus } from "./match.ts";
+import { goOnline } from "./opening.ts";
+import type { OpenOptions } from "./options.ts";
 import { giveOrder, masterOf, notAllowed, requireSeat } from "./orders.ts";
 import { Talk } from "./talk.ts";
 import { pendingOf, playersOf, statsOf, statusOf } from "./views.ts";
 
 /** A thin front on the machine and the parts around it. `Match` documents each member. */
 export class LiveMatch implements Match<AnyGame> {
-  readonly route = "direct";
   readonly #announcer: Announcer;
   readonly #machine: Machine;
   readonly #lobby: Lobby;
   readonly #talk: Talk;
   readonly #saves: SaveSlots;
+  #isOpening = false;
 
   constructor(announcer: Announcer, lobby: Lobby) {
     this.#announcer = announcer;
@@ -101,6 +103,18 @@ export class LiveMatch implements Match<AnyGame> {
     return this.#machine.port;
   }
 
+  get invite(): string | null {
+    return this.#announcer.networking.invite;
+  }
+
+  get reachability(): Match<AnyGame>["reachability"] {
+    return this.#announcer.networking.reachability;
+  }
+
+  get route(): Match<AnyGame>["route"] {
+    return this.#announcer.networking.route;
+  }
+
   get stats(): MatchStats {
     return statsOf(this.#machine);
   }
@@ -148,6 +162,20 @@ export class LiveMatch implements Match<AnyGame> {
 
   rematch(): void {
     giveOrder(this.#machine, { kind: "rematch" });
+  }
+
+  async open(options: OpenOptions = {}): Promise<void> {
+    const machine = this.#machine;
+    masterOf(machine, "open the match");
+    checkOptions("open", options, OPEN_CHECKS);
+    if (this.#isOpening || machine.charter!.listing.visibility !== "offline")
+      throw notAllowed("This match is open already.");
+    this.#isOpening = true;
+    try {
+      await goOnline(machine, this.#announcer.networking, options, false);
+    } finally {
+      this.#isOpening = false;
+    }
   }
 
   pause(): void {

@@ -12,6 +12,7 @@ import type {
   StateOf,
 } from "../game/types.ts";
 import type { Speed } from "../lockstep/world/timing.ts";
+import type { OpenOptions } from "./options.ts";
 import type { DesyncReport } from "./report/read.ts";
 
 export type MatchStatus =
@@ -136,7 +137,11 @@ export interface Match<G extends AnyGame> {
   readonly speed: Speed;
   /** The port that this machine listens on, at which new players join it if it is or becomes the master. */
   readonly port: number | null;
-  /** How datagrams reach the master. */
+  /** The code by which others join, also after a takeover; `null` unless the visibility is "invite" or "public". */
+  readonly invite: string | null;
+  /** For a master with a coordinator: whether its port answers from outside. Players get in either way. */
+  readonly reachability: "direct" | "behind-router" | "unknown";
+  /** How datagrams reach the master. On the master: the worst of its players' routes. */
   readonly route: "direct" | "punched" | "relayed";
   readonly stats: MatchStats;
   /** This player's commands that have not run yet, oldest first, for instant feedback. */
@@ -165,6 +170,9 @@ export interface Match<G extends AnyGame> {
   start(): void;
   /** For an admin: takes everyone back to the lobby, with their seats and profiles. */
   rematch(): void;
+
+  /** Turns an offline match into one that others can join, while it runs. If that fails, it stays offline. */
+  open(options?: OpenOptions): Promise<void>;
 
   /** Stops the ticks. Commands sent meanwhile run when play resumes; chat and joining go on. */
   pause(): void;

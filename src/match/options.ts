@@ -1,16 +1,45 @@
 import type { Platform } from "../base/platform.ts";
+import type { RelayPolicy } from "../connect/relay-consent.ts";
 import type { AnyGame, OptionsOf, ProfileOf } from "../game/types.ts";
 
-/** What `host` and `join` have in common. */
-export interface MachineOptions<G extends AnyGame> {
-  /** The player's name, of up to 32 characters. A name that is taken gets a number added. Default "Player". */
-  name?: string | undefined;
-  /** The player's choices, by the game's `profile`. What is left out takes its default. */
-  profile?: Partial<ProfileOf<G>> | undefined;
+/** How a machine gets onto the network. */
+export interface NetworkOptions {
   /** What players must know to get in. */
   password?: string | undefined;
   /** Node: the interface to listen on. Default: all of them. */
   bind?: string | undefined;
+  /** The URL of a coordinator, for invite codes, the game list and getting through routers. No other is contacted. */
+  coordinator?: string | URL | undefined;
+  /**
+   * Whether traffic may go through the coordinator's relay when no other route works: a function that asks the player,
+   * which is called once at most; "never"; or "allow" (default), where the game consents for them.
+   */
+  relay?: RelayPolicy | undefined;
+}
+
+/** What `match.open` takes, and `host` too. */
+export interface OpenOptions extends NetworkOptions {
+  /**
+   * "lan" is found by a LAN search and joined by address. "invite" has an invite code and is in no list. "public" has a
+   * code and is in both lists. Default "invite" with a coordinator, else "lan".
+   */
+  visibility?: "lan" | "invite" | "public" | undefined;
+  /** Node: one number for UDP and WebSocket. Default 7340; 0 picks a free one. */
+  port?: number | undefined;
+  /** For the list. Default: the host's name. */
+  title?: string | undefined;
+  description?: string | undefined;
+  tags?: readonly string[] | undefined;
+  /** How many seats can be held at once, computer players' included. Default 16. */
+  maxPlayers?: number | undefined;
+}
+
+/** What `host` and `join` have in common. */
+export interface MachineOptions<G extends AnyGame> extends NetworkOptions {
+  /** The player's name, of up to 32 characters. A name that is taken gets a number added. Default "Player". */
+  name?: string | undefined;
+  /** The player's choices, by the game's `profile`. What is left out takes its default. */
+  profile?: Partial<ProfileOf<G>> | undefined;
   /** Node: where the identity key, saves, replays and desync reports live. Without it nothing is written. */
   dataDir?: string | undefined;
   /**
@@ -22,15 +51,11 @@ export interface MachineOptions<G extends AnyGame> {
   platform?: Platform | undefined;
 }
 
-export interface HostOptions<G extends AnyGame> extends MachineOptions<G> {
+export interface HostOptions<G extends AnyGame> extends MachineOptions<G>, Omit<OpenOptions, "visibility"> {
   /** Hosts without a seat. Such a match has no successor, and its players never learn each other's addresses. */
   dedicated?: boolean | undefined;
-  /** "lan" takes players who join by address, and "offline" opens no port. Default "lan"; "offline" in a browser. */
-  visibility?: "offline" | "lan" | undefined;
-  /** Node: one number for UDP and WebSocket. Default 7340; 0 picks a free one. */
-  port?: number | undefined;
-  /** How many seats can be held at once, computer players' included. Default 16. */
-  maxPlayers?: number | undefined;
+  /** As for `open`, or "offline", which opens no port. That is the default in a browser without a coordinator. */
+  visibility?: "offline" | OpenOptions["visibility"];
   /** Default 16; 0 refuses spectators. */
   maxSpectators?: number | undefined;
   /** Waits for everyone to be ready and for `start()`. By default play starts at once, and others drop in. */

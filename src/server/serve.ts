@@ -5,7 +5,7 @@ import type { HostOptions } from "../match/options.ts";
 import { nodePlatform } from "../platform/node/platform.ts";
 
 /** The options of `host` that make sense without a seat. They include the flags of `lockstride serve`, in camel case. */
-export type ServeOptions<G extends AnyGame> = Omit<HostOptions<G>, "dedicated" | "profile" | "visibility">;
+export type ServeOptions<G extends AnyGame> = Omit<HostOptions<G>, "dedicated" | "profile">;
 
 /** A running dedicated server. */
 export interface Server<G extends AnyGame> {
@@ -25,6 +25,6 @@ export interface Server<G extends AnyGame> {
  * server.match.on("chat", ({ name, text }) => archive(name, text));
  */
 export async function serve<G extends AnyGame>(game: G, options: ServeOptions<G> = {}): Promise<Server<G>> {
-  const match = await hostMatch(game, { ...options, dedicated: true, visibility: "lan" }, nodePlatform);
+  const match = await hostMatch(game, { ...options, dedicated: true }, nodePlatform);
   return { port: match.port!, match, close: () => match.leave() };
 }

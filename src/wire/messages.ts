@@ -5,6 +5,7 @@ import { MalformedError } from "../base/errors.ts";
 import type { RuleId } from "../base/rules.ts";
 import { t, type ValueOf, type ValuesOf } from "../game/fields.ts";
 import { bulk, counter, fingerprint, playerName, seatNumber, uint8, uint32 } from "./common-fields.ts";
+import { MAX_DESCRIPTION_LENGTH, MAX_TAG_LENGTH, MAX_TAGS, MAX_TITLE_LENGTH } from "./coordinator.ts";
 import { decodeValues, encodeValues } from "./fields.ts";
 import {
   MAX_CHAT_LENGTH,
@@ -59,6 +60,14 @@ const charter = t.object({
   uploadSlots: t.int(1, MAX_MEMBERS),
   uploadBytesPerSecond: t.optional(counter),
   passwordKey: t.optional(sha256),
+  listing: t.object({
+    visibility: t.enum(["offline", "lan", "invite", "public"]),
+    title: t.string(MAX_TITLE_LENGTH),
+    description: t.string(MAX_DESCRIPTION_LENGTH),
+    tags: t.list(t.string(MAX_TAG_LENGTH), MAX_TAGS),
+    /** Gives the invite code, and lets a successor keep it. */
+    heirSecret: t.optional(sha256),
+  }),
 });
 
 const contact = t.object({
@@ -66,6 +75,8 @@ const contact = t.object({
   seat: t.optional(seatNumber),
   /** Port 0 for a machine that cannot be dialled. */
   address,
+  /** It can be reached through the coordinator, by its key alone. */
+  signalled: t.bool(),
   eligible: t.bool(),
 });
 
@@ -110,6 +121,7 @@ export const SHAPES = {
     lasting: t.bool(),
     session: uint32,
     port: t.int(0, 0xffff),
+    signalled: t.bool(),
     passwordProof: t.optional(sha256),
     contentHash: sha256,
     returning: t.optional(t.object({ matchId, promised: epoch })),

@@ -139,7 +139,7 @@ describe("a takeover", () => {
     await table.expectInSync([a, b, c, d]);
   });
 
-  test("is followed by spectators, who never lead", async () => {
+  test("is followed by spectators", async () => {
     const table = new Table();
     const [, b, c] = await table.seat(3);
     const watcher = await table.join("w", { spectate: true });
@@ -147,8 +147,13 @@ describe("a takeover", () => {
     table.machine("a").crash();
     await table.until(() => watcher.master === 1 && watcher.status === "running", 3000);
     await table.expectInSync([b, c, watcher]);
-    await table.network.run(c.leave());
-    await table.network.run(b.leave());
+  });
+
+  test("never falls to a spectator", async () => {
+    const table = new Table();
+    const a = await table.host();
+    const watcher = await table.join("w", { spectate: true });
+    await table.network.run(a.leave());
     await table.until(() => watcher.status === "closed", 1000);
     expect(watcher.heard.closed).toEqual([expect.stringContaining("nobody could take over")]);
   });

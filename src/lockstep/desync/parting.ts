@@ -7,7 +7,9 @@ import { Seeker } from "../succession/seeker.ts";
 export function partWays(machine: Machine, { matchId, leader, seats }: Message<"part">, roundTripMs: number): void {
   const { directory, world } = machine;
   const now = machine.now();
-  machine.charter = { ...machine.charter!, matchId };
+  // The invite code and the place in the list stay with the master's side.
+  const listing = { ...machine.charter!.listing, visibility: "lan", heirSecret: undefined } as const;
+  machine.charter = { ...machine.charter!, matchId, listing };
   if (leader !== machine.fingerprint || !world || !machine.seat) {
     machine.assume(new Seeker(machine, { heardAt: now, roundTripMs, wasFit: true, ended: "left", heir: leader }));
     return;

@@ -104,7 +104,7 @@ export class Remedies {
     const seats = seatsOf(side);
     const members = side.flatMap(({ fingerprint }) => master.members.get(fingerprint) ?? []);
     const leader = members
-      .filter(({ seat, hello }) => seat && !machine.charter!.dedicated && (hello.port > 0 || seats.length === 1))
+      .filter(({ seat, isReachable }) => seat && !machine.charter!.dedicated && (isReachable || seats.length === 1))
       .sort((a, b) => a.seat!.seat - b.seat!.seat)[0];
     const matchId = bytesToHex(machine.platform.randomBytes(16));
     const reason = "This machine was out of sync, and the host chose to play on without it. Join again to get back in.";

@@ -1,4 +1,3 @@
-import type { Address } from "../../base/address.ts";
 import { LockstrideError } from "../../base/errors.ts";
 import type { RuleId } from "../../base/rules.ts";
 import type { Link } from "../../link/link.ts";
@@ -6,10 +5,18 @@ import type { Machine } from "../machine.ts";
 import type { Role, Stance } from "../role.ts";
 import { Follower } from "./follower.ts";
 
-const CONNECT_TIMEOUT_MS = 8000;
 const REDIAL_AFTER_MS = 500;
 
-/** The first role of a machine that joins: dials its target until a master there has welcomed it. */
+/** Where a machine was told to join. */
+export interface Destination {
+  readonly name: string;
+  /** A link on its way there, or nothing if there is nowhere to dial yet. */
+  dial(): Link | undefined;
+  /** The reason to give up, once it is time to. `wasNotMaster` if the machine there said that it does not lead. */
+  failure(waitedMs: number, wasNotMaster: boolean): LockstrideError | undefined;
+}
+
+/** The first role of a machine that joins: dials its destination until a master there has welcomed it. */
 export class Caller implements Role {
   readonly condition = "reconnecting";
   private link: Link | undefined;
@@ -19,8 +26,7 @@ export class Caller implements Role {
 
   constructor(
     private readonly machine: Machine,
-    private readonly target: string,
-    private readonly addresses: readonly Address[],
+    private readonly destination: Destination,
   ) {
     this.startedAt = machine.now();
   }
@@ -34,22 +40,26 @@ export class Caller implements Role {
   }
 
   start(): void {
+    this.machine.events.progress("connecting", 0);
     this.review(this.machine.now());
   }
 
   review(now: number): void {
-    const { machine, link } = this;
-    if (link && machine.peers.otherProtocols.has(link)) {
-      const cause = `${this.target} speaks another version of Lockstride's protocol. Use the same version as the host.`;
-      machine.close(new LockstrideError("incompatible", cause));
-    } else if (link?.isOpen) {
+    const { machine, link, destination } = this;
+    if (link?.isOpen) {
       machine.assume(new Follower(machine, link, (wasNotMaster) => this.retry(wasNotMaster)));
-    } else if (now - this.startedAt >= CONNECT_TIMEOUT_MS) {
-      machine.close(new LockstrideError("unreachable", this.explainFailure()));
+      return;
+    }
+    const cause = `${destination.name} speaks another version of Lockstride's protocol. Use the same version as the host.`;
+    const failure =
+      link && machine.peers.otherProtocols.has(link)
+        ? new LockstrideError("incompatible", cause)
+        : destination.failure(now - this.startedAt, this.wasNotMaster);
+    if (failure) {
+      machine.close(failure);
     } else if ((!link || link.isClosed) && now - this.dialledAt >= REDIAL_AFTER_MS) {
-      this.dialledAt = now;
-      this.link = machine.endpoint.dial(this.addresses);
-      machine.events.progress("connecting", 0);
+      this.link = destination.dial();
+      if (this.link) this.dialledAt = now;
     }
   }
 
@@ -70,13 +80,5 @@ export class Caller implements Role {
   private retry(wasNotMaster: boolean): void {
     this.wasNotMaster = wasNotMaster;
     this.machine.assume(this);
-  }
-
-  private explainFailure(): string {
-    if (this.wasNotMaster) return `${this.target} is a player in a match, not its host. Join the host's address.`;
-    return (
-      `Nothing answered at ${this.target} within ${CONNECT_TIMEOUT_MS / 1000} s. Check the address and the port, that ` +
-      "the host is running, and that no firewall blocks it."
-    );
   }
 }

@@ -92,6 +92,7 @@ export class Follower implements Role {
       lasting: occupant.lasting,
       session: machine.session,
       port: machine.port ?? 0,
+      signalled: machine.dialler.isSignalled,
       passwordProof: passwordKey && passwordProof(passwordKey, link),
       contentHash: machine.content.hash,
       returning: charter && { matchId: charter.matchId, promised: machine.promised },
@@ -187,9 +188,10 @@ export class Follower implements Role {
 
   /** The link follows a master that moves, and a new link, or a machine that asks the way, has to go there too. */
   private noteMasterAddress(): void {
-    const { directory, epoch } = this.machine;
+    const { charter, directory, epoch } = this.machine;
     const { fingerprint, address } = this.link;
-    directory.put({ fingerprint, seat: epoch.seat, address, eligible: true });
+    const signalled = charter!.listing.heirSecret !== undefined;
+    directory.put({ fingerprint, seat: epoch.seat, address, signalled, eligible: true });
   }
 
   private hear(message: Message): RuleId | undefined {

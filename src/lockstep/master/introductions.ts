@@ -1,7 +1,7 @@
 import type { Contact } from "../../wire/messages.ts";
 import type { Machine } from "../machine.ts";
 import { SILENCE_MS } from "../role.ts";
-import { canDial, dialAddress, MAX_CONTACTS } from "../succession/directory.ts";
+import { dialAddress, MAX_CONTACTS } from "../succession/directory.ts";
 import type { Master } from "./master.ts";
 import type { Member } from "./member.ts";
 
@@ -68,10 +68,7 @@ export class Introductions {
     const seated = [...this.master.members.values()].filter((member) => {
       return member.seat && (member.hello.returning || member.queue || member.ranTurn >= 0);
     });
-    const rank = (member: Member) => {
-      const { eligible, address } = this.contactOf(member, now);
-      return eligible ? 0 : canDial(address) ? 1 : 2;
-    };
+    const rank = (member: Member) => (this.contactOf(member, now).eligible ? 0 : member.isReachable ? 1 : 2);
     const best = seated.sort((a, b) => rank(a) - rank(b) || a.seat!.seat - b.seat!.seat)[0];
     const isAble = best && !this.machine.charter!.dedicated && (rank(best) < 2 || seated.length === 1);
     return isAble ? best.seat!.seat : null;
@@ -85,7 +82,8 @@ export class Introductions {
       fingerprint: member.fingerprint,
       seat,
       address,
-      eligible: seat !== undefined && isPlaying && canDial(address),
+      signalled: member.hello.signalled,
+      eligible: seat !== undefined && isPlaying && member.isReachable,
     };
   }
 }

@@ -44,6 +44,11 @@ export class Member {
     return this.hello.spectate;
   }
 
+  /** Whether other members could open a link to it, as they must if it is to lead. */
+  get isReachable(): boolean {
+    return this.hello.port > 0 || this.hello.signalled;
+  }
+
   get seat(): Seat | undefined {
     return this.isSpectator ? undefined : this.machine.world!.roster.heldBy(this.fingerprint);
   }

@@ -39,13 +39,14 @@ export class Directory {
 
   /**
    * M3. A member is known by its address and port; until its first handshake by its address alone, since a router may
-   * show each peer another port. Its key tells it from others behind the same router.
+   * show each peer another port. Its key tells it from others behind the same router. One that comes through the
+   * coordinator may come by any route, and is known by its key alone.
    */
   identify(link: Link): Contact | undefined {
     const contact = this.contacts.get(link.fingerprint);
     if (!contact) return undefined;
     const met = this.met.get(link.fingerprint);
-    const isKnownThere = link.address === contact.address || link.address === met?.address;
+    const isKnownThere = contact.signalled || link.address === contact.address || link.address === met?.address;
     if (!isKnownThere && (met || hostOf(link.address) !== hostOf(contact.address))) return undefined;
     this.met.set(link.fingerprint, link);
     return contact;

@@ -15,6 +15,7 @@ import type { Machine } from "../machine.ts";
 import { Master } from "../master/master.ts";
 import { SILENCE_MS } from "../role.ts";
 import { MAX_LOGGED_TURNS } from "../turn-log.ts";
+import { Patience } from "./patience.ts";
 import type { Answer } from "./peers.ts";
 import type { Loss } from "./seeker.ts";
 
@@ -25,6 +26,10 @@ const LATE_PROMISE_MS = 300;
 const CANDIDACY_TIMEOUT_MS = 1500;
 /** A promise can carry a whole game that was being loaded. While one is on its way, this much time is added. */
 const LONG_PROMISE_MS = 20_000;
+/** How often the coordinator is asked about a silent master, and how long its word counts. */
+const CONFIRM_EVERY_MS = 1000;
+const CONFIRMATION_LIFE_MS = 4000;
+export const MOST_SEATS_ASKED = 32;
 /** Nobody honest is this many epochs ahead. The bound keeps a liar from using up the numbers. */
 export const MAX_EPOCH_LEAD = 1000;
 
@@ -42,6 +47,10 @@ export class Election {
   /** When a long promise, to or from this machine, was last seen on its way. */
   private movedAt = Number.NEGATIVE_INFINITY;
   private promisedOn: Link | undefined;
+  private readonly patience = new Patience();
+  private confirmAt = Number.NEGATIVE_INFINITY;
+  /** When the question was asked to which the coordinator said that the master is gone. */
+  private confirmedAt = Number.NEGATIVE_INFINITY;
 
   constructor(
     private readonly machine: Machine,
@@ -57,10 +66,10 @@ export class Election {
   }
 
   get fitness(): number {
-    const { charter, epoch, fingerprint, port, seat } = this.machine;
+    const { charter, dialler, epoch, fingerprint, port, seat } = this.machine;
     if (!seat || charter!.dedicated) return 0;
     const isAlone = [...this.electorate].every((other) => other === fingerprint || other === epoch.master);
-    if (port === null && !isAlone) return 0;
+    if (port === null && !dialler.isSignalled && !isAlone) return 0;
     return this.loss.wasFit ? 2 : 1;
   }
 
@@ -81,10 +90,15 @@ export class Election {
 
   review(answers: readonly Answer[], now: number): void {
     if (this.lostForMs(now) < 0 || this.machine.charter!.dedicated) return;
+    if (now >= this.confirmAt) this.askCoordinator(now);
     const { electorate } = this;
     const seats = answers.filter(({ fingerprint, link }) => {
       return electorate.has(fingerprint) && this.machine.directory.identify(link);
     });
+    const lost = seats.filter(({ stance }) => stance.role === "lost");
+    const isMajorityHere = 2 * (lost.length + 1) > Math.min(electorate.size, MOST_SEATS_ASKED);
+    this.patience.note(isMajorityHere ? this.backs : undefined, now - this.movedAt < CANDIDACY_TIMEOUT_MS, now);
+    if (this.patience.isSpent(this.backs)) this.promisedAt = Number.NEGATIVE_INFINITY;
     if (!this.isUnderWay(now)) {
       this.candidacy = undefined;
       this.backs = this.favourite(seats, now);
@@ -151,8 +165,11 @@ export class Election {
       .filter(({ stance }) => stance.role === "lost")
       .map(({ fingerprint, stance }) => ({ fingerprint, fitness: stance.fitness, epoch: stance.epoch.number }));
     const seatOf = (of: string) => machine.world?.roster.of(of)?.seat ?? directory.contacts.get(of)?.seat ?? 0;
-    const best = [...rivals, { fingerprint, fitness: this.fitness, epoch: epoch.number }]
-      .filter(({ fitness }) => fitness > 0)
+    const able = [...rivals, { fingerprint, fitness: this.fitness, epoch: epoch.number }].filter(
+      (it) => it.fitness > 0,
+    );
+    const best = this.patience
+      .among(able)
       .sort((a, b) => b.fitness - a.fitness || b.epoch - a.epoch || seatOf(a.fingerprint) - seatOf(b.fingerprint))[0];
     if (!best) return undefined;
 
@@ -201,11 +218,22 @@ export class Election {
   private isQuorum(others: ReadonlySet<string>, seats: readonly Answer[], now: number): boolean {
     if (2 * (others.size + 1) > this.electorate.size) return true;
     if (seats.some(({ stance }) => stance.role !== "lost")) return false;
-    if (now - this.loss.heardAt >= this.machine.charter!.seatHoldMs) return true;
     // Seats without a standby link need a handshake before they can be heard, and their vote counts too.
     const hasHeardAll = seats.length + 2 >= this.electorate.size || this.lostForMs(now) >= CANDIDACY_TIMEOUT_MS;
+    if (now - this.loss.heardAt >= this.machine.charter!.seatHoldMs) return hasHeardAll;
     const allVote = seats.every(({ fingerprint, stance }) => stance.votesOutMaster && others.has(fingerprint));
-    return hasHeardAll && allVote && this.loss.votesOut === true;
+    const isConfirmed = now - this.confirmedAt < CONFIRMATION_LIFE_MS;
+    return hasHeardAll && (isConfirmed || (allVote && this.loss.votesOut === true));
+  }
+
+  /** A machine that has lost its own connection gets no answer, so it never takes over this way. */
+  private askCoordinator(now: number): void {
+    const { dialler, epoch } = this.machine;
+    this.confirmAt = Number.POSITIVE_INFINITY;
+    void dialler.confirmGone?.(epoch.master).then((isGone) => {
+      this.confirmedAt = isGone ? now : Number.NEGATIVE_INFINITY;
+      this.confirmAt = now + CONFIRM_EVERY_MS;
+    });
   }
 
   private idleMs(now: number): number {

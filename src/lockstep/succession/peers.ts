@@ -181,9 +181,9 @@ export class Peers {
       const known = [this.machine.directory.contacts.get(fingerprint)?.address, peer.hint];
       const addresses = [...new Set(known)].filter((address): address is Address => !!address && canDial(address));
       const isDialling = peer.link && !peer.link.isClosed && peer.dialled === addresses.join();
-      if (!isDialling && addresses.length > 0) {
+      if (!isDialling && (addresses.length > 0 || this.machine.dialler.isSignalled)) {
         peer.link?.abort();
-        peer.link = this.machine.endpoint.dial(addresses, fingerprint);
+        peer.link = this.machine.dialler.dial(fingerprint, addresses);
         peer.dialled = addresses.join();
         peer.dialledAt = now;
       }

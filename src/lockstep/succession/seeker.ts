@@ -7,12 +7,11 @@ import { Follower } from "../follower/follower.ts";
 import type { Machine } from "../machine.ts";
 import { type Request, type Role, SILENCE_MS, type Stance } from "../role.ts";
 import { canDial } from "./directory.ts";
-import { Election } from "./election.ts";
+import { Election, MOST_SEATS_ASKED } from "./election.ts";
 import { type Answer, STANDBY_COUNT } from "./peers.ts";
 
 /** One more seat is asked each time this passes. */
 const WIDEN_EVERY_MS = 300;
-const MOST_SEATS_ASKED = 32;
 /** After this long, a master that only a minority follows is better than none. */
 const TRUST_MINORITY_AFTER_MS = 5000;
 /** Time for another machine to take over once the hold has run out. */
@@ -192,8 +191,8 @@ export class Seeker implements Role {
   /** A master names its heir among the seats that it has a link to. One that is away, or on its way back, may do. */
   private couldAnyoneLead(): boolean {
     const { directory, epoch, fingerprint: own } = this.machine;
-    const isAble = ({ fingerprint, address }: Contact) =>
-      ![own, epoch.master].includes(fingerprint) && canDial(address);
+    const isAble = ({ fingerprint, address, signalled }: Contact) =>
+      ![own, epoch.master].includes(fingerprint) && (signalled || canDial(address));
     return this.election.fitness > 0 || directory.seated.some(isAble);
   }
 

@@ -1,0 +1,35 @@
+import { LockstrideError } from "../base/errors.ts";
+import type { Connector } from "./connector.ts";
+import type { OutgoingCall } from "./outgoing-call.ts";
+
+/** Says what each rung tried, and why it failed. */
+export function explainFailure(
+  connector: Connector,
+  { theirs, relayState, rtcFailure }: OutgoingCall,
+): LockstrideError {
+  if (!theirs) {
+    const cause = connector.client.isConnected
+      ? "The coordinator knows the invite, but its host did not answer. It may have just stopped: ask for the code again."
+      : `The connection to the coordinator was lost (${connector.client.lastFailure}). Check yours, and try again.`;
+    return new LockstrideError("unreachable", cause);
+  }
+  const own = connector.candidates();
+  const direct = theirs.udp
+    ? `none of the host's ${new Set([...theirs.local, ...theirs.outside]).size} addresses answered`
+    : "the host is a browser, which has no port";
+  let punched = "the two routers would not let each other's datagrams in";
+  if (own.udp && theirs.udp) {
+    if (!connector.hasOutsideAddress) punched = "UDP seems to be blocked here, since STUN got no answer";
+  } else if (!own.rtc || !theirs.rtc) {
+    punched = `a browser needs WebRTC, which ${own.rtc ? "the host" : "this machine"} lacks (in Node, install node-datachannel)`;
+  } else punched = `WebRTC did not connect${rtcFailure ? ` (${rtcFailure})` : ""}`;
+
+  const isRefused = relayState.includes("declined");
+  const fix = isRefused
+    ? "Allow the relay, or have the host forward its port."
+    : "Try again, or have the host forward its port.";
+  return new LockstrideError(
+    isRefused ? "relay-refused" : "unreachable",
+    `The host could not be reached. Tried direct: ${direct}. Tried punched: ${punched}. Tried the relay: ${relayState}. ${fix}`,
+  );
+}

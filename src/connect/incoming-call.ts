@@ -1,0 +1,78 @@
+import type { Address } from "../base/address.ts";
+import { TokenBucket } from "../base/token-bucket.ts";
+import { type Candidates, encodePunch, Punch, type Signal } from "../wire/signals.ts";
+import { Call } from "./call.ts";
+import { addressesToTry, punch } from "./punching.ts";
+
+/** A call is forgotten this long after its last signal. A later round starts it afresh. */
+const IDLE_MS = 15_000;
+const ECHOES_PER_SECOND = 20;
+const OFFERS_PER_SECOND = 3;
+
+/** The callee's end: does what each signal asks, and leaves the choice of route to the caller. */
+export class IncomingCall extends Call {
+  private theirs: Candidates | undefined;
+  private relay: Address | undefined;
+  private stopPunching = () => {};
+  private cancelExpiry = () => {};
+  private readonly echoes = new TokenBucket(ECHOES_PER_SECOND, ECHOES_PER_SECOND);
+  private readonly work = new TokenBucket(OFFERS_PER_SECOND, 4 * OFFERS_PER_SECOND);
+
+  signalled(signal: Signal, peerHost: string): void {
+    const { platform } = this.connector;
+    this.peerHost = peerHost;
+    this.cancelExpiry();
+    this.cancelExpiry = platform.setTimer(IDLE_MS, () => this.end());
+    const isNewRtc = signal.kind === "rtc" && signal.round > (this.rtc?.round ?? -1);
+    if ((isNewRtc || signal.kind !== "rtc") && !this.work.take(platform.now())) return;
+
+    if (signal.kind === "offer") this.answer(signal);
+    else if (signal.kind === "relay") void this.joinRelay(signal);
+    else if (signal.kind === "rtc") {
+      if (isNewRtc && platform.rtc?.isAvailable()) this.openRtc(signal.round, false, ignore, ignore);
+      if (signal.round === this.rtc?.round) this.rtc.pipe.signal(signal.text);
+    }
+  }
+
+  punched(kind: Punch, from: Address): void {
+    const { connector, theirs } = this;
+    if (kind !== Punch.knock || !theirs || !this.echoes.take(connector.platform.now())) return;
+    const { isOpen, local, outside } = connector.candidates();
+    const isNearby = theirs.local.includes(from) && !theirs.outside.includes(from);
+    const isPublic = isOpen || outside.some((address) => local.includes(address));
+    if (!isNearby && !isPublic) connector.switchboard.notePunched(from);
+    connector.switchboard.send(encodePunch(Punch.echo, this.id), this.hold(from));
+  }
+
+  override end(): void {
+    this.stopPunching();
+    this.cancelExpiry();
+    super.end();
+  }
+
+  /** The punches leave before the answer, so that in this round the callee's router is opened first. */
+  private answer({ round, candidates }: Signal<"offer">): void {
+    const { connector } = this;
+    this.theirs = candidates;
+    this.stopPunching();
+    const addresses = candidates.udp ? addressesToTry(candidates, this.peerHost).map((it) => this.hold(it)) : [];
+    this.stopPunching = punch(connector.platform, connector.switchboard, encodePunch(Punch.beckon, this.id), addresses);
+    this.signal({ kind: "answer", call: this.id, round, candidates: connector.candidates() });
+    connector.refreshOutsideAddress();
+  }
+
+  private async joinRelay({ ticket, isUrgent }: Signal<"relay">): Promise<void> {
+    const { consent } = this.connector;
+    const mustAsk = consent.isGiven === undefined && isUrgent;
+    // The caller comes again with a fresh ticket, since this one may expire before the player has answered.
+    if (mustAsk) this.signal({ kind: "relayReply", call: this.id, reply: "asking" });
+    const isGiven = await consent.obtain(isUrgent);
+    if (this.isEnded || (mustAsk && isGiven)) return;
+    this.signal({ kind: "relayReply", call: this.id, reply: isGiven ? "accepted" : "refused" });
+    if (!isGiven) return;
+    if (this.relay) this.letGo(this.relay);
+    this.relay = this.openRelay(ticket, ignore, ignore);
+  }
+}
+
+function ignore(): void {}

@@ -1,0 +1,227 @@
+import type { Address } from "../base/address.ts";
+import { Alarm } from "../base/alarm.ts";
+import type { Socket } from "../base/platform.ts";
+import type { Link } from "../link/link.ts";
+import { type Candidates, encodePunch, Punch, type Signal } from "../wire/signals.ts";
+import { Call } from "./call.ts";
+import type { Connector } from "./connector.ts";
+import { addressesToTry, punch } from "./punching.ts";
+import { SpareSocket } from "./spare-socket.ts";
+
+const REVIEW_EVERY_MS = 50;
+/** Between rounds. The last gap repeats for as long as the link is on a makeshift route. */
+const ROUND_GAPS_MS = [300, 600, 2000, 5000, 10_000, 20_000];
+const MOST_GAP_WITHOUT_LINK_MS = 2000;
+/** The head start of the better rungs over the relay; more where they are slow to open, or the player must be asked. */
+const RELAY_AFTER_MS = 700;
+const RELAY_AFTER_SLOW_MS = 2000;
+const RELAY_RETRY_MS = 2000;
+const RTC_RETRY_MS = 8000;
+
+/** How far the relay has come, in words for a failure's message. */
+export type RelayState =
+  | "it was not reached"
+  | "you were still being asked"
+  | "you declined to use it"
+  | "the other side was still being asked"
+  | "the other side declined to use it"
+  | "the coordinator offers none"
+  | "it did not connect"
+  | "it connected, but the other side did not answer";
+
+/**
+ * The caller's end. The rungs race: whatever proves to work is offered to the link, which opens on the first that
+ * completes a handshake. While the link is on a makeshift route the rounds go on, and it moves when a better one works.
+ */
+export class OutgoingCall extends Call {
+  /** Absent until the callee has answered. */
+  theirs: Candidates | undefined;
+  relayState: RelayState = "it was not reached";
+  rtcFailure: string | undefined;
+  private round = -1;
+  private nextRoundAt = 0;
+  private answeredRounds = 0;
+  private relayAt = Number.POSITIVE_INFINITY;
+  private relay: Address | undefined;
+  private rtcAt = 0;
+  private readonly spares = new Map<number, SpareSocket>();
+  private stopPunching = () => {};
+  private readonly alarm: Alarm;
+
+  constructor(
+    connector: Connector,
+    id: string,
+    peer: string,
+    readonly link: Link,
+    private readonly pass: string,
+  ) {
+    super(connector, id, peer);
+    this.alarm = new Alarm(connector.platform, () => this.review());
+    this.alarm.ringIn(0);
+  }
+
+  signalled(signal: Signal, peerHost: string): void {
+    this.peerHost = peerHost;
+    if (signal.kind === "answer" && signal.round <= this.round) this.answered(signal);
+    else if (signal.kind === "rtc" && signal.round === this.rtc?.round) this.rtc.pipe.signal(signal.text);
+    else if (signal.kind === "relayReply" && signal.reply !== "accepted") {
+      this.relayState =
+        signal.reply === "asking" ? "the other side was still being asked" : "the other side declined to use it";
+      if (this.relay) this.letGo(this.relay);
+    }
+  }
+
+  punched(kind: Punch, from: Address, spare?: SpareSocket): void {
+    const { switchboard } = this.connector;
+    if (this.isEnded) return;
+    if (kind === Punch.beckon) (spare?.socket ?? switchboard).send(encodePunch(Punch.knock, this.id), from);
+    if (kind !== Punch.echo || !this.theirs) return;
+    const isDirect = this.theirs.isOpen || this.theirs.local.includes(from) || from.startsWith("ws/");
+    if (!spare && !isDirect) switchboard.notePunched(from);
+    this.offer(this.hold(spare ? spare.pipeTo(from, isDirect ? "direct" : "punched") : from));
+  }
+
+  /** The coordinator is back, so what was sent meanwhile was lost. */
+  retrySoon(): void {
+    this.nextRoundAt = 0;
+    this.alarm.ringIn(0);
+  }
+
+  override end(): void {
+    this.alarm.stop();
+    this.stopPunching();
+    for (const spare of this.spares.values()) spare.closeIfUnused();
+    this.spares.clear();
+    super.end();
+  }
+
+  private review(): void {
+    const { link } = this;
+    const now = this.connector.platform.now();
+    if (link.isClosed || (link.isOpen && !this.couldDoBetter())) {
+      this.end();
+      return;
+    }
+    if (now >= this.nextRoundAt) this.startRound(now);
+    if (now >= this.relayAt && !link.isOpen) void this.tryRelay();
+    this.alarm.ringIn(link.isOpen ? 10 * REVIEW_EVERY_MS : REVIEW_EVERY_MS);
+  }
+
+  private couldDoBetter(): boolean {
+    const { switchboard } = this.connector;
+    const { address } = this.link;
+    return (
+      switchboard.routeOf(address) === "relayed" ||
+      (switchboard.isMakeshift(address) && (!this.theirs || this.usesRtc()))
+    );
+  }
+
+  /** Between two Node machines plain UDP does all that WebRTC could. */
+  private usesRtc(): boolean {
+    const own = this.connector.candidates();
+    return own.rtc && this.theirs?.rtc === true && !(own.udp && this.theirs.udp);
+  }
+
+  /** Which side sends first matters to some routers, so the rounds take turns: own port, a fresh port first, a fresh one second. */
+  private startRound(now: number): void {
+    const { connector, link, theirs } = this;
+    const round = ++this.round;
+    const gapMs = ROUND_GAPS_MS[Math.min(theirs ? this.answeredRounds : round + 1, ROUND_GAPS_MS.length - 1)]!;
+    this.nextRoundAt = now + (link.isOpen ? gapMs : Math.min(gapMs, MOST_GAP_WITHOUT_LINK_MS));
+    const own = connector.candidates();
+    const step = this.answeredRounds % 3;
+    if (theirs) this.answeredRounds++;
+    connector.refreshOutsideAddress();
+    if (step === 0 || !theirs?.udp || !connector.hasOutsideAddress) this.sendOffer(round, own);
+    else void this.offerSpare(round, step === 1);
+  }
+
+  private async offerSpare(round: number, sendsFirst: boolean): Promise<void> {
+    const { connector } = this;
+    const socket = await connector.platform.openSocket({ port: 0, bind: connector.bind }).catch(() => undefined);
+    if (!socket) return;
+    const spare: SpareSocket = new SpareSocket(connector, socket, {
+      ready: (outside) => {
+        if (sendsFirst) this.knock(socket);
+        this.sendOffer(round, { udp: true, rtc: false, local: [], outside: [outside], isOpen: false });
+      },
+      punched: (kind, call, from) => call === this.id && this.punched(kind, from, spare),
+    });
+    if (this.isEnded) spare.closeIfUnused();
+    else this.spares.set(round, spare);
+    for (const [opened, old] of this.spares) if (opened < round - 2 && this.spares.delete(opened)) old.closeIfUnused();
+  }
+
+  private sendOffer(round: number, candidates: Candidates): void {
+    this.signal({ kind: "offer", call: this.id, round, pass: this.pass, candidates });
+  }
+
+  private answered({ round, candidates }: Signal<"answer">): void {
+    const { consent, platform, switchboard } = this.connector;
+    const now = platform.now();
+    const isFirst = !this.theirs;
+    this.theirs = candidates;
+    this.knock(this.spares.get(round)?.socket ?? switchboard);
+    if (this.usesRtc() && now >= this.rtcAt) {
+      this.rtcAt = now + RTC_RETRY_MS;
+      const closed = (cause: string) => {
+        this.rtcFailure = cause;
+      };
+      this.openRtc(round, true, (address) => this.offer(address), closed);
+    }
+    if (!isFirst) return;
+    this.answeredRounds = 1;
+    this.nextRoundAt = now + ROUND_GAPS_MS[0]!;
+    this.relayAt = now + (this.usesRtc() || consent.isGiven === undefined ? RELAY_AFTER_SLOW_MS : RELAY_AFTER_MS);
+  }
+
+  private knock(socket: Socket): void {
+    if (this.isEnded || !this.theirs?.udp) return;
+    const addresses = addressesToTry(this.theirs, this.peerHost).map((address) => this.hold(address));
+    this.stopPunching();
+    this.stopPunching = punch(this.connector.platform, socket, encodePunch(Punch.knock, this.id), addresses);
+  }
+
+  private offer(address: Address): void {
+    const { link, connector } = this;
+    const { switchboard } = connector;
+    if (this.isEnded) return;
+    const isRelay = switchboard.routeOf(address) === "relayed";
+    if (!link.isOpen) {
+      link.dialAlso(address);
+      // A handshake is about to start on a better route.
+      if (!isRelay && !this.relay) this.relayAt = Math.max(this.relayAt, connector.platform.now() + RELAY_AFTER_MS);
+      return;
+    }
+    const from = link.address;
+    const isBetter =
+      switchboard.routeOf(from) === "relayed"
+        ? !isRelay
+        : switchboard.isMakeshift(from) && !switchboard.isMakeshift(address);
+    if (isBetter) link.moveTo(address);
+  }
+
+  private async tryRelay(): Promise<void> {
+    const { client, consent, platform } = this.connector;
+    const isUrgent = this.connector.isUrgent();
+    this.relayAt = Number.POSITIVE_INFINITY;
+    if (consent.isGiven === undefined && isUrgent) this.relayState = "you were still being asked";
+    const isGiven = await consent.obtain(isUrgent);
+    const tickets = isGiven && !this.link.isOpen && !this.isEnded ? await client.relayTickets() : undefined;
+    this.relayAt = platform.now() + RELAY_RETRY_MS;
+    if (this.isEnded || this.link.isOpen) return;
+    if (!tickets) {
+      this.relayState = isGiven ? "the coordinator offers none" : "you declined to use it";
+      return;
+    }
+    if (!this.relayState.startsWith("the other side")) this.relayState = "it did not connect";
+    if (this.relay) this.letGo(this.relay);
+    this.signal({ kind: "relay", call: this.id, ticket: tickets[1], isUrgent });
+    const opened = (address: Address) => {
+      this.relayState = "it connected, but the other side did not answer";
+      this.relayAt = platform.now() + 2 * RELAY_RETRY_MS;
+      this.offer(address);
+    };
+    this.relay = this.openRelay(tickets[0], opened, () => {});
+  }
+}

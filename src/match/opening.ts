@@ -1,0 +1,81 @@
+// Taking a match online, which `host` does at its start and `match.open` later.
+
+import { LockstrideError } from "../base/errors.ts";
+import type { Platform } from "../base/platform.ts";
+import { cleanText } from "../base/text.ts";
+import { parseCoordinatorUrl } from "../connect/coordinator-client.ts";
+import { addressDialler } from "../lockstep/dialler.ts";
+import type { Machine } from "../lockstep/machine.ts";
+import { passwordKey } from "../lockstep/password.ts";
+import { MAX_TITLE_LENGTH } from "../wire/coordinator.ts";
+import { invalidOption } from "./check-options.ts";
+import type { Networking } from "./networking.ts";
+import type { OpenOptions } from "./options.ts";
+import { DEFAULT_PORT } from "./target.ts";
+
+export function coordinatorOf(platform: Platform, value: string | URL | undefined): URL | undefined {
+  if (value === undefined) return undefined;
+  if (!platform.web)
+    throw invalidOption("The simulated network has no coordinator. Leave that option out, and join by address.");
+  return parseCoordinatorUrl(String(value));
+}
+
+/**
+ * Opens the port and registers the match. On failure it is offline again, as it was.
+ * With `mayStayOffline`, a browser without a coordinator is no failure.
+ */
+export async function goOnline(
+  machine: Machine,
+  networking: Networking,
+  options: OpenOptions,
+  mayStayOffline: boolean,
+): Promise<void> {
+  const { platform } = machine;
+  const { port = DEFAULT_PORT, bind, relay, password } = options;
+  const coordinator = coordinatorOf(platform, options.coordinator);
+  const visibility = options.visibility ?? (coordinator ? "invite" : "lan");
+  if (visibility !== "lan" && !coordinator) {
+    throw invalidOption(`The visibility "${visibility}" needs the option coordinator. Give its URL, or use "lan".`);
+  }
+  const socket = await platform.openSocket({ port, bind });
+  if (machine.closedBy || (socket.port === null && visibility === "lan")) {
+    await socket.close();
+    if (machine.closedBy) throw machine.closedBy;
+    if (mayStayOffline && !options.visibility) return;
+    throw invalidOption(
+      'A browser has no port to be joined at. Give a coordinator, and the visibility "invite" or "public".',
+    );
+  }
+
+  const offline = machine.charter!;
+  const hostName = machine.seat?.name ?? machine.occupant.name;
+  const title = options.title ?? (hostName ? `${hostName}'s game` : machine.rules.name).slice(0, MAX_TITLE_LENGTH);
+  machine.charter = {
+    ...offline,
+    maxPlayers: options.maxPlayers ?? offline.maxPlayers,
+    passwordKey: password === undefined ? offline.passwordKey : password ? passwordKey(password) : undefined,
+    listing: {
+      visibility,
+      title: cleanText(title),
+      description: cleanText(options.description ?? ""),
+      tags: (options.tags ?? []).map(cleanText),
+      heirSecret: visibility === "lan" ? undefined : networking.heirSecret,
+    },
+  };
+  networking.switchboard.attach(socket);
+  networking.start({ coordinator: visibility === "lan" ? undefined : coordinator, bind, relay });
+  if (!coordinator || visibility === "lan") return;
+  try {
+    await networking.firstRegistration(coordinator);
+  } catch (error) {
+    // A server starts unattended, perhaps before its coordinator does.
+    if (offline.dedicated && error instanceof LockstrideError && error.code === "unreachable") {
+      platform.warn(`${error.message} The server goes on, and registers when it can.`);
+      return;
+    }
+    machine.charter = offline;
+    machine.dialler = addressDialler(machine.endpoint);
+    await networking.withdraw();
+    throw error;
+  }
+}
