@@ -1,4 +1,4 @@
-import { type HostFunction, hostOn, type JoinFunction, joinOn } from "./match/entry.ts";
+import { type BrowseFunction, browseOn, type HostFunction, hostOn, type JoinFunction, joinOn } from "./match/entry.ts";
 import { nodePlatform } from "./platform/node/platform.ts";
 
 export * from "./common.ts";
@@ -8,3 +8,6 @@ export const host: HostFunction = /* @__PURE__ */ hostOn(nodePlatform);
 
 /** Joins a match that another machine hosts. */
 export const join: JoinFunction = /* @__PURE__ */ joinOn(nodePlatform);
+
+/** Lists the matches that can be joined. */
+export const browse: BrowseFunction = /* @__PURE__ */ browseOn(nodePlatform);

@@ -94,7 +94,7 @@ export class LanResponder {
     this.gameHash ??= hashString(this.listing().game);
     if (question.gameHash !== this.gameHash || !this.isWithinRate(asker)) return undefined;
     const listing = this.listing();
-    const notice = encodeNotice({ ...listing, tags: [...listing.tags], players: [...listing.players] });
+    const notice = encodeNotice(listing);
     const parts = partsOf(notice);
     const bytes = parts[question.part];
     if (!bytes) return undefined;

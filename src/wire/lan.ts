@@ -9,6 +9,13 @@ import { ByteReader, ByteWriter } from "../base/bytes.ts";
 import { MalformedError } from "../base/errors.ts";
 import { t, type ValuesOf } from "../game/fields.ts";
 import { counter, playerName, uint32 } from "./common-fields.ts";
+import {
+  MAX_DESCRIPTION_LENGTH,
+  MAX_GAME_TEXT_LENGTH,
+  MAX_TAG_LENGTH,
+  MAX_TAGS,
+  MAX_TITLE_LENGTH,
+} from "./coordinator.ts";
 import { decodeValues, encodeValues } from "./fields.ts";
 import { MAX_PLAYERS } from "./limits.ts";
 
@@ -21,12 +28,8 @@ const Code = { question: 0xf4, answer: 0xf5 } as const;
 const VERSION = 1;
 /** With an answer's other fields, still less than a question. */
 const PART_BYTES = 1150;
-/** These only bound decoding. The options of `host` allow less. */
-const MAX_LINE_LENGTH = 200;
-const MAX_DESCRIPTION_LENGTH = 5000;
-const MAX_TAGS = 32;
 
-const line = t.string(MAX_LINE_LENGTH);
+const gameText = t.string(MAX_GAME_TEXT_LENGTH);
 const partNumber = t.int(0, MAX_NOTICE_PARTS - 1);
 
 const QUESTION = { nonce: uint32, gameHash: uint32, part: partNumber };
@@ -43,14 +46,15 @@ const ANSWER = {
   bytes: t.bytes(PART_BYTES),
 };
 const NOTICE = {
-  game: line,
-  version: line,
+  game: gameText,
+  version: gameText,
   scenario: uint32,
-  title: line,
+  isPublic: t.bool(),
+  title: t.string(MAX_TITLE_LENGTH),
   description: t.string(MAX_DESCRIPTION_LENGTH),
-  tags: t.list(line, MAX_TAGS),
+  tags: t.list(t.string(MAX_TAG_LENGTH), MAX_TAGS),
   players: t.list(playerName, MAX_PLAYERS),
-  maxPlayers: t.int(1, MAX_PLAYERS),
+  maxPlayers: t.int(0, MAX_PLAYERS),
   hasPassword: t.bool(),
 };
 
@@ -84,19 +88,11 @@ export function decodeAnswer(datagram: Uint8Array): Answer | undefined {
   });
 }
 
-/** Leaves out the last players, and then tags, of a notice that would take too many parts. */
+/** Leaves out the last players of a notice that would take too many parts. */
 export function encodeNotice(notice: Notice): Uint8Array {
-  const fitted = {
-    ...notice,
-    title: notice.title.slice(0, MAX_LINE_LENGTH),
-    description: notice.description.slice(0, MAX_DESCRIPTION_LENGTH),
-    tags: notice.tags.slice(0, MAX_TAGS).map((tag) => tag.slice(0, MAX_LINE_LENGTH)),
-  };
-  for (;;) {
-    const bytes = encodeValues(NOTICE, fitted);
-    if (bytes.length <= MAX_NOTICE_PARTS * PART_BYTES) return bytes;
-    const longList = fitted.players.length > 0 ? "players" : "tags";
-    fitted[longList] = fitted[longList].slice(0, Math.floor(fitted[longList].length * 0.9));
+  for (let count = notice.players.length; ; count = Math.floor(count * 0.9)) {
+    const bytes = encodeValues(NOTICE, { ...notice, players: notice.players.slice(0, count) });
+    if (bytes.length <= MAX_NOTICE_PARTS * PART_BYTES || count === 0) return bytes;
   }
 }
 

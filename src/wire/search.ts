@@ -1,0 +1,33 @@
+import { nameKey } from "../base/text.ts";
+import type { Listing } from "./coordinator.ts";
+
+/** Accents and vowel points, but not the marks that are letters of a word, as the vowels of Hindi and Thai are. */
+const ACCENTS = /(?=\p{M})(?:\p{Diacritic}|[\u0300-\u036f]|[\u0653-\u0655])/gu;
+/** Letters whose stroke or ligature Unicode does not take apart. */
+const PLAIN: Readonly<Record<string, string>> = { Ø: "O", Ł: "L", Đ: "D", Ð: "D", Ħ: "H", Ŧ: "T", Æ: "AE", Œ: "OE" };
+const FUSED = new RegExp(`[${Object.keys(PLAIN).join("")}]`, "g");
+
+export interface SearchText {
+  readonly all: string;
+  readonly tags: readonly string[];
+}
+
+export function searchTextOf({
+  title,
+  description,
+  tags,
+}: Pick<Listing, "title" | "description" | "tags">): SearchText {
+  return { all: fold([title, description, ...tags].join(" ")), tags: tags.map(fold) };
+}
+
+/** A game matches when every word is somewhere in its text, and it has every tag. */
+export function matcherFor(search: string, tags: readonly string[]): (text: SearchText) => boolean {
+  const words = [...new Set(fold(search).split(" "))].filter(Boolean);
+  const wanted = tags.map(fold);
+  return (text) => wanted.every((tag) => text.tags.includes(tag)) && words.every((word) => text.all.includes(word));
+}
+
+function fold(text: string): string {
+  const bare = nameKey(text).normalize("NFD").replace(ACCENTS, "").normalize("NFC");
+  return bare.replace(FUSED, (letter) => PLAIN[letter]!);
+}
