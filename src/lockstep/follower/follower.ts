@@ -42,6 +42,8 @@ export class Follower implements Role {
   private awaitedTurn: number | undefined;
   private isWelcomed = false;
   private readonly startedAt: number;
+  /** This master may renumber its epoch while turns are on their way, and those still count. */
+  private readonly leastEpoch: number;
   private keptAliveAt = 0;
   private percentSent = 0;
   /** It travels on another stream than the welcome, and may overtake it. */
@@ -56,6 +58,7 @@ export class Follower implements Role {
   ) {
     this.inbox = new TurnInbox(machine.codec);
     this.startedAt = machine.now();
+    this.leastEpoch = machine.promised.number;
   }
 
   get condition(): Role["condition"] {
@@ -243,7 +246,7 @@ export class Follower implements Role {
 
   private receiveTurns(packet: TurnsPacket): RuleId | undefined {
     const { machine, inbox } = this;
-    if (packet.epoch < machine.promised.number) return "P7";
+    if (packet.epoch < this.leastEpoch) return "P7";
     const rule = inbox.accept(packet, this.playback ? machine.runner.log.last : 0);
     if (rule) return rule;
     if (inbox.isOverflowing) {

@@ -13,6 +13,7 @@ const MAX_STREAM_BACKLOG_BYTES = 1024 * 1024;
 /** The master's newest turn at one moment, and the packets that carry it, each encoded once for all who get it. */
 export class Broadcast {
   private readonly packets = new Map<number, Uint8Array>();
+  private packetsEpoch = 0;
 
   constructor(
     private readonly machine: Machine,
@@ -34,6 +35,8 @@ export class Broadcast {
 
   newest(count: number): Uint8Array {
     const { last } = this.machine.runner.log;
+    if (this.packetsEpoch !== this.machine.epoch.number) this.packets.clear();
+    this.packetsEpoch = this.machine.epoch.number;
     if (!this.packets.has(count)) this.packets.set(count, this.encode(last - count, last));
     return this.packets.get(count)!;
   }
