@@ -43,7 +43,7 @@ export class Follower implements Role {
   private isWelcomed = false;
   private readonly startedAt: number;
   /** This master may renumber its epoch while turns are on their way, and those still count. */
-  private readonly leastEpoch: number;
+  private leastEpoch: number;
   private keptAliveAt = 0;
   private percentSent = 0;
   /** It travels on another stream than the welcome, and may overtake it. */
@@ -178,6 +178,7 @@ export class Follower implements Role {
     if (epoch.master !== link.fingerprint || epoch.number < machine.promised.number) return "M8";
     if (byTurns && !machine.world) return "M2";
     this.isWelcomed = true;
+    this.leastEpoch = epoch.number;
     machine.charter = charter;
     machine.epoch = machine.promised = epoch;
     this.noteMasterAddress();
