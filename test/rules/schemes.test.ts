@@ -53,6 +53,20 @@ test("a backer that claims a huge promise does not stall the election", async ()
   expect(c.stats.epoch).toBe(2);
 });
 
+test("a seat that claims to be the best successor, and never takes over, is passed over", async () => {
+  const { table, b, c, d } = await createScene(4);
+  const e = (await table.join("e")) as Player;
+  await table.advance(1500);
+  const liar = machineOf(b);
+  const { send } = liar;
+  liar.send = (link, message) => {
+    if (message.kind === "stance") send.call(liar, link, { ...message, epoch: { ...message.epoch, number: 99 } });
+  };
+  table.network.machine("a").crash();
+  await table.until(() => [c, d, e].every(({ master, status }) => master === 2 && status === "running"), 15_000);
+  await table.expectInSync([c, d, e]);
+});
+
 test("hellos that claim ever newer promises cannot use up the epoch numbers", async () => {
   const { table, a, b, players, stranger } = await createScene();
   const { charter } = machineOf(a);
