@@ -1,4 +1,4 @@
-import { matcherFor, type SearchText, searchTextOf } from "./search.ts";
+import { matcherFor, type SearchText, searchTextOf } from "../wire/search.ts";
 import type { CodeRecord, Held, ListEntry, ListQuery, Store, Vacant } from "./store.ts";
 
 /** How long, and how many, records outlive their hosts. The oldest go first. */

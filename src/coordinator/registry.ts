@@ -25,6 +25,8 @@ export interface Bid {
   readonly matchId: string;
   readonly seats: readonly string[];
   readonly listing: Listing;
+  /** A bid may wait for a ping, and must not then overwrite that of its machine's next connection. */
+  isWithdrawn(): boolean;
 }
 
 export type Whereabouts =
@@ -50,6 +52,7 @@ export class Registry {
       const record = await this.store.read(code);
       const refusal = await this.refusalOf(bid, record);
       if (refusal) return refusal;
+      if (bid.isWithdrawn()) return "the connection has ended";
       const tenure = { state: "held", sessionId, listing, updatedAt: this.now() } as const;
       const outcome = await this.store.replace(record, { code, matchId, holder: fingerprint, seats, tenure });
       if (outcome === "full") return "the coordinator has no room for more games";

@@ -117,7 +117,8 @@ export class Session {
     return this.change(async () => {
       if (this.heldCode !== code) await this.vacate("released");
       const { id: sessionId, fingerprint } = this;
-      const bid = { code, isOwner, fingerprint, sessionId, matchId, seats, listing: cleaned(listing) };
+      const isWithdrawn = (): boolean => !this.line.isOpen;
+      const bid = { code, isOwner, fingerprint, sessionId, matchId, seats, listing: cleaned(listing), isWithdrawn };
       const refusal = await this.desk.registry.claim(bid);
       if (!refusal) {
         this.heldCode = code;

@@ -1,0 +1,64 @@
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import type { ChannelEvents } from "../../src/base/web.ts";
+import { CoordinatorClient } from "../../src/connect/coordinator-client.ts";
+import { keysFromIdentity } from "../../src/link/keys.ts";
+import { nodePlatform } from "../../src/platform/node/platform.ts";
+import { fromCoordinator, MAX_SILENCE_MS } from "../../src/wire/coordinator.ts";
+
+const CODE = "0000-0000-0000";
+const keys = keysFromIdentity("ada");
+
+beforeEach(() => void vi.useFakeTimers());
+afterEach(() => void vi.useRealTimers());
+
+/** A client in virtual time, whose every dial meets `answer`. */
+function dialling(answer: (events: ChannelEvents) => void) {
+  const dialledAt: number[] = [];
+  function openChannel(_: string, events: ChannelEvents) {
+    dialledAt.push(performance.now());
+    setTimeout(answer, 0, events);
+    return { send() {}, close() {} };
+  }
+  const platform = { ...nodePlatform, web: { ...nodePlatform.web!, openChannel } };
+  const events = { connected() {}, signal() {}, registered() {} };
+  return { dialledAt, client: new CoordinatorClient(platform, new URL("http://127.0.0.1:1/"), keys, events) };
+}
+
+const welcomeThenSilence = (events: ChannelEvents) =>
+  events.message(fromCoordinator.encode({ kind: "welcome", udpPort: 1, seenAs: "127.0.0.1" }));
+
+test("retries start within half a second, spread out, and stay at most five apart", async () => {
+  const { client, dialledAt } = dialling((events) => events.closed("refused"));
+  const lookUp = client.lookUp(CODE).catch((error) => error);
+  await vi.advanceTimersByTimeAsync(300_000);
+  expect(await lookUp).toMatchObject({ code: "unreachable", message: expect.stringContaining("(refused)") });
+  const gaps = dialledAt.slice(1).map((at, index) => at - dialledAt[index]!);
+  expect(gaps[0]).toBeLessThanOrEqual(501);
+  expect(Math.max(...gaps)).toBeLessThanOrEqual(5001);
+  expect(Math.min(...gaps.slice(10))).toBeGreaterThanOrEqual(2500);
+  expect(new Set(gaps.slice(10)).size).toBeGreaterThan(10);
+  client.close();
+  expect(vi.getTimerCount()).toBe(0);
+});
+
+test("a silent coordinator is dialled again, and sooner once it leaves a question unanswered", async () => {
+  const { client, dialledAt } = dialling(welcomeThenSilence);
+  await vi.advanceTimersByTimeAsync(MAX_SILENCE_MS - 1);
+  expect(dialledAt).toHaveLength(1);
+  await vi.advanceTimersByTimeAsync(600);
+  expect(dialledAt).toHaveLength(2);
+  const verdict = client.checkMaster(CODE, "f".repeat(32));
+  await vi.advanceTimersByTimeAsync(3100);
+  expect([await verdict, dialledAt.length]).toEqual(["unknown", 3]);
+});
+
+test("another protocol version is named", async () => {
+  const { publicKey } = keys;
+  const challenge = fromCoordinator.encode({ kind: "challenge", version: 2, publicKey, nonce: publicKey });
+  const { client } = dialling((events) => events.message(challenge));
+  await vi.advanceTimersByTimeAsync(1);
+  expect(client.lastFailure).toMatch(/protocol 2 and this game 1/);
+  const lookUp = client.lookUp(CODE);
+  client.close();
+  await expect(lookUp).rejects.toMatchObject({ code: "closed" });
+});
