@@ -68,7 +68,7 @@ const listing = t.object({
 export type Listing = ValueOf<typeof listing>;
 
 // The position in each table is the kind on the wire: append, never reorder.
-const FROM_MACHINE = {
+export const FROM_MACHINE = {
   /** A machine that was replaced `yields`: it comes back only once its key is free, or the two would take turns. */
   hello: { publicKey: key, proof: key, yields: t.bool() },
   pong: {},
@@ -88,7 +88,7 @@ const FROM_MACHINE = {
   signal: { to: fingerprint, payload },
 };
 
-const FROM_COORDINATOR = {
+export const FROM_COORDINATOR = {
   challenge: { version: t.int(0, 0xff), publicKey: key, nonce: key },
   farewell: { isReplaced: t.bool(), reason },
   welcome: { udpPort: port, seenAs: t.string(64) },

@@ -32,8 +32,8 @@ const PART_BYTES = 1150;
 const gameText = t.string(MAX_GAME_TEXT_LENGTH);
 const partNumber = t.int(0, MAX_NOTICE_PARTS - 1);
 
-const QUESTION = { nonce: uint32, gameHash: uint32, part: partNumber };
-const ANSWER = {
+export const QUESTION = { nonce: uint32, gameHash: uint32, part: partNumber };
+export const ANSWER = {
   nonce: uint32,
   /** The same on every subnet that the host is on. */
   hostId: uint32,
@@ -45,7 +45,7 @@ const ANSWER = {
   lastPart: partNumber,
   bytes: t.bytes(PART_BYTES),
 };
-const NOTICE = {
+export const NOTICE = {
   game: gameText,
   version: gameText,
   scenario: uint32,

@@ -33,7 +33,7 @@ const candidates = t.object({
 });
 
 // The position in this table is the kind on the wire: append, never reorder.
-const SHAPES = {
+export const SHAPES = {
   /** `pass` is the invite code, or among members the match's id. */
   offer: { call, round: uint32, pass: t.string(32), candidates },
   answer: { call, round: uint32, candidates },

@@ -3,7 +3,13 @@
 import { LockstrideError, MalformedError } from "../../src/base/errors.ts";
 import type { Random } from "../../src/game/types.ts";
 import { openReplay } from "../../src/index.ts";
-import { decodeContent, decodeLoad, decodeWorld, encodeWorld } from "../../src/lockstep/world/snapshot.ts";
+import {
+  decodeContent,
+  decodeLoad,
+  decodeWorld,
+  encodeContent,
+  encodeWorld,
+} from "../../src/lockstep/world/snapshot.ts";
 import { decodeFile, encodeFile, type FileKind } from "../../src/match/files/container.ts";
 import { decodeSave } from "../../src/match/files/save-file.ts";
 import { decodeKeyframe, keyframeRecord, RecordKind } from "../../src/match/replay/format.ts";
@@ -18,6 +24,7 @@ import { decodeFrames, encodeFrames } from "../../src/wire/frames.ts";
 import { decodeMessage, encodeMessage, type Message } from "../../src/wire/messages.ts";
 import { decodePacket } from "../../src/wire/packets.ts";
 import { classes, sampler } from "../state/states.ts";
+import { connectingFormats } from "./connecting.ts";
 import { type Corpus, everyField, game, inventCommand } from "./corpus.ts";
 import { invent, mutate, oneOf } from "./mutate.ts";
 
@@ -112,11 +119,12 @@ export function decodersOf(corpus: Corpus, random: Random): Decoder[] {
     decoder("turns", 80, from(corpus.turns), readTurn, malformed),
     decoder("state snapshots", 100, from(states), readState, malformedOrNewer),
     decoder("compression", 20, from(packed), decompress, malformed),
-    decoder("content", 20, from([machine.content.bytes]), decodeContent, malformed),
+    decoder("content", 20, from([encodeContent(machine.content.files)]), decodeContent, malformed),
     decoder("world snapshots", 50, from(corpus.worlds), readWorld, malformedOrNewer),
     decoder("load blobs", 15, () => mutatePacked(corpus.load), readLoad, malformedOrNewer),
     decoder("saves", 10, () => mutateFile("save", corpus.save), readSave, reported),
     decoder("replays", 5, () => mutateFile("replay", oneOf(random, corpus.replays)), playReplay, reported),
     decoder("report files", 10, () => mutateFile("desync report", corpus.report), readReportFile, reported),
+    ...connectingFormats(random).map(([name, samples, decode]) => decoder(name, 10, from(samples), decode, never)),
   ];
 }

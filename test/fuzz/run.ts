@@ -42,7 +42,7 @@ let total = 0;
 
 function printRow(name: string, count: number, note: string): void {
   total += count;
-  console.log(`${name.padEnd(20)}${String(count).padStart(8)} inputs, ${note}`);
+  console.log(`${name.padEnd(22)}${String(count).padStart(8)} inputs, ${note}`);
 }
 
 for (const decoder of decoders) {

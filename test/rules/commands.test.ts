@@ -82,7 +82,7 @@ describe("when a command runs", () => {
     [40, "fastest", 60],
   ] as const)("C5: %i ticks a second at the %s speed are kept to %i", async (tickRate, speed, kept) => {
     const table = new Table({}, diaryGame({ tickRate }));
-    const [a, b] = (await table.seat(2)) as [Player, Player];
+    const [a, b] = (await table.seat(2)) as Player[] as [Player, Player];
     b.setSpeed(speed);
     await table.advance(3000);
     const { tick } = a;
