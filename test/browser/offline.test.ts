@@ -40,13 +40,13 @@ test("a browser hosts a game with no network, saves it and goes on from the save
     const save = await match.save();
     await match.leave();
     const resumed = await host(game, { name: "Ada", save });
-    const refusal = await host(game, { visibility: "lan" }).catch((error) => error.message);
+    const refusal = await host(game, { visibility: "lan" }).catch((error) => error.code);
     return { port: match.port, seat: resumed.seat, unit: resumed.state.units.get(0), refusal };
   });
   expect(seen).toEqual({
     port: null,
     seat: 0,
     unit: { x: 45, goal: 45 },
-    refusal: expect.stringContaining("A browser cannot be joined by address"),
+    refusal: "invalid-option",
   });
 });
