@@ -16,6 +16,8 @@ import type { Switchboard } from "./switchboard.ts";
 
 /** Often enough to keep a router's mapping, so that the address is right when a call comes. */
 const STUN_EVERY_MS = 20_000;
+/** A master's first STUN request waits for the coordinator's probe, which it might let in. */
+const PROBE_HEAD_START_MS = 200;
 const MAX_CALLS = 512;
 const MAX_CALLS_PER_PEER = 4;
 
@@ -40,8 +42,9 @@ export class Connector {
   readonly consent: RelayConsent;
   readonly bind: string | undefined;
   readonly isUrgent: () => boolean;
-  reachability: Reachability = "unknown";
   stunServer: Address | undefined;
+  private probeResult: Reachability = "unknown";
+  private wasProbedUnasked = false;
   private readonly outside: OutsideAddress;
   private readonly calls = new Map<string, Call>();
   private readonly stunAlarm: Alarm;
@@ -63,12 +66,19 @@ export class Connector {
       connected: () => void this.connected(),
       signal: (from, fromHost, payload) => this.signalled(from, fromHost, payload),
       registered: ({ accepted, reason, reachability }) => {
-        this.reachability = reachability;
+        this.probeResult = reachability;
         options.registered(accepted, reason);
       },
     });
     switchboard.intercept = (datagram, from) => this.receive(datagram, from);
     switchboard.onClose = () => this.close();
+  }
+
+  /** Some routers admit anything from an IP address that was written to, so a probe after STUN proves nothing of them. */
+  get reachability(): Reachability {
+    const { address } = this.outside;
+    const isTranslated = address !== undefined && !this.switchboard.localAddresses().includes(address);
+    return this.probeResult === "direct" && isTranslated && !this.wasProbedUnasked ? "behind-router" : this.probeResult;
   }
 
   get hasOutsideAddress(): boolean {
@@ -121,7 +131,8 @@ export class Connector {
       : await this.switchboard.resolve(host, udpPort!, false).catch(() => []);
     // The family that the coordinator was reached by is known to work.
     this.stunServer = addresses.find((it) => it.startsWith("[") === seenAs?.includes(":")) ?? addresses[0];
-    this.refreshOutsideAddress();
+    if (this.client.hasClaim && !this.outside.hasAsked) this.stunAlarm.ringIn(PROBE_HEAD_START_MS);
+    else this.refreshOutsideAddress();
     for (const call of this.calls.values()) if (call instanceof OutgoingCall && !call.theirs) call.retrySoon();
   }
 
@@ -143,12 +154,10 @@ export class Connector {
   private receive(datagram: Uint8Array, from: Address): boolean {
     const punch = decodePunch(datagram);
     if (punch) this.calls.get(punch.call)?.punched(punch.punch, from);
-    return (
-      punch !== undefined ||
-      this.relays.receiveDatagram(datagram, from) ||
-      this.outside.receive(datagram) ||
-      this.client.receiveDatagram(datagram, from)
-    );
+    if (punch || this.relays.receiveDatagram(datagram, from) || this.outside.receive(datagram)) return true;
+    const isProbe = this.client.receiveDatagram(datagram, from);
+    this.wasProbedUnasked ||= isProbe && !this.outside.hasAsked;
+    return isProbe;
   }
 
   private async close(): Promise<void> {

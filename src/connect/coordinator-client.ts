@@ -75,6 +75,10 @@ export class CoordinatorClient {
     return this.connection.welcome !== undefined;
   }
 
+  get hasClaim(): boolean {
+    return this.registration.isWanted;
+  }
+
   /** Why there is no connection, as a clause. */
   get lastFailure(): string | undefined {
     return this.connection.lastFailure;

@@ -27,6 +27,10 @@ export class OutsideAddress {
     this.alarm = new Alarm(platform, () => this.sendRequest());
   }
 
+  get hasAsked(): boolean {
+    return this.server !== undefined;
+  }
+
   ask(server: Address): void {
     if (this.platform.now() - this.askedAt < FRESH_MS) return;
     this.askedAt = this.platform.now();

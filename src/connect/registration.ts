@@ -57,6 +57,10 @@ export class Registration {
     this.alarm = new Alarm(platform, () => this.update());
   }
 
+  get isWanted(): boolean {
+    return this.wanted !== undefined;
+  }
+
   set(claim: Claim | undefined): void {
     this.wanted = claim && { claim, at: this.platform.now() };
     if (claim) {
