@@ -29,7 +29,7 @@ export function openPipe(events: RtcEvents, start: (events: ConnectionEvents) =>
   let state: "opening" | "open" | "closed" = "opening";
   let connection: Connection | undefined;
   let isDescribed = false;
-  let candidates = 0;
+  const candidateHosts: (string | undefined)[] = [];
   let deadline = setTimeout(fail, OPEN_TIMEOUT_MS, "no path between the two machines answered");
 
   function close(): void {
@@ -55,7 +55,7 @@ export function openPipe(events: RtcEvents, start: (events: ConnectionEvents) =>
         if (state !== "opening") return;
         state = "open";
         clearTimeout(deadline);
-        events.opened(routeOf(ends));
+        events.opened(routeOf(ends, candidateHosts));
       },
       datagram(bytes) {
         if (state === "open") events.datagram(bytes);
@@ -73,7 +73,8 @@ export function openPipe(events: RtcEvents, start: (events: ConnectionEvents) =>
       if (signal?.kind === "description" && !isDescribed) {
         isDescribed = true;
         connection?.describe(signal.sdp);
-      } else if (signal?.kind === "candidate" && isDescribed && candidates++ < MAX_CANDIDATES) {
+      } else if (signal?.kind === "candidate" && isDescribed && candidateHosts.length < MAX_CANDIDATES) {
+        candidateHosts.push(signal.ownHost);
         connection?.addCandidate(signal.line);
       }
     },

@@ -15,7 +15,8 @@ const PRIVATE_HOST = /^(10\.|127\.|169\.254\.|172\.(1[6-9]|2\d|3[01])\.|192\.168
 const FIRST_UNPRIVILEGED_PORT = 1024;
 
 export type Signal =
-  { readonly kind: "description"; readonly sdp: string } | { readonly kind: "candidate"; readonly line: string };
+  | { readonly kind: "description"; readonly sdp: string }
+  | { readonly kind: "candidate"; readonly line: string; readonly ownHost: string | undefined };
 
 /** One end of the pair of addresses that ICE chose. Browsers withhold some addresses. */
 export interface PairEnd {
@@ -51,12 +52,14 @@ export function readSignal(text: string): Signal | undefined {
   const [, priority, host, port, type] = CANDIDATE.exec(text) ?? [];
   if (!(Number(port) >= FIRST_UNPRIVILEGED_PORT && Number(port) <= 0xffff)) return undefined;
   const origin = type === "srflx" ? " raddr 0.0.0.0 rport 0" : "";
-  return { kind: "candidate", line: `candidate:${priority} 1 udp ${priority} ${host} ${port} typ ${type}${origin}` };
+  const line = `candidate:${priority} 1 udp ${priority} ${host} ${port} typ ${type}${origin}`;
+  return { kind: "candidate", line, ownHost: type === "host" ? host : undefined };
 }
 
-/** An address that was learnt from the peer's own packets is a router's only if it is a public one. */
-export function routeOf(ends: readonly PairEnd[]): "direct" | "punched" {
+/** An address that was learnt from packets is a router's if it is public and none of the peer's `ownHosts`. */
+export function routeOf(ends: readonly PairEnd[], ownHosts: readonly (string | undefined)[]): "direct" | "punched" {
+  const isPublic = (address: string) => /^\d/.test(address) && !PRIVATE_HOST.test(address);
   const isRouter = ({ type, address }: PairEnd) =>
-    type === "srflx" || (type === "prflx" && /^\d/.test(address ?? "") && !PRIVATE_HOST.test(address!));
+    type === "srflx" || (type === "prflx" && isPublic(address ?? "") && !ownHosts.includes(address!));
   return ends.some(isRouter) ? "punched" : "direct";
 }

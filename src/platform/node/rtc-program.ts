@@ -35,7 +35,9 @@ function report(...message) {
 function connect(id, { offers, ...config }) {
   const peer = new PeerConnection("", { ...config, disableAutoNegotiation: true });
   peer.onLocalDescription((sdp) => report(id, "described", sdp));
-  peer.onLocalCandidate((line) => report(id, "candidate", line));
+  // A peer that can reach this end before its answer is in place races the package's check of its certificate.
+  let held = offers ? [] : undefined;
+  peer.onLocalCandidate((line) => (held ? held.push(line) : report(id, "candidate", line)));
   peer.onStateChange((state) => {
     if (state === "failed") report(id, "closed", "no path between the two machines answers");
   });
@@ -56,6 +58,8 @@ function connect(id, { offers, ...config }) {
     describe(sdp) {
       peer.setRemoteDescription(sdp, offers ? "answer" : "offer");
       if (!offers) peer.setLocalDescription("answer");
+      for (const line of held ?? []) report(id, "candidate", line);
+      held = undefined;
     },
     addCandidate: (line) => peer.addRemoteCandidate(line, "0"),
     send: (bytes) => channel.bufferedAmount() < MAX_BUFFERED_BYTES && channel.sendMessageBinary(bytes),
