@@ -55,7 +55,7 @@ describe("browse", () => {
       ["a:1000", false],
       ["a:1001", false],
     ]);
-    await table.network.run(table.matches[0].leave());
+    await table.network.run(table.matches[0]!.leave());
     expect(addressesOf(await look(table))).toEqual(["a:1002", "a:1001"]);
   });
 
@@ -75,7 +75,7 @@ describe("browse", () => {
     expect(addressesOf(await look(table))).toEqual(["a:7340"]);
     table.machine("a").crash();
     await table.advance(4000);
-    expect(addressesOf(await look(table))).toEqual([`b:${b.port}`]);
+    expect(addressesOf(await look(table))).toEqual([`b:${b!.port}`]);
   });
 
   test("keeps to its own computer on loopback, at either end", async () => {

@@ -1,4 +1,5 @@
 import { sha256 } from "@noble/hashes/sha2.js";
+import type { Context, JoinProgress } from "lockstride";
 import { describe, expect, test, vi } from "vitest";
 import { ContentCache } from "../../src/lockstep/content/cache.ts";
 import { ContentSupply } from "../../src/lockstep/content/supply.ts";
@@ -9,7 +10,7 @@ import { diaryGame, dropsOf, longestGap, Table } from "./harness.ts";
 const KB = 1000;
 
 /** Bytes that do not compress, so that traffic shows what was sent. */
-function noise(length, seed = 1) {
+function noise(length: number, seed = 1) {
   let state = seed;
   return Uint8Array.from({ length }, () => {
     state = (Math.imul(state, 1_664_525) + 1_013_904_223) | 0;
@@ -21,7 +22,7 @@ const content = { "maps/one": noise(200 * KB, 1), "maps/two": noise(100 * KB, 2)
 
 /** Every tick depends on the names, order and bytes of the content. */
 const reader = diaryGame({
-  step(state, ctx) {
+  step(state: { seen: unknown; objects: number }, ctx: Context) {
     state.seen = Object.entries(ctx.content).map(([name, bytes]) => [name, bytes.length, bytes.at(-ctx.tick)]);
     state.objects = new Set(Object.values(ctx.content)).size;
   },
@@ -34,22 +35,22 @@ async function hosted(options = {}, conditions = {}) {
 }
 
 /** Joins and leaves, and returns how many hundred kilobytes that took. */
-async function visit(table, options, target?) {
+async function visit(table: Table, options: object, target = table.matches[0]!) {
   const before = table.machine("b").traffic.received;
   const match = await table.join("b", options, target);
   const received = table.machine("b").traffic.received - before;
-  await table.expectInSync([target ?? table.matches[0], match]);
+  await table.expectInSync([target, match]);
   await table.network.run(match.leave());
   return Math.round(received / (100 * KB));
 }
 
-const failure = (code, words) => ({ code, message: expect.stringContaining(words) });
+const failure = (code: string, words: string) => ({ code, message: expect.stringContaining(words) });
 
-function progressInto(fractions) {
-  return ({ stage, fraction }) => stage === "downloading" && fractions.push(fraction);
+function progressInto(fractions: number[]) {
+  return ({ stage, fraction }: JoinProgress) => stage === "downloading" && fractions.push(fraction);
 }
 
-function expectRising(fractions) {
+function expectRising(fractions: number[]) {
   expect(fractions).toEqual(fractions.toSorted((x, y) => x - y));
   expect([fractions[0], fractions.at(-1)]).toEqual([0, 1]);
 }
@@ -57,7 +58,7 @@ function expectRising(fractions) {
 describe("a joiner", () => {
   test.each([1, 2, 3, 4])("gets content over a bad link, with one rising fraction (seed %d)", async (seed) => {
     const table = await hosted({}, { seed, loss: 0.15, reorder: 0.2 });
-    const fractions = [];
+    const fractions: number[] = [];
     const b = await table.join("b", { onProgress: progressInto(fractions) });
     expectRising(fractions);
     expect(new Set(fractions).size).toBeGreaterThan(10);
@@ -78,7 +79,7 @@ describe("a joiner", () => {
     const odd = Object.fromEntries([...names.map((name) => [name, noise(100 * KB)]), ["empty", new Uint8Array()]]);
     const table = await hosted({ content: odd });
     expect(await visit(table, { dataDir: "data" })).toBe(1);
-    const entries = await table.machine("b").openStorage("data").list("content");
+    const entries = await table.machine("b").openStorage("data")!.list("content");
     expect(entries.filter((name) => name !== "recent-v1")).toEqual([expect.stringMatching(/^[0-9a-f]{64}-100000$/)]);
   });
 
@@ -89,7 +90,7 @@ describe("a joiner", () => {
       failure("incompatible", 'differs from the host\'s in: "maps/two". '),
     );
     await table.advance(500);
-    expect(table.matches[0].players).toHaveLength(1);
+    expect(table.matches[0]!.players).toHaveLength(1);
   });
 
   test("refuses more than its limit before anything is downloaded", async () => {
@@ -110,17 +111,17 @@ describe("a joiner", () => {
     const offer = vi.spyOn(ContentSupply.prototype, "offer");
     const joined = table.joining("b", { dataDir: "data" });
     await table.until(() => offer.mock.contexts.length > 0);
-    offer.mock.contexts[0].content.files["maps/two"] = swapped;
+    (offer.mock.contexts[0] as { content: { files: typeof content } }).content.files["maps/two"] = swapped;
     offer.mockRestore();
     await expect(table.network.run(joined)).rejects.toMatchObject(
       failure("incompatible", `"maps/two" cannot be read: ${cause}`),
     );
-    const entries = await table.machine("b").openStorage("data").list("content");
+    const entries = await table.machine("b").openStorage("data")!.list("content");
     expect(entries.filter((name) => name.includes("00000"))).toEqual([expect.stringMatching(/-200000$/)]);
   });
 
   test("that has the content in its own copies is in as soon as one of a match without any", async () => {
-    async function timeToJoin(files) {
+    async function timeToJoin(files: object) {
       const table = await hosted({ content: files });
       await table.join("b", { content: files });
       return table.network.now;
@@ -142,7 +143,7 @@ describe("the cache", () => {
   test.each([noise(100 * KB, 9), noise(10)])("replaces a damaged entry", async (damaged) => {
     const table = await hosted();
     await visit(table, options);
-    const storage = table.machine("b").openStorage("data");
+    const storage = table.machine("b").openStorage("data")!;
     const entry = (await storage.list("content")).find((name) => name.endsWith("-100000"));
     await storage.write(`content/${entry}`, damaged);
     await storage.write("content/recent-v1", damaged);
@@ -165,11 +166,11 @@ describe("the cache", () => {
   ])("evicts the longest unused beyond %o", async (limits) => {
     const machine = new Table().machine("a");
     const files = [1, 2, 3, 4].map((seed) => ({ name: "", size: 100, hash: sha256(noise(100, seed)) }));
-    const open = () => new ContentCache(machine, machine.openStorage("data"), limits);
+    const open = () => new ContentCache(machine, machine.openStorage("data")!, limits);
     for (const index of [0, 1, 2, 0, 3]) {
       const cache = open();
-      cache.reserve([files[index]]);
-      cache.keep(files[index], noise(100, index + 1));
+      cache.reserve([files[index]!]);
+      cache.keep(files[index]!, noise(100, index + 1));
       await cache.settled;
     }
     const found = await Promise.all(files.map((file) => open().find(file)));
@@ -199,7 +200,7 @@ describe("the host", () => {
     const b = await table.join("b", { onProgress: () => (snapshotTurn ??= install.mock.calls[0]?.[0].turn) });
     install.mockRestore();
     expect(b.tick).toBeGreaterThan(1000);
-    expect(b.tick - snapshotTurn).toBeLessThan(100);
+    expect(b.tick - snapshotTurn!).toBeLessThan(100);
   });
 
   test("frees the slot of a download that stalls", async () => {
@@ -216,8 +217,8 @@ describe("the host", () => {
   test("drops an order that is repeated, out of order or for no file", async () => {
     const table = await hosted();
     const message = Master.prototype.message;
-    const verdicts = [];
-    const spy = vi.spyOn(Master.prototype, "message").mockImplementation(function (link, heard) {
+    const verdicts: unknown[] = [];
+    const spy = vi.spyOn(Master.prototype, "message").mockImplementation(function (this: Master, link, heard) {
       if (heard.kind !== "contentWanted") return message.call(this, link, heard);
       for (const files of [[2], [1, 0], [0, 0], heard.files, heard.files]) {
         verdicts.push(message.call(this, link, { ...heard, files }));
@@ -230,7 +231,7 @@ describe("the host", () => {
 
   test("goes on with a download where a broken link left it", async () => {
     const table = await hosted({ content: { big: noise(1000 * KB) }, uploadBytesPerSecond: 300 * KB });
-    const fractions = [];
+    const fractions: number[] = [];
     const joined = table.joining("b", { onProgress: progressInto(fractions) });
     await table.until(() => table.machine("b").traffic.received > 700 * KB);
     table.machine("b").disconnect();
@@ -246,7 +247,7 @@ describe("the host", () => {
     const table = new Table({}, reader);
     const [, b, c] = await table.seat(3, { content });
     table.machine("a").crash();
-    await table.until(() => c.master === 1 && c.status === "running");
-    await table.expectInSync([b, c, await table.join("d", {}, b)]);
+    await table.until(() => c!.master === 1 && c!.status === "running");
+    await table.expectInSync([b!, c!, await table.join("d", {}, b)]);
   });
 });

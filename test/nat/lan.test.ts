@@ -3,8 +3,15 @@
 //   left 10.61.0.2 --- 10.61.0.1 middle 10.62.4.1 --- 10.62.7.2 right
 
 import { execFileSync } from "node:child_process";
-import { expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { start } from "../cli/processes.ts";
+import { type Bundle, bundle } from "../processes/bundle.ts";
+
+let machine: Bundle;
+beforeAll(async () => {
+  machine = await bundle({ entryPoints: ["test/nat/lan-machine.ts"] });
+});
+afterAll(() => machine.remove());
 
 const [left, middle, right] = ["left", "middle", "right"].map((name) => `lockstride-lan-${process.pid}-${name}`) as [
   string,
@@ -36,16 +43,7 @@ function buildNetwork(): void {
 }
 
 function run(namespace: string, ...args: string[]) {
-  return start("ip", [
-    "netns",
-    "exec",
-    namespace,
-    process.execPath,
-    "--import",
-    "tsx",
-    "test/nat/lan-machine.ts",
-    ...args,
-  ]);
+  return start("ip", ["netns", "exec", namespace, process.execPath, machine.path, ...args]);
 }
 
 async function hostIn(namespace: string, ...args: string[]): Promise<string> {
