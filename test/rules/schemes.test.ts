@@ -41,15 +41,13 @@ test("players who have left cannot vote a master out of office", async () => {
 
 test("a backer that claims a huge promise does not stall the election", async () => {
   const { table, b, c, d } = await createScene(4);
-  const e = (await table.join("e")) as Player;
-  await table.advance(1500);
-  const liar = machineOf(e);
+  const liar = machineOf(d);
   const { send } = liar;
-  liar.send = (link, message) => {
-    if (message.kind === "stance") send.call(liar, link, { ...message, promised: 2 ** 32 - 1 });
+  liar.send = (link, message, stream) => {
+    send.call(liar, link, message.kind === "stance" ? { ...message, promised: 2 ** 32 - 1 } : message, stream);
   };
   table.network.machine("a").crash();
-  await table.until(() => [b, c, d].every(({ master, status }) => master === 1 && status === "running"), 5000);
+  await table.until(() => [b, c].every(({ master, status }) => master === 1 && status === "running"), 5000);
   expect(c.stats.epoch).toBe(2);
 });
 
@@ -116,6 +114,15 @@ test("spectators with new keys share one budget for chat", async () => {
   }
   await table.advance(1000);
   expect(b.heard.chat.length).toBe(300);
+});
+
+test("a listener that cannot keep up with the chat misses lines, and keeps its link", async () => {
+  const { table, a, b } = await createScene(2);
+  const link = linkBetween(a, b);
+  for (const _ of range(2500)) masterOf(a).request({ kind: "chat", text: "☃".repeat(1000) });
+  expect(link.backlog(Stream.messages)).toBeLessThan(520 * 1024);
+  await table.until(() => b.heard.chat.length > 250);
+  expect([link.isOpen, b.status]).toEqual([true, "running"]);
 });
 
 test("evidence that inflates far beyond the master's own world is not read", async () => {
