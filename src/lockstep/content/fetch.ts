@@ -12,7 +12,7 @@ import { cleanText } from "../../base/text.ts";
 import { decompress } from "../../state/compress.ts";
 import { MAX_CONTENT_BYTES } from "../../wire/limits.ts";
 import type { ListedFile, Message } from "../../wire/messages.ts";
-import { fail, readOrFail } from "../follower/download.ts";
+import { fail, readOrFail } from "../follower/install.ts";
 import type { Machine } from "../machine.ts";
 import type { ContentCache } from "./cache.ts";
 import { hashOfList, type PackedContent, PIECE_BYTES, sizeOf } from "./list.ts";

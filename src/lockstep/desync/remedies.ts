@@ -45,14 +45,14 @@ export class Remedies {
     for (const { fingerprint } of sides.slice(1).flat()) {
       const member = this.master.members.get(fingerprint);
       if (!isChosen && !this.countRepair(fingerprint)) this.hopeless.set(fingerprint, Number.POSITIVE_INFINITY);
-      else if (member) this.master.resync(member);
+      else if (member) this.master.reception.resync(member);
     }
     if (isChosen) this.playOn();
   }
 
   /** For a member that is wrong with no other side to show for it. */
   repairMember(member: Member): void {
-    if (this.countRepair(member.fingerprint)) this.master.resync(member);
+    if (this.countRepair(member.fingerprint)) this.master.reception.resync(member);
     else this.drop(member.fingerprint);
   }
 
@@ -110,7 +110,7 @@ export class Remedies {
     const reason = "This machine was out of sync, and the host chose to play on without it. Join again to get back in.";
     for (const member of members) {
       if (seats.length === 0) {
-        master.resync(member);
+        master.reception.resync(member);
         continue;
       }
       if (leader) machine.send(member.link, { kind: "part", matchId, leader: leader.fingerprint, seats });

@@ -12,16 +12,14 @@ import type { RuleId } from "../../base/rules.ts";
 import { cleanText } from "../../base/text.ts";
 import { type Link, Stream } from "../../link/link.ts";
 import { MAX_SNAPSHOT_BYTES } from "../../state/snapshot.ts";
-import { encodeValues } from "../../wire/fields.ts";
-import { type Message, toMeasure } from "../../wire/messages.ts";
+import type { Message } from "../../wire/messages.ts";
 import { encodePacket, type Packet, type TurnsPacket } from "../../wire/packets.ts";
 import { partWays } from "../desync/parting.ts";
 import type { Machine } from "../machine.ts";
-import { passwordProof } from "../password.ts";
 import { type Request, type Role, SILENCE_MS, type Stance } from "../role.ts";
-import { seenFromHere } from "../succession/directory.ts";
 import { type Loss, Seeker } from "../succession/seeker.ts";
-import { installSnapshot } from "./download.ts";
+import { Download } from "./download.ts";
+import { helloOf } from "./hello.ts";
 import { JitterBuffer } from "./jitter-buffer.ts";
 import { Playback } from "./playback.ts";
 import { TurnInbox } from "./turn-inbox.ts";
@@ -29,26 +27,18 @@ import { TurnInbox } from "./turn-inbox.ts";
 const WELCOME_TIMEOUT_MS = 5000;
 const KEEP_ALIVE_EVERY_MS = 400;
 const MAX_MASTER_MESSAGE_BYTES = 1024 * 1024;
-/** Shorter messages arrive before anyone could read a progress bar. */
-const PROGRESS_WORTHY_BYTES = 16 * 1024;
-const PROGRESS_STEP_PERCENT = 5;
 
 /** The role of a machine that has a master. */
 export class Follower implements Role {
   readonly jitter = new JitterBuffer();
   readonly inbox: TurnInbox;
+  private readonly download: Download;
   private playback: Playback | undefined;
-  /** While a snapshot is awaited: the turn to catch up to afterwards. */
-  private awaitedTurn: number | undefined;
   private isWelcomed = false;
   private readonly startedAt: number;
   /** This master may renumber its epoch while turns are on their way, and those still count. */
   private leastEpoch: number;
   private keptAliveAt = 0;
-  private percentSent = 0;
-  /** It travels on another stream than the welcome, and may overtake it. */
-  private contentList: Message<"contentList"> | undefined;
-  private hasAskedForContent = false;
 
   /** `before` is what to go back to if this master does not have it: a loss, or the first dialling. */
   constructor(
@@ -57,6 +47,7 @@ export class Follower implements Role {
     private readonly before: Loss | ((wasNotMaster: boolean) => void),
   ) {
     this.inbox = new TurnInbox(machine.codec);
+    this.download = new Download(machine, link);
     this.startedAt = machine.now();
     this.leastEpoch = machine.promised.number;
   }
@@ -78,36 +69,12 @@ export class Follower implements Role {
 
   start(): void {
     const { machine, link } = this;
-    const { charter, occupant, rules, runner, world } = machine;
+    const { runner, world } = machine;
     link.setReceiveLimit(Stream.messages, MAX_MASTER_MESSAGE_BYTES);
     link.setReceiveLimit(Stream.turns, MAX_SNAPSHOT_BYTES);
     link.setReceiveLimit(Stream.transfers, MAX_SNAPSHOT_BYTES);
     if (world) runner.log.dropAfter(world.turn);
-    const passwordKey = charter?.passwordKey ?? occupant.passwordKey;
-    machine.send(link, {
-      kind: "hello",
-      game: rules.name,
-      version: rules.version,
-      scenario: machine.scenario.parts,
-      name: occupant.name,
-      profile: encodeValues(rules.profile, occupant.profile),
-      spectate: occupant.spectate,
-      lasting: occupant.lasting,
-      session: machine.session,
-      port: machine.port ?? 0,
-      signalled: machine.dialler.isSignalled,
-      passwordProof: passwordKey && passwordProof(passwordKey, link),
-      contentHash: machine.content.hash,
-      returning: charter && { matchId: charter.matchId, promised: machine.promised },
-      resume:
-        world && !machine.witness.needsSnapshot
-          ? {
-              turn: world.turn,
-              history: runner.log.historyAt(world.turn)!,
-              simulationTenthsMs: toMeasure(runner.simulationMs * 10),
-            }
-          : undefined,
-    });
+    machine.send(link, helloOf(machine, link));
   }
 
   review(now: number): void {
@@ -137,7 +104,7 @@ export class Follower implements Role {
   message(link: Link, message: Message): RuleId | undefined {
     if (link !== this.link) return "M8";
     if (message.kind === "refusal") throw new LockstrideError(message.code, cleanText(message.reason));
-    if (message.kind === "contentList") return this.receiveContentList(message);
+    if (message.kind === "contentList") return this.download.receiveList(message);
     if (this.isWelcomed) return this.hear(message);
     if (message.kind === "welcome") return this.welcome(message);
     if (message.kind === "notMaster") this.lose(undefined, true);
@@ -147,11 +114,9 @@ export class Follower implements Role {
   }
 
   progress(link: Link, stream: Stream, receivedBytes: number, totalBytes: number): void {
-    const isSnapshot = stream === Stream.transfers && this.awaitedTurn !== undefined;
-    if (link !== this.link || !(isSnapshot || (stream === Stream.turns && this.playback?.isCaughtUp))) return;
-    if (isSnapshot && this.awaitsContentList) return;
-    const fraction = isSnapshot ? this.noteDownload(receivedBytes / totalBytes) : receivedBytes / totalBytes;
-    if (totalBytes >= PROGRESS_WORTHY_BYTES) this.shareProgress(fraction);
+    if (link !== this.link) return;
+    if (stream === Stream.transfers) this.download.transferMoved(receivedBytes, totalBytes);
+    else if (stream === Stream.turns && this.playback?.isCaughtUp) this.download.turnMoved(receivedBytes, totalBytes);
   }
 
   commandAdded(): void {
@@ -186,7 +151,6 @@ export class Follower implements Role {
     machine.events.changed();
     if (byTurns) this.play(turn);
     else this.awaitSnapshot(turn);
-    this.planContent();
     return undefined;
   }
 
@@ -211,10 +175,7 @@ export class Follower implements Role {
         this.awaitSnapshot(message.turn);
         return;
       case "content":
-        if (!this.hasAskedForContent || this.awaitedTurn === undefined) return "M2";
-        machine.contentFetch!.receive(message);
-        this.shareProgress(this.noteDownload(0));
-        return;
+        return this.download.receiveContent(message);
       case "snapshot":
         return this.receiveSnapshot(message);
       case "presence":
@@ -222,7 +183,7 @@ export class Follower implements Role {
         machine.events.changed();
         return;
       case "introduce":
-        this.introduce(message);
+        machine.directory.introduce(message, link);
         return;
       case "said":
       case "skip":
@@ -264,80 +225,20 @@ export class Follower implements Role {
   private awaitSnapshot(turn: number): void {
     this.playback?.stop();
     this.playback = undefined;
-    this.awaitedTurn = turn;
-    this.noteDownload(0);
-    if (!this.awaitsContentList) this.sendProgress(0);
-  }
-
-  private get awaitsContentList(): boolean {
-    return this.machine.contentFetch?.isComplete === false && !this.hasAskedForContent;
-  }
-
-  private receiveContentList(list: Message<"contentList">): RuleId | undefined {
-    if (this.contentList || this.machine.world) return "M2";
-    this.contentList = list;
-    if (this.isWelcomed) this.planContent();
-    return undefined;
-  }
-
-  private planContent(): void {
-    const { machine, contentList } = this;
-    if (!contentList || !this.awaitsContentList) return;
-    machine.contentFetch!.plan(contentList.files, (wanted) => {
-      if (machine.role !== this) return;
-      this.hasAskedForContent = true;
-      machine.send(this.link, wanted);
-      this.sendProgress(0);
-    });
-  }
-
-  /** Returns how far the whole download has come, given how far the message under way has. */
-  private noteDownload(ofMessage: number): number {
-    const { contentFetch, events, world } = this.machine;
-    const fraction = contentFetch && !world ? contentFetch.advance(ofMessage) : ofMessage;
-    events.progress("downloading", fraction);
-    return fraction;
-  }
-
-  private shareProgress(fraction: number): void {
-    // 0 and 100 have meanings of their own.
-    const percent = Math.min(99, Math.ceil(100 * fraction));
-    if (Math.abs(percent - this.percentSent) >= PROGRESS_STEP_PERCENT) this.sendProgress(percent);
+    this.download.begin(turn);
   }
 
   private receiveSnapshot(message: Message<"snapshot">): RuleId | undefined {
-    const { machine, awaitedTurn } = this;
-    if (awaitedTurn === undefined) return "M2";
-    installSnapshot(machine, message);
-    if (machine.isClosed) return undefined;
-    machine.witness.needsSnapshot = false;
-    machine.events.progress("downloading", 1);
-    this.awaitedTurn = undefined;
-    this.sendProgress(100);
-    this.play(awaitedTurn);
+    const target = this.download.awaitedTurn;
+    if (target === undefined) return "M2";
+    this.download.finish(message);
+    if (!this.machine.isClosed) this.play(target);
     return undefined;
   }
 
   private play(target: number): void {
     this.playback = new Playback(this.machine, this.link, this.inbox, this.jitter, target);
     this.playback.turnsArrived();
-  }
-
-  private introduce({ everyone, contacts, gone }: Message<"introduce">): void {
-    const { directory } = this.machine;
-    const named = new Set(contacts.map(({ fingerprint }) => fingerprint));
-    const unnamed = everyone ? [...directory.contacts.keys()].filter((known) => !named.has(known)) : [];
-    for (const fingerprint of [...gone, ...unnamed])
-      if (fingerprint !== this.link.fingerprint) directory.remove(fingerprint);
-    for (const contact of contacts) {
-      const isMaster = contact.fingerprint === this.link.fingerprint;
-      directory.put({ ...contact, address: isMaster ? this.link.address : seenFromHere(contact.address, this.link) });
-    }
-  }
-
-  private sendProgress(percent: number): void {
-    this.percentSent = percent;
-    this.machine.send(this.link, { kind: "progress", percent });
   }
 
   private lose(farewell?: Pick<Loss, "ended" | "heir">, wasNotMaster = false): void {

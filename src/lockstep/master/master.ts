@@ -1,41 +1,33 @@
-import { equalBytes } from "@noble/ciphers/utils.js";
-import { LockstrideError, MalformedError } from "../../base/errors.ts";
+import { LockstrideError } from "../../base/errors.ts";
 import type { RuleId } from "../../base/rules.ts";
-import { TokenBucket } from "../../base/token-bucket.ts";
 import type { LeaveReason } from "../../game/types.ts";
 import { type Link, Stream } from "../../link/link.ts";
 import type { SystemCommand } from "../../wire/commands.ts";
-import { decodeValues } from "../../wire/fields.ts";
-import { WINDOW_BYTES } from "../../wire/limits.ts";
 import { encodeMessage, type Message } from "../../wire/messages.ts";
 import { encodePacket, type Packet } from "../../wire/packets.ts";
 import { Inquiries } from "../desync/inquiries.ts";
 import type { Machine } from "../machine.ts";
 import type { Request, Role, Stance } from "../role.ts";
 import { dialAddress } from "../succession/directory.ts";
-import { MAX_EPOCH_LEAD } from "../succession/election.ts";
 import type { Answer } from "../succession/peers.ts";
 import { Rivals } from "../succession/rivals.ts";
 import { Seeker } from "../succession/seeker.ts";
 import { loadCommand } from "../world/loading.ts";
 import type { SavedGame } from "../world/snapshot.ts";
-import { canResumeByTurns, FAREWELLS, judgeHello, REPLACED, type Rejection } from "./admission.ts";
+import { FAREWELLS, type Rejection } from "./admission.ts";
 import { Attendance } from "./attendance.ts";
 import { Chat } from "./chat.ts";
 import { takeCaughtUp, takeCommands } from "./intake.ts";
 import { Introductions } from "./introductions.ts";
-import { Member } from "./member.ts";
+import type { Member } from "./member.ts";
+import { Reception } from "./reception.ts";
 import { Sealer } from "./sealer.ts";
 import { StrictPace } from "./strict-pace.ts";
 import type { Broadcast } from "./turn-feed.ts";
 import { Uploads } from "./uploads.ts";
 import { Votes } from "./votes.ts";
 
-/** A full window of commands, with their headers. */
-const MAX_COMMANDS_MESSAGE_BYTES = WINDOW_BYTES + 4096;
 const MOST_FOLLOWERS_NAMED = 64;
-/** How many epoch numbers hellos may have the match skip. Without a rate, a liar could use them all up. */
-const EPOCH_LEAPS_PER_SECOND = 10;
 
 /** The master that this one took over from. */
 export interface Predecessor {
@@ -52,16 +44,14 @@ export class Master implements Role {
   readonly inquiries: Inquiries;
   readonly introductions: Introductions;
   readonly pace: StrictPace | undefined;
+  readonly reception: Reception;
   readonly rivals: Rivals;
   readonly sealer: Sealer;
   readonly uploads: Uploads;
   readonly votes: Votes;
   private readonly chat: Chat;
-  private readonly epochLeaps = new TokenBucket(EPOCH_LEAPS_PER_SECOND, MAX_EPOCH_LEAD);
-  /** Of the pending removals, those that bar a return. */
-  private readonly barring = new Set<string>();
   /** The turn in which each pending removal will be sealed, by fingerprint. */
-  private readonly removals = new Map<string, number>();
+  private readonly removals = new Map<string, { turn: number; barred: boolean }>();
 
   constructor(
     private readonly machine: Machine,
@@ -74,6 +64,7 @@ export class Master implements Role {
     this.inquiries = new Inquiries(machine, this);
     this.introductions = new Introductions(machine, this);
     this.pace = machine.charter!.pacing === "strict" ? new StrictPace(machine, this) : undefined;
+    this.reception = new Reception(machine, this);
     this.rivals = new Rivals(machine, this);
     this.sealer = new Sealer(machine, this);
     this.uploads = new Uploads(machine, this);
@@ -134,10 +125,9 @@ export class Master implements Role {
       this.stepDown(winner, now);
       return;
     }
-    for (const member of this.members.values()) if (member.feed.hasFallenBehind) this.resync(member);
-    for (const [fingerprint, turn] of this.removals)
-      if (turn <= this.machine.world!.turn) this.removals.delete(fingerprint);
-    for (const fingerprint of this.barring) if (!this.removals.has(fingerprint)) this.barring.delete(fingerprint);
+    for (const member of this.members.values()) if (member.feed.hasFallenBehind) this.reception.resync(member);
+    for (const fingerprint of this.removals.keys())
+      if (!this.isBeingRemoved(fingerprint)) this.removals.delete(fingerprint);
     for (const part of [
       this.uploads,
       this.pace,
@@ -164,7 +154,7 @@ export class Master implements Role {
   }
 
   message(link: Link, message: Message): RuleId | undefined {
-    if (message.kind === "hello") return this.owns(link) ? "M2" : this.admit(link, message);
+    if (message.kind === "hello") return this.owns(link) ? "M2" : this.reception.admit(link, message);
     if (["candidacy", "promise", "announce"].includes(message.kind)) return "M8";
     const member = this.members.get(link.fingerprint)!;
     switch (message.kind) {
@@ -173,7 +163,7 @@ export class Master implements Role {
       case "voteSkip":
         return this.serve(member, message);
       case "progress":
-        return this.noteProgress(member, message.percent);
+        return this.reception.noteProgress(member, message.percent);
       case "contentWanted":
         return this.uploads.content.takeOrder(link, message);
       case "vitals":
@@ -203,8 +193,7 @@ export class Master implements Role {
   signOff(cause: LockstrideError): void {
     const { machine, sealer } = this;
     const { seat } = machine;
-    // After a fault in the game's code the world is half way through a turn, and nothing more can be based on it.
-    if (seat && machine.runner.backlog === 0) {
+    if (seat) {
       sealer.takeOwnCommands();
       sealer.drain(seat.seat);
       const isVotedOut = cause.code === "kicked";
@@ -252,14 +241,6 @@ export class Master implements Role {
     if (!member.isSpectator) this.pace?.count(member);
   }
 
-  /** Has a member start again from a snapshot. */
-  resync(member: Member): void {
-    // One from before the desync would lead into it again, if it was the master's own state that changed.
-    this.uploads.discardSnapshot();
-    this.awaitSnapshot(member);
-    this.machine.send(member.link, { kind: "resync", turn: this.machine.world!.turn });
-  }
-
   /** Ends a member's link. Its seat, if it has one, is held. */
   detach(member: Member): void {
     if (!this.owns(member.link)) return;
@@ -275,7 +256,11 @@ export class Master implements Role {
   }
 
   isBeingRemoved(fingerprint: string): boolean {
-    return (this.removals.get(fingerprint) ?? 0) > this.machine.world!.turn;
+    return (this.removals.get(fingerprint)?.turn ?? 0) > this.machine.world!.turn;
+  }
+
+  isBeingBarred(fingerprint: string): boolean {
+    return this.removals.get(fingerprint)?.barred ?? false;
   }
 
   /** C8. A player who is `barred` cannot return for a while. */
@@ -295,75 +280,8 @@ export class Master implements Role {
     if (!farewell || isHeard) this.introductions.forget(fingerprint);
     this.pace?.discount(fingerprint);
     if (!seat || this.isBeingRemoved(fingerprint)) return;
-    this.removals.set(fingerprint, machine.world!.turn + 1);
-    if (barred) this.barring.add(fingerprint);
+    this.removals.set(fingerprint, { turn: machine.world!.turn + 1, barred });
     this.order({ kind: "remove", seat: seat.seat, reason, barred });
-  }
-
-  private admit(link: Link, hello: Message<"hello">): RuleId | undefined {
-    const { machine } = this;
-    const rejection = judgeHello(machine, this.members, link, hello);
-    if (rejection) {
-      const isFinal = rejection !== REPLACED || this.members.get(link.fingerprint)!.defendsPlace();
-      if (isFinal) machine.send(link, { kind: "refusal", ...rejection });
-      link.close();
-      return undefined;
-    }
-    // Neither is a refusal for good, so an honest machine dials again.
-    const leap = Math.max(0, (hello.returning?.promised.number ?? 0) - machine.epoch.number - 1);
-    if (this.barring.has(link.fingerprint) || !this.epochLeaps.take(machine.now(), leap)) {
-      link.close();
-      return "M1";
-    }
-    let member: Member;
-    try {
-      member = new Member(machine, link, hello, decodeValues(machine.rules.profile, hello.profile));
-    } catch (error) {
-      if (error instanceof MalformedError) return "D3";
-      throw error;
-    }
-    const previous = this.members.get(link.fingerprint);
-    if (previous && previous.hello.session !== hello.session) this.dismiss(previous, REPLACED);
-    else if (previous) this.detach(previous);
-    // It refuses older epochs, and has chosen this master all the same: a new number lets it keep its word.
-    const promised = hello.returning?.promised ?? machine.epoch;
-    const isPromisedAway = promised.number === machine.epoch.number && promised.master !== machine.fingerprint;
-    if (isPromisedAway || promised.number > machine.epoch.number) this.beginEpoch(promised.number + 1);
-
-    this.members.set(link.fingerprint, member);
-    link.setReceiveLimit(Stream.turns, MAX_COMMANDS_MESSAGE_BYTES);
-    const hasContent = equalBytes(hello.contentHash, machine.content.hash);
-    const byTurns = hasContent && canResumeByTurns(machine, hello);
-    if (!hasContent) this.uploads.content.offer(link);
-    const { charter, epoch, world } = machine;
-    machine.send(link, { kind: "welcome", charter: charter!, epoch, byTurns, turn: world!.turn });
-    this.introductions.attached(member);
-    if (byTurns) {
-      member.enter("catching-up");
-      member.feed.start(hello.resume!.turn, this.broadcast);
-    } else this.awaitSnapshot(member);
-    this.attendance.attached(member);
-    return undefined;
-  }
-
-  private awaitSnapshot(member: Member): void {
-    member.enter("told");
-    member.feed.stop();
-    member.queue = undefined;
-    member.progress = 0;
-    member.ranTurn = -1;
-    member.trustedFromTurn = this.machine.world!.turn;
-    this.pace?.discount(member.fingerprint);
-  }
-
-  private noteProgress(member: Member, percent: number): RuleId | undefined {
-    if (percent > 100) return "M5";
-    member.progress = percent;
-    if (percent === 0 && member.stage === "told") member.enter("queued");
-    if (percent === 100 && member.stage === "downloading") member.enter("catching-up");
-    if (percent === 100) member.progress = undefined;
-    this.uploads.serveSoon();
-    return undefined;
   }
 
   /** `member` is absent for the master's own player. */
@@ -374,7 +292,7 @@ export class Master implements Role {
     return this.votes.kick(voter, request.seat, this.machine.now());
   }
 
-  private beginEpoch(number: number, links = [...this.members.values()].map(({ link }) => link)): void {
+  beginEpoch(number: number, links = [...this.members.values()].map(({ link }) => link)): void {
     const { machine } = this;
     machine.epoch = machine.promised = { number, master: machine.fingerprint, seat: machine.seat?.seat };
     for (const link of links) machine.send(link, { kind: "announce", epoch: machine.epoch });

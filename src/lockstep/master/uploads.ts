@@ -32,6 +32,7 @@ interface Snapshot {
 export class Uploads {
   readonly content: ContentSupply;
   private snapshot: Snapshot | undefined;
+  private isAnticipated = false;
   private readonly lastMoved = new WeakMap<Member, { at: number; backlog: number }>();
   private readonly alarm: Alarm;
 
@@ -46,6 +47,12 @@ export class Uploads {
 
   serveSoon(): void {
     this.alarm.ringIn(0);
+  }
+
+  /** Starts on a snapshot during the round trip in which the member gets ready for it. */
+  anticipate({ link }: Member): void {
+    this.isAnticipated ||= !this.content.owes(link);
+    this.serveSoon();
   }
 
   /** The next member gets the state as it is then. */
@@ -87,9 +94,13 @@ export class Uploads {
       ...fetching.filter(({ link }) => !content.owes(link) && link.backlog(Stream.transfers) <= CONTENT_TAIL_BYTES),
       ...next.filter(({ stage }) => stage === "queued"),
     ];
-    if (ready.length === 0) return;
-    if (this.prepareSnapshot()) for (const member of ready) this.send(member, this.snapshot!);
-    else this.serveSoon();
+    if (ready.length === 0 && !this.isAnticipated) return;
+    if (!this.prepareSnapshot()) {
+      this.serveSoon();
+      return;
+    }
+    this.isAnticipated = false;
+    for (const member of ready) this.send(member, this.snapshot!);
   }
 
   /** Does one slice of the work, and says whether it is finished. */

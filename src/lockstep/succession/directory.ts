@@ -1,7 +1,7 @@
 import { type Address, formatAddress, hostOf, isDialable, isLoopback, portOf } from "../../base/address.ts";
 import type { Link } from "../../link/link.ts";
 import { MAX_PLAYERS, MAX_SPECTATORS } from "../../wire/limits.ts";
-import type { Contact } from "../../wire/messages.ts";
+import type { Contact, Message } from "../../wire/messages.ts";
 import type { Roster } from "../world/roster.ts";
 
 export const MAX_CONTACTS = MAX_PLAYERS + MAX_SPECTATORS;
@@ -22,6 +22,17 @@ export class Directory {
     if (!previous && this.contacts.size >= MAX_CONTACTS) return;
     if (previous?.address !== contact.address || !contact.eligible) this.met.delete(contact.fingerprint);
     this.contacts.set(contact.fingerprint, contact);
+  }
+
+  /** Takes what the master at the far end of `source` says. */
+  introduce({ everyone, contacts, gone }: Message<"introduce">, source: Link): void {
+    const named = new Set(contacts.map(({ fingerprint }) => fingerprint));
+    const unnamed = everyone ? [...this.contacts.keys()].filter((known) => !named.has(known)) : [];
+    for (const fingerprint of [...gone, ...unnamed]) if (fingerprint !== source.fingerprint) this.remove(fingerprint);
+    for (const contact of contacts) {
+      const isMaster = contact.fingerprint === source.fingerprint;
+      this.put({ ...contact, address: isMaster ? source.address : seenFromHere(contact.address, source) });
+    }
   }
 
   /** A master may fail between sealing a seat and introducing its player as seated. */
