@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import type { Router } from "./rig/network.ts";
-import { expectRoute, meet, millisecondsOf, type Peer, play, Stage } from "./rig/stage.ts";
+import { expectRoute, meet, millisecondsOf, type Peer, play, Stage, until } from "./rig/stage.ts";
 
 const PROGRAMS = ["Chromium", "Firefox", "Node"] as const;
+const STANDBY_LINKS_MS = 2000;
 const PLAYING_ON_WITHIN_MS = 5000;
 
 // Browsers are slow to start, so the tests share them. Each has a router of its own.
@@ -46,10 +47,27 @@ test.each(["Chromium", "Firefox"] as const)("%s and Node behind one router meet 
   await neighbour.expectCleanExit();
 });
 
-test("browsers are relayed where UDP is blocked", async () => {
+test("browsers are relayed while UDP is blocked, and punched afterwards", async () => {
+  const pair = [peers.Chromium, peers.Firefox] as const;
   routers.Firefox.become("UDP blocked");
-  onTestFinished(() => routers.Firefox.become("port-restricted"));
-  await expectMeeting(peers.Chromium, peers.Firefox, "relayed");
+  onTestFinished(async () => {
+    routers.Firefox.become("port-restricted");
+    for (const peer of pair.toReversed()) await peer.leave();
+  });
+  await meet(...pair);
+  await expectRoute(peers.Firefox, "relayed");
+  routers.Firefox.become("port-restricted");
+  await expectRoute(peers.Firefox, "punched");
+  await stage.playWithoutCoordinator(pair);
+});
+
+test("a browser behind a symmetric router is punched to one behind an address-restricted one", async () => {
+  routers.Chromium.become("symmetric");
+  routers.Firefox.become("address-restricted");
+  onTestFinished(() => {
+    for (const router of [routers.Chromium, routers.Firefox]) router.become("port-restricted");
+  });
+  await expectMeeting(peers.Firefox, peers.Chromium, "punched");
 });
 
 test.each([
@@ -67,11 +85,13 @@ test("Node exits after its WebRTC matches", async () => {
 });
 
 test("a browser takes over from a browser, and the code follows", async () => {
-  const host = await stage.player("port-restricted", "Chromium");
+  const host = await stage.player(routers.Firefox, "Chromium");
   const late = await stage.player("port-restricted");
   const rest = [peers.Firefox, peers.Chromium];
   const invite = await meet(host, ...rest);
-  await sleep(2000);
+  // Browsers hide their own addresses behind names, which only a neighbour can look up.
+  await expectRoute(peers.Firefox, "direct");
+  await sleep(STANDBY_LINKS_MS);
   await host.machine.kill();
   const playingMs = await millisecondsOf(() => play(rest));
   console.log(`Playing on after ${playingMs} ms.`);
@@ -80,4 +100,12 @@ test("a browser takes over from a browser, and the code follows", async () => {
 
   await late.join(invite);
   for (const view of await play([...rest, late])) expect(view).toMatchObject({ master: 1, invite });
+
+  // The last of them is left alone, and has only the coordinator's word.
+  await late.leave();
+  await until(rest, ({ connected }) => connected.join() === "1,2");
+  await peers.Firefox.machine.kill();
+  const aloneMs = await millisecondsOf(() => play([peers.Chromium]));
+  console.log(`Playing on alone after ${aloneMs} ms.`);
+  expect(aloneMs).toBeLessThan(PLAYING_ON_WITHIN_MS);
 });

@@ -21,8 +21,8 @@ test.each<Joining>([{ relay: "never" }, { answer: false }])("with %o nothing is 
   });
   expect(await guest.questions()).toBe("answer" in options ? 1 : 0);
   expect((await host.view()).connected).toEqual([0]);
-  // One to look the code up, and one for signals.
-  expect(connections()).toBeLessThanOrEqual(2);
+  // The one for signals.
+  expect(connections()).toBe(1);
   expect(datagrams()).toBe(0);
 
   await guest.join(invite, { answer: true });

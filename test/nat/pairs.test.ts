@@ -37,11 +37,9 @@ test.each(KINDS.flatMap((host) => KINDS.map((guest) => [host, guest])))(
     });
     const playingMs = await guest.join(await host.host());
     await play([host, guest]);
+    if (isPunchable(hostKind, guestKind)) await expectRoute(guest, "punched");
     const { route } = await guest.view();
     cells.set(`${hostKind}/${guestKind}`, `${route}, ${(playingMs / 1000).toFixed(1)} s`);
-
-    if (hostKind === "full cone" && guestKind !== "UDP blocked") expect(route).not.toBe("relayed");
-    else if (isPunchable(hostKind, guestKind)) await expectRoute(guest, "punched");
     if (route !== "relayed") await stage.playWithoutCoordinator([host, guest]);
     expect(playingMs).toBeLessThan(PLAYING_WITHIN_MS);
   },

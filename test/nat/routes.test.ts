@@ -1,14 +1,34 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { expectRoute, meet, millisecondsOf, play, Stage } from "./rig/stage.ts";
+import { expectRoute, meet, millisecondsOf, play, Stage, until } from "./rig/stage.ts";
 
+const PORT = 7340;
 const NEW_PORTS = "20000-20999";
 
-test("a host on the open internet is reached directly, by WebSocket where UDP is blocked", async () => {
+test("a host is told how reachable it is, and an open or forwarded port is reached directly", async () => {
   const stage = await Stage.forTest();
-  const peers = await Promise.all([stage.player(undefined), stage.player("symmetric"), stage.player("UDP blocked")]);
-  await meet(...peers);
-  for (const guest of peers.slice(1)) await expectRoute(guest, "direct");
-  await stage.playWithoutCoordinator(peers);
+  const forwarding = stage.router("symmetric");
+  const [open, forwarded, restricted, guest] = await Promise.all([
+    stage.player(undefined),
+    stage.player(forwarding),
+    stage.player("address-restricted"),
+    stage.player("symmetric"),
+  ]);
+  forwarding.forward(PORT, forwarded.machine);
+  const hosts = [open, forwarded, restricted];
+  const invites = await Promise.all(hosts.map((host) => host.host({ port: PORT })));
+  await until(hosts, ({ reachability }) => reachability !== "unknown");
+  const seen: string[][] = [];
+  for (const [index, host] of hosts.entries()) {
+    await guest.join(invites[index]!);
+    seen.push([(await host.view()).reachability, (await guest.view()).route]);
+    await guest.leave();
+  }
+  expect(seen).toEqual([
+    ["direct", "direct"],
+    ["direct", "direct"],
+    ["behind-router", "punched"],
+  ]);
 });
 
 test("two players behind one router meet on their own network", async () => {
@@ -35,6 +55,16 @@ test("two routers in a row on both sides are punched", async () => {
   const stage = await Stage.forTest();
   const doubled = () => stage.player(stage.router("port-restricted", stage.router("port-restricted")));
   const peers = await Promise.all([doubled(), doubled()]);
+  await meet(...peers);
+  await expectRoute(peers[1], "punched");
+  await stage.playWithoutCoordinator(peers);
+});
+
+test("a punch gets through 10% loss each way", async () => {
+  const stage = await Stage.forTest();
+  const routers = [stage.router("port-restricted"), stage.router("port-restricted")] as const;
+  for (const router of routers) router.cut('iifname "wan" meta l4proto udp numgen inc mod 10 == 0');
+  const peers = await Promise.all([stage.player(routers[0]), stage.player(routers[1])]);
   await meet(...peers);
   await expectRoute(peers[1], "punched");
   await stage.playWithoutCoordinator(peers);
@@ -99,9 +129,14 @@ test.each([
     stage.player(who === "host" ? router : other),
     stage.player(who === "host" ? other : router),
   ]);
+  router.keepMappingsFor(1);
   await meet(...peers);
   const fromNewPorts = other.count("moved", `ip saddr ${router.host} udp sport ${NEW_PORTS}`);
-  await router.expireMappings(NEW_PORTS);
+  // A short outage outlasts every mapping, and the new ones get other ports.
+  router.cut("meta l4proto udp");
+  await sleep(1300);
+  router.keepMappingsFor(30);
+  router.become("port-restricted", NEW_PORTS);
   console.log(`Playing again after ${await millisecondsOf(() => play(peers))} ms.`);
   await expect.poll(async () => (await peers[1].view()).route, { timeout: 20_000 }).not.toBe("relayed");
   await stage.playWithoutCoordinator(peers);
@@ -115,6 +150,11 @@ test.each(["joiner", "host"])("the %s's public address changes in mid-match", as
   const peers = await Promise.all([stage.player(routers[0]), stage.player(routers[1])]);
   await meet(...peers);
   routers[who === "host" ? 0 : 1].renumber();
-  console.log(`Playing again after ${await millisecondsOf(() => play(peers))} ms.`);
+  // For the coordinator such a host is gone, so it may come back as a follower.
+  await until([peers[1]], ({ status }) => status === "reconnecting");
+  const [back] = await until([peers[1]], ({ status, connected }) => status === "running" && connected.length === 2);
+  await until(peers, ({ status, epoch }) => status === "running" && epoch === back!.epoch);
+  if (who === "joiner") expect(back!.master).toBe(0);
+  await expectRoute(peers[1], "punched");
   await stage.playWithoutCoordinator(peers);
 });

@@ -3,7 +3,6 @@
 import { type ChildProcess, execFileSync, type SpawnOptions, spawn } from "node:child_process";
 import { once } from "node:events";
 import { networkInterfaces } from "node:os";
-import { setTimeout as sleep } from "node:timers/promises";
 import { type Kind, ruleset } from "./routers.ts";
 
 const BACKBONE = "backbone";
@@ -15,7 +14,6 @@ export const BACKBONE_SETUP = [
   `ip address add 2001:db8::1/64 dev ${BACKBONE} nodad`,
   `ip link set ${BACKBONE} up`,
 ];
-const SHORTEST_MAPPING_SECONDS = 1;
 
 let machineCount = 0;
 
@@ -87,10 +85,7 @@ export class Machine {
 }
 
 export class Router extends Machine {
-  constructor(
-    public kind: Kind,
-    hasIpv6: boolean,
-  ) {
+  constructor(kind: Kind, hasIpv6: boolean) {
     super(hasIpv6);
     this.set({ "ipv4/ip_forward": 1, "ipv6/conf/all/forwarding": 1 });
     this.ip(
@@ -111,21 +106,16 @@ export class Router extends Machine {
   }
 
   become(kind: Kind, ports?: string): void {
-    this.kind = kind;
     this.nft(ruleset(kind, ports));
   }
 
-  /** A short outage outlasts every UDP mapping, and the new ones get other ports. */
-  async expireMappings(ports: string): Promise<void> {
-    const keepFor = (seconds: number) =>
-      this.set({ "netfilter/nf_conntrack_udp_timeout": seconds, "netfilter/nf_conntrack_udp_timeout_stream": seconds });
-    keepFor(SHORTEST_MAPPING_SECONDS);
-    // A mapping takes the new timeout from its next datagram.
-    await sleep(300);
-    this.cut("meta l4proto udp");
-    await sleep(SHORTEST_MAPPING_SECONDS * 1000 + 300);
-    keepFor(30);
-    this.become(this.kind, ports);
+  keepMappingsFor(seconds: number): void {
+    this.set({ "netfilter/nf_conntrack_udp_timeout": seconds, "netfilter/nf_conntrack_udp_timeout_stream": seconds });
+  }
+
+  /** Passes this UDP port on to a machine inside. */
+  forward(port: number, to: Machine): void {
+    this.nft(`add rule ip nat pre iifname "wan" udp dport ${port} dnat to ${to.host}`);
   }
 
   /** The provider hands out another public address, which ends every mapping, TCP's too. */

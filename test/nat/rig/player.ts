@@ -65,10 +65,22 @@ export class Player {
   }
 
   view() {
-    const { status, seat, master, route, invite, tick, players, state, stats } = this.#match;
+    const { status, seat, master, route, reachability, invite, tick, players, state, stats } = this.#match;
     const connected = players.filter((player) => player.connected).map((player) => player.seat);
     const { notes } = state;
-    return { status, seat, master, route, invite, tick, epoch: stats.epoch, connected, notes, mishaps: this.#mishaps };
+    return {
+      status,
+      seat,
+      master,
+      route,
+      reachability,
+      invite,
+      tick,
+      epoch: stats.epoch,
+      connected,
+      notes,
+      mishaps: this.#mishaps,
+    };
   }
 
   #watch(match: Match<typeof game>): void {

@@ -119,7 +119,7 @@ export class Stage extends Network {
   async playWithoutCoordinator(peers: readonly Peer[]): Promise<void> {
     this.coordinator.kill("SIGSTOP");
     try {
-      await play(peers, 1500);
+      await play(peers);
     } finally {
       this.coordinator.kill("SIGCONT");
     }
@@ -127,25 +127,21 @@ export class Stage extends Network {
 }
 
 /** Waits until the condition holds on all these machines at once. */
-export async function until(
-  peers: readonly Peer[],
-  holds: (view: View) => boolean,
-  patienceMs = PATIENCE_MS,
-): Promise<View[]> {
+export async function until(peers: readonly Peer[], holds: (view: View) => boolean): Promise<View[]> {
   for (const startedAt = performance.now(); ; await sleep(POLL_MS)) {
     const views = await Promise.all(peers.map((peer) => peer.view()));
     if (views.every(holds)) return views;
-    if (performance.now() - startedAt > patienceMs) throw new Error(`Still false: ${holds}\n${JSON.stringify(views)}`);
+    if (performance.now() - startedAt > PATIENCE_MS) throw new Error(`Still false: ${holds}\n${JSON.stringify(views)}`);
   }
 }
 
 let noteCount = 0;
 
 /** Everyone gives an order, and everyone has to run them all, once and in one order. */
-export async function play(peers: readonly Peer[], patienceMs?: number): Promise<View[]> {
+export async function play(peers: readonly Peer[]): Promise<View[]> {
   const texts = peers.map(() => `note ${noteCount++}`);
   await Promise.all(peers.map((peer, index) => peer.note(texts[index]!)));
-  const views = await until(peers, ({ notes }) => texts.every((text) => notes.includes(text)), patienceMs);
+  const views = await until(peers, ({ notes }) => texts.every((text) => notes.includes(text)));
   for (const view of views) expect(view).toMatchObject({ notes: [...new Set(views[0]!.notes)], mishaps: [] });
   return views;
 }
