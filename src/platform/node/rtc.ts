@@ -64,8 +64,8 @@ class RtcProcess {
     this.child.channel?.ref();
     this.order([id, "connect", { offers, iceServers: stun ? [`stun:${stun}`] : [], bindAddress: bind }]);
     return {
-      // The peer is made to begin the DTLS handshake. A first flight that comes too early is lost, and a browser
-      // repeats it within milliseconds where this package takes a second.
+      // A browser is made to begin the DTLS handshake, here and in `receive`. A first flight that comes too early is
+      // lost, and a browser repeats it within milliseconds where this package takes a second.
       describe: (sdp) => this.order([id, "describe", sdp.replace("a=setup:actpass", "a=setup:active")]),
       addCandidate: (line) => {
         // Looking up a browser's hidden name can block. Its address is learnt from its first packet instead.
@@ -88,6 +88,7 @@ class RtcProcess {
     const events = this.pipes.get(id);
     if (kind === "datagram") events?.datagram(new Uint8Array(value));
     else if (kind === "opened") events?.opened(value);
+    else if (kind === "described") events?.described(value.replace("a=setup:actpass", "a=setup:passive"));
     else events?.[kind](value);
   }
 
