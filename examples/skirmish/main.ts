@@ -1,23 +1,26 @@
-import { join } from "lockstride";
-import game from "./game.ts";
+import { hasCode, joinInvited, joinServer, setPlayerName } from "./page/connect.ts";
 import { Controls } from "./page/controls.ts";
+import { element } from "./page/element.ts";
 import { startHud } from "./page/hud.ts";
-import { showFailure, startNotices } from "./page/notices.ts";
+import { showInvitation } from "./page/invitation.ts";
+import type { Skirmish } from "./page/match.ts";
+import { showFailure, showNotice, startNotices } from "./page/notices.ts";
 import { createStage } from "./page/stage.ts";
+import { chooseMatch } from "./page/start.ts";
 import { View } from "./page/view.ts";
 
-const query = new URLSearchParams(location.search);
+const { name, server, join: code } = Object.fromEntries(new URLSearchParams(location.search));
 
-/** Kept for the tab, so that a reload comes back under the same name. */
-function guestName(): string {
-  const name = sessionStorage.getItem("skirmish.name") ?? `Guest ${Math.floor(1000 + Math.random() * 9000)}`;
-  sessionStorage.setItem("skirmish.name", name);
-  return name;
+function enter(): Promise<Skirmish> {
+  if (name) setPlayerName(name);
+  if (!server && !code) return chooseMatch();
+  showNotice("Joining the match…", "If its host has just gone, another player takes over first.");
+  return server ? joinServer(server) : joinInvited(code!);
 }
 
 async function play(): Promise<void> {
-  const stage = await createStage(document.getElementById("field")!);
-  const match = await join(game, query.get("server") ?? location.host, { name: query.get("name") ?? guestName() });
+  const stage = await createStage(element("field"));
+  const match = await enter();
   Object.assign(window, { match });
 
   const view = new View(stage, match);
@@ -26,8 +29,18 @@ async function play(): Promise<void> {
     view.draw(deltaMS, controls.selection);
     controls.draw();
   });
+  stage.app.start();
   startHud(match);
   startNotices(match);
+  // A server that was joined by address may have its code from another coordinator than this page's.
+  if (match.invite && !server) showInvitation(match.invite);
+  document.body.classList.add("playing");
 }
 
-play().catch((error) => showFailure("Could not join the match", error));
+play().catch((error) => {
+  if (hasCode(error, "unknown-invite")) {
+    showFailure("Nobody holds this match", "Its last player has gone, or the link is wrong.");
+  } else {
+    showFailure("Could not join the match", error);
+  }
+});

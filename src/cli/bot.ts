@@ -20,6 +20,7 @@ interface BotFlags {
   seconds?: number;
   password?: string;
   bind?: string;
+  coordinator?: string;
 }
 
 interface Bot {
@@ -33,10 +34,11 @@ export function addBot(program: Command): void {
     .command("bot")
     .description("join a match with players that follow the game's testBot, and compare their checksums")
     .argument("<game>", GAME_HELP)
-    .argument("<target>", "the match, as host:port")
+    .argument("<target>", "the match: host:port, an invite code or a join link")
     .option("--count <number>", "how many bots join", wholeNumber(1, MAX_BOTS), 1)
     .option("--seconds <number>", "how long they play once all are in (default: until interrupted)", parseSeconds)
     .option("--password <text>", "the match's password")
+    .option("--coordinator <url>", "the coordinator that knows the invite code")
     .addOption(bindFlag())
     .action(async (argument: string, target: string, flags: BotFlags) => {
       await runBots(await loadGame(argument), target, flags);
@@ -48,7 +50,7 @@ function parseSeconds(text: string): number {
   throw new InvalidArgumentError(`Give a number above 0 and up to ${MAX_SECONDS}.`);
 }
 
-async function runBots(game: AnyGame, target: string, { count, seconds, password, bind }: BotFlags): Promise<void> {
+async function runBots(game: AnyGame, target: string, { count, seconds, ...network }: BotFlags): Promise<void> {
   const stop = new AbortController();
   const { signal } = stop;
   void whenAborted(stopSignal()).then(() => stop.abort());
@@ -62,7 +64,7 @@ async function runBots(game: AnyGame, target: string, { count, seconds, password
   try {
     while (bots.length < count && !signal.aborted) {
       const name = `bot-${bots.length + 1}`;
-      const match = await joinMatch(game, target, { name, password, bind, signal }, nodePlatform);
+      const match = await joinMatch(game, target, { ...network, name, signal }, nodePlatform);
       const bot = { name, match, history: new ChecksumHistory() };
       bots.push(bot);
       play(game, bot, fail);
@@ -94,7 +96,9 @@ function play(game: AnyGame, { name, match, history }: Bot, fail: (error: unknow
       fail(new LockstrideError("game-error", `testBot failed at tick ${tick}: ${messageOf(cause)}`, { cause }));
     }
   });
-  match.on("desync", ({ tick }) => fail(outOfSync(`${name} saw a desync at tick ${tick}.`)));
+  match.on("desync", ({ tick, seats }) => {
+    if (seats.includes(match.seat!)) fail(outOfSync(`${name} went out of sync at tick ${tick}.`));
+  });
   match.on("closed", (_, error) => fail(new LockstrideError(error.code, `${name}: ${error.message}`)));
 }
 

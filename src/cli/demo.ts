@@ -1,7 +1,7 @@
 import { networkInterfaces } from "node:os";
 import type { Command } from "commander";
 import { formatAddress } from "../base/address.ts";
-import { createNodePlatform } from "../platform/node/platform.ts";
+import { embedCoordinator } from "../coordinator/start.ts";
 import { bindFlag, portFlag } from "./flags.ts";
 import { skirmishPageFolder } from "./installation.ts";
 import { loadGame } from "./load-game.ts";
@@ -9,25 +9,37 @@ import { print } from "./output.ts";
 import { pageHandler } from "./page.ts";
 import { runServer } from "./run-server.ts";
 
+/** Always there, so that a lone visitor has a game to join, and bots have an address. */
+const OPEN_TABLE = { title: "Open table", visibility: "public", port: 0 } as const;
+
 export function addDemo(program: Command): void {
   program
     .command("demo")
-    .description("host the example game Skirmish, and the page to play it on")
+    .description("run the example game Skirmish: its page, a coordinator, and one open match")
     .addOption(portFlag())
     .addOption(bindFlag())
-    .action(async (flags: { port: number; bind?: string }) => {
-      const platform = createNodePlatform({ onRequest: pageHandler(skirmishPageFolder()) });
-      await runServer(await loadGame("skirmish"), { ...flags, platform }, (port) => {
-        const [own, ...others] = hostsFor(flags.bind).map((host) => formatAddress(host, port));
-        print(`listening on port ${port} (page, UDP and WebSocket)`);
-        print(`  Play, one tab a player:  http://${own}/`);
-        for (const address of others) print(`  From other machines:     http://${address}/`);
-        print(`  Add bots:                npx lockstride bot skirmish ${own} --count 4`);
-      });
+    .action(async ({ port, bind }: { port: number; bind?: string }) => {
+      const game = await loadGame("skirmish");
+      const fallback = pageHandler(skirmishPageFolder());
+      const coordinator = await embedCoordinator({ port, bind, login: "optional" }, { fallback });
+      try {
+        await runServer(game, { ...OPEN_TABLE, bind, coordinator: coordinator.url }, (table) =>
+          announce(hostsFor(bind), coordinator.port, table.port),
+        );
+      } finally {
+        await coordinator.close();
+      }
     });
 }
 
-function hostsFor(bind: string | undefined): string[] {
+function announce([own, ...others]: [string, ...string[]], pagePort: number, tablePort: number): void {
+  print(`listening on port ${pagePort} (page and coordinator), with the open table on port ${tablePort}`);
+  print(`  Play, one tab a player:  http://${formatAddress(own, pagePort)}/`);
+  for (const host of others) print(`  From other machines:     http://${formatAddress(host, pagePort)}/`);
+  print(`  Add bots to the table:   npx lockstride bot skirmish ${formatAddress(own, tablePort)} --count 4`);
+}
+
+function hostsFor(bind: string | undefined): [string, ...string[]] {
   if (bind !== undefined && bind !== "0.0.0.0" && bind !== "::") return [bind.replace(/^\[(.*)\]$/, "$1")];
   const addresses = Object.values(networkInterfaces()).flatMap((list) => list ?? []);
   const shared = addresses.filter(({ family, internal }) => family === "IPv4" && !internal);

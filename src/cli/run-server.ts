@@ -1,7 +1,7 @@
 import type { LockstrideError } from "../base/errors.ts";
 import type { AnyGame } from "../game/types.ts";
 import type { Match } from "../match/match.ts";
-import { type ServeOptions, serve } from "../server/serve.ts";
+import { type ServeOptions, type Server, serve } from "../server/serve.ts";
 import { print } from "./output.ts";
 import { stopSignal, whenAborted } from "./signals.ts";
 
@@ -9,13 +9,13 @@ import { stopSignal, whenAborted } from "./signals.ts";
 export async function runServer(
   game: AnyGame,
   options: ServeOptions<AnyGame>,
-  announce: (port: number) => void,
+  announce: (server: Server<AnyGame>) => void,
 ): Promise<void> {
   const stop = stopSignal();
   const server = await serve(game, options);
   const closed = new Promise<LockstrideError>((resolve) => server.match.on("closed", (_, error) => resolve(error)));
   logEvents(server.match);
-  announce(server.port);
+  announce(server);
   const failure = await Promise.race([closed, whenAborted(stop)]);
   await server.close();
   if (failure) throw failure;

@@ -3,16 +3,21 @@ import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 
 /** Mapped to loopback. Unlike localhost it is no secure context, like a LAN address on plain HTTP. */
 export const PLAIN_HOST = "game.test";
-const RESOLVER_RULES = `MAP ${PLAIN_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`;
+const { NAMESPACE_ADDRESS } = process.env;
+const RESOLVER_RULES = `MAP ${PLAIN_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE ${NAMESPACE_ADDRESS}`;
 /** Any warning of the library but the one that a test earns by corrupting the state. */
 const LIBRARY_FAULT = /^lockstride: (?!match\.state was changed)/;
+
+/** Without a graphics card, a few tabs that draw 60 frames a second take every core. */
+const FRAME_MS = 200;
 
 let browser: Browser;
 
 beforeAll(async () => {
+  if (!NAMESPACE_ADDRESS) throw new Error("Run these with npm run test:browser, which keeps them off the LAN.");
   browser = await chromium.launch({
     executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
-    args: [`--host-resolver-rules=${RESOLVER_RULES}`, "--no-proxy-server"],
+    args: [`--host-resolver-rules=${RESOLVER_RULES}`, "--no-proxy-server", "--disable-gpu", "--disable-3d-apis"],
   });
 });
 afterAll(() => browser.close());
@@ -20,6 +25,10 @@ afterAll(() => browser.close());
 /** Returns a function that opens a tab. An uncaught error or a fault of the library in any tab fails the test. */
 export async function openWindow(): Promise<(url: string) => Promise<Page>> {
   const context = await browser.newContext({ viewport: { width: 1200, height: 520 } });
+  await context.addInitScript((frameMs) => {
+    window.requestAnimationFrame = (draw) => window.setTimeout(() => draw(performance.now()), frameMs);
+    window.cancelAnimationFrame = (id) => clearTimeout(id);
+  }, FRAME_MS);
   const faults: string[] = [];
   context.on("weberror", (fault) => faults.push(fault.error().message));
   context.on("console", (line) => LIBRARY_FAULT.test(line.text()) && faults.push(line.text()));

@@ -1,44 +1,13 @@
-// The built demo, as a player meets it.
 import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import type { Skirmish } from "../../examples/skirmish/page/match.ts";
 import { constants } from "../../examples/skirmish/rules/constants.ts";
 import type { Point } from "../../examples/skirmish/rules/geometry.ts";
-import { emptyFolder, ON_A_FREE_PORT, ON_LOOPBACK, start, verdicts } from "../cli/processes.ts";
-import { openWindow, PLAIN_HOST } from "./chromium.ts";
+import { emptyFolder } from "../cli/processes.ts";
+import { checksumAt, expectBotsToAgree, expectInSync, inPlay, lockstride, sitAtTable, startDemo } from "./demo.ts";
 
 declare const match: Skirmish;
-declare const checksums: Map<number, number>;
-
-const lockstride = (...args: string[]) => start(process.execPath, ["dist/cli.js", ...args]);
-
-async function startDemo() {
-  const demo = lockstride("demo", ...ON_A_FREE_PORT);
-  const [url] = await demo.printed(/http:\S+\//);
-  const openTab = await openWindow();
-  return { demo, url, enter: async (name: string, at = url) => inPlay(await openTab(`${at}?name=${name}`)) };
-}
-
-async function inPlay(page: Page): Promise<Page> {
-  await page.locator("#status", { hasText: "running" }).waitFor();
-  await page.locator("#notice").waitFor({ state: "hidden" });
-  await page.evaluate(() => {
-    Object.assign(window, { checksums: new Map() });
-    match.on("tick", (tick) => checksums.set(tick, match.checksum));
-  });
-  return page;
-}
-
-async function checksumAt(page: Page, tick: number): Promise<number> {
-  await page.waitForFunction((tick) => checksums.has(tick), tick);
-  return page.evaluate((tick) => checksums.get(tick)!, tick);
-}
-
-async function expectInSync(a: Page, b: Page): Promise<void> {
-  const tick = Math.max(await a.evaluate(() => match.tick), await b.evaluate(() => match.tick)) + 10;
-  expect(await checksumAt(a, tick)).toBe(await checksumAt(b, tick));
-}
 
 /** The mouse of one tab, in the map's coordinates. */
 async function mouseOf(page: Page) {
@@ -62,9 +31,10 @@ async function mouseOf(page: Page) {
 const firstUnitOf = (page: Page, seat: number) =>
   page.evaluate((seat) => [...match.state.units.values()].find(({ owner }) => owner === seat)!, seat);
 
-test("two tabs fight by mouse, four bots join over UDP, and all have the same checksum", async () => {
-  const { demo, enter } = await startDemo();
-  const [ada, bo] = [await enter("Ada"), await enter("Bo")];
+test("two tabs fight by mouse at the open table, four bots join over UDP, and all have the same checksum", async () => {
+  const { demo, table, arrive } = await startDemo();
+  const [ada, bo] = [await sitAtTable(await arrive("Ada")), await sitAtTable(await arrive("Bo"))];
+  expect(await ada.locator("#master").textContent()).toBe("a dedicated server");
   const [adasMouse, bosMouse] = [await mouseOf(ada), await mouseOf(bo)];
 
   const { id } = await firstUnitOf(ada, 1);
@@ -80,24 +50,13 @@ test("two tabs fight by mouse, four bots join over UDP, and all have the same ch
   await bo.waitForFunction(() => [...match.state.units.values()].some((unit) => unit.owner === 0 && unit.quarry));
   await bo.waitForFunction(() => [...match.state.armies.values()].some(({ kills }) => kills > 0));
 
-  const bots = lockstride("bot", "skirmish", await demo.address(), "--count", "4", ...ON_LOOPBACK);
-  await bots.printed(/bot-4 joined/);
-  await ada.locator("#players tr", { hasText: "bot-4" }).waitFor();
-  expect(await ada.locator("#players tr").count()).toBe(6);
-  await expectInSync(ada, bo);
-  const { code, stdout, stderr } = await bots.stop();
-  expect([code, stderr]).toEqual([0, ""]);
-  const tick = Number(stdout.match(/tick (\d+)/)![1]);
-  for (const page of [ada, bo]) {
-    expect(verdicts(stdout)).toEqual(Array(4).fill(`tick ${tick} checksum ${await checksumAt(page, tick)}`));
-  }
+  await expectBotsToAgree([ada, bo], 4, table);
   expect((await demo.stop()).stdout).not.toMatch(/\[desync\]/);
 });
 
 test("on plain HTTP, which is no secure context, a reload returns to the same seat and army", async () => {
-  const { url, enter } = await startDemo();
-  const plainUrl = url.replace("127.0.0.1", PLAIN_HOST);
-  const [ada, bo] = [await enter("Ada", plainUrl), await enter("Bo", plainUrl)];
+  const { plainUrl, arrive } = await startDemo();
+  const [ada, bo] = [await sitAtTable(await arrive("Ada", plainUrl)), await sitAtTable(await arrive("Bo", plainUrl))];
   expect(await bo.evaluate(() => [isSecureContext, "subtle" in crypto])).toEqual([false, false]);
   const { id } = await firstUnitOf(bo, 1);
   await bo.reload();
@@ -109,8 +68,9 @@ test("on plain HTTP, which is no secure context, a reload returns to the same se
   await expectInSync(ada, bo);
 });
 
-test("a corrupted tab is repaired, and every tab offers the report", async () => {
-  const { enter } = await startDemo();
+test("of two tabs that joined by address, a corrupted one is repaired, and both offer the report", async () => {
+  const { url, table, openTab } = await startDemo();
+  const enter = async (name: string) => inPlay(await openTab(`${url}?server=${table}&name=${name}`));
   const [ada, bo] = [await enter("Ada"), await enter("Bo")];
   await bo.evaluate(() => {
     match.state.units.get(0)!.hp = 41;
@@ -133,8 +93,8 @@ test("a corrupted tab is repaired, and every tab offers the report", async () =>
 });
 
 test("the page says when the server is silent, plays on when it answers, and says when it has stopped", async () => {
-  const { demo, enter } = await startDemo();
-  const page = await enter("Ada");
+  const { demo, arrive } = await startDemo();
+  const page = await sitAtTable(await arrive("Ada"));
   demo.signal("SIGSTOP");
   await page.locator("#notice", { hasText: "Reconnecting" }).waitFor();
   demo.signal("SIGCONT");

@@ -1,29 +1,49 @@
 // Reasons and reports come from other machines, so everything here is set as text, never as markup.
 import type { DesyncReport, MatchStatus } from "lockstride";
-import { element } from "./hud.ts";
+import { element } from "./element.ts";
 import type { Skirmish } from "./match.ts";
 
 /** Tells the player whenever the match is not simply running. */
 export function startNotices(match: Skirmish): void {
   showStatus(match.status);
   match.on("status", showStatus);
-  match.on("closed", (reason) => showFailure("You are out of the match", reason));
   match.on("desync", (report) => showDesync(match, report));
+  const stopWatching = match.on("closed", (reason) => showFailure("You are out of the match", reason));
+  element("leave").onclick = () => {
+    stopWatching();
+    void match.leave().then(goToStart);
+  };
 }
 
 export function showFailure(title: string, reason: unknown): void {
   showNotice(title, reason instanceof Error ? reason.message : String(reason));
-  element("status").textContent = "closed";
-  element("retry").hidden = false;
+  element("relay").hidden = true;
+  element("ways-out").hidden = false;
+  element("to-start").onclick = goToStart;
   element("retry").onclick = () => location.reload();
 }
 
+/** The question blocks nothing, since a direct route may still open while it stands. */
+export function askAboutRelay(): Promise<boolean> {
+  element("relay").hidden = false;
+  return new Promise<boolean>((answer) => {
+    element("relay-yes").onclick = () => answer(true);
+    element("relay-no").onclick = () => answer(false);
+  }).finally(() => {
+    element("relay").hidden = true;
+  });
+}
+
+function goToStart(): void {
+  location.assign(location.pathname);
+}
+
 function showStatus(status: MatchStatus): void {
-  if (status === "reconnecting") showNotice("Reconnecting…", "The server is not answering. Your orders are kept.");
+  if (status === "reconnecting") showNotice("Reconnecting…", "The host is not answering. Your orders are kept.");
   else if (status !== "closed") element("notice").hidden = true;
 }
 
-function showNotice(title: string, text: string): void {
+export function showNotice(title: string, text: string): void {
   element("notice-title").textContent = title;
   element("notice-text").textContent = text;
   element("notice").hidden = false;

@@ -18,6 +18,7 @@ export async function createStage(parent: HTMLElement): Promise<Stage> {
   await app.init({
     preference: hasGraphicsCard() ? "webgl" : "canvas",
     resizeTo: parent,
+    autoStart: false,
     background: "#0a0f14",
     autoDensity: true,
     resolution: devicePixelRatio,
