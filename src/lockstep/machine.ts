@@ -20,6 +20,7 @@ import { Receiver } from "./receiver.ts";
 import type { Request, Role } from "./role.ts";
 import { Runner } from "./runner.ts";
 import { Scenario } from "./scenario.ts";
+import { Departures } from "./succession/departures.ts";
 import { Directory } from "./succession/directory.ts";
 import { Peers } from "./succession/peers.ts";
 import type { Seat } from "./world/roster.ts";
@@ -53,6 +54,7 @@ export class Machine {
   readonly outbox = new Outbox();
   readonly presence = new Presence();
   readonly directory = new Directory();
+  readonly departures = new Departures(this);
   readonly runner = new Runner(this);
   readonly witness = new Witness(this);
   readonly peers = new Peers(this);
@@ -206,6 +208,8 @@ export class Machine {
     if (this.isClosed) return;
     this.closedBy = cause;
     this.role?.signOff?.(cause);
+    // The seat of a replaced machine lives on in the other.
+    if (cause.code !== "replaced") this.departures.announce();
     this.role?.stop();
     this.reviews.stop();
     this.stopped = this.endpoint.close();

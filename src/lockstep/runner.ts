@@ -108,6 +108,7 @@ export class Runner implements WorldObserver {
 
   changed(): void {
     const { roster } = this.world!;
+    this.machine.departures.prune();
     this.machine.presence.prune((seat) => seat < roster.nextSeat && !roster.heldAt(seat));
     this.machine.events.changed();
   }

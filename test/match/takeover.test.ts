@@ -53,6 +53,27 @@ describe.each(["flow", "strict"])("in %s pacing", (pacing) => {
     expect(a.state.comings.at(-1)).toMatch(/^join/);
   });
 
+  test.each([
+    [3, [0, 1], 0],
+    [3, [0, 1], 60],
+    [3, [0, 1], 130],
+    [3, [0, 2], 0],
+    [4, [0, 1, 2], 0],
+    [5, [0, 1, 2], 0],
+  ])("of %d seats, %j leave %d ms apart, and nobody waits for them", async (count, leavers, gapMs) => {
+    const table = new Table();
+    const matches = await table.seat(count, { pacing });
+    const rest = matches.filter(({ seat }) => !leavers.includes(seat));
+    for (const seat of leavers) {
+      void matches[seat].leave();
+      if (gapMs > 0) await table.advance(gapMs);
+    }
+    await resumption(table, rest, rest[0].seat, 1500);
+    await table.expectInSync(rest);
+    const farewells = rest[0].state.comings.slice(count).map((line) => line.split(" at ")[0]);
+    expect(farewells.sort()).toEqual(leavers.map((seat) => `left ${seat}`));
+  });
+
   test("five seats survive two takeovers in a row", async () => {
     const table = new Table();
     const [, b, c, d, e] = await table.seat(5, { pacing });

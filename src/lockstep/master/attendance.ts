@@ -77,6 +77,7 @@ export class Attendance {
       const { fingerprint } = seat;
       const isAccountedFor = master.members.has(fingerprint) || this.absences.has(fingerprint);
       if (!isAccountedFor) this.absences.set(fingerprint, { since: now, isExpected: false });
+      if (machine.departures.has(fingerprint) && !master.members.has(fingerprint)) master.remove(fingerprint, "left");
       const isOverdue = (this.silenceOf(seat, now) ?? -1) >= machine.charter!.seatHoldMs;
       if (isOverdue && !master.rivals.isInDoubt) master.remove(fingerprint, "timed out");
     }

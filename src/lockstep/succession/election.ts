@@ -59,9 +59,10 @@ export class Election {
 
   /** The seats that a majority is counted among: the silent master's too, but not one that has left. */
   get electorate(): Set<string> {
-    const { world, directory, epoch } = this.machine;
+    const { world, departures, directory, epoch } = this.machine;
     const seats = new Set((world?.roster.humans ?? directory.seated).map(({ fingerprint }) => fingerprint));
     if (this.loss.ended === "left") seats.delete(epoch.master);
+    for (const fingerprint of seats) if (departures.has(fingerprint)) seats.delete(fingerprint);
     return seats;
   }
 
@@ -160,7 +161,7 @@ export class Election {
   /** The fittest seat that has lost the master too; among equals the one with the newest epoch, then the lowest. */
   private favourite(seats: readonly Answer[], now: number): string | undefined {
     const { machine, loss } = this;
-    const { directory, epoch, fingerprint } = machine;
+    const { departures, directory, epoch, fingerprint } = machine;
     const rivals = seats
       .filter(({ stance }) => stance.role === "lost")
       .map(({ fingerprint, stance }) => ({ fingerprint, fitness: stance.fitness, epoch: stance.epoch.number }));
@@ -174,12 +175,14 @@ export class Election {
     if (!best) return undefined;
 
     // A named heir takes over by itself, and the others are given time to answer.
-    const patienceMs = LOWER_SEAT_PATIENCE_MS + loss.roundTripMs + (loss.heir ? CANDIDACY_TIMEOUT_MS : 0);
+    const isHeirComing = loss.heir !== undefined && !departures.has(loss.heir);
+    const patienceMs = LOWER_SEAT_PATIENCE_MS + loss.roundTripMs + (isHeirComing ? CANDIDACY_TIMEOUT_MS : 0);
     const heard = new Set([fingerprint, epoch.master, ...rivals.map((rival) => rival.fingerprint)]);
     const isBetterOneUnheard = directory.seated.some((contact) => {
-      return contact.eligible && !heard.has(contact.fingerprint) && contact.seat! < seatOf(best.fingerprint);
+      const isUnheard = !heard.has(contact.fingerprint) && !departures.has(contact.fingerprint);
+      return contact.eligible && isUnheard && contact.seat! < seatOf(best.fingerprint);
     });
-    const shouldWait = isBetterOneUnheard || loss.heir !== undefined || best.fitness < 2;
+    const shouldWait = isBetterOneUnheard || isHeirComing || best.fitness < 2;
     return shouldWait && this.lostForMs(now) < patienceMs ? undefined : best.fingerprint;
   }
 

@@ -190,16 +190,17 @@ export class Seeker implements Role {
 
   /** A master names its heir among the seats that it has a link to. One that is away, or on its way back, may do. */
   private couldAnyoneLead(): boolean {
-    const { directory, epoch, fingerprint: own } = this.machine;
+    const { departures, directory, epoch, fingerprint: own } = this.machine;
     const isAble = ({ fingerprint, address, signalled }: Contact) =>
-      ![own, epoch.master].includes(fingerprint) && (signalled || canDial(address));
+      ![own, epoch.master].includes(fingerprint) && !departures.has(fingerprint) && (signalled || canDial(address));
     return this.election.fitness > 0 || directory.seated.some(isAble);
   }
 
   private reasonToGiveUp(now: number): LockstrideError | undefined {
     const { machine, loss } = this;
     const charter = machine.charter!;
-    if (loss.ended === "left" && !loss.heir && !this.couldAnyoneLead()) {
+    const hasHeir = loss.heir !== undefined && !machine.departures.has(loss.heir);
+    if (loss.ended === "left" && !hasHeir && !this.couldAnyoneLead()) {
       const cause = charter.dedicated ? "The server has shut down." : "The host left, and nobody could take over.";
       return new LockstrideError("closed", cause);
     }
