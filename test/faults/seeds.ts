@@ -11,6 +11,7 @@ export const FAILED_ONCE: Readonly<Record<string, readonly number[]>> = {
   "a spectator believed no player whose seat had timed out on its own timeline": [3843, 5515],
   "seats took over alone on an expired hold, without hearing each other": [3092],
   "turns were refused after their own master had renumbered its epoch, and a strict match stood still": [6191],
+  "a seat waited 5 s before following a master that had a majority with it, too long for a spectator": [2899],
   "the convergence checker expected a match to look for a player that it had barred": [2407],
   "the simulator missed a second halt that came right after the first": [759],
   "the holds checker counted datagrams that came after the seat was taken": [818, 1084, 1351, 1642, 1660, 1921, 1999],

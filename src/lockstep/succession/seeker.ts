@@ -147,7 +147,9 @@ export class Seeker implements Role {
     const support = ({ fingerprint }: Answer) => vouchers.filter((it) => it.stance.epoch.master === fingerprint).length;
     const best = masters.sort((a, b) => support(b) - support(a))[0];
     if (!best || support(best) === 0) return undefined;
-    return isPatienceOver || 2 * support(best) > electorate.size ? best : undefined;
+    // A seat that has lost its master could have promised itself to this one, so it counts towards the majority.
+    const ownVote = Number(electorate.has(this.machine.fingerprint) && this.election.lostForMs(now) >= 0);
+    return isPatienceOver || 2 * (support(best) + ownVote) > electorate.size ? best : undefined;
   }
 
   private whomToAsk(answers: readonly Answer[], now: number): Set<string> {
