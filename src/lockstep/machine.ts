@@ -213,6 +213,7 @@ export class Machine {
     this.role?.stop();
     this.reviews.stop();
     this.stopped = this.endpoint.close();
+    this.runner.rejectUnsent();
     this.events.closed(cause);
   }
 }

@@ -32,6 +32,11 @@ export class Outbox {
     return this.unsealed[0]?.sequence ?? this.lastSequence + 1;
   }
 
+  /** Those that the window has never let go, so that no master can have them. */
+  get unsent(): OwnCommand[] {
+    return this.unsealed.filter(({ due }) => due === 0);
+  }
+
   /** `deferred` is what already waits in a paused world, which counts against the same limit. */
   add(bytes: Uint8Array, now: number, deferred: { readonly count: number; readonly bytes: number }): void {
     if (bytes.length > MAX_COMMAND_BYTES) {

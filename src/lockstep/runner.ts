@@ -80,6 +80,10 @@ export class Runner implements WorldObserver {
     outbox.recall();
   }
 
+  rejectUnsent(): void {
+    for (const { bytes } of this.machine.outbox.unsent) this.reject(bytes, "the match closed before it was sent");
+  }
+
   sealed(origin: Origin): void {
     const command = this.isOwn(origin) ? this.machine.outbox.confirm(origin.sequence) : undefined;
     if (!command || this.isQuiet) return;

@@ -130,6 +130,16 @@ describe("a seat", () => {
     expect((await table.join("b", { identity: "secret of b" })).state.comings.at(-1)).toMatch(/^back 1 at/);
   });
 
+  test.each([0, 2])("when seat %d leaves, each of its last commands runs or is rejected", async (seat) => {
+    const table = new Table();
+    const matches = await table.seat(3);
+    const leaver = matches[seat];
+    for (const n of range(600)) leaver.send("note", { n });
+    await table.network.run(leaver.leave());
+    await table.advance(1000);
+    expect([...notesOf(matches[1], seat), ...leaver.heard.rejected.map(({ args }) => args.n)]).toEqual(range(600));
+  });
+
   test("is lost for five minutes by a player who is voted out while connected", async () => {
     const table = new Table();
     const [a, b, c] = await table.seat(3);
