@@ -118,6 +118,12 @@ describe("joining a running match", () => {
     expect(a.state.comings).toHaveLength(1);
   });
 
+  test("a joiner who waits for a long batch of slow ticks is not taken for a slow machine", async () => {
+    const table = new Table({}, diaryGame({ tickRate: 1 }));
+    await table.host({ sendPeriod: 10 });
+    expect((await table.join("b")).seat).toBe(1);
+  });
+
   test("a player who sends a command for each tick caught up is neither kicked nor lost", async () => {
     const table = new Table();
     const [a, b] = await table.seat(2);

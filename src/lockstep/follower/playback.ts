@@ -147,11 +147,13 @@ export class Playback {
     return runner.lastTickMs !== undefined && runner.lastTickMs < world!.intervalMs;
   }
 
-  /** Judged by the turns that are here, so that a slow link is not taken for a slow machine. */
+  /** Judged by the turns that are here and due, so that neither a slow link nor a long batch counts as slowness. */
   private isGaining(now: number): boolean {
-    const behind = this.inbox.newest - this.machine.world!.turn;
-    if (!this.lastGain || behind < this.lastGain.behind || this.machine.runner.backlog === 0) {
-      this.lastGain = { at: now, behind: this.machine.runner.backlog === 0 ? Number.POSITIVE_INFINITY : behind };
+    const world = this.machine.world!;
+    const behind = this.inbox.newest - world.turn;
+    const isIdle = this.machine.runner.backlog === 0 || this.jitter.dueAt(world.turn + 1, world) > now;
+    if (!this.lastGain || behind < this.lastGain.behind || isIdle) {
+      this.lastGain = { at: now, behind: isIdle ? Number.POSITIVE_INFINITY : behind };
     }
     return now - this.lastGain.at < GAIN_WITHIN_MS;
   }
