@@ -187,6 +187,17 @@ describe.each(["flow", "strict"])("time in %s pacing", (pacing) => {
     }
   });
 
+  test("commands that wait in a pause are rejected when a hook ends the game", async () => {
+    const table = new Table({}, diaryGame({ onLeave: (_state, _player, ctx) => ctx.end({ winner: 0 }) }));
+    const [a, b] = await table.seat(2);
+    a.pause();
+    await table.advance(300);
+    a.send("note", { n: 1 });
+    void b.leave();
+    await table.advance(500);
+    expect(a).toMatchObject({ status: "ended", pending: [], heard: { rejected: [{ name: "note" }] } });
+  });
+
   test("a pause stops the ticks on the same one everywhere; chat and joining go on, and commands wait", async () => {
     const table = new Table();
     const [a, b] = await table.seat(2, { pacing });

@@ -108,6 +108,8 @@ export class World {
       if (this.deferred.all.length > 0) this.runDeferred(stepping);
     }
     if (turn.length > 0) for (const entry of decodeTurn(turn)) this.execute(entry, stepping);
+    // A hook can end the game while it stands still.
+    if (this.simulation?.ended && this.deferred.all.length > 0) this.discardDeferred("the match has ended");
     const stepped = stepping !== undefined && stepping === this.simulation;
     if (stepped) stepping.step();
     if (stepped || this.hooksRan) this.extendChecksum();
