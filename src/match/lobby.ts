@@ -7,10 +7,9 @@ import type { Machine } from "../lockstep/machine.ts";
 import { seatsTaken } from "../lockstep/master/admission.ts";
 import { newGame } from "../lockstep/world/loading.ts";
 import type { SavedGame } from "../lockstep/world/snapshot.ts";
-import type { SystemCommand } from "../wire/commands.ts";
 import { MAX_NAME_LENGTH } from "../wire/limits.ts";
 import { checkOptions, invalidOption } from "./check-options.ts";
-import { giveOrder, masterOf, notAllowed } from "./orders.ts";
+import { giveOrder, lastUnsealed, masterOf, notAllowed } from "./orders.ts";
 
 /** How the first game begins. A rematch has a new seed, and no save. */
 export interface Opening {
@@ -33,9 +32,20 @@ export class Lobby {
     private opening: Opening = {},
   ) {}
 
+  /** The save that the host was given, until any game has been loaded. */
+  private get save(): SavedGame | undefined {
+    return this.machine.world!.loadedTurn === 0 ? this.opening.save : undefined;
+  }
+
+  /** Machines without the save can tell too: seats have played, although no game was loaded. */
+  private get isForSave(): boolean {
+    const { loadedTurn, roster } = this.machine.world!;
+    return this.save !== undefined || (loadedTurn === 0 && roster.all.some(({ played }) => played));
+  }
+
   setOptions(changes: unknown): void {
-    if (this.opening.save) throw notAllowed("This match goes on from a save, which fixes its options.");
-    const current = this.lastUnsealed("options")?.options ?? this.machine.world!.controls.options;
+    if (this.isForSave) throw notAllowed("This match goes on from a save, which fixes its options.");
+    const current = lastUnsealed(this.machine, "options")?.options ?? this.machine.world!.controls.options;
     giveOrder(this.machine, {
       kind: "options",
       options: merge(this.machine.rules.options, current, changes, "The options"),
@@ -43,7 +53,9 @@ export class Lobby {
   }
 
   setProfile(changes: unknown): void {
-    const current = this.lastUnsealed("profile")?.profile ?? this.machine.seat?.profile ?? {};
+    if (this.isForSave && this.machine.seat?.played)
+      throw notAllowed("This match goes on from a save, which fixes the profiles of its players.");
+    const current = lastUnsealed(this.machine, "profile")?.profile ?? this.machine.seat?.profile ?? {};
     giveOrder(this.machine, {
       kind: "profile",
       profile: merge(this.machine.rules.profile, current, changes, "The profile"),
@@ -53,6 +65,8 @@ export class Lobby {
   addComputer(computer: { name?: string; profile?: unknown }): void {
     const { machine } = this;
     const master = masterOf(machine, "add a computer player");
+    if (this.isForSave)
+      throw notAllowed("This match goes on from a save, with its own computer players. Add more after start().");
     checkOptions("addComputer", computer, COMPUTER_CHECKS);
     const profile = checkValues(machine.rules.profile, computer.profile, "The profile", "invalid-option");
     const { pendingNames } = master.sealer;
@@ -71,11 +85,13 @@ export class Lobby {
     masterOf(machine, "start the match");
     const { controls, roster } = machine.world!;
     if (controls.phase !== "lobby")
-      throw notAllowed("Play has already started. Call rematch() to go back to the lobby.");
+      throw notAllowed('Play has already started. Call rematch(), and wait until match.status is "lobby".');
+    if (this.isForSave && !this.save)
+      throw notAllowed("This lobby was for a save that only the first host had. Host a new match from that save.");
     const unready = roster.humans.filter((seat) => !seat.ready && seat !== machine.seat).map(({ name }) => name);
     if (unready.length > 0)
       throw notAllowed(`The match cannot start before everyone is ready. Not ready: ${unready.join(", ")}.`);
-    const objection = this.opening.save ? undefined : this.askRules();
+    const objection = this.save ? undefined : this.askRules();
     if (objection) throw notAllowed(`The match cannot start yet: ${objection}`);
     this.begin();
   }
@@ -84,8 +100,8 @@ export class Lobby {
   begin(): void {
     const { machine } = this;
     const master = masterOf(machine, "start the match");
-    const { seed = bytesToHex(machine.platform.randomBytes(16)), save } = this.opening;
-    master.load(save ?? newGame(machine.world!, this.rounds === 0 ? seed : `${seed} round ${this.rounds}`));
+    const { seed = bytesToHex(machine.platform.randomBytes(16)) } = this.opening;
+    master.load(this.save ?? newGame(machine.world!, this.rounds === 0 ? seed : `${seed} round ${this.rounds}`));
     this.opening = { seed: this.opening.seed };
     this.rounds++;
     // With nobody to wait for, play is on when this returns.
@@ -103,13 +119,6 @@ export class Lobby {
     } catch (cause) {
       throw new LockstrideError("game-error", `The game failed in checkStart: ${messageOf(cause)}`, { cause });
     }
-  }
-
-  /** Changes build on each other even before the first has come back sealed. */
-  private lastUnsealed<Kind extends "options" | "profile">(kind: Kind): SystemCommand<Kind> | undefined {
-    const { codec, outbox } = this.machine;
-    const commands = outbox.unsealed.map(({ bytes }) => codec.decode(bytes));
-    return commands.findLast((command) => command.kind === kind) as SystemCommand<Kind> | undefined;
   }
 }
 

@@ -5,7 +5,7 @@ import type { Machine } from "../lockstep/machine.ts";
 import { Master } from "../lockstep/master/master.ts";
 import type { Seat } from "../lockstep/world/roster.ts";
 import { checkPermission } from "../lockstep/world/system-commands.ts";
-import type { SystemCommand } from "../wire/commands.ts";
+import type { SystemCommand, SystemKind } from "../wire/commands.ts";
 
 export function notAllowed(message: string): LockstrideError {
   return new LockstrideError("not-allowed", message);
@@ -31,6 +31,12 @@ export function masterOf(machine: Machine, what: string): Master {
   throw notAllowed(`Only the master may ${what}. Compare match.seat with match.master first.`);
 }
 
+/** Orders build on each other even before the first has come back sealed. */
+export function lastUnsealed<Kind extends SystemKind>(machine: Machine, kind: Kind): SystemCommand<Kind> | undefined {
+  const commands = machine.outbox.unsealed.map(({ bytes }) => machine.codec.decode(bytes));
+  return commands.findLast((command) => command.kind === kind) as SystemCommand<Kind> | undefined;
+}
+
 /** Gives one of the match's own commands: as this machine's player, or as the dedicated server that it is. */
 export function giveOrder(machine: Machine, command: SystemCommand): void {
   requireOpen(machine);
@@ -40,7 +46,11 @@ export function giveOrder(machine: Machine, command: SystemCommand): void {
   const seat = isServers ? undefined : requireSeat(machine, `give the order "${command.kind}"`);
   const refusal = checkPermission(world!, seat, command.kind);
   // Rights can change while a command is on its way, so C7 is judged when it runs, and raises `rejected` then.
-  if (refusal && refusal.rule !== "C7") throw notAllowed(`"${command.kind}" was refused: ${refusal.reason}.`);
+  // So is whatever follows a rematch, since it will find the lobby.
+  if (refusal && refusal.rule !== "C7" && !lastUnsealed(machine, "rematch")) {
+    const fix = "Check match.status, and this player's admin in match.players, first.";
+    throw notAllowed(`"${command.kind}" was refused: ${refusal.reason}. ${fix}`);
+  }
   if (isServers) master.order(command);
   else machine.issue(command);
   // The lobby has no ticks to keep apart, so the master's own choices take effect before the call returns.

@@ -141,6 +141,32 @@ describe("the lobby", () => {
     await table.until(() => notesOf(a, 1).length === 1);
   });
 
+  test("choices made straight after rematch() apply to the coming lobby", async () => {
+    const table = new Table();
+    const [a, b] = await table.seat(2);
+    a.rematch();
+    a.setOptions({ size: 5 });
+    a.ready();
+    expect(() => a.start()).toThrow(refusal("wait until"));
+    await table.advance(500);
+    expect([b.status, b.options.size, b.players[0].ready]).toEqual(["lobby", 5, true]);
+  });
+
+  test("for a save refuses what the start would discard, and a new game in the save's place", async () => {
+    const table = new Table();
+    const save = await (await table.host({ identity: "secret", profile: { team: 2 } })).save();
+    const x = await table.host({ identity: "secret", save, lobby: true }, "x");
+    const y = await table.join("y", {}, x);
+    expect(() => x.addComputer()).toThrow(refusal("after start()"));
+    expect(() => x.setProfile({ team: 1 })).toThrow(refusal("save"));
+    y.setProfile({ team: 3 });
+    await table.advance(500);
+    expect(y.players.map(({ profile }) => profile.team)).toEqual([2, 3]);
+    void x.leave();
+    await table.until(() => y.master === y.seat);
+    expect(() => y.start()).toThrow(refusal("Host a new match from that save"));
+  });
+
   test("a dedicated server runs its lobby through its own match", async () => {
     const table = new Table();
     const [server, b, c] = await table.seat(3, { lobby: true, dedicated: true });

@@ -34,7 +34,8 @@ export function foundMatch(
     const isNamesake = (seat: Seat) => !seat.lasting && nameKey(seat.name) === nameKey(occupant.name);
     const saved = roster.of(fingerprint) ?? save?.roster.humans.find(isNamesake);
     const seat = newSeat(saved?.seat ?? roster.nextSeat, roster.freeName(occupant.name), occupant.profile);
-    roster.put({ ...seat, fingerprint, lasting: occupant.lasting, session: machine.session, admin: true });
+    const past = saved && { profile: saved.profile, played: saved.played };
+    roster.put({ ...seat, ...past, fingerprint, lasting: occupant.lasting, session: machine.session, admin: true });
   }
   machine.charter = charter;
   machine.runner.world = world;
