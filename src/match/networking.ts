@@ -77,7 +77,7 @@ export class Networking {
     };
   }
 
-  /** Resolves once the invite code leads here. */
+  /** Resolves once the invite code leads here. Rejects at once when the match closes. */
   firstRegistration(coordinator: URL): Promise<void> {
     const { machine } = this;
     return new Promise((resolve, reject) => {
@@ -93,7 +93,8 @@ export class Networking {
       });
       this.onRegistered = (refusal) => {
         cancel();
-        if (refusal === undefined) resolve();
+        if (machine.closedBy) reject(machine.closedBy);
+        else if (refusal === undefined) resolve();
         else reject(new LockstrideError("not-allowed", `The coordinator refused this match: ${refusal}`));
       };
       this.publish();
@@ -110,6 +111,7 @@ export class Networking {
   /** The connector goes later, with the switchboard, since the last goodbyes may need its relay. */
   stop(): Promise<unknown> {
     this.alarm.stop();
+    this.onRegistered?.(undefined);
     return Promise.all([this.lan?.close(), this.closings]);
   }
 

@@ -68,6 +68,7 @@ export async function goOnline(
   try {
     await networking.firstRegistration(coordinator);
   } catch (error) {
+    if (machine.isClosed) throw error;
     // A server starts unattended, perhaps before its coordinator does.
     if (offline.dedicated && error instanceof LockstrideError && error.code === "unreachable") {
       platform.warn(`${error.message} The server goes on, and registers when it can.`);

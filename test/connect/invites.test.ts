@@ -110,6 +110,16 @@ describe("open", () => {
     await expect(a.open()).rejects.toMatchObject({ code: "not-allowed" });
   });
 
+  test("is ended by leave, without waiting for the coordinator", async () => {
+    const { coordinator, server, ...net } = await start();
+    const a = await net.host({ visibility: "offline" });
+    await server.close();
+    const opening = a.open({ coordinator, bind, port: 0 }).catch((error) => error);
+    await until(() => a.port !== null);
+    await a.leave();
+    expect(await opening).toMatchObject({ code: "closed" });
+  });
+
   test("leaves the game playing offline when it fails, and can be tried again", async () => {
     const { coordinator, server, ...net } = await start();
     const a = await net.host({ visibility: "offline" });
