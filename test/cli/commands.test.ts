@@ -1,19 +1,26 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { join as joinPath } from "node:path";
-import { join } from "lockstride";
-import { serve } from "lockstride/server";
-import { expect, onTestFinished, test } from "vitest";
+import { browse, host, join } from "lockstride";
+import { serve, startCoordinator } from "lockstride/server";
+import { expect, onTestFinished, test, vi } from "vitest";
 import counter from "./games/counter.ts";
 import { emptyFolder, lockstride, ON_A_FREE_PORT, ON_LOOPBACK, verdicts } from "./processes.ts";
 
 const COUNTER = "test/cli/games/counter.ts";
 const UNRULY = "test/cli/games/unruly.ts";
+const CODE = "K7QM-2XPD-9RTA";
 const STACK_FRAME = /^\s+at /m;
 
 async function serveCounter(options: { password?: string } = {}) {
   const server = await serve(counter, { port: 0, bind: "127.0.0.1", ...options });
   onTestFinished(() => server.close());
   return { server, address: `127.0.0.1:${server.port}` };
+}
+
+async function coordinatorUrl(): Promise<string> {
+  const coordinator = await startCoordinator({ port: 0, bind: "127.0.0.1" });
+  onTestFinished(() => coordinator.close());
+  return coordinator.url;
 }
 
 test("serve takes its flags, logs joins, chat and leaves, and stops on SIGINT", async () => {
@@ -58,7 +65,40 @@ test("bots and the Skirmish server stop cleanly on SIGTERM", async () => {
   expect((await server.stop()).code).toBe(0);
 });
 
-test("a desync fails the bots", async () => {
+test("serve prints its invite code, is listed only when public, and bots join by the code", async () => {
+  const coordinator = await coordinatorUrl();
+  async function codeOf(...flags: string[]): Promise<string> {
+    const server = lockstride("serve", COUNTER, ...ON_A_FREE_PORT, "--coordinator", coordinator, ...flags);
+    return (await server.printed(/invite code (\w{4}-\w{4}-\w{4})\n/))[1]!;
+  }
+  const [unlisted, invite] = await Promise.all([codeOf(), codeOf("--visibility", "public", "--title", "Tally")]);
+  expect(await browse(counter, { coordinator })).toMatchObject([{ title: "Tally", invite }]);
+  const flags = ["--coordinator", coordinator, "--count", "2", "--seconds", "1", ...ON_LOOPBACK];
+  const { code, stdout, stderr } = await lockstride("bot", COUNTER, unlisted.toLowerCase(), ...flags).ended;
+  expect([code, stderr, verdicts(stdout).length]).toEqual([0, "", 2]);
+});
+
+test("a bot joins a player's match by link, and plays on when someone else is repaired", async () => {
+  const options = { coordinator: await coordinatorUrl(), bind: "127.0.0.1" };
+  const ada = await host(counter, { ...options, port: 0 });
+  onTestFinished(() => ada.leave());
+  const bo = await join(counter, ada.invite!, options);
+  onTestFinished(() => bo.leave());
+  const link = `${options.coordinator}/?join=${ada.invite}`;
+  const bot = lockstride("bot", COUNTER, link, "--coordinator", options.coordinator, ...ON_LOOPBACK);
+  await bot.printed(/bot-1 joined/);
+
+  const warn = vi.spyOn(console, "warn").mockImplementation(() => {});
+  onTestFinished(() => warn.mockRestore());
+  const reported = new Promise((resolve) => ada.on("desync", ({ seats }) => resolve(seats)));
+  bo.state.total += 1_000_000;
+  expect(await reported).toEqual([bo.seat]);
+  const { total } = ada.state;
+  await vi.waitUntil(() => ada.state.total > total + 100, { timeout: 30_000 });
+  expect(await bot.stop()).toMatchObject({ code: 0, stderr: "" });
+});
+
+test("a desync of their own fails the bots", async () => {
   const server = lockstride("serve", UNRULY, ...ON_A_FREE_PORT);
   const { code, stderr } = await lockstride("bot", UNRULY, await server.address(), ...ON_LOOPBACK).ended;
   expect([code, stderr]).toEqual([1, expect.stringMatching(/desync|sync/)]);
@@ -80,6 +120,10 @@ test("failures exit with 1 and a message without a stack trace", async () => {
   const cases = [
     [lockstride("serve", COUNTER, "--port", `${server.port}`, ...ON_LOOPBACK), /Port \d+ is in use/],
     [lockstride("bot", COUNTER, address, ...ON_LOOPBACK), /password/],
+    [
+      lockstride("bot", COUNTER, CODE, "--coordinator", await coordinatorUrl(), ...ON_LOOPBACK),
+      /No match has the invite/,
+    ],
     [serveModule("named.ts", "export const game: number = 1;"), /named\.ts has no default export/],
     [serveModule("broken.ts", "export default {"), /Cannot load .*broken\.ts/],
   ] as const;
@@ -93,6 +137,9 @@ test("failures exit with 1 and a message without a stack trace", async () => {
 test.each([
   [[], /Usage: lockstride/],
   [["serve", "skirmish", "--port", "70000"], /0 to 65535/],
+  [["serve", COUNTER, "--visibility", "secret"], /lan, invite, public/],
+  [["serve", COUNTER, "--visibility", "public", ...ON_A_FREE_PORT], /needs .*coordinator/],
+  [["bot", COUNTER, CODE, ...ON_LOOPBACK], /needs .*coordinator/],
   [["serve", "missing.ts"], /no game module at .*missing\.ts/],
   [["bot", "skirmish", "127.0.0.1:port", ...ON_LOOPBACK], /127\.0\.0\.1:port/],
 ])("wrong usage exits with 2: %j", async (args, message) => {
