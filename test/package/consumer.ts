@@ -1,6 +1,6 @@
 // A user's program. The package test compiles and runs it against the installed package.
-import { host, join, type Match, math } from "lockstride";
-import { serve } from "lockstride/server";
+import { browse, type GameEntry, host, join, type Match, math } from "lockstride";
+import { serve, startCoordinator } from "lockstride/server";
 import { createNetwork } from "lockstride/testing";
 import game from "../cli/games/counter.ts";
 
@@ -17,6 +17,10 @@ export function misspelt(): void {
   b.send("subtract", { amount: 7 });
 }
 
-const server = await serve(game, { port: 0, bind: "127.0.0.1" });
+const local = { port: 0, bind: "127.0.0.1" };
+const coordinator = await startCoordinator(local);
+const server = await serve(game, { ...local, coordinator: coordinator.url, visibility: "public", title: "Tally" });
+const listed: GameEntry[] = await browse(game, { coordinator: coordinator.url });
 await server.close();
-console.log(`total ${a.state.total}, sine ${math.sin(0)}, served ${server.port > 0}`);
+await coordinator.close();
+console.log(`total ${a.state.total}, sine ${math.sin(0)}, listed ${listed.map(({ title }) => title)}`);

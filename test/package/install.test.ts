@@ -88,6 +88,11 @@ describe.each([
 
   test("serves Skirmish to bots", () => expectBotsToAgree("skirmish"));
 
+  test("finds nothing wrong with Skirmish", async () => {
+    const { code, stdout, stderr } = await lockstride("check", "skirmish").ended;
+    expect(code, stdout + stderr).toBe(0);
+  });
+
   test("serves the demo page", async () => {
     await expectPageAt(`http://${await lockstride("demo", ...ON_A_FREE_PORT).address()}/`);
   });
@@ -113,7 +118,7 @@ describe.each([
     const tsc = [resolve("node_modules/typescript/bin/tsc"), "--strict", "--target", "es2022", "main.ts"];
     await run(folder, "node", ...tsc, "--module", "esnext", "--moduleResolution", "bundler", "--noEmit");
     await run(folder, "node", ...tsc, "--module", "nodenext");
-    expect(await run(folder, "node", "main.js")).toBe("total 7, sine 0, served true\n");
+    expect(await run(folder, "node", "main.js")).toBe("total 7, sine 0, listed Tally\n");
   });
 
   test("bundles for a browser without anything from Node", async () => {
@@ -127,6 +132,6 @@ describe.each([
     });
     const [chunk] = (built as Rolldown.RolldownOutput[])[0]!.output;
     expect(chunk.imports).toEqual([]);
-    expect(chunk.exports).toEqual(expect.arrayContaining(["join", "createNetwork"]));
+    expect(chunk.exports).toEqual(expect.arrayContaining(["join", "browse", "createNetwork"]));
   });
 });
