@@ -59,7 +59,11 @@ export class Receiver implements EndpointEvents {
     if (!this.isWithinBudget(link, "packets")) return "P8";
     const packet = decodePacket(bytes);
     if (typeof packet === "string") return packet;
-    if (packet.kind === "signOff" && machine.departures.note(link) && !machine.role.owns(link)) return undefined;
+    if (packet.kind === "signOff") {
+      // M8: only this machine's master may name a successor.
+      if (machine.role.owns(link)) machine.departures.note(link);
+      else if (packet.successor === null && machine.departures.note(link)) return undefined;
+    }
     if (packet.kind !== "keepAlive") return machine.role.packet(link, packet);
     const { charter } = machine;
     return charter && packet.scenario !== machine.scenario.checksum(charter.contentHash) ? "P5" : undefined;
