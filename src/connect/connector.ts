@@ -18,6 +18,7 @@ import type { Switchboard } from "./switchboard.ts";
 const STUN_EVERY_MS = 20_000;
 /** A master's first STUN request waits for the coordinator's probe, which it might let in. */
 const PROBE_HEAD_START_MS = 200;
+const MOST_PROBE_WAIT_MS = 2000;
 const MAX_CALLS = 512;
 const MAX_CALLS_PER_PEER = 4;
 
@@ -67,6 +68,7 @@ export class Connector {
       signal: (from, fromHost, payload) => this.signalled(from, fromHost, payload),
       registered: ({ accepted, reason, reachability }) => {
         this.probeResult = reachability;
+        if (!this.outside.hasAsked) this.stunAlarm.ringIn(PROBE_HEAD_START_MS);
         options.registered(accepted, reason);
       },
     });
@@ -131,8 +133,8 @@ export class Connector {
       : await this.switchboard.resolve(host, udpPort!, false).catch(() => []);
     // The family that the coordinator was reached by is known to work.
     this.stunServer = addresses.find((it) => it.startsWith("[") === seenAs?.includes(":")) ?? addresses[0];
-    if (this.client.hasClaim && !this.outside.hasAsked) this.stunAlarm.ringIn(PROBE_HEAD_START_MS);
-    else this.refreshOutsideAddress();
+    if (!this.client.hasClaim || this.outside.hasAsked) this.refreshOutsideAddress();
+    else this.stunAlarm.ringIn(MOST_PROBE_WAIT_MS);
     for (const call of this.calls.values()) if (call instanceof OutgoingCall && !call.theirs) call.retrySoon();
   }
 

@@ -15,6 +15,8 @@ const MOST_GAP_WITHOUT_LINK_MS = 2000;
 /** The head start of the better rungs over the relay; more where they are slow to open, or the player must be asked. */
 const RELAY_AFTER_MS = 700;
 const RELAY_AFTER_SLOW_MS = 2000;
+/** Where STUN got no answer UDP is likely blocked, and only a neighbour can be reached, which is quick. */
+const RELAY_WITHOUT_STUN_MS = 300;
 const RELAY_RETRY_MS = 2000;
 const RTC_RETRY_MS = 8000;
 
@@ -172,7 +174,9 @@ export class OutgoingCall extends Call {
     if (!isFirst) return;
     this.answeredRounds = 1;
     this.nextRoundAt = now + ROUND_GAPS_MS[0]!;
-    this.relayAt = now + (this.usesRtc() || consent.isGiven === undefined ? RELAY_AFTER_SLOW_MS : RELAY_AFTER_MS);
+    if (this.usesRtc() || consent.isGiven === undefined) this.relayAt = now + RELAY_AFTER_SLOW_MS;
+    else if (switchboard.port !== null && !this.connector.hasOutsideAddress) this.relayAt = now + RELAY_WITHOUT_STUN_MS;
+    else this.relayAt = now + RELAY_AFTER_MS;
   }
 
   private knock(socket: Socket): void {

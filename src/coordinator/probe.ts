@@ -3,7 +3,7 @@ import { equalBytes } from "@noble/ciphers/utils.js";
 import { PROBE_CODE, PROBE_TOKEN_BYTES } from "../wire/coordinator.ts";
 import type { UdpPort } from "./udp-port.ts";
 
-const SEND_AFTER_MS = [0, 150, 400];
+const REPEAT_AFTER_MS = [150, 400];
 const TIMEOUT_MS = 1000;
 
 /**
@@ -23,7 +23,10 @@ export class Probe {
   ) {
     if (!udp.reaches(host)) return;
     const datagram = Uint8Array.of(PROBE_CODE, ...this.token);
-    for (const delayMs of SEND_AFTER_MS) this.timers.push(setTimeout(() => udp.send(datagram, host, port), delayMs));
+    const send = () => udp.send(datagram, host, port);
+    // Ahead of the answer to the claim, after which the host starts STUN.
+    send();
+    for (const delayMs of REPEAT_AFTER_MS) this.timers.push(setTimeout(send, delayMs));
     this.timers.push(setTimeout(() => this.conclude("behind-router"), TIMEOUT_MS));
   }
 
