@@ -17,7 +17,7 @@ export default defineConfig(({ mode }) => ({
 function suite(mode: string) {
   const slow = { testTimeout: 120_000, hookTimeout: 600_000, fileParallelism: false };
   if (mode === "browser") return { ...slow, include: ["test/browser/**/*.test.ts", "test/**/*.browser.ts"] };
-  if (mode === "nat") return { ...slow, testTimeout: 60_000, include: ["test/nat/*.test.ts"] };
+  if (mode === "nat") return { ...slow, maxConcurrency: 3, include: ["test/nat/*.test.ts"] };
   if (mode === "package") return { ...slow, include: ["test/package/**/*.test.ts"] };
   return {
     testTimeout: 60_000,

@@ -5,8 +5,8 @@ import { expectRoute, meet, millisecondsOf, play, Stage, until } from "./rig/sta
 const PORT = 7340;
 const NEW_PORTS = "20000-20999";
 
-test("a host is told how reachable it is, and an open or forwarded port is reached directly", async () => {
-  const stage = await Stage.forTest();
+test.concurrent("a host is told how reachable it is, and an open or forwarded port is reached directly", async (context) => {
+  const stage = await Stage.forTest(context);
   const forwarding = stage.router("symmetric");
   const [open, forwarded, restricted, guest] = await Promise.all([
     stage.player(undefined),
@@ -31,8 +31,8 @@ test("a host is told how reachable it is, and an open or forwarded port is reach
   ]);
 });
 
-test("two players behind one router meet on their own network", async () => {
-  const stage = await Stage.forTest();
+test.concurrent("two players behind one router meet on their own network", async (context) => {
+  const stage = await Stage.forTest(context);
   const router = stage.router("symmetric");
   const peers = await Promise.all([stage.player(router), stage.player(router)]);
   await meet(...peers);
@@ -41,8 +41,8 @@ test("two players behind one router meet on their own network", async () => {
   await play(peers);
 });
 
-test("several players behind one router all reach a host elsewhere", async () => {
-  const stage = await Stage.forTest();
+test.concurrent("several players behind one router all reach a host elsewhere", async (context) => {
+  const stage = await Stage.forTest(context);
   const router = stage.router("port-restricted");
   const peers = await Promise.all([stage.player("port-restricted"), stage.player(router), stage.player(router)]);
   const invite = await peers[0].host();
@@ -51,8 +51,8 @@ test("several players behind one router all reach a host elsewhere", async () =>
   await stage.playWithoutCoordinator(peers);
 });
 
-test("two routers in a row on both sides are punched", async () => {
-  const stage = await Stage.forTest();
+test.concurrent("two routers in a row on both sides are punched", async (context) => {
+  const stage = await Stage.forTest(context);
   const doubled = () => stage.player(stage.router("port-restricted", stage.router("port-restricted")));
   const peers = await Promise.all([doubled(), doubled()]);
   await meet(...peers);
@@ -60,8 +60,8 @@ test("two routers in a row on both sides are punched", async () => {
   await stage.playWithoutCoordinator(peers);
 });
 
-test("a punch gets through 10% loss each way", async () => {
-  const stage = await Stage.forTest();
+test.concurrent("a punch gets through 10% loss each way", async (context) => {
+  const stage = await Stage.forTest(context);
   const routers = [stage.router("port-restricted"), stage.router("port-restricted")] as const;
   for (const router of routers) router.cut('iifname "wan" meta l4proto udp numgen inc mod 10 == 0');
   const peers = await Promise.all([stage.player(routers[0]), stage.player(routers[1])]);
@@ -70,8 +70,8 @@ test("a punch gets through 10% loss each way", async () => {
   await stage.playWithoutCoordinator(peers);
 });
 
-test("two homes behind one provider's router, which does not loop back, are relayed", async () => {
-  const stage = await Stage.forTest();
+test.concurrent("two homes behind one provider's router, which does not loop back, are relayed", async (context) => {
+  const stage = await Stage.forTest(context);
   const provider = stage.router("port-restricted");
   const home = () => stage.player(stage.router("port-restricted", provider));
   const peers = await Promise.all([home(), home()]);
@@ -79,8 +79,8 @@ test("two homes behind one provider's router, which does not loop back, are rela
   await expectRoute(peers[1], "relayed");
 });
 
-test("IPv6 passes two firewalls, and is relayed where UDP is blocked", async () => {
-  const stage = await Stage.forTest("IPv6");
+test.concurrent("IPv6 passes two firewalls, and is relayed where UDP is blocked", async (context) => {
+  const stage = await Stage.forTest(context, "IPv6");
   const peers = await Promise.all([stage.player("port-restricted"), stage.player("port-restricted")]);
   for (const { machine } of peers) machine.ip(`address del ${machine.host}/24 dev wan`);
   await meet(...peers);
@@ -92,8 +92,8 @@ test("IPv6 passes two firewalls, and is relayed where UDP is blocked", async () 
   await play([...peers, blocked]);
 });
 
-test("a relayed link moves to a punched route once the firewall opens, and loses no command", async () => {
-  const stage = await Stage.forTest();
+test.concurrent("a relayed link moves to a punched route once the firewall opens, and loses no command", async (context) => {
+  const stage = await Stage.forTest(context);
   const router = stage.router("UDP blocked");
   const peers = await Promise.all([stage.player("port-restricted"), stage.player(router)]);
   await meet(...peers);
@@ -107,8 +107,8 @@ test("a relayed link moves to a punched route once the firewall opens, and loses
   await stage.playWithoutCoordinator(peers);
 });
 
-test("a punched link falls back to the relay when the firewall closes", async () => {
-  const stage = await Stage.forTest();
+test.concurrent("a punched link falls back to the relay when the firewall closes", async (context) => {
+  const stage = await Stage.forTest(context);
   const router = stage.router("port-restricted");
   const peers = await Promise.all([stage.player("port-restricted"), stage.player(router)]);
   await meet(...peers);
@@ -118,12 +118,12 @@ test("a punched link falls back to the relay when the firewall closes", async ()
   await expectRoute(peers[1], "relayed");
 });
 
-test.each([
+test.concurrent.for([
   ["joiner", "full cone"],
   ["joiner", "port-restricted"],
   ["host", "port-restricted"],
-] as const)("the %s's mapping expires in mid-match, facing a %s router", async (who, otherKind) => {
-  const stage = await Stage.forTest();
+] as const)("the %s's mapping expires in mid-match, facing a %s router", async ([who, otherKind], context) => {
+  const stage = await Stage.forTest(context);
   const [router, other] = [stage.router("port-restricted"), stage.router(otherKind)];
   const peers = await Promise.all([
     stage.player(who === "host" ? router : other),
@@ -138,20 +138,20 @@ test.each([
   router.keepMappingsFor(30);
   router.become("port-restricted", NEW_PORTS);
   console.log(`Playing again after ${await millisecondsOf(() => play(peers))} ms.`);
-  await expect.poll(async () => (await peers[1].view()).route, { timeout: 20_000 }).not.toBe("relayed");
+  await until([peers[1]], ({ route }) => route !== "relayed");
   await stage.playWithoutCoordinator(peers);
   expect(fromNewPorts()).toBeGreaterThan(0);
   for (const peer of peers) expect(await peer.view()).toMatchObject({ master: 0, connected: [0, 1] });
 });
 
-test.each(["joiner", "host"])("the %s's public address changes in mid-match", async (who) => {
-  const stage = await Stage.forTest();
+test.concurrent.for(["joiner", "host"])("the %s's public address changes in mid-match", async (who, context) => {
+  const stage = await Stage.forTest(context);
   const routers = [stage.router("port-restricted"), stage.router("port-restricted")] as const;
   const peers = await Promise.all([stage.player(routers[0]), stage.player(routers[1])]);
   await meet(...peers);
   routers[who === "host" ? 0 : 1].renumber();
   // For the coordinator such a host is gone, so it may come back as a follower.
-  await until([peers[1]], ({ status }) => status === "reconnecting");
+  await until([peers[1]], ({ outages }) => outages > 0);
   const [back] = await until([peers[1]], ({ status, connected }) => status === "running" && connected.length === 2);
   await until(peers, ({ status, epoch }) => status === "running" && epoch === back!.epoch);
   if (who === "joiner") expect(back!.master).toBe(0);

@@ -6,13 +6,13 @@ import { meet, millisecondsOf, play, Stage, until } from "./rig/stage.ts";
 const PLAYING_ON_WITHIN_MS = 5000;
 const STANDBY_LINKS_MS = 2000;
 
-test.each<[Kind, Kind]>([
+test.for<[Kind, Kind]>([
   ["port-restricted", "naive"],
   ["symmetric", "UDP blocked"],
 ])(
   "a successor behind a %s router takes over, with a player behind a %s one, and the code follows",
-  async (second, third) => {
-    const stage = await Stage.forTest();
+  async ([second, third], context) => {
+    const stage = await Stage.forTest(context);
     const [host, heir, other, late] = await Promise.all([
       stage.player("port-restricted"),
       stage.player(second),
@@ -31,23 +31,12 @@ test.each<[Kind, Kind]>([
   },
 );
 
-test("standby links carry a takeover while the coordinator is down", async () => {
-  const stage = await Stage.forTest();
-  const kind = "port-restricted";
-  const [host, ...rest] = await Promise.all([stage.player(kind), stage.player(kind), stage.player(kind)]);
-  await meet(host, ...rest);
-  await sleep(STANDBY_LINKS_MS);
-  await stage.server.kill();
-  await host.machine.kill();
-  for (const view of await play(rest)) expect(view.master).toBe(1);
-});
-
-test.each([
+test.for([
   ["crashes", "port-restricted"],
   ["loses power", "port-restricted"],
   ["loses power", "symmetric"],
-] as const)("the survivor of two plays on when the host %s, behind %s routers", async (death, kind) => {
-  const stage = await Stage.forTest();
+] as const)("the survivor of two plays on when the host %s, behind %s routers", async ([death, kind], context) => {
+  const stage = await Stage.forTest(context);
   const router = stage.router(kind);
   const [host, survivor, late] = await Promise.all([stage.player(router), stage.player(kind), stage.player(kind)]);
   const invite = await meet(host, survivor);
@@ -62,8 +51,8 @@ test.each([
   for (const view of await play([survivor, late])) expect(view.master).toBe(1);
 });
 
-test("a player who lost their own connection never takes over", async () => {
-  const stage = await Stage.forTest();
+test.concurrent("a player who lost their own connection never takes over", async (context) => {
+  const stage = await Stage.forTest(context);
   const router = stage.router("port-restricted");
   const peers = await Promise.all([stage.player("port-restricted"), stage.player(router)]);
   await meet(...peers);
@@ -77,8 +66,8 @@ test("a player who lost their own connection never takes over", async () => {
   for (const view of await play(peers)) expect(view).toMatchObject({ master: 0, epoch });
 });
 
-test("nor does one who reaches the coordinator but not the host", async () => {
-  const stage = await Stage.forTest();
+test.concurrent("nor does one who reaches the coordinator but not the host", async (context) => {
+  const stage = await Stage.forTest(context);
   const [far, near] = [stage.router("port-restricted"), stage.router("port-restricted")];
   const peers = await Promise.all([stage.player(far), stage.player(near)]);
   await peers[1].join(await peers[0].host(), { relay: "never" });
@@ -89,4 +78,15 @@ test("nor does one who reaches the coordinator but not the host", async () => {
   expect(await peers[1].view()).toMatchObject({ status: "reconnecting", master: 0 });
   mend();
   for (const view of await play(peers)) expect(view).toMatchObject({ master: 0, epoch });
+});
+
+test.concurrent("standby links carry a takeover while the coordinator is down", async (context) => {
+  const stage = await Stage.forTest(context);
+  const kind = "port-restricted";
+  const [host, ...rest] = await Promise.all([stage.player(kind), stage.player(kind), stage.player(kind)]);
+  await meet(host, ...rest);
+  await sleep(STANDBY_LINKS_MS);
+  await stage.server.kill();
+  await host.machine.kill();
+  for (const view of await play(rest)) expect(view.master).toBe(1);
 });

@@ -14,6 +14,8 @@ export const BACKBONE_SETUP = [
   `ip address add 2001:db8::1/64 dev ${BACKBONE} nodad`,
   `ip link set ${BACKBONE} up`,
 ];
+/** Loopback, the backbone, and the cables to machines. */
+const OWN_INTERFACE = new RegExp(`^(lo|${BACKBONE}|m\\d+-\\d+)$`);
 
 let machineCount = 0;
 
@@ -135,7 +137,7 @@ export class Network {
   private readonly onBackbone: Machine[] = [];
 
   constructor(private readonly hasIpv6: boolean) {
-    if (Object.keys(networkInterfaces()).some((name) => name !== "lo" && name !== BACKBONE)) {
+    if (Object.keys(networkInterfaces()).some((name) => !OWN_INTERFACE.test(name))) {
       throw new Error("These tests run only in namespaces of their own. Start them with `npm run test:nat`.");
     }
   }

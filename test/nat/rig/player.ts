@@ -31,6 +31,7 @@ export class Player {
   #match!: Match<typeof game>;
   #mishaps: string[] = [];
   #questions = 0;
+  #outages = 0;
 
   async host(options: Hosting): Promise<string> {
     this.#watch(await host(game, options));
@@ -79,6 +80,7 @@ export class Player {
       epoch: stats.epoch,
       connected,
       notes,
+      outages: this.#outages,
       mishaps: this.#mishaps,
     };
   }
@@ -87,6 +89,7 @@ export class Player {
     const mishaps: string[] = [];
     this.#match = match;
     this.#mishaps = mishaps;
+    match.on("status", (status) => status === "reconnecting" && this.#outages++);
     match.on("rejected", ({ reason }) => mishaps.push(`rejected: ${reason}`));
     match.on("desync", ({ tick }) => mishaps.push(`desync at tick ${tick}`));
     match.on("closed", (reason) => mishaps.push(`closed: ${reason}`));

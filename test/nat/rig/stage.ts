@@ -3,7 +3,7 @@ import { type EventEmitter, once } from "node:events";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, onTestFinished } from "vitest";
+import { expect, type TestContext, vi } from "vitest";
 import { type Browser, openPage } from "./browsers.ts";
 import { type Machine, Network, type Router } from "./network.ts";
 import { BARE, FULL } from "./places.ts";
@@ -13,6 +13,7 @@ import type { Kind } from "./routers.ts";
 const COORDINATOR_PORT = 7350;
 const POLL_MS = 25;
 const PATIENCE_MS = 20_000;
+const EXIT_PATIENCE_MS = 5000;
 
 export type View = ReturnType<Player["view"]>;
 export type Program = "Node" | "Node without WebRTC" | Browser;
@@ -53,7 +54,7 @@ export class Peer {
   async expectCleanExit(): Promise<void> {
     const child = this.child!;
     child.disconnect();
-    await expect.poll(() => [child.exitCode, this.machine.processIds()], { timeout: 5000 }).toEqual([0, []]);
+    await vi.waitFor(() => expect([child.exitCode, this.machine.processIds()]).toEqual([0, []]), EXIT_PATIENCE_MS);
   }
 
   private call<Name extends keyof Player>(name: Name, ...args: Parameters<Player[Name]>) {
@@ -95,9 +96,9 @@ export class Stage extends Network {
     throw new Error("The coordinator did not start.");
   }
 
-  static async forTest(family?: "IPv4" | "IPv6"): Promise<Stage> {
+  static async forTest(context: TestContext, family?: "IPv4" | "IPv6"): Promise<Stage> {
     const stage = await Stage.open(family);
-    onTestFinished(() => stage.close());
+    context.onTestFinished(() => stage.close());
     return stage;
   }
 
@@ -155,7 +156,7 @@ export async function meet(host: Peer, ...guests: Peer[]): Promise<string> {
 }
 
 export async function expectRoute(peer: Peer, route: View["route"]): Promise<void> {
-  await expect.poll(async () => (await peer.view()).route, { timeout: PATIENCE_MS, interval: POLL_MS }).toBe(route);
+  await vi.waitFor(async () => expect((await peer.view()).route).toBe(route), PATIENCE_MS);
 }
 
 export async function millisecondsOf(action: () => Promise<unknown>): Promise<number> {
