@@ -31,6 +31,13 @@ export interface Charge {
   readonly wasBusy: boolean;
 }
 
+interface Suspicion {
+  readonly at: number;
+  /** Of the fragment that was late. */
+  readonly lateWindowBytes: number;
+  readonly before: { windowBytes: number; growth: number; limitBytes: number; alarmingMs: number; calmRounds: number };
+}
+
 /**
  * A paced window that backs off when a queue builds, since a queue delays the match's own packets. Loss counts only
  * where it is clearly above what the link loses anyway.
@@ -55,6 +62,8 @@ export class Congestion {
   private lostCount = 0;
   private randomLoss = ASSUMED_RANDOM_LOSS;
   private wasCutForLoss = false;
+  /** What the first sign of a queue is about to cost, until it is clear whether there was one. */
+  private suspicion: Suspicion | undefined;
 
   constructor(rttMs: number, now: number) {
     this.delay = new QueueDelay(rttMs);
@@ -80,6 +89,7 @@ export class Congestion {
     if (charge.sentAt < this.judgedFrom) return;
     this.arrivedCount++;
     const { baseMs, queueMs } = this.delay;
+    this.weighSuspicion(charge, queueMs > CALM_QUEUE_MS, now);
     if (queueMs > CALM_QUEUE_MS) {
       this.beCareful(Math.max(this.alarmingMs, baseMs + queueMs));
     } else if (this.alarmingMs < baseMs + CALM_QUEUE_MS) {
@@ -109,6 +119,23 @@ export class Congestion {
     this.growth = FAST_GROWTH;
     this.roundStartedAt = this.judgedFrom = now;
     this.arrivedCount = this.lostCount = this.alarmingMs = this.limitBytes = 0;
+    this.suspicion = undefined;
+  }
+
+  /**
+   * A busy processor at either end delays a run of fragments just as a queue does. But a queue would also hold up those
+   * that left after them, at the same pace and before this sender could react. If they are in time, there was none.
+   */
+  private weighSuspicion(charge: Charge, isLate: boolean, now: number): void {
+    const { suspicion, windowBytes, growth, limitBytes, alarmingMs, calmRounds } = this;
+    if (isLate) {
+      const before = { windowBytes, growth, limitBytes, alarmingMs, calmRounds };
+      this.suspicion ??= { at: now, lateWindowBytes: charge.windowBytes, before };
+      return;
+    }
+    const isRefuted = suspicion && charge.sentAt <= suspicion.at && charge.windowBytes >= suspicion.lateWindowBytes;
+    if (isRefuted && charge.wasBusy) Object.assign(this, suspicion.before);
+    this.suspicion = undefined;
   }
 
   private endRound(now: number): void {
@@ -138,6 +165,7 @@ export class Congestion {
     this.resize(this.windowBytes * Math.max(0.5, (1 - loss) / (1 + this.growth)) * DRAIN);
     this.limitBytes = this.windowBytes;
     this.judgedFrom = now;
+    this.suspicion = undefined;
     this.beCareful(Number.POSITIVE_INFINITY);
     // No queue will warn of this limit, so every approach to it costs datagrams.
     this.growth /= LOSS_CAUTION;
