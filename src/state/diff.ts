@@ -13,10 +13,24 @@ export interface Difference {
 }
 
 const DEFAULT_LIMIT = 100;
+const OBJECTS_PER_STEP = 500;
 const MISSING = Symbol("missing");
 
 /** Up to `limit` places where the states are not all alike, the shallowest first. */
 export function diffStates(states: readonly unknown[], classes: ClassRegistry, limit = DEFAULT_LIMIT): Difference[] {
+  const steps = diffInSteps(states, classes, limit);
+  for (;;) {
+    const step = steps.next();
+    if (step.done) return step.value;
+  }
+}
+
+/** The same, yielding every few milliseconds. The states must not change meanwhile. */
+export function diffInSteps(
+  states: readonly unknown[],
+  classes: ClassRegistry,
+  limit: number,
+): Generator<void, Difference[]> {
   return new Comparison(states.length, classes, limit).run(states);
 }
 
@@ -52,9 +66,13 @@ class Comparison {
     this.seen = Array.from({ length: sideCount }, () => new Map());
   }
 
-  run(states: readonly unknown[]): Difference[] {
+  *run(states: readonly unknown[]): Generator<void, Difference[]> {
     if (states.length > 1) this.compare(undefined, "", states);
-    for (const place of this.queue) if (!this.full) this.contents(place);
+    for (const [index, place] of this.queue.entries()) {
+      if (this.full) break;
+      this.contents(place);
+      if (index % OBJECTS_PER_STEP === 0) yield;
+    }
     for (const place of this.buffers) {
       if (this.explained.has(place.objects[0]!)) continue;
       this.elements(

@@ -2,7 +2,7 @@
 
 import { expect, test } from "vitest";
 import { Stream } from "../../src/link/link.ts";
-import { readWorld } from "../../src/lockstep/desync/report.ts";
+import { unpackWorld } from "../../src/lockstep/desync/report.ts";
 import { blankPresence } from "../../src/lockstep/presence.ts";
 import { encodeWorld } from "../../src/lockstep/world/snapshot.ts";
 import { compress } from "../../src/state/compress.ts";
@@ -131,8 +131,8 @@ test("evidence that inflates far beyond the master's own world is not read", asy
     Object.assign(b.state, { ballast: new Uint8Array(bytes) });
     return compress(encodeWorld(machineOf(b).world!));
   };
-  expect(readWorld(machineOf(a), evidenceWith(7 << 20))).toBeDefined();
-  expect(readWorld(machineOf(a), evidenceWith(9 << 20))).toBeUndefined();
+  expect(unpackWorld(machineOf(a), evidenceWith(7 << 20))).toBeDefined();
+  expect(unpackWorld(machineOf(a), evidenceWith(9 << 20))).toBeUndefined();
 });
 
 test("a bad master cannot fill a follower with seats that do not exist, or with answers", async () => {

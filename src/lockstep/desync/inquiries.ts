@@ -8,15 +8,15 @@
 
 import { equalBytes } from "@noble/ciphers/utils.js";
 import { sha256 } from "@noble/hashes/sha2.js";
+import type { Alarm } from "../../base/alarm.ts";
 import type { RuleId } from "../../base/rules.ts";
 import { Stream } from "../../link/link.ts";
-import { decompress } from "../../state/compress.ts";
 import type { Message } from "../../wire/messages.ts";
 import type { Machine } from "../machine.ts";
 import type { Master } from "../master/master.ts";
 import type { Member } from "../master/member.ts";
 import { Remedies } from "./remedies.ts";
-import { commandsBefore, compileReport, evidenceLimit, type Findings, readWorld, unlessUnreadable } from "./report.ts";
+import { commandsBefore, compileReport, evidenceLimit, type Findings, readWorld, unpackWorld } from "./report.ts";
 import { judge, type Verdict, type Witnessed } from "./verdict.ts";
 
 /** The vote waits this long for everyone, and longer for the machine whose checksum differed, which may be behind. */
@@ -41,6 +41,8 @@ interface Inquiry {
   evidenceAskedAt: number;
   /** The master is in the wrong, and needs the right side's capture. */
   isOwnRepairDue: boolean;
+  /** Once the evidence is in. */
+  reporting?: ReturnType<typeof compileReport>;
 }
 
 /** The master's handling of desyncs, one at a time. */
@@ -50,12 +52,14 @@ export class Inquiries {
   /** Differences on earlier turns have been dealt with. */
   private settledThrough = 0;
   private readonly remedies: Remedies;
+  private readonly alarm: Alarm;
 
   constructor(
     private readonly machine: Machine,
     private readonly master: Master,
   ) {
     this.remedies = new Remedies(machine, master);
+    this.alarm = machine.alarm(() => this.workOnReport());
   }
 
   compare(member: Member, turn: number, checksum: number): void {
@@ -100,7 +104,7 @@ export class Inquiries {
     this.remedies.review(now);
     if (!this.inquiry && this.choice) this.open(undefined);
     const { inquiry, machine } = this;
-    if (!inquiry || machine.world!.turn < inquiry.turn) return;
+    if (!inquiry || inquiry.reporting || machine.world!.turn < inquiry.turn) return;
     if (!inquiry.findings && this.hasHeardEnough(inquiry, now)) this.decide(inquiry, now);
     if (!inquiry.findings || this.inquiry !== inquiry) return;
 
@@ -109,15 +113,28 @@ export class Inquiries {
       if (!this.master.owns(member.link)) inquiry.awaitedEvidence.delete(member);
     if (machine.isClosed || (inquiry.awaitedEvidence.size > 0 && now - inquiry.evidenceAskedAt < EVIDENCE_TIMEOUT_MS))
       return;
-    this.inquiry = undefined;
-    if (!inquiry.suspect) {
-      if (inquiry.isOwnRepairDue) this.choice = "repair";
+    if (inquiry.suspect) {
+      inquiry.reporting = compileReport(machine, inquiry.findings);
+      this.alarm.ringIn(0);
       return;
     }
-    const report = compileReport(machine, inquiry.findings);
-    this.master.tell(this.master.members.values(), report, Stream.transfers);
-    machine.events.heard(report);
-    this.remedies.reportSent(now);
+    this.inquiry = undefined;
+    if (inquiry.isOwnRepairDue) this.choice = "repair";
+  }
+
+  stop(): void {
+    this.alarm.stop();
+  }
+
+  private workOnReport(): void {
+    const { inquiry, machine, master } = this;
+    const step = inquiry?.reporting?.next();
+    if (step?.done === false) this.alarm.ringIn(0);
+    if (!step?.done) return;
+    this.inquiry = undefined;
+    master.tell(master.members.values(), step.value, Stream.transfers);
+    machine.events.heard(step.value);
+    this.remedies.reportSent(machine.now());
   }
 
   private open(suspect: Member | undefined): void {
@@ -192,7 +209,7 @@ export class Inquiries {
         const wanted = { kind: "evidenceWanted", turn: inquiry.turn, fromTick, world } as const;
         const member = this.master.members.get(fingerprint);
         if (!member) {
-          inquiry.findings!.evidence.set(fingerprint, machine.witness.evidence(wanted)!);
+          inquiry.findings!.evidence.set(fingerprint, machine.witness.evidence({ ...wanted, world: false })!);
           return;
         }
         inquiry.awaitedEvidence.add(member);
@@ -206,9 +223,8 @@ export class Inquiries {
   private repairSelf(inquiry: Inquiry, { verdict, evidence }: Findings): void {
     const { machine } = this;
     const source = verdict.sides[0]![0]!;
-    const given = evidence.get(source.fingerprint)?.world;
-    const bytes = given && unlessUnreadable(() => decompress(given, evidenceLimit(machine)));
-    const world = bytes && equalBytes(sha256(bytes), source.testimony.hash) ? readWorld(machine, given) : undefined;
+    const bytes = unpackWorld(machine, evidence.get(source.fingerprint)?.world);
+    const world = bytes && equalBytes(sha256(bytes), source.testimony.hash) ? readWorld(machine, bytes) : undefined;
     if (world?.turn !== inquiry.turn || inquiry.turn < machine.runner.log.base) return;
     inquiry.isOwnRepairDue = false;
     this.remedies.repairMaster(world);

@@ -1,8 +1,8 @@
 // Turns the evidence of an inquiry into the report that every machine gets. It holds no address and no key.
 
 import { LockstrideError, MalformedError } from "../../base/errors.ts";
-import { compress, decompress } from "../../state/compress.ts";
-import { diffStates } from "../../state/diff.ts";
+import { Compressor, decompress } from "../../state/compress.ts";
+import { diffInSteps, diffStates } from "../../state/diff.ts";
 import { encodeState, MAX_SNAPSHOT_BYTES } from "../../state/snapshot.ts";
 import { decodeTurn } from "../../wire/commands.ts";
 import { MAX_REPORT_LINE_LENGTH, MAX_TRACE_LOG_BYTES, type Message } from "../../wire/messages.ts";
@@ -29,31 +29,40 @@ export interface Findings {
   readonly evidence: ReadonlyMap<string, Message<"evidence">>;
 }
 
-export function compileReport(machine: Machine, findings: Findings): Report {
+/** Yields between steps, each about as long as taking a snapshot, so that the master can seal turns meanwhile. */
+export function* compileReport(machine: Machine, findings: Findings): Generator<void, Report> {
   const { verdict, tick, comparedAtTick, commands, evidence } = findings;
-  const { classes } = machine.rules;
-  const ofSide = (side: number, has: (given: Message<"evidence">) => unknown) =>
-    verdict.sides[side]!.flatMap(({ fingerprint }) => evidence.get(fingerprint) ?? []).find(has);
-  const worlds = verdict.sides.map((_, side) => readWorld(machine, ofSide(side, ({ world }) => world)?.world));
-  const logs = verdict.sides.map((_, side) => readLog(ofSide(side, ({ log }) => log)?.log));
+  const ownWorld = machine.witness.capturedWorld();
+  const worlds: (World | undefined)[] = [];
+  const logs: (string | undefined)[] = [];
+  const sides: Report["sides"] = [];
+  for (const side of verdict.sides) {
+    const given = side.flatMap(({ fingerprint }) => evidence.get(fingerprint) ?? []);
+    const isOwn = side.some(({ fingerprint }) => fingerprint === machine.fingerprint);
+    const bytes = isOwn ? ownWorld : unpackWorld(machine, given.find(({ world }) => world)?.world);
+    yield;
+    const world = readWorld(machine, bytes);
+    yield;
+    const state = world?.simulation && (yield* packState(machine, world.simulation.state));
+    worlds.push(world);
+    logs.push(readLog(given[0]?.log));
+    sides.push({ seats: seatsOf(side), state });
+  }
+  const differences = yield* differencesOf(machine, leading(worlds));
 
   return {
     kind: "report",
     tick,
     comparedAtTick,
     undecided: verdict.undecided,
-    sides: verdict.sides.map((side, index) => {
-      const simulation = worlds[index]?.simulation;
-      const state = simulation && compress(encodeState(simulation.state, classes));
-      return { seats: seatsOf(side), state: state && state.length <= MAX_SHARED_SNAPSHOT_BYTES ? state : undefined };
-    }),
+    sides,
     machines: verdict.sides.flatMap((members, side) =>
       members.map(({ fingerprint, seat, name, testimony: { engine, library, tamperedAtTick } }) => {
         const log = evidence.get(fingerprint)?.log;
         return { seat, name, side, engine, library, tamperedAtTick, log: readLog(log) === undefined ? undefined : log };
       }),
     ),
-    differences: differencesOf(machine, leading(worlds)),
+    differences,
     trace: firstDifferingTrace(leading(logs), tick),
     commands,
   };
@@ -75,11 +84,14 @@ export function evidenceLimit({ witness }: Machine): number {
   return Math.min(MAX_SNAPSHOT_BYTES, 8 * 1024 * 1024 + 4 * (witness.capturedWorld()?.length ?? 0));
 }
 
-/** Nothing if the evidence is unreadable, which must not stop the repair. */
-export function readWorld(machine: Machine, compressed: Uint8Array | undefined): World | undefined {
-  return unlessUnreadable(
-    () => compressed && decodeWorld(decompress(compressed, evidenceLimit(machine)), machine.worldContext),
-  );
+// The readers give nothing if the evidence is unreadable, which must not stop the repair.
+
+export function unpackWorld(machine: Machine, compressed: Uint8Array | undefined): Uint8Array | undefined {
+  return unlessUnreadable(() => compressed && decompress(compressed, evidenceLimit(machine)));
+}
+
+export function readWorld(machine: Machine, bytes: Uint8Array | undefined): World | undefined {
+  return unlessUnreadable(() => bytes && decodeWorld(bytes, machine.worldContext));
 }
 
 export function readLog(compressed: Uint8Array | undefined): string | undefined {
@@ -95,10 +107,19 @@ export function unlessUnreadable<T>(read: () => T): T | undefined {
   }
 }
 
-function differencesOf({ rules }: Machine, worlds: readonly World[]): Report["differences"] {
+function* packState({ rules }: Machine, state: unknown): Generator<void, Uint8Array | undefined> {
+  const compressor = new Compressor(encodeState(state, rules.classes));
+  for (;;) {
+    yield;
+    const packed = compressor.step();
+    if (packed) return packed.length <= MAX_SHARED_SNAPSHOT_BYTES ? packed : undefined;
+  }
+}
+
+function* differencesOf({ rules }: Machine, worlds: readonly World[]): Generator<void, Report["differences"]> {
   if (worlds.length < 2) return [];
   const games = worlds.map(({ simulation }) => simulation?.data());
-  const inState = diffStates(
+  const inState = yield* diffInSteps(
     games.map((game) => game?.state),
     rules.classes,
     MOST_DIFFERENCES,

@@ -211,6 +211,7 @@ export class Master implements Role {
   }
 
   stop(): void {
+    this.inquiries.stop();
     this.sealer.stop();
     this.uploads.stop();
   }
