@@ -88,6 +88,7 @@ export class Announcer implements MachineEvents {
 
   changed(): void {
     this.isChanged = true;
+    this.networking.seatsChanged();
   }
 
   heard(message: Message<"said" | "skip" | "report">): void {

@@ -101,6 +101,11 @@ export class Networking {
     });
   }
 
+  /** Only a seat that the coordinator knows of can inherit the code, so it must hear of each at once. */
+  seatsChanged(): void {
+    if (this.connector) this.alarm.ringIn(0);
+  }
+
   /** Back to offline, after a failure to go online. */
   async withdraw(): Promise<void> {
     this.connector = undefined;
@@ -111,6 +116,7 @@ export class Networking {
   /** The connector goes later, with the switchboard, since the last goodbyes may need its relay. */
   stop(): Promise<unknown> {
     this.alarm.stop();
+    this.register();
     this.onRegistered?.(undefined);
     return Promise.all([this.lan?.close(), this.closings]);
   }
@@ -127,7 +133,13 @@ export class Networking {
       this.lan = undefined;
     }
 
-    const secret = listing?.heirSecret;
+    this.register();
+  }
+
+  private register(): void {
+    const { machine } = this;
+    const { charter, port } = machine;
+    const secret = machine.role instanceof Master ? charter!.listing.heirSecret : undefined;
     const isOwner = secret !== undefined && equalBytes(secret, this.heirSecret);
     this.connector?.client.register(
       secret && {

@@ -103,7 +103,18 @@ function read(message: Message<"report">, { rules, codec }: Reader): DesyncRepor
   };
   const report = { name: reportFileName(tick), bytes: encodeReportFile(facts, snapshotsOf(message)) };
   return {
-    ...{ tick, seats: sides.slice(1).flat().sort((a, b) => a - b), undecided, comparedAtTick, sides, trace, commands },
+    ...{
+      tick,
+      seats: sides
+        .slice(1)
+        .flat()
+        .sort((a, b) => a - b),
+      undecided,
+      comparedAtTick,
+      sides,
+      trace,
+      commands,
+    },
     differences: differences.map(({ path, values }) => {
       return { path, values: values.map((value) => (typeof value === "string" ? cleanText(value) : value)) };
     }),
