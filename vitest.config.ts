@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
@@ -19,9 +20,18 @@ function suite(mode: string) {
   if (mode === "browser") return { ...slow, include: ["test/browser/**/*.test.ts", "test/**/*.browser.ts"] };
   if (mode === "nat") return { ...slow, maxConcurrency: 3, include: ["test/nat/*.test.ts"] };
   if (mode === "package") return { ...slow, include: ["test/package/**/*.test.ts"] };
-  return {
-    testTimeout: 60_000,
+  const common = { testTimeout: 60_000, maxWorkers: availableParallelism() + 1 };
+  // These load fresh copies of the source, which only Vitest's own runner can do.
+  const reloading = ["test/state/checksum.test.ts"];
+  const rest = {
+    name: "rest",
     include: ["test/**/*.test.ts"],
-    exclude: ["test/browser/**", "test/package/**", "test/nat/**"],
+    exclude: [...reloading, "test/browser/**", "test/package/**", "test/nat/**"],
+    // Node loads the source itself, once for each worker; test/support/source-hooks.mjs says why.
+    execArgv: ["--import", new URL("./test/support/source.mjs", import.meta.url).href],
+    server: { deps: { external: [new RegExp(`^${source("").replace(/\W/g, "\\$&")}`)] } },
+    isolate: false,
   };
+  const projects = [{ name: "reloading", include: reloading }, rest];
+  return { ...common, projects: projects.map((test) => ({ extends: true as const, test })) };
 }

@@ -51,7 +51,7 @@ export function start(command: string, args: string[], cwd?: string) {
 
 /** The command line, run from its source. */
 export function lockstride(...args: string[]) {
-  return start(process.execPath, ["--import", "tsx", "src/cli/main.ts", ...args]);
+  return start(process.execPath, ["--import", "./test/support/source.mjs", "src/cli/main.ts", ...args]);
 }
 
 /** What the bots printed at their end, without their names. */

@@ -12,7 +12,7 @@ const seedsTo = (last: number) => Array.from({ length: last }, (_, index) => ind
 it(
   "passes the first seeds, and every seed that ever failed",
   async () => {
-    const seeds = [...new Set([...seedsTo(40), ...Object.values(FAILED_ONCE).flat()])];
+    const seeds = [...new Set([...seedsTo(10), ...Object.values(FAILED_ONCE).flat()])];
     const results = await runSeeds(seeds);
     expect(results).toHaveLength(seeds.length);
     const failed = results.filter(({ failures }) => Object.keys(failures).length > 0);

@@ -1,6 +1,6 @@
 import { defineGame, host, join, t } from "lockstride";
 import { createNetwork } from "lockstride/testing";
-import { afterEach, expect } from "vitest";
+import { expect, onTestFinished } from "vitest";
 
 export const shapes = {
   options: { size: t.int(1, 9).default(3), fog: t.bool() },
@@ -79,13 +79,6 @@ export const bigWorld = diaryGame({
 });
 
 const EVENTS = ["reset", "event", "rejected", "desync", "status", "players", "options", "chat", "skip", "closed"];
-const tables: Table[] = [];
-
-// Whatever a test is about, the library must not have met an internal error.
-afterEach(() => {
-  const warnings = tables.splice(0).flatMap((table) => table.warnings());
-  expect(warnings.filter((warning) => warning.includes("internal error"))).toEqual([]);
-});
 
 /** A simulated network with matches on it, named "a", "b" and so on after their machines. */
 export class Table {
@@ -98,7 +91,8 @@ export class Table {
     public game = diary,
   ) {
     this.network = createNetwork({ seed: 1, latency: 50, ...conditions });
-    tables.push(this);
+    // Whatever a test is about, the library must not have met an internal error.
+    onTestFinished(() => expect(this.warnings().filter((warning) => warning.includes("internal error"))).toEqual([]));
   }
 
   machine(name, options?) {

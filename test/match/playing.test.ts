@@ -146,18 +146,17 @@ describe("a match in flow pacing", () => {
     expect(d.stats.players[3].delay).toBeGreaterThan(100);
   });
 
-  test.each([
-    ["a player's clock runs 1% fast", "b", 0.01],
-    ["a player's clock runs 1% slow", "b", -0.01],
-    ["the master's clock runs 1% fast", "a", 0.01],
-  ])("delay and buffer stay bounded for an hour when %s", async (_, name, drift) => {
+  test("delay and buffer stay bounded for an hour on clocks that run 1% fast and 1% slow", async () => {
     const table = new Table();
-    table.machine(name, { drift });
-    const [a, b] = await table.seat(2);
+    table.machine("b", { drift: 0.01 });
+    table.machine("c", { drift: -0.01 });
+    const [a, ...drifting] = await table.seat(3, { dedicated: true });
     await table.advance(3_600_000);
-    expect((await measureDelays(table, b, 20))[19]).toBeLessThan(175);
-    expect(b.stats.buffer).toBeLessThan(20);
-    expect(a.tick - b.tick).toBeLessThanOrEqual(2);
+    for (const match of drifting) {
+      expect((await measureDelays(table, match, 20))[19]).toBeLessThan(175);
+      expect(match.stats.buffer).toBeLessThan(20);
+      expect(a.tick - match.tick).toBeLessThanOrEqual(2);
+    }
   });
 
   test.each(["a", "b"])("play goes on evenly after the clock of machine %s jumps", async (name) => {

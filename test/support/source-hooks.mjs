@@ -1,0 +1,38 @@
+// Module hooks that run the source as plain ES modules. Under Vitest's runner or tsx, which wrap every import or every
+// closure, a simulated match takes several times as long.
+import { createHash } from "node:crypto";
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+
+const ROOT = new URL("../../", import.meta.url);
+const CACHE = new URL("node_modules/.cache/lockstride-source/", ROOT);
+const ENTRIES = { lockstride: "index", "lockstride/testing": "testing", "lockstride/server": "server" };
+const isOwn = (url) => ["src/", "examples/"].some((folder) => url?.startsWith(new URL(folder, ROOT).href));
+
+export function resolve(specifier, context, next) {
+  const entry = isOwn(context.parentURL) && ENTRIES[specifier];
+  return next(entry ? new URL(`src/${entry}.ts`, ROOT).href : specifier, context);
+}
+
+export async function load(url, context, next) {
+  if (!isOwn(url) || !url.endsWith(".ts")) return next(url, context);
+  return { format: "module", source: await compile(fileURLToPath(url)), shortCircuit: true };
+}
+
+async function compile(path) {
+  const text = readFileSync(path, "utf8");
+  const cached = new URL(createHash("sha1").update(path).update(text).digest("hex"), CACHE);
+  try {
+    return readFileSync(cached, "utf8");
+  } catch {
+    const { transform } = await import("esbuild");
+    const tsconfigRaw = { compilerOptions: { verbatimModuleSyntax: true, useDefineForClassFields: true } };
+    const options = { loader: "ts", target: "es2022", sourcefile: path, sourcemap: "inline", sourcesContent: false };
+    const { code } = await transform(text, { ...options, tsconfigRaw });
+    const draft = new URL(`${cached.href}.${process.pid}`);
+    mkdirSync(CACHE, { recursive: true });
+    writeFileSync(draft, code);
+    renameSync(draft, cached);
+    return code;
+  }
+}
