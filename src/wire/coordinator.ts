@@ -49,7 +49,8 @@ const port = t.int(1, 0xffff);
 /** Pairs an answer with its question. */
 const id = uint32;
 
-const listing = t.object({
+/** The part of a listing that time does not change. A LAN notice is just this. */
+export const NOTICE = {
   game: gameText,
   version: gameText,
   scenario: uint32,
@@ -59,10 +60,14 @@ const listing = t.object({
   tags: t.list(t.string(MAX_TAG_LENGTH), MAX_TAGS),
   players: t.list(playerName, MAX_PLAYERS),
   maxPlayers: t.int(0, MAX_PLAYERS),
+  hasPassword: t.bool(),
+};
+
+const listing = t.object({
+  ...NOTICE,
   elapsedMs: counter,
   /** Whether `elapsedMs` grows, so that a host need not keep sending it. */
   isRunning: t.bool(),
-  hasPassword: t.bool(),
 });
 
 export type Listing = ValueOf<typeof listing>;

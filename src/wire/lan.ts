@@ -8,16 +8,9 @@
 import { ByteReader, ByteWriter } from "../base/bytes.ts";
 import { MalformedError } from "../base/errors.ts";
 import { t, type ValuesOf } from "../game/fields.ts";
-import { counter, playerName, uint32 } from "./common-fields.ts";
-import {
-  MAX_DESCRIPTION_LENGTH,
-  MAX_GAME_TEXT_LENGTH,
-  MAX_TAG_LENGTH,
-  MAX_TAGS,
-  MAX_TITLE_LENGTH,
-} from "./coordinator.ts";
+import { counter, uint32 } from "./common-fields.ts";
+import { NOTICE } from "./coordinator.ts";
 import { decodeValues, encodeValues } from "./fields.ts";
-import { MAX_PLAYERS } from "./limits.ts";
 
 /** UDP. All hosts on a computer share it. */
 export const LAN_PORT = 7339;
@@ -29,7 +22,6 @@ const VERSION = 1;
 /** With an answer's other fields, still less than a question. */
 const PART_BYTES = 1150;
 
-const gameText = t.string(MAX_GAME_TEXT_LENGTH);
 const partNumber = t.int(0, MAX_NOTICE_PARTS - 1);
 
 export const QUESTION = { nonce: uint32, gameHash: uint32, part: partNumber };
@@ -44,18 +36,6 @@ export const ANSWER = {
   part: partNumber,
   lastPart: partNumber,
   bytes: t.bytes(PART_BYTES),
-};
-export const NOTICE = {
-  game: gameText,
-  version: gameText,
-  scenario: uint32,
-  isPublic: t.bool(),
-  title: t.string(MAX_TITLE_LENGTH),
-  description: t.string(MAX_DESCRIPTION_LENGTH),
-  tags: t.list(t.string(MAX_TAG_LENGTH), MAX_TAGS),
-  players: t.list(playerName, MAX_PLAYERS),
-  maxPlayers: t.int(0, MAX_PLAYERS),
-  hasPassword: t.bool(),
 };
 
 export type Question = ValuesOf<typeof QUESTION>;

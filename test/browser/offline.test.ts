@@ -1,15 +1,13 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { build } from "esbuild";
 import type * as Lockstride from "lockstride";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import type march from "../../examples/minimal/game.ts";
+import { servePage } from "../platform/page-server.ts";
 import { openWindow, PLAIN_HOST } from "./chromium.ts";
 
 declare const library: typeof Lockstride & { game: typeof march };
 
-async function servePage(): Promise<string> {
+async function libraryPage(): Promise<string> {
   const contents = 'export * from "lockstride"; export { default as game } from "./examples/minimal/game.ts";';
   const { outputFiles } = await build({
     stdin: { contents, resolveDir: "." },
@@ -18,17 +16,11 @@ async function servePage(): Promise<string> {
     globalName: "library",
     write: false,
   });
-  const server = createServer((_, response) => {
-    response.writeHead(200, { "content-type": "text/html; charset=utf-8", connection: "close" });
-    response.end(`<script>${outputFiles[0]!.text}</script>`);
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close());
-  return `http://${PLAIN_HOST}:${(server.address() as AddressInfo).port}/`;
+  return `http://${PLAIN_HOST}:${await servePage(outputFiles[0]!.text)}/`;
 }
 
 test("a browser hosts a game with no network, saves it and goes on from the save", async () => {
-  const page = await (await openWindow())(await servePage());
+  const page = await (await openWindow())(await libraryPage());
   await page.context().setOffline(true);
   const seen = await page.evaluate(async () => {
     const { host, game } = library;
@@ -49,4 +41,16 @@ test("a browser hosts a game with no network, saves it and goes on from the save
     unit: { x: 45, goal: 45 },
     refusal: "invalid-option",
   });
+});
+
+test("a host goes on ticking when its page's timers and frames stand still, as they nearly do in a hidden tab", async () => {
+  const page = await (await openWindow())(await libraryPage());
+  const goal = await page.evaluate(async () => {
+    Object.assign(window, { setTimeout: () => 0, setInterval: () => 0, requestAnimationFrame: () => 0 });
+    const match = await library.host(library.game);
+    match.send("move", { to: 7 });
+    await new Promise<void>((reached) => match.on("tick", (tick) => tick === 40 && reached()));
+    return match.state.units.get(0)?.goal;
+  });
+  expect(goal).toBe(7);
 });

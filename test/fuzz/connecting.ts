@@ -2,7 +2,7 @@
 
 import type { ShapeSpec } from "../../src/game/field-spec.ts";
 import type { Random } from "../../src/game/types.ts";
-import { FROM_COORDINATOR, FROM_MACHINE, fromCoordinator, fromMachine } from "../../src/wire/coordinator.ts";
+import { FROM_COORDINATOR, FROM_MACHINE, fromCoordinator, fromMachine, NOTICE } from "../../src/wire/coordinator.ts";
 import * as lan from "../../src/wire/lan.ts";
 import { decodeRelayControl, decodeTicket, RELAY_HEADER_BYTES, RelayCode } from "../../src/wire/relay.ts";
 import {
@@ -43,6 +43,6 @@ export function connectingFormats(random: Random): Format[] {
     ["relay control", controls.filter(decodeRelayControl), decodeRelayControl],
     ["LAN questions", some(lan.QUESTION, lan.encodeQuestion), lan.decodeQuestion],
     ["LAN answers", some(lan.ANSWER, lan.encodeAnswer), lan.decodeAnswer],
-    ["LAN notices", some(lan.NOTICE, lan.encodeNotice), lan.decodeNotice],
+    ["LAN notices", some(NOTICE, lan.encodeNotice), lan.decodeNotice],
   ];
 }

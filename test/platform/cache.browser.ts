@@ -3,7 +3,7 @@ import { defineGame, host } from "lockstride";
 import { chromium } from "playwright-core";
 import { build, type Rolldown } from "vite";
 import { expect, onTestFinished, test } from "vitest";
-import { createNodePlatform } from "../../src/platform/node/platform.ts";
+import { servePage } from "./page-server.ts";
 
 declare const library: typeof import("../../src/browser.ts");
 
@@ -15,16 +15,10 @@ test("a page on plain HTTP keeps content across a reload, and fetches a damaged 
   const lib = { entry, name: "library", formats: ["iife" as const] };
   const built = await build({ configFile: false, logLevel: "error", build: { write: false, lib } });
   const bundle = (built as Rolldown.RolldownOutput[])[0]!.output[0].code;
-  const platform = createNodePlatform({
-    onRequest(request, response) {
-      const isScript = request.url === "/library.js";
-      response.writeHead(200, { "content-type": `text/${isScript ? "javascript" : "html"}; charset=utf-8` });
-      response.end(isScript ? bundle : '<script src="/library.js"></script>');
-    },
-  });
+  const pagePort = await servePage(bundle);
   const game = defineGame({ name: "maps", version: "1", setup: () => ({}), step() {}, commands: () => ({}) });
   const content = { map: Uint8Array.from({ length: 200_000 }, (_, index) => index % 251) };
-  const match = await host(game, { platform, port: 0, bind: "127.0.0.1", content });
+  const match = await host(game, { port: 0, bind: "127.0.0.1", content });
   onTestFinished(() => match.leave());
   const browser = await chromium.launch({
     executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
@@ -35,27 +29,30 @@ test("a page on plain HTTP keeps content across a reload, and fetches a damaged 
 
   /** With a limit of 0, only the cache can supply the map. Returns a byte of it, or the error's code. */
   async function visit(maxContentBytes: number) {
-    await page.goto(`http://${HOST}:${match.port}/`);
-    return page.evaluate(async (maxContentBytes) => {
-      let byte: number | undefined;
-      const game = library.defineGame({
-        name: "maps",
-        version: "1",
-        setup: () => ({}),
-        step(_state, ctx) {
-          byte = ctx.content.map![199_999];
-        },
-        commands: () => ({}),
-      });
-      try {
-        const joined = await library.join(game, location.host, { maxContentBytes });
-        await new Promise((resolve) => joined.on("tick", resolve));
-        await joined.leave();
-        return byte;
-      } catch (error) {
-        return (error as { code: string }).code;
-      }
-    }, maxContentBytes);
+    await page.goto(`http://${HOST}:${pagePort}/`);
+    return page.evaluate(
+      async ({ maxContentBytes, target }) => {
+        let byte: number | undefined;
+        const game = library.defineGame({
+          name: "maps",
+          version: "1",
+          setup: () => ({}),
+          step(_state, ctx) {
+            byte = ctx.content.map![199_999];
+          },
+          commands: () => ({}),
+        });
+        try {
+          const joined = await library.join(game, target, { maxContentBytes });
+          await new Promise((resolve) => joined.on("tick", resolve));
+          await joined.leave();
+          return byte;
+        } catch (error) {
+          return (error as { code: string }).code;
+        }
+      },
+      { maxContentBytes, target: `${HOST}:${match.port}` },
+    );
   }
 
   const byte = content.map[199_999];

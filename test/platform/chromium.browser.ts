@@ -3,11 +3,12 @@ import { type Browser, chromium, type Page } from "playwright-core";
 import { build, type Rolldown } from "vite";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import type { Platform, Socket } from "../../src/base/platform.ts";
-import { createNodePlatform } from "../../src/platform/node/platform.ts";
+import { nodePlatform } from "../../src/platform/node/platform.ts";
+import { servePage } from "./page-server.ts";
 import { inbox } from "./sockets.ts";
 
 declare const library: { browserPlatform: Platform };
-declare const window: Window & { socket: Socket; got: number[] };
+declare const window: Window & { socket: Socket; got: number[]; target: string };
 
 /** Mapped to loopback. Unlike localhost it is no secure context, like a LAN address on plain HTTP. */
 const HOST = "game.test";
@@ -27,34 +28,29 @@ beforeAll(async () => {
 afterAll(() => browser.close());
 
 async function openPage(policy = "") {
-  const platform = createNodePlatform({
-    onRequest(_, response) {
-      response.writeHead(200, { "content-type": "text/html; charset=utf-8", "content-security-policy": policy });
-      response.end(`<script>${bundle}</script>`);
-    },
-  });
-  const server = inbox(await platform.openSocket({ port: 0, bind: "127.0.0.1" }));
+  const server = inbox(await nodePlatform.openSocket({ port: 0, bind: "127.0.0.1" }));
   const context = await browser.newContext();
   onTestFinished(() => context.close());
   const page = await context.newPage();
-  await page.goto(`http://${HOST}:${server.socket.port}/`);
-  await page.evaluate(async () => {
+  await page.goto(`http://${HOST}:${await servePage(bundle, policy)}/`);
+  await page.evaluate(async (target) => {
+    window.target = target;
     window.got = [];
     window.socket = await library.browserPlatform.openSocket({ port: 0 });
     window.socket.onDatagram = (bytes) => window.got.push(...bytes);
-  });
+  }, `${HOST}:${server.socket.port}`);
   return { page, server };
 }
 
 const keepSending = (page: Page) =>
-  page.evaluate(() => setInterval(() => window.socket.send(Uint8Array.of(99), location.host), 50));
+  page.evaluate(() => setInterval(() => window.socket.send(Uint8Array.of(99), window.target), 50));
 const identityOf = (page: Page) => page.evaluate(() => library.browserPlatform.rememberedIdentity!());
 
 test("holds the newest datagrams while it opens, and opens again after a close and after silence", async () => {
   const { page, server } = await openPage();
   expect(await page.evaluate(() => [isSecureContext, window.socket.port])).toEqual([false, null]);
   await page.evaluate(() => {
-    for (let id = 0; id < 20; id++) window.socket.send(Uint8Array.of(id), location.host);
+    for (let id = 0; id < 20; id++) window.socket.send(Uint8Array.of(id), window.target);
   });
   const first = await server.next();
   expect(first.bytes).toEqual(Uint8Array.of(12));

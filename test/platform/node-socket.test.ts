@@ -8,7 +8,7 @@ import { promisify } from "node:util";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { WebSocket } from "ws";
 import { listenFailure } from "../../src/platform/node/failures.ts";
-import { createNodePlatform, nodePlatform } from "../../src/platform/node/platform.ts";
+import { nodePlatform } from "../../src/platform/node/platform.ts";
 import { UdpPipe } from "../../src/platform/node/udp.ts";
 import {
   FIRST_MESSAGE_TIMEOUT_MS,
@@ -104,10 +104,7 @@ test("other failures to listen name their fix", async () => {
   expect(listenFailure({ code: "ENOTFOUND" }, 0, "typo").message).toMatch(/"typo".*127\.0\.0\.1/);
 });
 
-test("plain HTTP goes to the handler", async () => {
-  const platform = createNodePlatform({ onRequest: (_, response) => response.end("page") });
-  const { socket } = inbox(await platform.openSocket({ port: 0, bind: "127.0.0.1" }));
-  expect(await (await fetch(`http://127.0.0.1:${socket.port}`)).text()).toBe("page");
+test("plain HTTP is told what the port is for", async () => {
   expect((await fetch(`http://127.0.0.1:${(await openOnLoopback()).socket.port}`)).status).toBe(426);
 });
 

@@ -1,5 +1,4 @@
 import { randomFillSync } from "node:crypto";
-import type { RequestListener } from "node:http";
 import { format } from "node:util";
 import type { Platform } from "../../base/platform.ts";
 import { nodeLan } from "./lan.ts";
@@ -12,29 +11,20 @@ import { nodeWeb } from "./web.ts";
 /** Node runs a timer with a longer delay at once. */
 const MAX_DELAY_MS = 2 ** 31 - 1;
 
-export interface NodePlatformOptions {
-  /** Answers plain HTTP requests on a match's port. */
-  readonly onRequest?: RequestListener;
-}
-
-export function createNodePlatform({ onRequest }: NodePlatformOptions = {}): Platform {
-  return {
-    engine: `Node ${process.versions.node} (V8 ${process.versions.v8}, ${process.arch})`,
-    now: () => performance.now(),
-    setTimer(delayMs, callback) {
-      const timer = setTimeout(callback, Math.min(Math.max(0, Math.ceil(delayMs)), MAX_DELAY_MS));
-      return () => clearTimeout(timer);
-    },
-    randomBytes: (length) => randomFillSync(new Uint8Array(length)),
-    openSocket: (options) => openNodeSocket(options, onRequest),
-    openStorage: fileStorage,
-    web: nodeWeb,
-    lan: nodeLan,
-    rtc: nodeRtc,
-    warn(message, cause) {
-      console.warn(printableLines(`lockstride: ${message}${cause === undefined ? "" : `\n${format(cause)}`}`));
-    },
-  };
-}
-
-export const nodePlatform: Platform = createNodePlatform();
+export const nodePlatform: Platform = {
+  engine: `Node ${process.versions.node} (V8 ${process.versions.v8}, ${process.arch})`,
+  now: () => performance.now(),
+  setTimer(delayMs, callback) {
+    const timer = setTimeout(callback, Math.min(Math.max(0, Math.ceil(delayMs)), MAX_DELAY_MS));
+    return () => clearTimeout(timer);
+  },
+  randomBytes: (length) => randomFillSync(new Uint8Array(length)),
+  openSocket: openNodeSocket,
+  openStorage: fileStorage,
+  web: nodeWeb,
+  lan: nodeLan,
+  rtc: nodeRtc,
+  warn(message, cause) {
+    console.warn(printableLines(`lockstride: ${message}${cause === undefined ? "" : `\n${format(cause)}`}`));
+  },
+};

@@ -1,5 +1,4 @@
 import { lookup } from "node:dns/promises";
-import type { RequestListener } from "node:http";
 import { isIP, SocketAddress } from "node:net";
 import { type Address, formatAddress, hostOf, isDialable, portOf } from "../../base/address.ts";
 import { LockstrideError } from "../../base/errors.ts";
@@ -14,12 +13,12 @@ const FREE_PORT_ATTEMPTS = 20;
 
 const familyOf = (host: string): Family => (host.includes(":") ? 6 : 4);
 
-export async function openNodeSocket({ port, bind }: SocketOptions, onRequest?: RequestListener): Promise<Socket> {
+export async function openNodeSocket({ port, bind }: SocketOptions): Promise<Socket> {
   if (!Number.isInteger(port) || port < 0 || port > 65_535) {
     throw new LockstrideError("invalid-option", `The port must be a whole number from 0 to 65535, not ${port}.`);
   }
   for (let attempt = 1; ; attempt++) {
-    const socket = new NodeSocket(onRequest);
+    const socket = new NodeSocket();
     try {
       await socket.listen(await interfaceFor(bind), port);
       return socket;
@@ -36,16 +35,12 @@ class NodeSocket implements Socket {
   port = 0;
   onDatagram: Receiver = () => {};
   private readonly udp = new Map<Family, UdpPipe>();
-  private readonly webSockets: WebSocketPipe;
   private host: string | undefined;
   private closing: Promise<void> | undefined;
   private readonly receive: Receiver = (datagram, from) => {
     if (!this.closing) this.onDatagram(datagram, from);
   };
-
-  constructor(onRequest: RequestListener | undefined) {
-    this.webSockets = new WebSocketPipe(this.receive, onRequest);
-  }
+  private readonly webSockets = new WebSocketPipe(this.receive);
 
   async listen(host: string | undefined, port: number): Promise<void> {
     this.host = host;

@@ -40,12 +40,9 @@ export class WebSocketPipe {
     maxPayload: MAX_MESSAGE_BYTES,
   });
 
-  constructor(
-    private readonly receive: Receiver,
-    onRequest: RequestListener = explainPort,
-  ) {
+  constructor(private readonly receive: Receiver) {
     const timeouts = { headersTimeout: FIRST_MESSAGE_TIMEOUT_MS, requestTimeout: FIRST_MESSAGE_TIMEOUT_MS };
-    this.server = createServer({ ...timeouts, connectionsCheckingInterval: 1000, noDelay: true }, onRequest);
+    this.server = createServer({ ...timeouts, connectionsCheckingInterval: 1000, noDelay: true }, explainPort);
     this.server.timeout = IDLE_TIMEOUT_MS;
     this.server.maxConnections = MAX_CONNECTIONS;
     this.server.on("connection", (connection) => this.count(connection));
