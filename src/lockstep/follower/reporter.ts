@@ -12,6 +12,8 @@ const MOST_GAP_MS = 500;
 const LOSSY = 0.002;
 const VITALS_LEAST_GAP_MS = 500;
 const VITALS_MOST_GAP_MS = 10_000;
+/** A smaller change than this and a tenth of the value is noise. */
+const VITALS_NOISE: Vitals = { delayMs: 5, bufferMs: 5, simulationTenthsMs: 20 };
 
 /** All that a follower sends as it plays: tick reports, its commands until it sees them sealed, and its vitals. */
 export class Reporter {
@@ -53,8 +55,11 @@ export class Reporter {
     link.sendPacket(encodePacket(this.packetOf(fits ? commands : [])));
 
     // In a strict match a lost report holds up everyone, so on a lossy link each is sent twice.
-    const repeats = machine.charter!.pacing === "strict" && link.loss > LOSSY && world.turn > this.reportedTurn;
-    const gapMs = repeats ? world.intervalMs / 2 : world.intervalMs * (world.period + 0.4);
+    const isStrict = machine.charter!.pacing === "strict";
+    const repeats = isStrict && link.loss > LOSSY && world.turn > this.reportedTurn;
+    // When nothing waits for the report, a turn that is a little late is not worth an extra one.
+    const graceTicks = isStrict || commands.length > 0 ? 0.4 : 1.4;
+    const gapMs = world.intervalMs * (repeats ? 0.5 : world.period + graceTicks);
     this.reportedTurn = world.turn;
     this.sentAt = now;
     this.dueAt = now + Math.min(gapMs, MOST_GAP_MS);
@@ -77,7 +82,8 @@ export class Reporter {
       bufferMs: toMeasure(bufferMs),
       simulationTenthsMs: toMeasure(simulationMs * 10),
     };
-    const hasMoved = (key: keyof Vitals) => Math.abs(vitals[key] - this.vitals![key]) > 5 + vitals[key] / 10;
+    const hasMoved = (key: keyof Vitals) =>
+      Math.abs(vitals[key] - this.vitals![key]) > VITALS_NOISE[key] + vitals[key] / 10;
     if (sinceMs < VITALS_MOST_GAP_MS && !(Object.keys(vitals) as (keyof Vitals)[]).some(hasMoved)) return;
     this.vitals = vitals;
     this.vitalsSentAt = now;
