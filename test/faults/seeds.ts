@@ -9,6 +9,7 @@ export const FAILED_ONCE: Readonly<Record<string, readonly number[]>> = {
   "a restarted player was refused in favour of its own dead process": [1534],
   "repeating a vote during a reconnect filled the queue of requests": [3296],
   "a spectator believed no player whose seat had timed out on its own timeline": [3843, 5515],
+  "a spectator never asked a player who was seated after it last heard the master": [5515],
   "seats took over alone on an expired hold, without hearing each other": [3092],
   "turns were refused after their own master had renumbered its epoch, and a strict match stood still": [6191],
   "a seat waited 5 s before following a master that had a majority with it, too long for a spectator": [2899],

@@ -139,10 +139,12 @@ export class Seeker implements Role {
 
     const { electorate } = this.election;
     const isPatienceOver = this.election.lostForMs(now) >= TRUST_MINORITY_AFTER_MS;
+    const lastResorts = this.lastResorts(now);
     const vouchers = answers.filter(({ fingerprint, stance }) => {
-      // The seats that timed out here may be the only ones left, playing on in another timeline.
-      const isFormerSeat = isPatienceOver && this.machine.directory.contacts.get(fingerprint)?.seat !== undefined;
-      return (electorate.has(fingerprint) || isFormerSeat) && (stance.role === "following" || stance.role === "master");
+      return (
+        (electorate.has(fingerprint) || lastResorts.has(fingerprint)) &&
+        (stance.role === "following" || stance.role === "master")
+      );
     });
     const support = ({ fingerprint }: Answer) => vouchers.filter((it) => it.stance.epoch.master === fingerprint).length;
     const best = masters.sort((a, b) => support(b) - support(a))[0];
@@ -150,6 +152,17 @@ export class Seeker implements Role {
     // A seat that has lost its master could have promised itself to this one, so it counts towards the majority.
     const ownVote = Number(electorate.has(this.machine.fingerprint) && this.election.lostForMs(now) >= 0);
     return isPatienceOver || 2 * (support(best) + ownVote) > electorate.size ? best : undefined;
+  }
+
+  /**
+   * The seats that timed out here may be the only ones left, playing on in another timeline. A machine that cannot go
+   * on by itself also turns to those who had no seat yet when it last heard.
+   */
+  private lastResorts(now: number): Set<string> {
+    const { directory, seat } = this.machine;
+    if (this.election.lostForMs(now) < TRUST_MINORITY_AFTER_MS) return new Set();
+    const contacts = seat ? directory.seated : [...directory.contacts.values()];
+    return new Set(contacts.map(({ fingerprint }) => fingerprint));
   }
 
   private whomToAsk(answers: readonly Answer[], now: number): Set<string> {
@@ -164,6 +177,7 @@ export class Seeker implements Role {
     const widened = STANDBY_COUNT + Math.floor(Math.max(0, election.lostForMs(now)) / WIDEN_EVERY_MS);
     const count = election.backs === machine.fingerprint ? seated.length : Math.min(widened, MOST_SEATS_ASKED);
     for (const { fingerprint } of seated.slice(0, count)) wanted.add(fingerprint);
+    for (const fingerprint of this.lastResorts(now)) if (wanted.size < MOST_SEATS_ASKED) wanted.add(fingerprint);
     for (const { link, stance } of answers) {
       if (stance.role !== "following") continue;
       machine.peers.hint(stance.epoch.master, stance.masterAddress, link);
