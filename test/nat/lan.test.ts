@@ -3,7 +3,7 @@
 //   left 10.61.0.2 --- 10.61.0.1 middle 10.62.4.1 --- 10.62.7.2 right
 
 import { execFileSync } from "node:child_process";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { start } from "../cli/processes.ts";
 import { type Bundle, bundle } from "../processes/bundle.ts";
 
@@ -23,7 +23,7 @@ function ip(line: string): string {
   return execFileSync("ip", line.split(" "), { encoding: "utf8" });
 }
 
-function buildNetwork(): void {
+async function buildNetwork(): Promise<void> {
   for (const namespace of [left, middle, right]) {
     ip(`netns add ${namespace}`);
     onTestFinished(() => void ip(`netns delete ${namespace}`));
@@ -40,6 +40,9 @@ function buildNetwork(): void {
     ip(`-n ${namespace} address add ${address} dev ${device}`);
     ip(`-n ${namespace} link set ${device} up`);
   }
+  // The kernel takes up to a second to mark a link as running, and Node lists no interface before that.
+  const states = () => [left, middle, right].flatMap((it) => JSON.parse(ip(`-n ${it} -json link show type veth`)));
+  await vi.waitUntil(() => states().every(({ operstate }) => operstate === "UP"), { timeout: 10_000 });
 }
 
 function run(namespace: string, ...args: string[]) {
@@ -58,7 +61,7 @@ async function searchFrom(namespace: string, ...args: string[]): Promise<string[
 }
 
 test("a search finds every host on each of its subnets, once, and respects bind at both ends", async () => {
-  buildNetwork();
+  await buildNetwork();
   expect(ip(`-n ${middle} route show default`)).toBe("");
   const [a, b, c, d, e, f] = await Promise.all([
     hostIn(left, "a"),
