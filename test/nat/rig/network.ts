@@ -40,6 +40,11 @@ export class Machine {
     run("ip", ["-n", this.name, "-batch", "-"], commands.join("\n"));
   }
 
+  /** The kernel may take a second to mark a link as running, and programs list no interface before that. */
+  isPluggedIn(): boolean {
+    return JSON.parse(run("ip", ["-n", this.name, "-json", "link", "show", "wan"]))[0].operstate === "UP";
+  }
+
   nft(script: string): string {
     return run("ip", ["netns", "exec", this.name, "nft", "-f", "-"], `${script}\n`);
   }

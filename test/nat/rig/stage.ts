@@ -105,6 +105,7 @@ export class Stage extends Network {
   /** On a machine of its own: behind this router, behind a new one of this kind, or on the open internet. */
   async player(behind: Router | Kind | undefined, program: Program = "Node"): Promise<Peer> {
     const machine = this.machine(typeof behind === "string" ? this.router(behind) : behind);
+    await vi.waitUntil(() => machine.isPluggedIn(), PATIENCE_MS);
     if (program === "Chromium" || program === "Firefox") {
       const socket = await openPage(program, machine);
       return new Peer(machine, this.url, (request) => socket.send(JSON.stringify(request)), socket);
