@@ -8,7 +8,7 @@ import { withDefaults } from "./values.ts";
 import { describe, invalidGame, suggest } from "./wording.ts";
 
 const DEFAULT_TICK_RATE = 20;
-const MAX_TICK_RATE = 60;
+export const MAX_TICK_RATE = 60;
 const MAX_CHECKSUM_EVERY = 1_000_000;
 /** For a game's name, its version and the names of its commands. */
 export const MAX_NAME_LENGTH = 64;

@@ -96,11 +96,6 @@ export class Link {
     return this.sender?.recovery.roundTrip.smoothedMs ?? 0;
   }
 
-  /** The mean deviation of the round trip. */
-  get rttVarianceMs(): number {
-    return this.sender?.recovery.roundTrip.varianceMs ?? 0;
-  }
-
   /** From 0 to 1, in the worse direction, leaving out outages. */
   get loss(): number {
     return this.sender?.loss ?? 0;

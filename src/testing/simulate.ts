@@ -1,4 +1,3 @@
-import { LockstrideError } from "../base/errors.ts";
 import type { Refusal } from "../base/rules.ts";
 import { isRecord } from "../game/field-spec.ts";
 import { createRandom } from "../game/random.ts";
@@ -18,6 +17,7 @@ import type {
 } from "../game/types.ts";
 import { checkValues, copyValues, isBytes } from "../game/values.ts";
 import { describe, suggest } from "../game/wording.ts";
+import { invalidOption } from "../match/check-options.ts";
 
 const OPTION_KEYS = ["seed", "players", "options", "content", "bots"];
 const PLAYER_KEYS = ["name", "profile", "admin", "computer"];
@@ -199,8 +199,4 @@ function checkKeys(record: unknown, known: readonly string[], label: string): vo
 
 function isCount(value: unknown): boolean {
   return Number.isSafeInteger(value) && (value as number) >= 0;
-}
-
-function invalidOption(message: string): LockstrideError {
-  return new LockstrideError("invalid-option", message);
 }

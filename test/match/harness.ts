@@ -1,6 +1,7 @@
 import { defineGame, host, join, t } from "lockstride";
 import { createNetwork } from "lockstride/testing";
 import { expect, onTestFinished } from "vitest";
+import { makeUnits } from "../support/units.ts";
 
 export const shapes = {
   options: { size: t.int(1, 9).default(3), fog: t.bool() },
@@ -55,26 +56,12 @@ export function diaryGame(changes = {}) {
 
 export const diary = diaryGame();
 
-/** Units of twelve numbers, four of them fractions that hardly compress. */
 export const bigWorld = diaryGame({
   setup: ({ random }) => ({
     luck: 0,
     notes: [],
     comings: [],
-    units: range(10_000).map((id) => ({
-      id,
-      owner: id % 8,
-      hp: 100,
-      kind: random.int(0, 20),
-      x: random.float() * 1000,
-      y: random.float() * 1000,
-      dx: random.float(),
-      dy: random.float(),
-      goalX: random.int(0, 1000),
-      goalY: random.int(0, 1000),
-      target: random.int(0, 9999),
-      reload: random.int(0, 30),
-    })),
+    units: makeUnits(10_000, random),
   }),
 });
 

@@ -1,4 +1,5 @@
 import { cleanText } from "../../base/text.ts";
+import { isObject } from "../../state/contents.ts";
 import { formatValue } from "../../state/diff.ts";
 import { MAX_REPORT_LINE_LENGTH, MAX_TRACE_LOG_BYTES } from "../../wire/messages.ts";
 
@@ -102,8 +103,4 @@ function format(value: unknown): string {
   if (!(value instanceof Members)) return formatValue(value);
   const members = value.entries.map(([key, member]) => (value.isList ? "" : `${key}: `) + formatValue(member));
   return value.isList ? `[${members.join(", ")}]` : `{ ${members.join(", ")} }`;
-}
-
-function isObject(value: unknown): value is object {
-  return typeof value === "object" && value !== null;
 }

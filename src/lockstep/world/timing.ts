@@ -1,4 +1,5 @@
 import type { Refusal } from "../../base/rules.ts";
+import { MAX_TICK_RATE } from "../../game/rulebook.ts";
 
 export const SPEEDS = { slowest: 0.25, slower: 0.5, slow: 0.75, normal: 1, fast: 1.5, faster: 2, fastest: 3 } as const;
 export type Speed = keyof typeof SPEEDS;
@@ -7,7 +8,7 @@ export const SPEED_NAMES = Object.keys(SPEEDS) as Speed[];
 /** What each latency margin multiplies the measured round trip by. */
 export const MARGIN_FACTORS: readonly number[] = [1, 1.5, 2, 3];
 
-export const MAX_TICK_RATE = 60;
+export { MAX_TICK_RATE };
 export const MAX_PERIOD = 10;
 export const MAX_LOOK_AHEAD = 250;
 
