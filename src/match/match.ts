@@ -33,6 +33,8 @@ export interface MatchPlayer<G extends AnyGame> {
   readonly ready: boolean;
   /** Whether an account vouches for the name. */
   readonly verified: boolean;
+  /** Whether an admin keeps this player from chatting. */
+  readonly muted: boolean;
   /** The round trip to the master, in milliseconds. */
   readonly ping: number;
   /** While this player loads the game: 0 to 100. */

@@ -27,7 +27,7 @@ export function statusOf(machine: Machine): MatchStatus {
 export function playersOf(machine: Machine): MatchPlayer<AnyGame>[] {
   const now = machine.now();
   return machine.world!.roster.held.map(({ seat, name, admin, computer, profile, ready, verified }) => {
-    const { silentMs, roundTripMs, progress, votes } = machine.presence.of(seat, now);
+    const { silentMs, roundTripMs, progress, votes, muted = false } = machine.presence.of(seat, now);
     return {
       seat,
       name,
@@ -37,6 +37,7 @@ export function playersOf(machine: Machine): MatchPlayer<AnyGame>[] {
       connected: silentMs === undefined,
       ready,
       verified,
+      muted,
       ping: roundTripMs,
       progress: progress ?? null,
       silentMs: silentMs ?? 0,

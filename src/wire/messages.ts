@@ -131,6 +131,7 @@ const presence = t.object({
   waitedFor: t.bool(),
   progress: t.optional(t.int(0, 100)),
   votes: seats,
+  muted: t.optional(t.bool()),
   roundTripMs: measure,
   lossPercent: t.int(0, 100),
   delayMs: measure,

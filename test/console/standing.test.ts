@@ -60,6 +60,25 @@ test("a guest who watches goes by one name in chat and at the console, and it is
   expect(await ask("/players")).toContain("b (2) (online) spectator, muted");
 });
 
+test.each([true, false])("every machine is told who is muted, a later one too (dedicated: %s)", async (dedicated) => {
+  const table = new Table();
+  const a = await table.host({ dedicated });
+  const mutedOf = (players) => players.filter(({ muted }) => muted).map(({ name }) => name);
+  const [b, c] = [await table.join("b"), await table.join("c")];
+  await table.advance(500);
+  const told = [];
+  c.on("players", (players) => told.push(mutedOf(players)));
+  await asking(table, a)("/mute b");
+  const watcher = await table.join("w", { spectate: true });
+  const seen = () => [a, b, c, watcher].map(({ players }) => mutedOf(players));
+  await table.advance(500);
+  expect(seen()).toEqual([["b"], ["b"], ["b"], ["b"]]);
+  await asking(table, a)("/unmute b");
+  await table.advance(500);
+  expect(seen()).toEqual([[], [], [], []]);
+  expect(told).toEqual([["b"], []]);
+});
+
 test("a numbered name does not bring a guest the ban or the mute of one who had it before", async () => {
   const table = new Table();
   const a = await table.host();

@@ -139,6 +139,6 @@ export class Lists {
   }
 
   isMuted(visitor: Visitor): boolean {
-    return this.muted.find(tagsOf(visitor)).length > 0;
+    return this.muted.size > 0 && this.muted.find(tagsOf(visitor)).length > 0;
   }
 }

@@ -2,7 +2,7 @@ import { Stream } from "../../link/link.ts";
 import { encodeMessage, type PresenceEntry, toMeasure } from "../../wire/messages.ts";
 import type { Machine } from "../machine.ts";
 import { SILENCE_MS } from "../role.ts";
-import type { Seat } from "../world/roster.ts";
+import { type Seat, visitorOf } from "../world/roster.ts";
 import type { Master, Predecessor } from "./master.ts";
 import type { Member } from "./member.ts";
 
@@ -13,6 +13,8 @@ const MEASUREMENTS_EVERY_MS = 2000;
 const SEATS_PER_ROUND = 16;
 /** A member with this much unacknowledged is spared what is only informative. */
 const CONGESTED_BYTES = 64 * 1024;
+
+type Standing = Pick<PresenceEntry, "silentMs" | "waitedFor" | "progress" | "votes" | "muted">;
 
 /** Who is there: holds the seats of silent players for a time, and keeps every machine's `Presence` up to date. */
 export class Attendance {
@@ -103,10 +105,10 @@ export class Attendance {
     }
     let isNews = false;
     const due = humans.filter((seat, index) => {
-      const { silentMs, waitedFor, progress, votes } = this.standingOf(seat, now);
+      const { silentMs, waitedFor, progress, votes, muted } = this.standingOf(seat, now);
       // Nearly every seat has nothing to tell, ten times a second.
-      const isPlain = silentMs === undefined && !waitedFor && progress === undefined && votes.length === 0;
-      const summary = isPlain ? "" : `${silentMs !== undefined} ${waitedFor} ${progress} ${votes}`;
+      const isPlain = silentMs === undefined && !waitedFor && progress === undefined && votes.length === 0 && !muted;
+      const summary = isPlain ? "" : `${silentMs !== undefined} ${waitedFor} ${progress} ${votes} ${muted}`;
       const hasChanged = this.announced.get(seat.seat) !== summary;
       if (hasChanged) this.announced.set(seat.seat, summary);
       isNews ||= hasChanged;
@@ -122,7 +124,7 @@ export class Attendance {
     }
   }
 
-  private standingOf(seat: Seat, now: number): Pick<PresenceEntry, "silentMs" | "waitedFor" | "progress" | "votes"> {
+  private standingOf(seat: Seat, now: number): Standing {
     const { machine, master } = this;
     const member = master.members.get(seat.fingerprint);
     const isOwn = seat.fingerprint === machine.fingerprint;
@@ -134,6 +136,8 @@ export class Attendance {
       waitedFor,
       progress: ownProgress ?? (isLoading || member?.hasWorld === false ? (member?.progress ?? 0) : undefined),
       votes: master.votes.against(seat.seat),
+      // The master's own lines always pass.
+      muted: !isOwn && machine.lists.isMuted(visitorOf(seat)),
     };
   }
 
