@@ -25,17 +25,22 @@ export function listOf(names: readonly (string | number)[]): string {
   return names.length > MAX_LISTED_NAMES ? `${shown}, …` : shown;
 }
 
-/** The sentence that follows "unknown name": the likely spelling, or else the choices. */
-export function suggest(wrong: string, known: readonly string[]): string {
-  if (known.length === 0) return "None is defined.";
-  let nearest: string | undefined;
+/** The sentence that follows "unknown name": the likely spelling, or else `fallback`, or else the choices. */
+export function suggest(wrong: string, known: readonly string[], fallback?: string): string {
+  const meant = likelySpelling(wrong, known);
+  if (meant !== undefined) return `Did you mean ${describe(meant)}?`;
+  return fallback ?? (known.length > 0 ? `Use one of ${listOf(known)}.` : "None is defined.");
+}
+
+export function likelySpelling<Name extends string>(wrong: string, known: readonly Name[]): Name | undefined {
+  let nearest: Name | undefined;
   let limit = Math.min(3, wrong.length / 2 + 1);
   for (const name of known) {
     if (Math.abs(name.length - wrong.length) >= limit) continue;
     const distance = editDistance(name.toLowerCase(), wrong.toLowerCase());
     if (distance < limit) [nearest, limit] = [name, distance];
   }
-  return nearest === undefined ? `Use one of ${listOf(known)}.` : `Did you mean ${describe(nearest)}?`;
+  return nearest;
 }
 
 function editDistance(from: string, to: string): number {

@@ -44,6 +44,7 @@ test("/help names every command, and a typo gets a suggestion", async () => {
   expect(help).not.toContain("/note");
   expect(await ask(matches[1], "/help gift")).toBe("/gift TO HP [WHY] - One of the game's own commands (admin)");
   expect(await ask(matches[1], "/kcik a")).toBe('Unknown command "/kcik". Did you mean "/kick"?');
+  expect(await ask(matches[1], "/teleport")).toBe('Unknown command "/teleport". /help lists them all.');
   expect(await ask(matches[1], "/constructor")).toMatch(/^Unknown command/);
 });
 

@@ -20,6 +20,7 @@ test("/config takes the console's keys and the file's, and says what is wrong", 
   await table.advance(300);
   expect(await find()).toEqual([]);
   expect(await ask("/config get max-player")).toBe('There is no such setting. Did you mean "max-players"?');
+  expect(await ask("/config get weather")).toBe("There is no such setting. /config get lists them all.");
   expect(await ask("/config set max-players -1")).toMatch(/^The value must be a whole number from 0 to 1000/);
   expect(await ask("/config set visibility-public true")).toMatch(/no coordinator/);
   expect(await ask("/config set require-user-verification true")).toMatch(/no coordinator/);
@@ -131,7 +132,7 @@ test("a server's lists are stored before anyone hears, and its log has every adm
   await expect(table.join("x", { name: "GRIEFER 99999" }, at)).rejects.toMatchObject({ code: "banned" });
   const b = await table.join("b", {}, at);
   await ask("/kick b", b);
-  await ask("/players", b);
+  for (const line of ["/players", "/speed", "/speed fast"]) await ask(line, b);
   for (const line of ["set password hunter2", "set pasword hunter2", "sett password hunter2", "hunter2"]) {
     expect(await ask(`/config ${line}`)).not.toContain("hunter2");
   }
@@ -141,6 +142,7 @@ test("a server's lists are stored before anyone hears, and its log has every adm
     "refused GRIEFER 99999",
     "joined b",
     "command b /kick b refused",
+    "command b /speed fast refused",
     "kept muted",
     "command match.console /mute b done",
     "kept bans",

@@ -19,6 +19,7 @@ export const CONFIG_COMMANDS: CommandTable = {
   config: {
     usage: "get [KEY] | set KEY VALUE",
     help: "Shows or changes a setting, until the match ends or the server restarts",
+    access: "admins",
     // A misspelt "set" or key may be followed by a password too, so only values of known, open keys are logged.
     redact(request) {
       const [action = "", key = "", ...value] = request.words.unread.split(/\s+/);
@@ -36,11 +37,10 @@ export const CONFIG_COMMANDS: CommandTable = {
       const key = words.need("a setting's key");
       const setting = find(settings, key);
       if (!setting) {
-        const hint = suggest(
-          key.replaceAll("_", "-"),
-          settings.flatMap(({ names }) => names),
+        const keys = settings.flatMap(({ names }) => names);
+        throw refusal(
+          `There is no such setting. ${suggest(key.replaceAll("_", "-"), keys, "/config get lists them all.")}`,
         );
-        throw refusal(`There is no such setting. ${hint.startsWith("Did") ? hint : "/config get lists them all."}`);
       }
       if (action === "get") words.end();
       else if (words.unread === "") throw misuse('Give a value, or "" for none.');

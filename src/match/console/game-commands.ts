@@ -20,7 +20,9 @@ export function gameCommandsOf({ commands }: Rulebook): [string, ConsoleCommand]
       return order(request, { kind: "decree", seat: (member ?? machine).seat?.seat, command }, "Done.");
     }
     const usage = Object.entries(shape).map(([key, field]) => (field.kind === "optional" ? `[${key}]` : key));
-    return [[name, { usage: usage.join(" ").toUpperCase(), help: "One of the game's own commands", run }]];
+    return [
+      [name, { usage: usage.join(" ").toUpperCase(), help: "One of the game's own commands", access: "admins", run }],
+    ];
   });
 }
 

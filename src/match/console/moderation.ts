@@ -17,6 +17,7 @@ export const MODERATION_COMMANDS: CommandTable = {
   kick: {
     usage: "NAME [REASON]",
     help: "Removes a player, who may return after five minutes",
+    access: "admins",
     run(request) {
       const attendee = readPresent(request);
       const { name, key } = attendee;
@@ -33,6 +34,7 @@ export const MODERATION_COMMANDS: CommandTable = {
   ban: {
     usage: "[--ip] NAME [REASON]",
     help: "Bans a player's name, account and identity key; with --ip, their address too",
+    access: "admins",
     async run(request) {
       const { machine, master, words } = request;
       const { bans } = machine.lists;
@@ -55,6 +57,7 @@ export const MODERATION_COMMANDS: CommandTable = {
   unban: {
     usage: "NAME",
     help: "Lifts the bans on a name, an identity key or an address",
+    access: "admins",
     async run(request) {
       const { bans } = request.machine.lists;
       const word = request.words.rest();
@@ -68,6 +71,7 @@ export const MODERATION_COMMANDS: CommandTable = {
   bans: {
     usage: "[TEXT]",
     help: "Lists the bans, or those that hold the text",
+    access: "admins",
     run({ machine, words }) {
       const wanted = nameKey(words.rest());
       const lines = machine.lists.bans.entries.map(({ name, key, address, reason }) => {
@@ -79,6 +83,7 @@ export const MODERATION_COMMANDS: CommandTable = {
   banlist: {
     usage: "get | add NAME [REASON] | remove NAME",
     help: "The same as /bans, /ban and /unban",
+    access: "admins",
     run(request) {
       const action = request.words.take("get", "add", "remove");
       if (!action && request.words.unread !== "") throw misuse("That is not something that the ban list does.");
@@ -88,6 +93,7 @@ export const MODERATION_COMMANDS: CommandTable = {
   mute: {
     usage: "NAME",
     help: "Keeps a player from chatting",
+    access: "admins",
     async run(request) {
       const { muted } = request.machine.lists;
       const { name, known, key } = readOnlyName(request);
@@ -101,6 +107,7 @@ export const MODERATION_COMMANDS: CommandTable = {
   unmute: {
     usage: "NAME",
     help: "Lets a player chat again",
+    access: "admins",
     async run(request) {
       const named = readOnlyName(request);
       if (!strike(request.machine.lists.muted, named)) throw refusal(`${named.name} is not muted.`);
@@ -110,6 +117,7 @@ export const MODERATION_COMMANDS: CommandTable = {
   promote: {
     usage: "NAME",
     help: "Makes an admin of a verified account, or of the identity key of a guest who is here",
+    access: "admins",
     async run(request) {
       const { machine } = request;
       const { name, present, key } = readOnlyName(request);
@@ -131,6 +139,7 @@ export const MODERATION_COMMANDS: CommandTable = {
   demote: {
     usage: "NAME",
     help: "Takes a player's admin rights away",
+    access: "admins",
     async run(request) {
       const named = readOnlyName(request);
       const { name, present } = named;
@@ -143,6 +152,7 @@ export const MODERATION_COMMANDS: CommandTable = {
   whitelist: {
     usage: "get | add NAME | remove NAME | enable | disable | clear",
     help: "While it is enabled, only admins and those on it get in",
+    access: "admins",
     async run(request) {
       const { lists } = request.machine;
       const { words } = request;

@@ -4,7 +4,7 @@ import { MUTED } from "../../lockstep/master/chat.ts";
 import type { Attendee } from "../../lockstep/master/house.ts";
 import { MAX_CHAT_LENGTH } from "../../wire/limits.ts";
 import { readPresent } from "./naming.ts";
-import { always, type CommandTable, listing, type Request, refusal } from "./request.ts";
+import { type CommandTable, listing, type Request, refusal } from "./request.ts";
 import { misuse } from "./words.ts";
 
 export const PEOPLE_COMMANDS: CommandTable = {
@@ -12,7 +12,7 @@ export const PEOPLE_COMMANDS: CommandTable = {
     usage: "[online|keys] [count]",
     help: "Lists the players and spectators; for an admin, keys adds identity keys and addresses",
     aliases: ["p"],
-    isOpen: always,
+    access: "anyone",
     run(request) {
       const { machine, master, words, isAdmin } = request;
       const mode = words.take("online", "o", "keys");
@@ -33,7 +33,7 @@ export const PEOPLE_COMMANDS: CommandTable = {
   },
   admins: {
     help: "Lists the admins",
-    isOpen: always,
+    access: "anyone",
     run(request) {
       const { machine, master, words } = request;
       words.end();
@@ -51,7 +51,7 @@ export const PEOPLE_COMMANDS: CommandTable = {
     usage: "NAME TEXT",
     help: "Says something to one player",
     aliases: ["w"],
-    isOpen: always,
+    access: "anyone",
     run(request) {
       const { machine, master, member, words } = request;
       const listener = readPresent(request);

@@ -5,7 +5,7 @@ import { VERSION } from "../../base/version.ts";
 import { suggest } from "../../game/wording.ts";
 import { SPEED_NAMES, SPEEDS } from "../../lockstep/world/timing.ts";
 import { MAX_SAVE_NUMBER } from "../../wire/limits.ts";
-import { always, type CommandTable, type ConsoleCommand, order, type Request, refusal } from "./request.ts";
+import { type CommandTable, type ConsoleCommand, order, type Request, refusal } from "./request.ts";
 import { misuse, readNumber } from "./words.ts";
 
 export const PLAY_COMMANDS: CommandTable = {
@@ -13,6 +13,7 @@ export const PLAY_COMMANDS: CommandTable = {
     usage: "[NUMBER]",
     help: "Saves the game on the host, as save 0 unless a number is given",
     aliases: ["server-save"],
+    access: "admins",
     async run(request) {
       requirePlay(request);
       const number = readNumber(request.words.rest() || "0", 0, MAX_SAVE_NUMBER);
@@ -23,6 +24,7 @@ export const PLAY_COMMANDS: CommandTable = {
   load: {
     usage: "NUMBER",
     help: "Replaces the game with a numbered save, for everyone",
+    access: "admins",
     async run({ match, words }) {
       const number = readNumber(words.rest(), 0, MAX_SAVE_NUMBER);
       await match.load(number);
@@ -34,8 +36,8 @@ export const PLAY_COMMANDS: CommandTable = {
   speed: {
     usage: "[SPEED]",
     help: `Shows or sets the speed: ${SPEED_NAMES.join(", ")}, or the factor`,
-    isOpen: ({ machine, member, words }) =>
-      words.unread === "" || (!member?.isSpectator && !machine.world!.controls.adminsOnly),
+    access: "adminsOnly",
+    showsWhenBare: true,
     run(request) {
       const word = request.words.rest().toLowerCase();
       const said = (speed: number) =>
@@ -48,7 +50,7 @@ export const PLAY_COMMANDS: CommandTable = {
   },
   time: {
     help: "Tells how long the game has run",
-    isOpen: always,
+    access: "anyone",
     run({ machine, match }) {
       const seconds = Math.floor(match.tick / machine.rules.tickRate);
       const parts = [
@@ -63,7 +65,7 @@ export const PLAY_COMMANDS: CommandTable = {
   },
   seed: {
     help: "Tells the seed that the game began from",
-    isOpen: always,
+    access: "anyone",
     run(request) {
       requirePlay(request);
       return request.machine.world!.seed;
@@ -71,11 +73,12 @@ export const PLAY_COMMANDS: CommandTable = {
   },
   version: {
     help: "Tells the versions of the game and of Lockstride",
-    isOpen: always,
+    access: "anyone",
     run: ({ machine: { rules } }) => `${rules.name} ${rules.version}, on Lockstride ${VERSION}`,
   },
   quit: {
     help: "Stops a dedicated server. A player who hosts leaves, and another takes over",
+    access: "admins",
     run({ machine, member, wiring, words }) {
       words.end();
       if (member && !machine.charter!.dedicated) throw refusal("Only the host can make the host leave.");
@@ -90,7 +93,7 @@ export const PLAY_COMMANDS: CommandTable = {
 function pausing(kind: "pause" | "resume", help: string, done: string): ConsoleCommand {
   return {
     help,
-    isOpen: ({ machine, member }) => !member?.isSpectator && !machine.world!.controls.onlyAdminsPause,
+    access: "onlyAdminsPause",
     run(request) {
       request.words.end();
       const isIdle = kind === "resume" && request.machine.world!.controls.idle;

@@ -31,13 +31,17 @@ export interface Request extends Surroundings {
   readonly words: Words;
 }
 
+/** Who may give a command. The name of a control stands for every player, and for admins alone while it is set. */
+export type Access = "anyone" | "admins" | "adminsOnly" | "onlyAdminsPause";
+
 export interface ConsoleCommand {
   /** What follows the name, for `/help` and for errors. */
   readonly usage?: string;
   readonly help: string;
   readonly aliases?: readonly string[];
-  /** Left out, it is for admins. Otherwise: whether anyone may give it now, with these words. */
-  isOpen?(request: Request): boolean;
+  readonly access: Access;
+  /** Without words it only shows something, which anyone may see. */
+  readonly showsWhenBare?: true;
   /** Its words may hold a secret, and this is what the log gets instead. */
   redact?(request: Request): string;
   /** Resolves to the reply. Throws a `LockstrideError` to refuse. */
@@ -45,8 +49,6 @@ export interface ConsoleCommand {
 }
 
 export type CommandTable = Readonly<Record<string, ConsoleCommand>>;
-
-export const always = (): boolean => true;
 
 export function refusal(message: string): LockstrideError {
   return new LockstrideError("not-allowed", message);

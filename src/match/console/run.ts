@@ -11,7 +11,7 @@ import { gameCommandsOf } from "./game-commands.ts";
 import { MODERATION_COMMANDS } from "./moderation.ts";
 import { PEOPLE_COMMANDS } from "./people.ts";
 import { PLAY_COMMANDS } from "./play.ts";
-import { always, type ConsoleCommand, type Request, refusal, type Surroundings } from "./request.ts";
+import { type Access, type ConsoleCommand, type Request, refusal, type Surroundings } from "./request.ts";
 import { Words } from "./words.ts";
 
 const MAX_LINE_LENGTH = 4096;
@@ -22,13 +22,12 @@ const HELP: ConsoleCommand = {
   usage: "[COMMAND]",
   help: "Lists the commands, or explains one",
   aliases: ["h", "?"],
-  isOpen: always,
+  access: "anyone",
   run(request) {
     const name = request.words.next()?.replace(/^\//, "");
     const commands = name === undefined ? commandsOf(request) : [commandNamed(request, name)];
-    const isForAdmins = ({ isOpen }: Named) => !isOpen?.({ ...request, words: new Words("with words") });
     return commands
-      .map((command) => `${usageOf(command)} - ${command.help}${isForAdmins(command) ? " (admin)" : ""}`)
+      .map((command) => `${usageOf(command)} - ${command.help}${isOpen(request, command.access) ? "" : " (admin)"}`)
       .join("\n");
   },
 };
@@ -66,10 +65,10 @@ async function runCommand(request: Request, name: string): Promise<string> {
   let reply: string;
   try {
     command = commandNamed(request, name);
-    const isOpen = command.isOpen?.(request) ?? false;
+    const access = command.showsWhenBare && words.unread === "" ? "anyone" : command.access;
     // What anyone may always do is no admin's action, and a whisper is nobody else's business.
-    if (command.isOpen !== always) logged = `/${command.name} ${command.redact?.(request) ?? words.unread}`.trim();
-    if (!isOpen && !request.isAdmin) throw refusal(`Only an admin may use /${command.name}.`);
+    if (access !== "anyone") logged = `/${command.name} ${command.redact?.(request) ?? words.unread}`.trim();
+    if (!isOpen(request, access) && !request.isAdmin) throw refusal(`Only an admin may use /${command.name}.`);
     reply = await command.run(request);
   } catch (error) {
     outcome = "refused";
@@ -84,6 +83,11 @@ async function runCommand(request: Request, name: string): Promise<string> {
   const lines = reply.split("\n").map(cleanText);
   if (logged) machine.record?.({ kind: "command", by, line: logged, outcome, reply: lines[0]! });
   return lines.join("\n");
+}
+
+/** Whether the asker needs no admin's rights for it now. */
+function isOpen({ machine, member }: Request, access: Access): boolean {
+  return access === "anyone" || (access !== "admins" && !member?.isSpectator && !machine.world!.controls[access]);
 }
 
 /** A game's command yields to a built-in one of its name, so that an operator can count on those. */
@@ -103,11 +107,8 @@ function commandNamed(request: Request, name: string): Named {
     commands.find((it) => it.name === name) ??
     commands.find((it) => it.name.toLowerCase() === lower || it.aliases?.includes(lower));
   if (command) return command;
-  const hint = suggest(
-    `/${name}`,
-    commands.map((it) => `/${it.name}`),
-  );
-  throw refusal(`Unknown command "/${name.slice(0, 40)}". ${hint.startsWith("Did") ? hint : "/help lists them all."}`);
+  const names = commands.map((it) => `/${it.name}`);
+  throw refusal(`Unknown command "/${name.slice(0, 40)}". ${suggest(`/${name}`, names, "/help lists them all.")}`);
 }
 
 function usageOf({ name, usage }: Named): string {

@@ -4,7 +4,7 @@ import { isIP, SocketAddress } from "node:net";
 import { setImmediate as nextTask } from "node:timers/promises";
 import { getNodeValue } from "jsonc-parser";
 import { cleanText } from "../../base/text.ts";
-import { suggest } from "../../game/wording.ts";
+import { likelySpelling } from "../../game/wording.ts";
 import type { ListName } from "../../lockstep/house/lists.ts";
 import { MAX_REASON_LENGTH } from "../../wire/limits.ts";
 import type { JsonFile, Node } from "./json-file.ts";
@@ -76,7 +76,7 @@ function fromObject(file: JsonFile, node: Node, list: ListName): Entry {
 
 /** Ban-sharing tools add a list called "reasons". */
 function isMisspelling(field: string, known: string): boolean {
-  const isNear = field.length <= 10 && suggest(field, [known]).startsWith("Did you mean");
+  const isNear = field.length <= 10 && likelySpelling(field, [known]) === known;
   return isNear && field.slice(0, 1).toLowerCase() === known[0] && field.toLowerCase() !== "reasons";
 }
 

@@ -1,7 +1,7 @@
 // Factorio's server-settings.json.
 
 import { LockstrideError } from "../../base/errors.ts";
-import { suggest } from "../../game/wording.ts";
+import { likelySpelling } from "../../game/wording.ts";
 import { MAX_DESCRIPTION_LENGTH, MAX_TAG_LENGTH, MAX_TAGS, MAX_TITLE_LENGTH } from "../../wire/coordinator.ts";
 import { MAX_PLAYERS } from "../../wire/limits.ts";
 import { MAX_AUTOSAVE_SLOTS, MAX_MINUTES } from "../options.ts";
@@ -149,7 +149,6 @@ function fieldsOf(file: JsonFile): Map<string, Node> {
 function likelyKey(wrong: string): Key | "visibility" | undefined {
   const keys = [...Object.keys(READERS), "visibility"] as (Key | "visibility")[];
   const spelling = wrong.trim().replace(/(?<=[a-z])(?=[A-Z])|[- ]/g, "_");
-  const sentence = suggest(spelling, keys);
-  if (sentence.startsWith("Did you mean")) return keys.find((key) => sentence.includes(`"${key}"`));
-  return keys.find((key) => key === `visibility.${wrong}` || (wrong.length > 6 && key.startsWith(wrong)));
+  const isShortFor = (key: string) => key === `visibility.${wrong}` || (wrong.length > 6 && key.startsWith(wrong));
+  return likelySpelling(spelling, keys) ?? keys.find(isShortFor);
 }
