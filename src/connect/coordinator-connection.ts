@@ -1,9 +1,9 @@
-import { x25519 } from "@noble/curves/ed25519.js";
 import { Alarm } from "../base/alarm.ts";
 import type { Platform } from "../base/platform.ts";
 import { cleanText } from "../base/text.ts";
 import type { Channel } from "../base/web.ts";
 import type { KeyPair } from "../link/keys.ts";
+import { x25519 } from "../link/x25519.ts";
 import {
   CONNECT_PATH,
   COORDINATOR_VERSION,

@@ -1,7 +1,8 @@
 // An invite code is the end of a chain of hashes: the host's key > owner's secret > heirs' secret > code. Showing an
 // earlier link proves the right to a code, so neither a host nor the coordinator has to store anything.
 
-import { blake2b } from "@noble/hashes/blake2.js";
+import { hmac } from "@noble/hashes/hmac.js";
+import { sha256 } from "@noble/hashes/sha2.js";
 import { utf8ToBytes } from "@noble/hashes/utils.js";
 import type { KeyPair } from "../link/keys.ts";
 
@@ -61,5 +62,5 @@ function grouped(characters: string[]): string {
 }
 
 function derive(key: Uint8Array, purpose: string): Uint8Array {
-  return blake2b(utf8ToBytes(`lockstride invite 1:${purpose}`), { key, dkLen: SECRET_BYTES });
+  return hmac(sha256, key, utf8ToBytes(`lockstride invite 1:${purpose}`));
 }

@@ -1,5 +1,6 @@
 import { equalBytes } from "@noble/ciphers/utils.js";
-import { blake2s } from "@noble/hashes/blake2.js";
+import { hmac } from "@noble/hashes/hmac.js";
+import { sha256 } from "@noble/hashes/sha2.js";
 import { utf8ToBytes } from "@noble/hashes/utils.js";
 import type { Address } from "../base/address.ts";
 import { Alarm } from "../base/alarm.ts";
@@ -100,7 +101,7 @@ export class Acceptor {
 
   private macOf(dial: DialName, address: Address, issuedStamp: number): Uint8Array {
     const text = utf8ToBytes(`${issuedStamp} ${dial.linkId} ${dial.token} ${address}`);
-    return blake2s(text, { key: this.cookieKey, dkLen: COOKIE_MAC_BYTES });
+    return hmac(sha256, this.cookieKey, text).subarray(0, COOKIE_MAC_BYTES);
   }
 
   private begin(key: string, open: Open, address: Address, rttMs: number): Handshake | undefined {

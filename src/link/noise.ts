@@ -1,18 +1,18 @@
-// Noise_XX_25519_ChaChaPoly_BLAKE2b:
+// Noise_XX_25519_ChaChaPoly_SHA256:
 //   -> e
 //   <- e, ee, s, es
 //   -> s, se
 import { chacha20poly1305 } from "@noble/ciphers/chacha.js";
-import { x25519 } from "@noble/curves/ed25519.js";
-import { blake2b } from "@noble/hashes/blake2.js";
 import { hkdf } from "@noble/hashes/hkdf.js";
+import { sha256 } from "@noble/hashes/sha2.js";
 import { concatBytes, utf8ToBytes } from "@noble/hashes/utils.js";
 import { NO_BYTES } from "../base/bytes.ts";
 import { TAG_BYTES } from "../wire/datagrams.ts";
 import { KEY_BYTES, type KeyPair } from "./keys.ts";
+import { x25519 } from "./x25519.ts";
 
-const PROTOCOL_NAME = "Noise_XX_25519_ChaChaPoly_BLAKE2b";
-const HASH_BYTES = 64;
+/** Exactly as long as a hash, so it is the first one as it stands. */
+const PROTOCOL_NAME = "Noise_XX_25519_ChaChaPoly_SHA256";
 const SEALED_KEY_BYTES = KEY_BYTES + TAG_BYTES;
 /** A third message can be wrong in a way that only a scalar multiplication shows. */
 const MAX_COSTLY_FAILURES = 3;
@@ -34,8 +34,7 @@ class Transcript {
   ) {}
 
   static afterFirstMessage(prologue: Uint8Array, ephemeralKey: Uint8Array): Transcript {
-    const name = new Uint8Array(HASH_BYTES);
-    name.set(utf8ToBytes(PROTOCOL_NAME));
+    const name = utf8ToBytes(PROTOCOL_NAME);
     const transcript = new Transcript(name, name, NO_BYTES, 0);
     for (const part of [prologue, ephemeralKey, NO_BYTES]) transcript.mixHash(part);
     return transcript;
@@ -46,13 +45,11 @@ class Transcript {
   }
 
   mixHash(data: Uint8Array): void {
-    this.hash = blake2b(concatBytes(this.hash, data));
+    this.hash = sha256(concatBytes(this.hash, data));
   }
 
   mixSharedSecret(own: KeyPair, remoteKey: Uint8Array): void {
-    const output = this.derive(x25519.getSharedSecret(own.secretKey, remoteKey));
-    this.chainingKey = output.subarray(0, HASH_BYTES);
-    this.key = output.subarray(HASH_BYTES, HASH_BYTES + KEY_BYTES);
+    [this.chainingKey, this.key] = this.derive(x25519.getSharedSecret(own.secretKey, remoteKey));
     this.nonce = 0;
   }
 
@@ -69,15 +66,14 @@ class Transcript {
   }
 
   split(isInitiator: boolean, remoteKey: Uint8Array): SessionKeys {
-    const output = this.derive(NO_BYTES);
-    const first = output.slice(0, KEY_BYTES);
-    const second = output.slice(HASH_BYTES, HASH_BYTES + KEY_BYTES);
+    const [first, second] = this.derive(NO_BYTES);
     const [sendKey, receiveKey] = isInitiator ? [first, second] : [second, first];
     return { sendKey, receiveKey, remoteKey, handshakeHash: this.hash };
   }
 
-  private derive(material: Uint8Array): Uint8Array {
-    return hkdf(blake2b, material, this.chainingKey, NO_BYTES, 2 * HASH_BYTES);
+  private derive(material: Uint8Array): [Uint8Array, Uint8Array] {
+    const output = hkdf(sha256, material, this.chainingKey, NO_BYTES, 2 * KEY_BYTES);
+    return [output.slice(0, KEY_BYTES), output.slice(KEY_BYTES)];
   }
 
   private nextCipher() {

@@ -1,11 +1,11 @@
-import Noise from "noise-handshake";
-import NoiseCipher from "noise-handshake/cipher.js";
 import { describe, expect, it } from "vitest";
+import { heirSecretOf, inviteCodeOf, ownerSecretOf } from "../../src/connect/invite-code.ts";
 import { Cipher } from "../../src/link/cipher.ts";
 import { fingerprintOf, keysFromIdentity } from "../../src/link/keys.ts";
 import { Initiator, Responder, type SessionKeys } from "../../src/link/noise.ts";
 import { Code } from "../../src/wire/datagrams.ts";
 import { pattern } from "./harness.ts";
+import { independentPeer } from "./noise-c.ts";
 
 const prologue = pattern(17);
 const payload = pattern(2);
@@ -13,41 +13,38 @@ const identity = keysFromIdentity("identity");
 const ephemeral = keysFromIdentity("ephemeral");
 const hex = (bytes: Uint8Array) => Buffer.from(bytes).toString("hex");
 
-function independentPeer(isInitiator: boolean) {
-  const peer = new Noise("XX", isInitiator);
-  peer.initialise(Buffer.from(prologue));
-  return peer;
-}
-
-function expectSameSession(keys: SessionKeys, peer: ReturnType<typeof independentPeer>): void {
-  expect([keys.sendKey, keys.receiveKey, keys.handshakeHash, keys.remoteKey, identity.publicKey].map(hex)).toEqual(
-    [peer.rx, peer.tx, peer.hash, peer.s.publicKey, peer.rs].map(hex),
+function expectSameSession(keys: SessionKeys, { handshake, publicKey }: ReturnType<typeof independentPeer>): void {
+  expect([keys.handshakeHash, keys.remoteKey, identity.publicKey].map(hex)).toEqual(
+    [handshake.GetHandshakeHash(), publicKey, handshake.GetRemotePublicKey()].map(hex),
   );
   const ours = new Cipher(keys, 1);
-  const theirs = new NoiseCipher(peer.rx);
+  const [sending, receiving] = handshake.Split();
   for (let counter = 0; counter < 300; counter++) {
-    const datagram = Buffer.from(ours.seal(Code.packet, payload));
-    expect(hex(theirs.decrypt(datagram.subarray(5), datagram.subarray(0, 5)))).toBe(hex(payload));
+    const datagram = ours.seal(Code.packet, payload);
+    const header = datagram.subarray(0, 5);
+    expect(hex(receiving.DecryptWithAd(header, datagram.subarray(5)))).toBe(hex(payload));
+    const bytes = Buffer.concat([header, sending.EncryptWithAd(header, payload)]);
+    expect(hex(ours.open({ code: Code.packet, linkId: 1, bytes }, counter))).toBe(hex(payload));
   }
 }
 
 describe("the Noise handshake", () => {
   it("agrees with an independent responder", () => {
-    const peer = independentPeer(false);
+    const peer = independentPeer(false, prologue);
     const initiator = new Initiator(prologue, identity, ephemeral);
-    peer.recv(Buffer.from(initiator.first));
-    const second = initiator.readSecond(peer.send(Buffer.from(payload)))!;
+    peer.handshake.ReadMessage(initiator.first);
+    const second = initiator.readSecond(peer.handshake.WriteMessage(payload))!;
     expect(hex(second.payload)).toBe(hex(payload));
     const { third, keys } = second.finish();
-    peer.recv(Buffer.from(third));
+    peer.handshake.ReadMessage(third);
     expectSameSession(keys, peer);
   });
 
   it("agrees with an independent initiator", () => {
-    const peer = independentPeer(true);
-    const responder = Responder.answer(prologue, identity, ephemeral, peer.send(), payload)!;
-    expect(hex(peer.recv(Buffer.from(responder.second)))).toBe(hex(payload));
-    expectSameSession(responder.readThird(peer.send())!, peer);
+    const peer = independentPeer(true, prologue);
+    const responder = Responder.answer(prologue, identity, ephemeral, peer.handshake.WriteMessage(), payload)!;
+    expect(hex(peer.handshake.ReadMessage(responder.second, true))).toBe(hex(payload));
+    expectSameSession(responder.readThird(peer.handshake.WriteMessage())!, peer);
   });
 
   it("refuses altered messages and then takes the true ones", () => {
@@ -68,9 +65,9 @@ describe("the Noise handshake", () => {
   });
 });
 
-it("gives each identity its own lasting fingerprint", () => {
-  const fingerprint = fingerprintOf(identity.publicKey);
-  expect(fingerprint).toMatch(/^[0-9a-f]{32}$/);
-  expect(fingerprintOf(keysFromIdentity("identity").publicKey)).toBe(fingerprint);
-  expect(fingerprintOf(ephemeral.publicKey)).not.toBe(fingerprint);
+// Saves hold fingerprints, and people hold invite codes, so what an identity leads to must never change.
+it("gives each identity its own lasting fingerprint and invite code", () => {
+  expect(fingerprintOf(identity.publicKey)).toBe("f3dd65d9c88eaeeaa4607f98f359ceac");
+  expect(fingerprintOf(ephemeral.publicKey)).not.toBe(fingerprintOf(identity.publicKey));
+  expect(inviteCodeOf(heirSecretOf(ownerSecretOf(identity, "march")))).toBe("4W7N-196A-BN8Q");
 });
