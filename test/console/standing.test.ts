@@ -60,6 +60,21 @@ test("a guest who watches goes by one name in chat and at the console, and it is
   expect(await ask("/players")).toContain("b (2) (online) spectator, muted");
 });
 
+test("a guest who watches keeps that name when a namesake leaves, and gives it up to a player", async () => {
+  const table = new Table();
+  const a = await table.host();
+  const watchers = [];
+  for (const name of ["a", "a", "b"]) watchers.push(await table.join(`w${watchers.length}`, { name, spectate: true }));
+  await table.network.run(watchers.shift().leave());
+  await table.join("b");
+  for (const watcher of watchers) watcher.chat("hello");
+  await table.advance(500);
+  expect([names(a), a.heard.chat.map(({ name }) => name).sort()]).toEqual([
+    ["a", "b"],
+    ["a (3)", "b (2)"],
+  ]);
+});
+
 test.each([true, false])("every machine is told who is muted, a later one too (dedicated: %s)", async (dedicated) => {
   const table = new Table();
   const a = await table.host({ dedicated });

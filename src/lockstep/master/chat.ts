@@ -47,11 +47,8 @@ export class Chat {
   }
 
   nameOf(author: Member | undefined): string {
-    const { house } = this.master;
-    const { seat } = author ?? this.machine;
-    if (seat) return seat.name;
-    if (author) return house.unseated.find(({ member }) => member === author)?.name ?? author.visitor.name;
-    return this.machine.world!.roster.freeName(house.ownName);
+    const { machine, master } = this;
+    return (author ?? machine).seat?.name ?? author?.name ?? machine.world!.roster.freeName(master.house.ownName);
   }
 
   say(author: Member | undefined, text: string, to?: number[]): void {

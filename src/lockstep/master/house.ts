@@ -1,3 +1,4 @@
+import { nameKey } from "../../base/text.ts";
 import type { Charter, Message } from "../../wire/messages.ts";
 import { tagsOf, type Visitor } from "../house/lists.ts";
 import type { Machine } from "../machine.ts";
@@ -46,19 +47,28 @@ export class House {
     return this.machine.occupant.name || "server";
   }
 
-  /** A guest among them goes by a name that is nobody else's, so that chat and the console cannot mistake them. */
-  get unseated(): Attendee[] {
-    const { machine } = this;
-    const people = [...this.master.members.values()]
+  private get unseated(): (Attendee & { member: Member })[] {
+    return [...this.master.members.values()]
       .filter(({ seat }) => !seat)
-      .map((member) => ({ ...member.visitor, seat: undefined, member }));
-    const taken = people.filter(({ verified }) => verified).map(({ name }) => name);
-    if (!machine.seat) taken.push(this.ownName);
-    for (const guest of people.filter(({ verified }) => !verified)) {
-      guest.name = guestName(machine, guest, taken);
-      taken.push(guest.name);
+      .map((member) => ({ ...member.visitor, name: member.name, seat: undefined, member }));
+  }
+
+  /**
+   * Gives a newcomer without a seat a name that is nobody else's, so that chat and the console cannot mistake them.
+   * A guest keeps it until a seat or an account takes it.
+   */
+  settleNames(): void {
+    const { machine, unseated } = this;
+    const { roster } = machine.world!;
+    const names = unseated.map(({ name }) => name);
+    if (!machine.seat) names.push(this.ownName);
+    const owners = [...roster.held, ...unseated.filter(({ verified }) => verified)];
+    const owned = new Set(owners.map(({ name }) => nameKey(name)));
+    for (const { name, verified, member } of unseated) {
+      if (verified || (name && !owned.has(nameKey(name)) && !roster.passesForAccount(name))) continue;
+      member.name = guestName(machine, member.visitor, names);
+      names.push(member.name);
     }
-    return people;
   }
 
   amend(changes: Partial<Charter> = {}): void {

@@ -18,6 +18,8 @@ export type Stage = "told" | "queued" | "fetching" | "downloading" | "catching-u
 export class Member {
   readonly fingerprint: string;
   readonly feed: TurnFeed;
+  /** What it goes by while it has no seat. A guest's is for the house to settle. */
+  name: string;
   stage: Stage = "told";
   stageSince = 0;
   /** Exists from "seating" on. */
@@ -44,6 +46,7 @@ export class Member {
     readonly profile: Record<string, unknown>,
   ) {
     this.fingerprint = link.fingerprint;
+    this.name = admittedAs.verified ? admittedAs.name : "";
     this.busyAt = machine.now();
     this.feed = new TurnFeed(link, machine);
   }

@@ -61,6 +61,7 @@ export class Reception {
     if (isPromisedAway || promised.number > machine.epoch.number) master.beginEpoch(promised.number + 1);
 
     master.members.set(link.fingerprint, member);
+    if (!member.seat) master.house.settleNames();
     link.setReceiveLimit(Stream.turns, MAX_COMMANDS_MESSAGE_BYTES);
     const hasContent = equalBytes(hello.contentHash, machine.content.hash);
     const byTurns = hasContent && canResumeByTurns(machine, hello);

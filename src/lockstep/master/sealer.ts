@@ -139,7 +139,9 @@ export class Sealer {
     if (only) this.loading = undefined;
 
     const { turn } = world;
+    const { held } = world.roster;
     runner.runNext();
+    if (world.roster.held !== held) master.house.settleNames();
     for (const member of arrivals) master.attendance.arrived(member, newcomers.includes(member));
     for (const { bytes, settle } of awaited) {
       settle(machine.closedBy?.message ?? runner.refusedOrders.find((order) => equalBytes(order.bytes, bytes))?.reason);
