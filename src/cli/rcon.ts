@@ -47,8 +47,8 @@ export function addRcon(program: Command): void {
       const password = flags.password || process.env.LOCKSTRIDE_RCON_PASSWORD || (await askPassword());
       const client = await RconClient.signIn(host, port, password);
       try {
-        if (words.length > 0) await run(client, lineOf(words, flags));
-        else await converse(client);
+        const hasFailed = await (words.length > 0 ? run(client, lineOf(words, flags)) : converse(client));
+        if (hasFailed) process.exitCode = 1;
       } finally {
         client.close();
       }
@@ -72,22 +72,27 @@ function lineOf([first, ...rest]: readonly string[], { ip }: RconFlags): string 
   return [first, ...(ip ? ["--ip"] : []), ...words].join(" ");
 }
 
-async function run(client: RconClient, line: string): Promise<void> {
-  const reply = await client.run(line);
+/** Prints the reply, and says whether the server refused the line. */
+async function run(client: RconClient, line: string): Promise<boolean> {
+  const { reply, hasFailed } = await client.run(line);
   if (reply) for (const row of reply.split("\n")) print(row);
+  return hasFailed;
 }
 
-async function converse(client: RconClient): Promise<void> {
+/** Says whether a script has failed. A person at the prompt has seen each refusal already. */
+async function converse(client: RconClient): Promise<boolean> {
   const { stdin, stdout } = process;
   const lines = createInterface({ input: stdin, ...(stdin.isTTY && { output: stdout }), prompt: "rcon> " });
   let isOpen = true;
+  let hasFailed = false;
   lines.on("close", () => (isOpen = false));
   lines.prompt();
   for await (const typed of lines) {
     const line = typed.trim();
-    if (line) await run(client, line);
+    if (line && (await run(client, line))) hasFailed = true;
     if (isOpen) lines.prompt();
   }
+  return hasFailed && !stdin.isTTY;
 }
 
 function portFromEnvironment(): number {

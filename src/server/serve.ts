@@ -1,3 +1,4 @@
+import { LockstrideError } from "../base/errors.ts";
 import type { AnyGame } from "../game/types.ts";
 import type { Match } from "../match/match.ts";
 import type { ServeOptions } from "./options.ts";
@@ -47,7 +48,12 @@ export async function serve<G extends AnyGame>(game: G, options: ServeOptions<G>
     metricsPort: running.monitor?.port ?? null,
     match: running.match,
     ended: running.ended,
-    console: (line) => running.console(line, "program"),
+    console: (line) => running.console(line, "program").catch(replyIfRefused),
     close: async () => void (await running.close()),
   };
+}
+
+function replyIfRefused(error: unknown): string {
+  if (error instanceof LockstrideError && error.code === "not-allowed") return error.message;
+  throw error;
 }

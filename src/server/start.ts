@@ -83,7 +83,7 @@ export class RunningServer<G extends AnyGame> {
     return server;
   }
 
-  /** `door` says who asks, for the log. */
+  /** `door` says who asks, for the log. A refusal rejects, as `not-allowed`. */
   async console(line: string, door: string): Promise<string> {
     await this.opening;
     if (this.isStopping) throw new LockstrideError("closed", "The server has stopped.");

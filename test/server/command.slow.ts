@@ -63,7 +63,12 @@ test("secrets come from the environment, every line of the log is JSON, and lock
   await server.printed(/"event":"reply"/);
 
   const rcon = (...args: string[]) => run(["rcon", "--port", port, ...args], secrets);
-  const [wrong, players] = await Promise.all([rcon("--password", "guess", "/time").ended, rcon("/players").ended]);
+  const flawed = rcon();
+  flawed.child.stdin.end("/kick nobody\n/time\n");
+  const runs = [rcon("--password", "guess", "/time"), rcon("/players"), rcon("/teleport"), flawed];
+  const [wrong, players, unknown, refused] = await Promise.all(runs.map(({ ended }) => ended));
+  expect(unknown).toMatchObject({ code: 1, stdout: expect.stringMatching(/^Unknown command/) });
+  expect(refused).toMatchObject({ code: 1, stdout: expect.stringMatching(/is not here.*\(tick \d+\)/s) });
   expect(wrong).toMatchObject({ code: 1, stderr: expect.stringMatching(/refused the RCON password/) });
   expect(players).toMatchObject({ code: 0, stdout: expect.stringContaining("Bo Jr") });
   const forms = [[port], ["127.0.0.1", port], ["localhost", "--rcon-port", port]];

@@ -84,8 +84,9 @@ test("our client joins the pages, and names what went wrong", async () => {
   const { port, close } = await listening();
   await expect(RconClient.signIn(host, port, "guess")).rejects.toMatchObject({ code: "wrong-password" });
   const client = await RconClient.signIn(host, port, password);
-  expect(await client.run("/long")).toBe(LONG);
-  expect(await client.run("x".repeat(4086))).toBe("");
+  expect(await client.run("/throw")).toEqual({ reply: "It broke.", hasFailed: true });
+  expect(await client.run("/long")).toEqual({ reply: LONG, hasFailed: false });
+  expect(await client.run("x".repeat(4086))).toEqual({ reply: "", hasFailed: false });
   await expect(client.run("x".repeat(4087))).rejects.toMatchObject({ code: "too-large" });
   await close();
   await expect(client.run("/time")).rejects.toMatchObject({ code: "unreachable" });
@@ -95,13 +96,13 @@ test("our client joins the pages, and names what went wrong", async () => {
 test("joined packets are answered in order, also after the sender has finished, with id 0 and a mirror", async () => {
   const { socket, read } = await (await listening()).dial();
   socket.end(
-    Buffer.concat([signIn(0), command(0, "/slow"), encodePacket({ id: 7, type: 0, body: "" }), command(8, "/b")]),
+    Buffer.concat([signIn(0), command(0, "/slow"), encodePacket({ id: 7, type: 0, body: "" }), command(8, "/throw")]),
   );
   expect(await read()).toEqual([
     { id: 0, type: 2, body: "" },
     { id: 0, type: 0, body: "ran /slow" },
     { id: 7, type: 0, body: "" },
-    { id: 8, type: 0, body: "ran /b" },
+    { id: 8, type: 0, body: "It broke." },
   ]);
 });
 

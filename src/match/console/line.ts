@@ -21,7 +21,7 @@ export class ConsoleLine {
     private readonly match: Match<AnyGame>,
     private readonly wiring: Wiring,
   ) {
-    announcer.machine.answer = (member, line) => this.run(line, member);
+    announcer.machine.answer = (member, line) => this.run(line, member).catch(messageOf);
     announcer.onReply = ({ id, text }) => this.waiting.get(id)?.(text.split("\n").map(cleanText).join("\n"));
     announcer.on("closed", (_reason, error) => {
       for (const settle of [...this.waiting.values()]) settle(error);
@@ -30,7 +30,7 @@ export class ConsoleLine {
 
   ask(line: string): Promise<string> {
     const { machine } = this.announcer;
-    if (machine.role instanceof Master) return this.operate(line, "match.console");
+    if (machine.role instanceof Master) return this.operate(line, "match.console").catch(messageOf);
     return new Promise((resolve, reject) => {
       const id = ++this.lastId;
       // Unlike chat it does not wait for a connection: a kick or a load that ran a minute late would surprise.

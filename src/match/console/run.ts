@@ -32,26 +32,28 @@ const HELP: ConsoleCommand = {
   },
 };
 
-/** Never rejects: a refusal or a failure is a reply too. */
+/** Resolves to the reply, or rejects with a `refusal` that holds it. */
 export async function runLine(input: string, surroundings: Surroundings): Promise<string> {
   const { machine, member } = surroundings;
   const master = machine.role;
-  if (!(master instanceof Master) || machine.isClosed) return "This machine does not lead the match any more.";
-  if (input.length > MAX_LINE_LENGTH) return `A line may have at most ${MAX_LINE_LENGTH} characters.`;
+  if (!(master instanceof Master) || machine.isClosed) throw refusal("This machine does not lead the match any more.");
+  if (input.length > MAX_LINE_LENGTH) throw refusal(`A line may have at most ${MAX_LINE_LENGTH} characters.`);
   const line = cleanText(input).trim();
   // A seat's rights are the sealed ones, and a spectator's come from the list.
   const isAdmin =
     !member || (member.seat && member.hasArrived ? member.seat.admin : machine.lists.isAdmin(member.visitor));
   const [, name, rest = ""] = /^\/(\S*)\s*(.*)$/.exec(line) ?? [];
   const request: Request = { ...surroundings, master, isAdmin, words: new Words(rest) };
-  const reply = name === undefined ? say(request, line) : await runCommand(request, name);
-  machine.flush();
-  return reply;
+  try {
+    return name === undefined ? say(request, line) : await runCommand(request, name);
+  } finally {
+    machine.flush();
+  }
 }
 
 function say({ machine, master, member }: Request, text: string): string {
-  if (text.length > MAX_CHAT_LENGTH) return `A chat line may have at most ${MAX_CHAT_LENGTH} characters.`;
-  if (member && machine.lists.isMuted(member.visitor)) return MUTED;
+  if (text.length > MAX_CHAT_LENGTH) throw refusal(`A chat line may have at most ${MAX_CHAT_LENGTH} characters.`);
+  if (member && machine.lists.isMuted(member.visitor)) throw refusal(MUTED);
   if (text) master.chat.say(member, text);
   return "";
 }
@@ -82,6 +84,7 @@ async function runCommand(request: Request, name: string): Promise<string> {
   }
   const lines = reply.split("\n").map(cleanText);
   if (logged) machine.record?.({ kind: "command", by, line: logged, outcome, reply: lines[0]! });
+  if (outcome === "refused") throw refusal(lines.join("\n"));
   return lines.join("\n");
 }
 

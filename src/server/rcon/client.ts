@@ -1,7 +1,17 @@
 import { connect, type Socket } from "node:net";
 import { formatAddress } from "../../base/address.ts";
 import { LockstrideError, MalformedError, messageOf } from "../../base/errors.ts";
-import { COMMAND, encodePacket, MAX_BODY_BYTES, type Packet, REFUSED_ID, readPackets, SIGN_IN } from "./packets.ts";
+import {
+  COMMAND,
+  encodePacket,
+  FAILED,
+  MAX_BODY_BYTES,
+  OWN_CLIENT_ID,
+  type Packet,
+  REFUSED_ID,
+  readPackets,
+  SIGN_IN,
+} from "./packets.ts";
 import { continuedText, MORE } from "./pages.ts";
 
 /** Long enough for a large world to be saved. */
@@ -12,7 +22,6 @@ export class RconClient {
   private readonly socket: Socket;
   private readonly packets: AsyncGenerator<Packet, void>;
   private readonly address: string;
-  private lastId = 0;
 
   private constructor(host: string, port: number) {
     this.address = formatAddress(host, port);
@@ -37,12 +46,14 @@ export class RconClient {
   }
 
   /** The whole reply, however many pages it has. */
-  async run(line: string): Promise<string> {
+  async run(line: string): Promise<{ reply: string; hasFailed: boolean }> {
     let earlier = "";
+    let hasFailed = false;
     for (let request = line; ; request = MORE) {
-      const { body } = await this.exchange(COMMAND, request);
+      const { type, body } = await this.exchange(COMMAND, request);
+      hasFailed ||= type === FAILED;
       const text = continuedText(body);
-      if (text === undefined) return earlier + body;
+      if (text === undefined) return { reply: earlier + body, hasFailed };
       earlier += text;
     }
   }
@@ -57,7 +68,7 @@ export class RconClient {
     }
     const timer = setTimeout(() => this.socket.destroy(new Error("it did not answer in time")), REPLY_TIMEOUT_MS);
     try {
-      this.socket.write(encodePacket({ id: ++this.lastId, type, body }));
+      this.socket.write(encodePacket({ id: OWN_CLIENT_ID, type, body }));
       const { value } = await this.packets.next();
       if (!value) throw new Error("it closed the connection");
       return value;

@@ -5,7 +5,18 @@ import { AddressCount, AddressLimit, type Rate } from "../../coordinator/limits.
 import type { OperatorConsole } from "../../match/wiring.ts";
 import type { Log } from "../../platform/node/log.ts";
 import { listenAt, type OpenPort, type Place } from "../ports.ts";
-import { COMMAND, encodePacket, type Packet, REFUSED_ID, REPLY, readPackets, SIGN_IN, SIGNED_IN } from "./packets.ts";
+import {
+  COMMAND,
+  encodePacket,
+  FAILED,
+  OWN_CLIENT_ID,
+  type Packet,
+  REFUSED_ID,
+  REPLY,
+  readPackets,
+  SIGN_IN,
+  SIGNED_IN,
+} from "./packets.ts";
 import { MORE, Pager } from "./pages.ts";
 
 export interface RconLimits {
@@ -144,8 +155,11 @@ class Door {
     if (type !== COMMAND) throw new MalformedError(`a packet has the unknown type ${type}`);
     const line = body.trim();
     if (line === MORE) return { id, type: REPLY, body: pager.next() };
-    const reply = line && (await this.options.console(line, `RCON ${host}`).catch(messageOf));
-    return { id, type: REPLY, body: pager.first(reply) };
+    try {
+      return { id, type: REPLY, body: pager.first(line && (await this.options.console(line, `RCON ${host}`))) };
+    } catch (error) {
+      return { id, type: id === OWN_CLIENT_ID ? FAILED : REPLY, body: pager.first(messageOf(error)) };
+    }
   }
 
   private complain(address: string, reason: string): false {

@@ -4,17 +4,20 @@
 //   SIGN_IN id password   ──▶
 //                         ◀──   SIGNED_IN id, or SIGNED_IN -1 for a wrong password
 //   COMMAND id line       ──▶
-//                         ◀──   REPLY id text
+//                         ◀──   REPLY id text, or FAILED id text for a refusal if the id is OWN_CLIENT_ID
 //   REPLY id              ──▶   (how some clients find the end of a reply)
 //                         ◀──   REPLY id
 
 import { MalformedError } from "../../base/errors.ts";
 
 export const REPLY = 0;
+export const FAILED = 1;
 export const COMMAND = 2;
 export const SIGNED_IN = 2;
 export const SIGN_IN = 3;
 export const REFUSED_ID = -1;
+/** The protocol has no word for failure, so only a client that asks for one gets it. Other servers just echo the id. */
+export const OWN_CLIENT_ID = 0x4b434f4c;
 
 const SIZE_BYTES = 4;
 /** What `size` counts besides the body. */
