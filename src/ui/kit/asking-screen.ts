@@ -1,7 +1,7 @@
 import { Question } from "./dialog.ts";
 import { Screen } from "./screen.ts";
 
-/** A dialog that is open while someone waits for its answer. Leaving the document cancels it. */
+/** A dialog that is open while someone waits for its answer. Leaving the document cancels it; moving within it does not. */
 export abstract class AskingScreen<Answer> extends Screen {
   /** @internal */
   protected readonly question: Question<Answer | null> = new Question(() => this.draw());
@@ -11,6 +11,6 @@ export abstract class AskingScreen<Answer> extends Screen {
   /** @internal */
   override disconnectedCallback(): void {
     super.disconnectedCallback();
-    this.cancel();
+    queueMicrotask(() => this.isConnected || this.cancel());
   }
 }

@@ -4,7 +4,7 @@ import type { AnyGame } from "../../game/types.ts";
 import { defaultValues } from "../../game/values.ts";
 import { texts } from "../texts.ts";
 import { steady } from "./steady.ts";
-import { inputOf } from "./widgets.ts";
+import { inputOf, isolated } from "./widgets.ts";
 
 /** Whole numbers with no more choices than this are picked from a list. */
 const MOST_LISTED = 16;
@@ -44,7 +44,8 @@ export function summaryOf(shape: ShapeSpec, values: object, prefix = ""): string
     if (value === undefined || value === false || !isEditable(field)) return "";
     if (field.kind === "object") return summaryOf(field.shape, value as object, `${path}.`);
     if (value === true) return texts.field(path);
-    return field.kind === "string" ? value : texts.fieldValue(texts.field(path), texts.choice(path, value as number));
+    if (field.kind === "string") return value && isolated(value as string);
+    return texts.fieldValue(texts.field(path), texts.choice(path, value as number));
   });
   return parts.filter(Boolean).join(" · ");
 }

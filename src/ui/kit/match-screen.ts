@@ -1,7 +1,9 @@
+import { keyed } from "lit-html/directives/keyed.js";
 import type { AnyGame } from "../../game/types.ts";
 import type { MatchEvents } from "../../match/match.ts";
 import type { AnyMatch } from "../events.ts";
 import { explain } from "../texts.ts";
+import { Journal } from "./journal.ts";
 import { Screen } from "./screen.ts";
 
 /** An element that shows a match, and nothing without one. */
@@ -23,13 +25,15 @@ export abstract class MatchScreen extends Screen {
 
   /** @internal */
   protected view(): unknown {
-    return this.match && this.viewOf(this.match);
+    // Keyed, so that neither a half-typed line nor an open dialog carries over to another match.
+    return this.match && keyed(this.match, this.viewOf(this.match));
   }
 
   /** @internal */
   protected override listen(signal: AbortSignal): void {
     const { match } = this;
     if (!match) return;
+    Journal.of(match);
     const on: Subscribe = (event, listener) => {
       for (const each of [listener ?? [], this.update].flat()) {
         signal.addEventListener("abort", match.on(event, each as never));

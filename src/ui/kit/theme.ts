@@ -49,6 +49,7 @@ button:disabled, button[aria-disabled="true"] { opacity: .5; cursor: default; }
 .expander[aria-expanded="true"] .icon { rotate: 180deg; }
 input, select { width: 100%; min-width: 0; padding: 0 .7em; background: color-mix(in srgb, var(--_raised) 45%, var(--_surface)); }
 input:focus-visible, select:focus-visible { outline-offset: -1px; }
+input { unicode-bidi: plaintext; }
 select { text-overflow: ellipsis; }
 input::placeholder { color: var(--_muted); }
 input:disabled, select:disabled { border-color: transparent; opacity: 1; }
@@ -72,6 +73,7 @@ progress::-moz-progress-bar { background: var(--_bar, var(--_accent)); }
 .actions { justify-content: end; }
 .grow { flex: 1; min-width: 0; }
 .clip { display: block; min-width: 0; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; unicode-bidi: isolate; }
+strong.clip { width: fit-content; max-width: 100%; }
 .fields { display: grid; grid-template-columns: repeat(auto-fit, minmax(8.5em, 1fr)); gap: .8em; }
 .fields > .check, .group { grid-column: 1 / -1; }
 .group { padding: .6em .8em .8em; border: 1px solid var(--_line); border-radius: var(--_radius); }
@@ -79,18 +81,20 @@ progress::-moz-progress-bar { background: var(--_bar, var(--_accent)); }
 .rows > li { padding: .55em 0; }
 .rows > li + li { border-top: 1px solid var(--_line); }
 .empty { padding: 2.5em 1em; color: var(--_muted); text-align: center; }
-.badge { flex: none; padding: .05em .6em; border-radius: 1em; background: color-mix(in srgb, currentColor 14%, transparent); color: var(--_muted); font-size: .82em; font-weight: 600; }
+.badge { flex: none; max-width: 100%; padding: .05em .6em; border-radius: 1em; background: color-mix(in srgb, currentColor 14%, transparent); color: var(--_muted); font-size: .82em; font-weight: 600; }
 .good { color: var(--_good); }
 .warning { color: var(--_warning); }
 .bad { color: var(--_danger); }
 .accent, .verified { color: var(--_accent); }
 .icon { display: block; flex: none; width: 1.15em; height: 1.15em; fill: none; stroke: currentColor; stroke-width: 1.5; stroke-linecap: round; stroke-linejoin: round; }
+.pointing:dir(rtl) { scale: -1 1; }
 .alert { padding: .6em .8em; border-radius: var(--_radius); background: color-mix(in srgb, var(--_danger) 12%, var(--_surface)); color: var(--_danger); }
 .unseen, .alert:empty, [role="status"]:empty { position: absolute; width: 1px; height: 1px; padding: 0; overflow: hidden; clip-path: inset(50%); }
 
 dialog { width: min(29em, 100vw - 1.5em); max-width: 100%; box-shadow: 0 12px 40px #0005; pointer-events: auto; }
 dialog:not(:modal) { position: static; margin: 0 auto; }
 dialog::backdrop { background: #05070bb3; }
+@media (forced-colors: active) { progress { appearance: auto; height: 1em !important; } .badge { outline: 1px solid; } }
 @media (pointer: coarse) { input, select { font-size: max(1em, 16px); } }
 @media (prefers-reduced-motion: reduce) { * { animation: none !important; transition: none !important; } }
 `;

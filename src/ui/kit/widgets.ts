@@ -17,14 +17,33 @@ const ICONS = {
     "M6 7.5a2.5 2.5 0 100-5 2.5 2.5 0 000 5zM1.5 13.5a4.5 3.5 0 019 0M11 2.7a2.5 2.5 0 010 4.6M12.5 10.5a3.5 3.5 0 012 3",
   play: "M4.5 2.5l9 5.5-9 5.5z",
   send: "M2.5 8h11M9.5 4l4 4-4 4",
+  silenced: "M2 3h12v8H7l-3 2.5V11H2zM6.3 5.3l3.4 3.4M9.7 5.3L6.3 8.7",
   verified: "M8 1.5l5.5 2v4c0 3.5-2.5 5.8-5.5 7-3-1.2-5.5-3.5-5.5-7v-4zM5.7 7.8l1.7 1.7 3-3.2",
 };
 
 export type IconName = keyof typeof ICONS;
 
+/** Mirrored on a page that runs from right to left. */
+const POINTING_ICONS: IconName[] = ["leave", "send"];
+const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]/u;
+
+/** Another person's words, to be put into a sentence or a list, which words in the other direction would reorder. */
+export function isolated(words: string): string {
+  return RIGHT_TO_LEFT.test(words) || document.dir === "rtl" ? `\u2068${words}\u2069` : words;
+}
+
+export function listOf(names: readonly string[]): string {
+  return names.map(isolated).join(", ");
+}
+
+/** A name or a title in one line. If it is too long it loses its end, whichever way it runs. */
+export function headline(words: string): unknown {
+  return html`<strong class="clip" dir="auto" title=${words}>${words}</strong>`;
+}
+
 /** Without a label it is decoration. */
 export function icon(name: IconName, label?: string): unknown {
-  const picture = html`<svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d=${ICONS[name]}></path></svg>`;
+  const picture = html`<svg class="icon ${POINTING_ICONS.includes(name) ? "pointing" : ""}" viewBox="0 0 16 16" aria-hidden="true"><path d=${ICONS[name]}></path></svg>`;
   return label ? html`<span class=${name} role="img" aria-label=${label} title=${label}>${picture}</span>` : picture;
 }
 

@@ -1,22 +1,15 @@
 import { html, nothing } from "lit-html";
 import { guard } from "lit-html/directives/guard.js";
 import { repeat } from "lit-html/directives/repeat.js";
-import type { ChatLine } from "../../match/match.ts";
 import { MAX_CHAT_LENGTH } from "../../wire/limits.ts";
 import type { AnyMatch } from "../events.ts";
+import { Journal, type Line } from "../kit/journal.ts";
 import { MatchScreen, type Subscribe } from "../kit/match-screen.ts";
 import { steady } from "../kit/steady.ts";
-import { alertLine, icon, submitted } from "../kit/widgets.ts";
+import { alertLine, icon, isolated, listOf, submitted } from "../kit/widgets.ts";
 import { texts } from "../texts.ts";
 
-const MOST_LINES = 200;
 const AT_END_WITHIN_PX = 24;
-
-interface Line extends ChatLine {
-  readonly isOwn: boolean;
-  /** As they were called then. */
-  readonly addressees: string | undefined;
-}
 
 interface Addressee {
   readonly seat: number;
@@ -50,7 +43,6 @@ export class LockstrideChat extends MatchScreen {
     @keyframes fade { to { opacity: 0; } }
     @media (prefers-reduced-motion: reduce) { :host([overlay]) .log p { animation: fade 0s 12s forwards !important; } }`;
 
-  #lines: Line[] = [];
   #to: Addressee | undefined;
   #others: Addressee[] = [];
   #isAtEnd = true;
@@ -69,7 +61,6 @@ export class LockstrideChat extends MatchScreen {
 
   /** @internal */
   protected override forget(): void {
-    this.#lines = [];
     this.#to = undefined;
     this.#isAtEnd = true;
   }
@@ -81,15 +72,7 @@ export class LockstrideChat extends MatchScreen {
     };
     takeNames(match.players);
     on("players", takeNames);
-    on("chat", (line) => {
-      const nameOf = (seat: number) =>
-        seat === match.seat
-          ? texts.whisperedYou
-          : (this.#others.find((other) => other.seat === seat)?.name ?? texts.seat(seat));
-      const isOwn = line.seat !== null && line.seat === match.seat;
-      this.#lines.push({ ...line, isOwn, addressees: line.to?.map(nameOf).join(", ") });
-      if (this.#lines.length > MOST_LINES) this.#lines.shift();
-    });
+    on("chat");
     const resizes = new ResizeObserver(() => this.#keepAtEnd());
     resizes.observe(this);
     signal.addEventListener("abort", () => resizes.disconnect());
@@ -109,7 +92,7 @@ export class LockstrideChat extends MatchScreen {
   #send(match: AnyMatch, field: HTMLInputElement): void {
     const to = this.#to;
     // What was meant for one player must never go to everyone instead.
-    if (to && !this.#others.some(({ seat }) => seat === to.seat)) throw new Error(texts.hasLeft(to.name));
+    if (to && !this.#others.some(({ seat }) => seat === to.seat)) throw new Error(texts.hasLeft(isolated(to.name)));
     const text = field.value.trim();
     if (text) match.chat(text, to && !text.startsWith("/") ? [to.seat] : undefined);
     field.value = "";
@@ -133,7 +116,11 @@ export class LockstrideChat extends MatchScreen {
     const leave = ({ key }: KeyboardEvent) => key === "Escape" && this.find(":focus")?.blur();
     return html`
       <div class="log" role="log" tabindex="0" aria-label=${texts.chat} @scroll=${scrolled}>
-        ${repeat(this.#lines, (line) => line, lineView)}
+        ${repeat(
+          Journal.of(match).lines,
+          (line) => line,
+          (line) => lineView(line, match.seat),
+        )}
       </div>
       ${alertLine(this.failure)}
       <form class="row" @submit=${send} @keydown=${leave}>
@@ -157,9 +144,11 @@ export class LockstrideChat extends MatchScreen {
   }
 }
 
-function lineView({ seat, name, text, isOwn, addressees }: Line): unknown {
+function lineView({ seat, name, text, addressees }: Line, ownSeat: number | null): unknown {
   if (seat === null && name === "") return html`<p class="muted">${text}</p>`;
-  const note = addressees ? texts.whisperTo(addressees) : seat === null && texts.spectator;
+  const isOwn = seat !== null && seat === ownSeat;
+  const names = addressees?.map((to) => (to.seat === ownSeat ? texts.whisperedYou : (to.name ?? texts.seat(to.seat))));
+  const note = names ? texts.whisperTo(listOf(names)) : seat === null && texts.spectator;
   const author = html`<b class=${isOwn ? "accent" : "warning"}><bdi>${name}</bdi></b>`;
   const aside = note ? html` <small>(${note})</small>` : nothing;
   return html`<p class=${addressees ? "whisper" : ""}>${author}${aside} <bdi class="text">${text}</bdi></p>`;

@@ -3,8 +3,9 @@ import type { DesyncReport } from "../../match/report/read.ts";
 import { MAX_SAVE_NUMBER } from "../../wire/limits.ts";
 import type { AnyMatch } from "../events.ts";
 import { dialog } from "../kit/dialog.ts";
+import { Journal } from "../kit/journal.ts";
 import { isMaster, MatchScreen, type Subscribe } from "../kit/match-screen.ts";
-import { alertLine, button, download, submitted } from "../kit/widgets.ts";
+import { alertLine, button, download, headline, submitted } from "../kit/widgets.ts";
 import { texts } from "../texts.ts";
 
 const MOST_ROWS = 12;
@@ -17,31 +18,23 @@ export class LockstrideDesync extends MatchScreen {
     dialog[open] { gap: .75em; }
     .rows > li { padding: .35em 0; }
     pre { max-height: 13em; padding: .7em; overflow: auto; white-space: pre-wrap; border-radius: var(--_radius); background: var(--_raised); font: .85em/1.5 ui-monospace, monospace; }
-    form { margin-inline-end: auto; }
-    form input { width: 4.5em; }
+    .choices { display: grid; grid-template-columns: fit-content(45%) minmax(0, 1fr); align-items: center; gap: .5em .8em; }
+    .choices input { flex: none; width: 5em; }
     .files { margin-top: .6em; gap: .4em; }
     .files button { font-size: .88em; font-weight: 500; }`;
 
-  #report: DesyncReport | undefined;
-
-  /** @internal */
-  protected override forget(): void {
-    this.#report = undefined;
-  }
-
   /** @internal */
   protected override watch(_match: AnyMatch, on: Subscribe): void {
-    on("desync", (report) => {
-      this.#report = report;
-    });
+    on("desync");
   }
 
   /** @internal */
   protected viewOf(match: AnyMatch): unknown {
-    const report = this.#report;
+    const journal = Journal.of(match);
+    const { report } = journal;
     const isHalted = match.status === "out-of-sync";
     const dismiss = () => {
-      this.forget();
+      journal.report = undefined;
       this.update();
     };
     const close = () => html`<div class="actions">${button(texts.close, dismiss, "small")}</div>`;
@@ -58,14 +51,14 @@ export class LockstrideDesync extends MatchScreen {
     }
     const choose = (choice: Parameters<AnyMatch["resolveDesync"]>[0]) =>
       this.attempt(() => match.resolveDesync(choice));
-    return html`<div class="actions">
-      <form class="row" @submit=${submitted((field) => choose({ load: Number(field("save")) }))}>
-        <input name="save" type="number" required min="0" max=${MAX_SAVE_NUMBER} value="0" aria-label=${texts.saveNumber} />
-        <button>${texts.loadSave}</button>
+    return html`<div class="choices">
+      ${button(texts.repair, () => choose("repair"), "primary")}<small>${texts.repairHint}</small>
+      ${button(texts.playApart, () => choose("continue"))}<small>${texts.playApartHint}</small>
+      <button form="load">${texts.loadSave}</button>
+      <form id="load" @submit=${submitted((field) => choose({ load: Number(field("save")) }))}>
+        <label class="row"><small>${texts.saveNumber}</small>
+          <input name="save" type="number" required min="0" max=${MAX_SAVE_NUMBER} value="0" /></label>
       </form>
-      <div class="actions">
-        ${button(texts.playApart, () => choose("continue"))}${button(texts.repair, () => choose("repair"), "primary")}
-      </div>
     </div>`;
   }
 }
@@ -77,7 +70,7 @@ function findings({ tick, undecided, machines, summary, files }: DesyncReport): 
     <ul class="rows" aria-label=${texts.players}>
       ${rows.map(
         ({ name, side }) => html`<li class="row">
-          <strong class="clip grow">${name || texts.hostBadge}</strong>
+          <div class="grow">${headline(name || texts.hostBadge)}</div>
           <span class="badge ${side === 0 ? "good" : "bad"}">${side === 0 ? texts.inSync : texts.differs}</span>
         </li>`,
       )}
@@ -85,7 +78,7 @@ function findings({ tick, undecided, machines, summary, files }: DesyncReport): 
     ${machines.length > MOST_ROWS ? html`<small>${texts.andMore(machines.length - MOST_ROWS)}</small>` : nothing}
     <details>
       <summary>${texts.report}</summary>
-      <pre tabindex="0">${summary}</pre>
+      <pre tabindex="0" dir="ltr">${summary}</pre>
       <div class="row wrap files">
         ${files.map(({ name, bytes }) => button(name, () => download(name, bytes), "small", texts.downloadFile(name)))}
       </div>

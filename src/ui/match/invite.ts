@@ -45,7 +45,7 @@ export class LockstrideInvite extends Screen {
       const face =
         last?.id === id && last.isCopied ? html`<span class="good">${icon("check")}</span>${texts.copied}` : action;
       return html`<div class="row" ?hidden=${!value}>
-        <label class="grow">${label}<input id=${id} readonly .value=${value ?? ""} @focus=${(event: Event) => inputOf(event).select()} /></label>
+        <label class="grow">${label}<input id=${id} dir="ltr" readonly .value=${value ?? ""} @focus=${(event: Event) => inputOf(event).select()} /></label>
         <button aria-label=${action} @click=${() => this.#copy(id)}>${face}</button>
       </div>`;
     };

@@ -6,7 +6,7 @@ import { controls, editableShape, hasFields } from "../kit/fields.ts";
 import { isAdmin, isMaster, MatchScreen, type Subscribe } from "../kit/match-screen.ts";
 import { alertLine, button, icon } from "../kit/widgets.ts";
 import { Visit } from "../tab/visit.ts";
-import { texts } from "../texts.ts";
+import { codeOf, texts } from "../texts.ts";
 
 /** `<lockstride-lobby>`: the choices before play, and the start. It shows nothing once play is on. */
 export class LockstrideLobby extends MatchScreen {
@@ -19,7 +19,8 @@ export class LockstrideLobby extends MatchScreen {
     .halves > .choices { flex: 2 1 15em; gap: 1.5em; }
     .adding { justify-items: start; }
     .adding details { justify-self: stretch; }
-    footer { padding-top: 1em; border-top: 1px solid var(--_line); }
+    .foot { margin: 0 -1.25em -1.25em; padding: 1em 1.25em; border-top: 1px solid var(--_line); border-radius: 0 0 calc(var(--_radius) * 1.5) calc(var(--_radius) * 1.5); background: var(--_surface); }
+    @media (min-height: 560px) { .foot { position: sticky; bottom: 0; } }
     footer button { min-width: 8em; }
     button[aria-pressed="true"] { border-color: var(--_good); color: var(--_good); }`;
 
@@ -73,14 +74,23 @@ export class LockstrideLobby extends MatchScreen {
           <slot @slotchange=${this.update}></slot>
         </div>
       </div>
-      ${alertLine(this.failure)}
-      <footer class="row">${this.#footer(match, own?.ready)}</footer>
+      <div class="foot stack tight">
+        ${alertLine(this.failure)}<footer class="row">${this.#footer(match, own?.ready)}</footer>
+      </div>
     </section>`;
   }
 
   #adding(match: AnyMatch, game: AnyGame | undefined): unknown {
     const shape = editableShape(game, "profile");
-    const add = () => this.attempt(() => match.addComputer({ name: texts.computer, profile: this.#computerProfile }));
+    const add = () =>
+      this.attempt(() => {
+        try {
+          match.addComputer({ name: texts.computer, profile: this.#computerProfile });
+        } catch (error) {
+          // The library's own advice is for a programmer.
+          throw codeOf(error) === "full" ? new Error(texts.noSeatLeft) : error;
+        }
+      });
     const choose = (changed: object) => {
       this.#computerProfile = { ...this.#computerProfile, ...changed };
       this.update();

@@ -5,20 +5,23 @@ export const MATCH_STYLES = `
   .toolbar { grid-area: toolbar; flex-wrap: wrap; justify-content: end; gap: .35em; }
   .toolbar button, ::slotted([slot="toolbar"]) { min-height: 2.3em; padding: 0 .75em; background: var(--_surface); pointer-events: auto; }
   .toolbar button[aria-expanded="true"] { border-color: var(--_accent); color: var(--_accent); }
+  .watching { padding: .35em .9em; background: var(--_surface); font-size: 1em; }
   .panel { grid-area: panel; place-self: start end; width: 23em; max-width: 100%; max-height: 100%; padding: 1em; overflow-y: auto; box-shadow: 0 12px 40px #0005; pointer-events: auto; }
   .panel h2 { font-size: 1.05em; }
   .panel > .row button { margin: -.4em; }
   .news { grid-area: news; z-index: 1; display: flex; flex-direction: column; align-self: start; max-height: 100%; overflow-y: auto; margin: 0 -2em -3em; padding: 0 2em 3em; }
   .news > :not(lockstride-notices)::part(dialog), .news > .alert { margin-bottom: .6em; }
   .chat { grid-area: chat; width: min(25em, 100%); }
+  .chat h2 { display: none; }
   lockstride-lobby { grid-area: lobby; }
 
-  .frame.lobby { inset: 0; gap: 1.1em; padding: clamp(.75em, 6vh, 4em) max(.9em, 50vw - 37em); overflow-y: auto; background: var(--_backdrop); pointer-events: auto;
+  .frame.lobby { inset: 0; gap: 1.1em; padding: clamp(.75em, 6vh, 4em) max(.9em, 50vw - 37em) 0; overflow-y: auto; scroll-padding-bottom: 9em; background: var(--_backdrop); pointer-events: auto;
     grid-template: "toolbar toolbar" auto "lobby invite" auto "lobby chat" 1fr / minmax(0, 1fr) 26em; }
   .lobby .invite { grid-area: invite; }
   .lobby:not(:has(.invite)) .chat { grid-row-start: invite; }
-  .lobby .chat { width: auto; height: 21em; padding: 1.25em; }
-  .lobby .chat lockstride-chat { height: 100%; }
+  .lobby .chat { display: flex; flex-direction: column; gap: .5em; width: auto; height: 22em; margin-bottom: .9em; padding: 1.25em; }
+  .lobby .chat h2 { display: block; }
+  .lobby .chat lockstride-chat { flex: 1; min-height: 0; }
   .lobby .news { position: fixed; inset: 4.5em 0 auto; margin: 0; padding-inline: .75em; pointer-events: none; }
 
   @media (max-width: 980px) {

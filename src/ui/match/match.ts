@@ -3,6 +3,7 @@ import type { AnyGame } from "../../game/types.ts";
 import type { OpenOptions } from "../../match/options.ts";
 import type { AnyMatch, ScreenEvents } from "../events.ts";
 import { dialog } from "../kit/dialog.ts";
+import { Journal } from "../kit/journal.ts";
 import { isMaster, MatchScreen, type Subscribe } from "../kit/match-screen.ts";
 import { alertLine, button, type IconName, icon } from "../kit/widgets.ts";
 import { coordinatorUrl } from "../library.ts";
@@ -57,13 +58,20 @@ export class LockstrideMatch extends MatchScreen {
 
   /** @internal */
   protected override watch(match: AnyMatch, _on: Subscribe, signal: AbortSignal): void {
-    Visit.of(match)?.ended.addEventListener("abort", () => this.leave(), { signal });
+    const ended = Visit.of(match)?.ended;
+    const leave = () => signal.aborted || this.leave();
+    if (ended?.aborted) queueMicrotask(leave);
+    else ended?.addEventListener("abort", leave, { signal });
+    this.#offerInvitation(match);
     const openChat = (event: KeyboardEvent) => {
       const [target] = event.composedPath();
       const isTaken =
         target instanceof Element &&
         target.closest("a, button, input, select, textarea, summary, [contenteditable], :modal");
-      if (event.key !== this.chatKey || event.defaultPrevented || isTaken || this.#hasLeft) return;
+      // AltGr, which some keyboards need for a plain character, is reported as Control and Alt together.
+      const isShortcut = event.metaKey || event.ctrlKey !== event.altKey;
+      const isChatKey = event.key === this.chatKey && !event.repeat && !isShortcut;
+      if (!isChatKey || event.defaultPrevented || isTaken || this.#hasLeft) return;
       event.preventDefault();
       this.find("lockstride-chat")?.focus();
     };
@@ -76,6 +84,14 @@ export class LockstrideMatch extends MatchScreen {
     const lobby = this.find(".lobby lockstride-lobby");
     if (lobby && !this.#wasInLobby) lobby.focus();
     this.#wasInLobby = lobby !== null;
+  }
+
+  /** A host who goes straight into play has seen no code yet. A lobby shows it anyway. */
+  #offerInvitation(match: AnyMatch): void {
+    const journal = Journal.of(match);
+    const isAlone = isMaster(match) && match.players.every(({ seat, computer }) => computer || seat === match.seat);
+    if (!journal.hasOfferedInvitation && isAlone && match.invite && !isInLobby(match)) this.panel ??= "invite";
+    journal.hasOfferedInvitation = true;
   }
 
   #networkOf(match: AnyMatch): OpenOptions {
@@ -113,7 +129,7 @@ export class LockstrideMatch extends MatchScreen {
       this.find<LockstrideChat>("lockstride-chat")!.whisperTo(detail);
     const quit = () => (["closed", "ended"].includes(match.status) ? this.leave() : this.#askToLeave(true));
     const stay = () => this.#askToLeave(false);
-    const leaving = () => html`<p class="muted">${texts.leaveHint}</p>
+    const leaving = () => html`<p class="muted" ?hidden=${match.seat === null}>${texts.leaveHint}</p>
       <div class="actions">${button(texts.stay, stay)}${button(texts.leave, () => this.leave(), "primary")}</div>`;
     const closePanel = (byKey: boolean) => {
       if (byKey) this.find('.toolbar [aria-expanded="true"]')?.focus();
@@ -135,11 +151,12 @@ export class LockstrideMatch extends MatchScreen {
         @click=${{ capture: true, handleEvent: releaseKeys }}>
         <div class="news" part="news">
           ${alertLine(this.failure)}
-          <lockstride-notices .match=${match}><slot name="result"></slot></lockstride-notices>
-          <lockstride-reconnect .match=${match}></lockstride-reconnect>
-          <lockstride-desync .match=${match}></lockstride-desync>
+          <lockstride-notices exportparts="dialog" .match=${match}><slot name="result"></slot></lockstride-notices>
+          <lockstride-reconnect exportparts="dialog" .match=${match}></lockstride-reconnect>
+          <lockstride-desync exportparts="dialog" .match=${match}></lockstride-desync>
         </div>
         <div class="toolbar row" part="toolbar" @keydown=${escaped}>
+          ${match.seat === null && match.status !== "closed" ? html`<span class="badge watching">${texts.watching}</span>` : nothing}
           <slot name="toolbar"></slot>${this.#tools(match, inLobby, Boolean(invitation))}${tool("leave", texts.leave, quit)}
         </div>
         <section class="panel card stack" part="panel" ?hidden=${!panel} aria-labelledby="panel" @keydown=${escaped}>
@@ -154,10 +171,11 @@ export class LockstrideMatch extends MatchScreen {
         <lockstride-lobby part="lobby" ?hidden=${!inLobby} .match=${match} .game=${game}><slot name="lobby"></slot></lockstride-lobby>
         ${inLobby && invitation ? html`<section class="invite card" aria-label=${texts.invite}>${invitation}</section>` : nothing}
         <div class="chat ${inLobby ? "card" : ""}" part="chat">
+          <h2>${texts.chat}</h2>
           <lockstride-chat .match=${match} ?overlay=${!inLobby}></lockstride-chat>
         </div>
       </div>
-      <lockstride-host></lockstride-host>
+      <lockstride-host exportparts="dialog"></lockstride-host>
       ${dialog({ title: this.#isAskingToLeave && match.status !== "closed" && texts.leaveTitle, body: leaving, onCancel: stay })}`;
   }
 

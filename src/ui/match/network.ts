@@ -3,6 +3,7 @@ import type { MatchStats } from "../../match/match.ts";
 import type { AnyMatch } from "../events.ts";
 import { MatchScreen, type Subscribe } from "../kit/match-screen.ts";
 import { every } from "../kit/screen.ts";
+import { isolated } from "../kit/widgets.ts";
 import { texts } from "../texts.ts";
 
 const SAMPLE_MS = 500;
@@ -76,10 +77,10 @@ export class LockstrideNetwork extends MatchScreen {
         (sample, index) => `${span - samples.length + index},${(HEIGHT * (1 - sample[measure] / top)).toFixed(1)}`,
       );
     const legend = (measure: Measure) =>
-      html`<small class=${measure}>${texts[measure]} <b>${format(samples.at(-1)?.[measure] ?? 0)}</b></small>`;
+      html`<small class=${measure}>${texts[measure]} <b dir="auto">${format(samples.at(-1)?.[measure] ?? 0)}</b></small>`;
     return html`<figure aria-label=${title}>
       <figcaption class="row wrap">${measures.map(legend)}</figcaption>
-      <div class="plot" aria-hidden="true">
+      <div class="plot" dir="ltr" aria-hidden="true">
         <small>${format(top)}</small>
         <svg viewBox="0 -2 ${span - 1} ${HEIGHT + 4}" preserveAspectRatio="none">
           ${measures.map((measure) => svg`<polyline class=${measure} points=${points(measure).join(" ")}></polyline>`)}
@@ -91,5 +92,5 @@ export class LockstrideNetwork extends MatchScreen {
 
 function blame(match: AnyMatch, { slowest }: MatchStats): unknown {
   const name = slowest && match.players.find(({ seat }) => seat === slowest.seat)?.name;
-  return name ? html`<p class="warning">${texts.slowest(name, slowest.cause)}</p>` : nothing;
+  return name ? html`<p class="warning">${texts.slowest(isolated(name), slowest.cause)}</p>` : nothing;
 }

@@ -1,29 +1,25 @@
 import { html, nothing } from "lit-html";
 import type { AnyMatch } from "../events.ts";
 import { dialog } from "../kit/dialog.ts";
+import { Journal } from "../kit/journal.ts";
 import { isAdmin, MatchScreen, type Subscribe } from "../kit/match-screen.ts";
-import { alertLine, button, download } from "../kit/widgets.ts";
+import { alertLine, button, download, isolated } from "../kit/widgets.ts";
 import { explain, texts } from "../texts.ts";
 
 const TOAST_MS = 6000;
 
-/** `<lockstride-notices>`: a new host, a pause, the end of play, and why the match closed. */
+/** `<lockstride-notices>`: a new host, a pause, catching up, the end of play, and why the match closed. */
 export class LockstrideNotices extends MatchScreen {
   /** @internal */
   static override styles = `
     .toast { width: fit-content; max-width: 100%; min-height: 2.6em; margin: 0 auto .6em; padding: .35em 1em; box-shadow: 0 6px 24px #0004; }
     .toast button { margin-inline-end: -.6em; pointer-events: auto; }
     dialog:not(:modal) { margin-bottom: .6em; }
-    .first { margin-inline-end: auto; }`;
+    .first { margin-inline-end: auto; }
+    .delayed { animation: wait 1s; }
+    @keyframes wait { from, to { visibility: hidden; } }`;
 
   #toast = "";
-  #closedBy: unknown;
-
-  /** @internal */
-  protected override forget(): void {
-    this.#toast = "";
-    this.#closedBy = undefined;
-  }
 
   /** @internal */
   protected override watch(match: AnyMatch, on: Subscribe, signal: AbortSignal): void {
@@ -40,12 +36,10 @@ export class LockstrideNotices extends MatchScreen {
       if (!heir) return;
       clear();
       master = heir.seat;
-      this.#toast = master === match.seat ? texts.youAreHost : texts.newHost(heir.name);
+      this.#toast = master === match.seat ? texts.youAreHost : texts.newHost(isolated(heir.name));
       timer = setTimeout(clear, TOAST_MS);
     });
-    on("closed", (_reason, error) => {
-      this.#closedBy = error;
-    });
+    on("closed");
     on("rejected", ({ name, reason }) => {
       if (name === "resume" || name === "rematch") this.failure = reason;
     });
@@ -64,13 +58,16 @@ export class LockstrideNotices extends MatchScreen {
         ${button(texts.saveReplay, () => this.attempt(save), "first")}${button(texts.leave, quit)}
         ${isAdmin(match) ? button(texts.rematch, () => this.attempt(() => match.rematch()), "primary") : nothing}
       </div>`;
-    const closing = () => html`<p class="muted">${this.#closedBy ? explain(this.#closedBy) : nothing}</p>
+    const { closedBy } = Journal.of(match);
+    // The reason takes the focus, or a Space that was meant for the game would dismiss it unread.
+    const closing = () => html`<p class="muted" tabindex="-1" autofocus>${closedBy ? explain(closedBy) : nothing}</p>
       <div class="actions">${button(texts.backToMenu, quit, "primary")}</div>`;
     const resume = match.seat !== null && button(texts.resume, () => this.attempt(() => match.resume()), "small");
     const toast = (text: string, action?: unknown) =>
       html`<div class="card row toast"><p>${text}</p>${action || nothing}</div>`;
     return html`
       <div aria-live="polite">${this.#toast ? toast(this.#toast) : nothing}${status === "paused" ? toast(texts.paused, resume) : nothing}</div>
+      ${status === "catching-up" ? html`<div class="delayed">${toast(texts.catchingUp)}</div>` : nothing}
       ${dialog({ id: "ended", title: status === "ended" && texts.ended, body: ending })}
       ${dialog({ id: "closed", title: status === "closed" && texts.closed, body: closing, onCancel: quit })}
       ${alertLine(this.failure)}`;

@@ -6,7 +6,7 @@ import type { AnyMatch } from "../events.ts";
 import { editableShape, summaryOf } from "../kit/fields.ts";
 import { MatchScreen, type Subscribe } from "../kit/match-screen.ts";
 import { every } from "../kit/screen.ts";
-import { alertLine, button, expander, icon, inputOf, moreRows, PAGE_ROWS } from "../kit/widgets.ts";
+import { alertLine, button, expander, headline, icon, inputOf, moreRows, PAGE_ROWS } from "../kit/widgets.ts";
 import { texts } from "../texts.ts";
 
 type Player = MatchPlayer<AnyGame>;
@@ -14,6 +14,8 @@ type Player = MatchPlayer<AnyGame>;
 const PING_PERIOD_MS = 1000;
 const SLOW_PING_MS = 200;
 const SEARCH_FROM_PLAYERS = 12;
+/** With fewer, a vote against a connected player cannot pass. */
+const LEAST_VOTERS = 2;
 const MAX_TYPED_REASON_LENGTH = 200;
 
 /** `<lockstride-players>`: who plays, how well they are connected, and what this player may do about them. */
@@ -26,6 +28,7 @@ export class LockstridePlayers extends MatchScreen {
     .head { min-height: 2.2em; }
     .name { gap: .4em; }
     .name strong { min-width: 1.5em; }
+    .silenced { color: var(--_warning); }
     .ping { flex: none; }
     .gap { flex: none; width: 2.2em; }
     .moves { padding: .5em 0 .3em; }
@@ -43,7 +46,8 @@ export class LockstridePlayers extends MatchScreen {
   /** @internal */
   protected override forget(): void {
     this.#expanded = undefined;
-    this.#reply = "";
+    this.#reply = this.#search = "";
+    this.#limit = PAGE_ROWS;
   }
 
   /** @internal */
@@ -70,6 +74,7 @@ export class LockstridePlayers extends MatchScreen {
           (player) => this.#row(match, player, own),
         )}
       </ul>
+      <p class="empty" ?hidden=${found.length > 0 || !this.#search}>${texts.noPlayerFits}</p>
       ${moreRows(found.length - this.#limit, () => {
         this.#limit += PAGE_ROWS;
         this.update();
@@ -94,10 +99,11 @@ export class LockstridePlayers extends MatchScreen {
       <div class="row head">
         <div class="grow">
           <div class="row name">
-            <strong class="clip">${name}</strong>
+            ${headline(name)}
             ${player.verified ? icon("verified", texts.verified) : nothing}
             ${player === own ? html`<span class="badge accent">${texts.you}</span>` : nothing}
             ${role && role !== name ? html`<span class="badge">${role}</span>` : nothing}
+            ${player.muted ? icon("silenced", texts.muted) : nothing}
           </div>
           ${profile ? html`<small class="clip">${profile}</small>` : nothing}
           ${votes.length > 0 ? html`<small class="clip warning">${texts.votes(votes.length)}</small>` : nothing}
@@ -109,7 +115,11 @@ export class LockstridePlayers extends MatchScreen {
     </li>`;
   }
 
-  #moves(match: AnyMatch, { seat, admin, computer, votes }: Player, own: Player | undefined): unknown {
+  #moves(
+    match: AnyMatch,
+    { seat, admin, computer, connected, muted, votes }: Player,
+    own: Player | undefined,
+  ): unknown {
     const move = (label: string, act: () => unknown, look = "") =>
       button(label, () => this.attempt(act), `small ${look}`);
     if (computer) return html`<div class="row">${move(texts.remove, () => match.removeComputer(seat), "danger")}</div>`;
@@ -122,7 +132,11 @@ export class LockstridePlayers extends MatchScreen {
       };
       return move(texts[verb], give, removes ? "danger" : "");
     };
-    const vote = own && move(votes.includes(own.seat) ? texts.voted : texts.voteKick, () => match.voteKick(seat));
+    const voters = match.players.filter((other) => other.connected && !other.computer && other.seat !== seat);
+    const canVote = own && (!connected || voters.length >= LEAST_VOTERS);
+    const vote = canVote
+      ? move(votes.includes(own.seat) ? texts.voted : texts.voteKick, () => match.voteKick(seat))
+      : nothing;
     const isRuled = own?.admin === true && seat !== match.master;
     const removal = () => html`<div class="row">
       <input aria-label=${texts.reason} placeholder=${texts.reason} maxlength=${MAX_TYPED_REASON_LENGTH} />${order("kick")}${order("ban")}
@@ -130,7 +144,7 @@ export class LockstridePlayers extends MatchScreen {
     return html`
       <div class="row wrap">
         ${move(texts.whisper, () => this.emit("lockstride-whisper", seat))}${vote}
-        ${isRuled ? [order("mute"), order("unmute"), order(admin ? "demote" : "promote")] : nothing}
+        ${isRuled ? [order(muted ? "unmute" : "mute"), order(admin ? "demote" : "promote")] : nothing}
       </div>
       ${isRuled ? removal() : nothing}`;
   }
@@ -141,6 +155,6 @@ function condition(match: AnyMatch, { seat, connected, progress, ping, ready }: 
   if (progress !== null) return html`<span class="badge accent">${texts.loadingPercent(progress)}</span>`;
   if (seat === match.master) return nothing;
   const readiness = html`<span class="badge ${ready ? "good" : ""}">${ready ? texts.ready : texts.notReady}</span>`;
-  return html`<small class="ping ${ping >= SLOW_PING_MS ? "warning" : ""}">${texts.milliseconds(Math.round(ping))}</small>
+  return html`<small dir="auto" class="ping ${ping >= SLOW_PING_MS ? "warning" : ""}">${texts.milliseconds(Math.round(ping))}</small>
     ${match.status === "lobby" ? readiness : nothing}`;
 }

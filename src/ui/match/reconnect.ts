@@ -6,7 +6,7 @@ import type { AnyMatch } from "../events.ts";
 import { dialog } from "../kit/dialog.ts";
 import { MatchScreen, type Subscribe } from "../kit/match-screen.ts";
 import { every } from "../kit/screen.ts";
-import { alertLine, button, clock } from "../kit/widgets.ts";
+import { alertLine, button, clock, headline } from "../kit/widgets.ts";
 import { texts } from "../texts.ts";
 
 const REDRAW_MS = 500;
@@ -26,6 +26,11 @@ export class LockstrideReconnect extends MatchScreen {
   #statusSince = 0;
   /** Seats whose silence the player has dismissed. */
   #dismissed = new Set<number>();
+
+  /** @internal */
+  protected override forget(): void {
+    this.#dismissed.clear();
+  }
 
   /** @internal */
   protected override watch(match: AnyMatch, on: Subscribe, signal: AbortSignal): void {
@@ -82,7 +87,7 @@ export class LockstrideReconnect extends MatchScreen {
     const fraction = holdMs === null ? (progress ?? 0) / 100 : holdMs / (holdMs + silentMs || 1);
     return html`<li class="stack">
       <div class="row">
-        <div class="grow"><strong class="clip">${name}</strong><small>${facts.filter(Boolean).join(" · ")}</small></div>
+        <div class="grow">${headline(name)}<small>${facts.filter(Boolean).join(" · ")}</small></div>
         <button class="small" ?hidden=${match.seat === null} aria-label=${texts.voteKickNamed(name)} aria-pressed=${hasVoted}
           @click=${() => this.attempt(() => match.voteKick(seat))}>${hasVoted ? texts.voted : texts.voteKick}</button>
       </div>

@@ -39,6 +39,7 @@ export class LockstrideReplay extends Screen {
   #ticksDue = 0;
   #isScrubbing = false;
   #failure = "";
+  #failed: Replay | null = null;
 
   /** 0 to 1 toward the next tick, like `match.alpha`. */
   get alpha(): number {
@@ -47,6 +48,11 @@ export class LockstrideReplay extends Screen {
 
   get #tickRate(): number {
     return this.game?.tickRate ?? USUAL_TICK_RATE;
+  }
+
+  /** @internal */
+  protected override forget(): void {
+    if (this.#failed !== this.replay) this.#failure = "";
   }
 
   /** @internal */
@@ -88,6 +94,7 @@ export class LockstrideReplay extends Screen {
       this.#failure = "";
     } catch (error) {
       this.#failure = explain(error);
+      this.#failed = this.replay;
       this.playing = false;
       this.update();
     }
@@ -114,7 +121,7 @@ export class LockstrideReplay extends Screen {
       this.speed = speeds[(target as HTMLSelectElement).selectedIndex]!;
     };
     return html`<section class="card stack tight" aria-label=${texts.replay}>
-      <div class="row">
+      <div class="row" dir="ltr">
         <button class="primary square" aria-label=${playing ? texts.pause : texts.play} @click=${playOrPause}>
           ${icon(playing ? "pause" : "play")}
         </button>

@@ -3,6 +3,7 @@ import type { HostOptions, JoinOptions, JoinProgress, NetworkOptions } from "../
 import type { JoinTarget } from "../../match/target.ts";
 import type { AnyMatch } from "../events.ts";
 import { isMaster } from "../kit/match-screen.ts";
+import { isolated } from "../kit/widgets.ts";
 import { addressOf, host, join } from "../library.ts";
 import type { TabAccount } from "../tab/account.ts";
 import { forgetPlace, Visit, type Way } from "../tab/visit.ts";
@@ -40,10 +41,10 @@ export class Entrance {
     return this.cancelling.signal.aborted;
   }
 
+  /** The page's address goes on naming the match. */
   cancel(): void {
     this.cancelling.abort();
     this.online.abort();
-    forgetPlace();
   }
 
   host(options: HostOptions<AnyGame>): Promise<Visit | null> {
@@ -61,7 +62,8 @@ export class Entrance {
       changed();
       options.onProgress?.(progress);
     };
-    this.label = texts.joining((target as { title?: string }).title);
+    const { title } = target as { title?: string };
+    this.label = texts.joining(title && isolated(title));
     return this.enter({ address, spectate: options.spectate }, options, (network) => {
       return join(game, target, { name, ...options, ...network, signal, onProgress });
     });
@@ -129,7 +131,7 @@ export class Entrance {
       isRemedied = await keeper.askToSignIn(code === "unverified" ? texts.needsAccount : texts.signInAgain);
     } else if (code !== "aborted") this.failure = explain(error);
     // After a failure that may pass, the address stays, so that a reload tries again.
-    if (!isRemedied && code !== "unreachable" && code !== "timed-out") forgetPlace();
+    if (!isRemedied && !this.isCancelled && code !== "unreachable" && code !== "timed-out") forgetPlace();
     return isRemedied;
   }
 }

@@ -4,7 +4,7 @@ import type { AnyGame } from "../../game/types.ts";
 import type { Account, Friend } from "../../match/account.ts";
 import { toggle } from "../kit/fields.ts";
 import { poll, Screen } from "../kit/screen.ts";
-import { alertLine, button, expander, moreRows, PAGE_ROWS, submitted } from "../kit/widgets.ts";
+import { alertLine, button, expander, headline, isolated, moreRows, PAGE_ROWS, submitted } from "../kit/widgets.ts";
 import { explain, texts } from "../texts.ts";
 
 const POLL_MS = 5000;
@@ -106,7 +106,7 @@ export class LockstrideFriends extends Screen {
 
   #row(account: Account, { username, status, steam, playing }: Friend): unknown {
     const isOpen = this.#expanded === username;
-    const doing = playing ? texts.playing(playing.title) : texts.notPlaying;
+    const doing = playing ? texts.playing(isolated(playing.title)) : texts.notPlaying;
     const line = { friend: doing, incoming: texts.incomingRequest, outgoing: texts.outgoingRequest }[status];
     const accept = () => this.#change(account.acceptFriend(username));
     const remove = () => this.#change(account.removeFriend(username));
@@ -118,7 +118,7 @@ export class LockstrideFriends extends Screen {
     return html`<li>
       <div class="row">
         <div class="grow">
-          <strong class="clip">${username}</strong><small class="clip ${playing ? "good" : ""}">${line}</small>
+          ${headline(username)}<small class="clip ${playing ? "good" : ""}">${line}</small>
         </div>
         ${status === "incoming" ? button(texts.accept, accept, "small", texts.acceptNamed(username)) : nothing}
         ${playing?.compatible ? button(texts.join, join, "small primary", texts.joinNamed(username)) : nothing}

@@ -6,7 +6,20 @@ import type { GameEntry } from "../../match/browse.ts";
 import { MAX_SEARCH_LENGTH } from "../../wire/coordinator.ts";
 import { toggle } from "../kit/fields.ts";
 import { poll, Screen } from "../kit/screen.ts";
-import { alertLine, button, clock, expander, icon, inputOf, moreRows, PAGE_ROWS, submitted } from "../kit/widgets.ts";
+import {
+  alertLine,
+  button,
+  clock,
+  expander,
+  headline,
+  icon,
+  inputOf,
+  isolated,
+  listOf,
+  moreRows,
+  PAGE_ROWS,
+  submitted,
+} from "../kit/widgets.ts";
 import { browse, coordinatorUrl, isJoinable } from "../library.ts";
 import { codeOf, explain, texts } from "../texts.ts";
 
@@ -40,6 +53,8 @@ export class LockstrideGames extends Screen {
     .friendly { background: color-mix(in srgb, var(--_good) 8%, transparent); box-shadow: inset 2px 0 var(--_good); }
     .name { gap: .4em; }
     .name > span { color: var(--_muted); }
+    .whole .clip { overflow-wrap: anywhere; white-space: normal; }
+    .friendly:dir(rtl) { box-shadow: inset -2px 0 var(--_good); }
     .details { padding-top: .6em; overflow: hidden; justify-items: start; }
     form.row { align-items: end; }
     form.apart { padding-top: 1em; border-top: 1px solid var(--_line); }`;
@@ -159,12 +174,12 @@ export class LockstrideGames extends Screen {
     return html`<li class=${friends.length > 0 ? "friendly" : ""}>
       <div class="row">
         <div class="grow">
-          <div class="row name">
-            <strong class="clip">${title}</strong>${entry.hasPassword ? icon("lock", texts.hasPassword) : nothing}
+          <div class="row name ${isOpen ? "whole" : ""}">
+            ${headline(title)}${entry.hasPassword ? icon("lock", texts.hasPassword) : nothing}
           </div>
-          <small class="clip">${texts.seats(players.length, entry.maxPlayers)} · ${texts.played(clock(entry.elapsed))}</small>
-          ${friends.length > 0 ? html`<small class="clip good">${texts.friendsPlaying(friends.join(", "))}</small>` : nothing}
-          ${compatible ? nothing : html`<small class="clip warning">${texts.otherVersion(entry.version)}</small>`}
+          <small class="clip">${texts.seats(players.length, entry.maxPlayers)} · ${entry.elapsed > 0 ? texts.played(clock(entry.elapsed)) : texts.notStarted}</small>
+          ${friends.length > 0 ? html`<small class="clip good">${texts.friendsPlaying(listOf(friends))}</small>` : nothing}
+          ${compatible ? nothing : html`<small class="clip warning">${texts.otherVersion(isolated(entry.version))}</small>`}
         </div>
         <button class="small" aria-label=${texts.joinNamed(title)} ?disabled=${!compatible} @click=${join(false)}>
           ${texts.join}
@@ -182,8 +197,8 @@ export class LockstrideGames extends Screen {
 function details({ description, players, tags, compatible }: GameEntry, watch: () => void): unknown {
   const more = players.length > MOST_NAMES ? texts.andMore(players.length - MOST_NAMES) : "";
   return html`<div class="details stack tight">
-    <p ?hidden=${!description}>${description}</p>
-    <p class="muted" ?hidden=${players.length === 0}>${texts.players}: ${players.slice(0, MOST_NAMES).join(", ")} ${more}</p>
+    <p dir="auto" ?hidden=${!description}>${description}</p>
+    <p class="muted" ?hidden=${players.length === 0}>${texts.fieldValue(texts.players, listOf(players.slice(0, MOST_NAMES)))} ${more}</p>
     <p class="row wrap" ?hidden=${tags.length === 0}>${tags.map((tag) => html`<bdi class="badge">${tag}</bdi>`)}</p>
     ${compatible ? button(texts.watch, watch, "small") : nothing}
   </div>`;

@@ -2,7 +2,7 @@ import { html, nothing } from "lit-html";
 import type { Account } from "../../match/account.ts";
 import { MAX_NAME_LENGTH } from "../../wire/limits.ts";
 import { steady } from "../kit/steady.ts";
-import { button, icon, inputOf } from "../kit/widgets.ts";
+import { button, headline, icon, inputOf } from "../kit/widgets.ts";
 import { playerName, setPlayerName } from "../tab/name.ts";
 import { texts } from "../texts.ts";
 
@@ -24,7 +24,7 @@ export const MENU_STYLES = `
 /** Who the player is. Without `onSigning` there are no accounts. */
 export function playerCard(account: Account | null, needsLogin: boolean, onSigning?: () => unknown): unknown {
   const who = account
-    ? html`<div class="grow row account"><strong class="clip">${account.username}</strong>${icon("verified", texts.verified)}</div>`
+    ? html`<div class="grow row account">${headline(account.username)}${icon("verified", texts.verified)}</div>`
     : html`<label class="grow">${texts.yourName}<input maxlength=${MAX_NAME_LENGTH} autocomplete="nickname" spellcheck="false"
         .value=${steady(playerName())} @input=${(event: Event) => setPlayerName(inputOf(event).value)} /></label>`;
   return html`

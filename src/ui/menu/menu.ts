@@ -20,8 +20,11 @@ import type { LockstrideName } from "./name.ts";
 import type { LockstridePassword } from "./password.ts";
 import type { LockstrideSignIn } from "./sign-in.ts";
 
-/** A menu that a framework mounts again must not join a second time. */
-let hasFollowedAddress = false;
+/**
+ * The menu that is on its way to the match which the page's address names. It is `null` afterwards, because a menu
+ * that a framework mounts again must not join a second time.
+ */
+let follower: LockstrideMenu | null | undefined;
 
 export interface LockstrideMenu<G extends AnyGame = AnyGame> {
   addEventListener<Name extends keyof HTMLElementEventMap>(
@@ -102,8 +105,8 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
   /** Leaves the match, or stops joining it, and shows the menu. */
   async reset(): Promise<void> {
     const visit = this.#visit;
-    this.#entrance?.cancel();
-    this.#entrance = undefined;
+    if (this.#entrance) forgetPlace();
+    this.#stopEntering();
     visit?.end();
     this.#showAgain();
     await visit?.match.leave();
@@ -126,16 +129,21 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
     });
     // Ahead of need, while the player reads the menu. If it fails, `host` or `join` reports that.
     if (this.game) void fetchPlaying().catch(() => {});
-    if (this.game && !hasFollowedAddress) this.#followAddress(this.game);
+    // Nobody would hear of the match that a replaced menu is joining.
+    if (follower && !follower.isConnected) {
+      follower.#stopEntering();
+      follower = undefined;
+    }
+    if (this.game && follower === undefined) void this.#followAddress(this.game);
   }
 
-  #followAddress(game: G): void {
+  async #followAddress(game: G): Promise<void> {
     const abandoned = abandonedMatch(game);
     const place = linkedPlace();
     if (place?.isInvite && !this.coordinator) return;
-    hasFollowedAddress = true;
+    follower = this as LockstrideMenu<AnyGame>;
     if (abandoned) {
-      void this.#enter(async (entrance) => {
+      await this.#enter(async (entrance) => {
         const visit = await entrance.host({ ...this.hostOptions, ...abandoned.options });
         for (const computer of abandoned.computers) visit?.match.addComputer(computer);
         return visit;
@@ -145,10 +153,17 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
       forgetPlace();
     } else if (place) {
       const { target, password = this.joinOptions.password, spectate = this.joinOptions.spectate } = place;
-      const go = () => void this.join(target, { password, spectate });
-      if (this.askName && place.isNew) void this.#ensureName().then((isNamed) => (isNamed ? go() : forgetPlace()));
-      else go();
+      const isWilling = !this.askName || !place.isNew || (await this.#ensureName());
+      if (follower !== this) return;
+      if (isWilling) await this.join(target, { password, spectate });
+      else if (this.isConnected) forgetPlace();
     }
+    if (follower === this) follower = this.isConnected || this.#visit ? null : undefined;
+  }
+
+  #stopEntering(): void {
+    this.#entrance?.cancel();
+    this.#entrance = undefined;
   }
 
   async #ensureName(): Promise<boolean> {
@@ -162,7 +177,7 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
   async #enter(go: (entrance: Entrance) => Promise<Visit | null>): Promise<Match<G> | null> {
     if (!this.game) throw new TypeError("Set the property game of <lockstride-menu> first.");
     if (this.#entrance || this.#visit) return null;
-    hasFollowedAddress = true;
+    follower ??= null;
     const entrance = new Entrance({
       game: this.game,
       coordinator: this.#url,
@@ -252,12 +267,12 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
         </div>
       </div>
       <div class="veil" ?hidden=${!entrance}>
-        <lockstride-progress .label=${entrance?.label} .progress=${entrance?.progress}
+        <lockstride-progress exportparts="dialog" .label=${entrance?.label} .progress=${entrance?.progress}
           @lockstride-cancel=${() => this.reset()}></lockstride-progress>
       </div>
-      <lockstride-host .game=${game} .defaults=${this.hostOptions}></lockstride-host>
-      <lockstride-name></lockstride-name>
-      <lockstride-password></lockstride-password>
-      <lockstride-sign-in .coordinator=${coordinator}></lockstride-sign-in>`;
+      <lockstride-host exportparts="dialog" .game=${game} .defaults=${this.hostOptions}></lockstride-host>
+      <lockstride-name exportparts="dialog"></lockstride-name>
+      <lockstride-password exportparts="dialog"></lockstride-password>
+      <lockstride-sign-in exportparts="dialog" .coordinator=${coordinator}></lockstride-sign-in>`;
   }
 }

@@ -36,7 +36,7 @@ export class LockstrideProgress extends Screen {
     ];
     const cancel = () => this.emit("lockstride-cancel", null);
     const isMeasured = stage !== "connecting";
-    return html`<section class="card stack" tabindex="-1" aria-labelledby="label"
+    return html`<section part="dialog" class="card stack" tabindex="-1" aria-labelledby="label"
       @keydown=${({ key }: KeyboardEvent) => key === "Escape" && cancel()}>
       <h2 id="label">${this.label || texts.joining(undefined)}</h2>
       <progress aria-label=${doing} value=${isMeasured ? fraction : nothing}></progress>

@@ -4,6 +4,7 @@ import { isRecord } from "../../game/field-spec.ts";
 import type { AnyGame } from "../../game/types.ts";
 import type { HostOptions, OpenOptions } from "../../match/options.ts";
 import type { AnyMatch } from "../events.ts";
+import { Journal } from "../kit/journal.ts";
 import { isMaster } from "../kit/match-screen.ts";
 import { keep, recall, textOf } from "./storage.ts";
 
@@ -49,6 +50,7 @@ export class Visit {
     public way: Way,
   ) {
     visits.set(match, this);
+    Journal.of(match);
     this.remember();
     const signal = this.ended;
     addEventListener("pagehide", () => void this.keepIfAlone(), { signal });

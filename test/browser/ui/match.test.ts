@@ -1,5 +1,8 @@
 import { readFile } from "node:fs/promises";
+import { openReplay } from "lockstride";
+import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
+import game from "./game.ts";
 import {
   buttonOf,
   dialogOf,
@@ -14,6 +17,15 @@ import {
   startSite,
   tabTo,
 } from "./site.ts";
+
+const CYS_IDENTITY = "the same player each time";
+
+/** Puts a new element in the old one's place, as a framework does. */
+const remount = (page: Page) =>
+  page.evaluate(() => {
+    const fresh = Object.assign(document.createElement("lockstride-match"), { match, chatKey: "Enter" });
+    document.querySelector("lockstride-match")!.replaceWith(fresh);
+  });
 
 test("the keyboard alone hosts, fills in the lobby, starts, chats and leaves", async () => {
   const { arrive, openTab } = await startSite();
@@ -62,6 +74,10 @@ test("the keyboard alone hosts, fills in the lobby, starts, chats and leaves", a
   await ada.evaluate(() => match.send("add", { amount: 20 }));
   await sees(ada, "The goal is reached.");
   await picture(ada, "ended");
+  const [saved] = await Promise.all([ada.waitForEvent("download"), use("button", "Save replay", "Enter")]);
+  const replay = await openReplay(game, await readFile(await saved.path()));
+  replay.seek(replay.length);
+  expect([saved.suggestedFilename().split(".").at(-1), replay.state.total]).toEqual(["replay", 20]);
   await use("button", "Rematch", "Enter");
   await hasStatus(bo, "lobby");
   await use("button", "Leave", "Enter");
@@ -72,13 +88,14 @@ test("the keyboard alone hosts, fills in the lobby, starts, chats and leaves", a
   expect(ada.url()).not.toContain("join");
 });
 
-test("chat and names stay text, whispers stay private, and an admin mutes, promotes and kicks", async () => {
+test("chat and names stay text, whispers stay private, and an admin mutes, promotes, kicks and bans", async () => {
   const { arrive, joinInNode } = await startSite();
   const [ada, bo] = [await arrive("Ada"), await arrive(HOSTILE)];
   const code = await hostFrom(ada);
+  expect(await ada.getByRole("textbox", { name: "Invite code" }).inputValue()).toBe(code);
   await enterCode(bo, code);
   await hasStatus(bo, "running");
-  const cy = await joinInNode(code, { name: "Cy" });
+  const cy = await joinInNode(code, { name: "Cy", identity: CYS_IDENTITY });
   const overheard: string[] = [];
   cy.on("chat", ({ text }) => overheard.push(text));
   const say = async (page: typeof ada, text: string) => {
@@ -97,26 +114,50 @@ test("chat and names stay text, whispers stay private, and an admin mutes, promo
   expect(await ada.locator("img, lockstride-chat script").count()).toBe(0);
   await picture(ada, "players");
 
+  expect(await buttonOf(ada, "Unmute").count()).toBe(0);
   await press(ada, "Mute");
-  await sees(ada, /muted/i);
+  await ada.getByRole("img", { name: "Muted" }).waitFor();
+  expect(await buttonOf(ada, "Mute").count()).toBe(0);
+  await say(bo, "unheard");
+  await sees(bo, "You are muted");
+  await picture(ada, "muted");
+  await press(ada, "Unmute");
+  await buttonOf(ada, "Mute").waitFor();
+  await say(bo, "heard again");
+  await eventually(() => overheard.slice(2)).toEqual(["heard again"]);
   await press(ada, "Make admin");
   await press(ada, "Remove admin");
   await buttonOf(ada, "Make admin").waitFor();
   await ada.getByLabel("Reason").fill("<b>markup</b>");
   await press(ada, "Kick");
+  await hasStatus(bo, "closed");
+  await remount(bo);
   await dialogOf(bo, "You are out of the match").getByText("<b>markup</b>").waitFor();
+  await sees(bo, "Ada (to you) a secret");
+  await bo.keyboard.press("Space");
   await picture(bo, "closed");
   await press(bo, "Back to the menu");
   await buttonOf(bo, "Host a game").waitFor();
   await say(ada, "another secret");
   await sees(ada, `${HOSTILE} has left.`);
   expect(await ada.getByLabel("Message").inputValue()).toBe("another secret");
+
+  await press(ada, "Actions for Cy");
+  expect(await buttonOf(ada, "Vote to kick").count(), "one vote cannot pass").toBe(0);
+  await ada.getByLabel("Reason").fill("for good");
+  await press(ada, "Ban");
+  await eventually(() => cy.status).toBe("closed");
+  await expect(joinInNode(code, { name: "Cy", identity: CYS_IDENTITY })).rejects.toMatchObject({
+    code: "banned",
+    message: expect.stringContaining("for good"),
+  });
 });
 
 test("a lost connection shows the countdown and the vote, and a desync the sides, the report and the choices", async () => {
-  const { arrive } = await startSite();
+  const { arrive, joinInNode } = await startSite();
   const [ada, bo] = [await arrive("Ada", { onDesync: "ask", pacing: "strict" }), await arrive("Bo")];
-  await enterCode(bo, await hostFrom(ada));
+  const code = await hostFrom(ada);
+  await enterCode(bo, code);
   await hasStatus(bo, "running");
 
   await bo.evaluate(() => Object.assign(match.state, { total: 5 }));
@@ -137,8 +178,22 @@ test("a lost connection shows the countdown and the vote, and a desync the sides
   await hasStatus(bo, "running");
   expect(await bo.evaluate(() => match.state.total)).toBe(0);
   await picture(bo, "repaired");
-  for (const page of [ada, bo])
-    await dialogOf(page, "The match was out of sync").getByRole("button", { name: "Close" }).click();
+  const dismiss = (page: Page) =>
+    dialogOf(page, "The match was out of sync").getByRole("button", { name: "Close" }).click();
+  for (const page of [ada, bo]) await dismiss(page);
+
+  const totals = () => Promise.all([ada, bo].map((page) => page.evaluate(() => match.state.total)));
+  await ada.evaluate(async () => {
+    await match.save(3);
+    match.send("add", { amount: 7 });
+  });
+  await eventually(totals).toEqual([7, 7]);
+  await bo.evaluate(() => Object.assign(match.state, { total: 9 }));
+  await halt.getByText("Differs").waitFor();
+  await halt.getByLabel("Save number").fill("3");
+  await press(ada, "Load save");
+  await eventually(totals).toEqual([0, 0]);
+  for (const page of [ada, bo]) await dismiss(page);
 
   await bo.evaluate(() => match.impair({ loss: 1 }));
   await dialogOf(bo, "Reconnecting…").waitFor();
@@ -151,6 +206,13 @@ test("a lost connection shows the countdown and the vote, and a desync the sides
   await hasStatus(ada, "running");
   expect(await ada.evaluate(() => match.players.length)).toBe(1);
   expect(await ada.getByRole("dialog").count()).toBe(0);
+
+  const cy = await joinInNode(code, { name: "Cy" });
+  cy.state.total = 4;
+  await press(ada, "Play on apart");
+  await eventually(() => [cy.status, cy.master, cy.state.total]).toEqual(["running", cy.seat, 4]);
+  const adasSide = () => ada.evaluate(() => [match.status, match.players.length, match.state.total]);
+  await eventually(adasSide).toEqual(["running", 1, 0]);
 });
 
 test("the game keeps its pointer and keys, and an offline match is opened, copied, measured and replayed", async () => {
@@ -166,6 +228,8 @@ test("the game keeps its pointer and keys, and an offline match is opened, copie
   await ada.mouse.click(600, 60);
   await ada.keyboard.type("w\nsaid\ns");
   expect(await ada.evaluate(() => heard)).toEqual([" ", "click", "w", "Enter", "s"]);
+  await ada.keyboard.press("Control+Enter");
+  expect(await ada.locator("lockstride-chat input:focus").count()).toBe(0);
 
   await press(ada, "Open to friends");
   await press(ada, "Open");

@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { defineGame, signUp } from "lockstride";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
@@ -34,12 +35,12 @@ async function reload(page: Page, status = "running"): Promise<void> {
   await hasStatus(page, status);
 }
 
-test("the list shows strangers' words as text, searches and filters, and a password outlasts a reload", async () => {
+test("the list shows strangers' words as text, searches and filters, and a seat or a spectator's place outlasts a reload", async () => {
   const { arrive, hostInNode } = await startSite();
   const visibility = "public";
   const hostile = { name: HOSTILE, title: HOSTILE, description: "<b>Bold</b> plans", tags: ["<i>ranked</i>"] };
   await hostInNode({ visibility, ...hostile, password: PASSWORD });
-  await hostInNode({ visibility, title: "Solitaire", maxPlayers: 1 });
+  const solitaire = await hostInNode({ visibility, title: "Solitaire", maxPlayers: 1 });
   await hostInNode({ visibility, title: "From the future" }, defineGame({ ...game, version: "2.0.0" }));
   const page = await arrive("Bo");
   await eventually(() => titles(page)).toEqual([HOSTILE, "From the future", "Solitaire"]);
@@ -63,9 +64,17 @@ test("the list shows strangers' words as text, searches and filters, and a passw
   await hasStatus(page, "running");
   await reload(page);
   expect(await whoAmI(page)).toMatchObject({ seat: 1, name: "Bo" });
+
+  await page.evaluate(() => document.querySelector("lockstride-menu")!.reset());
+  await press(page, "Details of Solitaire");
+  await press(page, "Watch");
+  await sees(page, /^Watching$/);
+  await reload(page);
+  await picture(page, "watching");
+  expect(await page.evaluate(() => [match.seat, match.invite])).toEqual([null, solitaire.invite]);
 });
 
-test("bad codes and links are explained, a join can be cancelled, and an address is joined", async () => {
+test("bad codes and links are explained, a join and a download can be cancelled, and an address is joined", async () => {
   const { openTab, url, hostInNode } = await startSite();
   const server = await hostInNode({ visibility: "lan", name: "Ada" });
   const page = await openTab(`${url}?join=ABCD`);
@@ -83,6 +92,19 @@ test("bad codes and links are explained, a join can be cancelled, and an address
   await page.keyboard.press("Tab");
   await buttonOf(page, "Cancel").and(page.locator(":focus")).press("Enter");
   server.impair({});
+
+  const content = { map: randomBytes(2_000_000) };
+  const distant = await hostInNode({ visibility: "lan", content, uploadBytesPerSecond: 100_000 });
+  await enterCode(page, `127.0.0.1:${distant.port}`);
+  const bar = page.getByRole("progressbar", { name: "Downloading" });
+  await eventually(async () => Number(await bar.getAttribute("value"))).toBeGreaterThan(0.02);
+  await sees(page, /^[1-9]\d?%$/);
+  await picture(page, "download");
+  await press(page, "Cancel");
+  await bar.waitFor({ state: "hidden" });
+  await eventually(() => distant.players.length).toBe(1);
+  expect(await page.evaluate(() => "match" in window)).toBe(false);
+
   await enterCode(page, `127.0.0.1:${server.port}`);
   await hasStatus(page, "running");
   expect(new URL(page.url()).searchParams.get("server")).toBe(`127.0.0.1:${server.port}`);
@@ -90,14 +112,29 @@ test("bad codes and links are explained, a join can be cancelled, and an address
   expect(server.players.map(({ seat }) => seat)).toEqual([0, 1]);
 });
 
-test("a first visitor by link is asked for a name, and a damaged store is ignored", async () => {
+test("a first visitor by link is asked for a name, also by a menu that is moved or replaced, and a damaged store is ignored", async () => {
   const { openTab, url, hostInNode } = await startSite();
   const hosted = await hostInNode({ name: "Ada" });
   const page = await openTab(`${url}?join=${hosted.invite!.toLowerCase()}`);
-  await dialogOf(page, "You are invited to a match").getByLabel("Your name").fill("Bo");
+  const field = dialogOf(page, "You are invited to a match").getByLabel("Your name");
+  await field.fill("Moved");
+  await page.evaluate(() => document.body.append(document.querySelector("lockstride-menu")!));
+  expect(await field.inputValue()).toBe("Moved");
+  const replaceMenu = () =>
+    page.evaluate(() => {
+      const old = document.querySelector("lockstride-menu")!;
+      old.replaceWith(Object.assign(old.cloneNode(), { game: old.game }));
+    });
+  await replaceMenu();
+  await field.fill("Bo");
   await picture(page, "name");
+  hosted.impair({ loss: 1 });
   await page.keyboard.press("Enter");
+  await sees(page, "Joining the match…");
+  await replaceMenu();
+  hosted.impair({});
   await hasStatus(page, "running");
+  expect(await page.evaluate(() => document.querySelector("lockstride-menu")!.match === match)).toBe(true);
   await page.evaluate(() => {
     const own = Object.keys(sessionStorage).filter((key) => key.startsWith("lockstride.ui."));
     for (const [index, key] of own.entries()) sessionStorage.setItem(key, ["{", "null", "[1]"][index % 3]!);
@@ -135,9 +172,10 @@ test("a host who reloads gets the same seat and code, alone in the lobby, alone 
   expect(await ada.evaluate(() => [match.invite, match.seat, match.master])).toEqual([code, 0, 2]);
 });
 
-test("friends are made and joined in one step, and a second tab is a guest", async () => {
+test("friends are asked, accepted, removed and joined in one step, and a second tab is a guest", async () => {
   const { arrive, coordinator, hostInNode, url } = await startSite();
   const ada = await signUp({ coordinator, username: "Ada", password: PASSWORD });
+  const cy = await signUp({ coordinator, username: "Cyril", password: PASSWORD });
   const page = await arrive("Nobody");
   await press(page, "Sign in");
   await page.getByLabel("Username").fill("Bodil");
@@ -152,6 +190,7 @@ test("friends are made and joined in one step, and a second tab is a guest", asy
   await press(page, "Add");
   await sees(page, "Has not answered yet");
   await ada.acceptFriend("Bodil");
+  await cy.requestFriend("Bodil");
   const hosted = await hostInNode({ account: ada, visibility: "public", title: "Ada's island" });
   await page.getByLabel("Show friends what I play").uncheck();
   await eventually(() => page.evaluate(() => document.querySelector("lockstride-menu")!.account!.presence())).toBe(
@@ -161,6 +200,12 @@ test("friends are made and joined in one step, and a second tab is a guest", asy
   await sees(page, "Friends: Ada");
   await sees(page, "In Ada's island");
   await picture(page, "friends");
+  await press(page, "Accept Cyril");
+  await eventually(() => cy.friends()).toMatchObject([{ username: "Bodil", status: "friend" }]);
+  await press(page, "Actions for Cyril");
+  await press(page, "Remove Cyril");
+  await page.getByText("Cyril").waitFor({ state: "detached" });
+  expect(await cy.friends()).toEqual([]);
   await press(page, "Join Ada");
   await hasStatus(page, "running");
   await press(page, "Players");

@@ -9,7 +9,7 @@ const menu = document.querySelector("lockstride-menu")!;
 const heard: string[] = [];
 const given = JSON.parse(new URLSearchParams(location.search).get("options") ?? "{}");
 Object.assign(menu, { hostOptions: given, game });
-menu.addEventListener("lockstride-match", ({ detail: match }) => {
+document.body.addEventListener("lockstride-match", ({ detail: match }) => {
   document.querySelector("lockstride-match")!.match = match;
   Object.assign(window, { match });
 });

@@ -1,0 +1,42 @@
+import type { LockstrideError } from "../../base/errors.ts";
+import type { ChatLine } from "../../match/match.ts";
+import type { DesyncReport } from "../../match/report/read.ts";
+import type { AnyMatch } from "../events.ts";
+
+const MOST_LINES = 200;
+
+export interface Line extends ChatLine {
+  /** As they were called then. */
+  readonly addressees: readonly { readonly seat: number; readonly name: string | undefined }[] | undefined;
+}
+
+const journals = new WeakMap<AnyMatch, Journal>();
+
+/** What a match tells only once. It lasts as long as the match, since a framework may mount an element late, or anew. */
+export class Journal {
+  readonly lines: Line[] = [];
+  /** Until the player dismisses it. */
+  report: DesyncReport | undefined;
+  closedBy: LockstrideError | undefined;
+  hasOfferedInvitation = false;
+
+  /** The first call begins it. */
+  static of(match: AnyMatch): Journal {
+    if (!journals.has(match)) journals.set(match, new Journal(match));
+    return journals.get(match)!;
+  }
+
+  private constructor(match: AnyMatch) {
+    match.on("chat", (line) => {
+      const names = line.to && new Map(match.players.map(({ seat, name }) => [seat, name]));
+      this.lines.push({ ...line, addressees: line.to?.map((seat) => ({ seat, name: names?.get(seat) })) });
+      if (this.lines.length > MOST_LINES) this.lines.shift();
+    });
+    match.on("desync", (report) => {
+      this.report = report;
+    });
+    match.on("closed", (_reason, error) => {
+      this.closedBy = error;
+    });
+  }
+}
