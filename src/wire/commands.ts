@@ -40,11 +40,7 @@ function systemShapes(rules: Rulebook) {
       /** The seat, held or former, that the player takes. Without it they get a new one. */
       claims: t.optional(seatNumber),
     },
-    remove: {
-      seat: seatNumber,
-      reason: t.enum(["left", "timed out", "kicked", "banned", "voted out"]),
-      barred: t.bool(),
-    },
+    remove: { seat: seatNumber, reason: t.enum(["left", "timed out", "kicked", "banned", "voted out"]) },
     lead: { seat: seatNumber },
     timing: { tickRate: wide, period: wide, lookAhead: wide },
     lookAhead: { lookAhead: wide },
@@ -58,6 +54,7 @@ function systemShapes(rules: Rulebook) {
     idle: { idle: t.bool() },
     /** One of the game's admin commands, from the console: in a seat's name, or else the server's. */
     decree: { seat: t.optional(seatNumber), command: t.bytes(MAX_COMMAND_BYTES) },
+    bar: { key: fingerprint, account: t.optional(playerName) },
   };
 }
 

@@ -179,6 +179,16 @@ test("a ban follows the account to a new key, and a kick does too", async () => 
   await expect(joining(a, { account: ada })).rejects.toMatchObject({ code: "kicked" });
 });
 
+test("the kick of a watching account follows it to a new key, and spares a guest of that name", async () => {
+  const a = await hosting();
+  await joining(a, { account: ada, spectate: true });
+  await a.console("/kick Ada");
+  const { tick } = a;
+  await until(() => a.tick > tick);
+  await expect(joining(a, { account: ada })).rejects.toMatchObject({ code: "kicked" });
+  expect((await joining(a, { name: "Ada" })).status).toBe("running");
+});
+
 test("a kick reaches the account's second device, which is on its way in", async () => {
   const a = await hosting();
   await joining(a, { account: bo });

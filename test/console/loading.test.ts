@@ -20,7 +20,7 @@ function randomRoster(seed, profile) {
     const standing = { reserved, verified: reserved && kind % 8 > 0, lasting: kind % 3 === 0, held: stay % 3 > 0 };
     roster.disown(fingerprint);
     const seat = newSeat(roster.nextSeat, roster.freeName(wanted), profile);
-    roster.put({ ...seat, ...standing, fingerprint, barredUntilMs: stay % 6 === 0 ? 300_000 : 0 });
+    roster.put({ ...seat, ...standing, fingerprint });
   }
   return roster;
 }

@@ -147,19 +147,35 @@ test("passing guests, however many, push out neither an account's seat nor a reg
   expect([0, 1, 2, 3].map((n) => roster.at(n)?.name)).toEqual(["p0", "p1", undefined, "p3"]);
 });
 
-test("a kicked spectator stays out for five minutes, as a player too, and others of that name do not", async () => {
+test("a kicked spectator stays out for five minutes, also as a player and after a load and a takeover", async () => {
   const table = new Table();
-  const a = await table.host();
+  const [a, b] = await table.seat(2);
   await table.join("w", { identity: "w", spectate: true });
-  await asking(table, a)("/kick w");
-  await table.advance(500);
-  for (const spectate of [true, false]) {
-    await expect(table.join("w", { identity: "w", spectate })).rejects.toMatchObject({ code: "kicked" });
-  }
+  for (const line of ["/save 1", "/kick w", "/load 1"]) await asking(table, a)(line);
+  const enter = (at, spectate) => table.join("w", { identity: "w", spectate }, at);
+  for (const spectate of [true, false]) await expect(enter(a, spectate)).rejects.toMatchObject({ code: "kicked" });
   await table.network.run((await table.join("x", { name: "w", spectate: true })).leave());
-  table.machine("a").jumpClock(300_000);
-  await table.advance(500);
-  expect((await table.join("w", { identity: "w", spectate: true })).status).toBe("running");
+  await table.network.run(a.leave());
+  await table.until(() => b.master === b.seat);
+  await table.advance(285_000);
+  await expect(enter(b, true)).rejects.toMatchObject({ code: "kicked" });
+  await table.advance(15_000);
+  expect((await enter(b, true)).status).toBe("running");
+});
+
+test("kicks outlast a server's crash, and its next stop", async () => {
+  const site = new Site();
+  await site.start();
+  const guests = [() => site.enter("p"), () => site.enter("w", { spectate: true })];
+  for (const enter of guests) await enter();
+  for (const line of ["/kick p", "/kick w"]) await site.network.run(site.server.console(line));
+  await site.advance(500);
+  for (const isClean of [false, true]) {
+    if (isClean) await site.keeper.close();
+    await site.kill();
+    await site.start();
+    for (const enter of guests) await expect(enter()).rejects.toMatchObject({ code: "kicked" });
+  }
 });
 
 test("a save does not bring back the seat of a player who has been banned since", async () => {

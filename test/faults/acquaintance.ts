@@ -22,8 +22,8 @@ export class Acquaintance {
   canDial(from: Participant, to: Joined): boolean {
     const isSameMatch = from.machine.charter!.matchId === to.machine.charter!.matchId;
     const isKnown = this.addresses.get(from)?.has(to.device.address ?? "") ?? false;
-    const { elapsedMs, roster } = from.machine.world!;
-    const isBarred = (roster.of(to.machine.fingerprint)?.barredUntilMs ?? 0) > elapsedMs;
+    const { bars, elapsedMs } = from.machine.world!;
+    const isBarred = bars.some(({ key, untilMs }) => key === to.machine.fingerprint && untilMs > elapsedMs);
     return from !== to && isSameMatch && isKnown && !isBarred && !to.device.spectate;
   }
 }

@@ -117,9 +117,10 @@ describe("when a command runs", () => {
     "C8: only the master removes a seat as %s, and only once",
     async (reason) => {
       const { table, a, b, c, players, accepts, refuses } = await createScene();
-      const removal = { kind: "remove", seat: 2, reason, barred: true } as const;
+      const removal = { kind: "remove", seat: 2, reason } as const;
       await refuses(players, { C8: 2 }, () => [issue(b, removal)(), issue(a, removal)()]);
       await refuses(players, "C8", issue(a, { kind: "removeComputer", seat: 2 }));
+      await refuses(players, "C8", issue(b, { kind: "bar", key: machineOf(c).fingerprint }));
       table.network.machine(c.machineName).crash();
       await accepts([a, b], order(a, removal));
       await refuses([a, b], {}, order(a, removal));

@@ -61,7 +61,7 @@ const LIES: Record<string, Lie> = {
   },
   "removes another player": {
     rule: "C8",
-    tell: ({ b }, round) => machineOf(b).issue({ kind: "remove", seat: round % 4, reason: "banned", barred: true }),
+    tell: ({ b }, round) => machineOf(b).issue({ kind: "remove", seat: round % 4, reason: "banned" }),
   },
   "changes the timing": {
     rule: "T1",

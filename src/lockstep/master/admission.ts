@@ -1,7 +1,7 @@
 // Whether a hello gets in. Nothing here changes the match.
 
 import { equalBytes } from "@noble/ciphers/utils.js";
-import { cleanText } from "../../base/text.ts";
+import { cleanText, nameKey } from "../../base/text.ts";
 import type { LeaveReason } from "../../game/types.ts";
 import type { Link } from "../../link/link.ts";
 import { MAX_BAN_REASON_LENGTH, MAX_PLAYERS } from "../../wire/limits.ts";
@@ -69,14 +69,11 @@ function judgeStanding(machine: Machine, visitor: Visitor): Rejection | undefine
 }
 
 /** Asked again at seating, since an account can be kicked while its second device is on the way in. */
-export function judgeBar({ world }: Machine, visitor: Visitor): Rejection | undefined {
-  const { roster, elapsedMs } = world!;
-  const seats = [roster.of(visitor.key), roster.seatFor(visitor)];
-  const barredMs = Math.max(...seats.map((seat) => seat?.barredUntilMs ?? 0)) - elapsedMs;
-  return barredFor(barredMs);
-}
-
-export function barredFor(barredMs: number): Rejection | undefined {
+export function judgeBar({ world }: Machine, { key, name, verified }: Visitor): Rejection | undefined {
+  const { bars, elapsedMs } = world!;
+  const account = verified && nameKey(name);
+  const bar = bars.findLast((it) => it.key === key || (account && it.account && nameKey(it.account) === account));
+  const barredMs = (bar?.untilMs ?? 0) - elapsedMs;
   if (barredMs <= 0) return undefined;
   return { code: "kicked", reason: `You were voted out or kicked. You may return in ${Math.ceil(barredMs / 1000)} s.` };
 }

@@ -27,7 +27,7 @@ export function foundMatch(
     timing: { tickRate: MAX_TICK_RATE, period, lookAhead: leastLookAhead(period) },
   });
   // The save's players get their old numbers already in the lobby, and nobody else does.
-  for (const seat of save?.roster.all ?? []) world.roster.put({ ...seat, held: false, admin: false, barredUntilMs: 0 });
+  for (const seat of save?.roster.all ?? []) world.roster.put({ ...seat, held: false, admin: false });
 
   if (!charter.dedicated) {
     const { fingerprint, occupant } = machine;

@@ -1,10 +1,9 @@
 import { nameKey } from "../../base/text.ts";
 import type { Charter, Message } from "../../wire/messages.ts";
-import { tagsOf, type Visitor } from "../house/lists.ts";
+import type { Visitor } from "../house/lists.ts";
 import type { Machine } from "../machine.ts";
 import { type Seat, visitorOf } from "../world/roster.ts";
-import { KICK_BAR_MS } from "../world/system-commands.ts";
-import { banned, barredFor, type Rejection } from "./admission.ts";
+import { banned } from "./admission.ts";
 import type { Master } from "./master.ts";
 import type { Member } from "./member.ts";
 import { guestName } from "./seating.ts";
@@ -18,8 +17,6 @@ export interface Attendee extends Visitor {
 
 /** Enforces the lists and the house rules on those who are in. Admission does so at the door. */
 export class House {
-  /** Until when those who were kicked without a seat stay out, by key and by account. A seat keeps its own bar. */
-  private readonly bars = new Map<string, number>();
   private enforcedLoad: number | undefined;
 
   constructor(
@@ -79,21 +76,6 @@ export class House {
     machine.events.changed();
   }
 
-  kick(attendee: Attendee, farewell: Rejection): void {
-    const now = this.machine.now();
-    for (const [tag, until] of this.bars) if (until <= now) this.bars.delete(tag);
-    if (!attendee.seat) for (const tag of provenTags(attendee)) this.bars.set(tag, now + KICK_BAR_MS);
-    this.master.remove(attendee.key, "kicked", true, farewell);
-  }
-
-  /** One who holds a seat is not kept out because the same account was kicked as a spectator. */
-  judgeKick(visitor: Visitor): Rejection | undefined {
-    if (this.machine.world!.roster.heldBy(visitor.key)) return undefined;
-    return barredFor(
-      Math.max(...provenTags(visitor).map((tag) => (this.bars.get(tag) ?? -Infinity) - this.machine.now())),
-    );
-  }
-
   /** Removes whoever is banned. On a dedicated server, rights follow the admin list and nothing else. */
   enforceLists(): void {
     const { machine, master } = this;
@@ -137,8 +119,4 @@ export class House {
       }
     }
   }
-}
-
-function provenTags({ name, key, verified }: Visitor): string[] {
-  return tagsOf(verified ? { name, key } : { key });
 }

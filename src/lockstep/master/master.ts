@@ -13,7 +13,7 @@ import type { Answer } from "../succession/peers.ts";
 import { Rivals } from "../succession/rivals.ts";
 import { Seeker } from "../succession/seeker.ts";
 import { loadCommand } from "../world/loading.ts";
-import { visitorOf } from "../world/roster.ts";
+import { type Seat, visitorOf } from "../world/roster.ts";
 import type { SavedGame } from "../world/snapshot.ts";
 import { FAREWELLS, REPLACED, type Rejection } from "./admission.ts";
 import { Attendance } from "./attendance.ts";
@@ -204,7 +204,8 @@ export class Master implements Role {
       sealer.takeOwnCommands();
       sealer.drain(seat.seat);
       const isVotedOut = cause.code === "kicked";
-      this.order({ kind: "remove", seat: seat.seat, reason: isVotedOut ? "voted out" : "left", barred: isVotedOut });
+      if (isVotedOut) this.bar(machine.fingerprint, seat);
+      this.order({ kind: "remove", seat: seat.seat, reason: isVotedOut ? "voted out" : "left" });
       sealer.sealLast();
     }
     const now = machine.now();
@@ -294,10 +295,17 @@ export class Master implements Role {
     // One that was only silent may be playing on in another timeline, and is still to be asked.
     if (!farewell || isHeard) this.introductions.forget(fingerprint);
     this.pace?.discount(fingerprint);
-    if (!seat || this.isBeingRemoved(fingerprint)) return;
+    if (!(seat || barred) || this.isBeingRemoved(fingerprint)) return;
     this.removals.set(fingerprint, { turn: machine.world!.turn + 1, barred });
-    this.order({ kind: "remove", seat: seat.seat, reason, barred });
+    if (barred) this.bar(fingerprint, seat, member);
+    if (!seat) return;
+    this.order({ kind: "remove", seat: seat.seat, reason });
     machine.record?.({ kind: "left", ...member?.visitor, ...visitorOf(seat), seat: seat.seat, reason });
+  }
+
+  private bar(key: string, seat: Seat | undefined, member?: Member): void {
+    const isAccount = seat ? seat.reserved : member?.visitor.verified;
+    this.order({ kind: "bar", key, account: isAccount ? (seat ?? member)!.name : undefined });
   }
 
   /** `member` is absent for the master's own player. */

@@ -32,8 +32,6 @@ export class Reception {
     const verdict = judgeHello(machine, master.members, link, hello);
     if (verdict === "prove") return void machine.send(link, { kind: "prove" });
     if ("code" in verdict) return this.refuse(link, hello, verdict);
-    const kick = master.house.judgeKick(verdict);
-    if (kick) return this.refuse(link, hello, kick);
     // None of these is a refusal for good, so an honest machine dials again.
     if (holdsAnotherSeat(machine, verdict)) {
       master.replace(link.fingerprint);

@@ -51,7 +51,7 @@ export class Sealer {
   }
 
   order(command: Command): void {
-    this.changesSeats ||= command.kind === "remove" || command.kind === "amend" || command.kind === "seat";
+    this.changesSeats ||= ["seat", "amend", "remove", "bar"].includes(command.kind);
     if (command.kind === "addComputer") this.pendingNames.push(command.name);
     this.entries.push({ author: null, bytes: this.machine.codec.encode(command) });
   }

@@ -28,8 +28,7 @@ export function seatArrivals(machine: Machine, master: Master): Member[] {
     // Two that want one seat or one account's name are settled a turn apart.
     const isNameContested = verified && names.some((name) => isAlike(name, visitor.name));
     if (isNameContested || accounts.has(lookOf(visitor.name)) || (seat && claimed.has(seat))) continue;
-    const rejection =
-      seat && seat === machine.seat ? REPLACED : (judgeBar(machine, visitor) ?? master.house.judgeKick(visitor));
+    const rejection = seat && seat === machine.seat ? REPLACED : judgeBar(machine, visitor);
     if (rejection) {
       master.dismiss(member, rejection);
       continue;

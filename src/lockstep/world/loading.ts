@@ -30,7 +30,7 @@ export function savedGameOf({ seed, checksum, controls, roster, simulation }: Wo
 
 export function loadCommand(world: World, game: SavedGame, save?: number): SystemCommand<"load"> {
   const present = world.roster;
-  // Rights, bars and sequence numbers belong to the running match, not to the file.
+  // Rights and sequence numbers belong to the running match, not to the file.
   const roster = new Roster(
     game.roster.all.map((seat) => ({
       ...seat,
@@ -39,7 +39,6 @@ export function loadCommand(world: World, game: SavedGame, save?: number): Syste
       claimable: seat.held && !seat.computer && !seat.lasting && !present.heldBy(seat.fingerprint),
       session: 0,
       lastSequence: 0,
-      barredUntilMs: 0,
     })),
     Math.max(game.roster.nextSeat, present.nextSeat),
   );
@@ -49,15 +48,15 @@ export function loadCommand(world: World, game: SavedGame, save?: number): Syste
   for (const player of present.all) {
     if (player.computer && !(isNewGame && player.held)) continue;
     const saved = savedSeatOf(player, roster, present);
-    const { fingerprint, lasting, session, lastSequence, admin, verified, barredUntilMs } = player;
-    const identity = { fingerprint, lasting, session, lastSequence, admin, barredUntilMs, claimable: false };
+    const { fingerprint, lasting, session, lastSequence, admin, verified } = player;
+    const identity = { fingerprint, lasting, session, lastSequence, admin, claimable: false };
     const account = player.reserved && { name: player.name, reserved: true };
     if (saved && !player.held) {
       const own = saved.fingerprint === fingerprint && fingerprint !== noKey(saved.seat) && identity;
-      roster.put({ ...saved, ...own, ...account, barredUntilMs, claimable: saved.claimable });
+      roster.put({ ...saved, ...own, ...account, claimable: saved.claimable });
       continue;
     }
-    const isForgettable = !player.held && !player.reserved && barredUntilMs <= world.elapsedMs;
+    const isForgettable = !player.held && !player.reserved;
     if (isForgettable && player.seat < game.roster.nextSeat) continue;
     if (player.held) roster.disown(fingerprint);
     if (saved?.held) {

@@ -6,6 +6,8 @@ import { lookOf } from "../house/look-alikes.ts";
 
 /** Past this many, the lowest former seat is forgotten: first of passing guests, and last of accounts. */
 export const MAX_FORMER_SEATS = 10_000;
+/** Past this many, the oldest bar ends early. */
+export const MAX_BARS = 10_000;
 
 export interface Seat {
   seat: number;
@@ -31,8 +33,6 @@ export interface Seat {
   /** Sequence numbers count from 1 in each of a player's processes, which this tells apart. */
   session: number;
   lastSequence: number;
-  /** In match time. */
-  barredUntilMs: number;
 }
 
 /** Every seat of a match, held or former. Only sealed commands change it. */
@@ -201,7 +201,6 @@ export function newSeat(seat: number, name: string, profile: Record<string, unkn
     claimable: false,
     session: 0,
     lastSequence: 0,
-    barredUntilMs: 0,
   };
 }
 

@@ -19,7 +19,7 @@ import {
   MAX_SEED_LENGTH,
 } from "../../wire/limits.ts";
 import { MAX_WAITING_COMMANDS } from "./deferred.ts";
-import { MAX_FORMER_SEATS, Roster, type Seat } from "./roster.ts";
+import { MAX_BARS, MAX_FORMER_SEATS, Roster, type Seat } from "./roster.ts";
 import { checkLookAhead, MARGIN_FACTORS, MAX_LOOK_AHEAD, MAX_PERIOD, MAX_TICK_RATE, SPEED_NAMES } from "./timing.ts";
 import { type Content, World, type WorldContext } from "./world.ts";
 
@@ -57,7 +57,6 @@ function gameShape(rules: Rulebook) {
     claimable: flag,
     session: uint32,
     lastSequence: counter,
-    barredUntilMs: counter,
   });
   return {
     seed: t.string(MAX_SEED_LENGTH),
@@ -79,6 +78,7 @@ function worldShape(rules: Rulebook) {
     loadedTurn: counter,
     ledFromTick: counter,
     elapsedMs: t.float(),
+    bars: t.list(t.object({ key: fingerprint, account: t.optional(playerName), untilMs: counter }), MAX_BARS),
     controls: t.object({
       phase: t.enum(["lobby", "loading", "playing"]),
       paused: t.bool(),
@@ -116,6 +116,7 @@ export function encodeWorld(world: World): Uint8Array {
     loadedTurn: world.loadedTurn,
     ledFromTick: world.ledFromTick,
     elapsedMs: world.elapsedMs,
+    bars: world.bars,
     controls: world.controls,
     deferred: [...world.deferred.all],
     simulation: world.simulation && encodeState(world.simulation.data(), rules.classes),
@@ -137,6 +138,7 @@ export function decodeWorld(bytes: Uint8Array, context: WorldContext): World {
   world.loadedTurn = fields.loadedTurn;
   world.ledFromTick = fields.ledFromTick;
   world.elapsedMs = fields.elapsedMs;
+  world.bars = fields.bars;
   world.roster = rosterOf(fields.seats, fields.nextSeat);
   for (const command of fields.deferred) {
     if (context.codec.decode(command.bytes).kind !== "game" || !world.deferred.add(command)) {

@@ -5,14 +5,14 @@ import type { Refusal, RuleId } from "../../base/rules.ts";
 import { cleanText } from "../../base/text.ts";
 import type { SystemCommand, SystemKind } from "../../wire/commands.ts";
 import { MAX_SAVE_NUMBER } from "../../wire/limits.ts";
-import { newSeat, type Seat } from "./roster.ts";
+import { MAX_BARS, newSeat, type Seat } from "./roster.ts";
 import { amendSeat, hasRoom, seatPlayer } from "./seat-commands.ts";
 import { decodeLoad } from "./snapshot.ts";
 import { checkFullTiming, checkLookAhead, MARGIN_FACTORS, SPEED_NAMES } from "./timing.ts";
 import type { World } from "./world.ts";
 
 /** How long a player who was kicked, or voted out while connected, stays out. */
-export const KICK_BAR_MS = 5 * 60_000;
+const KICK_BAR_MS = 5 * 60_000;
 
 /** The rule that a player breaks by sending what only the master may. */
 const MASTER_ONLY: Partial<Record<SystemKind, RuleId>> = {
@@ -21,6 +21,7 @@ const MASTER_ONLY: Partial<Record<SystemKind, RuleId>> = {
   begin: "P7",
   addComputer: "P7",
   remove: "C8",
+  bar: "C8",
   timing: "T1",
   lookAhead: "T1",
   load: "M7",
@@ -148,8 +149,12 @@ export function runSystemCommand(world: World, author: Seat | undefined, command
       return seatPlayer(world, command);
     case "remove": {
       const seat = roster.heldAt(command.seat);
-      if (seat && command.barred) seat.barredUntilMs = Math.round(world.elapsedMs) + KICK_BAR_MS;
       if (seat) world.remove(seat, command.reason);
+      return;
+    }
+    case "bar": {
+      const bar = { key: command.key, account: command.account, untilMs: Math.round(world.elapsedMs) + KICK_BAR_MS };
+      world.bars = [...world.bars.filter(({ untilMs }) => untilMs > world.elapsedMs), bar].slice(-MAX_BARS);
       return;
     }
     case "load":

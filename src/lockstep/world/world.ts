@@ -36,6 +36,14 @@ export interface WorldContext {
   readonly observer: WorldObserver;
 }
 
+/** Keeps out an identity key, and the account that it played or watched as. */
+export interface Bar {
+  readonly key: string;
+  readonly account?: string | undefined;
+  /** In match time. */
+  readonly untilMs: number;
+}
+
 /** The plain values that sealed commands change. */
 export interface Controls {
   phase: "lobby" | "loading" | "playing";
@@ -69,6 +77,8 @@ export class World {
   /** What the game in play began from, for `/seed`. */
   seed = "";
   roster = new Roster();
+  /** Who was kicked or voted out lately, oldest first. */
+  bars: Bar[] = [];
   simulation: Simulation | undefined;
   readonly deferred = new DeferredCommands();
   /** The last turn that held an `inquire` command. */

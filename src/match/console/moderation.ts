@@ -19,15 +19,14 @@ export const MODERATION_COMMANDS: CommandTable = {
     help: "Removes a player, who may return after five minutes",
     access: "admins",
     run(request) {
-      const attendee = readPresent(request);
-      const { name, key } = attendee;
+      const { name, key } = readPresent(request);
       const reason = readReason(request);
       spareHost(request, key);
       const farewell = {
         code: "kicked",
         reason: `You were kicked by an admin${reason ? `: ${reason}` : "."}`,
       } as const;
-      request.master.house.kick(attendee, farewell);
+      request.master.remove(key, "kicked", true, farewell);
       return `${name} was kicked${reason ? `: ${reason}` : "."}`;
     },
   },
