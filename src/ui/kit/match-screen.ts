@@ -30,10 +30,14 @@ export abstract class MatchScreen extends Screen {
   }
 
   /** @internal */
+  protected override noticeProperties(): void {
+    if (this.match) Journal.of(this.match);
+  }
+
+  /** @internal */
   protected override listen(signal: AbortSignal): void {
     const { match } = this;
     if (!match) return;
-    Journal.of(match);
     const on: Subscribe = (event, listener) => {
       for (const each of [listener ?? [], this.update].flat()) {
         signal.addEventListener("abort", match.on(event, each as never));

@@ -35,6 +35,7 @@ export abstract class Screen extends Base {
         set(this: Screen, value: unknown) {
           if (this.#values.get(name) === value) return;
           this.#values.set(name, value);
+          this.noticeProperties();
           this.update();
         },
       });
@@ -76,6 +77,9 @@ export abstract class Screen extends Base {
 
   /** @internal */
   protected abstract view(): unknown;
+
+  /** @internal Runs as soon as one is set, also outside the document. */
+  protected noticeProperties(): void {}
 
   /** @internal Starts whatever keeps the element current, until the signal. */
   protected listen(_signal: AbortSignal): void {}

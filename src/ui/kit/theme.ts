@@ -19,7 +19,7 @@ const THEME = `
   font: var(--lockstride-font, 14px/1.45 system-ui, sans-serif);
 }
 :host([hidden]), [hidden] { display: none !important; }
-* { box-sizing: border-box; scrollbar-width: thin; }
+* { box-sizing: border-box; scrollbar-width: thin; scrollbar-color: var(--_muted) transparent; }
 h1, h2, h3, p, ul, ol, dl, dd, pre, figure, fieldset { margin: 0; padding: 0; border: 0; min-width: 0; }
 h1, h2, p, dd, td { overflow-wrap: anywhere; }
 ul, ol { list-style: none; }
@@ -49,7 +49,7 @@ button:disabled, button[aria-disabled="true"] { opacity: .5; cursor: default; }
 .expander[aria-expanded="true"] .icon { rotate: 180deg; }
 input, select { width: 100%; min-width: 0; padding: 0 .7em; background: color-mix(in srgb, var(--_raised) 45%, var(--_surface)); }
 input:focus-visible, select:focus-visible { outline-offset: -1px; }
-input { unicode-bidi: plaintext; }
+input:not([type], :placeholder-shown) { unicode-bidi: plaintext; }
 select { text-overflow: ellipsis; }
 input::placeholder { color: var(--_muted); }
 input:disabled, select:disabled { border-color: transparent; opacity: 1; }

@@ -12,7 +12,7 @@ const TOAST_MS = 6000;
 export class LockstrideNotices extends MatchScreen {
   /** @internal */
   static override styles = `
-    .toast { width: fit-content; max-width: 100%; min-height: 2.6em; margin: 0 auto .6em; padding: .35em 1em; box-shadow: 0 6px 24px #0004; }
+    .toast { width: fit-content; max-width: 100%; min-height: 2.6em; margin: 0 auto .6em; padding: .35em 1em; box-shadow: 0 2px 6px #0005; }
     .toast button { margin-inline-end: -.6em; pointer-events: auto; }
     dialog:not(:modal) { margin-bottom: .6em; }
     .first { margin-inline-end: auto; }
