@@ -119,6 +119,16 @@ test("a computer player builds, takes derricks, and has none of its orders refus
   expect(world.rejected).toEqual([]);
 });
 
+test.each(["easy", "normal"])(
+  "a computer on %s raids early, with no more than the first troops can beat",
+  (computers) => {
+    const world = arrange({ players: [{ computer: true }, {}], options: { computers } });
+    world.step(100 * SECOND);
+    const { kills, losses } = world.state.scores.get(1);
+    expect(kills).toBeGreaterThan(losses);
+  },
+);
+
 test("a horde has 10,000 units, and one order moves half of them", () => {
   const world = arrange({ options: { mode: "horde" } });
   world.step(20);

@@ -109,7 +109,7 @@ export const RULES = {
   startCredits: 3500,
   /** Computer players wait for so long, while the people watch the intro. */
   introTicks: 12 * SECOND,
-  spireOpensAt: 300 * SECOND,
+  spireOpensAt: 240 * SECOND,
   holdToWin: 240 * SECOND,
   timeLimit: 720 * SECOND,
   captureTicks: 3 * SECOND,

@@ -44,9 +44,10 @@ function nextStructure(outlook: Outlook): Structure | undefined {
 }
 
 function* nextUnits(outlook: Outlook): Generator<Product> {
-  const { army, base, units, skill, random } = outlook;
+  const { army, base, units, skill, random, seconds } = outlook;
   const fighters = units.filter((unit) => UNITS[unit.kind].weapon && unit.mission !== "hunt").length;
-  const wantsTroops = fighters < skill.armyCap && army.credits > (countOf(base, "factory") > 0 ? 250 : 1800);
+  const limit = Math.min(skill.army.from + (skill.army.perMinute * seconds) / 60, skill.army.to);
+  const wantsTroops = fighters < limit && army.credits > (countOf(base, "factory") > 0 ? 250 : 1800);
   const isFree = (name: keyof typeof TROOPS) => army.queues[name].types.length === 0;
   if (isFree("infantry")) {
     if (countOf(units, "engineer") === 0) yield "engineer";

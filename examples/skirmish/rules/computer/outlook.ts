@@ -1,29 +1,58 @@
 // What a computer player goes by. It remembers nothing, so it can take up any position, as `testBot` has to.
 import type { Command, InputsOf, Random } from "lockstride";
 import { foesOf, isAmong } from "../alliances.ts";
-import { RULES } from "../catalogue.ts";
+import { RULES, SECOND } from "../catalogue.ts";
 import type { orders } from "../orders.ts";
 import type { Army, Building, State, Unit } from "../state.ts";
 import { buildingsOf } from "../things.ts";
 
-/**
- * It sees to its base every `ponder` seconds, and attacks no other before `peaceSeconds`.
- * `armyCap` and `wave` count fighting units.
- */
+export interface Skill {
+  /** Seconds between two looks at its base. */
+  readonly ponder: number;
+  readonly harvesters: number;
+  readonly turrets: number;
+  readonly usesUplink: boolean;
+  /** The most fighting units that it keeps: `from` at first, and `perMinute` more as time passes, up to `to`. */
+  readonly army: { readonly from: number; readonly perMinute: number; readonly to: number };
+  /** How many of them make an assault. */
+  readonly wave: number;
+  /** Until then it makes no assault, and only sends raiders: `raiders` more with each party. */
+  readonly peaceSeconds: number;
+  readonly raiders: number;
+}
+
 export const SKILLS = {
-  easy: { ponder: 7, harvesters: 2, armyCap: 12, wave: 10, turrets: 1, peaceSeconds: 360, usesUplink: false },
-  normal: { ponder: 4, harvesters: 4, armyCap: 30, wave: 16, turrets: 3, peaceSeconds: 240, usesUplink: true },
+  easy: {
+    ponder: 7,
+    harvesters: 2,
+    turrets: 1,
+    usesUplink: false,
+    army: { from: 6, perMinute: 1.5, to: 12 },
+    wave: 10,
+    peaceSeconds: 360,
+    raiders: 0.5,
+  },
+  normal: {
+    ponder: 4,
+    harvesters: 4,
+    turrets: 3,
+    usesUplink: true,
+    army: { from: 7, perMinute: 3, to: 30 },
+    wave: 16,
+    peaceSeconds: 300,
+    raiders: 1.5,
+  },
   hard: {
     ponder: 1,
     harvesters: 6,
-    armyCap: RULES.maxUnits - 15,
-    wave: 18,
     turrets: 4,
-    peaceSeconds: 0,
     usesUplink: true,
+    army: { from: RULES.maxUnits - 15, perMinute: 0, to: RULES.maxUnits - 15 },
+    wave: 18,
+    peaceSeconds: 0,
+    raiders: 0,
   },
-};
-export type Skill = (typeof SKILLS)[keyof typeof SKILLS];
+} satisfies Record<string, Skill>;
 
 type Orders = ReturnType<typeof orders>;
 export type Order = {
@@ -36,6 +65,8 @@ export interface Outlook {
   readonly skill: Skill;
   readonly random: Random;
   readonly tick: number;
+  /** Whole seconds since the round began. */
+  readonly seconds: number;
   readonly base: Building[];
   readonly units: Unit[];
   readonly enemyUnits: Unit[];
@@ -54,6 +85,7 @@ export function lookAround(state: State, army: Army, skill: Skill, random: Rando
     skill,
     random,
     tick,
+    seconds: Math.floor((tick - state.startedAt) / SECOND),
     base: buildingsOf(state, army.seat),
     units: units.filter((unit) => unit.owner === army.seat),
     enemyUnits: units.filter((unit) => isAmong(foes, unit)),

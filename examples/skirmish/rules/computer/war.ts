@@ -8,6 +8,7 @@ import { idsOf, type Order, type Outlook, spot } from "./outlook.ts";
 
 const THREAT_RANGE = 380;
 const NEAR = 260;
+const SECONDS_BETWEEN_RAIDS = 45;
 
 export function* wageWar(outlook: Outlook): Generator<Order> {
   const troops = outlook.units.filter((unit) => UNITS[unit.kind].weapon && unit.mission === null);
@@ -15,12 +16,23 @@ export function* wageWar(outlook: Outlook): Generator<Order> {
   const isHeadedThere = (unit: Unit) => unit.task !== "idle" && distance({ x: unit.goalX, y: unit.goalY }, goal) < NEAR;
   const movers = troops.filter((unit) => unit.target === NONE && distance(unit, goal) > NEAR && !isHeadedThere(unit));
   if (movers.length > 0) yield ["move", { units: idsOf(movers), ...spot(goal), fighting: true }];
+  yield* raid(outlook, troops);
   yield* capture(outlook);
   yield* strike(outlook);
   yield* answerOffers(outlook);
 }
 
-function objective({ state, army, base, skill, tick, enemyUnits, enemyBuildings }: Outlook, troops: Unit[]): Point {
+/** Parties that grow from one to the next, so that the first minutes have fights that a new player can win. */
+function* raid({ skill, seconds }: Outlook, troops: Unit[]): Generator<Order> {
+  if (seconds >= skill.peaceSeconds || seconds % SECONDS_BETWEEN_RAIDS !== 0) return;
+  const size = 1 + Math.floor((skill.raiders * seconds) / SECONDS_BETWEEN_RAIDS);
+  const atRest = troops.filter((unit) => unit.task === "idle" && unit.target === NONE);
+  const party = atRest.sort((a, b) => UNITS[a.kind].cost - UNITS[b.kind].cost).slice(0, size);
+  if (party.length > 0) yield ["mission", { units: idsOf(party), mission: "hunt" }];
+}
+
+function objective(outlook: Outlook, troops: Unit[]): Point {
+  const { state, army, base, skill, tick, seconds, enemyUnits, enemyBuildings } = outlook;
   const own = base.filter(({ kind }) => !isLandmark(kind));
   const threatens = (unit: Unit) => own.some((building) => distance(building, unit) < THREAT_RANGE);
   const intruder = nearest(enemyUnits, army.home);
@@ -33,7 +45,8 @@ function objective({ state, army, base, skill, tick, enemyUnits, enemyBuildings 
   const spire = [...state.buildings.values()].find(({ kind }) => kind === "spire")!;
   const isContested = isSpireOpen(state, tick + 20 * SECOND) && isUpForGrabs(spire, foesOf(state, army));
   if (isContested) return isStrong || troops.length >= skill.wave * 0.7 ? towards(CENTRE, army.home, 30) : muster;
-  if (!isStrong || tick - state.startedAt < skill.peaceSeconds * SECOND) return muster;
+  if (seconds < skill.peaceSeconds) return spire.owner === null ? muster : CENTRE;
+  if (!isStrong) return muster;
 
   const front = afield[0] ?? muster;
   const prey = nearest(enemyBuildings, front, ({ kind }) => !isLandmark(kind));
@@ -57,9 +70,9 @@ function* capture({ state, army, units, tick, enemyUnits }: Outlook): Generator<
   if (prize && prize.id !== engineer.target) yield ["attack", { units: [engineer.id], target: prize.id }];
 }
 
-function* strike({ state, army, skill, tick, enemyBuildings }: Outlook): Generator<Order> {
+function* strike({ state, army, skill, seconds, enemyBuildings }: Outlook): Generator<Order> {
   // A full base begins with the charge, and losing its reactors in the first seconds is no fun.
-  const isTooEarly = tick - state.startedAt < Math.max(skill.peaceSeconds, 120) * SECOND;
+  const isTooEarly = seconds < Math.max(skill.peaceSeconds, 120);
   if (isTooEarly || !skill.usesUplink || !chargedUplink(state, army.seat)) return;
   const targets = enemyBuildings.filter(({ kind }) => !isLandmark(kind));
   const best = cheapest(targets, (at) => -targets.filter((it) => distance(it, at) < WEAPONS.lance.splash).length);
