@@ -40,10 +40,12 @@ for (const button of document.querySelectorAll<HTMLElement>(".show-help")) {
   button.onclick = () => byId<HTMLDialogElement>("help").showModal();
 }
 byId<HTMLInputElement>("sound").onchange = () => setSound(byId<HTMLInputElement>("sound").checked);
-// A button that kept the focus after a click would take Space and Enter from the game.
-byId("game").addEventListener(
+// A button that kept the focus after a click, or got it back from its dialog, would take Space and Enter from the game.
+addEventListener(
   "click",
-  ({ detail, target }) => detail > 0 && (target as Element).closest("button")?.blur(),
+  ({ detail, target }) =>
+    detail > 0 && (target as Element).closest<HTMLElement>("#game button, [slot=toolbar]")?.blur(),
+  { capture: true },
 );
 
 const parade = (["artillery", "rocketeer", "tank", "gunship", "spire"] as const).map((kind) =>

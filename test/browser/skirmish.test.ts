@@ -5,9 +5,10 @@ import type { Replay } from "lockstride";
 import { expect, test, vi } from "vitest";
 import type game from "../../examples/skirmish/game.ts";
 import type { Camera } from "../../examples/skirmish/page/camera.ts";
+import { SHORE } from "../../examples/skirmish/page/draw/terrain.ts";
 import type { Skirmish } from "../../examples/skirmish/page/source.ts";
 import { emptyFolder } from "../cli/processes.ts";
-import { arrive, begin, expectBotsToAgree, openDeveloperPanel, shared, startDemo } from "./demo.ts";
+import { arrive, begin, expectBotsToAgree, shared, startDemo } from "./demo.ts";
 import { expectInSync, Tab, type TabOptions } from "./tab.ts";
 
 declare const match: Skirmish;
@@ -51,7 +52,12 @@ test("every order can be given from the page, and none is refused", async () => 
     return all.sort((a, b) => Math.hypot(a.x - x, a.y - y) - Math.hypot(b.x - x, b.y - y))[0]!;
   }, home);
   await tab.clickMap(await own(tab, "engineer"));
-  await tab.clickMap(derrick, "right");
+  // On the minimap, and a few pixels off, as a hand would be.
+  const minimap = await tab.find("#minimap");
+  const middle = (await minimap.boundingBox())!.width / 2;
+  const scale = middle / ((await tab.read(() => match.state.island.radius)) + SHORE);
+  const offset = { x: middle + derrick.x * scale + 5, y: middle + derrick.y * scale };
+  await minimap.click({ button: "right", offset });
   await keyboard.press("q");
   await tab.clickMap(ahead(0.6), "right");
   for (const key of ["x", "s", "g"] as const) await keyboard.press(key);
@@ -99,6 +105,12 @@ test("on a phone a tap selects and orders and a drag scrolls, and a lone game su
   await tab.until((x) => camera.x < x - 50, tank.x);
   await touchscreen.tap(...(await tab.centreOn({ x: 0, y: 150 })));
   await tab.until((id) => match.state.units.get(id)!.task === "move", tank.id);
+  await tab.press("Select nothing");
+  await tab.until(() => document.getElementById("card")!.hidden);
+  await tab.find("button.advised", "Barracks");
+  await tab.press("Refinery");
+  await tab.press("Cancel the last of the structures");
+  await tab.until(() => match.state.armies.get(0)!.queues.structures.types.length === 0);
 
   await tab.page.reload();
   await tab.inPlay();
@@ -163,8 +175,13 @@ test("at the open table an order shows before a slow link delivers it, a cut hea
   await watcher.press("Watch");
   await watcher.inPlay();
   await watcher.find("#advice", "You are watching.");
+  await watcher.press("Game");
+  expect(await watcher.read(() => document.getElementById("speed")!.checkVisibility())).toBe(false);
+  await watcher.press("Back to the battle");
+  // Or Space and Enter would open the dialog again.
+  await watcher.until(() => document.activeElement === document.body);
 
-  await openDeveloperPanel(ada);
+  await ada.press("Break things");
   await (await ada.find("input", /^Lag/)).press("End");
   await ada.press("Barracks");
   await ada.until(() => document.querySelector("#make-barracks b")!.textContent === "1" && match.pending.length === 1);

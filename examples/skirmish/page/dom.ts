@@ -25,3 +25,9 @@ export function redraw(element: Element, key: unknown, children: () => (Node | s
   drawn.set(element, text);
   element.replaceChildren(...children());
 }
+
+const touchScreen = matchMedia("(pointer: coarse)");
+
+/** One tap does the work of both buttons. */
+export const forPointer = (text: string): string =>
+  touchScreen.matches ? text.replace(/(Right-c|C)lick/g, "Tap").replace(/(right-)?click/g, "tap") : text;

@@ -50,6 +50,8 @@ export function play(match: Skirmish): void {
   }
   byId("show-options").onclick = () => {
     byId<HTMLSelectElement>("speed").value = match.speed;
+    byId("pause").hidden = byId("speed-choice").hidden =
+      match.seat === null || ["ended", "closed"].includes(match.status);
     byId<HTMLDialogElement>("options").showModal();
   };
   byId("speed").onchange = () => match.setSpeed(byId<HTMLSelectElement>("speed").value as Skirmish["speed"]);
@@ -57,6 +59,7 @@ export function play(match: Skirmish): void {
   offer("save", async () => download(await match.save(), "save"));
   offer("save-replay", async () => download(await match.replay(), "replay"));
   offer("show-developer", () => (byId("developer").hidden = !byId("developer").hidden));
+  byId("break-things").onclick = () => (byId("developer").hidden = false);
   byId("hide-developer").onclick = () => (byId("developer").hidden = true);
 }
 

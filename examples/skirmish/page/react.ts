@@ -1,6 +1,6 @@
 // Turns what the rules emit into pictures, sounds and messages.
 import { areAllies } from "../rules/alliances.ts";
-import { isUnitKind } from "../rules/catalogue.ts";
+import { BUILDINGS, isUnitKind } from "../rules/catalogue.ts";
 import type { GameEvent } from "../rules/state.ts";
 import type { Camera } from "./camera.ts";
 import { FIGHT } from "./draw/marks.ts";
@@ -9,7 +9,6 @@ import type { Scene } from "./draw/scene.ts";
 import { say } from "./hud/messages.ts";
 import { play } from "./sound.ts";
 import { nameOf, ownArmy, type Source } from "./source.ts";
-import { titleOf } from "./words.ts";
 
 const MIN_BLAST_PIXELS = 3;
 
@@ -30,7 +29,8 @@ export function react(event: GameEvent, source: Source, { effects, terrain }: Sc
       if (isOwn) effects.text(event, `+${event.credits}`, "#7dffdf");
       break;
     case "made":
-      if (isOwn && !isUnitKind(event.kind)) say(`${titleOf(event.kind)} ready. Click it to place it.`, "good");
+      // The coach says what to do with it.
+      if (isOwn && !isUnitKind(event.kind)) play("good");
       break;
     case "alarm":
       if (isOwn) effects.ping(event, FIGHT);
@@ -41,7 +41,7 @@ export function react(event: GameEvent, source: Source, { effects, terrain }: Sc
       say(`${who} fired the Sun Lance.`, isOwn ? "good" : "bad");
       break;
     case "captured": {
-      effects.text(event, "Captured", colour);
+      effects.capture(event, BUILDINGS[event.kind].radius, colour);
       const what =
         event.kind === "spire" ? "the Spire" : `${event.from === seat && seat !== null ? "your" : "a"} ${event.kind}`;
       if (!isOwn && event.kind !== "spire" && (event.from !== seat || seat === null)) break;

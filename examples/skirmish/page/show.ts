@@ -2,7 +2,7 @@
 import { CENTRE, type Point, towards } from "../rules/geometry.ts";
 import { buildingsOf } from "../rules/things.ts";
 import { Camera } from "./camera.ts";
-import { byId, setText } from "./dom.ts";
+import { byId, forPointer, setText } from "./dom.ts";
 import { Scene } from "./draw/scene.ts";
 import { updateCard } from "./hud/card.ts";
 import { adviceFor } from "./hud/coach.ts";
@@ -30,10 +30,11 @@ export function show(source: Source, signal: AbortSignal): void {
   const commander = new Commander(source, camera, scene.effects);
   const sidebar = new Sidebar(commander);
   const keyboard = new Keyboard(commander, lookHome, signal);
-  const intro = new Intro(source, lookHome, signal);
+  const intro = new Intro(source, firstLook, signal);
   listenToMouse(scene.canvas, commander, signal);
   listenToTouch(scene.canvas, commander, signal);
   listenToMinimap(scene.minimap, commander, signal);
+  byId("deselect").onclick = () => commander.select([]);
   if (match) startDeveloperPanel(match, signal);
   const stopReacting = source.onEvent((event) => react(event, source, scene, camera));
   // For the browser's console, and for tests.
@@ -44,28 +45,36 @@ export function show(source: Source, signal: AbortSignal): void {
     return army ? towards(buildingsOf(source.state, army.seat, "headquarters")[0] ?? army.home, CENTRE, 40) : CENTRE;
   }
   function homeZoom(): number {
-    if (!ownArmy(source) || match?.options.mode === "horde") return camera.wholeIslandZoom;
+    if (!ownArmy(source)) return camera.wholeIslandZoom;
     return Math.max(0.7, Math.min(1.3, Math.min(camera.width, camera.height) / 700));
   }
   function lookHome(): void {
     camera.zoom = homeZoom();
-    camera.lookAt(match?.options.mode === "horde" ? CENTRE : home());
+    camera.lookAt(home());
+  }
+  function firstLook(): void {
+    lookHome();
+    if (match?.options.mode !== "horde") return;
+    camera.zoom = camera.wholeIslandZoom;
+    camera.lookAt(CENTRE);
   }
 
   let shownBase: string | undefined;
   function updatePanels(): void {
-    sidebar.update();
+    const advice = adviceFor(commander);
+    setText(byId("advice"), forPointer(advice.text));
+    scene.advised = advice.place;
+    sidebar.update(advice.button);
     updateCard(commander);
     updateStandings(commander);
     updateOutcome(source);
-    setText(byId("advice"), adviceFor(commander));
     if (match) updateDeveloperPanel(match);
     const hovered =
       commander.pointer && commander.selection.size > 0 && commander.targetAt(camera.toMap(commander.pointer));
     scene.canvas.style.cursor = commander.tool || (hovered && commander.units.length > 0) ? "crosshair" : "";
     // At an open table a player gets one base after another.
     const base = JSON.stringify([source.state.startedAt, ownArmy(source)?.home]);
-    if (base !== shownBase) lookHome();
+    if (base !== shownBase) firstLook();
     shownBase = base;
   }
 

@@ -43,6 +43,14 @@ export class Effects {
     });
   }
 
+  capture(at: Point, radius: number, colour: string): void {
+    this.add(at, 1200, (c, age) => {
+      c.globalAlpha = 1 - age;
+      ring(c, 0, 0, radius + 90 * Math.sqrt(age), colour, 10 * (1 - age) + 1);
+    });
+    this.text(at, "Captured", colour);
+  }
+
   click(at: Point, colour: string): void {
     this.add(at, 400, (c, age) => ring(c, 0, 0, 22 * (1 - age) + 2, colour, 2.5));
   }

@@ -12,6 +12,7 @@ import { type Canvas, line, Pen, ring, TURN } from "./pen.ts";
 import { spritesOf, stamp } from "./sprites.ts";
 
 const MAX_LINES = 40;
+const ADVICE = "#ffd98a";
 export const GO = "#8dffa6";
 export const FIGHT = "#ff7a6b";
 
@@ -74,6 +75,12 @@ export function drawPointer({ c, state, camera }: Frame, source: Source, { tool,
   c.fill();
   const spot = at && snapped(source, kind, at);
   if (at) drawGhost(c, source, spot ?? at, spot ? GO : FIGHT);
+}
+
+/** A bobbing arrow, of the same size on the screen at any zoom. */
+export function drawAdvised(c: Canvas, { x, y }: Point, pixel: number): void {
+  const tip = y - 14 - (6 + 4 * Math.sin(performance.now() / 160)) * pixel;
+  new Pen(c).shape([x, tip, x - 11 * pixel, tip - 20 * pixel, x + 11 * pixel, tip - 20 * pixel], ADVICE);
 }
 
 export function structureOf(source: Source): Structure | undefined {

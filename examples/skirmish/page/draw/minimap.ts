@@ -3,6 +3,7 @@ import type { Point } from "../../rules/geometry.ts";
 import type { State } from "../../rules/state.ts";
 import type { Camera } from "../camera.ts";
 import type { Effects } from "./effects.ts";
+import { drawAdvised } from "./marks.ts";
 import { blank, type Canvas, circle, colourOf, INK, ring } from "./pen.ts";
 import { SEA, type Terrain } from "./terrain.ts";
 
@@ -20,12 +21,16 @@ export class Minimap {
     this.c = Object.assign(canvas, { width: PIXELS, height: PIXELS }).getContext("2d")!;
   }
 
-  toMap({ offsetX, offsetY }: MouseEvent): Point {
-    const scale = (2 * this.reach) / this.canvas.clientWidth;
-    return { x: offsetX * scale - this.reach, y: offsetY * scale - this.reach };
+  /** Map units for each CSS pixel. */
+  get scale(): number {
+    return (2 * this.reach) / this.canvas.clientWidth;
   }
 
-  draw(state: State, terrain: Terrain, camera: Camera, effects: Effects): void {
+  toMap({ offsetX, offsetY }: MouseEvent): Point {
+    return { x: offsetX * this.scale - this.reach, y: offsetY * this.scale - this.reach };
+  }
+
+  draw(state: State, terrain: Terrain, camera: Camera, effects: Effects, advised?: Point): void {
     const { c } = this;
     const now = performance.now();
     this.reach = terrain.reach;
@@ -39,6 +44,7 @@ export class Minimap {
     for (const { x, y, colour, until } of effects.pings) {
       if (until > now) ring(c, x, y, (4 + ((until - now) % 800) / 30) * pixel, colour, 3 * pixel);
     }
+    if (advised) drawAdvised(c, advised, pixel);
     const corner = camera.toMap({ x: 0, y: 0 });
     Object.assign(c, { strokeStyle: "#fff", lineWidth: 1.5 * pixel });
     c.strokeRect(corner.x, corner.y, camera.width / camera.zoom, camera.height / camera.zoom);

@@ -1,4 +1,5 @@
 // Draws one frame. Like all of the page, it only reads the state.
+import type { Point } from "../../rules/geometry.ts";
 import type { Camera } from "../camera.ts";
 import { byId } from "../dom.ts";
 import type { Commander } from "../input/commander.ts";
@@ -6,7 +7,7 @@ import type { Source } from "../source.ts";
 import { Effects } from "./effects.ts";
 import { Figures } from "./figures.ts";
 import { drawBuildings, drawUnits } from "./forces.ts";
-import { drawOrders, drawPointer } from "./marks.ts";
+import { drawAdvised, drawOrders, drawPointer } from "./marks.ts";
 import { Minimap } from "./minimap.ts";
 import { drawShots } from "./shots.ts";
 import { keyOf, SEA, Terrain } from "./terrain.ts";
@@ -18,6 +19,8 @@ export class Scene {
   readonly minimap = new Minimap(byId("minimap"));
   readonly effects = new Effects();
   terrain: Terrain;
+  /** The place that the coach speaks of. */
+  advised: Point | undefined;
   private readonly c = this.canvas.getContext("2d", { alpha: false })!;
   private readonly figures: Figures;
 
@@ -48,8 +51,9 @@ export class Scene {
     drawUnits(frame, figures.byId.values());
     drawShots(frame, figures);
     this.effects.draw(c);
+    if (this.advised) drawAdvised(c, this.advised, 1 / camera.zoom);
     drawPointer(frame, source, commander);
-    this.minimap.draw(state, this.terrain, camera, this.effects);
+    this.minimap.draw(state, this.terrain, camera, this.effects, this.advised);
   }
 
   /** Follows the window's size, and returns the canvas's pixels for each CSS pixel. */

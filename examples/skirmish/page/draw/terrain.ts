@@ -9,7 +9,7 @@ import { makeSprite, type Sprite, stamp } from "./sprites.ts";
 
 export const SEA = "#12405c";
 const GROUND_PIXELS = 2048;
-const SHORE = 260;
+export const SHORE = 260;
 const CRYSTALS_A_FIELD = 22;
 
 /** Tells one round's island from the next, and a snapshot's copy of it from neither. */

@@ -27,7 +27,7 @@ export function updateOutcome({ state, tick, seat, match }: Source): void {
       seat === null || !scores.has(seat) ? "The battle is over" : winners.includes(seat) ? "Victory" : "Defeat";
     const names = new Intl.ListFormat("en").format(winners.map((winner) => nameOf(state, winner)));
     return [
-      create("h2", {}, verdict),
+      create("h2", { className: verdict === "Defeat" ? "bad" : "" }, verdict),
       create("p", {}, winners.length > 0 ? `${names} won ${HOW[by]}.` : "Nobody won."),
       scoreTable(state),
     ];

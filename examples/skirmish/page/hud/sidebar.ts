@@ -2,6 +2,7 @@
 import {
   CATALOGUE_NAMES,
   CATALOGUES,
+  type Catalogue,
   catalogueOf,
   isUnitKind,
   type Product,
@@ -24,17 +25,20 @@ const SHIFT_COUNT = 5;
 export class Sidebar {
   private readonly buttons = new Map<Product, HTMLButtonElement>();
   private colour: number | undefined;
+  private advised: HTMLElement | undefined;
 
   constructor(private readonly commander: Commander) {
     byId("lance").onclick = () => (commander.tool = "fire");
   }
 
-  update(): void {
+  /** `advised` is the product that the coach speaks of. */
+  update(advised: Product | undefined): void {
     const { source, tool } = this.commander;
     const army = ownArmy(source);
     document.body.classList.toggle("watching", !army);
     if (!army) {
-      redraw(byId("ledger"), [...source.state.scores], () => [scoreTable(source.state)]);
+      const table = scoreTable(source.state);
+      redraw(byId("ledger"), table.outerHTML, () => [table]);
       return;
     }
     if (army.colour !== this.colour) this.build(army.colour);
@@ -44,6 +48,8 @@ export class Sidebar {
     byId("power").classList.toggle("bad", !hasPower(army));
     byId("power").style.setProperty("--share", `${Math.min(1, army.powerUsed / (army.powerMade || 1))}`);
     for (const [type, button] of this.buttons) this.show(button, type, army, base);
+    for (const name of CATALOGUE_NAMES) byId(`cancel-${name}`).hidden = army.queues[name].types.length === 0;
+    this.pointOut(advised && this.buttons.get(advised));
     if (tool === "place" && !readyStructure(army)) this.commander.tool = null;
 
     const charge = Math.max(-1, ...base.filter(({ kind }) => kind === "uplink").map((uplink) => uplink.charge));
@@ -57,14 +63,32 @@ export class Sidebar {
     this.colour = colour;
     const sections = CATALOGUE_NAMES.map((name) => {
       const buttons = CATALOGUES[name].types.map((type) => this.buttonFor(type, colour));
-      return create("section", {}, create("h2", {}, name), ...buttons);
+      return create("section", {}, create("header", {}, create("h2", {}, name), this.cancelFor(name)), ...buttons);
     });
     byId("catalogues").replaceChildren(...sections);
   }
 
+  private pointOut(button: HTMLElement | undefined): void {
+    if (button === this.advised) return;
+    this.advised?.classList.remove("advised");
+    button?.classList.add("advised");
+    button?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    this.advised = button;
+  }
+
+  /** For fingers and keyboards, which have no right button. */
+  private cancelFor(name: Catalogue): HTMLButtonElement {
+    const button = create("button", { id: `cancel-${name}`, ariaLabel: `Cancel the last of the ${name}` }, "Cancel");
+    button.onclick = () => {
+      const type = ownArmy(this.commander.source)?.queues[name].types.at(-1);
+      if (type) this.commander.send("cancel", { type });
+    };
+    return button;
+  }
+
   private buttonFor(type: Product, colour: number): HTMLButtonElement {
     const spec = specOf(type);
-    const power = "power" in spec ? ` · ${spec.power > 0 ? "+" : ""}${spec.power} power` : "";
+    const power = "power" in spec ? ` · ${spec.power > 0 ? "+" : "−"}${Math.abs(spec.power)} power` : "";
     const parts = [iconOf(type, colour), create("span", {}, titleOf(type)), create("small"), create("b")];
     const button = create("button", { ariaLabel: titleOf(type), id: `make-${type}` }, ...parts);
     button.onclick = ({ shiftKey }) => this.press(type, shiftKey);

@@ -1,7 +1,7 @@
 // The armies, their time at the Spire, and alliances.
 import { areAllies, offers } from "../../rules/alliances.ts";
 import { isSpireOpen } from "../../rules/buildings.ts";
-import { RULES } from "../../rules/catalogue.ts";
+import { RULES, SECOND } from "../../rules/catalogue.ts";
 import { heldBySide } from "../../rules/rounds.ts";
 import type { Army } from "../../rules/state.ts";
 import { byId, create, redraw, setText } from "../dom.ts";
@@ -15,7 +15,7 @@ export function updateStandings(commander: Commander): void {
   const { state } = source;
   const armies = [...state.armies.values()];
   const list = byId("armies");
-  setText(byId("clock"), clock(source.tick - state.startedAt));
+  setText(byId("clock"), clock(SECOND * Math.floor((source.tick - state.startedAt) / SECOND)));
   setText(byId("goal"), goalOf(source));
   const key = armies.map(({ seat, colour }) => [nameOf(state, seat), colour]);
   redraw(list, key, () => armies.map((army) => rowFor(nameOf(state, army.seat), army)));

@@ -1,8 +1,10 @@
-import { distance, type Point } from "../../rules/geometry.ts";
+import { isLandmark } from "../../rules/catalogue.ts";
+import { distance, nearest, type Point } from "../../rules/geometry.ts";
 import type { Minimap } from "../draw/minimap.ts";
 import type { Commander } from "./commander.ts";
 
 export const DRAG_PIXELS = 8;
+const SNAP_PIXELS = 8;
 const [LEFT, RIGHT] = [0, 2];
 
 export const pointOf = (event: MouseEvent): Point => ({ x: event.offsetX, y: event.offsetY });
@@ -53,12 +55,18 @@ export function listenToMouse(field: HTMLElement, commander: Commander, signal: 
   );
 }
 
+/** A derrick is a few pixels wide on the minimap, so an engineer who is sent near one is sent to it. */
+function prizeNear({ units, source }: Commander, at: Point, reach: number): Point | undefined {
+  if (!units.some(({ kind }) => kind === "engineer")) return undefined;
+  return nearest(source.state.buildings.values(), at, (it) => isLandmark(it.kind) && distance(it, at) < reach);
+}
+
 export function listenToMinimap(minimap: Minimap, commander: Commander, signal: AbortSignal): void {
   const { canvas } = minimap;
   function press(event: PointerEvent): void {
     const at = minimap.toMap(event);
     if (event.button === RIGHT) {
-      commander.order(at);
+      commander.order(prizeNear(commander, at, SNAP_PIXELS * minimap.scale) ?? at);
     } else if (commander.tool && commander.tool !== "place") {
       commander.useTool(at);
     } else {
