@@ -1,9 +1,12 @@
+import { statSync, utimesSync } from "node:fs";
 import { stripVTControlCharacters } from "node:util";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { start } from "../cli/processes.ts";
 import { openWindow } from "./chromium.ts";
 
-test("the starter is multiplayer under its own dev server", async () => {
+const RULES = "examples/starter/src/game.ts";
+
+test("the starter is multiplayer under its own dev server, and an edit brings every tab back to the menu", async () => {
   const vite = start(process.execPath, ["../../node_modules/vite/bin/vite.js", "--port", "0"], "examples/starter");
   const port = stripVTControlCharacters((await vite.printed(/http:\S+\//))[0]).match(/:(\d+)/)![1];
   const openTab = await openWindow();
@@ -22,4 +25,15 @@ test("the starter is multiplayer under its own dev server", async () => {
     .click({ position: { x: width / 2, y: height / 2 } });
   const goalOfBo = () => ada.evaluate(() => document.querySelector("lockstride-match").match.state.ships.get(1).goal);
   await expect.poll(goalOfBo, { timeout: 20_000 }).toEqual({ x: expect.closeTo(800, -1), y: expect.closeTo(500, -1) });
+
+  // To Vite this is a saved file. Nobody is left to hold the match, so no tab may wait for it.
+  const reloads = [ada, bo].map((tab) => tab.waitForEvent("load"));
+  const { atime, mtime } = statSync(RULES);
+  onTestFinished(() => utimesSync(RULES, atime, mtime));
+  utimesSync(RULES, atime, new Date());
+  await Promise.all(reloads);
+  for (const tab of [ada, bo]) {
+    expect(new URL(tab.url()).search).toBe("");
+    await tab.getByRole("button", { name: "Host a game" }).waitFor();
+  }
 });

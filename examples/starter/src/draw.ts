@@ -27,7 +27,11 @@ export function draw(match: Match<typeof game>, pen: CanvasRenderingContext2D): 
     pen.fillStyle = "#ffd45e";
     for (const { x, y } of match.state.stars) pen.fillText("★", x, y);
 
-    pen.font = "26px system-ui, sans-serif";
+    // Text keeps its size on the screen, however small the field is shown.
+    const textSize = (16 * WIDTH) / pen.canvas.clientWidth;
+    pen.font = `${textSize}px system-ui, sans-serif`;
+    pen.fillStyle = "#8792ad";
+    pen.fillText(`Click to fly. ${match.options.starsToWin} stars win.`, WIDTH / 2, HEIGHT - textSize);
     for (const { seat, name } of match.players) {
       const ship = match.state.ships.get(seat);
       if (!ship) continue;
@@ -36,7 +40,8 @@ export function draw(match: Match<typeof game>, pen: CanvasRenderingContext2D): 
       const y = from.y + (ship.y - from.y) * match.alpha;
       pen.fillStyle = `hsl(${(200 + seat * 137) % 360} 80% 65%)`;
       disc(pen, { x, y }, 22);
-      pen.fillText(`${name} · ${ship.score}`, x, y - 44);
+      const label = `${seat === match.seat ? "You" : name} · ${ship.score}`;
+      pen.fillText(label, x, y < HEIGHT / 4 ? y + 22 + textSize : y - 22 - textSize);
       // An order takes a round trip to run. Until then it is pending, and can be shown at once.
       if (seat === match.seat) disc(pen, match.pending.findLast((it) => it.name === "fly")?.args ?? ship.goal, 6);
     }

@@ -1,4 +1,5 @@
 // Joins the screens, the mouse and the drawing to a match.
+/// <reference types="vite/client" />
 import "lockstride/ui";
 import type { Match } from "lockstride";
 import type { LockstrideMenu } from "lockstride/ui";
@@ -14,6 +15,8 @@ menu.game = game;
 menu.coordinator = COORDINATOR.replace("{host}", location.hostname);
 menu.hostOptions = { visibility: "public" };
 menu.addEventListener("lockstride-match", ({ detail: match }) => play(match));
+// Saving a file reloads every tab at once, with code that the match was not begun with. So they leave it first.
+import.meta.hot?.on("vite:beforeFullReload", () => menu.reset());
 
 function play(match: Match<typeof game>): void {
   const isPlaying = () => match.status === "running" && match.seat !== null;
