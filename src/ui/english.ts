@@ -193,6 +193,7 @@ export const english = {
   inSync: "In sync",
   differs: "Differs",
   hostDecides: "The host decides how to go on.",
+  repaired: "That is repaired automatically, and play goes on.",
   repair: "Repair",
   repairHint: "Those who differ get the game of those in sync.",
   playApart: "Play on apart",

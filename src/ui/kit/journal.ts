@@ -18,6 +18,8 @@ export class Journal {
   /** Until the player dismisses it. */
   report: DesyncReport | undefined;
   closedBy: LockstrideError | undefined;
+  /** Then a desync waits for the master, and is not repaired by itself. */
+  hasHalted: boolean;
   hasOfferedInvitation = false;
 
   /** The first call begins it. */
@@ -27,6 +29,10 @@ export class Journal {
   }
 
   private constructor(match: AnyMatch) {
+    this.hasHalted = match.status === "out-of-sync";
+    match.on("status", (status) => {
+      this.hasHalted ||= status === "out-of-sync";
+    });
     match.on("chat", (line) => {
       const names = line.to && new Map(match.players.map(({ seat, name }) => [seat, name]));
       this.lines.push({ ...line, addressees: line.to?.map((seat) => ({ seat, name: names?.get(seat) })) });

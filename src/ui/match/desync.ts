@@ -37,7 +37,10 @@ export class LockstrideDesync extends MatchScreen {
       journal.report = undefined;
       this.update();
     };
-    const close = () => html`<div class="actions">${button(texts.close, dismiss, "small")}</div>`;
+    const close = () => html`<div class="row">
+      <p class="grow good">${journal.hasHalted || match.status === "closed" ? nothing : texts.repaired}</p>
+      ${button(texts.close, dismiss, "small")}
+    </div>`;
     const body = () =>
       html`${report && findings(report)}${alertLine(this.failure)}${isHalted ? this.#choices(match) : close()}`;
     return dialog({ title: isHalted ? texts.outOfSync : report !== undefined && texts.wasOutOfSync, body });

@@ -2,7 +2,7 @@ export const MATCH_STYLES = `
   :host { display: contents; }
   .frame { position: fixed; inset: var(--lockstride-inset, 0); z-index: 1000; display: grid; gap: .6em; padding: .75em; pointer-events: none;
     grid-template: "toolbar toolbar toolbar" auto ". news panel" minmax(0, 1fr) "chat chat ." auto / minmax(0, 1fr) minmax(0, auto) minmax(23em, 1fr); }
-  .toolbar { grid-area: toolbar; flex-wrap: wrap; justify-content: end; gap: .35em; }
+  .toolbar { grid-area: toolbar; container-type: inline-size; flex-wrap: wrap; justify-content: end; gap: .35em; }
   .toolbar button, ::slotted([slot="toolbar"]) { min-height: 2.3em; padding: 0 .75em; background: var(--_surface); pointer-events: auto; }
   .toolbar button[aria-expanded="true"] { border-color: var(--_accent); color: var(--_accent); }
   .watching { padding: .35em .9em; background: var(--_surface); font-size: 1em; }
@@ -35,4 +35,4 @@ export const MATCH_STYLES = `
     .frame.lobby { grid-template: "toolbar" max-content "invite" max-content "lobby" max-content "chat" max-content / minmax(0, 1fr); gap: .75em; padding-top: .75em; }
     .lobby:not(:has(.invite)) .chat { grid-row-start: chat; }
   }
-  @media (max-width: 560px) { .frame:not(.lobby) .toolbar .label { display: none; } }`;
+  @container (max-width: 50em) { .frame:not(.lobby) .toolbar .label { display: none; } }`;

@@ -26,6 +26,12 @@ test("texts, theme and the match itself are replaced in what is already shown", 
   await hasStatus(page, "running");
   expect(await page.evaluate(() => match.options.goal)).toBe(42);
 
+  const leaveLabel = buttonOf(page, "Leave").getByText("Leave");
+  expect(await leaveLabel.isVisible()).toBe(true);
+  await page.evaluate(() => document.documentElement.style.setProperty("--lockstride-inset", "0 60% 0 0"));
+  expect(await leaveLabel.isVisible(), "the toolbar folds by the room that it has").toBe(false);
+  await page.evaluate(() => document.documentElement.style.removeProperty("--lockstride-inset"));
+
   // In a small window, chat takes no room from a panel, and a notice does not cover it.
   await page.setViewportSize({ width: 375, height: 400 });
   await page.evaluate(() => {

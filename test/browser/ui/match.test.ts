@@ -178,6 +178,7 @@ test("a lost connection shows the countdown and the vote, and a desync the sides
   await hasStatus(bo, "running");
   expect(await bo.evaluate(() => match.state.total)).toBe(0);
   await picture(bo, "repaired");
+  expect(await bo.getByText("repaired automatically").count()).toBe(0);
   const dismiss = (page: Page) =>
     dialogOf(page, "The match was out of sync").getByRole("button", { name: "Close" }).click();
   for (const page of [ada, bo]) await dismiss(page);
@@ -243,6 +244,8 @@ test("the game keeps its pointer and keys, and an offline match is opened, copie
   const bo = await openTab(link);
   await hasStatus(bo, "running");
 
+  await bo.evaluate(() => Object.assign(match.state, { total: 5 }));
+  await sees(bo, "repaired automatically");
   await bo.evaluate(() => match.impair({ latency: 120, loss: 0.1 }));
   await bo.evaluate(() => match.send("add", { amount: 1 }));
   await press(bo, "Network");
