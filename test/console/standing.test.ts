@@ -137,6 +137,18 @@ test("a ban holds at the door while it is being stored, and play goes on meanwhi
   expect([replies, b.closedWith]).toEqual([["b was banned."], "banned"]);
 });
 
+test("joining reads no ban but the joiner's own, so a long ban list does not slow it", async () => {
+  const table = new Table();
+  const { bans } = LiveMatch.machineOf(await table.host({ dedicated: true })).lists;
+  const read = new Set();
+  const watched = (ban) => new Proxy(ban, { get: (_, field) => read.add(ban.name) && ban[field] });
+  for (const name of ["Eve", "Mallory", "Zed"]) bans.add(watched({ name, reason: "" }));
+  read.clear();
+  await table.join("b");
+  await expect(table.join("x", { name: "mALLORY" })).rejects.toMatchObject({ code: "banned" });
+  expect([...read]).toEqual(["Mallory"]);
+});
+
 test("passing guests, however many, push out neither an account's seat nor a regular's", () => {
   const seats = Array.from({ length: MAX_FORMER_SEATS + 1 }, (_, n) => ({
     ...newSeat(n, `p${n}`, {}),

@@ -24,7 +24,9 @@ describe("joining a running match", () => {
     const game = diaryGame({
       setup: () => ({ comings: [], units: [], map: new Map(range(5).map((key) => [key, { key }])), zero: 0 }),
       step(state, ctx) {
-        const key = ctx.random.int(0, 4);
+        // Only before the join, or play would mend what the snapshot had lost.
+        if (ctx.tick > 3) return;
+        const key = [3, 0, 2][ctx.tick - 1];
         state.last = state.map.get(key);
         state.map.delete(key);
         state.map.set(key, state.last);
@@ -32,10 +34,10 @@ describe("joining a running match", () => {
       },
     });
     const table = new Table({}, game);
-    const [a, b] = await table.seat(2);
-    a.pause();
+    await table.host();
     await table.advance(500);
-    expect([...b.state.map.keys()]).toEqual([...a.state.map.keys()]);
+    const b = await table.join("b");
+    expect([...b.state.map.keys()]).toEqual([1, 4, 3, 0, 2]);
     expect(b.state.zero).toBe(-0);
     expect(b.state.last).toBe([...b.state.map.values()].at(-1));
   });

@@ -159,9 +159,13 @@ describe("a match in flow pacing", () => {
     }
   });
 
-  test.each(["a", "b"])("play goes on evenly after the clock of machine %s jumps", async (name) => {
+  test.each([
+    ["a", "the host", false],
+    ["a", "a server", true],
+    ["b", "a player", false],
+  ])("play goes on evenly after the clock of machine %s, %s, jumps", async (name, _, dedicated) => {
     const table = new Table();
-    const [a, b] = await table.seat(3);
+    const [a, b] = await table.seat(3, { dedicated });
     const { tick } = a;
     table.machine(name).jumpClock(3_600_000);
     await table.advance(5000);
@@ -169,8 +173,20 @@ describe("a match in flow pacing", () => {
     const since = table.network.now;
     expect((await measureDelays(table, b, 20))[19]).toBeLessThan(175);
     expect(longestGap(b, since)).toBeLessThan(65);
-    expect(b.players.map(({ connected }) => connected)).toEqual([true, true, true]);
-    expect(b.master).toBe(0);
+    expect(b.players.map(({ connected }) => connected)).toEqual(dedicated ? [true, true] : [true, true, true]);
+    expect(b.master).toBe(a.seat);
+  });
+
+  test.each(["a", "b"])("machine %s gives nobody up when its clock jumps before its network is back", async (name) => {
+    const table = new Table();
+    const [, b] = await table.seat(3);
+    table.machine(name).disconnect();
+    await table.advance(100);
+    table.machine(name).jumpClock(3_600_000);
+    await table.advance(300);
+    table.machine(name).reconnect();
+    await table.advance(3000);
+    expect([b.master, b.state.comings.length, b.heard.status]).toEqual([0, 3, []]);
   });
 });
 

@@ -169,6 +169,18 @@ test("coming back in the second hour is as quick as in the first minute, and a l
   await table.expectInSync([a, b]);
 });
 
+test("a machine that would take long to run the turns that it missed gets a snapshot instead", async () => {
+  const table = new Table();
+  const a = await table.host();
+  const b = await table.join("b", {}, a, table.slowGame("b", 20));
+  await table.advance(1000);
+  table.machine("b").disconnect();
+  await table.advance(30_000);
+  table.machine("b").reconnect();
+  expect(await table.until(() => b.status === "running")).toBeLessThan(2000);
+  expect(b.heard.reset).toHaveLength(1);
+});
+
 test("a player who hears the master but is not heard shows as reconnecting, and recovers", async () => {
   const table = new Table();
   const [a, b] = await table.seat(3);
