@@ -10,7 +10,8 @@ export const x25519 = /* @__PURE__ */ montgomery({
   P,
   type: "x25519",
   powPminus2: (x) => pow(x, P - 2n, P),
-  adjustScalarBytes(scalar) {
+  adjustScalarBytes(bytes) {
+    const scalar = new Uint8Array(bytes);
     scalar[0]! &= 248;
     scalar[31]! &= 127;
     scalar[31]! |= 64;
