@@ -14,7 +14,10 @@ export interface Setting {
   set(value: string): void;
 }
 
-/** Runs a console line with an admin's rights, and resolves to the reply. `door` says who asked, for the log. */
+/**
+ * Runs a console line with an admin's rights, and resolves to the reply. A refusal rejects, as `not-allowed`.
+ * `door` says who asked, for the log.
+ */
 export type OperatorConsole = (line: string, door: string) => Promise<string>;
 
 /** What a dedicated server adds to a match. None of it is public. */
