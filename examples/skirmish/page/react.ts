@@ -42,8 +42,11 @@ export function react(event: GameEvent, source: Source, { effects, terrain }: Sc
       break;
     case "captured": {
       effects.capture(event, BUILDINGS[event.kind].radius, colour);
+      const article = /^[aeiou]/.test(event.kind) ? "an" : "a";
       const what =
-        event.kind === "spire" ? "the Spire" : `${event.from === seat && seat !== null ? "your" : "a"} ${event.kind}`;
+        event.kind === "spire"
+          ? "the Spire"
+          : `${event.from === seat && seat !== null ? "your" : article} ${event.kind}`;
       if (!isOwn && event.kind !== "spire" && (event.from !== seat || seat === null)) break;
       effects.ping(event, colour);
       say(`${who} captured ${what}.`, isOwn ? "good" : "bad");
