@@ -142,18 +142,16 @@ export class Attendance {
   }
 
   private entryOf(seat: Seat, now: number): PresenceEntry {
-    const { machine, master } = this;
-    const member = master.members.get(seat.fingerprint);
-    const isOwn = seat.fingerprint === machine.fingerprint;
+    const { fingerprint, runner } = this.machine;
+    const member = this.master.members.get(seat.fingerprint);
+    const isOwn = seat.fingerprint === fingerprint;
     return {
       seat: seat.seat,
       ...this.standingOf(seat, now),
       roundTripMs: toMeasure(member?.link.rttMs ?? 0),
       lossPercent: Math.round(100 * (member?.link.loss ?? 0)),
-      delayMs: isOwn ? toMeasure(machine.runner.delayMs) : (member?.vitals.delayMs ?? 0),
-      simulationTenthsMs: isOwn
-        ? toMeasure(10 * machine.runner.simulationMs)
-        : (member?.vitals.simulationTenthsMs ?? 0),
+      delayMs: isOwn ? toMeasure(runner.delayMs) : (member?.vitals.delayMs ?? 0),
+      simulationTenthsMs: isOwn ? toMeasure(10 * runner.simulationMs) : (member?.vitals.simulationTenthsMs ?? 0),
     };
   }
 }

@@ -107,17 +107,10 @@ function worldShape(rules: Rulebook) {
 export function encodeWorld(world: World): Uint8Array {
   const { rules } = world.context;
   return write(worldShape(rules), {
-    seed: world.seed,
-    checksum: world.checksum,
+    ...world,
     options: world.controls.options,
     seats: world.roster.all,
     nextSeat: world.roster.nextSeat,
-    turn: world.turn,
-    loadedTurn: world.loadedTurn,
-    ledFromTick: world.ledFromTick,
-    elapsedMs: world.elapsedMs,
-    bars: world.bars,
-    controls: world.controls,
     deferred: [...world.deferred.all],
     simulation: world.simulation && encodeState(world.simulation.data(), rules.classes),
   });
@@ -149,15 +142,10 @@ export function decodeWorld(bytes: Uint8Array, context: WorldContext): World {
   return world;
 }
 
-export function encodeLoad(
-  { seed, checksum, options, roster, entering, simulation }: Load,
-  rules: Rulebook,
-): Uint8Array {
+export function encodeLoad({ roster, entering, simulation, ...game }: Load, rules: Rulebook): Uint8Array {
   return compress(
     write(loadShape(rules), {
-      seed,
-      checksum,
-      options,
+      ...game,
       seats: roster.all,
       nextSeat: roster.nextSeat,
       entering: entering.map(({ seat }) => seat),
@@ -171,7 +159,7 @@ export function decodeLoad(bytes: Uint8Array, { rules }: WorldContext): Load {
   const roster = rosterOf(fields.seats, fields.nextSeat);
   const entering = fields.entering.flatMap((seat) => roster.heldAt(seat) ?? []);
   const simulation = decodeSimulation(fields.simulation, rules);
-  return { seed: fields.seed, checksum: fields.checksum, options: fields.options, roster, entering, simulation };
+  return { ...fields, roster, entering, simulation };
 }
 
 const CONTENT_SHAPE = {

@@ -153,7 +153,7 @@ export function runSystemCommand(world: World, author: Seat | undefined, command
       return;
     }
     case "bar": {
-      const bar = { key: command.key, account: command.account, untilMs: Math.round(world.elapsedMs) + KICK_BAR_MS };
+      const bar = { ...command, untilMs: Math.round(world.elapsedMs) + KICK_BAR_MS };
       world.bars = [...world.bars.filter(({ untilMs }) => untilMs > world.elapsedMs), bar].slice(-MAX_BARS);
       return;
     }

@@ -65,6 +65,12 @@ function settingsOf(request: Request): Sealed[] {
     get: () => `${charter().house[rule]}`,
     set: (value) => amendHouse({ [rule]: readFlag(value) }),
   });
+  /** 0 stands for no limit. */
+  const limit = (field: "maxPlayers" | "uploadSlots", name: string): Sealed => ({
+    names: [name],
+    get: () => `${charter()[field] % MAX_PLAYERS}`,
+    set: (value) => master.house.amend({ [field]: readNumber(value, 0, MAX_PLAYERS) || MAX_PLAYERS }),
+  });
   const reservation = (right: "adminsOnly" | "onlyAdminsPause", ...names: [string, ...string[]]): Sealed => ({
     names,
     get: () => `${machine.world!.controls[right]}`,
@@ -81,11 +87,7 @@ function settingsOf(request: Request): Sealed[] {
       get: () => (charter().passwordKey ? "set" : "none"),
       set: (value) => master.house.amend({ passwordKey: value ? passwordKey(value) : undefined }),
     },
-    {
-      names: ["max-players"],
-      get: () => `${charter().maxPlayers % MAX_PLAYERS}`,
-      set: (value) => master.house.amend({ maxPlayers: readNumber(value, 0, MAX_PLAYERS) || MAX_PLAYERS }),
-    },
+    limit("maxPlayers", "max-players"),
     houseFlag("returnersExceedLimit", "ignore-player-limit-for-returning-players"),
     {
       names: ["require-user-verification"],
@@ -96,11 +98,7 @@ function settingsOf(request: Request): Sealed[] {
         amendHouse({ verifiedOnly });
       },
     },
-    {
-      names: ["max-upload-slots"],
-      get: () => `${charter().uploadSlots % MAX_PLAYERS}`,
-      set: (value) => master.house.amend({ uploadSlots: readNumber(value, 0, MAX_PLAYERS) || MAX_PLAYERS }),
-    },
+    limit("uploadSlots", "max-upload-slots"),
     {
       names: ["max-upload-speed", "max-upload-in-kilobytes-per-second"],
       get: () => `${(charter().uploadBytesPerSecond ?? 0) / KILOBYTE}`,

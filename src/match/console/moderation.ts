@@ -22,12 +22,9 @@ export const MODERATION_COMMANDS: CommandTable = {
       const { name, key } = readPresent(request);
       const reason = readReason(request);
       spareHost(request, key);
-      const farewell = {
-        code: "kicked",
-        reason: `You were kicked by an admin${reason ? `: ${reason}` : "."}`,
-      } as const;
-      request.master.remove(key, "kicked", true, farewell);
-      return `${name} was kicked${reason ? `: ${reason}` : "."}`;
+      const ending = reason ? `: ${reason}` : ".";
+      request.master.remove(key, "kicked", true, { code: "kicked", reason: `You were kicked by an admin${ending}` });
+      return `${name} was kicked${ending}`;
     },
   },
   ban: {
@@ -94,12 +91,12 @@ export const MODERATION_COMMANDS: CommandTable = {
     help: "Keeps a player from chatting",
     access: "admins",
     async run(request) {
-      const { muted } = request.machine.lists;
+      const { lists } = request.machine;
       const { name, known, key } = readOnlyName(request);
       if (!known) throw refusal(`Nobody called ${describe(name)} has played here. /players lists who is here.`);
       spareHost(request, key);
-      if (request.machine.lists.isMuted(known)) throw refusal(`${name} is muted already.`);
-      add(request, muted, { name, key });
+      if (lists.isMuted(known)) throw refusal(`${name} is muted already.`);
+      add(request, lists.muted, { name, key });
       return `${name} was muted.${await keep(request, "muted")}`;
     },
   },
@@ -155,14 +152,14 @@ export const MODERATION_COMMANDS: CommandTable = {
     async run(request) {
       const { lists } = request.machine;
       const { words } = request;
-      const word = words.take("get", "list", "add", "remove", "enable", "on", "disable", "off", "clear");
-      const action = word === "list" ? "get" : word === "on" ? "enable" : word === "off" ? "disable" : word;
+      const action = words.take("add", "remove", "enable", "on", "disable", "off", "clear");
       if (action === "add" || action === "remove") return changeAllowed(request, action);
+      if (!action) words.take("get", "list");
       if (words.unread !== "") throw misuse("That is not something that the whitelist does.");
-      if (action === "enable" || action === "disable") lists.isAllowListOn = action === "enable";
       if (action === "clear") for (const person of lists.allowed.entries) lists.allowed.remove(person);
+      else if (action) lists.isAllowListOn = action === "enable" || action === "on";
       const title = `The whitelist is ${lists.isAllowListOn ? "enabled" : "disabled"}`;
-      const warning = action && action !== "get" ? await keep(request, "allowed") : "";
+      const warning = action ? await keep(request, "allowed") : "";
       return (
         latest(
           title,

@@ -70,7 +70,7 @@ export class Camera {
     }
 
     const hollow = { ...game.simulation, state: {} };
-    const frame = encodeWorld(Object.create(world, { simulation: { value: { data: () => hollow } } }));
+    const frame = encodeWorld({ ...world, simulation: { data: () => hollow } } as World);
     const hollowSave = encodeSave(rules, { ...game, simulation: hollow }, {});
     const [saveOrigin, seats] = decodeWholeFile("save", hollowSave, SAVE_RECORDS);
     const plain = encodeState(game.simulation, rules.classes);
