@@ -22,7 +22,14 @@ export class ByteWriter {
   }
 
   u32(value: number): this {
-    return this.u16(value).u16(value >>> 16);
+    this.reserve(4);
+    const { buffer, length } = this;
+    buffer[length] = value;
+    buffer[length + 1] = value >>> 8;
+    buffer[length + 2] = value >>> 16;
+    buffer[length + 3] = value >>> 24;
+    this.length += 4;
+    return this;
   }
 
   /** LEB128, for whole numbers from 0 to 2^53 - 1. */

@@ -6,21 +6,39 @@ import { explainInvalid } from "./validity.ts";
 
 export { MAX_SNAPSHOT_BYTES } from "./limits.ts";
 
-/**
- * V8 discards optimised code once it has collected the last object of a class that the code handles, and the next
- * snapshot then takes several times as long. One small encoder that stays alive prevents that.
- */
+const REHEARSALS = 10;
+/** V8 discards optimised code once it has collected the last object of a class that the code handles. */
 let survivor: Encoder | undefined;
+
+/**
+ * A large state is mostly one kind of object. V8 would optimise the encoder for that kind alone, give up on the root of
+ * the next snapshot, and take longer than a tick over it. So it is first shown some of every kind.
+ */
+function rehearse(classes: ClassRegistry): Encoder {
+  const values = [0, 200, 1e6, 2 ** 40, -1, 0.5, 0.1, Number.NaN, "a", "a", true, null, undefined];
+  const objects = values.map((value, index) => ({ [`key${index}`]: value, values }));
+  const sample = [
+    objects,
+    objects,
+    [0],
+    [0.5],
+    [{ a: 0 }, { a: 0 }],
+    new Map([[0, 0]]),
+    new Set(),
+    new Uint8Array(2048),
+  ];
+  const encoder = new Encoder(classes);
+  for (let round = 0; round < REHEARSALS; round++) new Encoder(classes).run(sample);
+  encoder.run(sample);
+  return encoder;
+}
 
 /**
  * The state as bytes. Equal states give equal bytes on every engine.
  * Throws `invalid-state`, naming the path, for a value that a state cannot hold.
  */
 export function encodeState(value: unknown, classes: ClassRegistry): Uint8Array {
-  if (!survivor) {
-    survivor = new Encoder(classes);
-    survivor.run([{ a: 0 }, { b: 0 }]);
-  }
+  if (!survivor) survivor = rehearse(classes);
   try {
     return new Encoder(classes).run(value);
   } catch (failure) {
