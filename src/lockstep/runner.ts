@@ -1,5 +1,6 @@
 import { LockstrideError } from "../base/errors.ts";
 import type { Refusal } from "../base/rules.ts";
+import type { Transferred } from "./events.ts";
 import type { Machine } from "./machine.ts";
 import { Refusals } from "./refusals.ts";
 import { TurnLog } from "./turn-log.ts";
@@ -35,12 +36,12 @@ export class Runner implements WorldObserver {
   }
 
   /** Goes on from a snapshot. `log` must hold the snapshot's turn. */
-  install(world: World, log: TurnLog): void {
+  install(world: World, log: TurnLog, transferred?: Transferred): void {
     this.world = world;
     this.log = log;
     log.markRun(world.turn, world.simulation?.tick ?? 0, world.checksum);
     this.machine.witness.forgetTraces();
-    this.machine.events.replaced(true);
+    this.machine.events.replaced(true, transferred);
     this.changed();
     this.machine.flush();
   }

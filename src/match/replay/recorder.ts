@@ -1,5 +1,7 @@
+import type { Alarm } from "../../base/alarm.ts";
 import { LockstrideError, messageOf } from "../../base/errors.ts";
 import type { Storage } from "../../base/platform.ts";
+import type { Transferred } from "../../lockstep/events.ts";
 import type { Machine } from "../../lockstep/machine.ts";
 import { encodeContent, encodeWorld } from "../../lockstep/world/snapshot.ts";
 import type { World } from "../../lockstep/world/world.ts";
@@ -26,6 +28,8 @@ type Jump = Pick<Keyframe, "undoesFromTick" | "foundWrongAtTick">;
 export class Recorder {
   private readonly shelf: Shelf | undefined;
   private readonly spacing = new KeyframeSpacing();
+  /** Takes a keyframe after the tick has been sent and shown, so that it uses the wait for the next one. */
+  private readonly afterTick: Alarm;
   private tape: Tape | undefined;
   /** The game being recorded, by the turn that loaded it. */
   private loadedTurn: number | undefined;
@@ -43,18 +47,21 @@ export class Recorder {
     storage: Storage | undefined,
   ) {
     this.shelf = storage && new Shelf(machine, storage);
+    this.afterTick = machine.alarm(() => {
+      if (this.continues(machine.world!) && this.spacing.isDue) this.takeKeyframe(machine.world!, {});
+    });
   }
 
   /** A turn that replaces the state has not ended yet, so that case is left to `ran`. */
-  replaced(bySnapshot: boolean): void {
+  replaced(bySnapshot: boolean, transferred?: Transferred): void {
     const world = this.machine.world!;
-    if (!bySnapshot || !this.continues(world)) return;
+    if (!bySnapshot || !this.continues(world, transferred)) return;
     const { tick } = world.simulation!;
     // Under another master, the two timelines part where the later of the two took over.
     const partedAtTick = world.ledFromTick === this.ledFromTick ? tick : Math.max(world.ledFromTick, this.ledFromTick);
     const { testimony } = this.machine.witness;
     const foundWrongAtTick = testimony && Math.min(this.tick, this.machine.witness.capturedAtTick);
-    this.takeKeyframe(world, { undoesFromTick: Math.min(tick, partedAtTick), foundWrongAtTick });
+    this.takeKeyframe(world, { undoesFromTick: Math.min(tick, partedAtTick), foundWrongAtTick }, transferred);
   }
 
   ran(turn: Uint8Array): void {
@@ -68,7 +75,7 @@ export class Recorder {
     if (isTick) this.spacing.noteTick(this.machine.runner.simulationMs);
 
     if (this.unfinished) this.compress(1 + this.unfinished.keyframe.world.length / BYTES_PER_EXTRA_STEP);
-    else if (this.spacing.isDue) this.takeKeyframe(world, {});
+    else if (this.spacing.isDue) this.afterTick.ringIn(0);
     else if (this.shelf && this.machine.now() - this.writtenAt >= WRITE_EVERY_MS) this.flush();
   }
 
@@ -82,12 +89,13 @@ export class Recorder {
 
   async close(): Promise<void> {
     this.isClosed = true;
+    this.afterTick.stop();
     this.flush();
     await this.shelf?.end();
   }
 
   /** Whether the world holds the game being recorded. If it holds another, this begins that one's replay. */
-  private continues(world: World): boolean {
+  private continues(world: World, transferred?: Transferred): boolean {
     const loadedTurn = world.simulation && world.loadedTurn;
     if (this.isClosed) return false;
     if (loadedTurn === this.loadedTurn) return loadedTurn !== undefined && this.tape !== undefined;
@@ -103,20 +111,22 @@ export class Recorder {
     ];
     this.tape = new Tape(opening, this.shelf ? MAX_SPARE_MEMORY_BYTES : MAX_MEMORY_BYTES);
     this.shelf?.begin(opening);
-    if (!this.takeKeyframe(world, {})) this.tape = undefined;
+    if (!this.takeKeyframe(world, {}, transferred)) this.tape = undefined;
     return false;
   }
 
-  private takeKeyframe(world: World, jump: Jump): boolean {
+  private takeKeyframe(world: World, jump: Jump, transferred?: Transferred): boolean {
     this.flush();
-    const bytes = this.encode(world);
-    this.spacing.noteKeyframe(bytes?.length ?? 0);
+    // Encoding a large world again would hold up the joiner that has just decoded it.
+    const ready = transferred && transferred.plainBytes >= LEAST_COMPRESSED_BYTES ? transferred : undefined;
+    const bytes = ready?.compressed ?? this.encode(world);
+    this.spacing.noteKeyframe(ready?.plainBytes ?? bytes?.length ?? 0);
     if (!bytes) return false;
     this.tick = world.simulation!.tick;
     this.ledFromTick = world.ledFromTick;
     this.turns = new TurnWriter(this.tick);
-    const keyframe = { ...jump, tick: this.tick, compressed: false, world: bytes };
-    if (bytes.length < LEAST_COMPRESSED_BYTES) this.storeKeyframe(keyframe);
+    const keyframe = { ...jump, tick: this.tick, compressed: ready !== undefined, world: bytes };
+    if (ready || bytes.length < LEAST_COMPRESSED_BYTES) this.storeKeyframe(keyframe);
     else this.unfinished = { keyframe, compressor: new Compressor(bytes) };
     return true;
   }
