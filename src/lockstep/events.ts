@@ -1,12 +1,6 @@
 import type { LockstrideError } from "../base/errors.ts";
 import type { Message } from "../wire/messages.ts";
 
-/** A world as it came from the master. */
-export interface Transferred {
-  readonly plainBytes: number;
-  readonly compressed: Uint8Array;
-}
-
 /**
  * What a machine tells the match above it. The calls come in the middle of its work, so the receiver only takes
  * note, and calls the game's listeners in `flush`, when everything is in order again.
@@ -15,7 +9,7 @@ export interface MachineEvents {
   /** A turn has run; `tick` is given if it was one. */
   ran(turn: Uint8Array, tick: number | undefined): void;
   /** The game's state is a new object. `bySnapshot` is false when a turn replaced it. */
-  replaced(bySnapshot: boolean, transferred?: Transferred): void;
+  replaced(bySnapshot: boolean): void;
   emitted(event: unknown): void;
   rejected(name: string, args: unknown, reason: string): void;
   /** Seats, options or presence may have changed. */

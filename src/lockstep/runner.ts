@@ -1,6 +1,5 @@
 import { LockstrideError } from "../base/errors.ts";
 import type { Refusal } from "../base/rules.ts";
-import type { Transferred } from "./events.ts";
 import type { Machine } from "./machine.ts";
 import { Refusals } from "./refusals.ts";
 import { TurnLog } from "./turn-log.ts";
@@ -36,12 +35,12 @@ export class Runner implements WorldObserver {
   }
 
   /** Goes on from a snapshot. `log` must hold the snapshot's turn. */
-  install(world: World, log: TurnLog, transferred?: Transferred): void {
+  install(world: World, log: TurnLog): void {
     this.world = world;
     this.log = log;
     log.markRun(world.turn, world.simulation?.tick ?? 0, world.checksum);
     this.machine.witness.forgetTraces();
-    this.machine.events.replaced(true, transferred);
+    this.machine.events.replaced(true);
     this.changed();
     this.machine.flush();
   }

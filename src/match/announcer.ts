@@ -5,7 +5,7 @@ import { Switchboard } from "../connect/switchboard.ts";
 import type { Rulebook } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
 import { copyValues } from "../game/values.ts";
-import type { MachineEvents, Transferred } from "../lockstep/events.ts";
+import type { MachineEvents } from "../lockstep/events.ts";
 import { Machine, type Occupant } from "../lockstep/machine.ts";
 import type { Message } from "../wire/messages.ts";
 import { callSafely, Listeners } from "./listeners.ts";
@@ -74,8 +74,8 @@ export class Announcer implements MachineEvents {
     if (tick !== undefined) this.listeners.add("tick", tick);
   }
 
-  replaced(bySnapshot: boolean, transferred?: Transferred): void {
-    this.recorder.replaced(bySnapshot, transferred);
+  replaced(bySnapshot: boolean): void {
+    this.recorder.replaced(bySnapshot);
     if (this.machine.world!.simulation) this.listeners.add("reset");
   }
 

@@ -14,11 +14,10 @@ export function installSnapshot(machine: Machine, message: Message<"snapshot">):
   const { turn, history, hash, world: bytes, refused } = message;
   if (!equalBytes(machine.content.hash, machine.charter!.contentHash)) fail("snapshot", "its content is missing");
   if (!equalBytes(sha256(bytes), hash)) fail("snapshot", "its hash is wrong");
-  const plain = readOrFail("snapshot", () => decompress(bytes));
-  const world = readOrFail("snapshot", () => decodeWorld(plain, machine.worldContext));
+  const world = readOrFail("snapshot", () => decodeWorld(decompress(bytes), machine.worldContext));
   if (world.turn !== turn) fail("snapshot", "it is of another turn than it says");
   machine.runner.refusals = new Refusals(refused);
-  machine.runner.install(world, new TurnLog(turn, history), { plainBytes: plain.length, compressed: bytes });
+  machine.runner.install(world, new TurnLog(turn, history));
 }
 
 export function readOrFail<T>(what: string, read: () => T): T {

@@ -1,7 +1,6 @@
 import type { Alarm } from "../../base/alarm.ts";
 import { LockstrideError, messageOf } from "../../base/errors.ts";
 import type { Storage } from "../../base/platform.ts";
-import type { Transferred } from "../../lockstep/events.ts";
 import type { Machine } from "../../lockstep/machine.ts";
 import { encodeContent, encodeWorld } from "../../lockstep/world/snapshot.ts";
 import type { World } from "../../lockstep/world/world.ts";
@@ -19,7 +18,7 @@ const MAX_SPARE_MEMORY_BYTES = 8 * 2 ** 20;
 const WRITE_EVERY_MS = 1000;
 /** Compressing less than this costs more than it saves. */
 const LEAST_COMPRESSED_BYTES = 2048;
-/** Each turn compresses one more block for every so many bytes, so that any keyframe is done within 16 turns. */
+/** Each round compresses one more block for every so many bytes, so that any keyframe is done within 16 rounds. */
 const BYTES_PER_EXTRA_STEP = 2 ** 20;
 
 type Jump = Pick<Keyframe, "undoesFromTick" | "foundWrongAtTick">;
@@ -28,7 +27,7 @@ type Jump = Pick<Keyframe, "undoesFromTick" | "foundWrongAtTick">;
 export class Recorder {
   private readonly shelf: Shelf | undefined;
   private readonly spacing = new KeyframeSpacing();
-  /** Takes a keyframe after the tick has been sent and shown, so that it uses the wait for the next one. */
+  /** Keyframes are made after a tick has been sent and shown, so that they use the wait for the next one. */
   private readonly afterTick: Alarm;
   private tape: Tape | undefined;
   /** The game being recorded, by the turn that loaded it. */
@@ -47,21 +46,19 @@ export class Recorder {
     storage: Storage | undefined,
   ) {
     this.shelf = storage && new Shelf(machine, storage);
-    this.afterTick = machine.alarm(() => {
-      if (this.continues(machine.world!) && this.spacing.isDue) this.takeKeyframe(machine.world!, {});
-    });
+    this.afterTick = machine.alarm(() => this.workOnKeyframe());
   }
 
   /** A turn that replaces the state has not ended yet, so that case is left to `ran`. */
-  replaced(bySnapshot: boolean, transferred?: Transferred): void {
+  replaced(bySnapshot: boolean): void {
     const world = this.machine.world!;
-    if (!bySnapshot || !this.continues(world, transferred)) return;
+    if (!bySnapshot || !this.continues(world)) return;
     const { tick } = world.simulation!;
     // Under another master, the two timelines part where the later of the two took over.
     const partedAtTick = world.ledFromTick === this.ledFromTick ? tick : Math.max(world.ledFromTick, this.ledFromTick);
     const { testimony } = this.machine.witness;
     const foundWrongAtTick = testimony && Math.min(this.tick, this.machine.witness.capturedAtTick);
-    this.takeKeyframe(world, { undoesFromTick: Math.min(tick, partedAtTick), foundWrongAtTick }, transferred);
+    this.takeKeyframe(world, { undoesFromTick: Math.min(tick, partedAtTick), foundWrongAtTick });
   }
 
   ran(turn: Uint8Array): void {
@@ -74,8 +71,7 @@ export class Recorder {
     this.spacing.noteTurn(turn.length);
     if (isTick) this.spacing.noteTick(this.machine.runner.simulationMs);
 
-    if (this.unfinished) this.compress(1 + this.unfinished.keyframe.world.length / BYTES_PER_EXTRA_STEP);
-    else if (this.spacing.isDue) this.afterTick.ringIn(0);
+    if (this.unfinished || this.spacing.isDue) this.afterTick.ringIn(0);
     else if (this.shelf && this.machine.now() - this.writtenAt >= WRITE_EVERY_MS) this.flush();
   }
 
@@ -95,7 +91,7 @@ export class Recorder {
   }
 
   /** Whether the world holds the game being recorded. If it holds another, this begins that one's replay. */
-  private continues(world: World, transferred?: Transferred): boolean {
+  private continues(world: World): boolean {
     const loadedTurn = world.simulation && world.loadedTurn;
     if (this.isClosed) return false;
     if (loadedTurn === this.loadedTurn) return loadedTurn !== undefined && this.tape !== undefined;
@@ -111,22 +107,27 @@ export class Recorder {
     ];
     this.tape = new Tape(opening, this.shelf ? MAX_SPARE_MEMORY_BYTES : MAX_MEMORY_BYTES);
     this.shelf?.begin(opening);
-    if (!this.takeKeyframe(world, {}, transferred)) this.tape = undefined;
+    if (!this.takeKeyframe(world, {})) this.tape = undefined;
     return false;
   }
 
-  private takeKeyframe(world: World, jump: Jump, transferred?: Transferred): boolean {
+  private workOnKeyframe(): void {
+    const world = this.machine.world!;
+    if (!this.continues(world)) return;
+    if (this.unfinished) this.compress(1 + this.unfinished.keyframe.world.length / BYTES_PER_EXTRA_STEP);
+    else if (this.spacing.isDue) this.takeKeyframe(world, {});
+  }
+
+  private takeKeyframe(world: World, jump: Jump): boolean {
     this.flush();
-    // Encoding a large world again would hold up the joiner that has just decoded it.
-    const ready = transferred && transferred.plainBytes >= LEAST_COMPRESSED_BYTES ? transferred : undefined;
-    const bytes = ready?.compressed ?? this.encode(world);
-    this.spacing.noteKeyframe(ready?.plainBytes ?? bytes?.length ?? 0);
+    const bytes = this.encode(world);
+    this.spacing.noteKeyframe(bytes?.length ?? 0);
     if (!bytes) return false;
     this.tick = world.simulation!.tick;
     this.ledFromTick = world.ledFromTick;
     this.turns = new TurnWriter(this.tick);
-    const keyframe = { ...jump, tick: this.tick, compressed: ready !== undefined, world: bytes };
-    if (ready || bytes.length < LEAST_COMPRESSED_BYTES) this.storeKeyframe(keyframe);
+    const keyframe = { ...jump, tick: this.tick, compressed: false, world: bytes };
+    if (bytes.length < LEAST_COMPRESSED_BYTES) this.storeKeyframe(keyframe);
     else this.unfinished = { keyframe, compressor: new Compressor(bytes) };
     return true;
   }
