@@ -25,7 +25,7 @@ function timeTicks(ticks: number) {
 }
 
 test.each(BROWSERS)(
-  "in %s a hidden host and a hidden guest keep full pace while their timers crawl",
+  "in %s a hidden host and hidden guests, one without workers, keep full pace while their timers crawl",
   async (name) => {
     const [{ url }, browser] = await Promise.all([startDemo(), launch(name, await openDisplay())]);
     onTestFinished(() => browser.close());
@@ -36,17 +36,21 @@ test.each(BROWSERS)(
     };
     const ada = await arrive(browser, url, "Ada", { prepare });
     await ada.choose(/^If only a relay works/, "Use it");
-    const bo = await Tab.open(browser, await hostGame(ada), { prepare });
-    await begin(ada, bo);
+    const link = await hostGame(ada);
+    const bo = await Tab.open(browser, link, { prepare });
+    await bo.find("button", "Ready");
+    const cy = await Tab.open(browser, link, { prepare: `(${prepare})(); delete window.Worker` });
+    const tabs = [ada, bo, cy];
+    await begin(ada, bo, cy);
 
     await (await browser.newPage()).bringToFront();
-    for (const tab of [ada, bo]) await tab.until(() => document.hidden);
-    for (const { ms, wakeUps, hidden } of await Promise.all([ada, bo].map((tab) => tab.read(timeTicks, TICKS)))) {
+    for (const tab of tabs) await tab.until(() => document.hidden);
+    for (const { ms, wakeUps, hidden } of await Promise.all(tabs.map((tab) => tab.read(timeTicks, TICKS)))) {
       expect(hidden).toBe(true);
       expect(wakeUps, "the page's timers are throttled").toBeLessThan(ms / 200);
       expect(ms).toBeLessThan(TICKS * TICK_MS * 1.25);
     }
-    await expectInSync(ada, bo);
+    await expectInSync(...tabs);
   },
   240_000,
 );

@@ -21,7 +21,7 @@ export interface TabOptions {
   readonly height?: number;
   readonly hasTouch?: boolean;
   /** Runs in the page before its own scripts. */
-  readonly prepare?: () => unknown;
+  readonly prepare?: (() => unknown) | string;
 }
 
 export class Tab {

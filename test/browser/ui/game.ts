@@ -1,5 +1,10 @@
 import { defineGame, t } from "lockstride";
 
+declare global {
+  /** Lets a test make one machine's rules slow. */
+  var duringStep: (() => void) | undefined;
+}
+
 export default defineGame({
   name: "tally",
   version: "1.0.0",
@@ -14,6 +19,7 @@ export default defineGame({
   checkStart: (_players, options) => options.goal !== 13 || "13 is unlucky.",
   setup: () => ({ total: 0, ticks: 0 }),
   step(state, ctx) {
+    globalThis.duringStep?.();
     state.ticks++;
     if (state.total >= ctx.options.goal) ctx.end();
   },

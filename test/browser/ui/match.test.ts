@@ -216,6 +216,28 @@ test("a lost connection shows the countdown and the vote, and a desync the sides
   await eventually(adasSide).toEqual(["running", 1, 0]);
 });
 
+test("a machine that falls behind says so until it has caught up", async () => {
+  const { arrive, hostInNode } = await startSite();
+  const { invite } = await hostInNode({ name: "Ada" });
+  const bo = await arrive("Bo");
+  await enterCode(bo, invite!);
+  await hasStatus(bo, "running");
+  const notice = bo.locator("lockstride-notices").getByText("Catching up");
+  expect(await notice.count()).toBe(0);
+
+  await bo.evaluate(() => {
+    globalThis.duringStep = () => {
+      for (const until = performance.now() + 100; performance.now() < until; );
+    };
+  });
+  await notice.waitFor();
+  await bo.evaluate(() => {
+    globalThis.duringStep = undefined;
+  });
+  await notice.waitFor({ state: "detached" });
+  await hasStatus(bo, "running");
+});
+
 test("the game keeps its pointer and keys, and an offline match is opened, copied, measured and replayed", async () => {
   const { arrive, openTab } = await startSite();
   const ada = await arrive("Ada");
