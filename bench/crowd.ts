@@ -59,8 +59,9 @@ export async function run(): Promise<void> {
     await load.start(await master.host(MAX_PLAYERS));
     for (const players of SIZES) {
       const row = `${players.toLocaleString("en-US")} players`;
-      if (!(await load.growTo(players))) {
-        console.log(`  ${row} could not all get in.`);
+      const failure = await load.growTo(players);
+      if (failure) {
+        console.log(`  ${row} could not all get in. ${failure}`);
         break;
       }
       const step = await measure(master, load, players);

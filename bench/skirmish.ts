@@ -1,8 +1,9 @@
-import { host } from "lockstride";
+import { defineGame, host } from "lockstride";
 import { createNetwork, simulate } from "lockstride/testing";
 import skirmish from "../examples/skirmish/game.ts";
 import { RULES } from "../examples/skirmish/rules/catalogue.ts";
 import { distance } from "../examples/skirmish/rules/geometry.ts";
+import { step } from "../examples/skirmish/rules/step.ts";
 import { percentile, print } from "./figures.ts";
 
 const TICK_MS = 1000 / skirmish.tickRate;
@@ -16,7 +17,16 @@ const cpuMs = (): number => (process.cpuUsage().user + process.cpuUsage().system
 async function measureHorde(armies: number): Promise<void> {
   const network = createNetwork({ seed: 1 });
   const options = { mode: "horde" } as const;
-  const match = await network.run(host(skirmish, { seed: 1, lobby: true, options, platform: network.machine("a") }));
+  const stepCosts: number[] = [];
+  const timed = defineGame({
+    ...skirmish,
+    step(state, ctx) {
+      const before = cpuMs();
+      step(state, ctx);
+      stepCosts.push(cpuMs() - before);
+    },
+  });
+  const match = await network.run(host(timed, { seed: 1, lobby: true, options, platform: network.machine("a") }));
   for (let i = 1; i < armies; i++) match.addComputer();
   await network.advance(500);
   match.start();
@@ -35,6 +45,7 @@ async function measureHorde(armies: number): Promise<void> {
   console.log(`Skirmish, ${armies} hordes: at least ${fewest} units, and ${kills} kills in ${costs.length} ticks`);
   print("CPU time of a tick, mean", costs.reduce((a, b) => a + b) / costs.length, "ms", TICK_MS / 2);
   print("CPU time of a tick, p95", percentile(costs, 0.95), "ms", TICK_MS / 2);
+  print("the rules alone, p95", percentile(stepCosts.slice(-costs.length), 0.95), "ms", TICK_MS / 2);
 }
 
 function playDuels(): void {

@@ -17,6 +17,8 @@ const ignore = () => {};
  * own progress off a real machine, the `model`.
  */
 export class LightPlayer {
+  /** Why the master turned this player away, if it did. */
+  refusal: string | undefined;
   private readonly fingerprint: string;
   private readonly link: Link;
   private readonly unsealed: { bytes: Uint8Array; givenAt: number }[] = [];
@@ -73,8 +75,9 @@ export class LightPlayer {
     const { model, link } = this;
     const message = decodeMessage(bytes);
     if (typeof message === "string") return;
-    if (message.kind === "refusal") throw new Error(message.reason);
-    if (message.kind === "welcome") {
+    if (message.kind === "refusal") {
+      this.refusal = message.reason;
+    } else if (message.kind === "welcome") {
       this.stage = "downloading";
       model.send(link, { kind: "progress", percent: 0 });
     } else if (message.kind === "snapshot") {

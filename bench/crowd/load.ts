@@ -35,11 +35,11 @@ export class CrowdLoad {
     });
   }
 
-  /** False if the master could not seat that many. */
-  async growTo(count: number): Promise<boolean> {
+  /** Says why, if the master could not seat that many. */
+  async growTo(count: number): Promise<string | undefined> {
+    let failure: string | undefined;
     const joinInTurn = async () => {
-      while (this.#players.length + 1 + opening < count) if (!(await add())) return false;
-      return true;
+      while (!failure && this.#players.length + 1 + opening < count) await add();
     };
     let opening = 0;
     const add = async () => {
@@ -49,13 +49,15 @@ export class CrowdLoad {
       opening--;
       this.#players.push(player);
       for (const startedAt = performance.now(); !player.seat; await sleep(POLL_MS)) {
-        if (performance.now() - startedAt > JOIN_PATIENCE_MS) return false;
+        failure ??= player.refusal;
+        if (performance.now() - startedAt > JOIN_PATIENCE_MS) failure ??= "A join took too long.";
+        if (failure) return;
       }
       const give = () => player.give(inventOrder(200, this.#random));
       setTimeout(() => setInterval(give, ORDER_EVERY_MS), ORDER_EVERY_MS * this.#random.float());
-      return true;
     };
-    return (await Promise.all(Array.from({ length: JOINING_AT_ONCE }, joinInTurn))).every(Boolean);
+    await Promise.all(Array.from({ length: JOINING_AT_ONCE }, joinInTurn));
+    return failure;
   }
 
   /** With the delays of the orders that have run since the last reading. */
