@@ -1,5 +1,6 @@
 import { equalBytes } from "@noble/ciphers/utils.js";
 import { LockstrideError } from "../base/errors.ts";
+import { opaque } from "../base/opaque.ts";
 import { t } from "../game/fields.ts";
 import type { AnyGame, CommandOf } from "../game/types.ts";
 import { checkValue, checkValues, copyValues } from "../game/values.ts";
@@ -40,6 +41,7 @@ export class LiveMatch implements Match<AnyGame> {
     this.#console = new ConsoleLine(announcer, this, wiring);
     this.#talk = new Talk(this.#machine, this.#console);
     this.#saves = new SaveSlots(announcer.storage);
+    opaque(this, "Match");
   }
 
   /** For this package's own tests, which look at queues and play the liar. */

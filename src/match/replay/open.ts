@@ -1,4 +1,5 @@
 import { LockstrideError } from "../../base/errors.ts";
+import { opaque } from "../../base/opaque.ts";
 import { copyPlayer } from "../../game/context.ts";
 import { rulebookOf } from "../../game/rulebook.ts";
 import type { AnyGame, EventOf, ProfileOf, StateOf } from "../../game/types.ts";
@@ -69,7 +70,7 @@ export async function openReplay<G extends AnyGame>(game: G, bytes: Uint8Array |
     return true;
   }
 
-  return {
+  const replay: Replay<G> = {
     get state() {
       return playhead.simulation.state;
     },
@@ -106,4 +107,5 @@ export async function openReplay<G extends AnyGame>(game: G, bytes: Uint8Array |
       return () => void listeners[name].delete(own);
     },
   };
+  return opaque(replay, "Replay");
 }
