@@ -1,5 +1,4 @@
 import type { LockstrideError } from "../base/errors.ts";
-import { opaque } from "../base/opaque.ts";
 import type { Platform } from "../base/platform.ts";
 import { askCoordinator, type Credentials, isUsername, tokenOf } from "../connect/account-requests.ts";
 import { notACoordinator } from "../connect/coordinator-url.ts";
@@ -26,9 +25,10 @@ export class SignedIn implements Account {
     this.username = username;
     this.token = token;
     this.#platform = platform;
-    opaque(this, "Account");
     // So that logging an account in Node does not log its token. As a method, it would keep the class in every bundle.
     Object.defineProperty(this, Symbol.for("nodejs.util.inspect.custom"), { value: () => ({ coordinator, username }) });
+    // Vue wraps no frozen object in a proxy, through which `#platform` could not be read.
+    Object.freeze(this);
   }
 
   async friends(game?: AnyGame): Promise<Friend[]> {
