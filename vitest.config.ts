@@ -17,7 +17,10 @@ export default defineConfig(({ mode }) => ({
 /** `--mode` picks the suite. The default one needs nothing but Node. */
 function suite(mode: string) {
   const slow = { testTimeout: 120_000, hookTimeout: 600_000, fileParallelism: false };
-  if (mode === "browser") return { ...slow, include: ["test/browser/**/*.test.ts", "test/**/*.browser.ts"] };
+  if (mode === "browser") {
+    // Its hooks only start and close browsers, so one that takes longer hangs.
+    return { ...slow, hookTimeout: 120_000, include: ["test/browser/**/*.test.ts", "test/**/*.browser.ts"] };
+  }
   if (mode === "nat") return { ...slow, maxConcurrency: 3, include: ["test/nat/*.test.ts"] };
   if (mode === "package") return { ...slow, globalSetup: "test/package/setup.ts", include: ["test/package/*.test.ts"] };
   // Node loads the source itself, once for each worker; test/support/source-hooks.mjs says why.

@@ -22,7 +22,10 @@ beforeAll(async () => {
 });
 afterAll(() => browser.close());
 
-/** Returns a function that opens a tab. An uncaught error or a fault of the library in any tab fails the test. */
+/**
+ * Returns a function that opens a tab. An uncaught error or a fault of the library in any tab fails the test.
+ * End no test during a reload: Chromium may never finish closing a reloading page that listens for `pagehide`.
+ */
 export async function openWindow(): Promise<(url: string) => Promise<Page>> {
   const context = await browser.newContext({ viewport: { width: 1200, height: 520 } });
   await context.addInitScript((frameMs) => {

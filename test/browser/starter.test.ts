@@ -7,6 +7,9 @@ import { openWindow } from "./chromium.ts";
 const RULES = "examples/starter/src/game.ts";
 
 test("the starter is multiplayer under its own dev server, and an edit brings every tab back to the menu", async () => {
+  // Clean-ups run in reverse, so this one comes when no tab is left for it to reload.
+  const { atime, mtime } = statSync(RULES);
+  onTestFinished(() => utimesSync(RULES, atime, mtime));
   const vite = start(process.execPath, ["../../node_modules/vite/bin/vite.js", "--port", "0"], "examples/starter");
   const port = stripVTControlCharacters((await vite.printed(/http:\S+\//))[0]).match(/:(\d+)/)![1];
   const openTab = await openWindow();
@@ -28,8 +31,6 @@ test("the starter is multiplayer under its own dev server, and an edit brings ev
 
   // To Vite this is a saved file. Nobody is left to hold the match, so no tab may wait for it.
   const reloads = [ada, bo].map((tab) => tab.waitForEvent("load"));
-  const { atime, mtime } = statSync(RULES);
-  onTestFinished(() => utimesSync(RULES, atime, mtime));
   utimesSync(RULES, atime, new Date());
   await Promise.all(reloads);
   for (const tab of [ada, bo]) {
