@@ -18,7 +18,7 @@ export default defineConfig(({ mode }) => ({
 function suite(mode: string) {
   const slow = { testTimeout: 120_000, hookTimeout: 600_000, fileParallelism: false };
   if (mode === "browser") {
-    // Its hooks only start and close browsers, so one that takes longer hangs.
+    // Its hooks only start and stop browsers and servers, so one that takes longer hangs.
     return { ...slow, hookTimeout: 120_000, include: ["test/browser/**/*.test.ts", "test/**/*.browser.ts"] };
   }
   if (mode === "nat") return { ...slow, maxConcurrency: 3, include: ["test/nat/*.test.ts"] };
