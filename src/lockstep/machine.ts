@@ -20,6 +20,7 @@ import { Lists } from "./house/lists.ts";
 import type { HouseRecord, Journal } from "./house/records.ts";
 import type { Member } from "./master/member.ts";
 import { Outbox } from "./outbox.ts";
+import { rejectUnsent } from "./own-commands.ts";
 import { Presence } from "./presence.ts";
 import { Receiver } from "./receiver.ts";
 import type { Request, Role } from "./role.ts";
@@ -230,7 +231,7 @@ export class Machine {
     this.role?.stop();
     this.reviews.stop();
     this.stopped = this.endpoint.close();
-    this.runner.rejectUnsent();
+    rejectUnsent(this);
     this.events.closed(cause);
   }
 }

@@ -1,6 +1,7 @@
 import { LockstrideError } from "../base/errors.ts";
 import type { Refusal } from "../base/rules.ts";
 import type { Machine } from "./machine.ts";
+import { reject, rejectStale } from "./own-commands.ts";
 import { Refusals } from "./refusals.ts";
 import { TurnLog } from "./turn-log.ts";
 import type { Origin, World, WorldObserver } from "./world/world.ts";
@@ -20,6 +21,7 @@ export class Runner implements WorldObserver {
   isQuiet = false;
   /** Averages over recent ticks, and over this machine's recent commands. */
   simulationMs = 0;
+  listenersMs = 0;
   delayMs = 0;
   lastTickAt = 0;
   lastTickMs: number | undefined;
@@ -32,6 +34,11 @@ export class Runner implements WorldObserver {
   /** Turns that are here and have not run. */
   get backlog(): number {
     return this.world ? this.log.last - this.world.turn : 0;
+  }
+
+  /** All that a tick takes on this machine, the game's listeners included. */
+  get tickMs(): number {
+    return this.simulationMs + this.listenersMs;
   }
 
   /** Goes on from a snapshot. `log` must hold the snapshot's turn. */
@@ -67,25 +74,11 @@ export class Runner implements WorldObserver {
       machine.close(error);
       return;
     }
+    if (world.loadedTurn === world.turn) rejectStale(machine);
     machine.events.ran(turn, stepped ? world.simulation!.tick : undefined);
+    const ranAt = machine.now();
     machine.flush();
-  }
-
-  /** Squares the outbox with the world, which may be on another timeline than the one that sealed its commands. */
-  reconcileOutbox(): void {
-    const { outbox, fingerprint, session } = this.machine;
-    const seat = this.world!.roster.of(fingerprint);
-    for (const { bytes } of outbox.rewindTo(seat?.session === session ? seat.lastSequence : 0)) {
-      this.reject(bytes, "the match went on from an earlier tick, without it");
-    }
-    for (const { bytes } of outbox.markAllRejected((sequence) => this.refusals.has(fingerprint, session, sequence))) {
-      this.reject(bytes, "it was refused while this machine was away");
-    }
-    outbox.recall();
-  }
-
-  rejectUnsent(): void {
-    for (const { bytes } of this.machine.outbox.unsent) this.reject(bytes, "the match closed before it was sent");
+    if (stepped) this.listenersMs += (machine.now() - ranAt - this.listenersMs) * SMOOTHING;
   }
 
   sealed(origin: Origin): void {
@@ -100,7 +93,9 @@ export class Runner implements WorldObserver {
     if (!origin) this.refusedOrders.push({ bytes, reason });
     const author = origin && this.world!.roster.heldAt(origin.seat);
     if (author) this.refusals.add(author.fingerprint, origin.session, origin.sequence);
-    if (origin && this.isOwn(origin) && this.machine.outbox.markRejected(origin.sequence)) this.reject(bytes, reason);
+    if (origin && this.isOwn(origin) && this.machine.outbox.markRejected(origin.sequence)) {
+      reject(this.machine, bytes, reason);
+    }
   }
 
   rejected(_seat: number, _name: string, _args: unknown, { rule }: Refusal): void {
@@ -135,10 +130,5 @@ export class Runner implements WorldObserver {
 
   private isOwn({ seat, session }: Origin): boolean {
     return session === this.machine.session && seat === this.world?.roster.of(this.machine.fingerprint)?.seat;
-  }
-
-  private reject(bytes: Uint8Array, reason: string): void {
-    const { name, args } = this.machine.codec.describe(bytes);
-    this.machine.events.rejected(name, args, reason);
   }
 }

@@ -4,11 +4,11 @@ import { ByteReader, ByteWriter } from "../base/bytes.ts";
 import { MalformedError } from "../base/errors.ts";
 import type { RuleId } from "../base/rules.ts";
 import { t, type ValueOf, type ValuesOf } from "../game/fields.ts";
+import { joinKey, lists } from "./access.ts";
 import { bulk, counter, fingerprint, playerName, seatNumber, uint8, uint32 } from "./common-fields.ts";
 import { MAX_DESCRIPTION_LENGTH, MAX_TAG_LENGTH, MAX_TAGS, MAX_TITLE_LENGTH } from "./coordinator.ts";
 import { decodeValues, encodeValues } from "./fields.ts";
 import {
-  MAX_BAN_REASON_LENGTH,
   MAX_CHAT_LENGTH,
   MAX_COMMAND_BYTES,
   MAX_CONTENT_BYTES,
@@ -19,7 +19,6 @@ import {
   MAX_REASON_LENGTH,
   MAX_REFUSED_RUNS,
   MAX_REPLY_LENGTH,
-  MAX_SHARED_LIST_ENTRIES,
   MAX_SPECTATORS,
 } from "./limits.ts";
 
@@ -89,24 +88,6 @@ const charter = t.object({
   }),
 });
 
-const people = t.list(t.object({ name: playerName, key: t.optional(fingerprint) }), MAX_SHARED_LIST_ENTRIES);
-const ban = t.object({
-  name: t.optional(playerName),
-  key: t.optional(fingerprint),
-  address: t.optional(t.string(64)),
-  reason: t.string(MAX_BAN_REASON_LENGTH),
-});
-/** Absent on a dedicated server, which has no successor to keep them for. */
-const lists = t.optional(
-  t.object({
-    bans: t.list(ban, MAX_SHARED_LIST_ENTRIES),
-    admins: people,
-    allowed: people,
-    isAllowListOn: t.bool(),
-    muted: people,
-  }),
-);
-
 const contact = t.object({
   fingerprint,
   seat: t.optional(seatNumber),
@@ -162,7 +143,7 @@ export const SHAPES = {
     signalled: t.bool(),
     passwordProof: t.optional(sha256),
     hasAccount: t.bool(),
-    joinKey: t.optional(t.object({ username: playerName, time: t.float(), key: sha256 })),
+    joinKey: t.optional(joinKey),
     contentHash: sha256,
     returning: t.optional(t.object({ matchId, promised: epoch })),
     resume: t.optional(t.object({ turn: counter, history: uint32, simulationTenthsMs: measure })),

@@ -3,6 +3,7 @@ import { LockstrideError } from "../../base/errors.ts";
 import { type Link, Stream } from "../../link/link.ts";
 import { encodePacket } from "../../wire/packets.ts";
 import type { Machine } from "../machine.ts";
+import { reconcileOutbox } from "../own-commands.ts";
 import type { JitterBuffer } from "./jitter-buffer.ts";
 import { Reporter } from "./reporter.ts";
 import type { TurnInbox } from "./turn-inbox.ts";
@@ -133,7 +134,7 @@ export class Playback {
     if (!this.hasShownItKeepsUp()) return;
     this.isCaughtUp = true;
     machine.events.progress("catching-up", 1);
-    machine.runner.reconcileOutbox();
+    reconcileOutbox(machine);
     const nextSequence = machine.outbox.nextUnsealedSequence;
     this.link.sendMessage(Stream.turns, encodePacket({ kind: "caughtUp", turn, nextSequence }));
     this.reporter.carriesCommands = true;

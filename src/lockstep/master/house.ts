@@ -1,9 +1,10 @@
 import { nameKey } from "../../base/text.ts";
-import type { Charter, Message } from "../../wire/messages.ts";
+import type { Charter } from "../../wire/messages.ts";
 import type { Visitor } from "../house/lists.ts";
 import type { Machine } from "../machine.ts";
 import { type Seat, visitorOf } from "../world/roster.ts";
 import { banned } from "./admission.ts";
+import { settingsFor } from "./disclosure.ts";
 import type { Master } from "./master.ts";
 import type { Member } from "./member.ts";
 import { guestName } from "./seating.ts";
@@ -23,12 +24,6 @@ export class House {
     private readonly machine: Machine,
     private readonly master: Master,
   ) {}
-
-  /** What every member is given, so that any of them could take over. */
-  get papers(): Omit<Message<"amendment">, "kind"> {
-    const { charter, lists } = this.machine;
-    return { charter: charter!, lists: charter!.dedicated ? undefined : (lists.data as Message<"amendment">["lists"]) };
-  }
 
   get attendees(): Attendee[] {
     const { members } = this.master;
@@ -72,7 +67,9 @@ export class House {
     const { machine, master } = this;
     machine.charter = { ...machine.charter!, ...changes };
     machine.endpoint.setBulkRate(machine.charter.uploadBytesPerSecond ?? Number.POSITIVE_INFINITY);
-    master.tell(master.members.values(), { kind: "amendment", ...this.papers });
+    for (const member of master.members.values()) {
+      machine.send(member.link, { kind: "amendment", ...settingsFor(machine, member) });
+    }
     machine.events.changed();
   }
 

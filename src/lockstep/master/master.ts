@@ -7,6 +7,7 @@ import { encodeMessage, type Message } from "../../wire/messages.ts";
 import { encodePacket, type Packet } from "../../wire/packets.ts";
 import { Inquiries } from "../desync/inquiries.ts";
 import type { Machine } from "../machine.ts";
+import { reconcileOutbox } from "../own-commands.ts";
 import type { Request, Role, Stance } from "../role.ts";
 import { dialAddress } from "../succession/directory.ts";
 import type { Answer } from "../succession/peers.ts";
@@ -61,7 +62,7 @@ export class Master implements Role {
     private readonly epochNumber: number,
     private readonly predecessor?: Predecessor,
   ) {
-    machine.runner.reconcileOutbox();
+    reconcileOutbox(machine);
     this.attendance = new Attendance(machine, this, predecessor);
     this.chat = new Chat(machine, this);
     this.house = new House(machine, this);

@@ -9,6 +9,7 @@ import type { Message } from "../../wire/messages.ts";
 import type { Machine } from "../machine.ts";
 import { MAX_EPOCH_LEAD } from "../succession/election.ts";
 import { canResumeByTurns, holdsAnotherSeat, judgeHello, REPLACED, type Rejection } from "./admission.ts";
+import { settingsFor } from "./disclosure.ts";
 import { guestOf } from "./identification.ts";
 import type { Master } from "./master.ts";
 import { Member } from "./member.ts";
@@ -65,7 +66,7 @@ export class Reception {
     const byTurns = hasContent && canResumeByTurns(machine, hello);
     if (!hasContent) master.uploads.content.offer(link);
     const { epoch, world } = machine;
-    machine.send(link, { kind: "welcome", ...master.house.papers, epoch, byTurns, turn: world!.turn });
+    machine.send(link, { kind: "welcome", ...settingsFor(machine, member), epoch, byTurns, turn: world!.turn });
     master.introductions.attached(member);
     if (byTurns) {
       member.enter("catching-up");
