@@ -55,6 +55,8 @@ function systemShapes(rules: Rulebook) {
     /** One of the game's admin commands, from the console: in a seat's name, or else the server's. */
     decree: { seat: t.optional(seatNumber), command: t.bytes(MAX_COMMAND_BYTES) },
     bar: { key: fingerprint, account: t.optional(playerName) },
+    /** Takes the number of a player's command that was given up, so that those after it keep theirs. */
+    noop: {},
   };
 }
 

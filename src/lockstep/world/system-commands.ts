@@ -67,6 +67,8 @@ export function runSystemCommand(world: World, author: Seat | undefined, command
   const { controls, roster } = world;
 
   switch (command.kind) {
+    case "noop":
+      return;
     case "pause":
     case "resume":
       controls.paused = command.kind === "pause";
