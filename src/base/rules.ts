@@ -2,7 +2,7 @@
 export type RuleId =
   | `D${1 | 2 | 3 | 4}`
   | `P${1 | 2 | 3 | 4 | 5 | 6 | 7 | 8}`
-  | `C${1 | 2 | 3 | 4 | 5 | 6 | 7 | 8}`
+  | `C${1 | 2 | 3 | 4 | 5 | 6 | 7 | 8 | 9}`
   | `T${1 | 2 | 3 | 4 | 5}`
   | `M${1 | 2 | 3 | 4 | 5 | 6 | 7 | 8 | 9}`
   | `V${1 | 2 | 3 | 4}`;
@@ -13,7 +13,7 @@ export interface Refusal {
   readonly reason: string;
 }
 
-const RULE_COUNTS = { D: 4, P: 8, C: 8, T: 5, M: 9, V: 4 };
+const RULE_COUNTS = { D: 4, P: 8, C: 9, T: 5, M: 9, V: 4 };
 
 /** A count of zero for every rule. */
 export function noDrops(): Record<RuleId, number> {

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
+import { LockstrideError } from "../base/errors.ts";
 import { rulebookOf } from "../game/rulebook.ts";
-import { Playhead } from "../match/replay/playhead.ts";
+import { Playhead, type Step } from "../match/replay/playhead.ts";
 import { readTimeline } from "../match/replay/timeline.ts";
 import { GAME_HELP } from "./flags.ts";
 import { loadGame } from "./load-game.ts";
@@ -19,14 +20,19 @@ export function addReplay(program: Command): void {
     });
 }
 
-/** Throws at the first tick that differs. */
+/** Throws at the first tick that differs, or on which the rules throw. */
 function verify(playhead: Playhead): void {
   const start = playhead.simulation.tick;
   let verified = 0;
   let wrongFromTick: number | undefined;
-  while (playhead.simulation.tick < playhead.lastTick) {
+  while (!playhead.isAtEnd) {
     const before = playhead.simulation.tick;
-    const { jumped, excused } = playhead.step();
+    const { jumped, excused, undone } = step(playhead);
+    for (const error of undone) printWithStack(`a command was undone. ${error.message}`, error);
+    if (playhead.isAtEnd && playhead.timeline.failedTurn) {
+      print(`the rules stopped the match after tick ${before}, but these rules do not throw there`);
+      break;
+    }
     if (excused) wrongFromTick ??= playhead.simulation.tick;
     else if (!jumped) verified++;
     if (!jumped) continue;
@@ -35,6 +41,24 @@ function verify(playhead: Playhead): void {
     wrongFromTick = undefined;
   }
   if (!playhead.timeline.isComplete) print("the file is cut short, or still being written; it plays up to the cut");
-  const { lastTick, world } = playhead;
-  print(`verified ${verified} checksums from tick ${start} to tick ${lastTick}; last checksum ${world.checksum}`);
+  const { simulation, world } = playhead;
+  print(
+    `verified ${verified} checksums from tick ${start} to tick ${simulation.tick}; last checksum ${world.checksum}`,
+  );
+}
+
+function step(playhead: Playhead): Step {
+  try {
+    return playhead.step();
+  } catch (error) {
+    if (error instanceof LockstrideError && error.code === "game-error") {
+      printWithStack(`the rules throw after tick ${playhead.simulation.tick}`, error);
+    }
+    throw error;
+  }
+}
+
+function printWithStack(message: string, { cause }: LockstrideError): void {
+  print(message);
+  if (cause instanceof Error) for (const line of String(cause.stack).split("\n")) print(`  ${line}`);
 }

@@ -7,6 +7,7 @@ import { isRecord } from "./field-spec.ts";
 import { screenIds } from "./ids.ts";
 import { isRandomState, isWord, randomOver, seedWords } from "./random.ts";
 import type { CommandRule, Rulebook, SeatedPlayer } from "./rulebook.ts";
+import { ThrowLimit, type ThrowRecord } from "./throw-limit.ts";
 import type { Context, LeaveReason } from "./types.ts";
 import { checkValues, copyValues } from "./values.ts";
 import { describe } from "./wording.ts";
@@ -28,6 +29,8 @@ export interface SimulationData {
   result: unknown;
   /** The traces that no activity hash has covered yet, such as those of a join between two ticks. */
   traceHash?: number;
+  /** The seats whose commands threw lately. Absent when there are none. */
+  throws?: readonly ThrowRecord[];
 }
 
 export interface SimulationObserver {
@@ -37,13 +40,21 @@ export interface SimulationObserver {
   trace(tick: number, values: readonly unknown[]): void;
 }
 
+/** What lets a match play on without a command that throws. With no guard, such a command fails like `step`. */
+export interface CommandGuard {
+  /** Gets each command that is not inside another. Runs it, or returns what it is known to throw. */
+  guard(name: string, run: () => Refusal | undefined): Refusal | LockstrideError | undefined;
+}
+
 /** Runs a game's rules, alike for matches, replays and tests. A tick is `advance`, its joins and commands, then `step`. */
 export class Simulation {
-  private readonly current: Required<Omit<SimulationData, "random">>;
+  private readonly current: Required<Omit<SimulationData, "random" | "throws">>;
+  private readonly throws: ThrowLimit;
   private readonly randomWords: Uint32Array;
   private readonly actions: Actions;
   private surroundings: Surroundings;
   private inRules = false;
+  private inCommand = false;
   private runDepth = 0;
   /** The error on its way out through nested calls, which already names the innermost. */
   private failure: LockstrideError | undefined;
@@ -74,24 +85,28 @@ export class Simulation {
     data: SimulationData,
     surroundings: Surroundings,
     observer: SimulationObserver,
+    guard?: CommandGuard,
   ): Simulation {
-    return new Simulation(rulebook, data, surroundings, observer);
+    return new Simulation(rulebook, data, surroundings, observer, guard);
   }
 
   static isData(value: unknown): value is SimulationData {
     if (!isRecord(value)) return false;
-    const { tick, state, random, ended, traceHash = 0 } = value;
+    const { tick, state, random, ended, traceHash = 0, throws = [] } = value;
     const isTick = Number.isSafeInteger(tick) && (tick as number) >= 0;
     const isState = typeof state === "object" && state !== null;
-    return isTick && isState && isRandomState(random) && typeof ended === "boolean" && isWord(traceHash);
+    const isActivity = isRandomState(random) && typeof ended === "boolean" && isWord(traceHash);
+    return isTick && isState && isActivity && ThrowLimit.isData(throws);
   }
 
   private constructor(
     private readonly rulebook: Rulebook,
-    { tick, state, random, ended, result, traceHash = 0 }: SimulationData,
+    { tick, state, random, ended, result, traceHash = 0, throws }: SimulationData,
     { options, content, players }: Surroundings,
     private readonly observer: SimulationObserver,
+    private readonly guard?: CommandGuard,
   ) {
+    this.throws = new ThrowLimit(rulebook.tickRate, throws);
     this.current = { tick, state, ended, result, traceHash };
     this.randomWords = Uint32Array.from(random);
     this.surroundings = { options, content: Object.freeze({ ...content }), players };
@@ -122,7 +137,8 @@ export class Simulation {
 
   /** The state and the result are live references. */
   data(): SimulationData {
-    return { ...this.current, random: [...this.randomWords] };
+    const throws = this.throws.records;
+    return { ...this.current, random: [...this.randomWords], ...(throws.length > 0 && { throws }) };
   }
 
   setPlayers(players: readonly SeatedPlayer[]): void {
@@ -140,29 +156,33 @@ export class Simulation {
   }
 
   advance(): void {
-    this.current.tick++;
+    this.throws.expire(++this.current.tick);
   }
 
-  /** Runs a command unless rules C1 to C4 refuse it. The game may keep or change `args`. */
+  /** Runs a command unless rules C1 to C4 or C9 refuse it. The game may keep or change `args`. */
   run(seat: number, commandIndex: number, args: Record<string, unknown>): Refusal | undefined {
     const command = this.rulebook.commands[commandIndex]!;
     const sender = seat === SERVER_SEAT && this.runDepth === 0 ? this.server() : this.playerAt(seat);
     if (!sender) return { rule: "C1", reason: `the sender does not hold seat ${seat}` };
     if (this.ended) return { rule: "C4", reason: "the match has ended" };
-    const screened = command.hasIds ? this.screen(command, seat, args) : { args };
-    if ("rule" in screened) return screened;
-    if (command.admin && !sender.admin) return { rule: "C4", reason: "only an admin may give this command" };
-
     const where = `the command "${command.name}" of seat ${seat}`;
-    const ctx = withSender(this.context(), sender);
-    const { check, run } = command;
-    const verdict = check ? this.call(`the check of ${where}`, () => check(this.state, screened.args, ctx)) : true;
-    if (verdict !== true) {
-      const reason = typeof verdict === "string" && verdict ? verdict : `its check returned ${describe(verdict)}`;
-      return { rule: "C4", reason };
+    if (!this.guard || this.inCommand) return this.execute(command, sender, args, where);
+
+    // The server's console is its operator's, and a server that nobody plays on has no ticks to wait for.
+    if (seat !== SERVER_SEAT && this.throws.holdsBack(seat, command.name, this.tick)) {
+      return { rule: "C9", reason: "it has thrown too often, and is held back for a few seconds" };
     }
-    this.call(where, () => run(this.state, screened.args, ctx));
-    return undefined;
+    this.inCommand = true;
+    try {
+      const outcome = this.guard.guard(where, () => this.execute(command, sender, args, where));
+      if (!(outcome instanceof LockstrideError)) return outcome;
+      this.throws.add(seat, command.name, this.tick);
+      // A machine on which it does not throw must get another checksum, even if the command changes nothing.
+      this.current.traceHash = hashString(where, this.current.traceHash);
+      return { rule: "C9", reason: outcome.message };
+    } finally {
+      this.inCommand = false;
+    }
   }
 
   /** Does nothing once the game has ended. */
@@ -175,6 +195,11 @@ export class Simulation {
     return checksumState(this.state, this.rulebook.classes);
   }
 
+  /** Throws `invalid-state` if the state or the result holds what a snapshot cannot. */
+  requireSavable(): void {
+    checksumState([this.state, this.result], this.rulebook.classes);
+  }
+
   /** Covers what `hashState` does not: the generator, the result, and the traces since the last call. */
   takeActivityHash(): number {
     let hash = mixHash(this.current.traceHash, this.ended ? 1 : 0);
@@ -182,6 +207,27 @@ export class Simulation {
     if (this.ended) hash = mixHash(hash, checksumState(this.result, this.rulebook.classes));
     this.current.traceHash = 0;
     return hash;
+  }
+
+  private execute(
+    command: CommandRule,
+    sender: SeatedPlayer,
+    args: Record<string, unknown>,
+    where: string,
+  ): Refusal | undefined {
+    const screened = command.hasIds ? this.screen(command, sender.seat, args) : { args };
+    if ("rule" in screened) return screened;
+    if (command.admin && !sender.admin) return { rule: "C4", reason: "only an admin may give this command" };
+
+    const ctx = withSender(this.context(), sender);
+    const { check, run } = command;
+    const verdict = check ? this.call(`the check of ${where}`, () => check(this.state, screened.args, ctx)) : true;
+    if (verdict !== true) {
+      const reason = typeof verdict === "string" && verdict ? verdict : `its check returned ${describe(verdict)}`;
+      return { rule: "C4", reason };
+    }
+    this.call(where, () => run(this.state, screened.args, ctx));
+    return undefined;
   }
 
   private playerAt(seat: number): SeatedPlayer | undefined {
@@ -216,7 +262,7 @@ export class Simulation {
       throw new TypeError("it returned a promise. Rules finish within their tick: remove async and await.");
     } catch (cause) {
       if (this.failure && cause === this.failure) throw cause;
-      const message = `The game failed at tick ${this.tick} in ${where}: ${messageOf(cause)}`;
+      const message = `The game failed at tick ${this.tick} in ${where}: ${describeThrown(cause)}`;
       this.failure = new LockstrideError("game-error", message, { cause });
       throw this.failure;
     } finally {
@@ -283,5 +329,14 @@ export class Simulation {
     } finally {
       this.runDepth--;
     }
+  }
+}
+
+/** Rules may throw anything, also what cannot be made into text. */
+function describeThrown(thrown: unknown): string {
+  try {
+    return `${messageOf(thrown)}`;
+  } catch {
+    return describe(thrown);
   }
 }

@@ -4,16 +4,19 @@ import type { Machine } from "./machine.ts";
 import { reject, rejectStale } from "./own-commands.ts";
 import { Refusals } from "./refusals.ts";
 import { TurnLog } from "./turn-log.ts";
-import type { Origin, World, WorldObserver } from "./world/world.ts";
+import { Checkpoint, type CheckpointObserver } from "./world/checkpoint.ts";
+import type { Sender, World, WorldObserver } from "./world/world.ts";
 
 /** The weight of a new sample in the running averages. */
 const SMOOTHING = 1 / 8;
 /** Looking for changes between ticks costs a second checksum, so only ticks this cheap get it every time. */
 const CHEAP_TICK_MS = 0.5;
 const TAMPER_CHECK_EVERY = 64;
+/** The most work that undoing a command may have to redo. The replay's keyframes come sooner, but for a huge world's. */
+const MOST_RERUN_MS = 1000;
 
 /** Runs the log's turns on this machine's world, and tells the rest of the machine what they did. */
-export class Runner implements WorldObserver {
+export class Runner implements WorldObserver, CheckpointObserver {
   world: World | undefined;
   log = new TurnLog();
   refusals = new Refusals();
@@ -28,8 +31,20 @@ export class Runner implements WorldObserver {
 
   /** The master's own orders that the last turn refused. */
   refusedOrders: { bytes: Uint8Array; reason: string }[] = [];
+  /** The turn on which `step`, a hook or the checksum threw. The machine has closed, with its world before that turn. */
+  failedTurn: Uint8Array | undefined;
+
+  private latestCheckpoint: Checkpoint | undefined;
+  private rerunMs = 0;
+  private wasRestored = false;
 
   constructor(private readonly machine: Machine) {}
+
+  private get checkpoint(): Checkpoint {
+    const world = this.world!;
+    if (this.latestCheckpoint?.world !== world) this.latestCheckpoint = new Checkpoint(world, this);
+    return this.latestCheckpoint;
+  }
 
   /** Turns that are here and have not run. */
   get backlog(): number {
@@ -52,12 +67,19 @@ export class Runner implements WorldObserver {
     this.machine.flush();
   }
 
+  /** The encoded world, which also becomes the checkpoint. Call it between turns. Throws `invalid-state`. */
+  takeCheckpoint(): Uint8Array {
+    this.rerunMs = 0;
+    return this.checkpoint.take();
+  }
+
   /** Calls the game's listeners last, and they may do anything: check `isClosed` afterwards. */
   runNext(): void {
     const { machine, log } = this;
     const world = this.world!;
     const turn = log.at(world.turn + 1);
     let stepped: boolean;
+    this.wasRestored = false;
     if (this.refusedOrders.length > 0) this.refusedOrders = [];
     try {
       const looksForTampering = this.simulationMs < CHEAP_TICK_MS || world.turn % TAMPER_CHECK_EVERY === 0;
@@ -65,12 +87,16 @@ export class Runner implements WorldObserver {
         machine.witness.noteTampering(world.simulation!.tick);
       }
       const startedAt = machine.now();
-      stepped = world.apply(turn);
+      stepped = this.checkpoint.apply(turn);
+      this.rerunMs = this.wasRestored ? 0 : this.rerunMs + machine.now() - startedAt;
       if (stepped) this.noteTick(startedAt);
       log.markRun(world.turn, world.simulation?.tick ?? 0, world.checksum);
       if (world.inquiredTurn === world.turn) machine.witness.capture(world);
     } catch (error) {
       if (!(error instanceof LockstrideError)) throw error;
+      // Outside a turn, only a state that cannot be saved throws.
+      if (!this.wasRestored) this.checkpoint.rewind();
+      this.failedTurn = turn;
       machine.close(error);
       return;
     }
@@ -79,21 +105,33 @@ export class Runner implements WorldObserver {
     const ranAt = machine.now();
     machine.flush();
     if (stepped) this.listenersMs += (machine.now() - ranAt - this.listenersMs) * SMOOTHING;
+    if (this.rerunMs < MOST_RERUN_MS) return;
+    this.rerunMs = 0;
+    this.checkpoint.tryTake();
   }
 
-  sealed(origin: Origin): void {
-    const command = this.isOwn(origin) ? this.machine.outbox.confirm(origin.sequence) : undefined;
+  restored(): void {
+    this.wasRestored = true;
+    this.machine.events.replaced(false);
+  }
+
+  undone({ message, cause }: LockstrideError): void {
+    const withStack = cause instanceof Error ? cause : undefined;
+    this.machine.platform.warn(`A command was undone, and the match goes on. ${message}`, withStack);
+  }
+
+  sealed(sender: Sender): void {
+    const command = this.isOwn(sender) ? this.machine.outbox.confirm(sender.sequence) : undefined;
     if (!command || this.isQuiet) return;
     const delayMs = this.machine.now() - command.issuedAt;
     this.delayMs += (delayMs - this.delayMs) * (this.delayMs === 0 ? 1 : SMOOTHING);
   }
 
-  skipped(origin: Origin | undefined, bytes: Uint8Array, { rule, reason }: Refusal): void {
+  skipped(sender: Sender | undefined, bytes: Uint8Array, { rule, reason }: Refusal): void {
     this.machine.drop(rule);
-    if (!origin) this.refusedOrders.push({ bytes, reason });
-    const author = origin && this.world!.roster.heldAt(origin.seat);
-    if (author) this.refusals.add(author.fingerprint, origin.session, origin.sequence);
-    if (origin && this.isOwn(origin) && this.machine.outbox.markRejected(origin.sequence)) {
+    if (!sender) this.refusedOrders.push({ bytes, reason });
+    if (sender?.fingerprint) this.refusals.add(sender.fingerprint, sender.session, sender.sequence);
+    if (sender && this.isOwn(sender) && this.machine.outbox.markRejected(sender.sequence)) {
       reject(this.machine, bytes, reason);
     }
   }
@@ -124,11 +162,13 @@ export class Runner implements WorldObserver {
 
   private noteTick(startedAt: number): void {
     this.lastTickAt = startedAt;
+    // An undo says nothing of how fast this machine can go, and must not slow the match down.
+    if (this.wasRestored) return;
     this.lastTickMs = this.machine.now() - startedAt;
     this.simulationMs += (this.lastTickMs - this.simulationMs) * SMOOTHING;
   }
 
-  private isOwn({ seat, session }: Origin): boolean {
-    return session === this.machine.session && seat === this.world?.roster.of(this.machine.fingerprint)?.seat;
+  private isOwn({ fingerprint, session }: Sender): boolean {
+    return session === this.machine.session && fingerprint === this.machine.fingerprint;
   }
 }

@@ -4,6 +4,7 @@ import { SERVER_SEAT, Simulation, type SimulationData, type SimulationObserver }
 import type { LeaveReason } from "../../game/types.ts";
 import { mixHash } from "../../state/hash.ts";
 import { type CommandCodec, decodeTurn, type GameCommand, type TurnEntry } from "../../wire/commands.ts";
+import { Attempt } from "./attempt.ts";
 import { type DeferredCommand, DeferredCommands } from "./deferred.ts";
 import { playerOf, Roster, type Seat } from "./roster.ts";
 import { runSystemCommand } from "./system-commands.ts";
@@ -17,11 +18,14 @@ export type Content = Readonly<Record<string, Uint8Array>>;
 /** Where a command came from. */
 export type Origin = Omit<DeferredCommand, "bytes">;
 
+/** Reports come when a turn is over, and by then its seat may be gone or have another number. */
+export type Sender = Origin & { readonly fingerprint: string | undefined };
+
 export interface WorldObserver extends SimulationObserver {
   /** A seat's command was taken from the log, whatever becomes of it. */
-  sealed(origin: Origin): void;
-  /** `origin` is absent for the master's orders, and for a seat that was never known. */
-  skipped(origin: Origin | undefined, bytes: Uint8Array, refusal: Refusal): void;
+  sealed(sender: Sender): void;
+  /** `sender` is absent for the master's orders, and for a seat that was never known. */
+  skipped(sender: Sender | undefined, bytes: Uint8Array, refusal: Refusal): void;
   /** Seats or options changed. */
   changed(): void;
   /** The game's state is a new object. */
@@ -69,6 +73,9 @@ export interface Controls {
  * Turns keep coming in the lobby and in a pause, while ticks do not; that is why the two have separate numbers.
  */
 export class World {
+  readonly context: WorldContext;
+  /** Stands between the world and its observer. */
+  readonly attempt: Attempt;
   turn = 0;
   /** Match time: the sum of every turn's interval. */
   elapsedMs = 0;
@@ -90,9 +97,13 @@ export class World {
   private stateHash: number | undefined;
 
   constructor(
-    readonly context: WorldContext,
+    context: WorldContext,
     public controls: Controls,
-  ) {}
+  ) {
+    const { observer } = context;
+    this.attempt = observer instanceof Attempt ? observer : new Attempt(observer);
+    this.context = { ...context, observer: this.attempt };
+  }
 
   /** Whether the next turn is also a tick. */
   get isStepping(): boolean {
@@ -113,8 +124,11 @@ export class World {
     return this.isStepping ? this.controls.timing.period : 1;
   }
 
-  /** Runs the next turn, which must decode, and says whether it was a tick. Throws when the game's code does. */
-  apply(turn: Uint8Array): boolean {
+  /**
+   * Runs the next turn, which must decode, and says whether it was a tick. When the game's code throws, so does this,
+   * in the middle of the turn; `Checkpoint` mends that. `knownChecksum` is what the turn led to when it ran before.
+   */
+  apply(turn: Uint8Array, knownChecksum?: number): boolean {
     const stepping = this.isStepping ? this.simulation : undefined;
     this.elapsedMs += this.intervalMs;
     this.turn++;
@@ -127,7 +141,7 @@ export class World {
     if (this.simulation?.ended && this.deferred.all.length > 0) this.discardDeferred("the match has ended");
     const stepped = stepping !== undefined && stepping === this.simulation;
     if (stepped) stepping.step();
-    if (stepped || this.hooksRan) this.extendChecksum();
+    if (stepped || this.hooksRan) this.extendChecksum(knownChecksum);
     return stepped;
   }
 
@@ -140,7 +154,7 @@ export class World {
   install(data: SimulationData | undefined, checksum: number): void {
     const { rules, content, observer } = this.context;
     const surroundings = { options: this.controls.options, content, players: this.roster.players };
-    this.simulation = data && Simulation.restore(rules, data, surroundings, observer);
+    this.simulation = data && Simulation.restore(rules, data, surroundings, observer, this.attempt);
     this.checksum = checksum;
     this.stateHash = undefined;
     this.hooksRan = false;
@@ -184,7 +198,7 @@ export class World {
 
   discardDeferred(reason: string, seat?: number): void {
     for (const command of this.deferred.take(seat)) {
-      this.context.observer.skipped(command, command.bytes, { rule: "C1", reason });
+      this.context.observer.skipped(this.senderOf(command), command.bytes, { rule: "C1", reason });
     }
   }
 
@@ -193,13 +207,14 @@ export class World {
     const command = codec.decode(bytes);
     const seat = author === null ? undefined : this.roster.heldAt(author);
     const origin = seat && { seat: seat.seat, session: seat.session, sequence: ++seat.lastSequence };
-    if (origin) observer.sealed(origin);
+    const sender = origin && this.senderOf(origin);
+    if (sender) observer.sealed(sender);
 
     let refusal: Refusal | undefined;
     if (command.kind !== "game" && (author === null || seat)) refusal = runSystemCommand(this, seat, command);
     else if (command.kind === "game" && origin) refusal = this.runOrDefer(command, { ...origin, bytes }, stepping);
     else refusal = { rule: "C1", reason: "its sender holds no seat" };
-    if (refusal) observer.skipped(origin, bytes, refusal);
+    if (refusal) observer.skipped(sender, bytes, refusal);
   }
 
   private runOrDefer(command: GameCommand, sent: DeferredCommand, stepping?: Simulation): Refusal | undefined {
@@ -212,15 +227,20 @@ export class World {
     for (const sent of this.deferred.take()) {
       const { index, args } = this.context.codec.decode(sent.bytes) as GameCommand;
       const refusal = simulation.run(sent.seat, index, args);
-      if (refusal) this.context.observer.skipped(sent, sent.bytes, refusal);
+      if (refusal) this.context.observer.skipped(this.senderOf(sent), sent.bytes, refusal);
     }
   }
 
-  private extendChecksum(): void {
+  private senderOf(origin: Origin): Sender {
+    return { ...origin, fingerprint: this.roster.heldAt(origin.seat)?.fingerprint };
+  }
+
+  private extendChecksum(known: number | undefined): void {
     const simulation = this.simulation!;
-    const isWholeStateDue = simulation.tick % this.context.rules.checksumEvery === 0;
+    const isWholeStateDue = known === undefined && simulation.tick % this.context.rules.checksumEvery === 0;
     this.stateHash = isWholeStateDue ? simulation.hashState() : undefined;
-    this.checksum = mixHash(mixHash(this.checksum, simulation.takeActivityHash()), this.stateHash ?? 0);
+    const activityHash = simulation.takeActivityHash();
+    this.checksum = known ?? mixHash(mixHash(this.checksum, activityHash), this.stateHash ?? 0);
     this.hooksRan = false;
   }
 }

@@ -6,7 +6,7 @@ import { bulk, counter } from "../../wire/common-fields.ts";
 import { decodeValues, encodeValues } from "../../wire/fields.ts";
 import type { FileRecord } from "../files/container.ts";
 
-export const RecordKind = { origin: 1, content: 2, keyframe: 3, turns: 4, end: 5 } as const;
+export const RecordKind = { origin: 1, content: 2, keyframe: 3, turns: 4, end: 5, failedTurn: 6 } as const;
 
 export const END_RECORD: FileRecord = { kind: RecordKind.end, payload: Uint8Array.of(1) };
 
@@ -20,12 +20,23 @@ const KEYFRAME_SHAPE = {
   world: bulk,
 };
 
+const FAILED_TURN_SHAPE = { turn: bulk };
+
 export type Keyframe = ValuesOf<typeof KEYFRAME_SHAPE>;
 
 export interface RecordedTurn {
   readonly bytes: Uint8Array;
   /** Absent for a turn that was no tick, such as a join during a pause. */
   readonly checksum: number | undefined;
+}
+
+/** The turn on which the rules threw and stopped the match. */
+export function failedTurnRecord(turn: Uint8Array): FileRecord {
+  return { kind: RecordKind.failedTurn, payload: encodeValues(FAILED_TURN_SHAPE, { turn }) };
+}
+
+export function decodeFailedTurn(payload: Uint8Array): Uint8Array {
+  return decodeValues(FAILED_TURN_SHAPE, payload).turn;
 }
 
 export function keyframeRecord(keyframe: Keyframe): FileRecord {

@@ -5,14 +5,14 @@ import { rulebookOf } from "../../game/rulebook.ts";
 import type { AnyGame, EventOf, ProfileOf, StateOf } from "../../game/types.ts";
 import { describe, suggest } from "../../game/wording.ts";
 import { toBytes } from "../files/container.ts";
-import { Playhead } from "./playhead.ts";
+import { Playhead, type Step } from "./playhead.ts";
 import { readTimeline } from "./timeline.ts";
 
 /** What a replay's listeners get. */
 export interface ReplayEvents<G extends AnyGame> {
   /** After every tick that is run, also during a seek. */
   tick: (tick: number) => void;
-  /** `state` was replaced by a keyframe: drop sprites and references. */
+  /** `state` was replaced, by a keyframe or by undoing a command: drop sprites and references. */
   reset: () => void;
   /** From `ctx.emit`; none during a seek. */
   event: (event: EventOf<G>) => void;
@@ -35,11 +35,14 @@ export interface Replay<G extends AnyGame = AnyGame> {
   }[];
   /** Its first tick. Above 0 for a late joiner, a loaded game, or a recording that outgrew its limit. */
   readonly start: number;
-  /** Its last tick. */
+  /** Its last tick. If the rules threw and stopped the match, that is the tick which throws. */
   readonly length: number;
   /** Goes to a tick from 0 to `length`, or if the machine did not record that one, to the next that it did. */
   seek(tick: number): void;
-  /** Goes to the next recorded tick; false at the end. Like `seek`, throws `out-of-sync` where a checksum differs. */
+  /**
+   * Goes to the next recorded tick; false at the end. Like `seek`, it throws `out-of-sync` where a checksum differs, and
+   * the rules' own error where that stopped the match.
+   */
   step(): boolean;
   /** Returns a function that unsubscribes. */
   on<Name extends keyof ReplayEvents<G>>(event: Name, listener: ReplayEvents<G>[Name]): () => void;
@@ -62,10 +65,17 @@ export async function openReplay<G extends AnyGame>(game: G, bytes: Uint8Array |
   }
 
   function step(isQuiet: boolean): boolean {
-    if (playhead.simulation.tick >= playhead.lastTick && !playhead.failure) return false;
-    const { jumped, events } = playhead.step();
-    if (jumped) emit("reset");
-    if (!isQuiet) for (const event of events) emit("event", event);
+    if (playhead.isAtEnd) return false;
+    const { state, tick } = playhead.simulation;
+    let step: Step;
+    try {
+      step = playhead.step();
+    } finally {
+      if (playhead.simulation.state !== state) emit("reset");
+    }
+    if (!isQuiet) for (const event of step.events) emit("event", event);
+    // Rules that have been fixed get through the turn that stopped the match, which may be no tick.
+    if (!step.jumped && playhead.simulation.tick === tick) return false;
     emit("tick", playhead.simulation.tick);
     return true;
   }
@@ -92,7 +102,7 @@ export async function openReplay<G extends AnyGame>(game: G, bytes: Uint8Array |
         throw new LockstrideError("invalid-option", problem);
       }
       if (playhead.approach(tick)) emit("reset");
-      while (playhead.simulation.tick < tick) step(true);
+      while (playhead.simulation.tick < tick && step(true));
     },
     on(name, listener) {
       if (!Object.hasOwn(listeners, name)) {

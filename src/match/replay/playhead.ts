@@ -1,23 +1,24 @@
 import { LockstrideError, MalformedError } from "../../base/errors.ts";
 import type { Rulebook } from "../../game/rulebook.ts";
 import type { Simulation } from "../../game/simulation.ts";
+import { Checkpoint, DEAF } from "../../lockstep/world/checkpoint.ts";
 import { decodeWorld } from "../../lockstep/world/snapshot.ts";
 import type { World, WorldContext } from "../../lockstep/world/world.ts";
 import { decompress } from "../../state/compress.ts";
 import { CommandCodec } from "../../wire/commands.ts";
 import { reading } from "../files/container.ts";
-import { decodeTurns, type RecordedTurn } from "./format.ts";
+import { decodeTurns, type Keyframe, type RecordedTurn } from "./format.ts";
 import type { Stretch, Timeline } from "./timeline.ts";
 
 export interface Step {
-  /** The state is a new object: a keyframe was loaded, and no tick ran. */
+  /** A keyframe was loaded, and no tick ran. */
   readonly jumped: boolean;
   readonly events: readonly unknown[];
+  /** What the commands that were undone threw. */
+  readonly undone: readonly LockstrideError[];
   /** The tick's checksum is not the recorded one, which is that of a machine about to be repaired. */
   readonly excused: boolean;
 }
-
-const ignore = () => {};
 
 /** A place in a timeline, and the world at that place. */
 export class Playhead {
@@ -25,7 +26,12 @@ export class Playhead {
   /** Why the world cannot be played on from here. Loading a keyframe ends that. */
   failure: unknown;
   private readonly context: WorldContext;
+  private checkpoint!: Checkpoint;
   private events: unknown[] = [];
+  private undone: LockstrideError[] = [];
+  /** The turn that stopped the match has run without throwing, as it does once the rules are fixed. */
+  private isPastFailure = false;
+  private wasLoaded = false;
   private index = 0;
   private turns: RecordedTurn[] = [];
   private nextTurn = 0;
@@ -35,8 +41,10 @@ export class Playhead {
     readonly timeline: Timeline,
   ) {
     const event = (emitted: unknown) => void this.events.push(emitted);
-    const unheard = { sealed: ignore, skipped: ignore, changed: ignore, replaced: ignore, rejected: ignore };
-    const observer = { ...unheard, trace: ignore, event };
+    const replaced = (): void => {
+      this.wasLoaded = true;
+    };
+    const observer = { ...DEAF, replaced, event };
     this.context = { rules, codec: new CommandCodec(rules), content: timeline.content, observer };
     this.load(0);
   }
@@ -45,14 +53,19 @@ export class Playhead {
     return this.world.simulation!;
   }
 
+  /** A turn that stopped the match counts as one more tick. */
   get lastTick(): number {
-    return this.timeline.stretches.at(-1)!.lastTick;
+    return this.lastWholeTick + (this.timeline.failedTurn ? 1 : 0);
+  }
+
+  get isAtEnd(): boolean {
+    return !this.failure && (this.isPastFailure || this.simulation.tick >= this.lastTick);
   }
 
   /** Loads the best keyframe for reaching a tick, unless playing on is quicker. Says whether it did. */
   approach(tick: number): boolean {
     const { stretches } = this.timeline;
-    let index = stretches.findIndex(({ lastTick }) => lastTick >= tick);
+    let index = stretches.findIndex(({ lastTick }) => lastTick >= Math.min(tick, this.lastWholeTick));
     while (stretches[index]!.isSuspect) index--;
     const isOnTheWay = this.index >= index && this.simulation.tick <= Math.max(tick, stretches[index]!.keyframe.tick);
     if (isOnTheWay && !this.failure) return false;
@@ -60,16 +73,21 @@ export class Playhead {
     return true;
   }
 
-  /** Goes to the next recorded tick, of which there must be one. */
+  /** Goes to the next recorded tick. Not for a playhead that `isAtEnd`. */
   step(): Step {
     if (this.failure) throw this.failure;
     this.events = [];
+    this.undone = [];
     try {
       return reading("replay", () => this.advance());
     } catch (error) {
       this.failure = error;
       throw error;
     }
+  }
+
+  private get lastWholeTick(): number {
+    return this.timeline.stretches.at(-1)!.lastTick;
   }
 
   private get stretch(): Stretch {
@@ -81,8 +99,10 @@ export class Playhead {
       const next = this.timeline.stretches[this.index + 1];
       if (next && !next.followsOn && this.simulation.tick >= this.stretch.lastTick) return this.jump();
       const turn = this.turns[this.nextTurn++];
+      if (!turn && !next) return this.runFailedTurn();
       if (!turn) {
         this.enter(this.index + 1);
+        this.moveCheckpoint();
         continue;
       }
       const tick = this.simulation.tick + 1;
@@ -91,23 +111,52 @@ export class Playhead {
         if (tick >= this.stretch.doubtedFromTick) return this.jump();
         throw differs(tick, "the game has ended in only one of the two");
       }
-      if (isTick) return { jumped: false, events: this.events, excused: !this.verify(turn) };
+      if (isTick) return this.ran(!this.verify(turn));
     }
+  }
+
+  private runFailedTurn(): Step {
+    const { failedTurn } = this.timeline;
+    this.context.codec.checkTurn(failedTurn!);
+    this.checkpoint.apply(failedTurn!);
+    // It may have begun another game, which is no part of this replay.
+    if (this.isGameReplaced()) {
+      this.load(this.index);
+      while (this.simulation.tick < this.lastWholeTick) this.advance();
+      this.events = [];
+    }
+    this.isPastFailure = true;
+    return this.ran(false);
+  }
+
+  /** To the keyframe just reached, unless that may be of a machine that was out of sync. */
+  private moveCheckpoint(): void {
+    const { keyframe, doubtedFromTick } = this.stretch;
+    if (keyframe.tick >= doubtedFromTick) return;
+    this.checkpoint.adopt(() => worldOf(keyframe));
+  }
+
+  private ran(excused: boolean): Step {
+    return { jumped: false, events: this.events, undone: this.undone, excused };
   }
 
   /** To the next snapshot that the recording machine took. */
   private jump(): Step {
     this.load(this.timeline.stretches.findIndex(({ followsOn }, index) => index > this.index && !followsOn));
-    return { jumped: true, events: [], excused: false };
+    return { jumped: true, events: [], undone: [], excused: false };
   }
 
   private run(turn: Uint8Array): boolean {
     const { world, simulation } = this;
     this.context.codec.checkTurn(turn);
-    const isTick = world.apply(turn);
-    if (world.simulation === simulation) return isTick;
+    const isTick = this.checkpoint.apply(turn);
+    if (!this.isGameReplaced()) return isTick;
     world.simulation = simulation;
     throw new MalformedError("a turn replaces the game");
+  }
+
+  private isGameReplaced(): boolean {
+    return !this.world.simulation || this.wasLoaded;
   }
 
   private verify({ checksum }: RecordedTurn): boolean {
@@ -117,13 +166,16 @@ export class Playhead {
   }
 
   private load(index: number): void {
-    const { tick, compressed, world: bytes } = this.timeline.stretches[index]!.keyframe;
+    const { keyframe } = this.timeline.stretches[index]!;
     this.world = reading("replay", () => {
-      const world = decodeWorld(compressed ? decompress(bytes) : bytes, this.context);
-      if (world.simulation?.tick === tick) return world;
-      throw new MalformedError(`the keyframe of tick ${tick} holds another tick`);
+      const world = decodeWorld(worldOf(keyframe), this.context);
+      if (world.simulation?.tick === keyframe.tick) return world;
+      throw new MalformedError(`the keyframe of tick ${keyframe.tick} holds another tick`);
     });
+    this.checkpoint = new Checkpoint(this.world, { ...DEAF, undone: (error) => this.undone.push(error) });
+    this.checkpoint.adopt(() => worldOf(keyframe));
     this.failure = undefined;
+    this.isPastFailure = this.wasLoaded = false;
     this.enter(index);
   }
 
@@ -132,6 +184,10 @@ export class Playhead {
     this.turns = this.stretch.turns.flatMap((payload) => decodeTurns(payload).turns);
     this.nextTurn = 0;
   }
+}
+
+function worldOf({ compressed, world }: Keyframe): Uint8Array {
+  return compressed ? decompress(world) : world;
 }
 
 function differs(tick: number, how: string): LockstrideError {

@@ -2,12 +2,12 @@ import type { Alarm } from "../../base/alarm.ts";
 import { LockstrideError, messageOf } from "../../base/errors.ts";
 import type { Storage } from "../../base/platform.ts";
 import type { Machine } from "../../lockstep/machine.ts";
-import { encodeContent, encodeWorld } from "../../lockstep/world/snapshot.ts";
+import { encodeContent } from "../../lockstep/world/snapshot.ts";
 import type { World } from "../../lockstep/world/world.ts";
 import { Compressor } from "../../state/compress.ts";
 import type { FileRecord } from "../files/container.ts";
 import { encodeOrigin } from "../files/origin.ts";
-import { type Keyframe, keyframeRecord, RecordKind, TurnWriter } from "./format.ts";
+import { failedTurnRecord, type Keyframe, keyframeRecord, RecordKind, TurnWriter } from "./format.ts";
 import { Shelf } from "./shelf.ts";
 import { KeyframeSpacing } from "./spacing.ts";
 import { Tape } from "./tape.ts";
@@ -87,6 +87,8 @@ export class Recorder {
     this.isClosed = true;
     this.afterTick.stop();
     this.flush();
+    const { failedTurn } = this.machine.runner;
+    if (failedTurn && this.tape && this.loadedTurn !== undefined) this.store(failedTurnRecord(failedTurn));
     await this.shelf?.end();
   }
 
@@ -120,7 +122,7 @@ export class Recorder {
 
   private takeKeyframe(world: World, jump: Jump): boolean {
     this.flush();
-    const bytes = this.encode(world);
+    const bytes = this.encode();
     this.spacing.noteKeyframe(bytes?.length ?? 0);
     if (!bytes) return false;
     this.tick = world.simulation!.tick;
@@ -133,9 +135,9 @@ export class Recorder {
   }
 
   /** A snapshot refuses a few states that a checksum takes. Recording must not be what ends their match. */
-  private encode(world: World): Uint8Array | undefined {
+  private encode(): Uint8Array | undefined {
     try {
-      return encodeWorld(world);
+      return this.machine.runner.takeCheckpoint();
     } catch (error) {
       if (!this.hasWarned) this.machine.platform.warn(`The replay lacks a keyframe. ${messageOf(error)}`);
       this.hasWarned = true;

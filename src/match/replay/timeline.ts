@@ -9,7 +9,7 @@ import type { Content } from "../../lockstep/world/world.ts";
 import { MAX_TESTIFIED_TURNS } from "../../wire/messages.ts";
 import { cutShort, decodeFile, type FileRecord, reading } from "../files/container.ts";
 import { decodeOrigin, type Origin } from "../files/origin.ts";
-import { decodeKeyframe, decodeTurns, type Keyframe, RecordKind } from "./format.ts";
+import { decodeFailedTurn, decodeKeyframe, decodeTurns, type Keyframe, RecordKind } from "./format.ts";
 
 /** A desync is found within about a round trip, so a keyframe this shortly before that may hold the wrong state. */
 const SUSPECT_KEYFRAME_TICKS = 40;
@@ -33,6 +33,8 @@ export interface Timeline {
   readonly content: Content;
   /** At least one, in order of tick. */
   readonly stretches: readonly Stretch[];
+  /** The turn after the last stretch, on which the rules threw and stopped the match. */
+  readonly failedTurn: Uint8Array | undefined;
   /** The recording was ended properly, not cut short. */
   readonly isComplete: boolean;
 }
@@ -53,8 +55,10 @@ export function readTimeline(bytes: unknown, rules: Rulebook): Timeline {
     const isComplete = records.at(-1)!.kind === RecordKind.end;
     if (isComplete && isCut) throw new MalformedError("it goes on past its end");
     const stretches: Stretch[] = [];
-    for (const record of records.slice(2, isComplete ? -1 : undefined)) addRecord(stretches, record);
-    return { content: decodeContent(content.payload), stretches, isComplete };
+    const body = records.slice(2, isComplete ? -1 : undefined);
+    const failedTurn = body.at(-1)!.kind === RecordKind.failedTurn ? decodeFailedTurn(body.pop()!.payload) : undefined;
+    for (const record of body) addRecord(stretches, record);
+    return { content: decodeContent(content.payload), stretches, failedTurn, isComplete };
   });
 }
 

@@ -1,30 +1,35 @@
 // Runs a journal's turns on its snapshot, away from any machine, so that a failure changes nothing.
 
 import { NO_BYTES } from "../../base/bytes.ts";
-import { LockstrideError, MalformedError } from "../../base/errors.ts";
+import { type LockstrideError, MalformedError } from "../../base/errors.ts";
 import type { Rulebook } from "../../game/rulebook.ts";
 import { Refusals } from "../../lockstep/refusals.ts";
 import { TurnLog } from "../../lockstep/turn-log.ts";
-import { decodeContent, decodeWorld } from "../../lockstep/world/snapshot.ts";
-import type { Origin, World, WorldObserver } from "../../lockstep/world/world.ts";
+import { Checkpoint, DEAF, failureOf } from "../../lockstep/world/checkpoint.ts";
+import { decodeContent, decodeWorld, encodeWorld } from "../../lockstep/world/snapshot.ts";
+import type { Sender, World } from "../../lockstep/world/world.ts";
 import { decodeSave } from "../../match/files/save-file.ts";
 import { decompress } from "../../state/compress.ts";
+import { mixHash } from "../../state/hash.ts";
 import { CommandCodec, decodeTurn, encodeTurn } from "../../wire/commands.ts";
 import type { JournalContents, JournalTurn } from "./format.ts";
 
-export class Rerun implements WorldObserver {
+export class Rerun {
   readonly world: World;
-  readonly log: TurnLog;
+  log: TurnLog;
   readonly refusals: Refusals;
+  private readonly checkpoint: Checkpoint;
 
   constructor(rules: Rulebook, { head, frame, save, content }: JournalContents) {
     const saved = save.length > 0 ? decodeSave(save, rules) : undefined;
     const files = saved?.content ?? decodeContent(decompress(content));
-    this.world = decodeWorld(frame, { rules, codec: new CommandCodec(rules), content: files, observer: this });
+    const observer = { ...DEAF, skipped: (sender: Sender | undefined) => this.noteRefusal(sender) };
+    this.world = decodeWorld(frame, { rules, codec: new CommandCodec(rules), content: files, observer });
     if (this.world.turn !== head.turn || (this.world.simulation && !saved)) {
       throw new MalformedError("the snapshot's parts contradict each other");
     }
     if (this.world.simulation) this.world.install(saved!.game.simulation, this.world.checksum);
+    this.checkpoint = new Checkpoint(this.world, DEAF);
     this.log = new TurnLog(head.turn, head.history);
     this.refusals = new Refusals(head.refused);
     this.markRun();
@@ -40,20 +45,32 @@ export class Rerun implements WorldObserver {
   }
 
   run(turn: Uint8Array): void {
+    this.checkpoint.apply(turn);
     this.log.append(turn);
-    this.world.apply(turn);
     this.markRun();
   }
 
-  /** The error, if the game's rules fail on this turn. The world is then of no more use. */
-  attempt(turn: Uint8Array): LockstrideError | undefined {
-    try {
-      this.run(turn);
-      return undefined;
-    } catch (error) {
-      if (error instanceof LockstrideError) return error;
-      throw error;
-    }
+  /** Throws `invalid-state` if the world cannot be saved, which a match may find only some ticks later. */
+  requireSavable(): void {
+    this.checkpoint.take();
+  }
+
+  /** Goes back to the latest turn that can be saved, and says whether that is before the last one that ran. */
+  rewind(): boolean {
+    const { world, log } = this;
+    this.checkpoint.rewind();
+    if (world.turn === log.last) return false;
+    // Another history has everyone who returns take a snapshot.
+    this.log = new TurnLog(world.turn, mixHash(log.historyAt(log.last)!, 1));
+    this.markRun();
+    return true;
+  }
+
+  /** Whether the rules would throw on a turn. It runs on a copy of the world. */
+  wouldFail(turn: Uint8Array, controls: Partial<World["controls"]> = {}): boolean {
+    const copy = decodeWorld(encodeWorld(this.world), { ...this.world.context, observer: DEAF });
+    Object.assign(copy.controls, controls);
+    return failureOf(() => new Checkpoint(copy, DEAF).apply(turn)) !== undefined;
   }
 
   /** The part of a turn that a server would order again by itself, even in a pause. */
@@ -66,17 +83,9 @@ export class Rerun implements WorldObserver {
     return encodeTurn(removals);
   }
 
-  skipped(origin: Origin | undefined): void {
-    const author = origin && this.world.roster.heldAt(origin.seat);
-    if (author) this.refusals.add(author.fingerprint, origin.session, origin.sequence);
+  private noteRefusal(sender: Sender | undefined): void {
+    if (sender?.fingerprint) this.refusals.add(sender.fingerprint, sender.session, sender.sequence);
   }
-
-  sealed(): void {}
-  changed(): void {}
-  replaced(): void {}
-  event(): void {}
-  rejected(): void {}
-  trace(): void {}
 
   private markRun(): void {
     const { turn, simulation, checksum } = this.world;
@@ -84,32 +93,28 @@ export class Rerun implements WorldObserver {
   }
 }
 
-/** How a journal's turns ran. With a `failure`, the rules threw on the last, and `rerun` stands just before it. */
+/** How a journal's turns ran. With a `failure`, `step` or a hook threw on the last, and `rerun` stands before it. */
 export interface Outcome {
   readonly rerun: Rerun;
-  readonly failure?: LockstrideError;
-  /** What it takes for the failure not to come again by itself. */
-  readonly remedy?: "dropping the turn" | "a pause" | "a fix";
+  readonly failure?: LockstrideError | undefined;
+  /** What it takes for the failure not to come again by itself, if leaving out that turn is not enough. */
+  readonly remedy?: "a pause" | "a fix" | undefined;
 }
 
 /** Throws if the turns do not do what they did. */
 export function rerunJournal(rules: Rulebook, journal: JournalContents): Outcome {
+  const rerun = new Rerun(rules, journal);
   const last = journal.turns.at(-1);
-  function runToLast(): Rerun {
-    const rerun = new Rerun(rules, journal);
-    for (const turn of journal.turns) {
-      rerun.reach(turn);
-      if (turn !== last) rerun.run(turn.bytes);
-    }
-    return rerun;
+  if (!last) return { rerun };
+  for (const turn of journal.turns) {
+    rerun.reach(turn);
+    if (turn !== last) rerun.run(turn.bytes);
   }
-  const whole = runToLast();
-  const failure = last && whole.attempt(last.bytes);
-  if (!failure) return { rerun: whole };
+  const failure = failureOf(() => rerun.run(last.bytes)) ?? failureOf(() => rerun.requireSavable());
+  if (!failure) return { rerun };
+  if (rerun.rewind()) return { rerun, failure, remedy: "a pause" };
 
-  const paused = runToLast();
-  paused.world.controls.paused = true;
-  if (paused.attempt(paused.removalsIn(last.bytes))) return { rerun: runToLast(), failure, remedy: "a fix" };
-  const isStuck = runToLast().attempt(whole.removalsIn(last.bytes)) !== undefined;
-  return { rerun: runToLast(), failure, remedy: isStuck ? "a pause" : "dropping the turn" };
+  const removals = rerun.removalsIn(last.bytes);
+  if (rerun.wouldFail(removals, { paused: true })) return { rerun, failure, remedy: "a fix" };
+  return { rerun, failure, remedy: rerun.wouldFail(removals) ? "a pause" : undefined };
 }
