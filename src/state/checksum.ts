@@ -3,21 +3,30 @@ import { BufferList } from "./buffers.ts";
 import { type ClassRegistry, PLAIN_OBJECT, type StateType } from "./classes.ts";
 import { type Fields, fieldNames, isObject, itemsOf } from "./contents.ts";
 import { finishHash, mixWord } from "./hash.ts";
+import { NO_KEYS } from "./keys.ts";
 import { hashKeys, MAX_SHAPE_KEYS, type Shape, shapeOf } from "./readers.ts";
 import { checkObjectCount, explainInvalid, quickProblem, unsupported } from "./validity.ts";
 import { FLAT_OBJECT, HOLE, mixNumber, mixPair, mixPrimitive, OBJECT, REFERENCE } from "./words.ts";
 
 const MAX_FLAT_ARRAY_LENGTH = 16;
 
+export interface ChecksumOptions {
+  /** What a refusal calls the value. Default "state". */
+  readonly name?: string | undefined;
+  /** As version 1 of the files did: also the bytes that no view reaches. */
+  readonly wholeBuffers?: boolean;
+}
+
 /**
- * A uint32 of the whole state, the same on every engine and for a restored snapshot.
- * Throws `invalid-state`, naming the path, for a value that a state cannot hold.
+ * A uint32 of the state, the same on every engine and for a restored snapshot. It leaves out what is slow to find:
+ * attributes, fields that are not enumerable, and extra properties of arrays, buffers and views.
+ * Throws `invalid-state`, naming the path, for a value on its way that a state cannot hold.
  */
-export function checksumState(value: unknown, classes: ClassRegistry): number {
+export function checksumState(value: unknown, classes: ClassRegistry, options?: ChecksumOptions): number {
   try {
-    return new Walk(classes).run(value);
+    return new Walk(classes).run(value, options?.wholeBuffers);
   } catch (failure) {
-    throw explainInvalid(value, classes, failure);
+    throw explainInvalid(value, classes, failure, options?.name);
   }
 }
 
@@ -48,14 +57,14 @@ class Walk {
     spareRows = undefined;
   }
 
-  run(root: unknown): number {
+  run(root: unknown, wholeBuffers?: boolean): number {
     let hash = this.value(0, root);
     for (let i = 0; i < this.queue.length; i++) {
       const object = this.queue[i]!;
       const shape = this.shapes[i];
       hash = shape ? this.shaped(hash, object, shape) : this.contents(hash, object, this.types[i]!);
     }
-    for (const buffer of this.buffers.canonical()) hash = mixBuffer(hash, buffer);
+    for (const buffer of this.buffers.canonical(wholeBuffers)) hash = mixBuffer(hash, buffer);
     this.outer.others.fill(null);
     this.inner.others.fill(null);
     spareRows = [this.outer, this.inner];
@@ -73,7 +82,10 @@ class Walk {
   private object(hash: number, object: object): number {
     this.flatShape = undefined;
     const id = this.ids.get(object);
-    if (id !== undefined) return mixPair(hash, id, REFERENCE);
+    if (id !== undefined) {
+      if (this.types[id]!.kind === "buffer") this.buffers.mention(object as ArrayBuffer);
+      return mixPair(hash, id, REFERENCE);
+    }
     const type = this.classes.typeOf(object) ?? unsupported();
     let shape: Shape | undefined;
     if (type.kind === "object") {
@@ -89,7 +101,7 @@ class Walk {
     } else if (type.kind === "array" && !type.registered && isFlat(object as unknown[])) {
       return this.elements(mixPair(hash, type.hash, FLAT_OBJECT), object as unknown[]);
     } else if (type.kind === "buffer") {
-      this.buffers.addBuffer(object as ArrayBuffer);
+      this.buffers.mention(object as ArrayBuffer);
     }
     this.ids.set(object, this.queue.length);
     checkObjectCount(this.queue.push(object));
@@ -113,7 +125,8 @@ class Walk {
         return mixPair(withBuffer, view.byteOffset, view.byteLength);
       }
       default: {
-        const withFields = type.registered ? this.fields(hash, object, fieldNames(object)) : hash;
+        const keys = type.registered || type.kind !== "array" ? fieldNames(object) : NO_KEYS;
+        const withFields = type.registered || keys.length > 0 ? this.fields(hash, object, keys) : hash;
         return this.elements(withFields, type.kind === "array" ? (object as unknown[]) : itemsOf(object, type.kind));
       }
     }

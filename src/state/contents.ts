@@ -17,7 +17,7 @@ export function fieldNames(object: object): string[] {
   return Array.isArray(object) ? keys.filter((key) => !isIndex(key)) : keys;
 }
 
-/** Built-in containers have contents only; their registered subclasses have fields as well. */
+/** Whether a type's keys are its fields. On a built-in container they are extra properties. */
 export function hasFields(type: StateType): boolean {
   return type.kind === "object" || (type.registered && type.kind !== "foreign");
 }

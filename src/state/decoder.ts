@@ -2,9 +2,12 @@ import { ByteReader } from "../base/bytes.ts";
 import { LockstrideError, MalformedError } from "../base/errors.ts";
 import { Blueprint } from "./blueprint.ts";
 import { BARE_OBJECT, type ClassRegistry, type Kind, PLAIN_OBJECT, type StateType, VIEWS } from "./classes.ts";
+import { isIndex } from "./contents.ts";
 import { ForeignLoader, Placeholder } from "./foreign.ts";
 import { formatValue } from "./format.ts";
+import { expectKeys } from "./keys.ts";
 import { MAX_ARRAY_LENGTH, MAX_OBJECTS, MAX_SNAPSHOT_BYTES } from "./limits.ts";
+import { ALL_FLAGS, type Attributes, applyAttributes, descriptorOf, LOCKS } from "./properties.ts";
 import {
   BARE_SHAPE,
   CLASS_KINDS,
@@ -31,6 +34,9 @@ export class Decoder {
   private readonly bigints = new Map<string, bigint>();
   private readonly shapes: Blueprint[] = [];
   private readonly references: object[] = [];
+  /** The objects whose contents end in details. */
+  private readonly detailed = new Set<object>();
+  private readonly attributes: [object, Attributes][] = [];
   private readonly foreign: ForeignLoader;
   /** Memory is reserved before the bytes that fill it are read, so it is charged against the snapshot's length. */
   private unclaimedBytes: number;
@@ -57,10 +63,13 @@ export class Decoder {
     }
     reader.end();
     let shared: Set<object> | undefined;
-    return this.foreign.finish(root, (object) => {
+    const state = this.foreign.finish(root, (object) => {
       shared ??= new Set(this.references);
       return shared.has(object);
     });
+    // Last, since foreign objects could not be put into locked fields.
+    for (const [object, attributes] of this.attributes) applyAttributes(object, attributes);
+    return state;
   }
 
   /** Reads the value of `holder[key]`. */
@@ -129,6 +138,8 @@ export class Decoder {
         return this.add(new ArrayBuffer(this.claim(reader.varint())), "buffer");
       case Tag.view:
         return this.view();
+      case Tag.detailed:
+        return this.withDetails(Tag.object, Tag.view);
       default:
         throw new MalformedError(`${tag} does not start a value`);
     }
@@ -137,6 +148,15 @@ export class Decoder {
   private add(object: object, layout: Blueprint | Kind): object {
     if (this.objects.push(object) > MAX_OBJECTS) throw new MalformedError(`there are over ${MAX_OBJECTS} objects`);
     this.layouts.push(layout);
+    return object;
+  }
+
+  /** Reads a new object, whose tag must be in this range. */
+  private withDetails(firstTag: number, lastTag: number): object {
+    const tag = this.reader.u8();
+    const object = tag >= firstTag && tag <= lastTag ? (this.value(tag) as object) : undefined;
+    if (!object || object instanceof Placeholder) malformed("a value has details that cannot have any");
+    this.detailed.add(object);
     return object;
   }
 
@@ -199,7 +219,9 @@ export class Decoder {
     const { reader } = this;
     const View = VIEWS[reader.u8()] ?? malformed("a typed array is of no known type");
     const tag = reader.u8();
-    const buffer = tag === Tag.buffer || tag === Tag.reference ? this.value(tag) : undefined;
+    let buffer: unknown;
+    if (tag === Tag.detailed) buffer = this.withDetails(Tag.buffer, Tag.buffer);
+    else if (tag === Tag.buffer || tag === Tag.reference) buffer = this.value(tag);
     if (!(buffer instanceof ArrayBuffer)) malformed("a typed array has no buffer");
     const byteOffset = reader.varint(buffer.byteLength);
     const byteLength = reader.varint(buffer.byteLength - byteOffset);
@@ -222,6 +244,27 @@ export class Decoder {
       if (kind === "map" && items.length % 2 !== 0) malformed("a map has a key without a value");
       this.foreign.fillCollection(object, kind, items);
     }
+    if (this.detailed.size > 0 && this.detailed.has(object)) this.details(object, layout);
+  }
+
+  private details(object: object, layout: Blueprint | Kind): void {
+    const { reader } = this;
+    const isIndexed = Array.isArray(object) || (layout === "view" && !(object instanceof DataView));
+    for (let left = reader.varint(typeof layout === "string" ? MAX_OBJECTS : 0); left > 0; left--) {
+      const key = this.string();
+      if (key in object || (isIndexed && isIndex(key))) malformed("an extra property takes the place of another");
+      Object.defineProperty(object, key, { ...descriptorOf(ALL_FLAGS), value: this.field(object, key) });
+      if (isIndexed) expectKeys(object);
+    }
+    const lock = reader.varint(layout === "view" ? 1 : LOCKS.length - 1);
+    const flags: [string, number][] = [];
+    for (let left = reader.varint(MAX_OBJECTS); left > 0; left--) {
+      const key = this.string();
+      if (!Object.hasOwn(object, key)) malformed("a property that is not there has attributes");
+      flags.push([key, reader.varint(ALL_FLAGS)]);
+    }
+    if (isIndexed && flags.length > 0) expectKeys(object);
+    this.attributes.push([object, { lock, flags }]);
   }
 
   private elements(array: unknown[]): void {

@@ -1,7 +1,9 @@
 // Walks several states in step, breadth first, so that each difference is named by its shortest path.
 import type { ClassRegistry, StateType } from "./classes.ts";
-import { type Fields, fieldNames, hasFields, isObject, itemsOf } from "./contents.ts";
+import { type Fields, isObject, itemsOf } from "./contents.ts";
 import { className, describeObject, fieldStep, formatPath, formatValue, type Path } from "./format.ts";
+import { ownKeys } from "./keys.ts";
+import { attributesOf, LOCKS } from "./properties.ts";
 
 export { formatValue } from "./format.ts";
 
@@ -57,6 +59,8 @@ class Comparison {
   /** Buffers wait until last: their bytes are reported only if no view has shown the difference. */
   private readonly buffers: Place[] = [];
   private readonly explained = new Set<object>();
+  /** The buffers that the state holds itself. Of any other, only what its views show is part of the state. */
+  private readonly held = new Set<object>();
 
   constructor(
     sideCount: number,
@@ -74,10 +78,19 @@ class Comparison {
       if (index % OBJECTS_PER_STEP === 0) yield;
     }
     for (const place of this.buffers) {
-      if (this.explained.has(place.objects[0]!)) continue;
+      const buffers = place.objects as ArrayBuffer[];
+      if (this.explained.has(buffers[0]!)) continue;
+      if (!this.held.has(buffers[0]!)) {
+        this.compare(
+          place,
+          ".byteLength",
+          buffers.map((buffer) => buffer.byteLength),
+        );
+        continue;
+      }
       this.elements(
         place,
-        place.objects.map((buffer) => new Uint8Array(buffer as ArrayBuffer)),
+        buffers.map((buffer) => new Uint8Array(buffer)),
         ".byteLength",
       );
     }
@@ -98,7 +111,7 @@ class Comparison {
     return typeof value === "function" || typeof value === "symbol" ? formatValue(value) : value;
   }
 
-  private compare(parent: Path | undefined, step: string, values: readonly unknown[]): void {
+  private compare(parent: Path | undefined, step: string, values: readonly unknown[], isHeld = true): void {
     if (!values.every(isObject)) {
       if (!allSame(values)) this.report(parent, step, values);
       return;
@@ -108,6 +121,7 @@ class Comparison {
       if (!allSame(values)) this.report(parent, step, values);
       return;
     }
+    if (isHeld && types[0].kind === "buffer") this.held.add(values[0]!);
     const earlier = values.map((object, side) => this.seen[side]!.get(object));
     if (!allSame(earlier)) {
       const sharing = earlier.map((at, side) =>
@@ -119,12 +133,13 @@ class Comparison {
     if (!earlier.includes(undefined)) return;
     const place: Place = { parent, step, objects: values, type: types[0] };
     for (const [side, object] of values.entries()) if (!earlier[side]) this.seen[side]!.set(object, place);
-    (place.type.kind === "buffer" ? this.buffers : this.queue).push(place);
+    this.queue.push(place);
+    if (place.type.kind === "buffer") this.buffers.push(place);
   }
 
   private contents(place: Place): void {
     const { objects, type } = place;
-    if (hasFields(type)) this.fields(place);
+    this.fields(place);
     if (type.foreign)
       this.compare(
         place,
@@ -138,13 +153,15 @@ class Comparison {
 
   private fields(place: Place): void {
     const objects = place.objects as Fields[];
-    const keyLists = objects.map(fieldNames);
+    const keyLists = objects.map((object) => ownKeys(object, place.type));
     for (const key of new Set(keyLists.flat())) {
       if (this.full) return;
       const values = objects.map((object) => (Object.hasOwn(object, key) ? object[key] : MISSING));
       if (needsComparing(values)) this.compare(place, fieldStep(key), values);
     }
     this.order(place, keyLists);
+    const attributes = objects.map((object, side) => describeAttributes(object, place.type, keyLists[side]!));
+    if (!allSame(attributes)) this.report(place, "", attributes);
   }
 
   private elements(place: Place, arrays: readonly ArrayLike<unknown>[], lengthStep: string): void {
@@ -175,6 +192,7 @@ class Comparison {
       place,
       ".buffer",
       views.map((view) => view.buffer),
+      false,
     );
     // Equal elements that fill their buffers leave only the bits of NaNs, which are no difference.
     const { buffer } = views[0]!;
@@ -221,6 +239,13 @@ class Comparison {
         common.map((keys) => `in another order: ${formatValue(keys[at])} at ${at}`),
       );
   }
+}
+
+function describeAttributes(object: object, type: StateType, keys: readonly string[]): string {
+  const attributes = attributesOf(object, type, keys, 0);
+  if (typeof attributes === "string") return attributes;
+  const special = attributes.flags.slice(0, 3).map(([key]) => formatValue(key));
+  return LOCKS[attributes.lock]!.name + (special.length > 0 ? `, with ${special.join(", ")} hidden or locked` : "");
 }
 
 function membersOf(collection: object, kind: "map" | "set"): Members {

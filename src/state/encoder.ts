@@ -1,8 +1,10 @@
 import { ByteWriter } from "../base/bytes.ts";
 import { BufferList } from "./buffers.ts";
 import { type ClassRegistry, PLAIN_OBJECT, type StateType, VIEWS } from "./classes.ts";
-import { type Fields, fieldNames, hasFields, itemsOf } from "./contents.ts";
+import { type Fields, hasFields, itemsOf } from "./contents.ts";
+import { NO_KEYS, ownKeys } from "./keys.ts";
 import { MAX_SNAPSHOT_BYTES } from "./limits.ts";
+import { type Attributes, attributesOf, ORDINARY } from "./properties.ts";
 import { ShapeNode } from "./shapes.ts";
 import {
   BARE_SHAPE,
@@ -16,7 +18,7 @@ import {
   Tag,
   TWO_BYTE_LIMIT,
 } from "./snapshot-format.ts";
-import { checkObjectCount, hiddenProblem, quickProblem, tooLarge, unsupported } from "./validity.ts";
+import { checkObjectCount, quickProblem, TooLarge, unsupported } from "./validity.ts";
 
 interface Shape {
   readonly id: number;
@@ -27,9 +29,24 @@ interface Queued {
   readonly object: object;
   readonly type: StateType;
   readonly keys: readonly string[];
+  readonly details: Details | undefined;
 }
 
-const NO_KEYS: readonly string[] = [];
+/** What few objects have. */
+interface Details {
+  readonly extraKeys: readonly string[];
+  readonly attributes: Attributes;
+}
+
+export interface EncodeOptions {
+  /** What a refusal calls the value. Default "state"; with "", paths begin at its keys. */
+  readonly name?: string;
+  readonly maxBytes?: number;
+  /** How many array elements to look at for getters and attributes, which costs ten times as much as writing them. */
+  readonly inspectedElements?: number;
+}
+
+const INSPECTED_ELEMENTS = 2048;
 
 /** Writes one snapshot. An object is announced where it first occurs; contents follow in that order. */
 export class Encoder {
@@ -41,10 +58,20 @@ export class Encoder {
   private shapeCount = 0;
   private readonly buffers = new BufferList();
 
-  constructor(private readonly classes: ClassRegistry) {}
+  private hasDetails = false;
+  private readonly maxBytes: number;
+  private inspectionsLeft: number;
+
+  constructor(
+    private readonly classes: ClassRegistry,
+    { maxBytes = MAX_SNAPSHOT_BYTES, inspectedElements = INSPECTED_ELEMENTS }: EncodeOptions = {},
+  ) {
+    this.maxBytes = maxBytes;
+    this.inspectionsLeft = inspectedElements;
+  }
 
   run(root: unknown): Uint8Array {
-    for (const byte of [...MAGIC, FORMAT_VERSION]) this.writer.u8(byte);
+    for (const byte of [...MAGIC, 1]) this.writer.u8(byte);
     this.value(root);
     for (const queued of this.queue) {
       this.contents(queued);
@@ -55,11 +82,13 @@ export class Encoder {
       this.writer.bytes(new Uint8Array(buffer));
     }
     this.checkRoom(0);
-    return this.writer.finish();
+    const bytes = this.writer.finish();
+    if (this.hasDetails) bytes[MAGIC.length] = FORMAT_VERSION;
+    return bytes;
   }
 
   private checkRoom(extraBytes: number): void {
-    if (this.writer.length + extraBytes > MAX_SNAPSHOT_BYTES) throw tooLarge(`${MAX_SNAPSHOT_BYTES / 2 ** 20} MiB`);
+    if (this.writer.length + extraBytes > this.maxBytes) throw new TooLarge(`${this.maxBytes / 2 ** 20} MiB`);
   }
 
   private value(value: unknown): void {
@@ -114,18 +143,33 @@ export class Encoder {
   private object(object: object): void {
     const id = this.ids.get(object);
     if (id !== undefined) {
+      if (this.queue[id]!.type.kind === "buffer") this.buffers.mention(object as ArrayBuffer);
       this.writer.u8(Tag.reference).varint(id);
       return;
     }
     const type = this.classes.typeOf(object) ?? unsupported();
-    let keys = hasFields(type) ? fieldNames(object) : NO_KEYS;
-    if (quickProblem(object, type) ?? hiddenProblem(object, type, keys)) unsupported();
+    if (quickProblem(object, type)) unsupported();
+    let keys = ownKeys(object, type);
+    const details = this.announceDetails(object, type, keys);
     if (type.registered || type.kind === "object" || type.kind === "foreign") keys = this.shape(type, keys).keys;
     else if (type.kind === "buffer") this.buffer(object as ArrayBuffer);
     else if (type.kind === "view") this.view(object as ArrayBufferView, type);
     else this.writer.u8(Tag[type.kind]);
     this.ids.set(object, this.queue.length);
-    checkObjectCount(this.queue.push({ object, type, keys }));
+    checkObjectCount(this.queue.push({ object, type, keys: hasFields(type) ? keys : NO_KEYS, details }));
+  }
+
+  private announceDetails(object: object, type: StateType, keys: readonly string[]): Details | undefined {
+    const elementCount = type.kind === "array" ? Math.min((object as unknown[]).length, this.inspectionsLeft) : 0;
+    this.inspectionsLeft -= elementCount;
+    const attributes = attributesOf(object, type, keys, elementCount);
+    if (typeof attributes === "string") unsupported();
+    const extraKeys = hasFields(type) ? NO_KEYS : keys;
+    if (attributes === ORDINARY && extraKeys.length === 0) return undefined;
+    checkObjectCount(extraKeys.length);
+    this.hasDetails = true;
+    this.writer.u8(Tag.detailed);
+    return { extraKeys, attributes };
   }
 
   private shape(type: StateType, keys: readonly string[]): Shape {
@@ -150,7 +194,7 @@ export class Encoder {
 
   private buffer(buffer: ArrayBuffer): void {
     this.writer.u8(Tag.buffer).varint(buffer.byteLength);
-    this.buffers.addBuffer(buffer);
+    this.buffers.mention(buffer);
   }
 
   private view(view: ArrayBufferView, type: StateType): void {
@@ -160,11 +204,26 @@ export class Encoder {
     this.buffers.addView(view);
   }
 
-  private contents({ object, type, keys }: Queued): void {
+  private contents({ object, type, keys, details }: Queued): void {
     for (const key of keys) this.value((object as Fields)[key]);
     if (type.foreign) this.value(type.foreign.save(object));
     else if (type.kind === "array") this.elements(object as unknown[]);
     else if (type.kind === "map" || type.kind === "set") this.elements(itemsOf(object, type.kind));
+    if (details) this.details(object, details);
+  }
+
+  private details(object: object, { extraKeys, attributes }: Details): void {
+    const { writer } = this;
+    writer.varint(extraKeys.length);
+    for (const key of extraKeys) {
+      this.string(key);
+      this.value((object as Fields)[key]);
+    }
+    writer.u8(attributes.lock).varint(attributes.flags.length);
+    for (const [key, flags] of attributes.flags) {
+      this.string(key);
+      writer.u8(flags);
+    }
   }
 
   private elements(array: readonly unknown[]): void {

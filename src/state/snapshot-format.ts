@@ -2,7 +2,8 @@
 import type { Kind } from "./classes.ts";
 
 export const MAGIC = [0x4c, 0x53, 0x53] as const; // "LSS"
-export const FORMAT_VERSION = 1;
+/** Version 2 adds `Tag.detailed`. A snapshot without that tag is written as version 1. */
+export const FORMAT_VERSION = 2;
 
 /** A first byte below this is a whole number itself. */
 export const ONE_BYTE_LIMIT = 0x80;
@@ -30,6 +31,7 @@ export const Tag = {
   set: 0xd0,
   buffer: 0xd1,
   view: 0xd2,
+  detailed: 0xd3,
 } as const;
 
 /** A shape opens with one of these two, or with `FIRST_CLASS_SHAPE` plus a position in `CLASS_KINDS`. */

@@ -1,7 +1,7 @@
 import { LockstrideError, MalformedError, messageOf } from "../base/errors.ts";
 import type { ClassRegistry } from "./classes.ts";
 import { Decoder } from "./decoder.ts";
-import { Encoder } from "./encoder.ts";
+import { type EncodeOptions, Encoder } from "./encoder.ts";
 import { explainInvalid } from "./validity.ts";
 
 export { MAX_SNAPSHOT_BYTES } from "./limits.ts";
@@ -37,12 +37,12 @@ function rehearse(classes: ClassRegistry): Encoder {
  * The state as bytes. Equal states give equal bytes on every engine.
  * Throws `invalid-state`, naming the path, for a value that a state cannot hold.
  */
-export function encodeState(value: unknown, classes: ClassRegistry): Uint8Array {
+export function encodeState(value: unknown, classes: ClassRegistry, options?: EncodeOptions): Uint8Array {
   if (!survivor) survivor = rehearse(classes);
   try {
-    return new Encoder(classes).run(value);
+    return new Encoder(classes, options).run(value);
   } catch (failure) {
-    throw explainInvalid(value, classes, failure);
+    throw explainInvalid(value, classes, failure, options?.name);
   }
 }
 

@@ -1,67 +1,50 @@
 // The checksum and the encoder keep no paths. When one fails, this slower walk finds out where and why.
 import { LockstrideError, messageOf } from "../base/errors.ts";
+import { bulkOf } from "./bulk.ts";
 import type { ClassRegistry, StateType } from "./classes.ts";
-import { type Fields, fieldNames, hasFields, isObject, itemsOf } from "./contents.ts";
+import { type Fields, isObject, itemsOf } from "./contents.ts";
 import { className, fieldStep, formatPath, formatValue, type Path } from "./format.ts";
+import { ownKeys } from "./keys.ts";
 import { MAX_ARRAY_LENGTH, MAX_OBJECTS } from "./limits.ts";
+import { attributesOf } from "./properties.ts";
 
 /** Ends a fast walk, whose caller hands it to `explainInvalid`. */
 export function unsupported(): never {
   throw new Error("a value changed while it was being read");
 }
 
-export function tooLarge(limit: string): LockstrideError {
-  return new LockstrideError("invalid-state", `The state is above the limit of ${limit}. Keep less in it.`);
-}
+/** Ends a fast walk that has gone past a limit. */
+export class TooLarge extends Error {}
 
 export function checkObjectCount(count: number): void {
-  if (count > MAX_OBJECTS) throw tooLarge(`${MAX_OBJECTS} objects or keys`);
+  if (count > MAX_OBJECTS) throw new TooLarge(`${MAX_OBJECTS} objects or keys`);
 }
 
 /** What makes an object of a known type unfit, as far as that is cheap enough to ask on every tick. */
-export function quickProblem(object: object, { kind, registered }: StateType): string | undefined {
+export function quickProblem(object: object, { kind }: StateType): string | undefined {
   if (kind === "array") {
     if (!Array.isArray(object)) return "inherits from Array but is not an array. Use an array";
     if (object.length > MAX_ARRAY_LENGTH) return `has over ${MAX_ARRAY_LENGTH} elements. Use a Map or a typed array`;
   } else if (kind === "buffer") {
     if ((object as { resizable?: boolean }).resizable) return "is resizable. Use a buffer of fixed length";
-  } else if ((kind === "map" || kind === "set") && !registered) {
-    return strayField(object);
   }
   return undefined;
 }
 
-const lookUpGetter = (Object.prototype as { __lookupGetter__(key: string): unknown }).__lookupGetter__;
-
-/** What a snapshot would lose without a sound. Too slow to ask on every tick. */
-export function hiddenProblem(object: object, type: StateType, keys: readonly string[]): string | undefined {
-  if (type.kind === "foreign") return undefined;
-  for (const key of keys) {
-    if (lookUpGetter.call(object, key)) return `has the getter ${formatValue(key)}. Move it to a registered class`;
-  }
-  for (const symbol of Object.getOwnPropertySymbols(object)) {
-    if (Object.prototype.propertyIsEnumerable.call(object, symbol)) return "has a symbol as a key. Use a string";
-  }
-  return type.kind === "array" && !type.registered && mayHaveFields(object as unknown[])
-    ? strayField(object)
-    : undefined;
-}
-
-/** Counts, since listing a long array's keys makes a string of every index. */
-function mayHaveFields(array: unknown[]): boolean {
-  return Object.values(array).length !== array.length || array.includes(undefined);
-}
-
-function strayField(container: object): string | undefined {
-  const [key] = fieldNames(container);
-  return key === undefined ? undefined : `has the extra property ${formatValue(key)}. Keep that in an object`;
-}
-
-/** Turns the failure of a walk over `state` into an error that names the path to the cause. */
-export function explainInvalid(state: unknown, classes: ClassRegistry, failure: unknown): LockstrideError {
+/** Turns the failure of a walk over `state` into an error that names the path to the cause, starting with `name`. */
+export function explainInvalid(
+  state: unknown,
+  classes: ClassRegistry,
+  failure: unknown,
+  name = "state",
+): LockstrideError {
   if (failure instanceof LockstrideError && failure.code === "invalid-state") return failure;
+  const root = { parent: undefined, step: name };
+  if (failure instanceof TooLarge) {
+    return invalidAt(bulkOf(state, root, classes), `takes the state above the limit of ${failure.message}. Keep less`);
+  }
   const seen = new Set<unknown>();
-  const queue: [unknown, Path][] = [[state, { parent: undefined, step: "state" }]];
+  const queue: [unknown, Path][] = [[state, root]];
   for (const [value, path] of queue) {
     try {
       const problem = problemOf(value, classes);
@@ -75,11 +58,12 @@ export function explainInvalid(state: unknown, classes: ClassRegistry, failure: 
       return invalidAt(path, `could not be read: ${messageOf(cause)}`, cause);
     }
   }
-  return invalidAt(queue[0]![1], `could not be read: ${messageOf(failure)}`, failure);
+  return invalidAt(root, `could not be read: ${messageOf(failure)}`, failure);
 }
 
 function invalidAt(path: Path, problem: string, cause?: unknown): LockstrideError {
-  return new LockstrideError("invalid-state", `${formatPath(path)} ${problem}.`, cause ? { cause } : undefined);
+  const place = formatPath(path).replace(/^\./, "") || "state";
+  return new LockstrideError("invalid-state", `${place} ${problem}.`, cause ? { cause } : undefined);
 }
 
 function problemOf(value: unknown, classes: ClassRegistry): string | undefined {
@@ -87,7 +71,11 @@ function problemOf(value: unknown, classes: ClassRegistry): string | undefined {
   if (typeof value === "symbol") return "is a symbol. Use a string";
   if (!isObject(value)) return undefined;
   const type = classes.typeOf(value);
-  if (type) return quickProblem(value, type) ?? hiddenProblem(value, type, hasFields(type) ? fieldNames(value) : []);
+  if (type) {
+    const elementCount = Array.isArray(value) ? value.length : 0;
+    const found = quickProblem(value, type) ?? attributesOf(value, type, ownKeys(value, type), elementCount);
+    return typeof found === "string" ? found : undefined;
+  }
   const advice = ArrayBuffer.isView(value)
     ? "Copy it into a standard typed array, such as Uint8Array"
     : "Add its class to the game's `classes`, or store plain data";
@@ -100,7 +88,7 @@ export function forEachChild(
   type: StateType,
   visit: (child: unknown, step: () => string) => void,
 ): void {
-  if (hasFields(type)) for (const key of fieldNames(object)) visit((object as Fields)[key], () => fieldStep(key));
+  for (const key of ownKeys(object, type)) visit((object as Fields)[key], () => fieldStep(key));
   if (type.foreign) {
     visit(type.foreign.save(object), () => ".save()");
   } else if (type.kind === "view") {

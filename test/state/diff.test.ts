@@ -48,10 +48,20 @@ describe("diffStates", () => {
     ]);
   });
 
-  it("reports a typed array's element once, and bytes that no view shows", () => {
+  it("reports a typed array's element once, and other bytes only of a buffer that the state holds", () => {
     expect(diff({ x: Float64Array.of(1, 2) }, { x: Float64Array.of(1, 2.5) })).toEqual([["x[1]", 2, 2.5]]);
     const head = (last: number) => ({ x: Uint8Array.of(1, last).subarray(0, 1) });
-    expect(diff(head(2), head(3))).toEqual([["x.buffer[1]", 2, 3]]);
+    expect(diff(head(2), head(3))).toEqual([]);
+    const held = ({ x }: { x: Uint8Array }) => ({ x, all: x.buffer });
+    expect(diff(held(head(2)), held(head(3)))).toEqual([["all[1]", 2, 3]]);
+  });
+
+  it("reports extra properties, hidden fields and locks", () => {
+    const grid = (value: number) => ({ grid: Object.assign([0], { "-1": value }) });
+    expect(diff(grid(1), grid(2))).toEqual([['grid["-1"]', 1, 2]]);
+    const hidden = (value: number) => Object.defineProperty({}, "max", { value });
+    expect(diff(hidden(1), hidden(2))).toEqual([["max", 1, 2]]);
+    expect(diff({ a: {} }, { a: Object.freeze({}) })).toEqual([["a", "extensible", "frozen"]]);
   });
 
   it("reports a difference in order alone", () => {

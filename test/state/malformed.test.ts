@@ -4,9 +4,9 @@ import { MalformedError } from "../../src/base/errors.ts";
 import { checksumState } from "../../src/state/checksum.ts";
 import { decodeState, encodeState, MAX_SNAPSHOT_BYTES } from "../../src/state/snapshot.ts";
 import { Tag } from "../../src/state/snapshot-format.ts";
-import { classes, sampler, Unit } from "./states.ts";
+import { classes, detailed, sampler, Unit } from "./states.ts";
 
-const good = encodeState(sampler(), classes);
+const good = encodeState([sampler(), detailed()], classes);
 const HEADER = [...good.subarray(0, 4)];
 const HUGE = [0xff, 0xff, 0xff, 0x1f];
 const text = (value: string): number[] => [value.length * 4, ...Buffer.from(value)];
@@ -63,6 +63,13 @@ describe("decoding", () => {
     ["not in the game's classes", [Tag.object, 0, 2, ...text("constructor"), 0]],
     ["without a value", [Tag.map, 1, 0]],
     ["has no buffer", [Tag.view, 2, Tag.view]],
+    ["cannot have any", [Tag.detailed, Tag.detailed, Tag.array]],
+    ["cannot have any", [Tag.detailed, Tag.object, 0, 6, ...text("Vault"), 0]],
+    ["takes the place of another", [Tag.detailed, Tag.array, 0, 1, ...text("every"), 0, 0, 0]],
+    ["takes the place of another", [Tag.detailed, Tag.array, 0, 1, ...text("4000000000"), 0, 0, 0]],
+    ["takes the place of another", [Tag.detailed, Tag.map, 0, 1, ...text("__proto__"), 0, 0, 0]],
+    ["not there has attributes", [Tag.detailed, Tag.set, 0, 0, 0, 1, ...text("a"), 0]],
+    ["above its limit", [Tag.detailed, Tag.set, 0, 0, 4, 0]],
     ["not aligned", [Tag.view, 4, Tag.buffer, 3, 1, 2, 0, 0, 0]],
   ])("refuses a snapshot with: %s", (message, body) => {
     const decode = () => decodeState(Uint8Array.of(...HEADER, ...body), classes);
@@ -73,7 +80,7 @@ describe("decoding", () => {
   it("refuses foreign data, oversized data and a newer format", () => {
     expect(() => decodeState(Buffer.from("{}    "), classes)).toThrow("not a snapshot");
     expect(() => decodeState(new Uint8Array(MAX_SNAPSHOT_BYTES + 1), classes)).toThrow("is above");
-    expect(() => decodeState(good.with(3, 2), classes)).toThrow(expect.objectContaining({ code: "incompatible" }));
+    expect(() => decodeState(good.with(3, 3), classes)).toThrow(expect.objectContaining({ code: "incompatible" }));
   });
 
   it("shares no memory with its input, even a pooled Buffer", () => {

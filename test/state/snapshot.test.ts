@@ -5,7 +5,7 @@ import { checksumState } from "../../src/state/checksum.ts";
 import { ClassRegistry } from "../../src/state/classes.ts";
 import { diffStates } from "../../src/state/diff.ts";
 import { encodeState } from "../../src/state/snapshot.ts";
-import { anyState, classes, restore, sameGraph, sampler, Unit } from "./states.ts";
+import { anyState, classes, detailed, restore, sameGraph, sampler, Unit } from "./states.ts";
 
 const hex = (state: unknown): string => Buffer.from(encodeState(state, classes)).toString("hex");
 
@@ -32,6 +32,11 @@ describe("snapshots", () => {
     expect(hex(sampler())).toMatchInlineSnapshot(
       `"4c535301cd0000081c6e756d62657273186f746865727314686f6c65731873686172656410626172650c6d617014766965777324696e7374616e636573cececececd01010204370461cfcece0e00c6007f8080bfffc5808001c601c5ffffffffffffff0fc7000000dac70000003fc89a9999999999b93fc4c7000080ffc801000000000000000ac3c2c1c0c900c910636166e9c90a00d80326c917ca0430ca4c2d3430303030303030303030303030303030300301cb0302cd020002086870106e657874cc09010204c9046201cc09d003d209d1130010d202cc0b1003d200cc0b010205cd030210556e69740114636172676fcd04041453746f636b01146c6162656ccd050314526f75746501146c6f6f7073cd060514537175616400cd0706145661756c740064ce02020101c91473746f636b020102c201040105ce01cc0901cc09000000000000f83f000000000000f83f090909"`,
     );
+  });
+
+  it("keep the bytes of format version 2", () => {
+    expect(hex(Object.freeze(Object.assign([5], { "-1": 7 })))).toBe("4c535302d3ce010501082d31070300");
+    expect(hex(detailed())).toMatchInlineSnapshot(`"4c535302cd0000041868696464656e18657874726173186c6f636b65641c6c656e67746873d3cd010210556e69740314636172676f0c6d6178146361636865cecece0120ce0000020d000f0103d3ced3d202d3d1020002d3cf03d3cd0200010461d3ced3d003d3ced3ced3ce00010101082d31cd0306145661756c7400000001146f776e6572cc080000011477696474680200000201020114746f74616c030000cd030003000101000200000003000101000001186c656e677468000000020000000300cece010201010102"`);
   });
 
   it("reach any depth", () => {
@@ -133,7 +138,7 @@ describe("values that a state cannot hold", () => {
     ["state[0] is an instance of Buffer", [Buffer.alloc(1)]],
     ["state.buffer is an instance of SharedArrayBuffer", new Uint8Array(new SharedArrayBuffer(1))],
     ["state[0] is resizable", [Reflect.construct(ArrayBuffer, [1, { maxByteLength: 2 }])]],
-    ['state[0] has the extra property "total"', [Object.assign(new Map(), { total: 1 })]],
+    ["state[0].onFull is a function", [Object.assign(new Map(), { onFull() {} })]],
     ["state[0] has over 67108864 elements", [new Array(2 ** 32 - 1)]],
     ["state[0] inherits from Array", [Object.create(Array.prototype)]],
   ])("are named: %s", (message, state) => {
@@ -144,9 +149,18 @@ describe("values that a state cannot hold", () => {
   it.each<[string, unknown]>([
     ['state[0] has the getter "hp"', [Object.defineProperty({}, "hp", { get: () => 1, enumerable: true })]],
     ["state[0] has a symbol as a key", [{ [Symbol()]: 1 }]],
-    ['state[0] has the extra property "-1"', [Object.assign([1], { "-1": 1 })]],
-    ['state[0] has the extra property "total"', [Object.assign(new Array(1), { total: 1 })]],
-    ["above the limit of 256 MiB", new ArrayBuffer(2 ** 28)],
+    ['state[0] has the getter "hp"', [Object.defineProperty({}, "hp", { get: () => 1 })]],
+    ['state[0] has the setter "hp"', [{ set hp(_: number) {} }]],
+    ["state[0] has the getter 1", [Object.defineProperty([0, 0], 1, { get: () => 1 })]],
+    ['state[0] has the getter "area"', [Object.defineProperty(new Uint8Array(99), "area", { get: () => 1 })]],
+    ["state[0] has a symbol as a key", [Object.defineProperty(new Set(), Symbol(), { value: 1 })]],
+    ["state[0].onHit is a function", [Object.defineProperty({}, "onHit", { value() {} })]],
+    ['state[0]["-1"] is an instance of Date', [Object.assign([1], { "-1": new Date(0) })]],
+    ['state[0] has the property "length", which', [Object.defineProperty(new Uint8Array(99), "length", { value: 1 })]],
+    ['state[0] has the property "push", which hides a built-in one', [Object.assign([], { push: 1 })]],
+    ["state[0] has the prototype of another kind", [Object.setPrototypeOf([1], Unit.prototype)]],
+    ["state takes the state above the limit of 256 MiB", new ArrayBuffer(2 ** 28)],
+    ["state.map.tiles takes the state above", { units: [{}], map: { size: 2, tiles: new ArrayBuffer(2 ** 28) } }],
   ])("are never dropped from a snapshot: %s", (message, state) => {
     expect(() => encodeState(state, classes)).toThrow(invalid(message));
   });

@@ -61,6 +61,18 @@ export function sampler() {
   };
 }
 
+/** One of everything that only version 2 of the snapshot holds. Its bytes are pinned. */
+export function detailed() {
+  const bytes = Object.assign(Uint8Array.of(1, 2), { width: 2 });
+  Object.assign(bytes.buffer, { owner: bytes });
+  return {
+    hidden: Object.defineProperties(new Unit(1), { max: { value: 32 }, cache: { value: [], writable: true } }),
+    extras: [Object.assign([1], { "-1": new Vault(2) }), bytes, Object.assign(new Map([[1, 2]]), { total: 3 })],
+    locked: [Object.freeze({ a: new Vault(1) }), Object.seal([1]), Object.preventExtensions(new Set())],
+    lengths: [Object.defineProperty([1], "length", { writable: false }), Object.seal([]), Object.freeze([])],
+  };
+}
+
 const text = fc.oneof(
   fc.constantFrom("x", "hp", "__proto__", "constructor", "length", "0", "12", "4294967295", "k".repeat(70)),
   fc.array(fc.nat(0xffff), { maxLength: 4 }).map((units) => String.fromCharCode(...units)),
@@ -135,9 +147,33 @@ export const anyState = fc
     return state;
   });
 
+const attributes = fc.record({ writable: fc.boolean(), enumerable: fc.boolean(), configurable: fc.boolean() });
+const lock = fc.constantFrom<(object: object) => unknown>(
+  () => {},
+  Object.preventExtensions,
+  Object.seal,
+  Object.freeze,
+);
+const key = fc.constantFrom("x", "hp", "-1", "a b", "", "cargo");
+
+/** The same, with properties of any attributes added to some objects, and some objects locked. */
+export const anyDetailedState = fc
+  .tuple(anyState, fc.array(fc.tuple(fc.nat(), key, attributes, fc.nat(), lock), { minLength: 1, maxLength: 8 }))
+  .map(([original, changes]) => {
+    const state = restore(original);
+    const values = [state, ...slotsOf(state).map(({ value }) => value)];
+    const objects = values.filter((value) => value === Object(value) && !(value instanceof Vault)) as object[];
+    for (const [at, key, attributes, pick, lock] of changes) {
+      const object = objects[at % objects.length]!;
+      Reflect.defineProperty(object, key, { ...attributes, value: values[pick % values.length] });
+      if (!ArrayBuffer.isView(object)) lock(object);
+    }
+    return state;
+  });
+
 export { primitive as anyPrimitive };
 
-/** Strict equality of two graphs, written apart from the code under test: order, sharing, prototypes and -0 count. */
+/** Strict equality of two graphs, written apart from the code under test: order, sharing, attributes and -0 count. */
 export function sameGraph(left: unknown, right: unknown): boolean {
   const partners = new Map<unknown, unknown>();
   const taken = new Set<unknown>();
@@ -160,10 +196,11 @@ export function sameGraph(left: unknown, right: unknown): boolean {
 
 function partsOf(object: object): unknown[] {
   if (object instanceof Vault) return [object.open()];
-  if (object instanceof DataView) return [object.byteOffset, ...new Uint8Array(object.buffer)];
-  const parts: unknown[] = Object.entries(object).flat();
+  const parts: unknown[] = [Object.isExtensible(object)];
+  for (const key of Reflect.ownKeys(object))
+    parts.push(key, ...Object.values(Object.getOwnPropertyDescriptor(object, key)!));
+  if (object instanceof DataView) parts.push(...new Uint8Array(object.buffer, object.byteOffset, object.byteLength));
   if (ArrayBuffer.isView(object)) parts.push(object.byteOffset, object.buffer.byteLength);
-  if (Array.isArray(object)) parts.push(object.length);
   if (object instanceof Map || object instanceof Set) parts.push(...[...object.entries()].flat());
   return parts;
 }

@@ -1,6 +1,8 @@
 import { randomFillSync } from "node:crypto";
 import { format } from "node:util";
 import type { Platform } from "../../base/platform.ts";
+import { useKeyFinder } from "../../state/keys.ts";
+import { nodeKeyFinder } from "./key-finder.ts";
 import { nodeLan } from "./lan.ts";
 import { nodeRtc } from "./rtc.ts";
 import { openNodeSocket } from "./socket.ts";
@@ -10,6 +12,8 @@ import { nodeWeb } from "./web.ts";
 
 /** Node runs a timer with a longer delay at once. */
 const MAX_DELAY_MS = 2 ** 31 - 1;
+
+useKeyFinder(nodeKeyFinder());
 
 export const nodePlatform: Platform = {
   engine: `Node ${process.versions.node} (V8 ${process.versions.v8}, ${process.arch})`,
