@@ -3,6 +3,7 @@ import { type ErrorCode, LockstrideError } from "../base/errors.ts";
 import type { Platform } from "../base/platform.ts";
 import { cleanText } from "../base/text.ts";
 import { isRecord } from "../game/field-spec.ts";
+import { isAccountId } from "../wire/account-ids.ts";
 import { MAX_NAME_LENGTH } from "../wire/limits.ts";
 import type { JoinKey } from "../wire/verification.ts";
 import { notACoordinator, parseCoordinatorUrl } from "./coordinator-url.ts";
@@ -67,16 +68,21 @@ export async function fetchJoinKey(
 ): Promise<JoinKey> {
   const coordinator = parseCoordinatorUrl(account.coordinator);
   const asking = askCoordinator(platform, coordinator, "v1/join-key", tokenOf(account), { server, identity });
-  const { username, time, key } = await asking.catch((cause: LockstrideError) => {
+  const {
+    account: id,
+    username,
+    time,
+    key,
+  } = await asking.catch((cause: LockstrideError) => {
     if (cause.code !== "unreachable") throw cause;
     const problem = "The coordinator cannot be reached, so your account cannot be verified.";
     throw new LockstrideError("unreachable", `${problem} ${cause.message}`, { cause });
   });
   const isTime = Number.isSafeInteger(time) && (time as number) >= 0;
-  if (!isUsername(username) || !isTime || typeof key !== "string" || !/^[0-9a-f]{64}$/.test(key)) {
+  if (!isAccountId(id) || !isUsername(username) || !isTime || typeof key !== "string" || !/^[0-9a-f]{64}$/.test(key)) {
     throw notACoordinator(coordinator, "something other than a join key");
   }
-  return { username, time: time as number, key: hexToBytes(key) };
+  return { account: id, username, time: time as number, key: hexToBytes(key) };
 }
 
 export function isUsername(value: unknown): value is string {

@@ -58,7 +58,7 @@ export class Connector {
     readonly platform: Platform,
     readonly switchboard: Switchboard,
     readonly endpoint: Endpoint,
-    private readonly options: ConnectorOptions,
+    readonly options: ConnectorOptions,
   ) {
     this.bind = options.bind;
     this.isUrgent = options.isUrgent;

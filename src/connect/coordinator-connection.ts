@@ -122,13 +122,15 @@ export class CoordinatorConnection {
       this.wasReplaced ||= message.isReplaced;
       this.fail(message.reason);
     } else if (this.welcome) {
+      if (message.kind === "identified" && message.account)
+        this.padlock = { ...this.padlock!, account: message.account };
       if (message.kind === "ping") this.send({ kind: "pong" });
       else this.events.message(message);
     } else if (message.kind === "challenge") {
       this.prove(message);
     } else if (message.kind === "welcome") {
       this.welcome = message;
-      this.padlock = { key: message.padlock, now: () => this.platform.now() + this.clockOffsetMs };
+      this.padlock = { ...this.padlock, key: message.padlock, now: () => this.platform.now() + this.clockOffsetMs };
       this.connectedAt = this.heardAt;
       this.wasReplaced = false;
       this.lastFailure = undefined;

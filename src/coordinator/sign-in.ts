@@ -79,7 +79,7 @@ export class SignIn {
     this.retry = undefined;
     this.checkedAt = performance.now();
     if (!this.holder) this.token = undefined;
-    line.send({ kind: "identified", username: this.holder?.username });
+    line.send({ kind: "identified", username: this.holder?.username, account: this.holder?.id });
     void this.show();
   }
 }

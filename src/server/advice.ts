@@ -5,7 +5,7 @@ import type { Lists } from "../lockstep/house/lists.ts";
 import type { Plan } from "./plan.ts";
 
 /** What is set up in a way that will not do what the operator probably expects. */
-export function adviceOn({ host, rcon, isRegistered }: Plan<AnyGame>, lists: Lists): string[] {
+export function adviceOn({ rcon, isRegistered }: Plan<AnyGame>, lists: Lists): string[] {
   const advice: string[] = [];
   const byName = lists.admins.entries.filter(({ key }) => !key).map(({ name }) => name);
   if (byName.length > 0 && !isRegistered) {
@@ -20,9 +20,10 @@ export function adviceOn({ host, rcon, isRegistered }: Plan<AnyGame>, lists: Lis
     advice.push("The whitelist is on and empty, so only admins get in. Type /whitelist add NAME.");
   } else if (!isAllowListOn && allowed.size > 0) {
     advice.push("The whitelist has names but is off. Type /whitelist enable, or give --use-server-whitelist.");
-  } else if (isAllowListOn && !host.verifiedOnly && allowed.entries.some(({ key }) => !key)) {
+  } else if (isAllowListOn && !isRegistered && allowed.entries.some(({ key }) => !key)) {
     advice.push(
-      "Anyone who types a name on the whitelist gets in. To prevent that, require verification or list keys.",
+      "Without a coordinator, a name on the whitelist lets nobody in, since anyone can type one. Give --coordinator " +
+        "URL, or type /whitelist add NAME KEY with the key that the log shows when that player is refused.",
     );
   }
   if (rcon && !isLoopback(rcon.bind)) {

@@ -108,6 +108,7 @@ export class RunningServer<G extends AnyGame> {
     if (plan.metrics) this.monitor = await openMonitor(plan.metrics, () => this.keeper?.fault ?? kept.fault);
     if (plan.rcon) this.rcon = await openRcon({ ...plan.rcon, log, console: (line, door) => this.console(line, door) });
     const account = options.account ?? (await this.account().catch(explainAccount));
+    await kept.bind();
     const hosting = hostMatch(game, { ...plan.host, save, account }, this.platform(), this.wiring());
     this.match = await hosting.catch(explainAccount);
 

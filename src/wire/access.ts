@@ -1,12 +1,14 @@
 // The fields of messages that say who a player is, and who may do what.
 
 import { t } from "../game/fields.ts";
+import { accountId } from "./account-ids.ts";
 import { fingerprint, playerName } from "./common-fields.ts";
 import { MAX_BAN_REASON_LENGTH, MAX_SHARED_LIST_ENTRIES } from "./limits.ts";
 
-export const joinKey = t.object({ username: playerName, time: t.float(), key: t.bytes(32) });
+export const joinKey = t.object({ account: accountId, username: playerName, time: t.float(), key: t.bytes(32) });
 
-const people = t.list(t.object({ name: playerName, key: t.optional(fingerprint) }), MAX_SHARED_LIST_ENTRIES);
+const person = t.object({ name: playerName, key: t.optional(fingerprint), account: t.optional(accountId) });
+const people = t.list(person, MAX_SHARED_LIST_ENTRIES);
 const ban = t.object({
   name: t.optional(playerName),
   key: t.optional(fingerprint),

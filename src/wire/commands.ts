@@ -4,12 +4,17 @@ import { ByteReader, ByteWriter } from "../base/bytes.ts";
 import { MalformedError } from "../base/errors.ts";
 import { t, type ValuesOf } from "../game/fields.ts";
 import type { Rulebook } from "../game/rulebook.ts";
+import { accountId } from "./account-ids.ts";
 import { bulk, counter, fingerprint, playerName, seatNumber, uint8, uint32 } from "./common-fields.ts";
 import { decodeValues, encodeValues } from "./fields.ts";
 import { MAX_COMMAND_BYTES, MAX_SEAT } from "./limits.ts";
 
 /** Kinds below this are the match's own; the game's follow, in the order of their names. */
 const FIRST_GAME_KIND = 32;
+/** No command of its own: an account's id follows, and then a command that is about that account. */
+const ACCOUNT_PREFIX = 31;
+const ABOUT_ACCOUNTS = ["seat", "amend", "bar"] as const;
+const PREFIX_SHAPE = { accountId };
 
 // The position in this table is the kind on the wire and in replays: append, never reorder.
 // Speeds, margins and timings are wider than their bounds, so that the rules refuse them by name.
@@ -54,6 +59,7 @@ function systemShapes(rules: Rulebook) {
     idle: { idle: t.bool() },
     /** One of the game's admin commands, from the console: in a seat's name, or else the server's. */
     decree: { seat: t.optional(seatNumber), command: t.bytes(MAX_COMMAND_BYTES) },
+    /** `account` is a username, and counts only where no id comes with it. */
     bar: { key: fingerprint, account: t.optional(playerName) },
     /** Takes the number of a player's command that was given up, so that those after it keep theirs. */
     noop: {},
@@ -63,7 +69,8 @@ function systemShapes(rules: Rulebook) {
 type SystemShapes = ReturnType<typeof systemShapes>;
 export type SystemKind = keyof SystemShapes;
 export type SystemCommand<Kind extends SystemKind = SystemKind> = {
-  [K in Kind]: { readonly kind: K } & ValuesOf<SystemShapes[K]>;
+  [K in Kind]: { readonly kind: K } & ValuesOf<SystemShapes[K]> &
+    (K extends (typeof ABOUT_ACCOUNTS)[number] ? { readonly accountId?: string | undefined } : unknown);
 }[Kind];
 
 export interface GameCommand {
@@ -95,15 +102,21 @@ export class CommandCodec {
       out.varint(FIRST_GAME_KIND + command.index);
       return out.bytes(encodeValues(this.rules.commands[command.index]!.args, command.args)).finish();
     }
+    if ("accountId" in command && command.accountId !== undefined) {
+      out.varint(ACCOUNT_PREFIX).block(encodeValues(PREFIX_SHAPE, { accountId: command.accountId }));
+    }
     out.varint(this.kinds.indexOf(command.kind));
     return out.bytes(encodeValues(this.shapes[command.kind], command as never)).finish();
   }
 
   decode(bytes: Uint8Array): Command {
     const input = new ByteReader(bytes);
-    const code = input.varint();
+    let code = input.varint();
+    const prefix = code === ACCOUNT_PREFIX ? decodeValues(PREFIX_SHAPE, input.block()) : undefined;
+    if (prefix) code = input.varint();
     const kind = this.kinds[code];
-    if (kind) return { kind, ...decodeValues(this.shapes[kind], input.rest()) } as SystemCommand;
+    if (prefix && !ABOUT_ACCOUNTS.some((it) => it === kind)) throw new MalformedError("that command names no account");
+    if (kind) return { kind, ...decodeValues(this.shapes[kind], input.rest()), ...prefix } as SystemCommand;
     const index = code - FIRST_GAME_KIND;
     const definition = this.rules.commands[index];
     if (!definition) throw new MalformedError(`there is no command of kind ${code}`);

@@ -12,12 +12,13 @@ import { concatBytes, utf8ToBytes } from "@noble/hashes/utils.js";
 import { ByteReader, ByteWriter } from "../base/bytes.ts";
 import { MalformedError } from "../base/errors.ts";
 import { type Shape, t, type ValueOf, type ValuesOf } from "../game/fields.ts";
+import { accountId } from "./account-ids.ts";
 import { counter, fingerprint, playerName, uint32 } from "./common-fields.ts";
 import { decodeValues, encodeValues } from "./fields.ts";
 import { MAX_PLAYERS } from "./limits.ts";
 import { CONNECTION_REPORT, suspects, turnServer } from "./relay-requests.ts";
 
-export const COORDINATOR_VERSION = 1;
+export const COORDINATOR_VERSION = 2;
 export const CONNECT_PATH = "v1/connect";
 export const GAMES_PATH = "v1/games";
 export const RELAYS_PATH = "v1/relays";
@@ -130,7 +131,7 @@ export const FROM_COORDINATOR = {
   tickets: { id, pair: t.optional(t.object({ own: ticket, other: ticket })) },
   signalled: { from: fingerprint, fromHost: t.string(64), payload },
   /** Without a name, the token was refused. While the accounts' database is away, the answer waits. */
-  identified: { username: t.optional(playerName) },
+  identified: { username: t.optional(playerName), account: t.optional(accountId) },
   turn: { id, server: t.optional(turnServer) },
   /** In place of a ping, when the coordinator needs no answer. */
   alive: { time },

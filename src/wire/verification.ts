@@ -12,10 +12,14 @@ export interface Padlock {
   readonly key: Uint8Array;
   /** The coordinator's clock, in milliseconds since 1970. This machine's own date is never read. */
   now(): number;
+  /** The id of the account that this machine acts for, once the coordinator has named it. */
+  readonly account?: string | undefined;
 }
 
 /** What a joiner shows. `time` is the coordinator's, in whole milliseconds since 1970. */
 export interface JoinKey {
+  /** The account's id. */
+  readonly account: string;
   readonly username: string;
   readonly time: number;
   readonly key: Uint8Array;
@@ -27,8 +31,12 @@ export function padlockKeyOf(secret: Uint8Array, server: string): Uint8Array {
 }
 
 /** `identity` is the fingerprint of the joiner's public key. */
-export function joinKeyOf(padlockKey: Uint8Array, username: string, time: number, identity: string): Uint8Array {
-  return sign(padlockKey, ["lockstride join key 1", username, String(time), identity]);
+export function joinKeyOf(
+  padlockKey: Uint8Array,
+  { account, username, time }: Omit<JoinKey, "key">,
+  identity: string,
+): Uint8Array {
+  return sign(padlockKey, ["lockstride join key 2", account, username, String(time), identity]);
 }
 
 /** Each part goes in with its length, so that no byte can move from one to the next. */

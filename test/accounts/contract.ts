@@ -2,6 +2,7 @@
 
 import { defineGame, signIn } from "lockstride";
 import { expect, test } from "vitest";
+import { ownersOf } from "../../src/connect/account-lookup.ts";
 import { fetchJoinKey } from "../../src/connect/account-requests.ts";
 import type { AccountsParts } from "../../src/coordinator/accounts/contract.ts";
 import { MAX_FRIENDS, MAX_INCOMING } from "../../src/coordinator/accounts/friends.ts";
@@ -11,6 +12,7 @@ import { issueToken, MAX_TOKENS, TOKEN_IDLE_LIFE_MS } from "../../src/coordinato
 import { rulebookOf } from "../../src/game/rulebook.ts";
 import { Scenario } from "../../src/lockstep/scenario.ts";
 import { nodePlatform } from "../../src/platform/node/platform.ts";
+import { isAccountId, isEarlyAccount } from "../../src/wire/account-ids.ts";
 import { joinKeyOf, padlockKeyOf } from "../../src/wire/verification.ts";
 import { accountsService, LISTED, outcome, PASSWORD, SECRET } from "./rig.ts";
 import { steamStandIn } from "./steam-stand-in.ts";
@@ -222,13 +224,24 @@ export function accountsContract(newStore: NewStore): void {
     expect(await rig.accounts.holderOf(ada.token)).toMatchObject({ showsPresence: false });
   });
 
+  test("names are looked up by anyone, with the account's id and age", async () => {
+    const rig = await start();
+    const { id } = (await rig.accounts.holderOf((await rig.signUp("Zoë")).token))!;
+    rig.clock.now += 1234;
+    const ask = (names) => ownersOf(nodePlatform, new URL(rig.coordinator), names);
+    const zoe = { id, ageMs: 1234 };
+    expect(await ask(["Bo", "ZOE\u0308", "a\0", "", "zoë"])).toEqual([null, zoe, null, null, zoe]);
+    expect([await ask([]), isAccountId(id), isEarlyAccount(id)]).toEqual([[], true, false]);
+    for (const bad of [Array(65).fill("a"), [1], "Zoë"]) expect(await outcome(ask(bad))).toBe("invalid-option");
+  });
+
   test("V2: one request gets a join key, for the token's own name and the coordinator's time", async () => {
     const rig = await start();
     const ada = await rig.signUp("Ada");
     const [server, identity, time] = ["a".repeat(32), "b".repeat(32), rig.clock.now];
     const ask = () => fetchJoinKey(nodePlatform, { ...ada, username: "Admin" }, server, identity);
-    const key = joinKeyOf(padlockKeyOf(SECRET, server), "Ada", time, identity);
-    expect(await ask()).toEqual({ username: "Ada", time, key });
+    const claim = { account: (await rig.accounts.holderOf(ada.token))!.id, username: "Ada", time };
+    expect(await ask()).toEqual({ ...claim, key: joinKeyOf(padlockKeyOf(SECRET, server), claim, identity) });
     expect(rig.requests.slice(1)).toEqual(["POST /v1/join-key"]);
     await ada.signOut();
     expect(await outcome(ask())).toBe("signed-out");

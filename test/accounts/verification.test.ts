@@ -74,15 +74,18 @@ describe("V3: a forged join key is refused, and seats nobody", () => {
     clockErrorMs = -ageMs;
     return askForKey(body).finally(() => (clockErrorMs = 0));
   };
-  const signedWith = (padlockOf) => (body) => {
-    const time = Date.now();
-    const key = joinKeyOf(padlockOf(body.server), "Bo", time, body.identity);
-    return { username: "Bo", time, key: Buffer.from(key).toString("hex") };
+  const signedWith = (padlockOf) => async (body) => {
+    const claim = await askForKey(body);
+    return { ...claim, key: Buffer.from(joinKeyOf(padlockOf(body.server), claim, body.identity)).toString("hex") };
   };
   test.each([
     ["made for another server, as a host could keep one", (body) => askForKey({ ...body, server: keyOf("elsewhere") })],
     ["made for another identity", (body) => askForKey({ ...body, identity: keyOf("somebody else") })],
     ["made for another name", async (body) => ({ ...(await askForKey(body)), username: "Ada" })],
+    [
+      "made for another account",
+      async (body) => ({ ...(await askForKey(body)), account: (await askForKey(body, ada)).account }),
+    ],
     ["with a fresher time", async (body) => ({ ...(await aged(9 * MINUTE_MS)(body)), time: Date.now() })],
     ["older than five minutes", aged(5.2 * MINUTE_MS)],
     ["V1: signed with the server's identifier", signedWith((server) => Buffer.from(server))],
@@ -101,8 +104,10 @@ describe("V3: a forged join key is refused, and seats nobody", () => {
 
   test("V2: no byte can move from one part of a key to the next", () => {
     const padlock = Buffer.alloc(32);
-    expect(joinKeyOf(padlock, "Bo1", 23, "ab")).not.toEqual(joinKeyOf(padlock, "Bo", 123, "ab"));
-    expect(joinKeyOf(padlock, "Bo", 12, "3ab")).not.toEqual(joinKeyOf(padlock, "Bo", 123, "ab"));
+    const key = (account, username, time, identity) => joinKeyOf(padlock, { account, username, time }, identity);
+    for (const other of [key("aB", "o", 123, "ab"), key("a", "Bo1", 23, "ab"), key("a", "Bo", 12, "3ab")]) {
+      expect(other).not.toEqual(key("a", "Bo", 123, "ab"));
+    }
   });
 });
 

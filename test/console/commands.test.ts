@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { t } from "lockstride";
 import { describe, expect, test } from "vitest";
+import { fingerprintOf, keysFromIdentity } from "../../src/link/keys.ts";
 import { LiveMatch } from "../../src/match/live-match.ts";
 import { diaryGame, Table } from "../match/harness.ts";
 
@@ -216,11 +217,16 @@ test("admin rights go to a key, never to a name that anyone could type", async (
 test("an enabled whitelist lets in those on it, and keeps those who are in", async () => {
   const { matches, ask, refusalOf } = await setUp(2);
   const [a, b] = matches;
-  await ask(a, "/whitelist add Cy");
+  const key = fingerprintOf(keysFromIdentity("Cy's key").publicKey);
+  expect(await ask(a, "/whitelist add Cy")).toMatch(/a name proves nothing.*NAME KEY/);
+  expect(await ask(a, "/whitelist add Cy Young")).toMatch(/32 hex digits.*quotes/);
+  expect(await ask(a, `/whitelist add Cy ${key.toUpperCase()}`)).toMatch(/^Cy is on the whitelist, by identity key/);
   expect(await refusalOf("early")).toBe("got in");
   expect(await ask(a, "/whitelist enable")).toBe("The whitelist is enabled (1):\n  Cy");
   expect(await refusalOf("late")).toMatchObject({ code: "not-allowed", message: expect.stringContaining("whitelist") });
-  expect([await refusalOf("c", { name: "CY" }), b.status]).toEqual(["got in", "running"]);
+  const impostor = await refusalOf("d", { name: "Cy", identity: "another key" });
+  expect(impostor.message).toContain(fingerprintOf(keysFromIdentity("another key").publicKey));
+  expect([await refusalOf("c", { name: "CY", identity: "Cy's key" }), b.status]).toEqual(["got in", "running"]);
 });
 
 test("the console, chat and joining work in a pause, and /load takes everyone back", async () => {

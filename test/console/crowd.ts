@@ -20,6 +20,7 @@ const ACCOUNTS = ["Ada", "Bo", "Cy"];
 const NAMES = ["Ada", "ADA", "ada (2)", "bo", "Cy", "B0", "Di", "di"];
 const KEYS = ["one", "two", "three", "four", undefined, undefined];
 const SECRET = new Uint8Array(32);
+const idOf = (username) => `00000000-0000-8000-8000-00000000000${ACCOUNTS.indexOf(username)}`;
 const STEPS = 60;
 const MOST_MACHINES = 6;
 
@@ -79,10 +80,11 @@ export class Crowd {
       const { fingerprint } = machine;
       const username = person.account;
       person.machine = machine;
-      machine.padlock = () => ({ key: padlockKeyOf(SECRET, fingerprint), now: () => 0 });
+      const claim = { account: username && idOf(username), username, time: 0 };
+      machine.padlock = () => ({ key: padlockKeyOf(SECRET, fingerprint), now: () => 0, account: claim.account });
       if (username) this.proven.add(`${fingerprint} ${nameKey(username)}`);
-      const keyFor = (master) => joinKeyOf(padlockKeyOf(SECRET, master), username, 0, fingerprint);
-      machine.prover = username && new Prover(machine, async (master) => ({ username, time: 0, key: keyFor(master) }));
+      const keyFor = (master) => joinKeyOf(padlockKeyOf(SECRET, master), claim, fingerprint);
+      machine.prover = username && new Prover(machine, async (master) => ({ ...claim, key: keyFor(master) }));
     }
     if (machine.role instanceof Master) this.entitle(machine.fingerprint, machine.seat);
   }
@@ -191,7 +193,7 @@ export class Crowd {
       const isAccountsName = all.some((seat) => seat.reserved && nameKey(seat.name) === nameKey(name));
       if (verified || (reserved && session !== 0)) check(isProven, `A guest has the seat of ${name}`);
       if (isAccountsName && session !== 0) check(isProven, `A guest has the name ${name}`);
-      check(!(name === "B0" && world.roster.ofAccount("Bo")), "A guest passes for Bo");
+      check(!(name === "B0" && world.roster.ofAccount({ account: idOf("Bo"), name: "Bo" })), "A guest passes for Bo");
       const isEntitled = this.entitled.has(fingerprint) || (isProven && this.entitled.has(nameKey(name)));
       // In a player's match, rights that came with a key go on to the account that signed in with it.
       const isInherited = isProven && [...this.entitled].some((key) => this.proven.has(`${key} ${nameKey(name)}`));

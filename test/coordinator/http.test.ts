@@ -123,7 +123,7 @@ describe("the HTTP API", () => {
     expect(await (await fetch(`${plain.url}/join/oooo00000000`)).text()).toContain("0000-0000-0000");
     const withPage = await coordinator({}, { fallback: (request, response) => response.end(`page ${request.url}`) });
     expect(await (await fetch(`${withPage.url}/join/oooo00000000`)).text()).toBe("page /?join=0000-0000-0000");
-    expect(await (await fetch(`${withPage.url}/v1`)).json()).toMatchObject({ protocol: 1, udpPort: withPage.port });
+    expect(await (await fetch(`${withPage.url}/v1`)).json()).toMatchObject({ protocol: 2, udpPort: withPage.port });
   });
 
   test("limits each forwarded address on its own", async () => {

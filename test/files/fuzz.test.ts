@@ -85,7 +85,7 @@ describe.each(READERS)("a %s", (_, kind, name, read) => {
       const isPacked = isDeep && kind === "save" && at > 0;
       const changed = isPacked ? compress(mutate(decompress(payload), changes)) : mutate(payload, changes);
       const file = records.map((record, index) => (index === at ? { ...record, payload: changed } : record));
-      outcomes.add(await outcomeOf(() => read(encodeFile(kind, file))));
+      outcomes.add(await outcomeOf(() => read(encodeFile(kind, file).with(VERSION_BYTE, bytes[VERSION_BYTE]))));
     });
     await fc.assert(property, RUNS);
     const ofPlaying = kind === "replay" ? ["out-of-sync", "game-error"] : [];

@@ -94,7 +94,7 @@ describe("a save", () => {
     ["too long", (save) => Uint8Array.of(...save, 1), "bad-file", /past its end/],
     ["foreign", () => new TextEncoder().encode('{"units":[]}'), "bad-file", /not a Lockstride save/],
     ["a replay", () => fixture("v1/herd.replay"), "bad-file", /a replay, not a save.*openReplay/],
-    ["newer", (save) => save.map((byte, at) => (at === 8 ? 2 : byte)), "incompatible", /version 2.*Update/],
+    ["newer", (save) => save.map((byte, at) => (at === 8 ? byte + 1 : byte)), "incompatible", /version 3.*Update/],
   ])("is refused with the cause when it is %s", async (_, spoil, code, message) => {
     const save = spoil(await saveOfThree());
     await expect(new Farm().host("Ada", { save })).rejects.toEqual(failure(code, message));

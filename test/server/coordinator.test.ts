@@ -12,13 +12,14 @@ async function coordinatorUrl() {
 test("a LAN server with a coordinator verifies players, and its admin list takes effect", async () => {
   const warned = warnings();
   const coordinator = await coordinatorUrl();
+  const account = await signUp({ coordinator, username: "Ada", password: "a long one" });
   const { folder } = folderWith({
     "server-settings.json": { require_user_verification: true },
     "server-adminlist.json": ["ada"],
   });
   const { enter } = await serveCounter({ coordinator, visibility: "lan", dataDir: folder });
   await expect(enter("Ada")).rejects.toMatchObject({ code: "unverified" });
-  const ada = await enter("Ada", { account: await signUp({ coordinator, username: "Ada", password: "a long one" }) });
+  const ada = await enter("Ada", { account });
   expect([ada.players, warned]).toMatchObject([[{ verified: true, admin: true }], []]);
 });
 

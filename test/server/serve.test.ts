@@ -56,9 +56,9 @@ test("a name on the admin list grants nothing without a coordinator, and the sta
   await until(() => isAdmin(ada, "Ada"));
 });
 
-test("the whitelist admits its names alone, and the console's switch and mutes outlast a restart", async () => {
+test("the whitelist admits those on it alone, and the console's switch and mutes outlast a restart", async () => {
   warnings();
-  const { folder, json } = folderWith({ "server-whitelist.json": ["ada"] });
+  const { folder, json } = folderWith({ "server-whitelist.json": ["Bo", { username: "ada", key: keyOf("Ada") }] });
   const first = await serveCounter({ dataDir: folder });
   await expect(first.enter("Bo")).rejects.toMatchObject({ code: "not-allowed" });
   await first.enter("Ada");

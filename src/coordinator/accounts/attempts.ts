@@ -15,6 +15,7 @@ const ATTEMPTS = {
   },
   wrongForAccount: { rate: [5 / MINUTE, 100], problem: "Too many wrong passwords were tried for this account." },
   steamTicketsFromAddress: { rate: [6 / MINUTE, 300], problem: "Too many Steam sign-ins came from this address." },
+  lookUpsFromAddress: { rate: [5, 300], problem: "Too many names were looked up from this address." },
   changes: { rate: [1, 300], problem: "This account has made too many changes." },
   friendRequests: { rate: [2 / MINUTE, 100], problem: "This account has sent too many friend requests." },
 } as const satisfies Record<string, { rate: Rate; problem: string }>;

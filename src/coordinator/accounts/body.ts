@@ -28,6 +28,12 @@ export class Body {
     throw invalid(`${name} must be a string.`);
   }
 
+  texts(name: string, most: number): string[] {
+    const value = this.fields[name];
+    if (Array.isArray(value) && value.length <= most && value.every((it) => typeof it === "string")) return value;
+    throw invalid(`${name} must be a list of at most ${most} strings.`);
+  }
+
   optionalText(name: string): string | undefined {
     return this.fields[name] === undefined ? undefined : this.text(name);
   }

@@ -5,7 +5,7 @@ import type { Request } from "../listener.ts";
 import type { SteamSettings } from "../options.ts";
 
 export interface Holder {
-  /** Never reused. */
+  /** Never reused, here or in any other database. */
   readonly id: string;
   readonly username: string;
   readonly showsPresence: boolean;

@@ -67,7 +67,7 @@ export class Doorman {
     });
   }
 
-  /** Its tokens and friendships go with it. Its name stays taken, because servers' admin lists go by name. */
+  /** Its tokens and friendships go with it. Its name stays taken, so that nobody passes for its owner. */
   async delete(network: string, caller: Caller, password: string | undefined): Promise<void> {
     if (caller.password !== null) await this.confirm(network, caller, password ?? "");
     await this.database.change(async (sql) => {

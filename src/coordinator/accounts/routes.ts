@@ -1,6 +1,7 @@
 // The HTTP API, as docs/accounts.md gives it.
 
 import { bytesToHex } from "@noble/hashes/utils.js";
+import { MAX_NAMES_ASKED } from "../../wire/account-ids.ts";
 import { joinKeyOf, padlockKeyOf } from "../../wire/verification.ts";
 import type { Attempts } from "./attempts.ts";
 import type { Body } from "./body.ts";
@@ -8,6 +9,7 @@ import type { AccountsParts } from "./contract.ts";
 import type { Database } from "./database.ts";
 import type { Doorman } from "./doorman.ts";
 import type { Friends } from "./friends.ts";
+import { accountsNamed } from "./rows.ts";
 import { type Caller, revokeTokens, tokensOf } from "./tokens.ts";
 
 const FINGERPRINT = /^[0-9a-f]{32}$/;
@@ -58,11 +60,19 @@ export function routesOf({ parts, database, attempts, doorman, friends }: Office
   }
 
   /** V2. */
-  async function makeJoinKey({ username }: Caller, { body }: Call): Promise<object> {
+  async function makeJoinKey({ id, username }: Caller, { body }: Call): Promise<object> {
     const server = body.matching("server", FINGERPRINT, "the fingerprint of the host's key");
     const identity = body.matching("identity", FINGERPRINT, "the fingerprint of the joiner's key");
-    const time = now();
-    return { username, time, key: bytesToHex(joinKeyOf(padlockKeyOf(parts.secret, server), username, time, identity)) };
+    const claim = { account: id, username, time: now() };
+    return { ...claim, key: bytesToHex(joinKeyOf(padlockKeyOf(parts.secret, server), claim, identity)) };
+  }
+
+  /** An age needs no agreement between this clock and the asker's. */
+  async function lookUpNames({ network, body }: Call): Promise<object> {
+    const usernames = body.texts("usernames", MAX_NAMES_ASKED);
+    await attempts.take(["lookUpsFromAddress", network]);
+    const rows = await database.use((sql) => accountsNamed(sql, usernames));
+    return { accounts: rows.map((row) => (row ? { id: row.id, ageMs: now() - Number(row.created_at) } : null)) };
   }
 
   return new Map(
@@ -74,6 +84,7 @@ export function routesOf({ parts, database, attempts, doorman, friends }: Office
       ),
       "v1/sign-out": signedIn("POST", ({ id, tokenId }) => database.use((sql) => revokeTokens(sql, id, "=", tokenId))),
       "v1/join-key": signedIn("POST", makeJoinKey),
+      "v1/names": open(lookUpNames),
 
       "v1/account": signedIn("GET", async (it) => ({ username: it.username, presence: it.shows_presence === 1 })),
       "v1/account/presence": limited(async ({ id }, { body }) => {

@@ -9,11 +9,20 @@ import { skeletonsOf } from "./usernames.ts";
 
 export type NewAccount = Pick<AccountRow, "username" | "password" | "steam_id" | "last_network">;
 
+type Found = (AccountRow & { created_at: number | string }) | undefined;
+
 export async function accountNamed(sql: Sql, username: string): Promise<AccountRow | undefined> {
-  const key = nameKey(username);
+  return (await accountsNamed(sql, [username]))[0];
+}
+
+/** In the order of the names. */
+export async function accountsNamed(sql: Sql, usernames: readonly string[]): Promise<Found[]> {
+  const keys = usernames.map(nameKey);
   // No name holds a control character, and PostgreSQL fails on some.
-  if (key !== cleanText(key)) return undefined;
-  return sql.selectFrom("accounts").selectAll().where("name_key", "=", key).executeTakeFirst();
+  const possible = keys.filter((key) => key === cleanText(key));
+  const query = sql.selectFrom("accounts").selectAll().where("name_key", "in", possible);
+  const rows = possible.length > 0 ? await query.execute() : [];
+  return keys.map((key) => rows.find((row) => row.name_key === key));
 }
 
 export function accountOnSteam(sql: Sql, steamId: string): Promise<AccountRow | undefined> {
@@ -25,6 +34,11 @@ export async function isNameTaken(sql: Sql, username: string): Promise<boolean> 
   return (await alike.executeTakeFirst()) !== undefined;
 }
 
+/** A random UUID of version 8, for the reason that wire/account-ids.ts gives. */
+function newAccountId(): string {
+  return randomUUID().replace(/(?<=^.{14})4/, "8");
+}
+
 /** In a transaction. The unique keys decide between two that come at once. */
 export async function addAccount(sql: Sql, account: NewAccount, now: number): Promise<AccountRow> {
   const skeletons = skeletonsOf(account.username).map((skeleton) => ({ skeleton }));
@@ -34,7 +48,7 @@ export async function addAccount(sql: Sql, account: NewAccount, now: number): Pr
     .onConflict((conflict) => conflict.doNothing())
     .executeTakeFirstOrThrow();
   if (Number(reserved.numInsertedOrUpdatedRows) < skeletons.length) throw nameTaken();
-  const row = { ...account, id: randomUUID(), name_key: nameKey(account.username), shows_presence: 1 as const };
+  const row = { ...account, id: newAccountId(), name_key: nameKey(account.username), shows_presence: 1 as const };
   const added = await sql
     .insertInto("accounts")
     .values({ ...row, created_at: now })

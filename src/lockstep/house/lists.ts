@@ -10,15 +10,16 @@ export interface Ban {
   readonly reason: string;
 }
 
-/** With a `key`, the entry is for that identity key and `name` only labels it. */
+/** A right is for the identity key, else for the account. The name only labels it, and alone it is nobody's. */
 export interface Person {
   readonly name: string;
   readonly key?: string | undefined;
+  /** An account's id. */
+  readonly account?: string | undefined;
 }
 
 export interface ListsData {
   readonly bans: readonly Ban[];
-  /** An entry without a key is for the verified account of that name alone. */
   readonly admins: readonly Person[];
   readonly allowed: readonly Person[];
   readonly isAllowListOn: boolean;
@@ -32,6 +33,8 @@ export interface Visitor {
   readonly name: string;
   readonly key: string;
   readonly verified: boolean;
+  /** The id of a verified visitor's account. */
+  readonly account?: string | undefined;
   readonly address?: string | undefined;
 }
 
@@ -72,6 +75,16 @@ export class List<Entry> {
 
   remove(entry: Entry): void {
     this.all.delete(entry);
+    this.untag(entry);
+  }
+
+  /** The entry keeps its place. */
+  change(entry: Entry & object, changes: Partial<Entry>): void {
+    this.untag(entry);
+    this.add(Object.assign(entry, changes));
+  }
+
+  private untag(entry: Entry): void {
     for (const tag of this.tagsOf(entry)) {
       const others = this.byTag.get(tag)!.filter((other) => other !== entry);
       if (others.length > 0) this.byTag.set(tag, others);
@@ -87,8 +100,13 @@ export function tagsOf({ name, key, address }: Omit<Ban, "reason">): string[] {
   );
 }
 
-function personalTags({ name, key }: Person): string[] {
-  return tagsOf(key ? { key } : { name });
+function personalTags({ name, key, account }: Person): string[] {
+  return key ? tagsOf({ key }) : [...tagsOf({ name }), ...proofsOf({ account })];
+}
+
+/** Anyone can type a name, or register one, so a right never goes by it. */
+export function proofsOf({ key, account }: Omit<Person, "name">): string[] {
+  return account ? [...tagsOf({ key }), `account ${account}`] : tagsOf({ key });
 }
 
 /** Who is banned, is an admin, is allowed in and is muted. */
@@ -125,9 +143,8 @@ export class Lists {
     return this.bans.find(tagsOf(this.isAdmin(visitor) ? { ...visitor, address: undefined } : visitor))[0];
   }
 
-  /** Anyone can type a name, so a name counts only once it is verified. */
-  grantsOf({ name, key, verified }: Visitor): Person[] {
-    return this.admins.find(tagsOf(verified ? { name, key } : { key }));
+  grantsOf(visitor: Visitor): Person[] {
+    return this.admins.find(proofsOf(visitor));
   }
 
   isAdmin(visitor: Visitor): boolean {
@@ -135,7 +152,7 @@ export class Lists {
   }
 
   isAllowed(visitor: Visitor): boolean {
-    return !this.isAllowListOn || this.allowed.find(tagsOf(visitor)).length > 0 || this.isAdmin(visitor);
+    return !this.isAllowListOn || this.allowed.find(proofsOf(visitor)).length > 0 || this.isAdmin(visitor);
   }
 
   isMuted(visitor: Visitor): boolean {

@@ -5,6 +5,8 @@ interface Who {
   /** The fingerprint of the identity key. */
   readonly key: string;
   readonly verified: boolean;
+  /** The id of a verified player's account. */
+  readonly account?: string | undefined;
   readonly address?: string | undefined;
 }
 

@@ -4,6 +4,7 @@ import { equalBytes } from "@noble/ciphers/utils.js";
 import { cleanText, nameKey } from "../../base/text.ts";
 import type { LeaveReason } from "../../game/types.ts";
 import type { Link } from "../../link/link.ts";
+import { unknownId } from "../../wire/account-ids.ts";
 import { MAX_BAN_REASON_LENGTH, MAX_PLAYERS } from "../../wire/limits.ts";
 import type { Message } from "../../wire/messages.ts";
 import type { Ban, Visitor } from "../house/lists.ts";
@@ -52,27 +53,33 @@ function judgeMatch(machine: Machine, link: Link, hello: Message<"hello">): Reje
   return { code: "not-allowed", reason: "That identity is the host's own. Join with another identity or dataDir." };
 }
 
-function judgePassword({ charter, world }: Machine, link: Link, hello: Message<"hello">): Rejection | undefined {
-  const { passwordKey } = charter!;
-  if (!passwordKey || world!.roster.heldBy(link.fingerprint)) return undefined;
+/** Whoever is in stays in when the password or the whitelist changes. A seat from a save lets nobody past either. */
+function isIn({ world }: Machine, key: string): boolean {
+  return world!.roster.heldBy(key)?.awaited === false;
+}
+
+function judgePassword(machine: Machine, link: Link, hello: Message<"hello">): Rejection | undefined {
+  const { passwordKey } = machine.charter!;
+  if (!passwordKey || isIn(machine, link.fingerprint)) return undefined;
   if (equalBytes(hello.passwordProof ?? new Uint8Array(), passwordProof(passwordKey, link))) return undefined;
   const reason = hello.passwordProof ? "The password is wrong." : "This match has a password.";
   return { code: "wrong-password", reason: `${reason} Ask the host for it, and give it as the password option.` };
 }
 
 function judgeStanding(machine: Machine, visitor: Visitor): Rejection | undefined {
-  const { lists, world } = machine;
+  const { lists } = machine;
   const ban = lists.banOf(visitor);
   const fault = ban ? banned(ban) : judgeBar(machine, visitor);
-  if (fault || world!.roster.heldBy(visitor.key) || lists.isAllowed(visitor)) return fault;
-  return { code: "not-allowed", reason: "You are not on this match's whitelist. Ask an admin to add you." };
+  if (fault || isIn(machine, visitor.key) || lists.isAllowed(visitor)) return fault;
+  const how = visitor.verified ? "you" : `your key, ${visitor.key}`;
+  return { code: "not-allowed", reason: `You are not on this match's whitelist. Ask an admin to add ${how}.` };
 }
 
 /** Asked again at seating, since an account can be kicked while its second device is on the way in. */
-export function judgeBar({ world }: Machine, { key, name, verified }: Visitor): Rejection | undefined {
+export function judgeBar({ world }: Machine, { key, name, account }: Visitor): Rejection | undefined {
   const { bars, elapsedMs } = world!;
-  const account = verified && nameKey(name);
-  const bar = bars.findLast((it) => it.key === key || (account && it.account && nameKey(it.account) === account));
+  const accounts = account ? [account, unknownId(name)].map(nameKey) : [];
+  const bar = bars.findLast((it) => it.key === key || (it.account && accounts.includes(nameKey(it.account))));
   const barredMs = (bar?.untilMs ?? 0) - elapsedMs;
   if (barredMs <= 0) return undefined;
   return { code: "kicked", reason: `You were voted out or kicked. You may return in ${Math.ceil(barredMs / 1000)} s.` };

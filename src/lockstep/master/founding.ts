@@ -27,8 +27,9 @@ export function foundMatch(
     timing: { tickRate: MAX_TICK_RATE, period, lookAhead: leastLookAhead(period) },
   });
   // The save's players get their old numbers already in the lobby, and nobody else does.
-  for (const seat of save?.roster.all ?? []) world.roster.put({ ...seat, held: false, admin: false });
+  for (const seat of save?.roster.all ?? []) world.roster.put({ ...seat, held: false, admin: false, awaited: false });
 
+  let cameByName = false;
   if (!charter.dedicated) {
     const { fingerprint, occupant } = machine;
     const { roster } = world;
@@ -37,15 +38,18 @@ export function foundMatch(
     const isOwn = (seat: Seat) =>
       nameKey(seat.name) === nameKey(occupant.name) && (seat.reserved ? hasAccount : seat.held && !seat.lasting);
     const saved = roster.of(fingerprint) ?? save?.roster.all.find((seat) => !seat.computer && isOwn(seat));
+    cameByName = !!saved?.reserved && saved.fingerprint !== fingerprint;
     const name = saved?.reserved ? saved.name : roster.freeName(occupant.name);
     const seat = newSeat(saved?.seat ?? roster.nextSeat, name, occupant.profile);
     const past = saved && { profile: saved.profile, played: saved.played, reserved: saved.reserved };
+    if (saved?.account) seat.account = saved.account;
     roster.put({ ...seat, ...past, fingerprint, lasting: occupant.lasting, session: machine.session, admin: true });
   }
   machine.charter = charter;
   machine.runner.world = world;
   machine.runner.log = new TurnLog();
   const master = new Master(machine, 1);
+  master.house.hostCameByName = cameByName;
   machine.assume(master);
   return master;
 }

@@ -18,6 +18,8 @@ export interface Attendee extends Visitor {
 
 /** Enforces the lists and the house rules on those who are in. Admission does so at the door. */
 export class House {
+  /** The host took an account's seat in a save by its name, before the coordinator could say whose account it has. */
+  hostCameByName = false;
   private enforcedLoad: number | undefined;
 
   constructor(

@@ -20,7 +20,7 @@ export function identify(machine: Machine, link: Link, hello: Message<"hello">):
   const held = machine.world!.roster.heldBy(guest.key);
   const seated = held && { ...guest, ...visitorOf(held) };
   // A seat from a save has no session. Like a guest's new process, it is asked for its account if it has one.
-  if (seated && (held.verified || (held.session !== 0 && held.session === hello.session))) return seated;
+  if (seated && (seated.verified || (held.session !== 0 && held.session === hello.session))) return seated;
 
   if (!hello.hasAccount || !machine.padlock) {
     if (!machine.charter!.house.verifiedOnly) return seated ?? guest;
@@ -34,15 +34,22 @@ export function identify(machine: Machine, link: Link, hello: Message<"hello">):
   if (!padlock) return unverified("The host cannot reach its coordinator, so it cannot verify accounts. Try later.");
   const { joinKey } = hello;
   if (!joinKey) return "prove";
-  return judgeKey(padlock, joinKey, guest.key) ?? { ...guest, name: joinKey.username, verified: true };
+  return (
+    judgeKey(padlock, joinKey, guest.key) ?? {
+      ...guest,
+      name: joinKey.username,
+      verified: true,
+      account: joinKey.account,
+    }
+  );
 }
 
-function judgeKey(padlock: Padlock, { username, time, key }: JoinKey, identity: string): Rejection | undefined {
-  if (!equalBytes(key, joinKeyOf(padlock.key, username, time, identity))) {
+function judgeKey(padlock: Padlock, { key, ...claim }: JoinKey, identity: string): Rejection | undefined {
+  if (!equalBytes(key, joinKeyOf(padlock.key, claim, identity))) {
     return unverified("The host could not verify your account. Sign in at the coordinator that this match uses.");
   }
   // Only the coordinator could have named this time, so one that lies ahead shows a lagging clock here and no forgery.
-  if (padlock.now() - time <= JOIN_KEY_LIFE_MS) return undefined;
+  if (padlock.now() - claim.time <= JOIN_KEY_LIFE_MS) return undefined;
   return unverified("The proof of your account is more than five minutes old. Join again.");
 }
 

@@ -1,10 +1,12 @@
 // Which seat, name and rights an arriving player gets. The master settles that, and the others read it from the log.
 
 import { nameKey } from "../../base/text.ts";
+import { isAccountId } from "../../wire/account-ids.ts";
+import type { SystemCommand } from "../../wire/commands.ts";
 import { tagsOf, type Visitor } from "../house/lists.ts";
 import { lookOf } from "../house/look-alikes.ts";
 import type { Machine } from "../machine.ts";
-import { type Seat, visitorOf } from "../world/roster.ts";
+import { isSeatOf, type Seat, visitorOf } from "../world/roster.ts";
 import { holdsAnotherSeat, judgeBar, REPLACED } from "./admission.ts";
 import type { Master } from "./master.ts";
 import type { Member } from "./member.ts";
@@ -18,7 +20,7 @@ export function seatArrivals(machine: Machine, master: Master): Member[] {
   for (const member of master.members.values()) {
     if (member.stage !== "seating") continue;
     const { fingerprint, hello, profile, queue, visitor } = member;
-    const { verified } = visitor;
+    const { verified, account } = visitor;
     // Its account has got a seat since it was admitted. It dials again, and gives up its own at the door.
     if (holdsAnotherSeat(machine, visitor)) {
       master.detach(member);
@@ -33,7 +35,7 @@ export function seatArrivals(machine: Machine, master: Master): Member[] {
       master.dismiss(member, rejection);
       continue;
     }
-    const name = verified ? visitor.name : seat?.held ? seat.name : guestName(machine, visitor, names);
+    const name = nameFor(machine, visitor, seat, names);
     if (verified && makeWayFor(machine, master, name, seat, names)) break;
     if (seat?.held && seat.fingerprint !== fingerprint) master.replace(seat.fingerprint);
     if (seat) claimed.add(seat);
@@ -49,11 +51,19 @@ export function seatArrivals(machine: Machine, master: Master): Member[] {
       name,
       profile,
       verified,
+      accountId: account,
       admin: machine.lists.isAdmin(visitor) || keepsRights(machine, visitor, seat),
       claims: seat?.seat,
     });
   }
   return arrivals;
+}
+
+function nameFor(machine: Machine, visitor: Visitor, seat: Seat | undefined, taken: string[]): string {
+  const namesake = machine.world!.roster.heldByName(visitor.name);
+  // Another account has the name if the coordinator has lost that one. Its player is in, and keeps the name.
+  if (visitor.verified && (namesake === seat || !namesake?.verified)) return visitor.name;
+  return seat?.held && (seat.verified || !visitor.verified) ? seat.name : guestName(machine, visitor, taken);
 }
 
 function isAlike(one: string, other: string): boolean {
@@ -68,9 +78,9 @@ function seatFor({ world }: Machine, { members }: Master, visitor: Visitor): Sea
 }
 
 /** Rights stay with a key, and in a player's match with an account. They never pass with a seat taken by name. */
-function keepsRights({ charter }: Machine, { key, verified }: Visitor, seat: Seat | undefined): boolean {
+function keepsRights({ charter }: Machine, { key, account }: Visitor, seat: Seat | undefined): boolean {
   if (!seat?.admin || charter!.dedicated) return false;
-  return seat.fingerprint === key || (verified && seat.verified);
+  return seat.fingerprint === key || (seat.verified && seat.account === account);
 }
 
 /** Like `freeName`, but a name that the guest did not choose must not bring another's ban or mute with it. */
@@ -88,10 +98,27 @@ export function guestName({ lists, world }: Machine, guest: Visitor, alsoTaken: 
 
 /** Marks the master's own player as verified, once the coordinator has named the account. */
 export function verifyOwnSeat(machine: Machine, master: Master, username: string): void {
-  const { seat } = machine;
+  const { seat, world } = machine;
   if (!seat) return;
+  const accountId = machine.padlock!()!.account;
+  const own = { name: username, verified: true, accountId };
   makeWayFor(machine, master, username, seat, []);
-  master.order({ kind: "amend", seat: seat.seat, name: username, verified: true });
+  const isAnothers = master.house.hostCameByName && !isSeatOf(seat, { account: accountId, name: username });
+  if (!isAnothers || world!.simulation) {
+    master.order({ kind: "amend", seat: seat.seat, ...own });
+    return;
+  }
+  const claims = world!.roster.ofAccount({ account: accountId, name: username })?.seat;
+  const { fingerprint, lasting, session, lastSequence } = seat;
+  const { profile } = machine.occupant;
+  master.order({ kind: "remove", seat: seat.seat, reason: "left" });
+  master.order({ kind: "seat", fingerprint, lasting, session, lastSequence, profile, admin: true, claims, ...own });
+}
+
+/** Keeps out a key, and the account that it played or watched as. */
+export function barCommand(key: string, seat: Seat | undefined, member?: Member): SystemCommand<"bar"> {
+  const id = seat ? seat.account : member?.visitor.account;
+  return isAccountId(id) ? { kind: "bar", key, accountId: id } : { kind: "bar", key, account: id && seat?.name };
 }
 
 /** Renames the guests who go by an account's name or by one that looks like it, and says whether there were any. */

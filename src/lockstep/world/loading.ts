@@ -1,10 +1,12 @@
 // How the master prepares a `load` command. Starting from the lobby and loading a save are the same thing: a game,
 // and the present players placed in its seats.
 
+import { nameKey } from "../../base/text.ts";
 import { Simulation } from "../../game/simulation.ts";
+import { isAccountId } from "../../wire/account-ids.ts";
 import type { SystemCommand } from "../../wire/commands.ts";
 import { MAX_SEED_LENGTH } from "../../wire/limits.ts";
-import { noKey, Roster, type Seat } from "./roster.ts";
+import { noKey, Roster, type Seat, visitorOf } from "./roster.ts";
 import { encodeLoad, type SavedGame } from "./snapshot.ts";
 import type { World } from "./world.ts";
 
@@ -36,6 +38,7 @@ export function loadCommand(world: World, game: SavedGame, save?: number): Syste
       ...seat,
       admin: false,
       verified: false,
+      awaited: seat.held && !seat.computer,
       claimable: seat.held && !seat.computer && !seat.lasting && !present.heldBy(seat.fingerprint),
       session: 0,
       lastSequence: 0,
@@ -48,19 +51,21 @@ export function loadCommand(world: World, game: SavedGame, save?: number): Syste
   for (const player of present.all) {
     if (player.computer && !(isNewGame && player.held)) continue;
     const saved = savedSeatOf(player, roster, present);
-    const { fingerprint, lasting, session, lastSequence, admin, verified } = player;
+    const { fingerprint, lasting, session, lastSequence, admin, verified, awaited } = player;
     const identity = { fingerprint, lasting, session, lastSequence, admin, claimable: false };
-    const account = player.reserved && { name: player.name, reserved: true };
+    // An id is kept, where the other side has only the username of version 1.
+    const account = isAccountId(player.account) ? player.account : (saved?.account ?? player.account);
+    const owner = player.reserved && { name: player.name, reserved: true, account };
     if (saved && !player.held) {
       const own = saved.fingerprint === fingerprint && fingerprint !== noKey(saved.seat) && identity;
-      roster.put({ ...saved, ...own, ...account, claimable: saved.claimable });
+      roster.put({ ...saved, ...own, ...owner, claimable: saved.claimable });
       continue;
     }
     const isForgettable = !player.held && !player.reserved;
     if (isForgettable && player.seat < game.roster.nextSeat) continue;
     if (player.held) roster.disown(fingerprint);
     if (saved?.held) {
-      roster.put({ ...saved, ...identity, ...account, verified });
+      roster.put({ ...saved, ...identity, ...owner, verified, awaited });
       continue;
     }
     const number = saved?.seat ?? (player.seat >= game.roster.nextSeat ? player.seat : roster.nextSeat);
@@ -75,6 +80,12 @@ export function loadCommand(world: World, game: SavedGame, save?: number): Syste
     });
     if (seat.held) entering.push(seat.seat);
   }
+  // Of two accounts that have had one name, the one who is here keeps it.
+  const names = new Set<string>();
+  for (const seat of roster.held.filter(({ reserved }) => reserved).sort((a, b) => +a.awaited - +b.awaited)) {
+    if (names.has(nameKey(seat.name))) roster.put({ ...seat, name: roster.freeName(seat.name) });
+    names.add(nameKey(seat.name));
+  }
   // The save's guests have not met the accounts that came later, nor the present guests the save's accounts.
   for (const guest of roster.held.filter(({ name, reserved }) => !reserved && roster.passesForAccount(name))) {
     roster.put({ ...guest, name: roster.freeName(guest.name) });
@@ -88,10 +99,12 @@ export function loadCommand(world: World, game: SavedGame, save?: number): Syste
 
 /** An account's seat goes by the account, whichever keys it and the guests have used since. */
 function savedSeatOf(player: Seat, saved: Roster, present: Roster): Seat | undefined {
-  const { fingerprint, held, name, reserved } = player;
-  const accounts = reserved ? saved.ofAccount(name) : undefined;
+  const { fingerprint, held, name, reserved, account } = player;
+  const accounts = saved.ofAccount(player);
   if (accounts) return accounts;
   if (reserved && fingerprint === noKey(player.seat)) return undefined;
-  const seat = held ? saved.seatFor({ key: fingerprint, name, verified: reserved }) : saved.of(fingerprint);
-  return seat?.reserved && (reserved || present.ofAccount(seat.name)) ? undefined : seat;
+  const seat = held ? saved.seatFor({ key: fingerprint, name, verified: reserved, account }) : saved.of(fingerprint);
+  if (!seat?.reserved) return seat;
+  // `seatFor` gives another account's seat only to the key and the name that it was saved with.
+  return (reserved && !(held && visitorOf(player).verified)) || present.ofAccount(seat) ? undefined : seat;
 }

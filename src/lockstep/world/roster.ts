@@ -1,5 +1,6 @@
 import { cleanText, nameKey } from "../../base/text.ts";
 import type { SeatedPlayer } from "../../game/rulebook.ts";
+import { isAccountId, isEarlyAccount, unknownId } from "../../wire/account-ids.ts";
 import { MAX_NAME_LENGTH } from "../../wire/limits.ts";
 import type { Visitor } from "../house/lists.ts";
 import { lookOf } from "../house/look-alikes.ts";
@@ -28,6 +29,10 @@ export interface Seat {
   verified: boolean;
   /** It has been an account's, so neither it nor its name goes to anyone else. */
   reserved: boolean;
+  /** Whose a reserved seat is: an account's id, or an `unknownId`. */
+  account?: string | undefined;
+  /** It is held on a save's word alone: its player has not come in since. */
+  awaited: boolean;
   /** It comes from a save and its identity did not last, so the first to bring its name takes it. */
   claimable: boolean;
   /** Sequence numbers count from 1 in each of a player's processes, which this tells apart. */
@@ -40,7 +45,8 @@ export class Roster {
   private readonly seats = new Map<number, Seat>();
   private readonly byFingerprint = new Map<string, Seat>();
   private readonly byAccount = new Map<string, Seat>();
-  private readonly byAccountsLook = new Map<string, Seat>();
+  /** How many reserved seats have each name, and each look of one. Two accounts can have had one name in turn. */
+  private readonly accountNames = new Map<string, number>();
   private heldSeats: Seat[] | undefined;
 
   constructor(
@@ -94,8 +100,8 @@ export class Roster {
     const previous = this.seats.get(seat.seat);
     if (previous) this.unindex(previous);
     this.seats.set(seat.seat, seat);
-    if (seat.reserved) this.byAccount.set(nameKey(seat.name), seat);
-    if (seat.reserved) this.byAccountsLook.set(lookOf(seat.name), seat);
+    if (seat.account) this.byAccount.set(nameKey(seat.account), seat);
+    this.countName(seat, 1);
     if (!seat.computer) this.byFingerprint.set(seat.fingerprint, seat);
     this.nextSeat = Math.max(this.nextSeat, seat.seat + 1);
     this.heldSeats = undefined;
@@ -118,13 +124,17 @@ export class Roster {
     if (seat) this.put({ ...seat, fingerprint: noKey(seat.seat) });
   }
 
-  /** Held or former. */
-  ofAccount(username: string): Seat | undefined {
-    return this.byAccount.get(nameKey(username));
+  /** Held or former. The name counts only between an early account and a seat from a file of version 1. */
+  ofAccount({ account, name }: Pick<Seat, "account" | "name">): Seat | undefined {
+    if (!account) return undefined;
+    const exact = this.byAccount.get(nameKey(account));
+    if (exact) return exact;
+    if (isAccountId(account)) return isEarlyAccount(account) ? this.byAccount.get(nameKey(unknownId(name))) : undefined;
+    return [...this.byAccount.values()].find((seat) => isSeatOf({ account }, seat));
   }
 
   passesForAccount(name: string): boolean {
-    return this.byAccount.has(nameKey(name)) || this.byAccountsLook.has(lookOf(name));
+    return formsOf(name).some((form) => this.accountNames.has(form));
   }
 
   /** The held seats, other than accounts', whose names are that one or look like it. */
@@ -141,12 +151,13 @@ export class Roster {
   }
 
   /** The seat, held or former, that is this player's to take. For the master alone, like `freeName`. */
-  seatFor({ key, name, verified }: Visitor): Seat | undefined {
+  seatFor({ key, name, account }: Visitor): Seat | undefined {
     const own = this.of(key);
-    const accounts = verified ? this.ofAccount(name) : undefined;
     // An account has one seat and a seat has one account, whatever the key was used for before.
-    if (own?.held && !accounts && !(verified && own.reserved)) return own;
+    const accounts = this.ofAccount({ account, name });
     if (accounts) return accounts;
+    // The key alone takes a held seat back, so it may also do so for its player's account that was made anew.
+    if (own?.held && !(account && own.reserved && nameKey(own.name) !== nameKey(name))) return own;
     if (own && !own.reserved) return own;
     return this.held.find((seat) => seat.claimable && !seat.reserved && nameKey(seat.name) === nameKey(name));
   }
@@ -169,10 +180,34 @@ export class Roster {
 
   private unindex(seat: Seat): void {
     if (this.byFingerprint.get(seat.fingerprint) === seat) this.byFingerprint.delete(seat.fingerprint);
-    if (!seat.reserved) return;
-    if (this.ofAccount(seat.name) === seat) this.byAccount.delete(nameKey(seat.name));
-    if (this.byAccountsLook.get(lookOf(seat.name)) === seat) this.byAccountsLook.delete(lookOf(seat.name));
+    const account = seat.account && nameKey(seat.account);
+    if (account && this.byAccount.get(account) === seat) this.byAccount.delete(account);
+    this.countName(seat, -1);
   }
+
+  private countName({ name, reserved }: Seat, change: number): void {
+    for (const form of reserved ? formsOf(name) : []) {
+      const count = (this.accountNames.get(form) ?? 0) + change;
+      if (count > 0) this.accountNames.set(form, count);
+      else this.accountNames.delete(form);
+    }
+  }
+}
+
+function formsOf(name: string): string[] {
+  return [`name ${nameKey(name)}`, `look ${lookOf(name)}`];
+}
+
+/** Whether the seat is reserved for that account. */
+export function isSeatOf(seat: Pick<Seat, "account">, { account, name }: Pick<Seat, "account" | "name">): boolean {
+  if (!seat.account || !account) return false;
+  return seat.account === account || (isEarlyAccount(account) && nameKey(seat.account) === nameKey(unknownId(name)));
+}
+
+/** A seat as version 1 of the formats has it, which knows an account by its username. */
+export function fromVersionOne(seat: Omit<Seat, "account" | "awaited">): Seat {
+  const awaited = seat.held && !seat.computer && seat.session === 0;
+  return { ...seat, awaited, ...(seat.reserved && { account: unknownId(seat.name) }) };
 }
 
 /** Stands for the fingerprint of a seat whose key has gone to another. */
@@ -180,8 +215,9 @@ export function noKey(seat: number): string {
   return `seat ${seat}`;
 }
 
-export function visitorOf({ name, fingerprint, verified }: Seat): Visitor {
-  return { name, key: fingerprint, verified };
+export function visitorOf({ name, fingerprint, verified, account }: Seat): Visitor {
+  const id = verified && isAccountId(account) ? account : undefined;
+  return { name, key: fingerprint, verified: id !== undefined, account: id };
 }
 
 export function newSeat(seat: number, name: string, profile: Record<string, unknown>): Seat {
@@ -198,6 +234,7 @@ export function newSeat(seat: number, name: string, profile: Record<string, unkn
     lasting: false,
     verified: false,
     reserved: false,
+    awaited: false,
     claimable: false,
     session: 0,
     lastSequence: 0,

@@ -2,9 +2,10 @@
 
 import type { Refusal } from "../../base/rules.ts";
 import { cleanText } from "../../base/text.ts";
+import { isAccountId, unknownId } from "../../wire/account-ids.ts";
 import type { SystemCommand } from "../../wire/commands.ts";
 import { MAX_PLAYERS, MAX_SEAT } from "../../wire/limits.ts";
-import { newSeat } from "./roster.ts";
+import { newSeat, type Seat } from "./roster.ts";
 import type { World } from "./world.ts";
 
 export function hasRoom({ roster }: World): boolean {
@@ -25,7 +26,8 @@ export function seatPlayer(world: World, command: SystemCommand<"seat">): Refusa
   const seat = roster.put({
     ...before,
     ...identity,
-    reserved: before.reserved || verified,
+    ...ownerAfter(before, command, name),
+    awaited: false,
     claimable: false,
     held: true,
   });
@@ -38,7 +40,13 @@ export function amendSeat(world: World, command: SystemCommand<"amend">): Refusa
   const seat = world.roster.heldAt(command.seat);
   if (!seat) return { rule: "C1", reason: "that seat is not held" };
   const { name = seat.name, admin = seat.admin, verified = seat.verified } = command;
-  world.roster.put({ ...seat, name: cleanText(name), admin, verified, reserved: seat.reserved || verified });
+  world.roster.put({ ...seat, name: cleanText(name), admin, verified, ...ownerAfter(seat, command, cleanText(name)) });
   world.rosterChanged();
   return;
+}
+
+/** A seat stays its account's. Commands of version 1 vouch for a username, and bring no id. */
+function ownerAfter(seat: Seat, command: SystemCommand<"seat" | "amend">, name: string): Partial<Seat> {
+  const known = command.accountId ?? (isAccountId(seat.account) ? seat.account : undefined);
+  return command.verified ? { reserved: true, account: known ?? unknownId(name) } : {};
 }

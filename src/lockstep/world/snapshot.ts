@@ -9,6 +9,7 @@ import type { Rulebook } from "../../game/rulebook.ts";
 import { Simulation, type SimulationData } from "../../game/simulation.ts";
 import { compress, decompress } from "../../state/compress.ts";
 import { decodeState, encodeState } from "../../state/snapshot.ts";
+import { accountId, unknownId } from "../../wire/account-ids.ts";
 import { bulk, counter, fingerprint, playerName, seatNumber, uint32 } from "../../wire/common-fields.ts";
 import { decodeValues, encodeValues } from "../../wire/fields.ts";
 import {
@@ -19,11 +20,12 @@ import {
   MAX_SEED_LENGTH,
 } from "../../wire/limits.ts";
 import { MAX_WAITING_COMMANDS } from "./deferred.ts";
-import { MAX_BARS, MAX_FORMER_SEATS, Roster, type Seat } from "./roster.ts";
+import { fromVersionOne, MAX_BARS, MAX_FORMER_SEATS, Roster, type Seat } from "./roster.ts";
 import { checkLookAhead, MARGIN_FACTORS, MAX_LOOK_AHEAD, MAX_PERIOD, MAX_TICK_RATE, SPEED_NAMES } from "./timing.ts";
 import { type Content, World, type WorldContext } from "./world.ts";
 
-const VERSION = 1;
+const VERSION = 2;
+const CONTENT_VERSION = 1;
 
 /** A game ready to be played: new from `setup`, or from a save. */
 export interface SavedGame {
@@ -39,8 +41,9 @@ export interface Load extends SavedGame {
   readonly entering: readonly Seat[];
 }
 
-function gameShape(rules: Rulebook) {
+function gameShape(rules: Rulebook, version: number) {
   const flag = t.bool();
+  const added = { account: t.optional(accountId), awaited: flag };
   const seat = t.object({
     seat: seatNumber,
     name: playerName,
@@ -57,6 +60,8 @@ function gameShape(rules: Rulebook) {
     claimable: flag,
     session: uint32,
     lastSequence: counter,
+    // `seatsOf` fills these in for version 1.
+    ...((version > 1 ? added : {}) as typeof added),
   });
   return {
     seed: t.string(MAX_SEED_LENGTH),
@@ -67,18 +72,21 @@ function gameShape(rules: Rulebook) {
   };
 }
 
-function loadShape(rules: Rulebook) {
-  return { ...gameShape(rules), entering: t.list(seatNumber, MAX_PLAYERS), simulation: bulk };
+function loadShape(rules: Rulebook, version = VERSION) {
+  return { ...gameShape(rules, version), entering: t.list(seatNumber, MAX_PLAYERS), simulation: bulk };
 }
 
-function worldShape(rules: Rulebook) {
+function worldShape(rules: Rulebook, version = VERSION) {
   return {
-    ...gameShape(rules),
+    ...gameShape(rules, version),
     turn: counter,
     loadedTurn: counter,
     ledFromTick: counter,
     elapsedMs: t.float(),
-    bars: t.list(t.object({ key: fingerprint, account: t.optional(playerName), untilMs: counter }), MAX_BARS),
+    bars: t.list(
+      t.object({ key: fingerprint, account: t.optional(version > 1 ? accountId : playerName), untilMs: counter }),
+      MAX_BARS,
+    ),
     controls: t.object({
       phase: t.enum(["lobby", "loading", "playing"]),
       paused: t.bool(),
@@ -117,7 +125,7 @@ export function encodeWorld(world: World): Uint8Array {
 }
 
 export function decodeWorld(bytes: Uint8Array, context: WorldContext): World {
-  const fields = read(worldShape(context.rules), bytes);
+  const { version, fields } = read((version) => worldShape(context.rules, version), bytes);
   const { controls, options, simulation } = fields;
   const isSound =
     (controls.phase === "lobby") === (simulation === undefined) &&
@@ -131,8 +139,9 @@ export function decodeWorld(bytes: Uint8Array, context: WorldContext): World {
   world.loadedTurn = fields.loadedTurn;
   world.ledFromTick = fields.ledFromTick;
   world.elapsedMs = fields.elapsedMs;
-  world.bars = fields.bars;
-  world.roster = rosterOf(fields.seats, fields.nextSeat);
+  world.bars =
+    version > 1 ? fields.bars : fields.bars.map((bar) => ({ ...bar, account: bar.account && unknownId(bar.account) }));
+  world.roster = rosterOf(seatsOf(fields.seats, version), fields.nextSeat);
   for (const command of fields.deferred) {
     if (context.codec.decode(command.bytes).kind !== "game" || !world.deferred.add(command)) {
       throw new MalformedError("a waiting command does not belong there");
@@ -155,8 +164,8 @@ export function encodeLoad({ roster, entering, simulation, ...game }: Load, rule
 }
 
 export function decodeLoad(bytes: Uint8Array, { rules }: WorldContext): Load {
-  const fields = read(loadShape(rules), decompress(bytes));
-  const roster = rosterOf(fields.seats, fields.nextSeat);
+  const { version, fields } = read((version) => loadShape(rules, version), decompress(bytes));
+  const roster = rosterOf(seatsOf(fields.seats, version), fields.nextSeat);
   const entering = fields.entering.flatMap((seat) => roster.heldAt(seat) ?? []);
   const simulation = decodeSimulation(fields.simulation, rules);
   return { ...fields, roster, entering, simulation };
@@ -168,11 +177,12 @@ const CONTENT_SHAPE = {
 
 export function encodeContent(content: Content): Uint8Array {
   const names = Object.keys(content).sort();
-  return write(CONTENT_SHAPE, { files: names.map((name) => ({ name, bytes: content[name]! })) });
+  return write(CONTENT_SHAPE, { files: names.map((name) => ({ name, bytes: content[name]! })) }, CONTENT_VERSION);
 }
 
 export function decodeContent(bytes: Uint8Array): Content {
-  return Object.fromEntries(read(CONTENT_SHAPE, bytes).files.map((file) => [file.name, file.bytes]));
+  const { fields } = read(() => CONTENT_SHAPE, bytes, CONTENT_VERSION);
+  return Object.fromEntries(fields.files.map((file) => [file.name, file.bytes]));
 }
 
 /** Throws `MalformedError` for seats that no match could have. */
@@ -182,10 +192,17 @@ export function rosterOf(seats: readonly Seat[], nextSeat: number): Roster {
     roster.all.length === seats.length &&
     roster.held.length <= MAX_PLAYERS &&
     seats.every(
-      (seat) => seat.name === cleanText(seat.name) && (seat.computer || roster.of(seat.fingerprint) === seat),
+      (seat) =>
+        seat.name === cleanText(seat.name) &&
+        seat.reserved === !!seat.account &&
+        (seat.computer || roster.of(seat.fingerprint) === seat),
     );
   if (!isSound) throw new MalformedError("the seats contradict each other");
   return roster;
+}
+
+function seatsOf(seats: Seat[], version: number): Seat[] {
+  return version > 1 ? seats : seats.map(fromVersionOne);
 }
 
 function decodeSimulation(bytes: Uint8Array, rules: Rulebook): SimulationData {
@@ -194,14 +211,18 @@ function decodeSimulation(bytes: Uint8Array, rules: Rulebook): SimulationData {
   return data;
 }
 
-function write<S extends Shape>(shape: S, values: ValuesOf<S>): Uint8Array {
+function write<S extends Shape>(shape: S, values: ValuesOf<S>, version = VERSION): Uint8Array {
   const fields = encodeValues(shape, values);
-  return new ByteWriter(fields.length + 1).u8(VERSION).bytes(fields).finish();
+  return new ByteWriter(fields.length + 1).u8(version).bytes(fields).finish();
 }
 
-function read<S extends Shape>(shape: S, bytes: Uint8Array): ValuesOf<S> {
+function read<S extends Shape>(
+  shapeOf: (version: number) => S,
+  bytes: Uint8Array,
+  newest = VERSION,
+): { version: number; fields: ValuesOf<S> } {
   const input = new ByteReader(bytes);
   const version = input.u8();
-  if (version !== VERSION) throw new MalformedError(`its format has version ${version}, not ${VERSION}`);
-  return decodeValues(shape, input.rest());
+  if (version < 1 || version > newest) throw new MalformedError(`its format has version ${version}, not ${newest}`);
+  return { version, fields: decodeValues(shapeOf(version), input.rest()) };
 }

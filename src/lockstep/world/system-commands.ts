@@ -3,6 +3,7 @@
 import { LockstrideError, MalformedError } from "../../base/errors.ts";
 import type { Refusal, RuleId } from "../../base/rules.ts";
 import { cleanText } from "../../base/text.ts";
+import { unknownId } from "../../wire/account-ids.ts";
 import type { SystemCommand, SystemKind } from "../../wire/commands.ts";
 import { MAX_SAVE_NUMBER } from "../../wire/limits.ts";
 import { MAX_BARS, newSeat, type Seat } from "./roster.ts";
@@ -155,7 +156,9 @@ export function runSystemCommand(world: World, author: Seat | undefined, command
       return;
     }
     case "bar": {
-      const bar = { ...command, untilMs: Math.round(world.elapsedMs) + KICK_BAR_MS };
+      const { key, accountId, account: username } = command;
+      const account = accountId ?? (username && unknownId(username));
+      const bar = { key, account, untilMs: Math.round(world.elapsedMs) + KICK_BAR_MS };
       world.bars = [...world.bars.filter(({ untilMs }) => untilMs > world.elapsedMs), bar].slice(-MAX_BARS);
       return;
     }

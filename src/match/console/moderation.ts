@@ -3,10 +3,11 @@
 import { messageOf } from "../../base/errors.ts";
 import { nameKey } from "../../base/text.ts";
 import { describe } from "../../game/wording.ts";
-import { type Ban, type List, type ListName, type Person, tagsOf } from "../../lockstep/house/lists.ts";
+import { type Ban, type List, type ListName, type Person, proofsOf, tagsOf } from "../../lockstep/house/lists.ts";
 import type { Seat } from "../../lockstep/world/roster.ts";
 import { MAX_BAN_REASON_LENGTH, MAX_SHARED_LIST_ENTRIES } from "../../wire/limits.ts";
-import { type Named, readName, readPresent } from "./naming.ts";
+import { grantForAbsent, grantForPresent } from "./grants.ts";
+import { FINGERPRINT, type Named, readName, readPresent } from "./naming.ts";
 import { type CommandTable, listing, order, type Request, refusal } from "./request.ts";
 import { misuse } from "./words.ts";
 
@@ -115,21 +116,18 @@ export const MODERATION_COMMANDS: CommandTable = {
     help: "Makes an admin of a verified account, or of the identity key of a guest who is here",
     access: "admins",
     async run(request) {
-      const { machine } = request;
-      const { name, present, key } = readOnlyName(request);
-      if (!present && !machine.padlock) {
-        throw refusal(
-          `${name} is not here, and without a coordinator a name proves nothing. Promote them while they play.`,
-        );
-      }
-      const isByKey = present !== undefined && !present.verified;
-      if (isByKey && !key) throw refusal(`Nobody sits in the seat of ${name}. Promote them while they play.`);
-      const grant: Person = isByKey ? { name, key } : { name };
-      const isListed = machine.lists.isAdmin({ name, key: grant.key ?? "", verified: !isByKey });
-      if (isListed && present?.seat?.admin !== false) throw refusal(`${name} is an admin already.`);
-      if (!isListed) add(request, machine.lists.admins, grant);
-      const whom = isByKey ? ", by identity key" : present ? "" : " whenever that account signs in";
-      return changeRights(request, present?.seat, true, `${name} is an admin${whom}.`);
+      const { admins } = request.machine.lists;
+      const named = readOnlyName(request);
+      const { name } = named;
+      const grant = grantForPresent(named) ?? (await grantForAbsent(request, name, "Promote a guest while they play."));
+      const holder = request.master.house.attendees.find((it) =>
+        grant.key ? it.key === grant.key : it.account === grant.account,
+      );
+      const isListed = admins.find(proofsOf(grant)).length > 0;
+      if (isListed && holder?.seat?.admin !== false) throw refusal(`${name} is an admin already.`);
+      if (!isListed) enrol(request, admins, grant);
+      const whom = grant.key ? ", by identity key" : holder ? "" : " whenever that account signs in";
+      return changeRights(request, holder?.seat, true, `${name} is an admin${whom}.`);
     },
   },
   demote: {
@@ -146,14 +144,15 @@ export const MODERATION_COMMANDS: CommandTable = {
     },
   },
   whitelist: {
-    usage: "get | add NAME | remove NAME | enable | disable | clear",
+    usage: "get | add NAME [KEY] | remove NAME | enable | disable | clear",
     help: "While it is enabled, only admins and those on it get in",
     access: "admins",
     async run(request) {
       const { lists } = request.machine;
       const { words } = request;
       const action = words.take("add", "remove", "enable", "on", "disable", "off", "clear");
-      if (action === "add" || action === "remove") return changeAllowed(request, action);
+      if (action === "add") return allow(request);
+      if (action === "remove") return disallow(request);
       if (!action) words.take("get", "list");
       if (words.unread !== "") throw misuse("That is not something that the whitelist does.");
       if (action === "clear") for (const person of lists.allowed.entries) lists.allowed.remove(person);
@@ -163,7 +162,7 @@ export const MODERATION_COMMANDS: CommandTable = {
       return (
         latest(
           title,
-          lists.allowed.entries.map(({ name }) => name),
+          lists.allowed.entries.map(({ name, key, account }) => (key || account ? name : `${name} (no account)`)),
         ) + warning
       );
     },
@@ -177,18 +176,34 @@ async function changeRights(request: Request, seat: Seat | undefined, admin: boo
   return reply + (await keeping);
 }
 
-async function changeAllowed(request: Request, action: "add" | "remove"): Promise<string> {
+async function allow(request: Request): Promise<string> {
   const { lists } = request.machine;
-  const named = readOnlyName(request);
+  const named = readName(request);
   const { name } = named;
-  if (action === "remove") {
-    if (!strike(lists.allowed, named)) throw refusal(`${name} is not on the whitelist.`);
-    return `${name} was taken off the whitelist.${await keep(request, "allowed")}`;
+  const key = request.words.next()?.toLowerCase();
+  request.words.end();
+  if (key !== undefined && !FINGERPRINT.test(key)) {
+    throw misuse("A key is the 32 hex digits that a refused guest is shown. Put a name with spaces in quotes.");
   }
-  if (lists.allowed.find(tagsOf({ name })).length > 0) throw refusal(`${name} is on the whitelist already.`);
-  add(request, lists.allowed, { name });
+  const otherwise = "Add a guest while they play, or with /whitelist add NAME KEY: a refused guest is shown the key.";
+  const grant = key ? { name, key } : (grantForPresent(named) ?? (await grantForAbsent(request, name, otherwise)));
+  if (lists.allowed.find(proofsOf(grant)).length > 0) throw refusal(`${name} is on the whitelist already.`);
+  enrol(request, lists.allowed, grant);
   const hint = lists.isAllowListOn ? "" : " It takes effect with /whitelist enable.";
-  return `${name} is on the whitelist.${hint}${await keep(request, "allowed")}`;
+  return `${name} is on the whitelist${grant.key ? ", by identity key" : ""}.${hint}${await keep(request, "allowed")}`;
+}
+
+async function disallow(request: Request): Promise<string> {
+  const named = readOnlyName(request);
+  if (!strike(request.machine.lists.allowed, named)) throw refusal(`${named.name} is not on the whitelist.`);
+  return `${named.name} was taken off the whitelist.${await keep(request, "allowed")}`;
+}
+
+/** A name that is listed for nobody, or for an account that is gone, becomes this account's. */
+function enrol(request: Request, list: List<Person>, grant: Person): void {
+  const listed = grant.key ? [] : list.find(tagsOf({ name: grant.name }));
+  for (const entry of listed) list.change(entry, { account: grant.account });
+  if (listed.length === 0) add(request, list, grant);
 }
 
 function readOnlyName(request: Request): Named {
@@ -213,9 +228,10 @@ function add<Entry>({ machine }: Request, list: List<Entry>, entry: Entry): void
   list.add(entry);
 }
 
-/** Removes every entry for that player, by name, label or key, and says whether there was one. */
+/** Removes every entry for that player, by label, key or account, and says whether there was one. */
 function strike(list: List<Person>, { name, present }: Named): boolean {
-  const struck = list.entries.filter((it) => nameKey(it.name) === nameKey(name) || (it.key && it.key === present?.key));
+  const own = present ? list.find(proofsOf(present)) : [];
+  const struck = list.entries.filter((it) => nameKey(it.name) === nameKey(name) || own.includes(it));
   for (const person of struck) list.remove(person);
   return struck.length > 0;
 }

@@ -20,7 +20,7 @@ export interface Named {
   readonly key: string | undefined;
 }
 
-const FINGERPRINT = /^[0-9a-f]{32}$/;
+export const FINGERPRINT = /^[0-9a-f]{32}$/;
 
 /** Reads a name, or `#3` for whoever holds seat 3. */
 export function readName(request: Request): Named {
@@ -56,7 +56,7 @@ function findAttendee({ master, words }: Request): Pick<Named, "name" | "present
 function lastCalled({ machine }: Request, name: string): Visitor | undefined {
   const key = nameKey(name);
   const former = machine.world!.roster.all.filter((seat) => !seat.held && !seat.computer && nameKey(seat.name) === key);
-  const last = former.find(({ reserved }) => reserved) ?? former.at(-1);
+  const last = former.findLast(({ reserved }) => reserved) ?? former.at(-1);
   return last && visitorOf(last);
 }
 

@@ -43,7 +43,7 @@ export const PEOPLE_COMMANDS: CommandTable = {
       const away = lists.admins.entries.filter((grant) => !used.has(grant));
       return listing("Admins", [
         ...here.map((it) => (isOnline(request, it) ? `${it.name} (online)` : it.name)),
-        ...away.map(({ name, key }) => `${name} (by ${key ? "key" : "account"})`),
+        ...away.map(({ name, key, account }) => `${name} (${key ? "by key" : account ? "by account" : "no account"})`),
       ]);
     },
   },

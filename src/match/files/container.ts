@@ -5,7 +5,7 @@ import { LockstrideError, MalformedError } from "../../base/errors.ts";
 import { describe } from "../../game/wording.ts";
 import { hashBytes } from "../../state/hash.ts";
 
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 const MAGICS = { save: "LKSTSAVE", replay: "LKSTPLAY", "desync report": "LKSTDIFF", journal: "LKSTJRNL" };
 const MAGIC_BYTES = 8;
 /** A kind, the payload's length, the payload's hash, and a hash of these three. */
@@ -97,6 +97,11 @@ export function encodeWholeFile(kind: FileKind, payloads: readonly Uint8Array[])
     kind,
     payloads.map((payload, index) => ({ kind: index + 1, payload })),
   );
+}
+
+/** Of a file that has been decoded. */
+export function versionOf(kind: FileKind, input: unknown): number {
+  return toBytes(kind, input)[MAGIC_BYTES]!;
 }
 
 /** Reports what a decoder finds wrong as `bad-file`. */

@@ -5,17 +5,18 @@ import { cleanText } from "../../base/text.ts";
 import { t } from "../../game/fields.ts";
 import type { Rulebook } from "../../game/rulebook.ts";
 import { Simulation } from "../../game/simulation.ts";
-import { MAX_FORMER_SEATS, newSeat } from "../../lockstep/world/roster.ts";
+import { fromVersionOne, MAX_FORMER_SEATS, newSeat } from "../../lockstep/world/roster.ts";
 import { decodeContent, encodeContent, rosterOf, type SavedGame } from "../../lockstep/world/snapshot.ts";
 import type { Content } from "../../lockstep/world/world.ts";
 import { checksumState } from "../../state/checksum.ts";
 import { ClassRegistry } from "../../state/classes.ts";
 import { compress, decompress } from "../../state/compress.ts";
 import { decodeState, encodeState } from "../../state/snapshot.ts";
+import { accountId } from "../../wire/account-ids.ts";
 import { bulk, fingerprint, playerName, seatNumber, uint32 } from "../../wire/common-fields.ts";
 import { decodeValues, encodeValues } from "../../wire/fields.ts";
 import { MAX_PLAYERS, MAX_SEAT, MAX_SEED_LENGTH } from "../../wire/limits.ts";
-import { decodeWholeFile, encodeWholeFile, reading } from "./container.ts";
+import { decodeWholeFile, encodeWholeFile, reading, versionOf } from "./container.ts";
 import { decodeFormerState, migrateState, refit, type SavedClass } from "./migration.ts";
 import { decodeOrigin, encodeOrigin } from "./origin.ts";
 
@@ -25,31 +26,33 @@ const flag = t.bool();
 const classKind = t.enum(["object", "array", "map", "set", "foreign"]);
 
 /** Options and profiles are in the snapshot format, which names their fields. */
-const MATCH_SHAPE = {
-  seed: t.string(MAX_SEED_LENGTH),
-  checksum: uint32,
-  options: bulk,
-  nextSeat: seatNumber,
-  seats: t.list(
-    t.object({
-      seat: seatNumber,
-      name: playerName,
-      profile: bulk,
-      fingerprint,
-      computer: flag,
-      ready: flag,
-      held: flag,
-      played: flag,
-      lasting: flag,
-      reserved: flag,
-    }),
-    2 * (MAX_PLAYERS + MAX_FORMER_SEATS),
-  ),
-  classes: t.list(t.object({ name: t.string(0xffff), kind: classKind }), 0xffff),
-};
+function matchShape(hasIds: boolean) {
+  const added = { account: t.optional(accountId) };
+  const seat = t.object({
+    seat: seatNumber,
+    name: playerName,
+    profile: bulk,
+    fingerprint,
+    computer: flag,
+    ready: flag,
+    held: flag,
+    played: flag,
+    lasting: flag,
+    reserved: flag,
+    ...((hasIds ? added : {}) as typeof added),
+  });
+  return {
+    seed: t.string(MAX_SEED_LENGTH),
+    checksum: uint32,
+    options: bulk,
+    nextSeat: seatNumber,
+    seats: t.list(seat, 2 * (MAX_PLAYERS + MAX_FORMER_SEATS)),
+    classes: t.list(t.object({ name: t.string(0xffff), kind: classKind }), 0xffff),
+  };
+}
 
 export function encodeSave(rules: Rulebook, game: SavedGame, content: Content): Uint8Array {
-  const match = encodeValues(MATCH_SHAPE, {
+  const match = encodeValues(matchShape(true), {
     seed: game.seed,
     checksum: game.checksum,
     options: encodeState(game.options, NO_CLASSES),
@@ -74,10 +77,12 @@ export function decodeSave(bytes: Uint8Array, rules: Rulebook): { game: SavedGam
           "migrate(old, fromVersion) to the game.",
       );
     }
-    const match = decodeValues(MATCH_SHAPE, decompress(packedMatch!));
+    const hasIds = versionOf("save", bytes) > 1;
+    const match = decodeValues(matchShape(hasIds), decompress(packedMatch!));
     const seats = match.seats.map((saved) => {
       const profile = refit(rules.profile, decodeState(saved.profile, NO_CLASSES));
-      return { ...newSeat(saved.seat, saved.name, profile), ...saved, profile };
+      const seat = { ...newSeat(saved.seat, saved.name, profile), ...saved, profile };
+      return hasIds ? seat : fromVersionOne(seat);
     });
     const roster = rosterOf(seats, match.nextSeat);
     if (roster.nextSeat > MAX_SEAT - MAX_PLAYERS) throw new MalformedError("it leaves no seat for a player");

@@ -23,6 +23,8 @@ export class ListFile {
   entries: readonly Entry[] = [];
   /** Why the file and the list differ. */
   fault: string | undefined;
+  /** When what it held was written, by the file's date. */
+  writtenAt = 0;
   private bytes: Buffer | undefined;
   private hasComments = false;
   private isBehind = false;
@@ -103,6 +105,7 @@ export class ListFile {
   private accept(bytes: Buffer, file: JsonFile): void {
     this.entries = parseList(file, this.name);
     this.bytes = bytes;
+    this.writtenAt = statSync(this.path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
     this.hasComments = /\/[/*]/.test(file.text) && stripComments(file.text) !== file.text;
   }
 

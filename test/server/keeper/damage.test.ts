@@ -91,7 +91,7 @@ describe("a damaged journal", () => {
 
   test("of a newer format stops the start", async () => {
     const { site, bytes } = await recorded();
-    bytes[8] = 2;
+    bytes[8]++;
     writeFileSync(site.journal, bytes);
     await expect(site.start()).rejects.toThrow(/Update Lockstride/);
   });
