@@ -146,6 +146,7 @@ export class Simulation {
   }
 
   join(player: SeatedPlayer, returning: boolean): void {
+    this.throws.inherit(player.seat, (seat) => seat !== SERVER_SEAT && !this.playerAt(seat));
     const { onJoin } = this.rulebook;
     if (onJoin) this.call("onJoin", () => onJoin(this.state, { ...copyPlayer(player), returning }, this.context()));
   }

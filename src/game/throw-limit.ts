@@ -52,6 +52,14 @@ export class ThrowLimit {
     });
   }
 
+  /** A newcomer starts where the worst of those who left stands, or a new identity would be a new allowance. */
+  inherit(seat: number, hasLeft: (seat: number) => boolean): void {
+    for (const record of this.records) {
+      const isWorse = record.forgottenAtTick > (this.bySeat.get(seat)?.forgottenAtTick ?? 0);
+      if (isWorse && hasLeft(record.seat)) this.bySeat.set(seat, { ...record, seat });
+    }
+  }
+
   expire(tick: number): void {
     for (const { seat, forgottenAtTick } of this.bySeat.values()) if (forgottenAtTick <= tick) this.bySeat.delete(seat);
   }

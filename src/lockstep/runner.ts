@@ -60,6 +60,7 @@ export class Runner implements WorldObserver, CheckpointObserver {
   install(world: World, log: TurnLog): void {
     this.world = world;
     this.log = log;
+    this.latestCheckpoint = undefined;
     log.markRun(world.turn, world.simulation?.tick ?? 0, world.checksum);
     this.machine.witness.forgetTraces();
     this.machine.events.replaced(true);

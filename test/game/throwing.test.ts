@@ -235,6 +235,19 @@ describe("a player who repeats it", () => {
     await table.until(() => notesOf(c, 1).length === 1);
   });
 
+  test("gains nothing by coming back as someone else", async () => {
+    const table = new Table({}, brittle);
+    const a = await table.host();
+    for (const name of ["b", "c", "d"]) {
+      const guest = await table.join(name);
+      for (let count = 0; count < 5; count++) guest.send("inRun");
+      await table.until(() => guest.heard.rejected.length === 5);
+      await table.network.run(guest.leave());
+      await table.until(() => a.players.length === 1);
+    }
+    expect([a.tick < 100, undoneOn(table, "a").length]).toEqual([true, 5]);
+  });
+
   test("now and then loses no command that works", async () => {
     const table = new Table({}, brittle);
     const a = await table.host();
@@ -296,6 +309,24 @@ describe("rules that stop the match", () => {
       replay.seek(10);
       expect(() => replay.seek(replay.length)).toThrow(failure);
     }
+  });
+
+  test("as the lobby starts leave a replay of the game before anybody joined it", async () => {
+    const table = new Table({}, diaryGame({ onJoin: hook }));
+    const [a, b] = await table.seat(2, { lobby: true });
+    b.ready();
+    await table.advance(500);
+    await Promise.resolve()
+      .then(() => a.start())
+      .catch(() => {});
+    await table.advance(1000);
+    for (const match of [a, b]) {
+      const replay = await replayOf(table, match);
+      expect(() => replay.step()).toThrow(/at tick 0 in onJoin: Broken/);
+      expect([replay.tick, replay.state.notes]).toEqual([0, []]);
+    }
+    const fixed = await replayOf(table, a, diary);
+    expect([fixed.step(), fixed.tick]).toEqual([false, 0]);
   });
 
   test.each([false, true])("leave a replay that fixed rules play to its end (paused: %s)", async (isPaused) => {

@@ -1,8 +1,9 @@
 import type { Alarm } from "../../base/alarm.ts";
-import { LockstrideError, messageOf } from "../../base/errors.ts";
+import { LockstrideError } from "../../base/errors.ts";
 import type { Storage } from "../../base/platform.ts";
 import type { Machine } from "../../lockstep/machine.ts";
-import { encodeContent } from "../../lockstep/world/snapshot.ts";
+import { DEAF, failureOf } from "../../lockstep/world/checkpoint.ts";
+import { decodeWorld, encodeContent, encodeWorld } from "../../lockstep/world/snapshot.ts";
 import type { World } from "../../lockstep/world/world.ts";
 import { Compressor } from "../../state/compress.ts";
 import type { FileRecord } from "../files/container.ts";
@@ -38,7 +39,6 @@ export class Recorder {
   /** A keyframe that is being compressed. The turns after it wait, so that records stay in order. */
   private unfinished: { keyframe: Keyframe; compressor: Compressor } | undefined;
   private writtenAt = 0;
-  private hasWarned = false;
   private isClosed = false;
 
   constructor(
@@ -84,10 +84,12 @@ export class Recorder {
   }
 
   async close(): Promise<void> {
+    const { failedTurn, world } = this.machine.runner;
+    const unstarted = failedTurn && !world!.simulation && withoutJoins(world!, failedTurn);
+    if (unstarted) this.continues(unstarted);
     this.isClosed = true;
     this.afterTick.stop();
     this.flush();
-    const { failedTurn } = this.machine.runner;
     if (failedTurn && this.tape && this.loadedTurn !== undefined) this.store(failedTurnRecord(failedTurn));
     await this.shelf?.end();
   }
@@ -122,7 +124,7 @@ export class Recorder {
 
   private takeKeyframe(world: World, jump: Jump): boolean {
     this.flush();
-    const bytes = this.encode();
+    const bytes = this.encode(world);
     this.spacing.noteKeyframe(bytes?.length ?? 0);
     if (!bytes) return false;
     this.tick = world.simulation!.tick;
@@ -134,13 +136,11 @@ export class Recorder {
     return true;
   }
 
-  /** A snapshot refuses a few states that a checksum takes. Recording must not be what ends their match. */
-  private encode(): Uint8Array | undefined {
+  /** The match itself refuses a state that cannot be saved, on a tick that is the same on every machine. */
+  private encode(world: World): Uint8Array | undefined {
     try {
-      return this.machine.runner.takeCheckpoint();
-    } catch (error) {
-      if (!this.hasWarned) this.machine.platform.warn(`The replay lacks a keyframe. ${messageOf(error)}`);
-      this.hasWarned = true;
+      return world === this.machine.world ? this.machine.runner.takeCheckpoint() : encodeWorld(world);
+    } catch {
       return undefined;
     }
   }
@@ -170,4 +170,11 @@ export class Recorder {
     this.tape!.add(record);
     this.shelf?.add(record);
   }
+}
+
+/** The game that a lobby's failed turn was to start, before any `onJoin`: a replay has to open on some state. */
+function withoutJoins(lobby: World, turn: Uint8Array): World | undefined {
+  const rules = { ...lobby.context.rules, onJoin: undefined };
+  const world = decodeWorld(encodeWorld(lobby), { ...lobby.context, rules, observer: DEAF });
+  return failureOf(() => world.apply(turn)) ? undefined : world;
 }
