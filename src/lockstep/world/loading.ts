@@ -72,6 +72,7 @@ export function loadCommand(world: World, game: SavedGame, save?: number): Syste
     const seat = roster.put({
       ...player,
       ...identity,
+      ...owner,
       ...(!player.held &&
         (roster.of(fingerprint) || fingerprint === noKey(player.seat)) && { fingerprint: noKey(number) }),
       seat: number,

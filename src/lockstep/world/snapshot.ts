@@ -120,7 +120,7 @@ export function encodeWorld(world: World): Uint8Array {
     seats: world.roster.all,
     nextSeat: world.roster.nextSeat,
     deferred: [...world.deferred.all],
-    simulation: world.simulation && encodeState(world.simulation.data(), rules.classes),
+    simulation: world.simulation && encodeState(world.simulation.data(), rules.classes, { name: "" }),
   });
 }
 
@@ -158,7 +158,8 @@ export function encodeLoad({ roster, entering, simulation, ...game }: Load, rule
       seats: roster.all,
       nextSeat: roster.nextSeat,
       entering: entering.map(({ seat }) => seat),
-      simulation: encodeState(simulation, rules.classes),
+      // A save of version 1 lacks `checkAtTick`, and plays on by today's rules.
+      simulation: encodeState({ ...simulation, checkAtTick: 0 }, rules.classes, { name: "" }),
     }),
   );
 }

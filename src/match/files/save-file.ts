@@ -60,7 +60,7 @@ export function encodeSave(rules: Rulebook, game: SavedGame, content: Content): 
     seats: game.roster.all.map((seat) => ({ ...seat, profile: encodeState(seat.profile, NO_CLASSES) })),
     classes: rules.classNames.map((name) => ({ name, kind: rules.classes.named(name)!.kind as "object" })),
   });
-  const parts = [match, encodeState(game.simulation, rules.classes), encodeContent(content)];
+  const parts = [match, encodeState(game.simulation, rules.classes, { name: "" }), encodeContent(content)];
   return encodeWholeFile("save", [encodeOrigin(rules), ...parts.map(compress)]);
 }
 
@@ -88,9 +88,9 @@ export function decodeSave(bytes: Uint8Array, rules: Rulebook): { game: SavedGam
     if (roster.nextSeat > MAX_SEAT - MAX_PLAYERS) throw new MalformedError("it leaves no seat for a player");
     const options = refit(rules.options, decodeState(match.options, NO_CLASSES));
 
-    const simulation = (isCurrent ? decodeCurrentState : decodeFormerState)(decompress(state!), rules, match.classes);
-    if (!Simulation.isData(simulation)) throw new MalformedError("it holds no game");
-    if (!isCurrent) simulation.state = migrateState(rules, simulation.state, version);
+    const saved = (isCurrent ? decodeCurrentState : decodeFormerState)(decompress(state!), rules, match.classes);
+    if (!Simulation.isData(saved)) throw new MalformedError("it holds no game");
+    const simulation = isCurrent ? saved : { ...saved, state: migrateState(rules, saved.state, version) };
     const checksum = isCurrent ? match.checksum : checksumState(simulation.state, rules.classes);
     return {
       game: { seed: match.seed, checksum, options, roster, simulation },
