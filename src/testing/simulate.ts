@@ -2,7 +2,7 @@ import type { Refusal } from "../base/rules.ts";
 import { isRecord } from "../game/field-spec.ts";
 import { createRandom } from "../game/random.ts";
 import { type Rulebook, rulebookOf, type SeatedPlayer } from "../game/rulebook.ts";
-import { Simulation } from "../game/simulation.ts";
+import { Simulation, type SimulationData } from "../game/simulation.ts";
 import type {
   AnyGame,
   CommandName,
@@ -18,6 +18,7 @@ import type {
 import { checkValues, copyValues, isBytes } from "../game/values.ts";
 import { describe, suggest } from "../game/wording.ts";
 import { invalidOption } from "../match/check-options.ts";
+import { decodeState, encodeState } from "../state/snapshot.ts";
 
 const OPTION_KEYS = ["seed", "players", "options", "content", "bots"];
 const PLAYER_KEYS = ["name", "profile", "admin", "computer"];
@@ -88,12 +89,13 @@ export function simulate<G extends AnyGame>(game: G, options: SimulateOptions<G>
   const rejected: unknown[] = [];
   const reject = (seat: number, name: string, args: unknown, refusal: Refusal) =>
     rejected.push({ seat, name, args, ...refusal });
-  const simulation = Simulation.setup(
-    rulebook,
-    seed,
-    { options: checkValues(rulebook.options, options.options, "The options", "invalid-option"), content, players },
-    { event: (event) => events.push(event), rejected: reject, trace() {} },
-  );
+  const settings = checkValues(rulebook.options, options.options, "The options", "invalid-option");
+  const surroundings = { options: settings, content, players };
+  const observer = { event: (event: unknown) => events.push(event), rejected: reject, trace() {} };
+  // Every machine of a match, the host too, plays on a snapshot of what `setup` returned.
+  const made = Simulation.setup(rulebook, seed, surroundings, observer).data();
+  const copy = decodeState(encodeState(made, rulebook.classes, { name: "" }), rulebook.classes) as SimulationData;
+  const simulation = Simulation.restore(rulebook, copy, surroundings, observer);
   const botRandom = createRandom(`bots ${seed}`);
 
   function send(seat: number, name: string, input?: unknown): void {

@@ -60,6 +60,42 @@ describe("planted faults", () => {
     expect(findings).toMatchObject([{ kind: "hidden-state", tick: 1, message: expect.stringContaining("failed") }]);
   });
 
+  test("a WeakMap that setup fills", async () => {
+    const speeds = new WeakMap<object, number>();
+    function setup() {
+      const unit = { x: 0 };
+      speeds.set(unit, 1);
+      return { unit };
+    }
+    const game = defineGame({ ...named, setup, step: ({ unit }) => (unit.x += speeds.get(unit) ?? 0) });
+    const message = expect.stringContaining("What setup returned got 1 where the host got 0");
+    expect((await checkDeterminism(game, { ticks })).findings).toMatchObject([{ tick: 1, path: "unit.x", message }]);
+  });
+
+  test("a typed array that the rules reach through its module, which is left as it was", async () => {
+    const x = new Float32Array(1);
+    const game = defineGame({ ...named, setup: () => ({ x }), step: () => x[0]!++ });
+    const { findings } = await checkDeterminism(game, { ticks });
+    expect(findings).toMatchObject([{ kind: "hidden-state", tick: 1, path: "x[0]" }]);
+    expect(x[0]).toBe(0);
+  });
+
+  test("rules that read a buffer past the state's view of it", async () => {
+    const game = defineGame({
+      ...named,
+      setup: () => ({ head: Uint8Array.of(1, 2).subarray(0, 1), next: 0 }),
+      step: (state) => (state.next = new Uint8Array(state.head.buffer)[1]!),
+    });
+    expect((await checkDeterminism(game, { ticks })).findings).toMatchObject([{ kind: "hidden-state", path: "next" }]);
+  });
+
+  test("a getter far into a long array", async () => {
+    const setup = () => ({ grid: new Array(5000).fill(0) });
+    const step = ({ grid }: { grid: number[] }) => Object.defineProperty(grid, 4999, { get: () => 0 });
+    const { findings } = await checkDeterminism(defineGame({ ...named, setup, step }), { ticks: 20 });
+    expect(findings).toMatchObject([{ kind: "invalid-state", path: "grid" }]);
+  });
+
   test("constants that differ on each load", async () => {
     const loader = () => defineGame({ ...named, constants: { salt: Math.random() }, setup: () => ({}) });
     const { findings } = await checkDeterminism(loader, { ticks });
@@ -133,6 +169,25 @@ describe("sound games", () => {
     expect(result).toMatchObject({ ok: true, findings: [], ticks: 500 });
     expect(result.restores).toBeGreaterThan(5);
     expect(Object.values(result.commands)).not.toContain(0);
+  });
+
+  test("a setup that returns a module's objects passes, and they are left as they were", async () => {
+    const make = () => ({ list: [1, 2], byId: new Map([[1, { hp: 1 }]]), bytes: new Uint8Array(2), a: 1, b: 2 });
+    const start = make();
+    const game = defineGame({
+      ...named,
+      constants: { [Symbol.toStringTag]: "rules", nested: { [Symbol()]: 1 } },
+      setup: () => start,
+      step(state, ctx) {
+        state.list.push(state.list.shift()!, 0);
+        state.byId.get(1)!.hp++;
+        state.byId.set(ctx.tick + 1, { hp: state.bytes[1]!++ });
+        Reflect.deleteProperty(state, "a");
+        if (ctx.tick === 30) ctx.end();
+      },
+    });
+    expect((await checkDeterminism(game, { ticks })).findings).toEqual([]);
+    expect(Object.entries(start)).toEqual(Object.entries(make()));
   });
 
   test("invented commands carry ids that exist and are owned, and a seed repeats", async () => {

@@ -36,6 +36,8 @@ export const FAULTS = {
     fault("changed-outside", 0, "scores[1]", "meddling", "scores"),
   ],
   "weak-map": [{ kind: "hidden-state", tick: 70, path: "gun.shots" }],
+  original: [fault("hidden-state", 1, "x", "original")],
+  columns: [fault("hidden-state", 9, "health.max", "columns")],
   getter: [{ kind: "invalid-state", tick: 15, path: "boss" }],
   sound: [],
 };

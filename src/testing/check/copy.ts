@@ -4,6 +4,7 @@ import type { Rulebook, SeatedPlayer } from "../../game/rulebook.ts";
 import { Simulation, type SimulationData, type SimulationObserver } from "../../game/simulation.ts";
 import type { LeaveReason } from "../../game/types.ts";
 import { copyValues } from "../../game/values.ts";
+import type { EncodeOptions } from "../../state/encoder.ts";
 import { decodeState, encodeState } from "../../state/snapshot.ts";
 import type { Settings } from "./options.ts";
 
@@ -46,6 +47,12 @@ export class Copy {
     );
   }
 
+  /** Another game on the same modules and content, which keeps this one's present simulation. */
+  twin(): Copy {
+    const { content, simulation } = this;
+    return Object.assign(new Copy(this.rules, this.options, {}), { content, simulation });
+  }
+
   /** The next turn says who is seated. */
   restore(snapshot: Uint8Array): void {
     const surroundings = { options: this.options, content: this.content, players: [] };
@@ -57,14 +64,8 @@ export class Copy {
   }
 
   /** The state, the generator, the result and a hash of the traces. Throws `invalid-state`. */
-  snapshot(): Uint8Array {
-    try {
-      return encodeState(this.simulation.data(), this.rules.classes);
-    } catch (error) {
-      // Fails too if the fault is in the state, and then with a path that starts there.
-      encodeState(this.simulation.state, this.rules.classes);
-      throw error;
-    }
+  snapshot(options?: EncodeOptions): Uint8Array {
+    return encodeState(this.simulation.data(), this.rules.classes, { ...options, name: "" });
   }
 
   /** Returns the orders that were not refused. */

@@ -8,6 +8,7 @@ import { originOf } from "./call-site.ts";
 import { areEqual, type Copy, type Order, type Turn } from "./copy.ts";
 import type { Findings } from "./findings.ts";
 import type { Settings } from "./options.ts";
+import { Original } from "./original.ts";
 import { Players } from "./players.ts";
 import type { Tape, Watch } from "./watch.ts";
 import { findWriter } from "./writer.ts";
@@ -25,11 +26,13 @@ export interface Played {
 export class Host {
   /** As of the last turn. */
   snapshot!: Uint8Array;
+  /** What `setup` returned for the match in play. */
+  original!: Original;
   /** By name. */
   readonly commandCounts: Map<string, number>;
   private players!: Players;
   private hasOpened = false;
-  private fixed!: { readonly bytes: Uint8Array; readonly hash: number };
+  private fixed!: { readonly bytes: Uint8Array | undefined; readonly hash: number };
   /** What has been caught changing the state is not called again. */
   private readonly banned = new Set<string>();
 
@@ -52,10 +55,11 @@ export class Host {
     this.players = new Players(copy.rules, this.settings, seed);
     this.hasOpened = false;
     copy.setUp(seed, this.players.seated);
-    copy.restore(copy.snapshot());
+    this.original = new Original(copy.twin());
+    copy.restore(this.original.snapshot);
     this.snapshot = copy.snapshot();
     const { classes } = copy.rules;
-    this.fixed = { bytes: encodeState(this.fixedData(), classes), hash: checksumState(this.fixedData(), classes) };
+    this.fixed = { bytes: this.encodeFixed(), hash: checksumState(this.fixedData(), classes) };
   }
 
   /** Throws when the game does, or leaves a state that a match could not carry. */
@@ -71,13 +75,18 @@ export class Host {
       }
     });
     this.snapshot = copy.snapshot();
-    if (turn.tick % Math.ceil(this.fixed.bytes.length / FIXED_BYTES_PER_TICK) === 0) this.checkFixed(turn, before);
-    return { turn, tape, snapshot: this.snapshot };
+    const fixedPeriod = Math.ceil((this.fixed.bytes?.length ?? 1) / FIXED_BYTES_PER_TICK);
+    if (turn.tick % fixedPeriod === 0) this.checkFixed(turn, before);
+    const played = { turn, tape, snapshot: this.snapshot };
+    this.original.note(played);
+    return played;
   }
 
   /** Machines vote on a hash of their snapshots, so a restored state has to give the very same bytes. */
   checkRestoring(): void {
     const { classes } = this.copy.rules;
+    // A match cannot afford to look for a getter on every element.
+    this.copy.snapshot({ inspectedElements: Number.POSITIVE_INFINITY });
     const restored = this.copy.decode(this.snapshot);
     if (areEqual(encodeState(restored, classes), this.snapshot)) return;
     const path = diffStates([restored.state, this.copy.simulation.state], classes, 1)[0]?.path;
@@ -139,12 +148,22 @@ export class Host {
     return { constants: this.copy.rules.constants, content: this.copy.content };
   }
 
+  /** Constants never travel, so they may have a getter or a symbol key. A change is then found without its path. */
+  private encodeFixed(): Uint8Array | undefined {
+    try {
+      return encodeState(this.fixedData(), this.copy.rules.classes);
+    } catch {
+      return undefined;
+    }
+  }
+
   private checkFixed(turn: Turn, before: Uint8Array): void {
     const { copy, findings } = this;
     const { classes } = copy.rules;
     const data = this.fixedData();
     if (findings.has("changed-constants") || checksumState(data, classes) === this.fixed.hash) return;
-    const path = diffStates([decodeState(this.fixed.bytes, classes), data], classes, 1)[0]?.path;
+    const { bytes } = this.fixed;
+    const path = bytes && diffStates([decodeState(bytes, classes), data], classes, 1)[0]?.path;
     copy.restore(before);
     const source = findWriter(data, path ?? "", classes, () => copy.run(turn));
     copy.restore(this.snapshot);

@@ -86,6 +86,7 @@ class Hunt {
         if (!this.survives(host, () => this.compare(copy, stretch)) || !hasSurvived) return;
         if (!this.survives(host, () => host.checkRestoring())) return;
       } while (this.ticks < ticks && !host.copy.simulation.ended);
+      if (!this.survives(host, () => this.compareOriginal(host))) return;
       // A game that is over before its first tick would start again for ever.
       if (host.tick === 0) return;
     }
@@ -119,6 +120,14 @@ class Hunt {
       `A copy that went on from a snapshot ${symptom}. The rules depend on something outside the state: a module's ` +
       "variable, cache or WeakMap, or an object that the state shares with the module. Move it into the state.";
     findings.add(source ?? path?.replace(/\d+/g, "") ?? "", { kind: "hidden-state", message, tick, path, source });
+  }
+
+  private compareOriginal({ original }: Host): void {
+    const { findings } = this;
+    // After any of these the original is bound to differ too.
+    if ((["hidden-state", "changed-constants", "invalid-state"] as const).some((kind) => findings.has(kind))) return;
+    const finding = original.compare();
+    if (finding) findings.add("original", finding);
   }
 
   /** Reports what would stop a match. Any other error is the check's own. */

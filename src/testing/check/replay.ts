@@ -39,7 +39,7 @@ export function replay(copy: Copy, stretch: Stretch, distortion?: Distortion): D
       return { tick, symptom: `failed with "${messageOf(cause)}"`, findSource: () => originOf(error) };
     }
     if (!areEqual(own, snapshot)) {
-      const { path, symptom } = describe(copy, own, snapshot);
+      const { path, symptom } = describeDifference(copy, own, snapshot);
       const findSource = () => {
         copy.restore(before);
         return findWriter(copy.simulation.state, path ?? "", copy.rules.classes, run);
@@ -51,7 +51,10 @@ export function replay(copy: Copy, stretch: Stretch, distortion?: Distortion): D
   return undefined;
 }
 
-function describe(copy: Copy, ...snapshots: [own: Uint8Array, hosts: Uint8Array]) {
+export function describeDifference(
+  copy: Copy,
+  ...snapshots: [own: Uint8Array, hosts: Uint8Array]
+): Pick<Divergence, "path" | "symptom"> {
   const { classes } = copy.rules;
   const sides = snapshots.map((snapshot) => copy.decode(snapshot));
   const states = sides.map(({ state }) => state);

@@ -1,0 +1,111 @@
+// A match plays on a snapshot of what `setup` returned. Rules that need the very objects, as to compare one with a
+// constant, stay in sync and yet are another game than the one written. So the original plays the same turns too.
+
+import { messageOf } from "../../base/errors.ts";
+import { diffStates } from "../../state/diff.ts";
+import { hashBytes } from "../../state/hash.ts";
+import { originOf } from "./call-site.ts";
+import { areEqual, type Copy, type Turn } from "./copy.ts";
+import type { Finding } from "./findings.ts";
+import type { Played } from "./host.ts";
+import { describeDifference } from "./replay.ts";
+import { rememberContents } from "./rollback.ts";
+import { playBack, type Tape } from "./watch.ts";
+import { findWriter } from "./writer.ts";
+
+const ADVICE =
+  "A match plays on a copy of what setup returns, and the rules depend on the original: they compare one of its " +
+  "objects with a constant, look it up in a Map or WeakMap outside the state, or reach it through a module's " +
+  "variable. Store names or numbers, and reach the state only through the rules' first argument.";
+
+/** A turn, with a hash in the place of the host's snapshot after it. */
+interface Noted {
+  readonly turn: Turn;
+  readonly tape: Tape;
+  readonly hash: number;
+}
+
+export class Original {
+  /** As `setup` left it. */
+  readonly snapshot: Uint8Array;
+  private readonly rollBack: () => void;
+  private readonly turns: Noted[] = [];
+
+  /** `copy` has just run `setup`. */
+  constructor(private readonly copy: Copy) {
+    this.snapshot = copy.snapshot();
+    this.rollBack = rememberContents(copy.simulation.state, copy.rules.classes);
+  }
+
+  note({ turn, tape, snapshot }: Played): void {
+    this.turns.push({ turn, tape, hash: hashBytes(snapshot) });
+  }
+
+  /** Call once the host has played its match. The original may be a module's, and is left as `setup` made it. */
+  compare(): Finding | undefined {
+    try {
+      return this.isUnchanged() ? this.play() : this.findWrite();
+    } finally {
+      this.rollBack();
+    }
+  }
+
+  private isUnchanged(): boolean {
+    return areEqual(this.copy.snapshot(), this.snapshot);
+  }
+
+  private findWrite(): Finding {
+    const { copy, turns } = this;
+    const { state } = copy.simulation;
+    const { classes } = copy.rules;
+    const pathOfChange = () => diffStates([copy.decode(this.snapshot).state, state], classes, 1)[0]?.path;
+    const message = `The rules changed an object that setup returned, and not the state. ${ADVICE}`;
+    const lastPath = pathOfChange();
+    this.rollBack();
+    const host = this.hostAfter(0);
+    for (const [index, noted] of turns.entries()) {
+      run(host, noted);
+      if (this.isUnchanged()) continue;
+      const path = pathOfChange();
+      this.rollBack();
+      const before = this.hostAfter(index);
+      const source = findWriter(state, path ?? "", classes, () => run(before, noted));
+      return { kind: "hidden-state", message, tick: noted.turn.tick, path, source };
+    }
+    return { kind: "hidden-state", message, tick: turns.at(-1)?.turn.tick ?? 0, path: lastPath };
+  }
+
+  private play(): Finding | undefined {
+    const { copy } = this;
+    for (const [index, noted] of this.turns.entries()) {
+      const { tick } = noted.turn;
+      let own: Uint8Array;
+      try {
+        run(copy, noted);
+        own = copy.snapshot();
+      } catch (error) {
+        const message = `What setup returned failed with "${messageOf(error)}" where the host did not. ${ADVICE}`;
+        return { kind: "hidden-state", message, tick, source: originOf(error) };
+      }
+      if (hashBytes(own) === noted.hash) continue;
+      this.rollBack();
+      const { path, symptom } = describeDifference(copy, own, this.hostAfter(index + 1).snapshot());
+      const before = this.hostAfter(index);
+      const source = findWriter(before.simulation.state, path ?? "", copy.rules.classes, () => run(before, noted));
+      return { kind: "hidden-state", message: `What setup returned ${symptom}. ${ADVICE}`, tick, path, source };
+    }
+    return undefined;
+  }
+
+  /** The host's game as it was after so many turns. */
+  private hostAfter(turnCount: number): Copy {
+    const host = this.copy.twin();
+    host.restore(this.snapshot);
+    for (const noted of this.turns.slice(0, turnCount)) run(host, noted);
+    return host;
+  }
+}
+
+function run(copy: Copy, { turn, tape }: Noted): void {
+  playBack(turn.tick, tape, () => copy.run(turn));
+}
