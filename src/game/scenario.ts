@@ -15,7 +15,8 @@ export interface ScenarioPart {
  * The source of functions is left out: bundlers rewrite it.
  */
 export function describeScenario(rulebook: Rulebook): ScenarioPart[] {
-  const hashOf = (value: unknown): number => checksumState(value, rulebook.classes) >>> 0;
+  // Replays and journals hold these hashes, so they stay as in version 1.
+  const hashOf = (value: unknown): number => checksumState(value, rulebook.classes, { wholeBuffers: true }) >>> 0;
   const part = (label: string, value: unknown): ScenarioPart => {
     // Two long labels with the same beginning must stay distinct.
     const tail = label.length > MAX_LABEL_LENGTH ? `…${hashOf(label).toString(16)}` : "";

@@ -1,6 +1,6 @@
 import { LockstrideError, messageOf } from "../base/errors.ts";
 import type { Refusal } from "../base/rules.ts";
-import { checksumState } from "../state/checksum.ts";
+import { StateGuard } from "../state/guard.ts";
 import { hashString, mixHash } from "../state/hash.ts";
 import { type Actions, copyPlayer, createContext, type Surroundings, withSender } from "./context.ts";
 import { isRecord } from "./field-spec.ts";
@@ -29,6 +29,8 @@ export interface SimulationData {
   result: unknown;
   /** The traces that no activity hash has covered yet, such as those of a join between two ticks. */
   traceHash?: number;
+  /** When a snapshot is next tried. Absent in the files of version 1. */
+  checkAtTick?: number;
   /** The seats whose commands threw lately. Absent when there are none. */
   throws?: readonly ThrowRecord[];
 }
@@ -48,7 +50,8 @@ export interface CommandGuard {
 
 /** Runs a game's rules, alike for matches, replays and tests. A tick is `advance`, its joins and commands, then `step`. */
 export class Simulation {
-  private readonly current: Required<Omit<SimulationData, "random" | "throws">>;
+  private readonly current: Required<Omit<SimulationData, "random" | "throws" | "checkAtTick">>;
+  private readonly stateGuard: StateGuard;
   private readonly throws: ThrowLimit;
   private readonly randomWords: Uint32Array;
   private readonly actions: Actions;
@@ -66,7 +69,7 @@ export class Simulation {
     observer: SimulationObserver,
   ): Simulation {
     const data = { tick: 0, state: undefined, random: [...seedWords(seed)], ended: false, result: undefined };
-    const simulation = new Simulation(rulebook, data, surroundings, observer);
+    const simulation = new Simulation(rulebook, { ...data, checkAtTick: 0 }, surroundings, observer);
     // Setup often makes a map part of the state. That must not tie the host's content to the host's state.
     const ctx = createContext(0, { ...surroundings, content: copyValues(surroundings.content) }, simulation.actions);
     simulation.current.state = simulation.call("setup", () => {
@@ -92,8 +95,8 @@ export class Simulation {
 
   static isData(value: unknown): value is SimulationData {
     if (!isRecord(value)) return false;
-    const { tick, state, random, ended, traceHash = 0, throws = [] } = value;
-    const isTick = Number.isSafeInteger(tick) && (tick as number) >= 0;
+    const { tick, state, random, ended, traceHash = 0, throws = [], checkAtTick = 0 } = value;
+    const isTick = Number.isSafeInteger(tick) && (tick as number) >= 0 && Number.isSafeInteger(checkAtTick);
     const isState = typeof state === "object" && state !== null;
     const isActivity = isRandomState(random) && typeof ended === "boolean" && isWord(traceHash);
     return isTick && isState && isActivity && ThrowLimit.isData(throws);
@@ -101,12 +104,13 @@ export class Simulation {
 
   private constructor(
     private readonly rulebook: Rulebook,
-    { tick, state, random, ended, result, traceHash = 0, throws }: SimulationData,
+    { tick, state, random, ended, result, traceHash = 0, throws, checkAtTick }: SimulationData,
     { options, content, players }: Surroundings,
     private readonly observer: SimulationObserver,
     private readonly guard?: CommandGuard,
   ) {
     this.throws = new ThrowLimit(rulebook.tickRate, throws);
+    this.stateGuard = new StateGuard(rulebook.classes, checkAtTick);
     this.current = { tick, state, ended, result, traceHash };
     this.randomWords = Uint32Array.from(random);
     this.surroundings = { options, content: Object.freeze({ ...content }), players };
@@ -138,7 +142,8 @@ export class Simulation {
   /** The state and the result are live references. */
   data(): SimulationData {
     const throws = this.throws.records;
-    return { ...this.current, random: [...this.randomWords], ...(throws.length > 0 && { throws }) };
+    const { checkAtTick } = this.stateGuard;
+    return { ...this.current, random: [...this.randomWords], checkAtTick, ...(throws.length > 0 && { throws }) };
   }
 
   setPlayers(players: readonly SeatedPlayer[]): void {
@@ -193,19 +198,24 @@ export class Simulation {
   }
 
   hashState(): number {
-    return checksumState(this.state, this.rulebook.classes);
+    return this.stateGuard.hash(this.state);
   }
 
-  /** Throws `invalid-state` if the state or the result holds what a snapshot cannot. */
-  requireSavable(): void {
-    checksumState([this.state, this.result], this.rulebook.classes);
+  /** Throws `invalid-state` if the state or the result holds what a snapshot cannot. Returns the snapshot's size. */
+  requireSavable(): number {
+    return this.stateGuard.check(this.data());
+  }
+
+  /** The same, on a schedule that all machines share. `isResting` says that no tick may follow. */
+  requireSavableWhenDue(isResting: boolean): void {
+    this.stateGuard.checkWhenDue(this.tick, isResting, () => this.data());
   }
 
   /** Covers what `hashState` does not: the generator, the result, and the traces since the last call. */
   takeActivityHash(): number {
     let hash = mixHash(this.current.traceHash, this.ended ? 1 : 0);
     for (const word of this.randomWords) hash = mixHash(hash, word);
-    if (this.ended) hash = mixHash(hash, checksumState(this.result, this.rulebook.classes));
+    if (this.ended) hash = mixHash(hash, this.stateGuard.hash(this.result, "result"));
     this.current.traceHash = 0;
     return hash;
   }
@@ -297,7 +307,7 @@ export class Simulation {
       // Labels and whole numbers are most of what games trace, and need no walk.
       if (typeof value === "string") hash = hashString(value, hash);
       else if (typeof value === "number" && Object.is(value | 0, value)) hash = mixHash(hash, value);
-      else hash = mixHash(hash, checksumState(value, this.rulebook.classes));
+      else hash = mixHash(hash, this.stateGuard.hash(value));
     }
     this.current.traceHash = hash;
     this.notify((observer) => observer.trace(this.tick, values));

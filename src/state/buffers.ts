@@ -5,6 +5,13 @@
 const FLOAT32_NAN = 0x7fc00000;
 const FLOAT64_NAN_HIGH = 0x7ff80000;
 
+const PIECE = new Uint8Array(16 * 1024);
+
+interface Range {
+  readonly start: number;
+  readonly end: number;
+}
+
 interface Uses {
   readonly views: ArrayBufferView[];
   /** Each view mentions its buffer once. Any further mention is the state's own, which reaches every byte. */
@@ -26,40 +33,50 @@ export class BufferList {
     this.uses.get(view.buffer as ArrayBuffer)!.views.push(view);
   }
 
-  /** Each buffer that is not empty: itself, or a copy with its NaNs made alike and zeros where no view reaches. */
-  *canonical(keepsUnreached = false): Generator<ArrayBuffer> {
+  /**
+   * The bytes of all buffers, with their NaNs made alike and zeros where no view reaches. Each piece starts at a
+   * multiple of 4 in its buffer, and is good until the next is asked for.
+   */
+  *canonical(keepsUnreached = false): Generator<Uint8Array> {
     for (const [buffer, { views, mentions }] of this.uses) {
       if (buffer.byteLength === 0) continue;
-      const reached = keepsUnreached || mentions > views.length ? buffer : reachedPart(buffer, views);
-      yield views.some(holdsNaN) ? withCanonicalNaNs(reached === buffer ? buffer.slice(0) : reached, views) : reached;
+      const bytes = new Uint8Array(views.some(holdsNaN) ? withCanonicalNaNs(buffer, views) : buffer);
+      if (keepsUnreached || mentions > views.length || filledLength(views) === bytes.length) yield bytes;
+      else yield* reachedPieces(bytes, coverage(views, 1));
     }
   }
 }
 
-function reachedPart(buffer: ArrayBuffer, views: readonly ArrayBufferView[]): ArrayBuffer {
-  // Most views fill their buffer, alone or one after another.
+/** Most views fill their buffer, alone or one after another, which takes no sorting to see. */
+function filledLength(views: readonly ArrayBufferView[]): number {
   let filled = 0;
   for (const { byteOffset, byteLength } of views) {
     if (byteOffset <= filled) filled = Math.max(filled, byteOffset + byteLength);
   }
-  if (filled === buffer.byteLength) return buffer;
-  let copy: Uint8Array<ArrayBuffer> | undefined;
+  return filled;
+}
+
+/** Through one small piece of memory, since a copy of the buffer would double a checksum's time. */
+function* reachedPieces(bytes: Uint8Array, ranges: readonly Range[]): Generator<Uint8Array> {
+  let next = 0;
   let covered = 0;
-  for (const { start, end } of [...coverage(views, 1), { start: buffer.byteLength, end: 0 }]) {
-    if (start > covered) {
-      copy ??= new Uint8Array(buffer.slice(0));
-      copy.fill(0, covered, start);
+  for (let at = 0; at < bytes.length; at += PIECE.length) {
+    const end = Math.min(at + PIECE.length, bytes.length);
+    PIECE.set(bytes.subarray(at, end));
+    for (; next < ranges.length && ranges[next]!.start < end; next++) {
+      PIECE.fill(0, Math.max(covered - at, 0), ranges[next]!.start - at);
+      covered = Math.max(covered, ranges[next]!.end);
     }
-    covered = Math.max(covered, end);
+    yield PIECE.subarray(0, end - at).fill(0, Math.max(covered - at, 0));
   }
-  return copy?.buffer ?? buffer;
 }
 
 function holdsNaN(view: ArrayBufferView): boolean {
   return (view instanceof Float64Array || view instanceof Float32Array) && view.includes(Number.NaN);
 }
 
-function withCanonicalNaNs(copy: ArrayBuffer, views: readonly ArrayBufferView[]): ArrayBuffer {
+function withCanonicalNaNs(buffer: ArrayBuffer, views: readonly ArrayBufferView[]): ArrayBuffer {
+  const copy = buffer.slice(0);
   const words = new Int32Array(copy, 0, copy.byteLength >>> 2);
   for (const type of [Float32Array, Float64Array]) {
     const size = type.BYTES_PER_ELEMENT;
@@ -92,7 +109,7 @@ function withCanonicalNaNs(copy: ArrayBuffer, views: readonly ArrayBufferView[])
 }
 
 /** The elements of `size` bytes that each view touches, ordered by their start. */
-function coverage(views: readonly ArrayBufferView[], size: number): { start: number; end: number }[] {
+function coverage(views: readonly ArrayBufferView[], size: number): Range[] {
   return views
     .filter((view) => view.byteLength > 0)
     .map(({ byteOffset, byteLength }) => ({

@@ -77,9 +77,9 @@ export class Encoder {
       this.contents(queued);
       this.checkRoom(0);
     }
-    for (const buffer of this.buffers.canonical()) {
-      this.checkRoom(buffer.byteLength);
-      this.writer.bytes(new Uint8Array(buffer));
+    for (const piece of this.buffers.canonical()) {
+      this.checkRoom(piece.length);
+      this.writer.bytes(piece);
     }
     this.checkRoom(0);
     const bytes = this.writer.finish();

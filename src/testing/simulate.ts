@@ -22,6 +22,8 @@ import { decodeState, encodeState } from "../state/snapshot.ts";
 
 const OPTION_KEYS = ["seed", "players", "options", "content", "bots"];
 const PLAYER_KEYS = ["name", "profile", "admin", "computer"];
+/** A snapshot of this size takes about a millisecond. */
+const ALWAYS_TRIED_BYTES = 64 * 1024;
 
 /** A player for `simulate` to seat. */
 export interface SimulatedPlayer<G extends AnyGame> {
@@ -96,6 +98,7 @@ export function simulate<G extends AnyGame>(game: G, options: SimulateOptions<G>
   const made = Simulation.setup(rulebook, seed, surroundings, observer).data();
   const copy = decodeState(encodeState(made, rulebook.classes, { name: "" }), rulebook.classes) as SimulationData;
   const simulation = Simulation.restore(rulebook, copy, surroundings, observer);
+  let snapshotBytes = 0;
   const botRandom = createRandom(`bots ${seed}`);
 
   function send(seat: number, name: string, input?: unknown): void {
@@ -115,6 +118,13 @@ export function simulate<G extends AnyGame>(game: G, options: SimulateOptions<G>
       if (refusal) reject(seat, rulebook.commands[index]!.name, args, refusal);
     }
     simulation.step();
+    simulation.requireSavableWhenDue(simulation.ended);
+  }
+
+  /** A test may end before a match's next trial of a snapshot, and should fail all the same. */
+  function checkState(): void {
+    if (snapshotBytes <= ALWAYS_TRIED_BYTES) snapshotBytes = simulation.requireSavable();
+    else simulation.hashState();
   }
 
   function setSeated(player: SeatedPlayer, seated: boolean): void {
@@ -123,8 +133,7 @@ export function simulate<G extends AnyGame>(game: G, options: SimulateOptions<G>
   }
 
   for (const player of players) simulation.join(player, false);
-  // Here and after each `step`, so that a state which no match could carry fails in a test as well.
-  simulation.hashState();
+  checkState();
 
   const world: World<AnyGame> = {
     get state() {
@@ -151,7 +160,7 @@ export function simulate<G extends AnyGame>(game: G, options: SimulateOptions<G>
     step(ticks = 1) {
       if (!isCount(ticks)) throw invalidOption(`step takes a whole number of ticks from 0, not ${describe(ticks)}.`);
       for (let left = ticks; left > 0 && !simulation.ended; left--) runTick();
-      simulation.hashState();
+      checkState();
     },
     join(choice = {}) {
       const player = seatPlayer(rulebook, everyone.length, choice);

@@ -100,14 +100,17 @@ describe("bytes that no view reaches", () => {
     expect(new Uint8Array(restore(first(9))[0] as ArrayBuffer)[20]).toBe(9);
   });
 
-  it("are exactly those outside every view", () => {
+  it("are exactly those outside every view, in a buffer of any size", () => {
     const range = fc.tuple(fc.nat(12), fc.nat(4));
     fc.assert(
-      fc.property(fc.array(range, { minLength: 1, maxLength: 6 }), (ranges) => {
-        const { buffer } = new Uint8Array(16).fill(1);
-        const [copy] = restore(ranges.map(([start, length]) => new DataView(buffer, start, length)));
-        const isReached = (at: number) => ranges.some(([start, length]) => at >= start && at < start + length);
-        expect([...new Uint8Array(copy!.buffer)]).toEqual(Array.from({ length: 16 }, (_, at) => +isReached(at)));
+      fc.property(fc.array(range, { minLength: 1, maxLength: 6 }), fc.constantFrom(1, 4096, 5001), (ranges, unit) => {
+        const viewsOf = ({ buffer }: Uint8Array) =>
+          ranges.map(([start, length]) => new Uint8Array(buffer, start * unit, length * unit));
+        const views = viewsOf(new Uint8Array(16 * unit + 1).fill(1));
+        const expected = new Uint8Array(16 * unit + 1);
+        for (const view of viewsOf(expected)) view.fill(1);
+        expect(Buffer.from(restore(views)[0]!.buffer).equals(expected)).toBe(true);
+        expect(sum(views)).toBe(checksumState(viewsOf(expected), classes, { wholeBuffers: true }));
       }),
       { seed: 6 },
     );

@@ -237,6 +237,8 @@ export class World {
 
   private extendChecksum(known: number | undefined): void {
     const simulation = this.simulation!;
+    // Also when the turn runs again, since it moves the schedule.
+    simulation.requireSavableWhenDue(!this.isStepping);
     const isWholeStateDue = known === undefined && simulation.tick % this.context.rules.checksumEvery === 0;
     this.stateHash = isWholeStateDue ? simulation.hashState() : undefined;
     const activityHash = simulation.takeActivityHash();
