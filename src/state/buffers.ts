@@ -37,12 +37,12 @@ export class BufferList {
    * The bytes of all buffers, with their NaNs made alike and zeros where no view reaches. Each piece starts at a
    * multiple of 4 in its buffer, and is good until the next is asked for.
    */
-  *canonical(keepsUnreached = false): Generator<Uint8Array> {
+  *canonical(keepsUnreached = false): Generator<ArrayBuffer> {
     for (const [buffer, { views, mentions }] of this.uses) {
       if (buffer.byteLength === 0) continue;
-      const bytes = new Uint8Array(views.some(holdsNaN) ? withCanonicalNaNs(buffer, views) : buffer);
-      if (keepsUnreached || mentions > views.length || filledLength(views) === bytes.length) yield bytes;
-      else yield* reachedPieces(bytes, coverage(views, 1));
+      const bytes = views.some(holdsNaN) ? withCanonicalNaNs(buffer, views) : buffer;
+      if (keepsUnreached || mentions > views.length || filledLength(views) === bytes.byteLength) yield bytes;
+      else yield* reachedPieces(new Uint8Array(bytes), coverage(views, 1));
     }
   }
 }
@@ -57,7 +57,7 @@ function filledLength(views: readonly ArrayBufferView[]): number {
 }
 
 /** Through one small piece of memory, since a copy of the buffer would double a checksum's time. */
-function* reachedPieces(bytes: Uint8Array, ranges: readonly Range[]): Generator<Uint8Array> {
+function* reachedPieces(bytes: Uint8Array, ranges: readonly Range[]): Generator<ArrayBuffer> {
   let next = 0;
   let covered = 0;
   for (let at = 0; at < bytes.length; at += PIECE.length) {
@@ -67,7 +67,8 @@ function* reachedPieces(bytes: Uint8Array, ranges: readonly Range[]): Generator<
       PIECE.fill(0, Math.max(covered - at, 0), ranges[next]!.start - at);
       covered = Math.max(covered, ranges[next]!.end);
     }
-    yield PIECE.subarray(0, end - at).fill(0, Math.max(covered - at, 0));
+    PIECE.fill(0, Math.max(covered - at, 0), end - at);
+    yield end - at === PIECE.length ? PIECE.buffer : PIECE.buffer.slice(0, end - at);
   }
 }
 

@@ -64,7 +64,7 @@ class Walk {
       const shape = this.shapes[i];
       hash = shape ? this.shaped(hash, object, shape) : this.contents(hash, object, this.types[i]!);
     }
-    for (const bytes of this.buffers.canonical(wholeBuffers)) hash = mixBytes(hash, bytes);
+    for (const buffer of this.buffers.canonical(wholeBuffers)) hash = mixBuffer(hash, buffer);
     this.outer.others.fill(null);
     this.inner.others.fill(null);
     spareRows = [this.outer, this.inner];
@@ -182,10 +182,10 @@ function isFlat(array: readonly unknown[]): boolean {
   return array.length <= MAX_FLAT_ARRAY_LENGTH && !array.some(isObject);
 }
 
-function mixBytes(start: number, bytes: Uint8Array): number {
-  const words = new Int32Array(bytes.buffer, 0, bytes.length >>> 2);
+function mixBuffer(start: number, buffer: ArrayBuffer): number {
+  const words = new Int32Array(buffer, 0, buffer.byteLength >>> 2);
   let hash = start | 0;
   for (let i = 0; i < words.length; i++) hash = mixWord(hash, words[i]!);
-  if (words.byteLength === bytes.length) return hash;
-  return bytes.subarray(words.byteLength).reduce(mixWord, hash);
+  if (words.byteLength === buffer.byteLength) return hash;
+  return new Uint8Array(buffer, words.byteLength).reduce(mixWord, hash);
 }

@@ -78,8 +78,8 @@ export class Encoder {
       this.checkRoom(0);
     }
     for (const piece of this.buffers.canonical()) {
-      this.checkRoom(piece.length);
-      this.writer.bytes(piece);
+      this.checkRoom(piece.byteLength);
+      this.writer.bytes(new Uint8Array(piece));
     }
     this.checkRoom(0);
     const bytes = this.writer.finish();

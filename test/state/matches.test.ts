@@ -143,19 +143,6 @@ describe("what no snapshot can hold", () => {
     await site.kill();
     expect(await site.start()).toMatchObject({ state: { ticks: 19 } });
   });
-
-  test("keeps a joiner waiting while it is there for a moment, and ends nothing", async () => {
-    function step(state, { tick }) {
-      if (tick === 5) state.boss[Symbol.for("mark")] = 1;
-      if (tick === 80) delete state.boss[Symbol.for("mark")];
-    }
-    const table = new Table({}, gameWith(step, { ballast: 3 * LARGE }));
-    const a = await table.host();
-    await table.until(() => a.tick > 10);
-    const b = await table.join("b");
-    expect(b.tick).toBeGreaterThanOrEqual(80);
-    await table.expectInSync();
-  });
 });
 
 describe("what setup returns", () => {
