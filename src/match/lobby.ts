@@ -5,11 +5,13 @@ import { checkValues, copyValues } from "../game/values.ts";
 import { describe } from "../game/wording.ts";
 import type { Machine } from "../lockstep/machine.ts";
 import { seatsTaken } from "../lockstep/master/admission.ts";
+import { Master } from "../lockstep/master/master.ts";
 import { newGame } from "../lockstep/world/loading.ts";
+import type { Seat } from "../lockstep/world/roster.ts";
 import type { SavedGame } from "../lockstep/world/snapshot.ts";
 import { MAX_NAME_LENGTH } from "../wire/limits.ts";
 import { checkOptions, invalidOption } from "./check-options.ts";
-import { giveOrder, lastUnsealed, masterOf, notAllowed } from "./orders.ts";
+import { giveOrder, lastUnsealed, masterOf, notAllowed, requireSeat } from "./orders.ts";
 
 /** How the first game begins. A rematch has a new seed, and no save. */
 export interface Opening {
@@ -23,14 +25,25 @@ const COMPUTER_CHECKS = {
   profile: () => undefined,
 };
 
+const REVIEW_EVERY_MS = 250;
+const lobbies = new WeakMap<Machine, Lobby>();
+
 /** The choices that are made before play, and the start. */
 export class Lobby {
   private rounds = 0;
+  /** The players and options with which a dedicated server last tried to start by itself. */
+  private tried = "";
 
   constructor(
     private readonly machine: Machine,
     private opening: Opening = {},
-  ) {}
+  ) {
+    lobbies.set(machine, this);
+  }
+
+  static of(machine: Machine): Lobby {
+    return lobbies.get(machine)!;
+  }
 
   /** The save that the host was given, until any game has been loaded. */
   private get save(): SavedGame | undefined {
@@ -82,18 +95,41 @@ export class Lobby {
   /** Asking to start counts as being ready. */
   start(): void {
     const { machine } = this;
-    masterOf(machine, "start the match");
-    const { controls, roster } = machine.world!;
-    if (controls.phase !== "lobby")
-      throw notAllowed('Play has already started. Call rematch(), and wait until match.status is "lobby".');
+    const isRemote = machine.charter!.dedicated && !(machine.role instanceof Master);
+    if (!isRemote) masterOf(machine, "start the match");
+    else if (!requireSeat(machine, "start the match")?.admin) throw notAllowed("Only an admin may start the match.");
+    this.requireLobby();
+    const unready = machine.world!.roster.humans.filter((seat) => !seat.ready && seat !== machine.seat);
+    if (unready.length > 0) {
+      const names = unready.map(({ name }) => name).join(", ");
+      throw notAllowed(`The match cannot start before everyone is ready. Not ready: ${names}.`);
+    }
+    if (!isRemote) {
+      this.startNow();
+      return;
+    }
+    // The server starts once all are ready. Choices that are still on their way may yet satisfy the rules.
+    if (machine.outbox.unsealed.length === 0) this.requireConsent();
+    giveOrder(machine, { kind: "ready", ready: true });
+  }
+
+  /** Waits for nobody to be ready. */
+  startNow(): void {
+    this.requireLobby();
     if (this.isForSave && !this.save)
       throw notAllowed("This lobby was for a save that only the first host had. Host a new match from that save.");
-    const unready = roster.humans.filter((seat) => !seat.ready && seat !== machine.seat).map(({ name }) => name);
-    if (unready.length > 0)
-      throw notAllowed(`The match cannot start before everyone is ready. Not ready: ${unready.join(", ")}.`);
-    const objection = this.save ? undefined : this.askRules();
-    if (objection) throw notAllowed(`The match cannot start yet: ${objection}`);
+    this.requireConsent();
     this.begin();
+  }
+
+  /** For a dedicated server, which has nobody to press Start. Returns the function that ends it. */
+  startWhenReady(): () => void {
+    const reviews = this.machine.alarm(() => {
+      reviews.ringIn(REVIEW_EVERY_MS);
+      this.review();
+    });
+    reviews.ringIn(REVIEW_EVERY_MS);
+    return () => reviews.stop();
   }
 
   /** Starts play without asking anyone. Throws what `setup` or the first `onJoin` does. */
@@ -107,6 +143,33 @@ export class Lobby {
     // With nobody to wait for, play is on when this returns.
     if (!machine.isClosed && master.members.size === 0 && !machine.world!.isStepping) master.sealer.sealNow();
     if (machine.closedBy) throw machine.closedBy;
+  }
+
+  private review(): void {
+    const { machine } = this;
+    const { controls, roster } = machine.world!;
+    const { members } = masterOf(machine, "start the match");
+    const isReady = ({ ready, fingerprint }: Seat): boolean => ready && members.get(fingerprint)?.stage === "active";
+    const isDue = controls.phase === "lobby" && roster.humans.length > 0 && roster.humans.every(isReady);
+    const { tried } = this;
+    this.tried = isDue ? JSON.stringify([roster.players, controls.options]) : "";
+    if (!isDue || this.tried === tried) return;
+    try {
+      this.startNow();
+    } catch (error) {
+      const isObjection = error instanceof LockstrideError && error.code === "not-allowed";
+      if (!isObjection) machine.platform.warn("Everyone is ready, but the match cannot start.", error);
+    }
+  }
+
+  private requireLobby(): void {
+    if (this.machine.world!.controls.phase !== "lobby")
+      throw notAllowed('Play has already started. Call rematch(), and wait until match.status is "lobby".');
+  }
+
+  private requireConsent(): void {
+    const objection = this.isForSave ? undefined : this.askRules();
+    if (objection) throw notAllowed(`The match cannot start yet: ${objection}`);
   }
 
   private askRules(): string | undefined {

@@ -234,7 +234,7 @@ test("the console, chat and joining work in a pause, and /load takes everyone ba
   const [a, b] = matches;
   expect(await ask(b, "/pause")).toBe("The game is paused.");
   const { tick } = a;
-  expect(await ask(a, "/save 7")).toBe(`Saved as 7, at tick ${tick}.`);
+  expect(await ask(a, "/save 7")).toMatch(`Kept as 7 in memory only, at tick ${tick}.`);
   expect((await table.join("c")).status).toBe("paused");
   expect(await ask(b, "/speed 2")).toBe("The speed is faster, 2 times the tick rate.");
   await ask(b, "/resume");

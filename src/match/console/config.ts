@@ -18,7 +18,7 @@ type Sealed = Omit<Setting, "set"> & { set(value: string): unknown };
 export const CONFIG_COMMANDS: CommandTable = {
   config: {
     usage: "get [KEY] | set KEY VALUE",
-    help: "Shows or changes a setting, until the match ends or the server restarts",
+    help: "Shows or changes a setting",
     access: "admins",
     // A misspelt "set" or key may be followed by a password too, so only values of known, open keys are logged.
     redact(request) {

@@ -4,8 +4,11 @@ import type { AnyGame } from "../../game/types.ts";
 import { Master } from "../../lockstep/master/master.ts";
 import type { Member } from "../../lockstep/master/member.ts";
 import type { Announcer } from "../announcer.ts";
+import { Lobby } from "../lobby.ts";
 import type { Match } from "../match.ts";
 import type { Wiring } from "../wiring.ts";
+import { saveCommand, startCommand } from "./play.ts";
+import type { CommandTable } from "./request.ts";
 import { runLine } from "./run.ts";
 
 /** Long enough for the master to save a huge world. */
@@ -15,17 +18,27 @@ const REPLY_TIMEOUT_MS = 30_000;
 export class ConsoleLine {
   private readonly waiting = new Map<number, (reply: string | LockstrideError) => void>();
   private lastId = 0;
+  private commands: CommandTable;
 
   constructor(
     private readonly announcer: Announcer,
     private readonly match: Match<AnyGame>,
     private readonly wiring: Wiring,
   ) {
+    this.commands = {
+      save: saveCommand(announcer.storage !== undefined),
+      start: startCommand(() => Lobby.of(announcer.machine).startNow()),
+    };
     announcer.machine.answer = (member, line) => this.run(line, member).catch(messageOf);
     announcer.onReply = ({ id, text }) => this.waiting.get(id)?.(text.split("\n").map(cleanText).join("\n"));
     announcer.on("closed", (_reason, error) => {
       for (const settle of [...this.waiting.values()]) settle(error);
     });
+  }
+
+  /** Adds commands, or replaces those of the same names. */
+  add(commands: CommandTable): void {
+    this.commands = { ...this.commands, ...commands };
   }
 
   ask(line: string): Promise<string> {
@@ -68,6 +81,10 @@ export class ConsoleLine {
 
   private run(line: string, member: Member | undefined, door?: string): Promise<string> {
     const { announcer, match, wiring } = this;
-    return runLine(line, { machine: announcer.machine, networking: announcer.networking, match, wiring, member, door });
+    return runLine(
+      line,
+      { machine: announcer.machine, networking: announcer.networking, match, wiring, member, door },
+      this.commands,
+    );
   }
 }

@@ -8,8 +8,9 @@ import { MAX_SAVE_NUMBER } from "../../wire/limits.ts";
 import { type CommandTable, type ConsoleCommand, order, type Request, refusal } from "./request.ts";
 import { misuse, readNumber } from "./words.ts";
 
-export const PLAY_COMMANDS: CommandTable = {
-  save: {
+/** `isLasting` if the match has a data folder. */
+export function saveCommand(isLasting: boolean): ConsoleCommand {
+  return {
     usage: "[NUMBER]",
     help: "Saves the game on the host, as save 0 unless a number is given",
     aliases: ["server-save"],
@@ -17,10 +18,27 @@ export const PLAY_COMMANDS: CommandTable = {
     async run(request) {
       requirePlay(request);
       const number = readNumber(request.words.rest() || "0", 0, MAX_SAVE_NUMBER);
+      const { tick } = request.match;
       await request.match.save(number);
-      return `Saved as ${number}, at tick ${request.match.tick}.`;
+      if (isLasting) return `Saved as ${number}, at tick ${tick}.`;
+      return `Kept as ${number} in memory only, at tick ${tick}. The host has no data folder, so it is gone when the host stops.`;
     },
-  },
+  };
+}
+
+export function startCommand(start: () => void): ConsoleCommand {
+  return {
+    help: "Starts the game from the lobby, also if not everyone is ready",
+    access: "admins",
+    run({ words }) {
+      words.end();
+      start();
+      return "The game starts.";
+    },
+  };
+}
+
+export const PLAY_COMMANDS: CommandTable = {
   load: {
     usage: "NUMBER",
     help: "Replaces the game with a numbered save, for everyone",

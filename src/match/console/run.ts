@@ -11,41 +11,49 @@ import { gameCommandsOf } from "./game-commands.ts";
 import { MODERATION_COMMANDS } from "./moderation.ts";
 import { PEOPLE_COMMANDS } from "./people.ts";
 import { PLAY_COMMANDS } from "./play.ts";
-import { type Access, type ConsoleCommand, type Request, refusal, type Surroundings } from "./request.ts";
+import {
+  type Access,
+  type CommandTable,
+  type ConsoleCommand,
+  type Request,
+  refusal,
+  type Surroundings,
+} from "./request.ts";
 import { Words } from "./words.ts";
 
 const MAX_LINE_LENGTH = 4096;
 
 type Named = ConsoleCommand & { readonly name: string };
 
-const HELP: ConsoleCommand = {
-  usage: "[COMMAND]",
-  help: "Lists the commands, or explains one",
-  aliases: ["h", "?"],
-  access: "anyone",
-  run(request) {
-    const name = request.words.next()?.replace(/^\//, "");
-    const commands = name === undefined ? commandsOf(request) : [commandNamed(request, name)];
-    return commands
-      .map((command) => `${usageOf(command)} - ${command.help}${isOpen(request, command.access) ? "" : " (admin)"}`)
-      .join("\n");
-  },
-};
+function helpCommand(commands: () => Named[]): ConsoleCommand {
+  return {
+    usage: "[COMMAND]",
+    help: "Lists the commands, or explains one",
+    aliases: ["h", "?"],
+    access: "anyone",
+    run(request) {
+      const name = request.words.next()?.replace(/^\//, "");
+      return (name === undefined ? commands() : [commandNamed(commands(), name)])
+        .map((command) => `${usageOf(command)} - ${command.help}${isOpen(request, command.access) ? "" : " (admin)"}`)
+        .join("\n");
+    },
+  };
+}
 
-/** Resolves to the reply, or rejects with a `refusal` that holds it. */
-export async function runLine(input: string, surroundings: Surroundings): Promise<string> {
+/** Resolves to the reply, or rejects with a `refusal` that holds it. `own` are this machine's further commands. */
+export async function runLine(input: string, surroundings: Surroundings, own: CommandTable): Promise<string> {
   const { machine, member } = surroundings;
   const master = machine.role;
   if (!(master instanceof Master) || machine.isClosed) throw refusal("This machine does not lead the match any more.");
   if (input.length > MAX_LINE_LENGTH) throw refusal(`A line may have at most ${MAX_LINE_LENGTH} characters.`);
   const line = cleanText(input).trim();
   // A seat's rights are the sealed ones, and a spectator's come from the list.
-  const isAdmin =
-    !member || (member.seat && member.hasArrived ? member.seat.admin : machine.lists.isAdmin(member.visitor));
+  const seat = member ? (member.hasArrived ? member.seat : undefined) : machine.seat;
+  const isAdmin = seat ? seat.admin : !member || machine.lists.isAdmin(member.visitor);
   const [, name, rest = ""] = /^\/(\S*)\s*(.*)$/.exec(line) ?? [];
   const request: Request = { ...surroundings, master, isAdmin, words: new Words(rest) };
   try {
-    return name === undefined ? say(request, line) : await runCommand(request, name);
+    return name === undefined ? say(request, line) : await runCommand(request, name, commandsOf(request, own));
   } finally {
     machine.flush();
   }
@@ -58,7 +66,7 @@ function say({ machine, master, member }: Request, text: string): string {
   return "";
 }
 
-async function runCommand(request: Request, name: string): Promise<string> {
+async function runCommand(request: Request, name: string, commands: Named[]): Promise<string> {
   const { machine, master, member, door, words } = request;
   const by = member || machine.seat ? master.chat.nameOf(member) : door!;
   let command: Named | undefined;
@@ -66,7 +74,7 @@ async function runCommand(request: Request, name: string): Promise<string> {
   let outcome: "done" | "refused" = "done";
   let reply: string;
   try {
-    command = commandNamed(request, name);
+    command = commandNamed(commands, name);
     const access = command.showsWhenBare && words.unread === "" ? "anyone" : command.access;
     // What anyone may always do is no admin's action, and a whisper is nobody else's business.
     if (access !== "anyone") logged = `/${command.name} ${command.redact?.(request) ?? words.unread}`.trim();
@@ -94,17 +102,17 @@ function isOpen({ machine, member }: Request, access: Access): boolean {
 }
 
 /** A game's command yields to a built-in one of its name, so that an operator can count on those. */
-function commandsOf({ machine }: Request): Named[] {
-  const table = { help: HELP, ...PEOPLE_COMMANDS, ...MODERATION_COMMANDS, ...CONFIG_COMMANDS, ...PLAY_COMMANDS };
+function commandsOf(request: Request, own: CommandTable): Named[] {
+  const help = helpCommand(() => commandsOf(request, own));
+  const table = { help, ...PEOPLE_COMMANDS, ...MODERATION_COMMANDS, ...CONFIG_COMMANDS, ...PLAY_COMMANDS, ...own };
   const builtIn = Object.entries(table).map(([name, command]) => ({ ...command, name }));
-  const games = gameCommandsOf(machine.rules).map(([name, command]) => {
+  const games = gameCommandsOf(request.machine.rules).map(([name, command]) => {
     return { ...command, name: Object.hasOwn(table, name) ? `game.${name}` : name };
   });
   return [...builtIn, ...games];
 }
 
-function commandNamed(request: Request, name: string): Named {
-  const commands = commandsOf(request);
+function commandNamed(commands: Named[], name: string): Named {
   const lower = name.toLowerCase();
   const command =
     commands.find((it) => it.name === name) ??

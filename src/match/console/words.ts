@@ -16,7 +16,8 @@ export class Words {
   constructor(public unread: string) {}
 
   next(): string | undefined {
-    const { unread } = this;
+    const unread = this.unread.trimStart();
+    this.unread = unread;
     if (unread === "") return undefined;
     const quoted = QUOTED.exec(unread);
     if (!quoted && /^["“„]/.test(unread)) throw misuse("A quote is not closed.");
