@@ -5,20 +5,23 @@ import { type Command, Option } from "commander";
 import { LockstrideError } from "../base/errors.ts";
 import { type CoordinatorOptions, DEFAULT_COORDINATOR_PORT } from "../coordinator/options.ts";
 import { embedCoordinator } from "../coordinator/start.ts";
+import { requireWritable } from "../server/data-folder.ts";
+import { addDataFlags, type DataFlags, dataFlagsOf, startIn } from "./data-dir.ts";
 import { wholeNumber, withEnvironment } from "./flags.ts";
 import { pageHandler } from "./page.ts";
 import { addRelayingFlags } from "./relay.ts";
 import { addServiceFlags, runService } from "./service.ts";
 
 const NOTHING_KEPT =
-  "ACCOUNTS ARE KEPT IN MEMORY ONLY, and are lost when this process stops. To keep them, give --data-dir or --database.";
+  "ACCOUNTS ARE KEPT IN MEMORY ONLY, and are lost when this process stops. To keep them, leave out --ephemeral.";
+
+type Flags = CoordinatorOptions & DataFlags & { page?: string };
 
 export function addCoordinator(program: Command): void {
   const command = program
     .command("coordinator")
     .description("run invite codes, the list of games, accounts, STUN and a relay");
-  addServiceFlags(command, DEFAULT_COORDINATOR_PORT)
-    .option("--data-dir <folder>", "where accounts, the secret and invite codes are kept (default: nothing is written)")
+  addDataFlags(addServiceFlags(command, DEFAULT_COORDINATOR_PORT), "accounts, the secret and invite codes")
     .addOption(
       new Option("--login <mode>", "whether publishing a game and reading the list need an account")
         .choices(["required", "optional"])
@@ -35,16 +38,26 @@ export function addCoordinator(program: Command): void {
     .option("--steam-app-id <number>", "the game's id on Steam", wholeNumber(1, 0xffff_ffff))
     .option("--steam-url <url>", "a stand-in for Steam's Web API");
   addRelayingFlags(command);
-  withEnvironment(command).action(({ page, ...flags }: CoordinatorOptions & { page?: string }) =>
-    runService(
+  withEnvironment(command).action(({ page, ephemeral: _, ...flags }: Flags) => {
+    const data = dataFlagsOf(command);
+    const { port = DEFAULT_COORDINATOR_PORT, bind, login, redis, database, secret } = flags;
+    // Such a member of a cluster has nothing to put into a folder.
+    const ephemeral = data.ephemeral || Boolean(redis && database && secret);
+    return runService(
       flags,
-      () => embedCoordinator(flags, page === undefined ? {} : { fallback: pageIn(page, flags.dataDir) }),
+      (log) =>
+        startIn({ ...data, ephemeral }, { name: "coordinator", port, traits: [bind] }, async (dataDir, claimed) => {
+          const embedding = page === undefined ? {} : { fallback: pageIn(page, data.dataDir) };
+          for (const { level, message } of claimed?.notices ?? []) log[level](message);
+          if (dataDir) requireWritable(resolve(dataDir));
+          return embedCoordinator({ ...flags, dataDir }, embedding);
+        }),
       ({ port, url }, log) => {
-        log.info(`listening on port ${port} (HTTP, WebSocket and UDP) as a coordinator`, { url, login: flags.login });
-        if (flags.dataDir === undefined && flags.database === undefined) log.warn(NOTHING_KEPT);
+        log.info(`listening on port ${port} (HTTP, WebSocket and UDP) as a coordinator`, { url, login });
+        if (data.ephemeral && database === undefined) log.warn(NOTHING_KEPT);
       },
-    ),
-  );
+    );
+  });
 }
 
 function pageIn(folder: string, dataDir: string | undefined): RequestListener {

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { messageOf } from "../base/errors.ts";
 import { LOG_FORMATS } from "../platform/node/log.ts";
 
-const DEFAULT_PORT = 7340;
+export const DEFAULT_PORT = 7340;
 const SWITCH_ON = /^(1|true|yes|on)$/i;
 const SWITCH_OFF = /^(0|false|no|off)$/i;
 const ENVIRONMENT_HELP = `

@@ -33,6 +33,8 @@ const MEDIA_TYPES: Readonly<Record<string, string>> = {
   ".webm": "video/webm",
 };
 
+/** Such as .env, .git and the default data folders. */
+const HIDDEN = /(?:^|[\\/])\.(?!well-known(?:$|[\\/]))/;
 const COMPRESSIBLE = /^text\/|json$|xml$|wasm$|ttf$/;
 /** "gzip;q=0" refuses it. */
 const ACCEPTS_GZIP = /(?:^|,)\s*gzip\s*(?:$|,|;\s*q=(?!0(?:\.0*)?\s*(?:$|,)))/i;
@@ -45,7 +47,7 @@ export function pageHandler(folder: string): RequestListener {
   const files = new Map<string, { type: string; body: Buffer; gzipped: Buffer | undefined }>();
   for (const name of readdirSync(folder, { recursive: true, encoding: "utf8" })) {
     const path = join(folder, name);
-    if (!statSync(path).isFile()) continue;
+    if (HIDDEN.test(name) || !statSync(path).isFile()) continue;
     const type = MEDIA_TYPES[extname(name).toLowerCase()] ?? "application/octet-stream";
     const body = readFileSync(path);
     const gzipped = COMPRESSIBLE.test(type) ? gzipSync(body) : undefined;

@@ -1,13 +1,17 @@
+import { normalize } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { formatAddress } from "../base/address.ts";
 import { messageOf } from "../base/errors.ts";
 import type { AnyGame } from "../game/types.ts";
-import { MAX_AUTOSAVE_SLOTS, type ServeOptions } from "../server/options.ts";
-import { DEFAULT_RCON_PORT } from "../server/ports.ts";
+import type { Claimant } from "../server/data-folder.ts";
+import { serverLog } from "../server/logs.ts";
+import { MAX_AUTOSAVE_SLOTS, MAX_WORLD_NUMBER, type ServeOptions } from "../server/options.ts";
+import { DEFAULT_RCON_PORT, splitAddress } from "../server/ports.ts";
 import type { RunningServer } from "../server/start.ts";
 import { outliveTerminal, readTerminal } from "../server/terminal.ts";
 import { MAX_PLAYERS } from "../wire/limits.ts";
-import { bindFlag, GAME_HELP, logFormatFlag, portFlag, wholeNumber, withEnvironment } from "./flags.ts";
+import { addDataFlags, dataFlagsOf, startIn } from "./data-dir.ts";
+import { bindFlag, DEFAULT_PORT, GAME_HELP, logFormatFlag, portFlag, wholeNumber, withEnvironment } from "./flags.ts";
 import { loadGame } from "./load-game.ts";
 import { print } from "./output.ts";
 import { stopSignal, whenAborted } from "./signals.ts";
@@ -23,10 +27,11 @@ export function addServe(program: Command): void {
     .description("host a match as a dedicated server, with a console at the terminal")
     .argument("<game>", GAME_HELP)
     .addOption(portFlag())
-    .addOption(bindFlag())
-    .option("--data-dir <folder>", "where the world, its saves and the lists are kept (default: nothing is written)")
+    .addOption(bindFlag());
+  addDataFlags(command, "the world, its saves and the lists")
     .option("--start-server <file>", "start from this save (default: go on with the data folder's world)")
     .option("--fresh", "set the data folder's world aside, and begin another")
+    .option("--restore <number>", "go back to a world that was set aside", wholeNumber(1, MAX_WORLD_NUMBER))
     .option(
       "--server-settings <file>",
       "settings in Factorio's format (default: server-settings.json in the data folder)",
@@ -60,16 +65,31 @@ export function addServe(program: Command): void {
   withEnvironment(command).action(async (argument: string, flags: ServeOptions<AnyGame>) => {
     // The default port gives way to one in --bind.
     const isPortGiven = command.getOptionValueSource("port") !== "default";
-    await serveUntilStopped(await loadGame(argument), { ...flags, port: isPortGiven ? flags.port : undefined });
+    const options = { ...flags, ...dataFlagsOf(command), port: isPortGiven ? flags.port : undefined };
+    const game = await loadGame(argument);
+    await serveUntilStopped(game, options, claimantOf(game, argument, options));
   });
 }
 
-async function serveUntilStopped(game: AnyGame, options: ServeOptions<AnyGame>): Promise<void> {
+/** A port names a server. Where the system picks it, the rest of the command has to. */
+function claimantOf({ name }: AnyGame, module: string, options: ServeOptions<AnyGame>): Claimant {
+  const { bind, port = DEFAULT_PORT } = splitAddress(options.bind, options.port);
+  const { title, serverSettings, rconPort, metricsPort, coordinator } = options;
+  const traits =
+    port === 0 ? [bind, normalize(module), title, serverSettings, rconPort, metricsPort, coordinator] : [bind];
+  return { name: `server-${name}`, port, traits };
+}
+
+async function serveUntilStopped(game: AnyGame, options: ServeOptions<AnyGame>, claimant: Claimant): Promise<void> {
   const stop = stopSignal();
   outliveTerminal();
   const { RunningServer } = await import("../server/start.ts");
-  const server = await RunningServer.start(game, options, storedAccount);
-  if (options.dataDir === undefined) server.log.info("without --data-dir, the world ends when the server stops");
+  const server = await startIn(options, claimant, (dataDir, claimed) => {
+    for (const { level, message } of claimed?.notices ?? []) serverLog(options.logFormat)[level](message);
+    const extras = { findAccount: storedAccount, isDefaultFolder: claimed !== undefined };
+    return RunningServer.start(game, { ...options, dataDir }, extras);
+  });
+  if (options.ephemeral) server.log.info("with --ephemeral, the world ends when the server stops");
   announce(server, game);
   if (options.coordinator) announceInvite(server);
   const stopReading = readTerminal(async (line) => {

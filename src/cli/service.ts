@@ -19,12 +19,12 @@ export function addServiceFlags(command: Command, defaultPort: number): Command 
 /** Serves until a signal comes. */
 export async function runService<Running extends Service>(
   { logFormat }: ListenOptions,
-  start: () => Promise<Running>,
+  start: (log: Log) => Promise<Running>,
   announce: (service: Running, log: Log) => void,
 ): Promise<void> {
   const log = logFor(logFormat);
   const stop = stopSignal();
-  const service = await start();
+  const service = await start(log);
   announce(service, log);
   if (service.metricsPort !== undefined) log.info(`metrics on port ${service.metricsPort}`);
   await whenAborted(stop);

@@ -7,7 +7,8 @@ import { MINUTE_MS, millisecondsOf } from "./plan.ts";
 /** The keys of `/config` that only a dedicated server has. */
 export function autosaveSettings(keeper: Keeper | undefined): Setting[] {
   function needed(): Keeper {
-    if (!keeper) throw invalidOption("Autosaves need a data folder. Start the server with --data-dir.");
+    if (!keeper)
+      throw invalidOption("Autosaves need a data folder. Start the server with --data-dir, or without --ephemeral.");
     return keeper;
   }
   return [

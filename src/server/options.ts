@@ -5,6 +5,7 @@ import type { HostOptions } from "../match/options.ts";
 /** A year. */
 export const MAX_MINUTES = 525_600;
 export const MAX_AUTOSAVE_SLOTS = 99;
+export const MAX_WORLD_NUMBER = 999_999_999;
 
 /** What `serve` takes besides the options of `host`. An option wins over the same setting in the file. */
 export interface ServerOptions {
@@ -28,6 +29,10 @@ export interface ServerOptions {
   startServer?: string | undefined;
   /** Sets the world in `dataDir` aside, and begins another. */
   fresh?: boolean | undefined;
+  /** Sets the world in `dataDir` aside, and goes back to the one that was set aside under this number. */
+  restore?: number | undefined;
+  /** Keeps nothing: there is no `dataDir`, and no list's file is made beside the settings. */
+  ephemeral?: boolean | undefined;
   /** The server's account at the coordinator, with `token` or `accountPassword`, in place of `account`. */
   username?: string | undefined;
   token?: string | undefined;
@@ -68,6 +73,11 @@ const SERVER_CHECKS: Record<keyof ServerOptions, Check> = {
       : `a whole number from 1 to ${MAX_AUTOSAVE_SLOTS}`,
   startServer: path,
   fresh: flag,
+  restore: (value) =>
+    Number.isInteger(value) && Number(value) >= 1 && Number(value) <= MAX_WORLD_NUMBER
+      ? undefined
+      : "the number of a world that was set aside",
+  ephemeral: flag,
   username: HOST_CHECKS.password!,
   token: secret("token"),
   accountPassword: secret("accountPassword"),
@@ -92,6 +102,12 @@ export function checkServeOptions(options: ServeOptions<AnyGame>): void {
   const { dedicated: _dedicated, profile: _profile, ...hostChecks } = HOST_CHECKS;
   checkOptions("serve", options, { ...hostChecks, ...SERVER_CHECKS });
   if (options.save && options.startServer) throw invalidOption("Give either save or startServer, not both.");
+  if (options.ephemeral && options.dataDir !== undefined)
+    throw invalidOption("Give either dataDir or ephemeral, not both.");
+  if (options.restore === undefined) return;
+  if (options.save || options.startServer)
+    throw invalidOption("Either restore a world or start from a save, not both.");
+  if (options.dataDir === undefined) throw invalidOption("A world can be restored only in its data folder.");
 }
 
 /** Those that `host` knows, without the ones that were left undefined. */

@@ -18,7 +18,7 @@ export interface Server<G extends AnyGame> {
   readonly match: Match<G>;
   /**
    * Resolves once the server has stopped, by `/quit`, by `close()` or by a failure such as an exception in the rules.
-   * In that case it resolves to the error. It never rejects.
+   * In that case, and if the stop could not save, it resolves to the error. It never rejects.
    */
   readonly ended: Promise<Error | undefined>;
   /**
@@ -28,7 +28,7 @@ export interface Server<G extends AnyGame> {
    * await server.console('/ban "Bo Jr" spawn camping');
    */
   console(line: string): Promise<string>;
-  /** Saves, tells the players and frees the ports. Afterwards nothing keeps the process alive. */
+  /** Saves, tells the players and frees the ports. Afterwards nothing keeps the process alive. Rejects if it could not save. */
   close(): Promise<void>;
 }
 
@@ -49,7 +49,10 @@ export async function serve<G extends AnyGame>(game: G, options: ServeOptions<G>
     match: running.match,
     ended: running.ended,
     console: (line) => running.console(line, "program").catch(replyIfRefused),
-    close: async () => void (await running.close()),
+    async close() {
+      await running.close();
+      if (running.unsaved) throw running.unsaved;
+    },
   };
 }
 

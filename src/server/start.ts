@@ -7,7 +7,10 @@ import type { Machine } from "../lockstep/machine.ts";
 import { Master } from "../lockstep/master/master.ts";
 import type { Credentials } from "../match/account.ts";
 import { hostMatch } from "../match/host.ts";
+import { LiveMatch } from "../match/live-match.ts";
+import { Lobby } from "../match/lobby.ts";
 import type { Match } from "../match/match.ts";
+import type { HostOptions } from "../match/options.ts";
 import { signInWith } from "../match/sign-in.ts";
 import type { OperatorConsole, Wiring } from "../match/wiring.ts";
 import type { Log } from "../platform/node/log.ts";
@@ -16,6 +19,7 @@ import { adviceOn } from "./advice.ts";
 import { autosaveSettings } from "./autosave-settings.ts";
 import { findSettings } from "./files/find.ts";
 import { KeptLists } from "./files/kept-lists.ts";
+import { KeptRestrictions } from "./files/kept-restrictions.ts";
 import { readSettingsFile } from "./files/settings-file.ts";
 import { type Keeper, openKeeper } from "./keeper/keeper.ts";
 import { logMatch, logRecord, serverLog } from "./logs.ts";
@@ -24,9 +28,15 @@ import { checkServeOptions, type ServeOptions } from "./options.ts";
 import { type Plan, planOf } from "./plan.ts";
 import type { OpenPort } from "./ports.ts";
 import { openRcon } from "./rcon/listener.ts";
+import { worldCommands } from "./world-commands.ts";
 
-/** Is asked if the server uses a coordinator, and neither its options nor its settings name an account. */
-type AccountFinder = (coordinator: string, dataDir: string | undefined) => Promise<Credentials | undefined>;
+/** What the command line adds to `serve`. */
+interface Extras {
+  /** Is asked if the server uses a coordinator, and neither its options nor its settings name an account. */
+  findAccount?(coordinator: string, dataDir: string | undefined): Promise<Credentials | undefined>;
+  /** `dataDir` is a default folder, which the caller has locked. */
+  readonly isDefaultFolder?: boolean;
+}
 
 /** A server's parts, from their start to their end. */
 export class RunningServer<G extends AnyGame> {
@@ -36,9 +46,13 @@ export class RunningServer<G extends AnyGame> {
   match!: Match<G>;
   rcon: OpenPort | undefined;
   monitor: Monitor | undefined;
+  /** Why the stop could not save. */
+  unsaved: Error | undefined;
   private readonly plan: Plan<G>;
   private readonly dataDir: string | undefined;
   private readonly kept: KeptLists;
+  private readonly restrictions: KeptRestrictions | undefined;
+  private hasListFailed = false;
   private keeper: Keeper | undefined;
   private signOut: (() => Promise<void>) | undefined;
   private operator: OperatorConsole | undefined;
@@ -50,7 +64,7 @@ export class RunningServer<G extends AnyGame> {
   private constructor(
     private readonly game: G,
     private readonly options: ServeOptions<G>,
-    private readonly findAccount: AccountFinder | undefined,
+    private readonly extras: Extras,
   ) {
     rulebookOf(game);
     checkServeOptions(options);
@@ -63,6 +77,18 @@ export class RunningServer<G extends AnyGame> {
     if (path) this.log.info(`settings from ${path}`, { event: "settings", path });
     for (const notice of this.plan.notices) this.log.warn(notice);
     this.kept = new KeptLists(folders, this.log);
+    const { lists } = this.kept;
+    const keep = lists.keep!;
+    lists.keep = (name) =>
+      keep(name).catch((error) => {
+        this.hasListFailed = true;
+        throw error;
+      });
+    this.restrictions =
+      this.dataDir === undefined
+        ? undefined
+        : new KeptRestrictions(this.dataDir, this.plan.host as HostOptions<AnyGame>);
+    for (const notice of this.restrictions?.notices ?? []) this.log.warn(notice);
     for (const advice of adviceOn(this.plan, this.kept.lists)) this.log.warn(advice);
     this.ended = new Promise<Error | undefined>((resolve) => (this.stopFor = resolve)).then((cause) =>
       this.stop(cause),
@@ -72,9 +98,9 @@ export class RunningServer<G extends AnyGame> {
   static async start<G extends AnyGame>(
     game: G,
     options: ServeOptions<G>,
-    findAccount?: AccountFinder,
+    extras: Extras = {},
   ): Promise<RunningServer<G>> {
-    const server = new RunningServer(game, options, findAccount);
+    const server = new RunningServer(game, options, extras);
     server.opening = server.open();
     await server.opening.catch(async (error) => {
       await server.close();
@@ -100,32 +126,47 @@ export class RunningServer<G extends AnyGame> {
     const { game, options, plan, log, kept, dataDir } = this;
     let save = options.startServer === undefined ? options.save : await readSave(options.startServer);
     if (dataDir !== undefined) {
-      const { fresh } = options;
+      const { fresh, restore } = options;
       const { autosaveMs, autosaveSlots } = plan;
-      this.keeper = await openKeeper({ game, dataDir, log, autosaveMs, autosaveSlots, save, fresh });
+      const isDefault = this.extras.isDefaultFolder;
+      this.keeper = await openKeeper({
+        game,
+        dataDir,
+        log,
+        autosaveMs,
+        autosaveSlots,
+        save,
+        fresh,
+        restore,
+        isDefault,
+      });
       save = this.keeper.save;
     }
     if (plan.metrics) this.monitor = await openMonitor(plan.metrics, () => this.keeper?.fault ?? kept.fault);
     if (plan.rcon) this.rcon = await openRcon({ ...plan.rcon, log, console: (line, door) => this.console(line, door) });
     const account = options.account ?? (await this.account().catch(explainAccount));
     await kept.bind();
-    const hosting = hostMatch(game, { ...plan.host, save, account }, this.platform(), this.wiring());
+    const hostOptions = { ...plan.host, ...(this.restrictions?.options as HostOptions<G>), save, account };
+    const hosting = hostMatch(game, hostOptions, this.platform(), this.wiring());
     this.match = await hosting.catch(explainAccount);
 
     const match = this.match as unknown as Match<AnyGame>;
     // The code "closed" comes of `match.leave()`, which is no failure.
     match.on("closed", (_, error) => this.stopFor(error.code === "closed" ? undefined : error));
+    match.on("closed", Lobby.of(LiveMatch.machineOf(match)).startWhenReady());
     logMatch(log, match);
-    this.keeper?.started(match);
+    const commands = { ...this.restrictions?.commands(), ...(this.keeper && worldCommands(this.keeper)) };
+    LiveMatch.consoleOf(match as LiveMatch).add(commands);
     this.monitor?.watch(match);
     kept.watch();
+    await this.keeper?.started();
   }
 
   private async account(): Promise<Credentials | undefined> {
     const { login, isRegistered } = this.plan;
     if (!isRegistered) return undefined;
     const coordinator = String(this.options.coordinator);
-    if (!login) return this.findAccount?.(coordinator, this.options.dataDir);
+    if (!login) return this.extras.findAccount?.(coordinator, this.options.dataDir);
     const { username, token, password } = login;
     if (token) return { coordinator, username, token };
     const account = await signInWith({ coordinator, username, password }, nodePlatform);
@@ -165,7 +206,7 @@ export class RunningServer<G extends AnyGame> {
     const steps = [
       () => this.rcon?.close(),
       () => this.kept.close(),
-      () => this.keeper?.close(),
+      () => this.keeper?.close().catch((error) => (this.unsaved = error)),
       () => this.match?.leave(),
       () => this.signOut?.(),
       () => this.monitor?.close(),
@@ -178,7 +219,11 @@ export class RunningServer<G extends AnyGame> {
         failure ??= error as Error;
       }
     }
-    return failure;
+    // A file that an edit has broken is no loss, unless the console has changed that list.
+    const listFault = this.hasListFailed && this.kept.fault;
+    if (listFault) this.unsaved ??= new LockstrideError("storage", `The stop could not save a list. ${listFault}`);
+    if (failure && this.unsaved) this.log.error(this.unsaved.message);
+    return failure ?? this.unsaved;
   }
 }
 

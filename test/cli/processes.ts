@@ -13,9 +13,14 @@ export function emptyFolder(): string {
   return folder;
 }
 
+/** So that no server leaves a default folder in the repository, or finds another test's. `--data-dir` wins over it. */
+export function keepingNothing(env = process.env) {
+  return env.LOCKSTRIDE_DATA_DIR ? env : { LOCKSTRIDE_EPHEMERAL: "true", ...env };
+}
+
 /** Starts a process that ends with the test at the latest. */
 export function start(command: string, args: string[], cwd?: string) {
-  const child = spawn(command, args, { cwd, stdio: ["ignore", "pipe", "pipe"] });
+  const child = spawn(command, args, { cwd, env: keepingNothing(), stdio: ["ignore", "pipe", "pipe"] });
   const output = { stdout: "", stderr: "" };
   child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));
   child.stderr.setEncoding("utf8").on("data", (text) => (output.stderr += text));

@@ -5,15 +5,15 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { startCoordinator } from "lockstride/server";
 import { expect, onTestFinished, test } from "vitest";
-import { ON_A_FREE_PORT } from "../cli/processes.ts";
-import { entering, folderWith, keyOf, serveCounter, until } from "./rig.ts";
+import { keepingNothing, ON_A_FREE_PORT } from "../cli/processes.ts";
+import { entering, folderWith, keyOf, serveCounter, until, warnings } from "./rig.ts";
 
 const CLI = ["--import", "./test/support/source.mjs", "src/cli/main.ts"];
 const SERVE = ["serve", "test/cli/games/counter.ts", ...ON_A_FREE_PORT];
 
 /** With a standard input to type into. */
 function run(args: string[], env: Record<string, string> = {}) {
-  const child = spawn(process.execPath, [...CLI, ...args], { env: { ...process.env, ...env } });
+  const child = spawn(process.execPath, [...CLI, ...args], { env: keepingNothing({ ...process.env, ...env }) });
   onTestFinished(() => void child.kill("SIGKILL"));
   const output = { stdout: "", stderr: "" };
   child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));
@@ -45,6 +45,7 @@ test("the terminal is a console, and neither its end nor a hang-up stops the ser
   expect([code, stderr]).toEqual([0, ""]);
   expect(stdout).not.toContain("hunter2");
   expect(stdout).toContain(`[join] Ada (seat 0): guest, key ${keyOf("Ada")}, from 127.0.0.1\n`);
+  warnings();
   expect((await serveCounter({ dataDir: folder })).match.state.total).toBe(7);
 });
 
@@ -138,7 +139,7 @@ test("a broken file stops the start with its line, and is left as it is", async 
 
 test("the manual has every command of /help, and every flag", async () => {
   const manual = readFileSync("docs/server.md", "utf8");
-  const help = await (await serveCounter()).console("/help");
+  const help = await (await serveCounter({ dataDir: folderWith().folder })).console("/help");
   const inManual = new Set(manual.match(/(?<=^\|[^|]*`)\/\w+/gm));
   expect([...new Set(help.match(/^\/\w+/gm))].sort()).toEqual([...inManual].sort());
   const { stdout } = await run(["serve", "--help"]).ended;

@@ -45,7 +45,7 @@ export const until = (condition: () => unknown) => vi.waitUntil(condition, { tim
 
 export async function serveCounter(options: ServeOptions<typeof counter> = {}) {
   const server = await serve(counter, { port: 0, ...LOCAL, ...options });
-  onTestFinished(() => server.close());
+  onTestFinished(() => server.close().catch(() => {}));
   return { ...server, enter: entering(`127.0.0.1:${server.port}`) };
 }
 

@@ -103,6 +103,7 @@ test("/healthz fails while a list cannot be kept, and the admin is told", async 
   await expect(server.enter("Eve")).rejects.toMatchObject({ code: "banned" });
   const metrics = await (await get("/metrics")).text();
   for (const line of ["healthy 0", "joins_total 1", 'refusals_total{code="banned"} 1']) expect(metrics).toContain(line);
+  await expect(server.close()).rejects.toThrow(/could not save a list/);
 });
 
 test("a start that fails gives back its folder and ports", async () => {

@@ -12,7 +12,9 @@ const SERVE = `${CLI} serve test/cli/games/counter.ts ${ON_A_FREE_PORT.join(" ")
 test("a server plays on in the background, reads in the foreground, and outlives its terminal", async () => {
   const { path, write, text } = folderWith();
   write("run.sh", `trap : HUP\nsh -c 'echo pid=$$; exec ${SERVE}'\necho $? > ${path("code")}\n`);
-  const terminal = spawn("script", ["-qfc", "bash --norc -i", "/dev/null"], { env: { ...process.env, HISTFILE: "" } });
+  const terminal = spawn("script", ["-qfc", "bash --norc -i", "/dev/null"], {
+    env: { ...process.env, HISTFILE: "", LOCKSTRIDE_EPHEMERAL: "true" },
+  });
   onTestFinished(() => void terminal.kill("SIGKILL"));
   let screen = "";
   terminal.stdout.setEncoding("utf8").on("data", (output) => (screen += output));

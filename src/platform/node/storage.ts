@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { closeSync, fsyncSync, openSync } from "node:fs";
 import { appendFile, mkdir, open, readdir, readFile, rename, rm } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { LockstrideError, messageOf } from "../../base/errors.ts";
@@ -8,6 +9,8 @@ import { systemCode } from "./failures.ts";
 
 const UNFINISHED_SUFFIX = ".unfinished";
 const UNFINISHED_NAME = /\.[0-9a-f-]{36}\.unfinished$/;
+/** Saves and replays hold the whole game, and lie beside keys. */
+const PRIVATE_FOLDER = { recursive: true, mode: 0o700 };
 
 export function fileStorage(dataDir: string): Storage {
   const root = resolve(dataDir);
@@ -32,7 +35,7 @@ export function fileStorage(dataDir: string): Storage {
       inOrder("write", name, (path) => replaceFile(path, bytes, options?.secret ? 0o600 : 0o666)),
     append: (name, bytes) =>
       inOrder("append to", name, async (path) => {
-        await mkdir(dirname(path), { recursive: true });
+        await mkdir(dirname(path), PRIVATE_FOLDER);
         await appendFile(path, bytes);
       }),
     list: (folder) =>
@@ -52,7 +55,8 @@ export function unfinishedPath(path: string): string {
 /** Removes what writers that were killed left in a folder. Only for one who knows that none is at work. */
 export async function removeUnfinished(folder: string): Promise<void> {
   const names = (await readdir(folder).catch(ifMissing)) ?? [];
-  for (const name of names) if (UNFINISHED_NAME.test(name)) await rm(join(folder, name), { force: true });
+  for (const name of names)
+    if (UNFINISHED_NAME.test(name)) await rm(join(folder, name), { recursive: true, force: true });
 }
 
 /** Makes a rename outlast a power cut, on the systems that can. */
@@ -62,12 +66,23 @@ export async function syncFolder(folder: string): Promise<void> {
   await handle?.close();
 }
 
+export function syncFolderNow(folder: string): void {
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(folder, "r");
+    fsyncSync(descriptor);
+  } catch {
+    // Windows cannot.
+  }
+  if (descriptor !== undefined) closeSync(descriptor);
+}
+
 export function ifMissing(error: unknown): undefined {
   if (systemCode(error) !== "ENOENT") throw error;
 }
 
 async function replaceFile(path: string, bytes: Uint8Array, mode: number): Promise<void> {
-  await mkdir(dirname(path), { recursive: true });
+  await mkdir(dirname(path), PRIVATE_FOLDER);
   const unfinished = unfinishedPath(path);
   const file = await open(unfinished, "wx", mode);
   try {

@@ -7,6 +7,7 @@ const SETTINGS = "server-settings.json";
 export interface Folders {
   readonly dataDir?: string | undefined;
   readonly serverSettings?: string | undefined;
+  readonly ephemeral?: boolean | undefined;
 }
 
 /** The settings file that was named, else the data folder's if it has one. */
@@ -17,7 +18,7 @@ export function findSettings({ dataDir, serverSettings }: Folders): string | und
 }
 
 /** Where a file that the server writes is, or will be: in the data folder, else beside the settings. */
-export function findFile(name: string, { dataDir, serverSettings }: Folders): string | undefined {
+export function findFile(name: string, { dataDir, serverSettings, ephemeral }: Folders): string | undefined {
   const folders = [dataDir, serverSettings && dirname(serverSettings)].filter((folder) => folder !== undefined);
   const paths = folders.map((folder) => resolve(folder, name));
   const found = paths.filter((path) => existsSync(path));
@@ -27,5 +28,5 @@ export function findFile(name: string, { dataDir, serverSettings }: Folders): st
       `Both ${found.join(" and ")} exist. Merge them into one, and remove the other.`,
     );
   }
-  return found[0] ?? paths[0];
+  return found[0] ?? (ephemeral ? undefined : paths[0]);
 }

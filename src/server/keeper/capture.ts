@@ -73,7 +73,7 @@ export class Camera {
     const frame = encodeWorld({ ...world, simulation: { data: () => hollow } } as World);
     const hollowSave = encodeSave(rules, { ...game, simulation: hollow }, {});
     const [saveOrigin, seats] = decodeWholeFile("save", hollowSave, SAVE_RECORDS);
-    const plain = encodeState(game.simulation, rules.classes);
+    const plain = encodeState(game.simulation, rules.classes, { name: "" });
     const around = (state: Uint8Array): Snapshot => {
       const save = encodeWholeFile("save", [saveOrigin!, seats!, state, content]);
       return { origin, head, frame, save, content: NO_BYTES };

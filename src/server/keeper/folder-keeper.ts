@@ -1,19 +1,31 @@
+import { randomBytes } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { equalBytes } from "@noble/ciphers/utils.js";
 import type { Alarm } from "../../base/alarm.ts";
-import { messageOf } from "../../base/errors.ts";
+import { LockstrideError, messageOf } from "../../base/errors.ts";
+import { packContent } from "../../lockstep/content/list.ts";
 import type { Machine } from "../../lockstep/machine.ts";
 import { resumeMatch } from "../../lockstep/master/resuming.ts";
 import { patienceMsOf } from "../../lockstep/succession/seeker.ts";
 import { decodeWorld, encodeWorld } from "../../lockstep/world/snapshot.ts";
 import { ownContent } from "../../match/content.ts";
+import { decodeSave } from "../../match/files/save-file.ts";
+import { masterOf, notAllowed } from "../../match/orders.ts";
 import type { Charter } from "../../wire/messages.ts";
+import { Aside, describeAside } from "./aside.ts";
 import { Camera, markOf } from "./capture.ts";
-import { JOURNAL_FILE } from "./format.ts";
+import { type Choice, planReturn, saveOf } from "./choice.ts";
+import { setupFields } from "./fit.ts";
+import { encodeSnapshot, JOURNAL_FILE } from "./format.ts";
 import type { Keeper, KeeperOptions } from "./keeper.ts";
-import type { Plan } from "./recovery.ts";
-import { Autosaves, type ListedSave } from "./saves.ts";
+import { sentence } from "./recovery.ts";
+import { ReplacementWatch } from "./replacement.ts";
+import { Autosaves, listSaves } from "./saves.ts";
 import { Scribe, type Taken } from "./scribe.ts";
+import { writeWorldNote } from "./world-note.ts";
 
 /** Also how often the journal is flushed. */
 const REVIEW_EVERY_MS = 500;
@@ -23,8 +35,7 @@ type Job = "journal" | "autosave";
 
 interface Opened {
   readonly folder: string;
-  readonly saves: readonly ListedSave[];
-  readonly plan: Plan;
+  readonly plan: Choice;
   release(): void;
 }
 
@@ -36,9 +47,11 @@ export class FolderKeeper implements Keeper {
   private readonly log: KeeperOptions["log"];
   private readonly folder: string;
   private readonly release: () => void;
-  private readonly autosaves: Autosaves;
+  private readonly aside: Aside;
+  private readonly isDefault: boolean;
+  private autosaves: Autosaves;
   private readonly faults = new Map<Job, string>();
-  private plan: Plan;
+  private plan: Choice;
   private running: { machine: Machine; scribe: Scribe; reviews: Alarm } | undefined;
   private hasStarted = false;
   private autosavedAt = 0;
@@ -46,7 +59,7 @@ export class FolderKeeper implements Keeper {
   private writing: Promise<void> | undefined;
   private closing: Promise<void> | undefined;
 
-  constructor({ log, autosaveMs, autosaveSlots }: KeeperOptions, { folder, saves, plan, release }: Opened) {
+  constructor({ log, autosaveMs, autosaveSlots, isDefault = false }: KeeperOptions, { folder, plan, release }: Opened) {
     this.log = log;
     this.autosaveMs = autosaveMs;
     this.autosaveSlots = autosaveSlots;
@@ -54,7 +67,17 @@ export class FolderKeeper implements Keeper {
     this.plan = plan;
     this.release = release;
     this.save = plan.save;
-    this.autosaves = new Autosaves(folder, saves);
+    this.autosaves = new Autosaves(folder);
+    this.isDefault = isDefault;
+    this.aside = new Aside(folder, (number, path) => {
+      const message = `The former world is kept in ${path}. To go back to it, type /restore ${number}, or start with --restore ${number}.`;
+      log.warn(message, { event: "aside", number, path });
+    });
+    if (plan.replaced) this.aside.add(plan.replaced);
+  }
+
+  get latestAside(): number | undefined {
+    return this.aside.latest;
   }
 
   get fault(): string | undefined {
@@ -62,15 +85,22 @@ export class FolderKeeper implements Keeper {
   }
 
   attach(machine: Machine): void {
-    const { former, source, asidePath } = this.plan;
+    const { former, source } = this.plan;
     if (former) this.restoreContent(machine, former.rerun.world.context.content);
     const camera = new Camera(machine, source, this.save);
-    const scribe = new Scribe(machine, camera, join(this.folder, JOURNAL_FILE), asidePath, {
+    const scribe = new Scribe(machine, camera, join(this.folder, JOURNAL_FILE), {
       failed: (cause) => this.failed("journal", cause),
       wrote: () => this.healed("journal"),
-      setAside: (path) => this.log.warn(`The former journal is kept as ${path}.`),
+      replacing: () => this.makeWay(),
     });
-    machine.journal = scribe;
+    const replacement = new ReplacementWatch(machine.codec);
+    machine.journal = {
+      sealed: (turn, seatsChange) => {
+        const by = replacement.in(turn, machine.world!);
+        if (by) this.setAside(by);
+        scribe.sealed(turn, seatsChange);
+      },
+    };
     this.running = { machine, scribe, reviews: machine.alarm(() => this.review()) };
     this.running.reviews.ringIn(REVIEW_EVERY_MS);
   }
@@ -93,19 +123,95 @@ export class FolderKeeper implements Keeper {
       isDeserted: head.isLast || Date.now() - writtenAt > patienceMsOf(charter),
     });
     this.running!.scribe.writeNow(false);
+    this.requireJournal();
     return true;
   }
 
-  started(): void {
+  async started(): Promise<void> {
     const { machine, scribe } = this.running!;
     if (!scribe.hasBegun) scribe.writeNow(false);
+    this.requireJournal();
     this.hasStarted = true;
     this.autosavedAt = machine.now();
+    const fields = this.isDefault ? setupFields(machine.world!) : undefined;
+    await writeWorldNote(this.folder, { restored: this.plan.restored, setupFields: fields });
+  }
+
+  settleAside(): number | undefined {
+    try {
+      this.aside.settle();
+    } catch (cause) {
+      throw notAllowed(`Not before the last world is set aside in ${this.folder}: ${messageOf(cause)}`);
+    }
+    return this.aside.latest;
+  }
+
+  describeAside(): string {
+    return describeAside(this.folder);
+  }
+
+  async restore(number: number): Promise<void> {
+    const { machine } = this.running!;
+    const { rules } = machine;
+    const plan = await planReturn({ rules, folder: this.folder }, number);
+    const save = saveOf({ rules }, plan);
+    if (!save) throw notAllowed(`World ${number} was in its lobby, and has no game to restore.`);
+    const { game, content } = decodeSave(save, rules);
+    if (!equalBytes(packContent(content).hash, machine.content.hash)) {
+      throw notAllowed(`World ${number} has other content than this one. Start the server with --restore ${number}.`);
+    }
+    // Or an autosave of this world could land among those that return.
+    while (this.writing) await this.writing;
+    if (this.closing) throw notAllowed("The server is stopping.");
+    const master = masterOf(machine, "restore a world");
+    const hasOwnSaves = listSaves(this.folder).some(({ isShared }) => !isShared);
+    if (!machine.world!.simulation && hasOwnSaves) this.aside.add({ why: "saves that lay in the folder of a lobby" });
+    for (const { level, message } of plan.notes) this.log[level](message);
+    master.load(game);
+    if (machine.closedBy) throw machine.closedBy;
+    this.settleAside();
+    this.bringBackSaves(number);
   }
 
   close(): Promise<void> {
     this.closing ??= this.finish().finally(this.release);
     return this.closing;
+  }
+
+  private requireJournal(): void {
+    const fault = this.faults.get("journal");
+    if (fault) throw new LockstrideError("storage", `${sentence(fault)} The server does not start.`);
+  }
+
+  /** Keeps the game in play, which the coming turn ends. */
+  private setAside(by: string): void {
+    const { machine, scribe } = this.running!;
+    try {
+      const snapshot = scribe.take();
+      // A state that cannot be saved is still in the journal, as turns.
+      const journal = snapshot ? encodeSnapshot(snapshot) : readFileSync(join(this.folder, JOURNAL_FILE));
+      const why = `at tick ${machine.world!.simulation!.tick}, replaced by ${by}`;
+      if (!this.aside.add({ why, journal })) {
+        this.log.error(`The world ${why}, is lost: too many others wait for room on the disk.`);
+      }
+      this.aside.settle();
+    } catch (cause) {
+      scribe.fail(cause);
+    }
+  }
+
+  /** Comes before the journal is replaced. */
+  private makeWay(): void {
+    const { isReturning, restored } = this.plan;
+    this.aside.settle();
+    if (!isReturning) return;
+    this.bringBackSaves(restored!);
+    this.plan = { ...this.plan, isReturning: false };
+  }
+
+  private bringBackSaves(number: number): void {
+    this.aside.bringBackSaves(number);
+    this.autosaves = new Autosaves(this.folder);
   }
 
   /** As with a save, a world keeps the content that it began with. */
@@ -139,14 +245,22 @@ export class FolderKeeper implements Keeper {
     const { machine, scribe, reviews } = this.running;
     await this.writing;
     reviews.stop();
-    // Rules that threw have left half a turn in the state. The journal has the world as it was before.
-    if (this.hasStarted && machine.closedBy?.code !== "game-error") {
+    let last: Taken | undefined;
+    if (this.hasStarted && machine.runner.failedTurn) {
+      // The journal stays, since its last turn tells the next start to pause. The world is back at its last whole tick.
+      await this.autosave(scribe.take());
+    } else if (this.hasStarted) {
       // A turn that is sealed after the last snapshot would be played and lost.
       machine.role.stop();
-      await this.autosave(scribe.writeNow(true));
+      this.faults.clear();
+      last = scribe.writeNow(true);
+      await this.autosave(last);
     }
     machine.journal = undefined;
     await scribe.close();
+    if (!this.hasStarted || this.fault === undefined) return;
+    const outcome = this.faults.has("journal") ? await rescue(last?.save) : "The journal has the whole world.";
+    throw new LockstrideError("storage", `The stop could not save. ${sentence(this.fault)} ${outcome}`);
   }
 
   private isUnsaved(mark: string | undefined): boolean {
@@ -156,6 +270,7 @@ export class FolderKeeper implements Keeper {
   private async autosave(taken: Taken | undefined): Promise<void> {
     if (!taken || !this.isUnsaved(taken.mark)) return;
     try {
+      this.aside.settle();
       const number = await this.autosaves.write(taken.save, this.autosaveSlots);
       this.autosavedMark = taken.mark;
       this.healed("autosave");
@@ -167,17 +282,26 @@ export class FolderKeeper implements Keeper {
   }
 
   private failed(job: Job, cause: unknown): void {
-    const isNews = this.faults.size === 0 || (this.closing !== undefined && job === "journal");
+    const isNews = this.faults.size === 0 && !this.closing && this.hasStarted;
     const fault = `The ${job} cannot be written in ${this.folder}: ${messageOf(cause)}`;
     this.faults.set(job, fault);
-    const risk = this.closing
-      ? "The next start goes on from what was written before."
-      : "Play goes on, and the server keeps trying. Until it succeeds, a crash may lose what is played.";
-    if (isNews) this.log.error(`${fault.replace(/\.?$/, ".")} ${risk}`, { event: "disk-fault" });
+    const risk = "Play goes on, and the server keeps trying. Until it succeeds, a crash may lose what is played.";
+    if (isNews) this.log.error(`${sentence(fault)} ${risk}`, { event: "disk-fault" });
   }
 
   private healed(job: Job): void {
     if (!this.faults.delete(job) || this.faults.size > 0) return;
     this.log.info("The data folder is being written again.", { event: "disk-healed" });
   }
+}
+
+/** Tries another disk, and says what the operator can go on from. */
+async function rescue(save: Uint8Array | undefined): Promise<string> {
+  const loss = "The next start goes on from what was written before.";
+  if (!save?.length) return loss;
+  const path = join(tmpdir(), `lockstride-${randomBytes(6).toString("hex")}.save`);
+  return writeFile(path, save, { flag: "wx", mode: 0o600, flush: true }).then(
+    () => `${loss} To lose nothing, make room and start once with --start-server ${path}`,
+    () => loss,
+  );
 }

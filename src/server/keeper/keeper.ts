@@ -1,16 +1,14 @@
-import { mkdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { LockstrideError, messageOf } from "../../base/errors.ts";
 import { rulebookOf } from "../../game/rulebook.ts";
 import type { AnyGame } from "../../game/types.ts";
 import type { Machine } from "../../lockstep/machine.ts";
 import { toBytes } from "../../match/files/container.ts";
-import type { Match } from "../../match/match.ts";
 import { removeUnfinished } from "../../platform/node/storage.ts";
 import type { Charter } from "../../wire/messages.ts";
+import { requireWritable, unusable } from "../data-folder.ts";
+import { chooseWorld } from "./choice.ts";
 import { FolderKeeper } from "./folder-keeper.ts";
 import { lockFolder } from "./lock.ts";
-import { planStart } from "./recovery.ts";
 import { listSaves } from "./saves.ts";
 
 type LogMethod = (message: string, fields?: Record<string, string | number | boolean | undefined>) => void;
@@ -25,6 +23,10 @@ export interface KeeperOptions {
   readonly save?: Uint8Array | undefined;
   /** Sets the folder's world aside and begins another. */
   readonly fresh?: boolean | undefined;
+  /** The number of a world that was set aside. Like a save, it comes back once. */
+  readonly restore?: number | undefined;
+  /** It is a default folder, which the caller has locked. A world that an edited game cannot play gives way there. */
+  readonly isDefault?: boolean | undefined;
 }
 
 /** Keeps a dedicated server's world in its data folder. */
@@ -38,32 +40,39 @@ export interface Keeper {
   readonly fault: string | undefined;
   attach(machine: Machine): void;
   resume(machine: Machine, charter: Charter, choices?: { readonly batched: boolean }): boolean;
-  started(match: Match<AnyGame>): void;
-  /** Saves, and releases the folder. Call it just before `match.leave()`, and also when the start fails. */
+  /** Rejects if the world is not on the disk. */
+  started(): Promise<void>;
+  /** The number of the world that was last set aside since the start. */
+  readonly latestAside: number | undefined;
+  /** Throws unless every world that was replaced is on the disk. Returns `latestAside`. */
+  settleAside(): number | undefined;
+  describeAside(): string;
+  /** Replaces the game in play with a world that was set aside. */
+  restore(number: number): Promise<void>;
+  /**
+   * Saves, and releases the folder. Call it just before `match.leave()`, and also when the start fails. Rejects if
+   * something could not be saved.
+   */
   close(): Promise<void>;
 }
 
 /** Takes the folder's lock, and finds out what there is to go on from. */
 export async function openKeeper(options: KeeperOptions): Promise<Keeper> {
-  const { game, log, fresh = false } = options;
+  const { game, log, fresh = false, isDefault } = options;
   const save = options.save && toBytes("save", options.save);
   const rules = rulebookOf(game);
   const folder = resolve(options.dataDir);
   let release: (() => void) | undefined;
   try {
-    await mkdir(folder, { recursive: true });
-    release = await lockFolder(folder, (message) => log.warn(message));
-    const saves = await listSaves(folder);
-    const plan = await planStart({ rules, folder, saves, save, fresh });
+    requireWritable(folder);
+    release = isDefault ? () => {} : await lockFolder(folder, (message) => log.warn(message));
+    const request = { rules, folder, saves: listSaves(folder), save, fresh, mayStartOver: isDefault };
+    const plan = await chooseWorld(request, options.restore);
     for (const { level, message } of plan.notes) log[level](message);
     for (const name of ["", "saves", "replays", "aside"]) await removeUnfinished(join(folder, name)).catch(() => {});
-    return new FolderKeeper(options, { folder, saves, plan, release });
+    return new FolderKeeper(options, { folder, plan, release });
   } catch (cause) {
     release?.();
-    if (cause instanceof LockstrideError) throw cause;
-    const fix = "Check that it is a folder that this user may read and write.";
-    throw new LockstrideError("storage", `Cannot use the data folder ${folder} (${messageOf(cause)}). ${fix}`, {
-      cause,
-    });
+    throw unusable(folder, cause);
   }
 }

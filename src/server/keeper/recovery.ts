@@ -11,11 +11,13 @@ import { reading } from "../../match/files/container.ts";
 import { decodeOrigin, type Origin } from "../../match/files/origin.ts";
 import { decodeSave } from "../../match/files/save-file.ts";
 import { ifMissing } from "../../platform/node/storage.ts";
+import type { Replaced } from "./aside.ts";
+import { carryOver } from "./carry-over.ts";
 import { decodeJournal, type Head, JOURNAL_FILE, type JournalContents } from "./format.ts";
 import { type Outcome, rerunJournal } from "./rerun.ts";
 import { holds, type ListedSave } from "./saves.ts";
 
-const FRESH_HINT = "or start with --fresh, which sets this world aside and begins another";
+const FRESH_HINT = ", or start with --fresh, which sets this world aside and begins another";
 
 export interface Request {
   readonly rules: Rulebook;
@@ -23,6 +25,10 @@ export interface Request {
   readonly saves: readonly ListedSave[];
   readonly save: Uint8Array | undefined;
   readonly fresh: boolean;
+  /** A world that an edited game cannot play gives way to a new one, instead of stopping the start. */
+  readonly mayStartOver?: boolean | undefined;
+  /** The folder is that of a world which was set aside. */
+  readonly isAside?: boolean;
 }
 
 export interface Plan {
@@ -30,15 +36,18 @@ export interface Plan {
   readonly save?: Uint8Array | undefined;
   readonly source: Head["source"];
   readonly former?: Outcome & { readonly journal: JournalContents; readonly writtenAt: number };
-  /** Where the present journal is to be kept, since the new one will not hold all of it. */
-  readonly asidePath?: string | undefined;
+  /** What is to be set aside, since the new journal will not hold all of it. */
+  readonly replaced?: Replaced | undefined;
+  /** It is not the folder's world that goes on. */
+  readonly isNew?: boolean;
+  readonly isMigrated?: boolean;
   readonly notes: readonly { readonly level: "info" | "warn" | "error"; readonly message: string }[];
 }
 
 interface Found extends Request {
   readonly path: string;
   readonly writtenAt: number;
-  readonly asidePath: string;
+  readonly hasJournal: boolean;
   readonly source: Head["source"];
 }
 
@@ -47,12 +56,10 @@ export async function planStart(request: Request): Promise<Plan> {
   const path = join(folder, JOURNAL_FILE);
   const source = await sourceOf(request);
   const file = await stat(path).catch(ifMissing);
-  if (!file) return { save, source, notes: [] };
-  // Named after the file itself, so that a start which is killed and repeated keeps it once.
-  const asidePath = join(folder, "aside", `${file.mtime.toISOString().replaceAll(":", "-")}-${file.size}.journal`);
-  const found = { ...request, path, source, asidePath, writtenAt: file.mtimeMs };
-  const anew = (message: string): Plan => ({ save, source, asidePath, notes: [{ level: "warn", message }] });
-  if (request.fresh) return anew("Beginning a new world, as asked.");
+  const found = { ...request, path, source, hasJournal: file !== undefined, writtenAt: file?.mtimeMs ?? 0 };
+  if (!file && request.saves.length === 0 && !request.isAside) return { save, source, isNew: true, notes: [] };
+  if (request.fresh) return newWorld(found, "--fresh");
+  if (!file) return save ? newWorld(found, "the given save") : afterLoss(found, undefined);
 
   const bytes = await readFile(path);
   let journal: JournalContents;
@@ -65,10 +72,22 @@ export async function planStart(request: Request): Promise<Plan> {
     throw refusal(found, error, "Give this server another data folder");
   }
   const known = journal.head.source;
-  if (source && !(await isSource(request, source, known))) return anew("Beginning a new world from the given save.");
+  if (source && !(await isSource(request, source, known))) return newWorld(found, "the given save");
   const plan = await goOn({ ...found, source: known }, journal, origin);
   const message = "The world has already begun from the given save, and goes on. To begin again, add --fresh.";
   return source ? { ...plan, notes: [{ level: "info", message }, ...plan.notes] } : plan;
+}
+
+/** Sets the folder's world aside. `misfit` is why it cannot go on. */
+export function newWorld(
+  { save, source, hasJournal }: Pick<Found, "save" | "source" | "hasJournal">,
+  by: "--fresh" | "the given save" | "an edited game" | "a new world",
+  misfit?: string,
+): Plan {
+  const how = misfit ? `. The last one cannot go on: ${misfit}` : by === "--fresh" ? ", as asked" : ` from ${by}`;
+  const replaced: Replaced = { why: `replaced by ${by}`, journal: hasJournal ? "file" : undefined };
+  const message = sentence(`Beginning a new world${how}`);
+  return { save, source, replaced, isNew: true, notes: [{ level: "warn", message }] };
 }
 
 async function sourceOf({ save, saves }: Request): Promise<Head["source"]> {
@@ -87,13 +106,13 @@ async function isSource({ save, saves }: Request, given: Head["source"], known: 
 async function goOn(found: Found, journal: JournalContents, origin: Origin): Promise<Plan> {
   const { rules, source, path, writtenAt } = found;
   const change = changeSince(origin, rules);
-  if (change) return fromSave(found, journal, change);
+  if (change) return underNewRules(found, journal, origin, change);
   let outcome: Outcome;
   try {
     outcome = rerunJournal(rules, journal);
   } catch (error) {
     const cause = "the rules were edited under the same version, or something else changed the state";
-    return fromSave(found, journal, `${messageOf(error).replace(/\.$/, "")}; perhaps ${cause}`);
+    return underNewRules(found, journal, origin, `${messageOf(error).replace(/\.$/, "")}; perhaps ${cause}`);
   }
   const { rerun, failure, remedy } = outcome;
   if (remedy === "a fix") throw refusal(found, failure, "That would happen again after every start. Fix the game");
@@ -107,14 +126,27 @@ async function goOn(found: Found, journal: JournalContents, origin: Origin): Pro
     notes.push({ level: "error", message: `${path} is damaged: ${journal.damage}. The turns from there on are lost.` });
   }
   if (failure) {
-    const next = remedy === "a pause" ? " It would fail again, so it is paused: fix it, or /load an earlier save." : "";
-    notes.push({ level: "error", message: `The journal's last turn is left out. ${sentence(failure)}${next}` });
+    const next =
+      remedy === "a pause"
+        ? " It would fail again, so it is paused: fix it, /load an earlier save, or start with --fresh."
+        : "";
+    const isLastAlone = (journal.turns.at(-1)?.tick ?? 0) <= (simulation?.tick ?? 0) + 1;
+    const leftOut = isLastAlone ? "last turn is" : `turns after tick ${simulation?.tick ?? 0} are`;
+    notes.push({ level: "error", message: `The journal's ${leftOut} left out. ${sentence(failure)}${next}` });
   }
+  // As after a disk that had room for a save, but not for the journal.
+  const ahead = journal.head.isLast || failure ? undefined : await newestSave(found, writtenAt);
+  const isBehind = ahead !== undefined && ahead.tick > (simulation?.tick ?? 0);
+  if (isBehind) {
+    const message = `The journal ends before ${ahead.name}, at tick ${ahead.tick}. /load ${ahead.number} goes on from there.`;
+    notes.push({ level: "warn", message });
+  }
+  const why = journal.damage ? "its journal is damaged" : "its journal ends before its newest save";
   return {
     save: loadedTurn === 0 && journal.save.length > 0 ? journal.save : undefined,
     source,
     former: { ...outcome, journal, writtenAt },
-    asidePath: journal.damage ? found.asidePath : undefined,
+    replaced: journal.damage || isBehind ? { why, journal: "file" } : undefined,
     notes,
   };
 }
@@ -126,66 +158,92 @@ function changeSince({ version, scenario }: Origin, rules: Rulebook): string | u
   return labels.length > 0 ? `the game has changed in ${cleanText(labels.join(", "))}` : undefined;
 }
 
-/** Goes on without the journal's turns: from its snapshot, or from a save that was made during them. */
-async function fromSave(found: Found, { head, turns, save: own }: JournalContents, why: string): Promise<Plan> {
-  const { rules, source, asidePath, saves } = found;
-  const notRun = `The journal is not run, since ${why}.`;
-  if (own.length === 0) {
-    return {
-      source,
-      asidePath,
-      notes: [{ level: "warn", message: `${notRun} Its snapshot is of a lobby, so a new world begins.` }],
-    };
-  }
-  let best: { save: Uint8Array; tick: number; name: string };
+/** Goes on as a new match: with the journal's commands if these rules can run them, else from before them. */
+async function underNewRules(found: Found, journal: JournalContents, origin: Origin, why: string): Promise<Plan> {
+  const { rules, source, saves } = found;
+  const { head, turns, save: own } = journal;
+  const isMigrated = origin.version !== rules.version;
+  const replaced: Replaced = { why: `as version ${origin.version} left it, before the rules changed`, journal: "file" };
+  const from = (save: Uint8Array, outcome: string): Plan => {
+    const message = `The journal was written under other rules: ${why}. ${outcome}`;
+    return { save, source, replaced, isMigrated, notes: [{ level: "warn", message }] };
+  };
+  let best: { save: Uint8Array; tick: number; name: string } | undefined;
   try {
-    best = { save: own, tick: decodeSave(own, rules).game.simulation.tick, name: "its snapshot" };
+    if (own.length > 0) best = { save: own, tick: decodeSave(own, rules).game.simulation.tick, name: "its snapshot" };
   } catch (error) {
+    // A migrate that fails is about to be mended, and needs the world for that.
+    const isMigrating = isMigrated && rules.migrate !== undefined;
+    if (found.mayStartOver && !isMigrating) return newWorld(found, "an edited game", messageOf(error));
     throw refusal(found, error, "Start the build that wrote it");
   }
+  const carried = turns.length > 0 ? carryOver(rules, journal, origin.scenario) : undefined;
+  if (carried) {
+    const { save, tick, commands, leftOut } = carried;
+    const loss = leftOut > 0 ? `, of which ${leftOut} were refused or no longer fit` : "";
+    const rerun = `The turns since its snapshot were run under the new rules, with ${commands} of the players' commands`;
+    return from(save, `${rerun}${loss}. The world goes on at tick ${tick}.`);
+  }
+  if (!best) return newWorld(found, "an edited game", `its snapshot is of a lobby, and ${why}`);
   const lastTick = turns.at(-1)?.tick ?? best.tick;
   for (const listed of saves.filter(({ writtenAt }) => writtenAt >= head.takenAt)) {
     const later = await readSave(listed, rules);
     if (later && later.tick > best.tick && later.tick <= lastTick) best = later;
   }
-  const commands = turns.reduce((sum, { tick, commandCount }) => sum + (tick > best.tick ? commandCount : 0), 0);
-  const ticks = lastTick - best.tick;
+  const { save, name, tick: reached } = best;
+  const commands = turns.reduce((sum, { tick, commandCount }) => sum + (tick > reached ? commandCount : 0), 0);
+  const ticks = lastTick - reached;
   const loss =
     ticks > 0
-      ? `Lost: ${ticks} ticks (${(ticks / rules.tickRate).toFixed(1)} s), with ${commands} of the players' commands.`
+      ? `The new rules cannot run the ${ticks} ticks after it, with ${commands} of the players' commands.`
       : "No tick is lost.";
-  const message = `${notRun} The world goes on from ${best.name}, at tick ${best.tick}. ${loss}`;
-  return { save: best.save, source, asidePath, notes: [{ level: "warn", message }] };
+  return from(save, `The world goes on from ${name}, at tick ${reached}. ${loss}`);
 }
 
-/** Not even the snapshot can be read. */
-async function afterLoss(found: Found, error: LockstrideError): Promise<Plan> {
-  const { rules, path, source, asidePath } = found;
-  for (const listed of found.saves) {
-    const newest = await readSave(listed, rules);
-    if (!newest) continue;
-    const since = new Date(listed.writtenAt).toISOString();
-    const message = `${path} cannot be read. ${error.message} The world goes on from ${newest.name}, at tick ${newest.tick}. Lost: all play since ${since}.`;
-    return { save: newest.save, source, asidePath, notes: [{ level: "error", message }] };
+/** The journal is missing, or not even its snapshot can be read. */
+async function afterLoss(found: Found, error: LockstrideError | undefined): Promise<Plan> {
+  const { path, source } = found;
+  const newest = await newestSave(found);
+  if (!newest && (error || found.isAside)) {
+    throw refusal(found, error ?? "It is missing", "There is no save to go on from. Restore the file from a backup");
   }
-  throw refusal(found, error, "There is no save to go on from. Restore the file from a backup");
+  if (!newest) return newWorld(found, "a new world", `${path} is missing, and no save fits this game`);
+  const cause = error ? `cannot be read. ${error.message}` : "is missing.";
+  const since = new Date(newest.writtenAt).toISOString();
+  const message = `${path} ${cause} The world goes on from ${newest.name}, at tick ${newest.tick}. Lost: all play since ${since}.`;
+  const replaced: Replaced = { why: `its journal is ${error ? "damaged" : "missing"}`, journal: error && "file" };
+  return { save: newest.save, source, replaced, notes: [{ level: "error", message }] };
 }
 
-async function readSave({ path, number }: ListedSave, rules: Rulebook) {
+interface ReadSave extends ListedSave {
+  readonly save: Uint8Array;
+  readonly tick: number;
+  readonly name: string;
+}
+
+async function newestSave({ saves, rules }: Found, after = -Infinity): Promise<ReadSave | undefined> {
+  for (const listed of saves.filter(({ writtenAt }) => writtenAt > after)) {
+    const read = await readSave(listed, rules);
+    if (read) return read;
+  }
+  return undefined;
+}
+
+async function readSave(listed: ListedSave, rules: Rulebook): Promise<ReadSave | undefined> {
   try {
-    const save = new Uint8Array(await readFile(path));
-    return { save, tick: decodeSave(save, rules).game.simulation.tick, name: `save ${number}` };
+    const save = new Uint8Array(await readFile(listed.path));
+    return { ...listed, save, tick: decodeSave(save, rules).game.simulation.tick, name: `save ${listed.number}` };
   } catch {
     return undefined;
   }
 }
 
-function sentence(error: unknown): string {
+export function sentence(error: unknown): string {
   return messageOf(error).replace(/\.?$/, ".");
 }
 
-function refusal({ path }: Found, cause: unknown, fix: string): LockstrideError {
+function refusal({ path, isAside }: Found, cause: unknown, fix: string): LockstrideError {
   const code = cause instanceof LockstrideError ? cause.code : "bad-file";
-  const message = `The server cannot go on from ${path}, and has changed nothing. ${sentence(cause)} ${fix}, ${FRESH_HINT}.`;
+  const message = `The server cannot go on from ${path}, and has changed nothing. ${sentence(cause)} ${fix}${isAside ? "" : FRESH_HINT}.`;
   return new LockstrideError(code, message, { cause });
 }

@@ -1,4 +1,5 @@
-import { readdir, readFile, stat } from "node:fs/promises";
+import { readdirSync, statSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Storage } from "../../base/platform.ts";
 import { saveFileName } from "../../match/files/save-slots.ts";
@@ -6,7 +7,7 @@ import { fileStorage } from "../../platform/node/storage.ts";
 import { MAX_SAVE_NUMBER } from "../../wire/limits.ts";
 import { requireRoom } from "./journal-file.ts";
 
-const FIRST_AUTOSAVE = 901;
+export const FIRST_AUTOSAVE = 901;
 const MOST_SLOTS = MAX_SAVE_NUMBER - FIRST_AUTOSAVE + 1;
 
 export interface ListedSave {
@@ -14,17 +15,26 @@ export interface ListedSave {
   readonly path: string;
   readonly writtenAt: number;
   readonly size: number;
+  /** It has a second name, as those have that were set aside. */
+  readonly isShared: boolean;
 }
 
 /** The folder's numbered saves, the newest first. */
-export async function listSaves(folder: string): Promise<ListedSave[]> {
+export function listSaves(folder: string): ListedSave[] {
   const saves: ListedSave[] = [];
-  for (const name of await readdir(join(folder, "saves")).catch(() => [])) {
+  if (!statSync(join(folder, "saves"), { throwIfNoEntry: false })?.isDirectory()) return saves;
+  for (const name of readdirSync(join(folder, "saves"))) {
     if (!/^(0|[1-9]\d{0,2})\.save$/.test(name)) continue;
     const path = join(folder, "saves", name);
-    const file = await stat(path).catch(() => undefined);
+    const file = statSync(path, { throwIfNoEntry: false });
     if (file?.isFile())
-      saves.push({ number: Number.parseInt(name, 10), path, writtenAt: file.mtimeMs, size: file.size });
+      saves.push({
+        number: Number.parseInt(name, 10),
+        path,
+        writtenAt: file.mtimeMs,
+        size: file.size,
+        isShared: file.nlink > 1,
+      });
   }
   return saves.sort((a, b) => b.writtenAt - a.writtenAt || b.number - a.number);
 }
@@ -39,12 +49,11 @@ export class Autosaves {
   /** Kept here once read, so that a clock which is set back cannot spoil the rotation. */
   private oldestFirst: number[];
 
-  constructor(
-    private readonly folder: string,
-    found: readonly ListedSave[],
-  ) {
+  constructor(private readonly folder: string) {
     this.storage = fileStorage(folder);
-    this.oldestFirst = found.map(({ number }) => number).reverse();
+    this.oldestFirst = listSaves(folder)
+      .map(({ number }) => number)
+      .reverse();
   }
 
   /** Resolves to the save's number. */

@@ -1,9 +1,6 @@
-import { copyFileSync, existsSync, linkSync, mkdirSync, renameSync, rmSync } from "node:fs";
-import { dirname } from "node:path";
 import type { Journal } from "../../lockstep/house/records.ts";
 import type { Machine } from "../../lockstep/machine.ts";
 import { Master } from "../../lockstep/master/master.ts";
-import { unfinishedPath } from "../../platform/node/storage.ts";
 import type { Camera, Capture } from "./capture.ts";
 import { encodeJournalTurn, encodeSnapshot, type Snapshot } from "./format.ts";
 import { JournalFile } from "./journal-file.ts";
@@ -23,7 +20,8 @@ export interface ScribeEvents {
   failed(cause: unknown): void;
   /** The journal is whole again. */
   wrote(): void;
-  setAside(path: string): void;
+  /** The file is about to be replaced. Throws to prevent that. */
+  replacing(): void;
 }
 
 /** A snapshot that has been taken, and the mark of the game in it. */
@@ -40,8 +38,7 @@ export class Scribe implements Journal {
   constructor(
     private readonly machine: Machine,
     private readonly camera: Camera,
-    private readonly path: string,
-    private asidePath: string | undefined,
+    path: string,
     private readonly events: ScribeEvents,
   ) {
     this.file = new JournalFile(path, (cause) => this.fail(cause));
@@ -90,13 +87,23 @@ export class Scribe implements Journal {
     try {
       const capture = this.capture(isLast);
       taken = { ...capture.finishNow(), mark: capture.mark };
-      this.keepOldAside();
+      this.events.replacing();
       this.file.replaceNow(encodeSnapshot(taken));
       this.succeed();
     } catch (cause) {
       this.fail(cause);
     }
     return taken;
+  }
+
+  /** A snapshot for elsewhere than the journal, unless the state cannot be saved. */
+  take(): Taken | undefined {
+    try {
+      const capture = this.camera.capture(true);
+      return { ...capture.finishNow(), mark: capture.mark };
+    } catch {
+      return undefined;
+    }
   }
 
   /** Like `writeNow`, while play goes on. One at a time. */
@@ -107,7 +114,7 @@ export class Scribe implements Journal {
       const capture = this.capture(false);
       const coming = capture.finish().then((snapshot) => {
         taken = { ...snapshot, mark: capture.mark };
-        this.keepOldAside();
+        this.events.replacing();
         const startedAt = machine.now();
         const bytes = encodeSnapshot(snapshot);
         // Twice, since the save inside it has just been hashed too.
@@ -136,37 +143,14 @@ export class Scribe implements Journal {
     return capture;
   }
 
-  /** A second name and not a move, so that the folder has a journal at every moment. */
-  private keepOldAside(): void {
-    const { path, asidePath } = this;
-    if (asidePath === undefined) return;
-    mkdirSync(dirname(asidePath), { recursive: true });
-    if (existsSync(path) && !existsSync(asidePath)) linkOrCopy(path, asidePath);
-    this.asidePath = undefined;
-    this.events.setAside(asidePath);
-  }
-
   private succeed(): void {
     this.hasFailed = false;
     this.events.wrote();
   }
 
-  private fail(cause: unknown): void {
+  /** Has the file written anew soon. */
+  fail(cause: unknown): void {
     this.hasFailed = true;
     this.events.failed(cause);
-  }
-}
-
-function linkOrCopy(from: string, to: string): void {
-  try {
-    linkSync(from, to);
-  } catch {
-    const draft = unfinishedPath(to);
-    try {
-      copyFileSync(from, draft);
-      renameSync(draft, to);
-    } finally {
-      rmSync(draft, { force: true });
-    }
   }
 }

@@ -82,7 +82,7 @@ export class Stage extends Network {
     const { server } = stage;
     const host = family === "IPv6" ? `2001:db8::${server.number}` : server.host;
     stage.url = `http://${family === "IPv6" ? `[${host}]` : host}:${COORDINATOR_PORT}`;
-    const command = [join(FULL, "node_modules/lockstride/dist/cli.js"), "coordinator"];
+    const command = [join(FULL, "node_modules/lockstride/dist/cli.js"), "coordinator", "--ephemeral"];
     const flags = ["--port", `${COORDINATOR_PORT}`, "--bind", host, "--login", "optional", ...flagsFor(stage)];
     stage.coordinator = server.spawn(process.execPath, [...command, ...flags], {
       cwd: FULL,

@@ -66,16 +66,18 @@ describe("a full disk", () => {
     expect([...notesOf(a, 0), ...a.heard.rejected.map(({ args }) => args.n)]).toEqual(range(30));
   });
 
-  test("lets a server stop, and start from what it has", async () => {
+  test("fails a stop, which saves elsewhere, and stops a start", async () => {
     const { disk, site } = await filled();
-    await site.stop();
-    const before = readFileSync(site.journal);
-    expect((await site.start()).tick).toBe(decodeJournal(before).turns.at(-1).tick);
-    await site.play(3000);
-    expect(readFileSync(site.journal)).toEqual(before);
+    const { message } = await site.keeper.close().catch((error) => error);
+    const rescued = /could not save.*ENOSPC.*--start-server (\S+)$/.exec(message)[1];
+    const save = readFileSync(rescued);
+    rmSync(rescued);
+    await site.network.run(site.server.leave());
+    const before = site.files();
+    await expect(site.start()).rejects.toThrow(/ENOSPC/);
+    expect(site.files()).toEqual(before);
     disk.free();
-    await site.play(3000);
-    expect(site.keeper.fault).toBeUndefined();
+    expect(notesOf(await site.start({ save }), 0)).toEqual(range(30));
   });
 });
 

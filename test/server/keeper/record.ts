@@ -19,7 +19,7 @@ const options = { dedicated: true, seed: 1, options: { ground: 100 }, content: {
 const server = await network.run(
   hostMatch(game, options, network.machine("server"), { attach: (machine) => keeper.attach(machine) }),
 );
-keeper.started(server);
+await keeper.started();
 const ada = await network.run(join(game, `server:${server.port}`, { name: "Ada", platform: network.machine("Ada") }));
 ada.send("note", { n: 7 });
 while (server.tick < 40) await network.advance(10);

@@ -132,12 +132,13 @@ describe("after a crash", () => {
     await site.stop();
     await site.start({ save, lobby: true });
     const a = await site.enter("a");
+    await site.enter("b");
     a.ready();
     await site.advance(300);
     await site.kill();
     await site.start({ lobby: true });
-    expect(site.server).toMatchObject({ status: "lobby", players: [{ name: "a", ready: true }] });
-    site.server.start();
+    expect(site.server).toMatchObject({ status: "lobby", players: [{ name: "a", ready: true }, { ready: false }] });
+    await site.network.run(site.server.console("/start"));
     expect(site.server.tick).toBeGreaterThanOrEqual(20);
   });
 

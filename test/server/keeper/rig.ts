@@ -5,6 +5,7 @@ import { onTestFinished } from "vitest";
 import { hostMatch } from "../../../src/match/host.ts";
 import { LiveMatch } from "../../../src/match/live-match.ts";
 import { openKeeper } from "../../../src/server/keeper/keeper.ts";
+import { worldCommands } from "../../../src/server/world-commands.ts";
 import { emptyFolder } from "../../cli/processes.ts";
 import { Table } from "../../match/harness.ts";
 
@@ -33,7 +34,17 @@ export class Site extends Table {
     return LiveMatch.machineOf(this.server).epoch.number;
   }
 
-  async start({ game = this.game, save, fresh, autosaveMs = 0, autosaveSlots = 3, house, ...options } = {}) {
+  async start({
+    game = this.game,
+    save,
+    fresh,
+    restore,
+    isDefault,
+    autosaveMs = 0,
+    autosaveSlots = 3,
+    house,
+    ...options
+  } = {}) {
     this.log = memoryLog();
     const keeper = await openKeeper({
       game,
@@ -43,13 +54,16 @@ export class Site extends Table {
       autosaveSlots,
       save,
       fresh,
+      restore,
+      isDefault,
     });
-    onTestFinished(() => keeper.close());
+    onTestFinished(() => keeper.close().catch(() => {}));
     const wiring = { house, attach: keeper.attach.bind(keeper), resume: keeper.resume.bind(keeper) };
     const hosting = { dedicated: true, identity: "secret of the server", seed: 1, save: keeper.save, ...options };
     this.keeper = keeper;
     this.server = await this.network.run(hostMatch(game, hosting, this.machine("server"), wiring));
-    keeper.started(this.server);
+    await keeper.started();
+    LiveMatch.consoleOf(this.server).add(worldCommands(keeper));
     return Object.assign(this.server, { machineName: "server" });
   }
 
@@ -63,12 +77,21 @@ export class Site extends Table {
     const copy = emptyFolder();
     cpSync(this.folder, copy, { recursive: true, preserveTimestamps: true, filter: (path) => !path.endsWith(".lock") });
     this.folder = copy;
+    // A killed server saves nothing.
+    this.keeper.hasStarted = false;
     await this.keeper.close();
   }
 
   async stop() {
     await this.keeper.close();
     await this.network.run(this.server.leave());
+  }
+
+  /** Types a console line, and waits for the disk as well as for virtual time. */
+  async type(line) {
+    const reply = await this.server.console(line);
+    await this.play(200);
+    return reply;
   }
 
   /** Moves time, and lets the disk keep up with it. */
@@ -89,7 +112,7 @@ export class Site extends Table {
   }
 
   aside() {
-    const names = Object.keys(this.files()).filter((name) => name.startsWith("aside"));
+    const names = Object.keys(this.files()).filter((name) => /^aside.*journal$/.test(name));
     return names.map((name) => readFileSync(join(this.folder, name)));
   }
 }

@@ -1,0 +1,84 @@
+// Whether an edited game can still play a world that an earlier build began.
+
+import { messageOf } from "../../base/errors.ts";
+import { cleanText } from "../../base/text.ts";
+import { isRecord } from "../../game/field-spec.ts";
+import type { Rulebook } from "../../game/rulebook.ts";
+import { DEAF } from "../../lockstep/world/checkpoint.ts";
+import { newGame } from "../../lockstep/world/loading.ts";
+import type { SavedGame } from "../../lockstep/world/snapshot.ts";
+import { type Content, World } from "../../lockstep/world/world.ts";
+import { decodeSave } from "../../match/files/save-file.ts";
+import { CommandCodec } from "../../wire/commands.ts";
+import { worldOf } from "./carry-over.ts";
+
+const MOST_FIELDS = 500;
+const MOST_DEPTH = 4;
+const TRIAL_TICKS = 3;
+const NO_COMMANDS = new Uint8Array();
+
+/** The paths of the fields that `setup` makes for a world like this one. Nothing if it throws. */
+export function setupFields(world: World): string[] | undefined {
+  try {
+    return fieldsOf(newGame(unobserved(world), "0").simulation.state);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Why the game cannot play this save, though it could play a new world. `known` is what `setup` made before. */
+export function misfitOf(rules: Rulebook, save: Uint8Array, known: readonly string[] | undefined): string | undefined {
+  const { game, content } = decodeSave(save, rules);
+  const world = playing(rules, game, content);
+  const isAdded = (path: string): boolean => known !== undefined && !known.includes(path);
+  const lacking = setupFields(world)?.filter((path) => isAdded(path) && !has(game.simulation.state, path)) ?? [];
+  // A second time, since setup may draw its keys from Math.random.
+  const added = lacking.length > 0 && setupFields(world)?.find((path) => lacking.includes(path));
+  if (added) return `setup makes state.${cleanText(added)}, which that world lacks`;
+  const failure = trial(() => world);
+  if (failure === undefined) return undefined;
+  return trial(() => playing(rules, newGame(world, "0"), content)) === undefined ? failure : undefined;
+}
+
+function playing(rules: Rulebook, game: SavedGame, content: Content): World {
+  return worldOf(game, { rules, content, codec: new CommandCodec(rules), observer: DEAF });
+}
+
+function unobserved({ context, controls, roster }: World): World {
+  return Object.assign(new World({ ...context, observer: DEAF }, controls), { roster });
+}
+
+/** What goes wrong in a world's next ticks. */
+function trial(make: () => World): string | undefined {
+  try {
+    const world = make();
+    for (let tick = 0; tick < TRIAL_TICKS; tick++) world.apply(NO_COMMANDS);
+    return undefined;
+  } catch (error) {
+    return `the game throws on it (${messageOf(error)})`;
+  }
+}
+
+/** The shallowest first. Keys that are data, such as numbers and coordinates, are left out. */
+function fieldsOf(state: unknown): string[] {
+  const found: { path: string[]; value: unknown }[] = [{ path: [], value: state }];
+  for (const { path, value } of found) {
+    if (!isRecord(value) || ArrayBuffer.isView(value) || path.length === MOST_DEPTH) continue;
+    for (const [key, inner] of Object.entries(value)) {
+      const isField = /^[a-z_$][\w$]*$/i.test(key) && inner !== undefined;
+      if (isField && found.length <= MOST_FIELDS) found.push({ path: [...path, key], value: inner });
+    }
+  }
+  return found.slice(1).map(({ path }) => path.join("."));
+}
+
+/** A field whose parent has become something else in play, such as null, counts as there. */
+function has(state: unknown, path: string): boolean {
+  let value = state;
+  for (const key of path.split(".")) {
+    if (!isRecord(value)) return true;
+    if (!(key in value)) return false;
+    value = value[key];
+  }
+  return true;
+}
