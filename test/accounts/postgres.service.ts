@@ -147,6 +147,21 @@ describe("lockstride move-accounts", () => {
     expect([await outcome(rig.signIn("bø")), await outcome(rig.signUp("G0ne"))]).toEqual(["ok", "name-taken"]);
   });
 
+  test("keeps each id, and a coordinator that still runs on the file confirms no change that would stay behind", async () => {
+    const dataDir = emptyFolder();
+    const running = await accountsService({ dataDir });
+    const [ada, bo] = [await running.signUp("Ada"), await running.signUp("Bo")];
+    const database = await postgres.newDatabase();
+    await moveAccounts(dataDir, database);
+    const changes = [running.signUp("Cy"), running.signIn("Ada"), ada.requestFriend("Bo"), bo.signOut()];
+    expect(await Promise.all(changes.map(outcome))).toEqual(Array(4).fill("unreachable"));
+    expect(running.logs.join()).toContain("moved to PostgreSQL");
+    const holder = await running.accounts.holderOf(ada.token);
+    expect(await (await accountsService({ database })).accounts.holderOf(ada.token)).toEqual(holder);
+    await running.close();
+    expect(await outcome((await accountsService({ dataDir })).signUp("Cy"))).toBe("ok");
+  });
+
   test("a failure in the last table leaves nothing behind", async () => {
     const { dataDir } = await inSqlite();
     const database = await postgres.newDatabase();

@@ -2,6 +2,7 @@ import { LockstrideError, messageOf } from "../../base/errors.ts";
 import { systemCode } from "../../platform/node/failures.ts";
 import { HttpError } from "../http.ts";
 import type { AccountsParts } from "./contract.ts";
+import { allowChanges } from "./moved.ts";
 import { migrate, type Sql } from "./schema.ts";
 
 const QUERY_TIMEOUT_MS = 2000;
@@ -23,7 +24,9 @@ export class Database {
   static async open({ database: url, dataDir, log }: AccountsParts): Promise<Database> {
     if (url === undefined) {
       const { openSqlite, sqlitePathIn } = await import("./sqlite.ts");
-      return new Database(await openSqlite(dataDir === undefined ? undefined : sqlitePathIn(dataDir)), log);
+      const file = await openSqlite(dataDir === undefined ? undefined : sqlitePathIn(dataDir));
+      await allowChanges(file);
+      return new Database(file, log);
     }
     const { connectPostgres, isLastingFault, LONG_QUERY_MS } = await import("./postgres.ts");
     const prepare = untilItWorks(async () => {

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { sql } from "kysely";
 import { LockstrideError, messageOf } from "../../base/errors.ts";
 import { unusable } from "./database.ts";
+import { refuseChanges } from "./moved.ts";
 import { connectPostgres, LONG_QUERY_MS } from "./postgres.ts";
 import { migrate, type Sql, TABLE_NAMES, type Tables } from "./schema.ts";
 import { openSqlite, sqlitePathIn } from "./sqlite.ts";
@@ -19,7 +20,10 @@ export async function moveAccounts(dataDir: string, url: string): Promise<Map<st
   const source = await openSqlite(path);
   try {
     await migrate(target).catch((error) => Promise.reject(unusable(error)));
-    return await source.transaction().execute((from) => target.transaction().execute((to) => copyAll(from, to)));
+    return await source.transaction().execute(async (from) => {
+      await refuseChanges(from);
+      return target.transaction().execute((to) => copyAll(from, to));
+    });
   } catch (error) {
     if (error instanceof LockstrideError) throw error;
     throw new LockstrideError("storage", `The move failed (${messageOf(error)}). ${path} still holds every account.`);
