@@ -4,7 +4,7 @@ import type { Metrics } from "../platform/node/metrics.ts";
 import { COORDINATOR_VERSION, GAMES_PATH, RELAYS_PATH } from "../wire/coordinator.ts";
 import type { SharedLimit } from "./accounts/contract.ts";
 import { type ListParts, listGames } from "./game-list.ts";
-import { badRequest, COMMON_HEADERS, HttpError, sendJson, tooMany } from "./http.ts";
+import { badRequest, COMMON_HEADERS, HttpError, requireLocal, sendJson, tooMany } from "./http.ts";
 import type { Request } from "./listener.ts";
 import type { RelayDesk } from "./relays/desk.ts";
 
@@ -36,7 +36,10 @@ export interface Route {
 
 const DESCRIPTION = readOnly("/v1", describeService);
 const JOIN_LINK = readOnly("/join", explainLink);
-const METRICS = readOnly("/metrics", ({ response }, { metrics }) => metrics!.answer(response));
+const METRICS = readOnly("/metrics", ({ message, response }, { metrics }) => {
+  requireLocal(message);
+  return metrics!.answer(response);
+});
 const RELAY_LIST = readOnly(`/${RELAYS_PATH}`, (request, { relays }) => relays.answerRequest(request));
 /** Relays announce themselves with POST. */
 const RELAYS: Route = {

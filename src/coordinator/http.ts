@@ -1,6 +1,7 @@
 import { type IncomingMessage, type ServerResponse, STATUS_CODES } from "node:http";
 import { isIP, SocketAddress } from "node:net";
 import type { Duplex } from "node:stream";
+import { isLoopback } from "../base/address.ts";
 import { unmapped } from "../platform/node/websockets.ts";
 
 /** A refusal, which the client gets as `{ error, message }`. */
@@ -72,4 +73,11 @@ export function clientHostOf(request: IncomingMessage, trustedProxies: number): 
   const address = isIP(entry) ? entry : entry.replace(/:\d+$/, "").replace(/^\[(.*)\]$/, "$1");
   if (!isIP(address) || address.includes("%")) throw badRequest("X-Forwarded-For does not hold an IP address.");
   return unmapped(new SocketAddress({ address, family: isIP(address) === 6 ? "ipv6" : "ipv4" }).address);
+}
+
+/** Refuses unless the request began on this machine. A proxy here passes on strangers' requests, and marks them. */
+export function requireLocal({ socket, headers }: IncomingMessage): void {
+  const isForwarded = ["forwarded", "x-forwarded-for", "x-real-ip"].some((name) => name in headers);
+  if (!isForwarded && isLoopback(unmapped(socket.remoteAddress ?? ""))) return;
+  throw new HttpError(404, "not-found", "This port shows metrics to its own machine alone. Give --metrics-port.");
 }

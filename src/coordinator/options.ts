@@ -24,7 +24,7 @@ export interface ListenOptions {
   limitScale?: number | undefined;
   /** Logs to the standard output, in lines for people or as JSON. Without it, only warnings are printed. */
   logFormat?: "text" | "json" | undefined;
-  /** Serves `/metrics` on this TCP port, in place of the main one. */
+  /** Serves `/metrics` on this TCP port. Without it, the main one does, to this machine alone. */
   metricsPort?: number | undefined;
 }
 

@@ -2,7 +2,7 @@ import { parseCoordinatorUrl } from "../connect/coordinator-url.ts";
 import { logFor } from "../platform/node/log.ts";
 import { METRICS_PATH, Metrics } from "../platform/node/metrics.ts";
 import { RELAY_PATH } from "../wire/relay.ts";
-import { HttpError, sendJson } from "./http.ts";
+import { HttpError, requireLocal, sendJson } from "./http.ts";
 import { Listener, type Request } from "./listener.ts";
 import { invalid, whole } from "./option-checks.ts";
 import { checkListenOptions, type ListenOptions, localUrl } from "./options.ts";
@@ -66,8 +66,11 @@ export async function startRelay(options: RelayOptions): Promise<RunningRelay> {
     return announcer.isListed ? undefined : "No coordinator lists this relay. Its log says why.";
   }
 
-  function answer({ url: { pathname }, response }: Request): void | Promise<void> {
-    if (pathname === METRICS_PATH && settings.metricsPort === undefined) return metrics.answer(response);
+  function answer({ url: { pathname }, message, response }: Request): void | Promise<void> {
+    if (pathname === METRICS_PATH && settings.metricsPort === undefined) {
+      requireLocal(message);
+      return metrics.answer(response);
+    }
     if (pathname === "/") return sendJson(response, 200, { service: "lockstride-relay" });
     if (pathname !== "/healthz" && pathname !== "/readyz") {
       throw new HttpError(404, "not-found", "This is a relay. Give games the coordinator's URL.");

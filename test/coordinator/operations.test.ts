@@ -108,6 +108,13 @@ describe("a coordinator's health", () => {
     );
   });
 
+  test("but not for a request that a proxy has passed on", async () => {
+    const { url } = await coordinator();
+    for (const name of ["forwarded", "x-forwarded-for", "x-real-ip"]) {
+      expect((await fetch(`${url}/metrics`, { headers: { [name]: "192.0.2.7" } })).status).toBe(404);
+    }
+  });
+
   test("stays there when the metrics are moved", async () => {
     const service = await coordinator({ metricsPort: 0 });
     expect([(await ask(service, "healthz")).status, (await ask(service, "metrics")).status]).toEqual([200, 404]);
