@@ -24,6 +24,7 @@ const SECTIONS: Record<string, ("namespace" | "peers")[]> = {
   recovery: [],
   strict: [],
   checksum: [],
+  throws: [],
   replay: [],
   flood: [],
   relay: [],

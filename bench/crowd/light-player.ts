@@ -22,6 +22,8 @@ export class LightPlayer {
   private readonly fingerprint: string;
   private readonly link: Link;
   private readonly unsealed: { bytes: Uint8Array; givenAt: number }[] = [];
+  /** The turn of its snapshot, until the model is there too and can give a checksum. */
+  private loadedAt = Number.POSITIVE_INFINITY;
   private firstSequence = 1;
   private stage: "greeting" | "downloading" | "playing" = "greeting";
 
@@ -83,14 +85,18 @@ export class LightPlayer {
     } else if (message.kind === "snapshot") {
       this.stage = "playing";
       model.send(link, { kind: "progress", percent: 100 });
-      const turn = Math.max(message.turn, model.world!.turn);
-      link.sendMessage(Stream.turns, encodePacket({ kind: "caughtUp", turn, nextSequence: 1 }));
+      this.loadedAt = message.turn;
+      this.report();
     }
   }
 
   private report(): void {
     if (this.stage === "greeting") return;
     const { turn, checksum } = this.model.world!;
+    if (turn >= this.loadedAt) {
+      this.loadedAt = Number.POSITIVE_INFINITY;
+      this.link.sendMessage(Stream.turns, encodePacket({ kind: "caughtUp", turn, checksum, nextSequence: 1 }));
+    }
     const seat = this.seat?.seat ?? null;
     const report = { seat, tick: turn + 1, lookAhead: 1, checksum, buffered: 0, missing: false };
     const commands = this.unsealed.map(({ bytes }) => ({ age: 0, bytes }));

@@ -24,3 +24,11 @@ export function isDialable(address: Address): boolean {
 export function isLoopback(host: string): boolean {
   return host === "::1" || host === "localhost" || /^127\.\d+\.\d+\.\d+$/.test(host);
 }
+
+/** One IPv6 subscriber has a whole /64 to choose from. */
+export function subscriberOf(host: string): string {
+  if (!host.includes(":") || host.includes(".")) return host;
+  const [head = [], tail = []] = host.split("::").map((half) => (half ? half.split(":") : []));
+  const zeros = Array<string>(Math.max(0, 8 - head.length - tail.length)).fill("0");
+  return [...head, ...zeros, ...tail].slice(0, 4).join(":");
+}

@@ -170,12 +170,12 @@ export class CoordinatorClient {
     if (payload.length <= MAX_SIGNAL_BYTES && isFingerprint(to)) this.connection.send({ kind: "signal", to, payload });
   }
 
-  /** Whether the holder of a code still answers the coordinator. Only one of its seats is told. */
-  async checkMaster(text: string, fingerprint: string): Promise<"answers" | "gone" | "unknown"> {
-    const code = parseInvite(text)?.code;
-    if (!this.isConnected || !code || !isFingerprint(fingerprint)) return "unknown";
+  /** Whether the holder of a code still answers the coordinator. Only one of its seats is told. Nothing without an answer. */
+  async checkMaster(text: string, fingerprint: string): Promise<"answers" | "gone" | "unknown" | undefined> {
+    if (!this.isConnected) return undefined;
+    const code = parseInvite(text)?.code ?? "";
     const answer = await this.ask({ kind: "checkMaster", id: ++this.lastId, code, fingerprint }, QUESTION_TIMEOUT_MS);
-    return answer?.kind === "verdict" ? answer.master : "unknown";
+    return answer?.kind === "verdict" ? answer.master : undefined;
   }
 
   /** The two ends of a new pipe, for `RelayClient.open`: on none of the `suspects` among relays, if there is another. */

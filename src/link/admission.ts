@@ -1,4 +1,4 @@
-import { type Address, hostOf } from "../base/address.ts";
+import { type Address, hostOf, subscriberOf } from "../base/address.ts";
 import { TokenBucket } from "../base/token-bucket.ts";
 
 type Rate = readonly [perSecond: number, burst: number];
@@ -31,12 +31,4 @@ function bucketOf(buckets: Map<string, TokenBucket>, key: string, rate: Rate): T
   buckets.set(key, bucket);
   if (buckets.size > MAX_BUCKETS) buckets.delete(buckets.keys().next().value!);
   return bucket;
-}
-
-/** One IPv6 subscriber has a whole /64 to choose from. */
-function subscriberOf(host: string): string {
-  if (!host.includes(":") || host.includes(".")) return host;
-  const [head = [], tail = []] = host.split("::").map((half) => (half ? half.split(":") : []));
-  const zeros = Array<string>(Math.max(0, 8 - head.length - tail.length)).fill("0");
-  return [...head, ...zeros, ...tail].slice(0, 4).join(":");
 }

@@ -33,6 +33,8 @@ const MIN_PACKET_ROOM = SMALL_DATAGRAM_BYTES - SEALED_OVERHEAD_BYTES - FINISH_OV
 /** An encrypted, authenticated connection. It has no idle timeout: when idle, it sends nothing and holds no timer. */
 export class Link {
   readonly createdAt: number;
+  /** A packet that goes with the notice of closing, should the queued messages not get through in time. */
+  lastPacket: Uint8Array | undefined;
   private heardAt: number;
   private remote = { fingerprint: "", handshakeHash: NO_BYTES };
   private phase: "live" | "closing" | "ended" = "live";
@@ -129,6 +131,11 @@ export class Link {
   /** Bytes queued and not yet acknowledged, with a byte or more per message for its length. */
   backlog(stream: Stream): number {
     return this.outgoing[stream]?.backlog ?? 0;
+  }
+
+  /** Rises for as long as the stream moves at all. */
+  arrivedBytes(stream: Stream): number {
+    return this.outgoing[stream]?.arrivedBytes ?? 0;
   }
 
   /** A larger message closes the link with "overflow". Raise it before the peer has reason to send one. */
@@ -282,11 +289,13 @@ export class Link {
     if (this.phase !== "ended") {
       this.phase = "ended";
       this.stopDial();
+      const packet = this.isDrained ? undefined : this.lastPacket;
       this.outgoing.length = this.incoming.length = 0;
       this.context.unlist(this);
       if (this.sender) {
         const now = this.context.platform.now();
-        for (let count = 0; tellPeer && count < CLOSE_NOTICES; count++) this.sender.notify({ close: true }, now);
+        for (let count = 0; tellPeer && count < CLOSE_NOTICES; count++)
+          this.sender.notify({ packet, close: true }, now);
         this.context.release(this.sender.address);
       }
     }

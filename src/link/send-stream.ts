@@ -18,6 +18,8 @@ interface Part {
 
 /** The sending end of a stream of bytes, in which each message follows its length. */
 export class SendStream {
+  /** All that the peer has acknowledged, in order or not. */
+  arrivedBytes = 0;
   private readonly parts: Part[] = [];
   private firstLivePart = 0;
   private queuedEnd = 0;
@@ -90,6 +92,7 @@ export class SendStream {
   }
 
   markArrived(piece: Piece): void {
+    if (piece.state !== "arrived") this.arrivedBytes += piece.end - piece.start;
     piece.state = "arrived";
     while (this.oldest?.state === "arrived") this.oldest = this.oldest.next;
     if (this.backlog === 0) {

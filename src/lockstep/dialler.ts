@@ -7,8 +7,10 @@ export interface Dialler {
   /** Whether members can reach this machine by its key alone, and it them. */
   readonly isSignalled: boolean;
   dial(fingerprint: string, addresses: readonly Address[]): Link;
-  /** Asks a third party whether the master is gone. Never rejects, and says no when in doubt. */
-  confirmGone?(fingerprint: string): Promise<boolean>;
+  /** Asks the coordinator about the master. Never rejects, and gives nothing if the coordinator does not answer. */
+  checkMaster?(fingerprint: string): Promise<"answers" | "gone" | "unknown" | undefined>;
+  /** The code by which the coordinator knows the match. */
+  invite?(): string | null;
 }
 
 export function addressDialler(endpoint: Endpoint): Dialler {

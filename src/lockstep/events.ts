@@ -10,6 +10,8 @@ export interface MachineEvents {
   ran(turn: Uint8Array, tick: number | undefined): void;
   /** The game's state is a new object. `bySnapshot` is false when a turn replaced it. */
   replaced(bySnapshot: boolean): void;
+  /** The world is about to give way to another timeline's, which lacks what was played here. */
+  undone(): void;
   emitted(event: unknown): void;
   rejected(name: string, args: unknown, reason: string): void;
   /** Seats, options or presence may have changed. */

@@ -8,8 +8,9 @@ import { Endpoint } from "../link/endpoint.ts";
 import { fingerprintOf, type KeyPair } from "../link/keys.ts";
 import { type Link, Stream } from "../link/link.ts";
 import { type Command, CommandCodec } from "../wire/commands.ts";
-import { type Charter, type Epoch, encodeMessage, type Message } from "../wire/messages.ts";
+import { type Charter, type Epoch, encodeMessage, type Message, type Takeover } from "../wire/messages.ts";
 import type { Padlock } from "../wire/verification.ts";
+import { ChatLog } from "./chat-log.ts";
 import type { ContentFetch } from "./content/fetch.ts";
 import { type PackedContent, packContent } from "./content/list.ts";
 import { Witness } from "./desync/witness.ts";
@@ -35,7 +36,7 @@ import type { World, WorldContext } from "./world/world.ts";
 const REVIEW_EVERY_MS = 100;
 /** A gap this long in this machine's own work is its own fault, not the others' silence. */
 const FROZEN_MS = 1500;
-/** Chat and votes that can wait for a master. */
+/** Chat lines that can wait for a master, and votes likewise. */
 const MAX_WAITING_REQUESTS = 32;
 
 /** Who is at this machine. */
@@ -57,6 +58,7 @@ export class Machine {
   readonly endpoint: Endpoint;
   readonly fingerprint: string;
   readonly session: number;
+  readonly chat: ChatLog;
   readonly dropped = noDrops();
   readonly outbox = new Outbox();
   readonly presence = new Presence();
@@ -76,6 +78,8 @@ export class Machine {
   /** The epoch that it leads or last followed, and the newest one that it has promised itself to. */
   epoch: Epoch = { number: 0, master: "" };
   promised: Epoch = this.epoch;
+  /** The latest on this machine's timeline, oldest first. */
+  takeovers: Takeover[] = [];
   /** Kept by every machine of a player-hosted match, so that a successor has them. */
   lists = new Lists();
   /** On a machine with a coordinator: its padlock, once it has one. */
@@ -108,6 +112,7 @@ export class Machine {
     this.scenario = new Scenario(rules);
     this.fingerprint = fingerprintOf(occupant.keys.publicKey);
     this.session = new ByteReader(platform.randomBytes(4)).u32() || 1;
+    this.chat = new ChatLog(this.fingerprint, this.session);
     this.endpoint = new Endpoint(platform, socket, occupant.keys, new Receiver(this));
     this.dialler = addressDialler(this.endpoint);
     this.awakeAt = this.now();
@@ -154,19 +159,23 @@ export class Machine {
   work(task: () => void): void {
     if (this.isClosed) return;
     try {
-      const now = this.now();
-      const frozenMs = now - this.awakeAt;
-      this.awakeAt = now;
-      if (frozenMs >= FROZEN_MS) {
-        this.thawedAt = now;
-        this.role.thawed?.(frozenMs);
-      }
+      this.wake();
       task();
     } catch (error) {
       if (error instanceof LockstrideError) this.close(error);
       else this.platform.warn("Lockstride met an internal error and went on. Please report it.", error);
     }
     this.flush();
+  }
+
+  /** Notices whether the process has just been suspended. A call by the game can come before any timer does. */
+  wake(): void {
+    const now = this.now();
+    const frozenMs = now - this.awakeAt;
+    this.awakeAt = now;
+    if (frozenMs < FROZEN_MS) return;
+    this.thawedAt = now;
+    this.role.thawed?.(frozenMs);
   }
 
   flush(): void {
@@ -202,16 +211,24 @@ export class Machine {
   /** Gives a command as this machine's player. */
   issue(command: Command): void {
     const deferred = this.world!.deferred.usageOf(this.seat?.seat ?? -1);
-    this.outbox.add(this.codec.encode(command), this.now(), deferred);
+    this.outbox.add(this.codec.encode(command), this.now(), this.world!.loadedTurn, deferred);
     this.role.commandAdded?.();
   }
 
+  say(text: string, to: number[] | undefined): void {
+    if (this.role.condition === "reconnecting" && this.chat.unheardCount >= MAX_WAITING_REQUESTS) {
+      throw new LockstrideError("queue-full", "Too much chat waits for the connection. Try again once it is back.");
+    }
+    this.role.request(this.chat.write({ text, to, loadedTurn: this.world!.loadedTurn }));
+  }
+
+  /** For votes, which wait for a master. */
   request(request: Request): void {
     if (this.role.request(request)) return;
     const isSame = (waiting: Request) => JSON.stringify(waiting) === JSON.stringify(request);
-    if (request.kind !== "chat" && this.waitingRequests.some(isSame)) return;
+    if (this.waitingRequests.some(isSame)) return;
     if (this.waitingRequests.length >= MAX_WAITING_REQUESTS) {
-      throw new LockstrideError("queue-full", "Too much chat waits for the connection. Try again once it is back.");
+      throw new LockstrideError("queue-full", "Too many votes wait for the connection. Try again once it is back.");
     }
     this.waitingRequests.push(request);
   }
@@ -225,7 +242,7 @@ export class Machine {
   close(cause: LockstrideError): void {
     if (this.isClosed) return;
     this.closedBy = cause;
-    this.role?.signOff?.(cause);
+    this.role?.signOff?.();
     // The seat of a replaced machine lives on in the other.
     if (cause.code !== "replaced") this.departures.announce();
     this.role?.stop();
@@ -233,5 +250,7 @@ export class Machine {
     this.stopped = this.endpoint.close();
     rejectUnsent(this);
     this.events.closed(cause);
+    // A call by the game that closes the machine may throw before it has flushed.
+    void Promise.resolve().then(() => this.flush());
   }
 }

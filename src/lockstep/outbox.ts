@@ -12,6 +12,10 @@ export interface OwnCommand {
   readonly sequence: number;
   readonly bytes: Uint8Array;
   readonly issuedAt: number;
+  /** The game that it was given in, by the turn that loaded it. */
+  readonly loadedTurn: number;
+  /** It went by the reliable stream, and needs no repeating. */
+  isStreamed?: boolean;
   /** The turn that it is meant for. Set on release. */
   due: number;
   /** `rejected` was raised for it. */
@@ -36,11 +40,16 @@ export class Outbox {
 
   /** Those that the window has never let go, so that no master can have them. */
   get unsent(): OwnCommand[] {
-    return this.unsealed.filter(({ due }) => due === 0);
+    return this.unsealed.filter(({ due, rejected }) => due === 0 && !rejected);
   }
 
   /** `deferred` is what already waits in a paused world, which counts against the same limit. */
-  add(bytes: Uint8Array, now: number, deferred: { readonly count: number; readonly bytes: number }): void {
+  add(
+    bytes: Uint8Array,
+    now: number,
+    loadedTurn: number,
+    deferred: { readonly count: number; readonly bytes: number },
+  ): void {
     if (bytes.length > MAX_COMMAND_BYTES) {
       throw new LockstrideError(
         "invalid-command",
@@ -54,7 +63,7 @@ export class Outbox {
         `${count} commands are still waiting to run, which fills the queue. Send again when match.pending is shorter.`,
       );
     }
-    this.unsealed.push({ sequence: ++this.lastSequence, bytes, issuedAt: now, due: 0, rejected: false });
+    this.unsealed.push({ sequence: ++this.lastSequence, bytes, issuedAt: now, loadedTurn, due: 0, rejected: false });
     this.unsealedBytes += bytes.length;
   }
 
@@ -73,6 +82,7 @@ export class Outbox {
 
   /** For a new master, who has seen none of them. */
   recall(): void {
+    for (const command of this.unsealed) command.isStreamed = false;
     this.releasedCount = 0;
     this.releasedBytes = 0;
   }
@@ -113,6 +123,37 @@ export class Outbox {
     const undone = this.remembered.splice(this.remembered.findLastIndex((kept) => kept.sequence <= sequence) + 1);
     for (const command of undone) this.rememberedBytes -= command.bytes.length;
     return undone.filter((command) => !command.rejected);
+  }
+
+  /**
+   * Has undone commands sent again, ahead of those that wait, unless the queue has no room for them. A number is never
+   * used for two commands, since another timeline may have sealed it; `noop` fills those that were given up.
+   */
+  requeue(undone: readonly OwnCommand[], noop: Uint8Array): boolean {
+    const [first] = undone;
+    const bytes = undone.reduce((sum, command) => sum + command.bytes.length, this.unsealedBytes);
+    if (!first || this.lastSequence - first.sequence >= MAX_WAITING_COMMANDS || bytes > MAX_WAITING_BYTES) return false;
+    const bySequence = new Map(undone.map((command) => [command.sequence, command]));
+    for (let sequence = this.nextUnsealedSequence - 1; sequence >= first.sequence; sequence--) {
+      const command = bySequence.get(sequence) ?? { ...first, sequence, bytes: noop, rejected: true };
+      this.unsealed.unshift({ ...command, due: 0 });
+      this.unsealedBytes += command.bytes.length;
+    }
+    this.recall();
+    return true;
+  }
+
+  /** Puts `noop` in the place of each command that was given in another game, and returns those. */
+  giveUpStale(loadedTurn: number, noop: Uint8Array): OwnCommand[] {
+    const stale: OwnCommand[] = [];
+    this.unsealed.forEach((command, index) => {
+      if (command.rejected || command.loadedTurn === loadedTurn) return;
+      stale.push(command);
+      this.unsealed[index] = { ...command, bytes: noop, rejected: true };
+      this.unsealedBytes += noop.length - command.bytes.length;
+    });
+    this.recall();
+    return stale;
   }
 
   private remember(command: OwnCommand): void {

@@ -96,7 +96,8 @@ export class Receiver implements EndpointEvents {
 
   private describe(link: Link): undefined {
     const { charter, world, rules } = this.machine;
-    if (!charter || !world) return;
+    // Only those who could lead know whether there is a password.
+    if (!charter?.seatPass || !world) return;
     const description: Message = {
       kind: "description",
       game: rules.name,

@@ -1,4 +1,3 @@
-import type { LockstrideError } from "../base/errors.ts";
 import type { RuleId } from "../base/rules.ts";
 import type { Link, Stream } from "../link/link.ts";
 import type { Message } from "../wire/messages.ts";
@@ -36,9 +35,11 @@ export interface Role {
 
   /** The outbox has a new command. */
   commandAdded?(): void;
+  /** A turn has loaded another game, and the outbox has given up the commands for the last one. */
+  gameLoaded?(): void;
   /** False if it cannot be passed on now. */
   request(request: Request): boolean;
   /** Says goodbye to the others, before the machine closes. */
-  signOff?(cause: LockstrideError): void;
+  signOff?(): void;
   stop(): void;
 }

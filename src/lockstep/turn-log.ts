@@ -19,6 +19,8 @@ interface Entry {
 export class TurnLog {
   private readonly entries: Entry[];
   bytes = 0;
+  /** The turns after this one are kept, however many they become. */
+  keepsAfter = Number.POSITIVE_INFINITY;
 
   constructor(
     public base = 0,
@@ -64,7 +66,10 @@ export class TurnLog {
     const entry = this.entries[turn - this.base]!;
     entry.checksum = checksum;
     entry.tick = tick;
-    while (turn - this.base > (this.bytes > MAX_LOGGED_BYTES ? LEAST_LOGGED_TURNS : MAX_LOGGED_TURNS)) {
+    while (
+      this.base < this.keepsAfter &&
+      turn - this.base > (this.bytes > MAX_LOGGED_BYTES ? LEAST_LOGGED_TURNS : MAX_LOGGED_TURNS)
+    ) {
       this.entries.shift();
       this.base++;
       this.bytes -= this.entries[0]!.bytes.length;

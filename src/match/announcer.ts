@@ -7,7 +7,10 @@ import type { AnyGame } from "../game/types.ts";
 import { copyValues } from "../game/values.ts";
 import type { MachineEvents } from "../lockstep/events.ts";
 import { Machine, type Occupant } from "../lockstep/machine.ts";
+import { savedGameOf } from "../lockstep/world/loading.ts";
 import type { Message } from "../wire/messages.ts";
+import { encodeSave } from "./files/save-file.ts";
+import { keepUndoneSave } from "./files/undone-saves.ts";
 import { callSafely, Listeners } from "./listeners.ts";
 import type { MatchEvents, MatchStatus } from "./match.ts";
 import { Networking } from "./networking.ts";
@@ -22,6 +25,7 @@ const EVENT_NAMES = [
   "reset",
   "event",
   "rejected",
+  "undone",
   "desync",
   "status",
   "players",
@@ -77,6 +81,15 @@ export class Announcer implements MachineEvents {
   replaced(bySnapshot: boolean): void {
     this.recorder.replaced(bySnapshot);
     if (this.machine.world!.simulation) this.listeners.add("reset");
+  }
+
+  undone(): void {
+    const { machine, storage } = this;
+    const game = savedGameOf(machine.world!);
+    if (!game) return;
+    const save = encodeSave(machine.rules, game, machine.content.files);
+    this.listeners.add("undone", { tick: game.simulation.tick, save });
+    if (storage) this.write("The game that was undone", keepUndoneSave(storage, save.slice()));
   }
 
   emitted(event: unknown): void {
@@ -154,17 +167,18 @@ export class Announcer implements MachineEvents {
   }
 
   private announceDesync(message: Message<"report">): void {
-    const { machine, platform, storage } = this;
+    const { machine, storage } = this;
     const report = readReport(message, machine);
     if (!report) {
       machine.drop("D3");
       return;
     }
     this.listeners.add("desync", report);
-    if (!storage) return;
-    const write = saveReport(storage, report).catch((error) =>
-      platform.warn("The desync report could not be saved.", error),
-    );
+    if (storage) this.write("The desync report", saveReport(storage, report));
+  }
+
+  private write(what: string, writing: Promise<void>): void {
+    const write = writing.catch((error) => this.platform.warn(`${what} could not be saved.`, error));
     this.writes = Promise.all([this.writes, write]);
   }
 }

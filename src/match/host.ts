@@ -76,9 +76,15 @@ export async function hostMatch<G extends AnyGame>(
   return match as unknown as Match<G>;
 }
 
-function charterOf({ content, occupant, platform }: Machine, options: HostOptions<AnyGame>, wiring: Wiring): Charter {
+function charterOf(
+  { content, fingerprint, occupant, platform }: Machine,
+  options: HostOptions<AnyGame>,
+  wiring: Wiring,
+): Charter {
   return {
     matchId: bytesToHex(platform.randomBytes(16)),
+    seatPass: bytesToHex(platform.randomBytes(16)),
+    host: fingerprint,
     contentHash: content.hash,
     dedicated: options.dedicated ?? false,
     pacing: options.pacing ?? "flow",

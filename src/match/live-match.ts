@@ -167,6 +167,7 @@ export class LiveMatch implements Match<AnyGame> {
   }
 
   start(): void {
+    this.#machine.wake();
     this.#lobby.start();
   }
 
@@ -247,15 +248,19 @@ export class LiveMatch implements Match<AnyGame> {
   async load(number: number): Promise<void> {
     const machine = this.#machine;
     masterOf(machine, "load a save");
-    const { game, content } = decodeSave(await this.#saves.read(checkSaveNumber(number)), machine.rules);
+    const bytes = await this.#saves.read(checkSaveNumber(number));
+    machine.wake();
+    const { game, content } = decodeSave(bytes, machine.rules);
     if (!equalBytes(packContent(content).hash, machine.content.hash)) {
       throw new LockstrideError(
         "incompatible",
         `Save ${number} has other content than this match. Host a new match from it.`,
       );
     }
-    masterOf(machine, "load a save").load(game, number);
+    const wasLoaded = await masterOf(machine, "load a save").load(game, number);
     if (machine.closedBy) throw machine.closedBy;
+    if (!wasLoaded)
+      throw notAllowed(`Save ${number} was not loaded, because another master or another load came first.`);
   }
 
   replay(): Promise<Uint8Array> {
@@ -269,6 +274,7 @@ export class LiveMatch implements Match<AnyGame> {
 
   async leave(): Promise<void> {
     const machine = this.#machine;
+    if (!machine.isClosed) machine.wake();
     machine.close(new LockstrideError("closed", "You left the match."));
     machine.flush();
     await Promise.all([machine.stopped, this.#announcer.writes]);

@@ -55,7 +55,7 @@ export interface PlayerStats {
   readonly loss: number;
   /** From `send` to the command running on that player's machine. */
   readonly delay: number;
-  /** For one tick. */
+  /** For one tick, with the game's listeners. */
   readonly simulationTime: number;
   /** What, if anything, makes play worse for this player. */
   readonly trouble: "link" | "cpu" | null;
@@ -104,12 +104,17 @@ export interface ChatLine {
 export interface MatchEvents<G extends AnyGame> {
   /** After every tick that is run, also while catching up. `state` is at that tick. */
   tick: (tick: number) => void;
-  /** `state` is a new object: drop sprites and references. */
+  /** `state` is a new object, as after a load, a repair or a command that threw: drop sprites and references. */
   reset: () => void;
   /** From `ctx.emit`. None while catching up. */
   event: (event: EventOf<G>) => void;
-  /** One of this player's commands was ignored, or undone. Besides the game's, it may be one such as "pause". */
+  /** One of this player's commands was ignored, threw, or was undone. Besides the game's, it may be one such as "pause". */
   rejected: (command: { readonly name: string; readonly args: unknown; readonly reason: string }) => void;
+  /**
+   * This machine played on apart from the others, and the match goes on from their game. `save` is the game that was
+   * played here, for `host`: offer it to the player. With a `dataDir` it is also in `undone/` there.
+   */
+  undone: (game: { readonly tick: number; readonly save: Uint8Array }) => void;
   desync: (report: DesyncReport) => void;
   status: (status: MatchStatus) => void;
   /** Seats, readiness, connections, votes or the master changed. Not raised for `ping` or the countdown. */
@@ -174,7 +179,10 @@ export interface Match<G extends AnyGame> {
   removeComputer(seat: number): void;
   /** In the lobby. */
   ready(yes?: boolean): void;
-  /** For the master: starts play once everyone has loaded. Throws if another player is not ready or `checkStart` objects. */
+  /**
+   * For the master, or an admin of a dedicated server: starts play once everyone has loaded. Throws if another player is
+   * not ready or `checkStart` objects.
+   */
   start(): void;
   /** For an admin: takes everyone back to the lobby, with their seats and profiles. */
   rematch(): void;
@@ -203,7 +211,10 @@ export interface Match<G extends AnyGame> {
    * await match.console('/kick "Bo Jr" spawn camping');
    */
   console(line: string): Promise<string>;
-  /** Passes when all other connected players have voted so: two at least, unless the target is silent. */
+  /**
+   * Passes when all other connected players have voted so: from two addresses at least, unless the target is silent.
+   * Throws for a host or an admin who is connected.
+   */
   voteKick(seat: number): void;
   /** Raises `skip` everywhere once every connected player has voted for this label. */
   voteSkip(label: string): void;

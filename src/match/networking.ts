@@ -49,8 +49,8 @@ export class Networking {
   }
 
   get invite(): string | null {
-    const secret = this.machine.charter?.listing.heirSecret;
-    return secret ? inviteCodeOf(secret) : null;
+    const listing = this.machine.charter?.listing;
+    return listing?.heirSecret ? inviteCodeOf(listing.heirSecret) : (listing?.invite ?? null);
   }
 
   get reachability(): Reachability {
@@ -75,7 +75,9 @@ export class Networking {
       bind,
       relay,
       keys: machine.occupant.keys,
-      admits: (pass) => pass === machine.charter?.matchId || (machine.role instanceof Master && pass === this.invite),
+      admits: (pass) =>
+        pass === machine.charter?.seatPass ||
+        (machine.role instanceof Master && (pass === machine.charter!.matchId || pass === this.invite)),
       isUrgent: () => machine.role.condition === "reconnecting",
       registered: (accepted, reason, needsAccount) => {
         const message = `The coordinator refused this match: ${reason ?? "no reason was given"}`;
@@ -93,9 +95,12 @@ export class Networking {
     machine.padlock = () => connector.client.padlock;
     machine.dialler = {
       isSignalled: true,
-      dial: (fingerprint, addresses) => connector.call(fingerprint, machine.charter!.matchId, addresses).link,
-      confirmGone: async (master) =>
-        !!this.invite && (await connector.client.checkMaster(this.invite, master)) === "gone",
+      dial: (fingerprint, addresses) => {
+        const { seatPass, matchId } = machine.charter!;
+        return connector.call(fingerprint, seatPass ?? matchId, addresses).link;
+      },
+      checkMaster: (master) => connector.client.checkMaster(this.invite ?? "", master),
+      invite: () => this.invite,
     };
   }
 

@@ -26,7 +26,7 @@ export class Talk {
     const to = checkValue(ADDRESSEES, seats, "The seats to chat to", "invalid-option") as number[] | undefined;
     this.checkLine(text, "The chat line");
     if (text.startsWith("/")) this.line.askInChat(text);
-    else this.pass({ kind: "chat", text, to });
+    else this.act(() => this.machine.say(text, to));
   }
 
   async console(line: string): Promise<string> {
@@ -40,7 +40,11 @@ export class Talk {
     if (!target || target.computer || target === own) {
       throw notAllowed(`${describe(seat)} is not the seat of another player. Pick one from match.players.`);
     }
-    this.vote({ kind: "voteKick", seat }, `kick ${seat}`);
+    const isConnected = this.machine.presence.of(seat, 0).silentMs === undefined;
+    if (isConnected && (target.admin || seat === this.machine.epoch.seat)) {
+      throw notAllowed("The host and the admins cannot be voted out while they are connected.");
+    }
+    this.vote({ kind: "voteKick", player: target.fingerprint }, `kick ${seat}`);
   }
 
   voteSkip(label: string): void {
@@ -62,11 +66,11 @@ export class Talk {
     for (const [cast, at] of this.votesCast) if (now - at > 100) this.votesCast.delete(cast);
     if (this.votesCast.has(key)) return;
     this.votesCast.set(key, now);
-    this.pass(request);
+    this.act(() => this.machine.request(request));
   }
 
-  private pass(request: Request): void {
-    this.machine.request(request);
+  private act(action: () => void): void {
+    action();
     this.machine.flush();
   }
 }

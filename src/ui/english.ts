@@ -205,6 +205,10 @@ export const english = {
 
   newHost: (name: string): string => `${name} is now the host.`,
   youAreHost: "You are now the host.",
+  undone: "The match went on without you",
+  undoneHint: "You are back with the others, in their game. You can keep the one that you played meanwhile.",
+  saveGame: "Save my game",
+  discard: "Discard",
   paused: "The match is paused.",
   resume: "Resume",
   ended: "The match is over",

@@ -1,6 +1,6 @@
 import { ByteReader, ByteWriter } from "../base/bytes.ts";
 
-export const LINK_VERSION = 1;
+export const LINK_VERSION = 2;
 export const MAX_DATAGRAM_BYTES = 1200;
 export const TAG_BYTES = 16;
 export const COOKIE_MAC_BYTES = 16;

@@ -26,6 +26,8 @@ const MAX_MEMBERS = MAX_PLAYERS + MAX_SPECTATORS;
 /** Measurements are clamped to this before they are sent. */
 const MAX_MEASURE = 4095;
 
+export const MAX_TAKEOVERS = 32;
+export const MAX_SUSPENSIONS = 16;
 export const MAX_TESTIFIED_TURNS = 1024;
 export const MAX_REPORT_LINE_LENGTH = 300;
 export const MAX_TRACE_LOG_BYTES = 2 * 1024 * 1024;
@@ -48,6 +50,10 @@ const gameText = t.string(200);
 /** One master's reign. `seat` is absent for a dedicated server. */
 const epoch = t.object({ number: uint32, master: fingerprint, seat: t.optional(seatNumber) });
 
+/** How a master came to lead, and when in match time. */
+const takeover = t.object({ atMs: counter, seat: seatNumber, isConfirmed: t.bool() });
+const takeovers = t.list(takeover, MAX_TAKEOVERS);
+
 /** Who gets in and when play waits. Times and ticks of 0 switch a rule off. */
 const houseRules = t.object({
   verifiedOnly: t.bool(),
@@ -64,6 +70,11 @@ const houseRules = t.object({
 /** The host's choices, which every machine keeps so that they outlive the host. */
 const charter = t.object({
   matchId,
+  /** What seats show each other through the coordinator. Without it, only the master answers a call. */
+  seatPass: t.optional(matchId),
+  /** Who founded the match or was handed it, and who stands in as admin while no admin has a seat. */
+  host: fingerprint,
+  actingAdmin: t.optional(fingerprint),
   contentHash: sha256,
   dedicated: t.bool(),
   pacing: t.enum(["flow", "strict"]),
@@ -85,6 +96,8 @@ const charter = t.object({
     tags: t.list(t.string(MAX_TAG_LENGTH), MAX_TAGS),
     /** Gives the invite code, and lets a successor keep it. */
     heirSecret: t.optional(sha256),
+    /** For those who are not given the secret. */
+    invite: t.optional(t.string(14)),
   }),
 });
 
@@ -96,6 +109,10 @@ const contact = t.object({
   /** It can be reached through the coordinator, by its key alone. */
   signalled: t.bool(),
   eligible: t.bool(),
+  /** Seats that joined from one address have the same, and one vote between them. */
+  voter: address,
+  /** It has agreed with the match for long enough to vote on a desync. */
+  isProven: t.bool(),
 });
 
 const listedFile = t.object({
@@ -145,10 +162,10 @@ export const SHAPES = {
     hasAccount: t.bool(),
     joinKey: t.optional(joinKey),
     contentHash: sha256,
-    returning: t.optional(t.object({ matchId, promised: epoch })),
+    returning: t.optional(t.object({ matchId, promised: epoch, takeovers, elapsedMs: t.optional(counter) })),
     resume: t.optional(t.object({ turn: counter, history: uint32, simulationTenthsMs: measure })),
   },
-  welcome: { charter, lists, epoch, byTurns: t.bool(), turn: counter },
+  welcome: { charter, lists, epoch, takeovers, byTurns: t.bool(), turn: counter },
   refusal: {
     code: t.enum([
       "wrong-password",
@@ -181,9 +198,16 @@ export const SHAPES = {
   vitals: vitalsShape,
   presence: { entries: t.list(presence, MAX_PLAYERS) },
 
-  chat: { text: t.string(MAX_CHAT_LENGTH), to: t.optional(seats) },
-  said: { seat: t.optional(seatNumber), name: playerName, text: t.string(MAX_CHAT_LENGTH), to: t.optional(seats) },
-  voteKick: { seat: seatNumber },
+  /** `to` means the seats of the game that `loadedTurn` loaded. */
+  chat: { number: counter, text: t.string(MAX_CHAT_LENGTH), to: t.optional(seats), loadedTurn: counter },
+  said: {
+    id: t.object({ author: fingerprint, session: uint32, number: counter }),
+    seat: t.optional(seatNumber),
+    name: playerName,
+    text: t.string(MAX_CHAT_LENGTH),
+    to: t.optional(seats),
+  },
+  voteKick: { player: fingerprint },
   voteSkip: { label: t.string(MAX_LABEL_LENGTH) },
   skip: { label: t.string(MAX_LABEL_LENGTH) },
 
@@ -201,6 +225,9 @@ export const SHAPES = {
     backs: t.optional(fingerprint),
     votesOutMaster: t.bool(),
     followers: t.list(t.object({ fingerprint, address }), 64),
+    /** A master's own: what decides between two timelines with as many seats. */
+    takeovers,
+    suspendedAtMs: t.list(counter, MAX_SUSPENSIONS),
   },
   candidacy: { number: uint32, turn: counter, history: uint32 },
   promise: { number: uint32, after: counter, turns: t.list(bulk, 0xffff) },
@@ -251,10 +278,13 @@ export const SHAPES = {
   console: { id: uint32, line: t.string(MAX_CHAT_LENGTH) },
   reply: { id: uint32, text: t.string(MAX_REPLY_LENGTH) },
   amendment: { charter, lists },
+  /** A turn that loads a large game. It travels as a download, so that it holds up nothing else. */
+  largeTurn: { turn: counter, bytes: bulk },
 };
 
 export type ListedFile = ValueOf<typeof listedFile>;
 export type Epoch = ValueOf<typeof epoch>;
+export type Takeover = ValueOf<typeof takeover>;
 export type HouseRules = ValueOf<typeof houseRules>;
 export type Charter = ValueOf<typeof charter>;
 export type RefusedCommands = ValueOf<typeof refusedCommands>;

@@ -66,6 +66,7 @@ export interface KeepAlivePacket {
 export interface CaughtUpPacket {
   readonly kind: "caughtUp";
   readonly turn: number;
+  readonly checksum: number;
   /** Where the sender's commands go on. Those before it have run or were given up. */
   readonly nextSequence: number;
 }
@@ -82,8 +83,9 @@ export type Packet = CommandsPacket | TurnsPacket | KeepAlivePacket | CaughtUpPa
 export function encodePacket(packet: Packet): Uint8Array {
   const out = new ByteWriter();
   if (packet.kind === "keepAlive") out.u8(Section.keepAlive).u32(packet.scenario);
-  else if (packet.kind === "caughtUp") out.u8(Section.caughtUp).varint(packet.turn).varint(packet.nextSequence);
-  else if (packet.kind === "signOff") writeSeat(out.u8(Section.signOff), packet.successor);
+  else if (packet.kind === "caughtUp") {
+    out.u8(Section.caughtUp).varint(packet.turn).u32(packet.checksum).varint(packet.nextSequence);
+  } else if (packet.kind === "signOff") writeSeat(out.u8(Section.signOff), packet.successor);
   else if (packet.kind === "turns") writeTurns(out, packet);
   else writeCommands(out, packet);
   return out.finish();
@@ -122,7 +124,12 @@ function readFirstSection(input: ByteReader): Packet | RuleId {
     case Section.keepAlive:
       return { kind: "keepAlive", scenario: input.u32() };
     case Section.caughtUp:
-      return { kind: "caughtUp", turn: input.varint(), nextSequence: input.varint(MAX_SEQUENCE) };
+      return {
+        kind: "caughtUp",
+        turn: input.varint(),
+        checksum: input.u32(),
+        nextSequence: input.varint(MAX_SEQUENCE),
+      };
     case Section.signOff:
       return { kind: "signOff", successor: readSeat(input) };
     default:

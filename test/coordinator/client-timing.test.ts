@@ -51,7 +51,7 @@ test("a silent coordinator is dialled again, and sooner once it leaves a questio
   expect(dialledAt).toHaveLength(2);
   const verdict = client.checkMaster(CODE, "f".repeat(32));
   await vi.advanceTimersByTimeAsync(3100);
-  expect([await verdict, dialledAt.length]).toEqual(["unknown", 3]);
+  expect([await verdict, dialledAt.length]).toEqual([undefined, 3]);
 });
 
 test("a machine whose first new dial meets silence too dials again within 15 s of the last word", async () => {

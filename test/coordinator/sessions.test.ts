@@ -175,7 +175,7 @@ describe("a registration", () => {
     await Promise.all([ada.register(), away.register({ seats: [bo.fingerprint] })]);
     await first.close();
     away.client.close();
-    expect(await bo.client.checkMaster(away.code, away.fingerprint)).toBe("unknown");
+    expect(await bo.client.checkMaster(away.code, away.fingerprint)).toBeUndefined();
     await coordinator({ dataDir, port: first.port });
     expect(await bo.client.lookUp(away.code)).toEqual({ state: "between-hosts" });
     expect(await bo.client.checkMaster(away.code, away.fingerprint)).toBe("unknown");

@@ -56,7 +56,9 @@ const packet = fc.oneof(
     return { kind: "turns", epoch, newest: last + turns.length + gap, clock, first: last + 1, turns };
   }),
   uint32.map((scenario) => ({ kind: "keepAlive", scenario })),
-  fc.tuple(counter, counter).map(([turn, nextSequence]) => ({ kind: "caughtUp", turn, nextSequence })),
+  fc
+    .tuple(counter, counter)
+    .map(([turn, nextSequence]) => ({ kind: "caughtUp", turn, checksum: turn >>> 0, nextSequence })),
   seat.map((successor) => ({ kind: "signOff", successor })),
 ) as fc.Arbitrary<Packet>;
 

@@ -15,7 +15,7 @@ describe.each(["flow", "strict"])("a desync in %s pacing", (pacing) => {
     ["an outvoted master", 0],
   ])("of %s is explained everywhere and repaired, while the others never stop", async (_, seat) => {
     const table = new Table();
-    const matches = await table.seat(3, { pacing });
+    const matches = await table.seatProven(3, { pacing });
     matches[1].send("note", { n: 1 });
     await table.advance(500);
     const since = table.network.now;
@@ -48,7 +48,7 @@ describe.each(["flow", "strict"])("a desync in %s pacing", (pacing) => {
 describe("who is right", () => {
   test.each([0, 1])("of two players, the master, with the blame undecided (seat %d changed)", async (seat) => {
     const table = new Table();
-    const matches = await table.seat(2);
+    const matches = await table.seatProven(2);
     corrupt(matches[seat]);
     await table.advance(2000);
     await table.expectInSync();
@@ -58,7 +58,7 @@ describe("who is right", () => {
 
   test("of two equal groups without the master, the lowest seat's", async () => {
     const table = new Table();
-    const matches = await table.seat(5);
+    const matches = await table.seatProven(5);
     for (const [seat, hp] of [7, 8, 9, 9, 8].entries()) corrupt(matches[seat], hp);
     await table.advance(3000);
     await table.expectInSync();
@@ -70,7 +70,7 @@ describe("who is right", () => {
 
   test("a dedicated server, always", async () => {
     const table = new Table();
-    const matches = await table.seat(4, { dedicated: true });
+    const matches = await table.seatProven(4, { dedicated: true });
     corrupt(matches[0]);
     await table.advance(2000);
     await table.expectInSync();
@@ -173,7 +173,7 @@ describe("diagnosis", () => {
 describe("repair", () => {
   test.each([2, 0])("of 10,000 units takes under 2 s (seat %d)", async (seat) => {
     const table = new Table({}, bigWorld);
-    const matches = await table.seat(3);
+    const matches = await table.seatProven(3);
     const wrong = matches[seat];
     corrupt(wrong);
     await table.until(() => wrong.heard.reset.length === 1 && wrong.status === "running", 2000);
@@ -184,7 +184,7 @@ describe("repair", () => {
 
   test.each([2, 0])("is given up at the third in a minute, with the reason (seat %d)", async (seat) => {
     const table = new Table();
-    const matches = await table.seat(3);
+    const matches = await table.seatProven(3);
     const wrong = matches[seat];
     wrong.on("tick", () => corrupt(wrong));
     await table.until(() => wrong.status === "closed");
@@ -201,7 +201,7 @@ describe("repair", () => {
 
   test("goes on for as long as the repairs are further apart", async () => {
     const table = new Table();
-    const [, , c] = await table.seat(3);
+    const [, , c] = await table.seatProven(3);
     for (const _ of range(4)) {
       corrupt(c);
       await table.advance(31_000);
@@ -211,7 +211,7 @@ describe("repair", () => {
 
   test("halts instead of dropping where no side is clearly right", async () => {
     const table = new Table();
-    const [a, b] = await table.seat(2);
+    const [a, b] = await table.seatProven(2);
     const stop = b.on("tick", () => corrupt(b));
     await table.until(() => a.status === "out-of-sync" && b.status === "out-of-sync");
     stop();
@@ -225,7 +225,7 @@ describe("repair", () => {
 describe('under "ask"', () => {
   async function halted(count, wrongSeats, options = {}) {
     const table = new Table();
-    const matches = await table.seat(count, { onDesync: "ask", ...options });
+    const matches = await table.seatProven(count, { onDesync: "ask", ...options });
     await table.network.run(matches[0].save(7));
     const savedTick = matches[0].tick;
     await table.advance(1000);

@@ -65,7 +65,22 @@ export const bigWorld = diaryGame({
   }),
 });
 
-const EVENTS = ["reset", "event", "rejected", "desync", "status", "players", "options", "chat", "skip", "closed"];
+/** After this much play a machine has a vote on desyncs. */
+export const PROBATION_MS = 5500;
+
+const EVENTS = [
+  "reset",
+  "event",
+  "rejected",
+  "undone",
+  "desync",
+  "status",
+  "players",
+  "options",
+  "chat",
+  "skip",
+  "closed",
+];
 
 /** A simulated network with matches on it, named "a", "b" and so on after their machines. */
 export class Table {
@@ -131,6 +146,13 @@ export class Table {
     }
     await this.advance(1500);
     return [...this.matches];
+  }
+
+  /** The same, and everyone has a vote on desyncs. */
+  async seatProven(count, options = {}) {
+    const matches = await this.seat(count, options);
+    await this.advance(PROBATION_MS - 1500);
+    return matches;
   }
 
   advance(ms) {

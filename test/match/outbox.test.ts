@@ -9,7 +9,7 @@ test.each([
 ])("a rewind names %s of the sealed commands", (_which, gapMs, expected) => {
   const outbox = new Outbox();
   for (let sequence = 1; sequence <= 20_000; sequence++) {
-    outbox.add(new Uint8Array(1), sequence * gapMs, { count: 0, bytes: 0 });
+    outbox.add(new Uint8Array(1), sequence * gapMs, 0, { count: 0, bytes: 0 });
     outbox.confirm(sequence);
   }
   expect(outbox.rewindTo(0)).toHaveLength(expected);

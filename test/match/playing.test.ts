@@ -191,15 +191,13 @@ describe("a match in flow pacing", () => {
 });
 
 describe("faults in the game's own code", () => {
-  test("an exception stops the match everywhere, naming the tick and the command", async () => {
-    const commands = (command) => ({ explode: command({ run: () => JSON.parse("{") }) });
-    const table = new Table({}, diaryGame({ commands }));
+  test("an exception in step stops the match everywhere, naming the tick", async () => {
+    const table = new Table({}, diaryGame({ step: (_, { tick }) => tick === 60 && JSON.parse("{") }));
     const [a, b] = await table.seat(2);
-    b.send("explode");
     await table.advance(2000);
     for (const match of [a, b]) {
       expect(match).toMatchObject({ status: "closed", closedWith: "game-error" });
-      expect(match.heard.closed).toEqual([expect.stringMatching(`tick ${a.tick} .*"explode" of seat 1`)]);
+      expect(match.heard.closed).toEqual([expect.stringContaining("tick 60 in step")]);
     }
   });
 

@@ -31,7 +31,7 @@ describe.each(["flow", "strict"])("in %s pacing", (pacing) => {
       expect(notesOf(rest[0], match.seat)).toEqual(range(sent));
       expect(match.players.map(({ connected, admin }) => [connected, admin])).toEqual([
         [false, true],
-        [true, true],
+        [true, false],
         [true, false],
         [true, false],
       ]);
@@ -190,15 +190,6 @@ describe("a takeover", () => {
     expect(notesOf(b, 0)).toEqual([1]);
     expect(c.heard.reset).toEqual([]);
   });
-
-  test("follows a vote against a master that is still connected", async () => {
-    const table = new Table();
-    const [a, b, c] = await table.seat(3);
-    for (const match of [b, c]) match.voteKick(0);
-    await resumption(table, [b, c], 1, 1000);
-    expect(a.closedWith).toBe("kicked");
-    expect(c.state.comings.at(-1)).toMatch(/^voted out 0/);
-  });
 });
 
 describe("without a majority", () => {
@@ -248,22 +239,6 @@ describe("without a majority", () => {
 });
 
 describe("when two timelines meet", () => {
-  test("the smaller rejoins by snapshot, and hears which of its commands were undone", async () => {
-    const table = new Table();
-    const [a, b, c] = await table.seat(3);
-    table.network.partition(["a"], ["b", "c"]);
-    a.send("note", { n: 1 });
-    await table.advance(10_000);
-    expect([notesOf(a, 0), b.master]).toEqual([[1], 1]);
-    table.network.heal();
-    await table.until(() => a.master === 1 && a.status === "running", 3000);
-    a.send("note", { n: 2 });
-    await table.expectInSync();
-    expect(a.heard).toMatchObject({ reset: [undefined], rejected: [{ name: "note", args: { n: 1 } }] });
-    expect(notesOf(c, 0)).toEqual([2]);
-    expect(c.heard.reset).toEqual([]);
-  });
-
   test("seats connected now count, even those that only one side knows, and even against a newer epoch", async () => {
     const table = new Table();
     const [a, b] = await table.seat(3);
@@ -275,17 +250,6 @@ describe("when two timelines meet", () => {
     await table.until(() => table.matches.every((match) => match.master === 0 && match.status === "running"), 5000);
     await table.expectInSync();
     expect(a.heard.reset).toEqual([]);
-  });
-
-  test("of equal sides the newer epoch wins, also after each has removed the other", async () => {
-    const table = new Table();
-    const [a, b] = await table.seat(2, { seatHoldMs: 5000 });
-    table.network.partition(["a"], ["b"]);
-    await table.advance(60_000);
-    expect([a.players.length, b.players.length]).toEqual([1, 1]);
-    table.network.heal();
-    await table.until(() => a.master === 1 && b.players.length === 2, 4000);
-    await table.expectInSync();
   });
 
   test("a frozen master asks before it seals again, and so undoes nothing", async () => {

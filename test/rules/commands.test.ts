@@ -59,7 +59,9 @@ describe("when a command runs", () => {
     const { a, b, players, accepts, refuses } = await createScene(3, { lobby: true });
     const options = { kind: "options", options: { size: 9, fog: true } } as const;
     await refuses(players, "C4", issue(b, options));
-    await refuses(players, "C4", () => machineOf(b).outbox.add(commandOf(b, "decree", {}), 0, { count: 0, bytes: 0 }));
+    await refuses(players, "C4", () =>
+      machineOf(b).outbox.add(commandOf(b, "decree", {}), 0, 0, { count: 0, bytes: 0 }),
+    );
     await accepts(players, issue(a, options));
     await accepts(players, () => b.setProfile({ team: 2 }));
     expect([b.options.size, a.players[1]!.profile.team]).toEqual([9, 2]);

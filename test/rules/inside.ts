@@ -82,7 +82,15 @@ export function helloOf(master: object, member: object): Message<"hello"> {
 export function stanceOf(match: object, changes: Partial<Message<"stance">>): Message<"stance"> {
   const { charter, epoch, promised } = machineOf(match);
   const { matchId } = charter!;
-  const claims = { fitness: 2, votesOutMaster: false, followers: [], masterAddress: "", promised: promised.number };
+  const claims = {
+    fitness: 2,
+    votesOutMaster: false,
+    followers: [],
+    takeovers: [],
+    suspendedAtMs: [],
+    masterAddress: "",
+    promised: promised.number,
+  };
   return { kind: "stance", matchId, wantsReply: false, role: "following", epoch, ...claims, ...changes };
 }
 
@@ -106,4 +114,15 @@ export async function createPuppet(platform: Platform, identity: string) {
     return link;
   }
   return { socket, heard, dial, fingerprint: fingerprintOf(keys.publicKey) };
+}
+
+let lineCount = 0;
+
+/** A chat line as a machine would send it, with a number of its own. */
+export function chatOf(text: string): Message<"chat"> {
+  return { kind: "chat", number: ++lineCount, text, loadedTurn: 0 };
+}
+
+export function voteAgainst(match: object, seat: number): Message<"voteKick"> {
+  return { kind: "voteKick", player: machineOf(match).world!.roster.at(seat)?.fingerprint ?? "nobody" };
 }

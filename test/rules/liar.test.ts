@@ -11,6 +11,7 @@ import { WINDOW_COMMANDS } from "../../src/wire/limits.ts";
 import { encodePacket } from "../../src/wire/packets.ts";
 import { longestGap, range } from "../match/harness.ts";
 import {
+  chatOf,
   commandOf,
   createPuppet,
   helloOf,
@@ -24,6 +25,7 @@ import {
   socketOf,
   stanceOf,
   uplinkOf,
+  voteAgainst,
 } from "./inside.ts";
 import { addressOf, createScene, notesOf, type Player, type Scene } from "./scene.ts";
 
@@ -88,7 +90,7 @@ const LIES: Record<string, Lie> = {
   },
   "floods chat": {
     rule: "M2",
-    tell: ({ b }) => repeat(20, () => say(uplinkOf(b), { kind: "chat", text: "☃".repeat(300) })),
+    tell: ({ b }) => repeat(20, () => say(uplinkOf(b), chatOf("☃".repeat(300)))),
     // The burst, and six a second.
     afterwards: ({ c }) => expect(c.heard.chat.length).toBeLessThanOrEqual(75 + 6 * 6),
   },
@@ -101,13 +103,13 @@ const LIES: Record<string, Lie> = {
   "floods votes": {
     rule: "M4",
     tell({ b }, round) {
-      repeat(10, (seat) => say(uplinkOf(b), { kind: "voteKick", seat }));
+      repeat(10, (seat) => say(uplinkOf(b), voteAgainst(b, seat)));
       repeat(10, (index) => say(uplinkOf(b), { kind: "voteSkip", label: `${round} ${index}` }));
     },
-    afterwards({ a, c }) {
+    afterwards({ a, b, c }) {
       const { votes } = masterOf(a);
-      const labels = peek<Map<number, Set<string>>>(votes, "skips").get(1)!;
-      expect([sizeOf(votes, "kicks"), labels.size, c.heard.skip]).toEqual([3, 16, []]);
+      const labels = peek<Map<string, Set<string>>>(votes, "skips").get(machineOf(b).fingerprint)!;
+      expect([sizeOf(votes, "kicks"), labels.size, c.heard.skip]).toEqual([2, 16, []]);
     },
   },
   "leaves fragments unfinished": {
@@ -222,7 +224,7 @@ describe.each(["flow", "strict"] as const)("in %s pacing, a seated player", (pac
       const link = links.at(-1)!;
       say(link, hello);
       say(link, { kind: "progress", percent: 0 });
-      repeat(50, () => say(link, { kind: "chat", text: "again" }));
+      repeat(50, () => say(link, chatOf("again")));
     });
     const snapshots = puppets.flatMap(({ heard }) => heard).filter((message) => message.kind === "snapshot");
     const made = new Set(snapshots.map(({ turn }) => turn)).size;

@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import { loadCommand, savedGameOf } from "../../src/lockstep/world/loading.ts";
 import { MAX_CHAT_LENGTH } from "../../src/wire/limits.ts";
 import { encodeMessage, type Message } from "../../src/wire/messages.ts";
-import { range } from "../match/harness.ts";
-import { linkBetween, machineOf, masterOf, say, stanceOf, uplinkOf } from "./inside.ts";
+import { PROBATION_MS, range } from "../match/harness.ts";
+import { chatOf, linkBetween, machineOf, masterOf, say, stanceOf, uplinkOf, voteAgainst } from "./inside.ts";
 import { addressOf, createScene, type Player } from "./scene.ts";
 
 const tell = (from: Player, to: Player, message: Message | Uint8Array) => () => say(linkBetween(from, to), message);
@@ -37,10 +37,16 @@ test("M1: one port may begin eight handshakes at once, and its links end unless 
 
 test("M2: everything else needs a member, and a kind that is meant for the receiver", async () => {
   const { a, b, c, accepts, refuses, stranger } = await createScene();
-  const chat = (length: number) => ({ kind: "chat", text: "x".repeat(length) }) as const;
-  const said = { kind: "said", seat: 0, name: "a", text: "forged" } as const;
+  const chat = (length: number) => chatOf("x".repeat(length));
+  const said = {
+    kind: "said",
+    id: { author: "a", session: 1, number: 1 },
+    seat: 0,
+    name: "a",
+    text: "forged",
+  } as const;
   const { link } = await stranger();
-  const asked: Message[] = [chat(1), said, { kind: "voteKick", seat: 1 }, { kind: "progress", percent: 0 }];
+  const asked: Message[] = [chat(1), said, voteAgainst(b, 1), { kind: "progress", percent: 0 }];
   await refuses(a, { M2: 4 }, () => asked.map((message) => say(link, message)));
   await refuses(a, "M2", () => say(link, stanceOf(b, { matchId: "another" })));
   await refuses(a, "M2", tell(b, a, Uint8Array.of(200)));
@@ -51,7 +57,7 @@ test("M2: everything else needs a member, and a kind that is meant for the recei
   await refuses(a, "D3", tell(b, a, chat(MAX_CHAT_LENGTH + 1)));
   await refuses(a, "D3", tell(b, a, encodeMessage(chat(5)).slice(0, -1)));
   await accepts(a, tell(b, a, chat(MAX_CHAT_LENGTH)));
-  await accepts(a, tell(b, a, { kind: "chat", text: "\u001b[2J\u202eclean" }));
+  await accepts(a, tell(b, a, chatOf("\u001b[2J\u202eclean")));
   expect(c.heard.chat.map(({ text }) => text)).toEqual([chat(MAX_CHAT_LENGTH).text, "[2Jclean"]);
 });
 
@@ -76,9 +82,9 @@ test("M4: a kick names another seated player, and needs all the others", async (
   const { a, b, c, d, accepts, refuses, spectator } = await createScene(4);
   const s = await spectator();
   await accepts(a, () => a.addComputer());
-  for (const seat of [1, 4, 5]) await refuses(a, "M4", tell(b, a, { kind: "voteKick", seat }));
-  await refuses(a, "M4", tell(s, a, { kind: "voteKick", seat: 3 }));
-  await accepts(a, () => [a.voteKick(3), b.voteKick(3), say(uplinkOf(b), { kind: "voteKick", seat: 3 })]);
+  for (const seat of [0, 1, 4, 5]) await refuses(a, "M4", tell(b, a, voteAgainst(b, seat)));
+  await refuses(a, "M4", tell(s, a, voteAgainst(b, 3)));
+  await accepts(a, () => [a.voteKick(3), b.voteKick(3), say(uplinkOf(b), voteAgainst(b, 3))]);
   expect(c.players[3]!.votes).toEqual([0, 1]);
   await accepts(a, () => c.voteKick(3));
   expect([seatsOf(b), d.closedWith]).toEqual([[0, 1, 2, 4], "kicked"]);
@@ -103,18 +109,21 @@ test("M5: progress is 0 to 100", async () => {
 });
 
 test("M6: only the master halts the match or plays on", async () => {
-  const { a, b, c, players, accepts, refuses } = await createScene();
+  const { table, a, b, c, players, accepts, refuses } = await createScene(3, { onDesync: "ask" });
+  await table.advance(PROBATION_MS);
   await refuses(players, { M6: 2 }, () => [
     machineOf(b).issue({ kind: "halt" }),
     machineOf(b).issue({ kind: "inquire" }),
   ]);
-  await accepts(players, () => masterOf(a).order({ kind: "halt" }));
+  c.state.size = 9;
+  await table.until(() => players.every(({ heard }) => heard.desync.length > 0));
   expect(c.status).toBe("out-of-sync");
   await refuses(players, "M6", () => machineOf(b).issue({ kind: "playOn" }));
   const part: Message = { kind: "part", matchId: "ours", leader: machineOf(b).fingerprint, seats: [1, 2] };
   for (const victim of [a, c]) await refuses(victim, "M6", tell(b, victim, part));
   expect(() => b.resolveDesync("continue")).toThrow(/Only the master/);
-  await accepts(players, () => a.resolveDesync("continue"));
+  await accepts(players, () => a.resolveDesync("repair"));
+  await table.advance(500);
   expect(c.status).toBe("running");
 });
 

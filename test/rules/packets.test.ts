@@ -4,6 +4,7 @@ import type { Follower } from "../../src/lockstep/follower/follower.ts";
 import { BYTES_PER_TURN, COMMANDS_PER_TURN } from "../../src/lockstep/master/command-queue.ts";
 import { MAX_WAITING_COMMANDS } from "../../src/lockstep/world/deferred.ts";
 import { encodeTurn } from "../../src/wire/commands.ts";
+import { LINK_VERSION } from "../../src/wire/datagrams.ts";
 import { MAX_COMMAND_BYTES, WINDOW_COMMANDS } from "../../src/wire/limits.ts";
 import { encodePacket, type TurnsPacket } from "../../src/wire/packets.ts";
 import { range } from "../match/harness.ts";
@@ -55,7 +56,7 @@ describe("datagrams", () => {
 
   test("D3: a cut header, an unknown code, and a length that the code does not allow", async () => {
     const { a, b, send, sealed, accepts, refuses } = await createWire();
-    const hello = (length: number) => new Uint8Array(length).with(0, 0x40).with(7, 1);
+    const hello = (length: number) => new Uint8Array(length).with(0, 0x40).with(7, LINK_VERSION);
     const report = encodePacket(packetOf(b));
     await refuses(a, "D3", () => send(sealed(report).subarray(0, 20)));
     await refuses(a, "D3", () => send(sealed(report).with(0, 0x48)));
@@ -168,8 +169,12 @@ describe("packets", () => {
     const { world } = machineOf(a);
     await refuses(a, "P6", () => sentAt(-1, 1));
     await refuses(a, "P6", () => sentAt(world!.turn + 251, 2));
-    await refuses(a, "P6", () => deliver(b, a, { kind: "caughtUp", turn: world!.turn + 1, nextSequence: 1 }));
-    await accepts(a, () => sentAt(0, 3));
+    await refuses(a, "P6", () =>
+      deliver(b, a, { kind: "caughtUp", turn: world!.turn + 1, checksum: 0, nextSequence: 1 }),
+    );
+    // Turn 0 is before the game was loaded, so its commands are left for their sender to give up.
+    await accepts(a, () => sentAt(0, 2));
+    await accepts(a, () => sentAt(world!.loadedTurn, 3));
     await accepts(a, () => sentAt(world!.turn + 250, 4));
     expect(notesOf(a, 1)).toEqual([3, 4]);
   });

@@ -9,6 +9,7 @@ import { compress } from "../../src/state/compress.ts";
 import { MAX_PLAYERS } from "../../src/wire/limits.ts";
 import { range } from "../match/harness.ts";
 import {
+  chatOf,
   commandOf,
   deliver,
   helloOf,
@@ -70,7 +71,11 @@ test("hellos that claim ever newer promises cannot use up the epoch numbers", as
   const { charter } = machineOf(a);
   for (const index of range(5)) {
     const { link } = await stranger(a, "x", `key ${index}`);
-    const returning = { matchId: charter!.matchId, promised: { number: a.stats.epoch + 1000, master: "x" } };
+    const returning = {
+      matchId: charter!.matchId,
+      promised: { number: a.stats.epoch + 1000, master: "x" },
+      takeovers: [],
+    };
     say(link, { ...helloOf(a, b), spectate: true, returning });
     await table.advance(100);
   }
@@ -110,7 +115,7 @@ test("spectators with new keys share one budget for chat", async () => {
   for (const index of range(8)) puppets.push(await stranger(a, "x", `key ${index}`));
   for (const { link } of puppets) {
     say(link, { ...helloOf(a, b), spectate: true });
-    for (const _ of range(70)) say(link, { kind: "chat", text: "hi" });
+    for (const _ of range(70)) say(link, chatOf("hi"));
   }
   await table.advance(1000);
   expect(b.heard.chat.length).toBe(300);
@@ -119,7 +124,7 @@ test("spectators with new keys share one budget for chat", async () => {
 test("a listener that cannot keep up with the chat misses lines, and keeps its link", async () => {
   const { table, a, b } = await createScene(2);
   const link = linkBetween(a, b);
-  for (const _ of range(2500)) masterOf(a).request({ kind: "chat", text: "☃".repeat(1000) });
+  for (const _ of range(2500)) masterOf(a).request(chatOf("☃".repeat(1000)));
   expect(link.backlog(Stream.messages)).toBeLessThan(520 * 1024);
   await table.until(() => b.heard.chat.length > 250);
   expect([link.isOpen, b.status]).toEqual([true, "running"]);

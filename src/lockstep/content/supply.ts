@@ -48,7 +48,7 @@ export class ContentSupply {
     return (this.orders.get(link)?.pieces?.length ?? 0) > 0;
   }
 
-  sentBytes(link: Link): number {
+  private sentBytes(link: Link): number {
     return this.orders.get(link)?.sentBytes ?? 0;
   }
 

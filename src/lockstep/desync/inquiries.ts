@@ -10,14 +10,14 @@ import { equalBytes } from "@noble/ciphers/utils.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import type { Alarm } from "../../base/alarm.ts";
 import type { RuleId } from "../../base/rules.ts";
-import { Stream } from "../../link/link.ts";
+import { type Link, Stream } from "../../link/link.ts";
 import type { Message } from "../../wire/messages.ts";
 import type { Machine } from "../machine.ts";
 import type { Master } from "../master/master.ts";
 import type { Member } from "../master/member.ts";
 import { Remedies } from "./remedies.ts";
 import { commandsBefore, compileReport, evidenceLimit, type Findings, readWorld, unpackWorld } from "./report.ts";
-import { judge, type Verdict, type Witnessed } from "./verdict.ts";
+import { judge, seatsOf, type Verdict, type Witnessed } from "./verdict.ts";
 
 /** The vote waits this long for everyone, and longer for the machine whose checksum differed, which may be behind. */
 const TESTIMONY_TIMEOUT_MS = 1500;
@@ -33,7 +33,7 @@ interface Inquiry {
   /** The turn that holds the `inquire` command. */
   readonly turn: number;
   readonly openedAt: number;
-  /** The member whose checksum differed, or nobody when the inquiry only prepares the master's choice. */
+  /** The member whose checksum differed, or nobody when the inquiry is about ending a halt. */
   readonly suspect: Member | undefined;
   readonly testimonies: Map<Member, Message<"testimony">>;
   findings?: Findings & { readonly evidence: Map<string, Message<"evidence">> };
@@ -51,6 +51,8 @@ export class Inquiries {
   private choice: Choice | undefined;
   /** Differences on earlier turns have been dealt with. */
   private settledThrough = 0;
+  /** Who played when the last inquiry was opened. */
+  private inquiredSeats = "";
   private readonly remedies: Remedies;
   private readonly alarm: Alarm;
 
@@ -65,11 +67,13 @@ export class Inquiries {
   compare(member: Member, turn: number, checksum: number): void {
     const { charter, runner, world } = this.machine;
     const own = runner.log.checksumAt(turn);
-    if (own === undefined || own === checksum || turn < member.trustedFromTurn || turn <= this.settledThrough) return;
+    if (own === undefined || turn < member.trustedFromTurn) return;
+    if (own === checksum) this.master.probation.agreed(member, runner.log.tickAt(turn)!);
+    if (own === checksum || turn <= this.settledThrough) return;
     if (this.inquiry || world!.controls.halted || this.remedies.isHaltPending) return;
     if (this.remedies.isGivenUp(member.fingerprint) || this.remedies.isGivenUp(this.machine.fingerprint)) return;
     this.open(member);
-    if (charter!.onDesync === "ask" && !member.isSpectator) this.remedies.halt();
+    if (charter!.onDesync === "ask" && this.voterOf(member)) this.remedies.halt();
   }
 
   /** The sides are found afresh, since machines may have come and gone, and the master changed, during the halt. */
@@ -91,7 +95,7 @@ export class Inquiries {
     // One that was catching up, or slow, answers an inquiry that is over.
     if (message.turn !== inquiry?.turn) return message.turn > this.machine.world!.turn ? "M2" : undefined;
     if (message.kind === "testimony") {
-      if (member.stage === "active") inquiry.testimonies.set(member, message);
+      if (member.isCompared) inquiry.testimonies.set(member, message);
     } else if (inquiry.awaitedEvidence.delete(member)) {
       inquiry.findings!.evidence.set(member.fingerprint, message);
       member.link.setReceiveLimit(Stream.transfers, 0);
@@ -100,9 +104,18 @@ export class Inquiries {
     return undefined;
   }
 
+  /** A report can do without slow evidence. The master's own repair is a download, and takes as long as it takes. */
+  evidenceMoved(link: Link): void {
+    const { inquiry, machine } = this;
+    if (!inquiry?.isOwnRepairDue || link.fingerprint !== inquiry.findings!.verdict.sides[0]![0]!.fingerprint) return;
+    inquiry.evidenceAskedAt = machine.now();
+    machine.witness.renew(machine.now());
+  }
+
   review(now: number): void {
+    this.machine.runner.log.keepsAfter = this.inquiry?.isOwnRepairDue ? this.inquiry.turn : Number.POSITIVE_INFINITY;
     this.remedies.review(now);
-    if (!this.inquiry && this.choice) this.open(undefined);
+    if (!this.inquiry && (this.choice || this.hasHaltChanged())) this.open(undefined);
     const { inquiry, machine } = this;
     if (!inquiry || inquiry.reporting || machine.world!.turn < inquiry.turn) return;
     if (!inquiry.findings && this.hasHeardEnough(inquiry, now)) this.decide(inquiry, now);
@@ -123,6 +136,7 @@ export class Inquiries {
   }
 
   stop(): void {
+    this.machine.runner.log.keepsAfter = Number.POSITIVE_INFINITY;
     this.alarm.stop();
   }
 
@@ -134,10 +148,27 @@ export class Inquiries {
     this.inquiry = undefined;
     master.tell(master.members.values(), step.value, Stream.transfers);
     machine.events.heard(step.value);
-    this.remedies.reportSent(machine.now());
+    this.remedies.reportSent(machine.now(), step.value.differences[0]?.path);
+  }
+
+  /** Those who differed may have left. That can be told once all who remain are there to testify. */
+  private hasHaltChanged(): boolean {
+    const { fingerprint: own, world } = this.machine;
+    if (!world!.controls.halted || this.master.hasOrders || this.seats() === this.inquiredSeats) return false;
+    const isThere = (fingerprint: string) => this.master.members.get(fingerprint)?.stage === "active";
+    return world!.roster.humans.every(({ fingerprint }) => fingerprint === own || isThere(fingerprint));
+  }
+
+  private seats(): string {
+    return this.machine.world!.roster.humans.map(({ fingerprint, session }) => fingerprint + session).join();
+  }
+
+  private voterOf(member: Member): string | undefined {
+    return member.seat && this.master.probation.isProven(member) ? this.master.voterOf(member.fingerprint) : undefined;
   }
 
   private open(suspect: Member | undefined): void {
+    this.inquiredSeats = this.seats();
     this.master.order({ kind: "inquire" });
     this.inquiry = {
       turn: this.machine.world!.turn + 1,
@@ -151,7 +182,7 @@ export class Inquiries {
   }
 
   private hasHeardEnough({ openedAt, suspect, testimonies }: Inquiry, now: number): boolean {
-    const unheard = [...this.master.members.values()].filter((it) => it.stage === "active" && !testimonies.has(it));
+    const unheard = [...this.master.members.values()].filter((it) => it.isCompared && !testimonies.has(it));
     const isSuspectUnheard = suspect !== undefined && unheard.includes(suspect);
     const timeoutMs = isSuspectUnheard ? SUSPECT_TIMEOUT_MS : TESTIMONY_TIMEOUT_MS;
     return unheard.every((member) => member.isSpectator && member !== suspect) || now - openedAt >= timeoutMs;
@@ -166,6 +197,12 @@ export class Inquiries {
     const verdict = ownTestimony?.turn === turn ? this.vote(inquiry, ownTestimony) : undefined;
     const choice = suspect ? undefined : this.choice;
     if (!suspect) this.choice = undefined;
+    if (!suspect && !choice) {
+      this.inquiry = undefined;
+      const agreeing = verdict?.sides.find((side) => side.some((it) => it.fingerprint === machine.fingerprint)) ?? [];
+      if (seatsOf(agreeing).length === machine.world!.roster.humans.length) this.remedies.playOn();
+      return;
+    }
     if (!verdict || verdict.sides.length === 1) {
       this.inquiry = undefined;
       // Its report and its testimony contradict each other, or it gave none.
@@ -190,11 +227,19 @@ export class Inquiries {
 
   private vote({ testimonies }: Inquiry, testimony: Message<"testimony">): Verdict {
     const { fingerprint, occupant, seat } = this.machine;
-    const own: Witnessed = { fingerprint, seat: seat?.seat, name: seat?.name ?? occupant.name, testimony };
+    const name = seat?.name ?? occupant.name;
+    const own: Witnessed = { fingerprint, seat: seat?.seat, voter: this.master.voterOf(fingerprint), name, testimony };
     const others = [...testimonies]
       .filter(([member]) => this.master.owns(member.link))
-      .map(([{ fingerprint, seat, hello }, testimony]) => {
-        return { fingerprint, seat: seat?.seat, name: seat?.name ?? hello.name, testimony };
+      .map(([member, testimony]) => {
+        const { fingerprint, seat, hello } = member;
+        return {
+          fingerprint,
+          seat: seat?.seat,
+          voter: this.voterOf(member),
+          name: seat?.name ?? hello.name,
+          testimony,
+        };
       });
     return judge([own, ...others], own);
   }

@@ -8,8 +8,9 @@ export function partWays(machine: Machine, { matchId, leader, seats }: Message<"
   const { directory, world } = machine;
   const now = machine.now();
   // The invite code and the place in the list stay with the master's side.
-  const listing = { ...machine.charter!.listing, visibility: "lan", isOnLan: true, heirSecret: undefined } as const;
-  machine.charter = { ...machine.charter!, matchId, listing };
+  const code = { heirSecret: undefined, invite: undefined };
+  const listing = { ...machine.charter!.listing, ...code, visibility: "lan", isOnLan: true } as const;
+  machine.charter = { ...machine.charter!, matchId, host: leader, listing };
   if (leader !== machine.fingerprint || !world || !machine.seat) {
     machine.assume(new Seeker(machine, { heardAt: now, roundTripMs, wasFit: true, ended: "left", heir: leader }));
     return;

@@ -15,12 +15,18 @@ const REPORT_GRACE_MS = 1000;
 const TOO_MANY_REPAIRS =
   "This machine fell out of sync three times in a minute and was dropped. The desync report names the fields that differ.";
 
+const OTHER_RULES =
+  "This machine's game comes out differently from the host's, although it has the same version. Use the same build; " +
+  "if it is the same, its rules are not deterministic: run `lockstride check`.";
+
 /** What the master does about a verdict: repair, halt, part ways, or drop a machine that cannot be kept in sync. */
 export class Remedies {
   private repairs: { fingerprint: string; at: number }[] = [];
   private haltTurn = -1;
   /** When each machine that cannot be kept in sync is to go. That is after its report, so at first never. */
   private readonly hopeless = new Map<string, number>();
+  /** Why those among them that are newcomers go. */
+  private readonly otherRules = new Map<string, string>();
 
   constructor(
     private readonly machine: Machine,
@@ -31,9 +37,9 @@ export class Remedies {
     return this.haltTurn > this.machine.world!.turn;
   }
 
-  /** Whether the machines in the wrong are repaired without asking. A spectator never halts the match. */
+  /** Whether the machines in the wrong are repaired without asking. One without a vote never halts the match. */
   mayRepair({ sides, undecided }: Verdict): boolean {
-    const wrongSeats = sides.slice(1).flatMap((side) => side.filter(({ seat }) => seat !== undefined));
+    const wrongSeats = sides.slice(1).flatMap((side) => side.filter(({ voter }) => voter !== undefined));
     if (wrongSeats.length === 0) return true;
     if (this.machine.charter!.onDesync === "ask") return false;
     return !undecided || !wrongSeats.some(({ fingerprint }) => this.isLastChance(fingerprint));
@@ -44,15 +50,20 @@ export class Remedies {
     if (isChosen) this.repairs = [];
     for (const { fingerprint } of sides.slice(1).flat()) {
       const member = this.master.members.get(fingerprint);
-      if (!isChosen && !this.countRepair(fingerprint)) this.hopeless.set(fingerprint, Number.POSITIVE_INFINITY);
-      else if (member) this.master.reception.resync(member);
+      const hasOtherRules = member && !isChosen && !this.master.probation.allowsRepair(member);
+      if (hasOtherRules) this.otherRules.set(fingerprint, OTHER_RULES);
+      if (hasOtherRules || (!isChosen && !this.countRepair(fingerprint))) {
+        this.hopeless.set(fingerprint, Number.POSITIVE_INFINITY);
+      } else if (member) this.master.reception.resync(member);
     }
     if (isChosen) this.playOn();
   }
 
   /** For a member that is wrong with no other side to show for it. */
   repairMember(member: Member): void {
-    if (this.countRepair(member.fingerprint)) this.master.reception.resync(member);
+    const hasOtherRules = !this.master.probation.allowsRepair(member);
+    if (hasOtherRules) this.otherRules.set(member.fingerprint, OTHER_RULES);
+    if (!hasOtherRules && this.countRepair(member.fingerprint)) this.master.reception.resync(member);
     else this.drop(member.fingerprint);
   }
 
@@ -64,13 +75,19 @@ export class Remedies {
     runner.install(world, runner.log);
     while (runner.backlog > 0 && !machine.isClosed) runner.runNext();
     runner.isQuiet = false;
+    // They were compared with a state that was wrong.
+    for (const member of master.members.values()) if (member.stage === "differing") master.reception.resync(member);
   }
 
   isGivenUp(fingerprint: string): boolean {
     return this.hopeless.has(fingerprint);
   }
 
-  reportSent(now: number): void {
+  /** `path` is the first field that the report found to differ. */
+  reportSent(now: number, path?: string): void {
+    for (const fingerprint of path ? this.otherRules.keys() : []) {
+      this.otherRules.set(fingerprint, `${OTHER_RULES} The first difference is ${path}.`);
+    }
     for (const [fingerprint, at] of this.hopeless) this.hopeless.set(fingerprint, Math.min(at, now + REPORT_GRACE_MS));
   }
 
@@ -126,7 +143,10 @@ export class Remedies {
       return;
     }
     const member = master.members.get(fingerprint);
-    if (member) master.dismiss(member, { code: "out-of-sync", reason: TOO_MANY_REPAIRS });
+    const reason = this.otherRules.get(fingerprint);
+    this.otherRules.delete(fingerprint);
+    if (member)
+      master.dismiss(member, { code: reason ? "incompatible" : "out-of-sync", reason: reason ?? TOO_MANY_REPAIRS });
     master.remove(fingerprint, "kicked");
   }
 

@@ -7,6 +7,8 @@ export interface Witnessed {
   readonly fingerprint: string;
   /** Absent for a spectator or a dedicated server. */
   readonly seat: number | undefined;
+  /** Equal for seats that have one vote between them, and absent for a machine that has none. */
+  readonly voter: string | undefined;
   readonly name: string;
   readonly testimony: Message<"testimony">;
 }
@@ -14,13 +16,13 @@ export interface Witnessed {
 export interface Verdict {
   /** The machines that agree with each other. The first side is taken to be right. */
   readonly sides: readonly (readonly Witnessed[])[];
-  /** No side had more seats than every other. */
+  /** No side had more votes than every other. */
   readonly undecided: boolean;
   /** The first turn on which the checksums differ, or the turn of the evidence if they never did. */
   readonly firstTurn: number;
 }
 
-/** The largest group of seats wins; a tie goes to the master's, else the lowest seat's. A server always wins. */
+/** The side with the most votes wins; a tie goes to the master's, else the lowest seat's. A server always wins. */
 export function judge(witnesses: readonly Witnessed[], master: Witnessed): Verdict {
   const groups = new Map<string, Witnessed[]>();
   for (const witness of witnesses) {
@@ -29,7 +31,9 @@ export function judge(witnesses: readonly Witnessed[], master: Witnessed): Verdi
   }
   const isServer = master.seat === undefined;
   const weight = (side: readonly Witnessed[]) =>
-    isServer && side.includes(master) ? Number.MAX_SAFE_INTEGER : seatsOf(side).length;
+    isServer && side.includes(master)
+      ? Number.MAX_SAFE_INTEGER
+      : new Set(side.flatMap(({ voter }) => voter ?? [])).size;
   const sides = [...groups.values()].sort(
     (a, b) =>
       weight(b) - weight(a) ||

@@ -61,6 +61,11 @@ export class Witness {
     this.tamperedAtTick = undefined;
   }
 
+  /** Keeps the capture for an inquiry that is taking long. */
+  renew(now: number): void {
+    this.capturedAt = now;
+  }
+
   review(now: number): void {
     if (now - this.capturedAt > KEEP_EVIDENCE_MS) this.captured = undefined;
   }

@@ -43,15 +43,12 @@ export class Download {
     return undefined;
   }
 
-  transferMoved(receivedBytes: number, totalBytes: number): void {
-    if (this.awaitedTurn === undefined || this.awaitsContentList) return;
-    const fraction = this.note(receivedBytes / totalBytes);
-    if (totalBytes >= PROGRESS_WORTHY_BYTES) this.share(fraction);
-  }
-
   /** A turn that loads a game is a download too. */
-  turnMoved(receivedBytes: number, totalBytes: number): void {
-    if (totalBytes >= PROGRESS_WORTHY_BYTES) this.share(receivedBytes / totalBytes);
+  moved(receivedBytes: number, totalBytes: number, lacksTurn: boolean): void {
+    const isSnapshot = this.awaitedTurn !== undefined;
+    if (isSnapshot ? this.awaitsContentList : !lacksTurn) return;
+    const fraction = isSnapshot ? this.note(receivedBytes / totalBytes) : receivedBytes / totalBytes;
+    if (totalBytes >= PROGRESS_WORTHY_BYTES) this.share(fraction);
   }
 
   finish(snapshot: Message<"snapshot">): void {

@@ -20,14 +20,17 @@ import { Lists } from "../house/lists.ts";
 import type { Machine } from "../machine.ts";
 import { type Request, type Role, SILENCE_MS, type Stance } from "../role.ts";
 import { type Loss, Seeker } from "../succession/seeker.ts";
+import { partedAtMs } from "../succession/timelines.ts";
 import { Download } from "./download.ts";
 import { helloOf } from "./hello.ts";
 import { JitterBuffer } from "./jitter-buffer.ts";
 import { Playback } from "./playback.ts";
-import { TurnInbox } from "./turn-inbox.ts";
+import { TurnInbox, type Turns } from "./turn-inbox.ts";
 
 const WELCOME_TIMEOUT_MS = 5000;
 const KEEP_ALIVE_EVERY_MS = 400;
+/** Less play than this is not worth a save, since its commands run again. */
+const LEAST_UNDONE_MS = 1000;
 const MAX_MASTER_MESSAGE_BYTES = 1024 * 1024;
 
 /** The role of a machine that has a master. */
@@ -109,6 +112,8 @@ export class Follower implements Role {
     if (link !== this.link) return "M8";
     if (message.kind === "refusal") throw new LockstrideError(message.code, cleanText(message.reason));
     if (message.kind === "contentList") return this.download.receiveList(message);
+    if (message.kind === "largeTurn")
+      return this.takeTurns({ first: message.turn, turns: [message.bytes], newest: message.turn });
     if (this.isWelcomed) return this.hear(message);
     if (message.kind === "welcome") return this.welcome(message);
     if (message.kind === "prove") this.prove();
@@ -119,9 +124,8 @@ export class Follower implements Role {
   }
 
   progress(link: Link, stream: Stream, receivedBytes: number, totalBytes: number): void {
-    if (link !== this.link) return;
-    if (stream === Stream.transfers) this.download.transferMoved(receivedBytes, totalBytes);
-    else if (stream === Stream.turns && this.playback?.isCaughtUp) this.download.turnMoved(receivedBytes, totalBytes);
+    if (link === this.link && stream === Stream.transfers)
+      this.download.moved(receivedBytes, totalBytes, this.lacksTurn);
   }
 
   commandAdded(): void {
@@ -135,12 +139,17 @@ export class Follower implements Role {
 
   signOff(): void {
     this.playback?.flushCommands();
-    this.link.sendMessage(Stream.turns, encodePacket({ kind: "signOff", successor: null }));
+    this.link.lastPacket = encodePacket({ kind: "signOff", successor: null });
+    this.link.sendMessage(Stream.turns, this.link.lastPacket);
   }
 
   stop(): void {
     this.playback?.stop();
     this.machine.runner.isQuiet = false;
+  }
+
+  private get lacksTurn(): boolean {
+    return this.playback?.isCaughtUp === true && this.inbox.newest > this.machine.runner.log.last;
   }
 
   private prove(): void {
@@ -165,6 +174,10 @@ export class Follower implements Role {
     machine.epoch = machine.promised = epoch;
     this.noteMasterAddress();
     machine.peers.forgetAnswers();
+    const partedMs = partedAtMs(machine.takeovers, message.takeovers);
+    machine.takeovers = message.takeovers;
+    if (!byTurns && machine.world && machine.world.elapsedMs - partedMs >= LEAST_UNDONE_MS) machine.events.undone();
+    for (const chat of machine.chat.ownSince(partedMs)) machine.send(link, chat);
     machine.events.changed();
     if (byTurns) this.play(turn);
     else this.awaitSnapshot(turn);
@@ -175,8 +188,9 @@ export class Follower implements Role {
   private noteMasterAddress(): void {
     const { charter, directory, epoch } = this.machine;
     const { fingerprint, address } = this.link;
-    const signalled = charter!.listing.heirSecret !== undefined;
-    directory.put({ fingerprint, seat: epoch.seat, address, signalled, eligible: true });
+    const signalled = charter!.listing.invite !== undefined;
+    const voter = directory.contacts.get(fingerprint)?.voter ?? fingerprint;
+    directory.put({ fingerprint, seat: epoch.seat, address, signalled, eligible: true, voter, isProven: true });
   }
 
   private hear(message: Message): RuleId | undefined {
@@ -206,8 +220,10 @@ export class Follower implements Role {
         if (message.charter.matchId !== machine.charter!.matchId) return "M2";
         this.adopt(message);
         return;
-      case "reply":
       case "said":
+        if (machine.chat.hear(message, machine.world?.elapsedMs ?? 0)) machine.events.heard(message);
+        return;
+      case "reply":
       case "skip":
       case "report":
         machine.events.heard(message);
@@ -229,9 +245,13 @@ export class Follower implements Role {
   }
 
   private receiveTurns(packet: TurnsPacket): RuleId | undefined {
-    const { machine, inbox } = this;
     if (packet.epoch < this.leastEpoch) return "P7";
-    const rule = inbox.accept(packet, this.playback ? machine.runner.log.last : 0);
+    return this.takeTurns(packet, packet.clock);
+  }
+
+  private takeTurns(turns: Turns, clock?: number): RuleId | undefined {
+    const { machine, inbox } = this;
+    const rule = inbox.accept(turns, this.playback ? machine.runner.log.last : 0);
     if (rule) return rule;
     if (inbox.isOverflowing) {
       throw new LockstrideError(
@@ -239,7 +259,7 @@ export class Follower implements Role {
         "The match runs on faster than it downloads here. Try a faster connection.",
       );
     }
-    this.jitter.heard(packet.newest, packet.clock, machine.now());
+    if (clock !== undefined) this.jitter.heard(turns.newest, clock, machine.now());
     this.playback?.turnsArrived();
     return undefined;
   }

@@ -24,13 +24,18 @@ export function helloOf(machine: Machine, link: Link): Message<"hello"> {
     hasAccount: machine.prover !== undefined,
     joinKey: machine.prover?.keyFor(link.fingerprint),
     contentHash: machine.content.hash,
-    returning: charter && { matchId: charter.matchId, promised: machine.promised },
+    returning: charter && {
+      matchId: charter.matchId,
+      promised: machine.promised,
+      takeovers: machine.takeovers,
+      elapsedMs: world && Math.round(world.elapsedMs),
+    },
     resume:
       world && !machine.witness.needsSnapshot
         ? {
             turn: world.turn,
             history: runner.log.historyAt(world.turn)!,
-            simulationTenthsMs: toMeasure(runner.simulationMs * 10),
+            simulationTenthsMs: toMeasure(runner.tickMs * 10),
           }
         : undefined,
   };

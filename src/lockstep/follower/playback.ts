@@ -17,7 +17,7 @@ const EARLY_MS = 0.5;
 const CATCHING_UP_MS = 1000;
 /** A joiner that has not gained on the match in this time never will. */
 const GAIN_WITHIN_MS = 4000;
-/** A player may be this far behind the match. */
+/** A player who does not gain on the match may be this far behind it. */
 const MOST_BEHIND_MS = 30_000;
 
 /** A follower with a world: runs turns as they come due, catches up, and reports. */
@@ -75,10 +75,10 @@ export class Playback {
     const { machine, jitter } = this;
     const { intervalMs } = machine.world!;
     if (this.isCaughtUp) this.reporter.sendVitals(jitter.bufferMs, now);
-    if (this.isCaughtUp ? this.backlogMs() < MOST_BEHIND_MS : this.isGaining(now)) return;
+    if (this.isGaining(now) || (this.isCaughtUp && this.backlogMs() < MOST_BEHIND_MS)) return;
     throw new LockstrideError(
       "too-slow",
-      `This machine takes ${Math.round(machine.runner.simulationMs)} ms for a tick and the match runs one every ` +
+      `This machine takes ${Math.round(machine.runner.tickMs)} ms for a tick and the match runs one every ` +
         `${Math.round(intervalMs)} ms, so it is too slow to catch up. Close other programs, or ask for a slower speed.`,
     );
   }
@@ -125,7 +125,7 @@ export class Playback {
 
   private checkCaughtUp(): void {
     const { machine, inbox } = this;
-    const { turn, intervalMs, period } = machine.world!;
+    const { turn, checksum, intervalMs, period } = machine.world!;
     const newest = Math.max(inbox.newest, this.target);
     if (turn < this.target || newest - turn > 2 * period + this.jitter.bufferMs / intervalMs) {
       machine.events.progress("catching-up", (turn - this.firstTurn) / (newest - this.firstTurn));
@@ -136,7 +136,7 @@ export class Playback {
     machine.events.progress("catching-up", 1);
     reconcileOutbox(machine);
     const nextSequence = machine.outbox.nextUnsealedSequence;
-    this.link.sendMessage(Stream.turns, encodePacket({ kind: "caughtUp", turn, nextSequence }));
+    this.link.sendMessage(Stream.turns, encodePacket({ kind: "caughtUp", turn, checksum, nextSequence }));
     this.reporter.carriesCommands = true;
     this.reporter.reportSoon();
   }

@@ -27,8 +27,6 @@ export class Reporter {
   private reportedTick = 0;
   private reportedTurn = -1;
   private sentThrough = 0;
-  /** Commands through this number went by the reliable stream, and need no repeating. */
-  private streamedThrough = 0;
   private vitals: Vitals | undefined;
   private vitalsSentAt = Number.NEGATIVE_INFINITY;
 
@@ -77,17 +75,17 @@ export class Reporter {
     const commands = this.unstreamed();
     if (commands.length === 0) return;
     this.link.sendMessage(Stream.turns, encodePacket(this.packetOf(commands)));
-    this.streamedThrough = commands[commands.length - 1]!.sequence;
+    for (const command of commands) command.isStreamed = true;
   }
 
   sendVitals(bufferMs: number, now: number): void {
     const sinceMs = now - this.vitalsSentAt;
     if (sinceMs < VITALS_LEAST_GAP_MS) return;
-    const { delayMs, simulationMs } = this.machine.runner;
+    const { delayMs, tickMs } = this.machine.runner;
     const vitals = {
       delayMs: toMeasure(delayMs),
       bufferMs: toMeasure(bufferMs),
-      simulationTenthsMs: toMeasure(simulationMs * 10),
+      simulationTenthsMs: toMeasure(tickMs * 10),
     };
     const hasMoved = (key: keyof Vitals) =>
       Math.abs(vitals[key] - this.vitals![key]) > VITALS_NOISE[key] + vitals[key] / 10;
@@ -108,7 +106,7 @@ export class Reporter {
   private unstreamed(): OwnCommand[] {
     const { unsealed, releasedCount } = this.machine.outbox;
     if (!this.carriesCommands || releasedCount === 0) return [];
-    return unsealed.slice(0, releasedCount).filter(({ sequence }) => sequence > this.streamedThrough);
+    return unsealed.slice(0, releasedCount).filter(({ isStreamed }) => !isStreamed);
   }
 
   private packetOf(commands: readonly OwnCommand[]): CommandsPacket {

@@ -1,3 +1,4 @@
+import { NO_BYTES } from "../../base/bytes.ts";
 import { MalformedError } from "../../base/errors.ts";
 import type { RuleId } from "../../base/rules.ts";
 import { MAX_SNAPSHOT_BYTES } from "../../state/snapshot.ts";
@@ -5,9 +6,11 @@ import type { CommandCodec } from "../../wire/commands.ts";
 import type { TurnsPacket } from "../../wire/packets.ts";
 import type { TurnLog } from "../turn-log.ts";
 
-/** Turns that can wait for a snapshot or for a gap to close: a quarter of an hour's worth, and one whole game. */
-const MAX_WAITING_TURNS = 20_000;
+/** Turns that can wait for a snapshot or for a gap to close: an hour's worth at the least, and one whole game. */
+const MAX_WAITING_TURNS = 220_000;
 const MAX_WAITING_BYTES = MAX_SNAPSHOT_BYTES + 64 * 1024 * 1024;
+
+export type Turns = Pick<TurnsPacket, "first" | "turns" | "newest">;
 
 /** Puts the turns that arrive, in any order and any number of times, into the log. */
 export class TurnInbox {
@@ -27,7 +30,7 @@ export class TurnInbox {
   }
 
   /** Takes the packet's turns after `held`; none of them if one is bad (P1). */
-  accept({ first, turns, newest }: TurnsPacket, held: number): RuleId | undefined {
+  accept({ first, turns, newest }: Turns, held: number): RuleId | undefined {
     const isNew = (index: number) => first + index > held && !this.waiting.has(first + index);
     try {
       turns.forEach((turn, index) => {
@@ -39,7 +42,8 @@ export class TurnInbox {
     }
     turns.forEach((turn, index) => {
       if (!isNew(index)) return;
-      this.waiting.set(first + index, turn);
+      // A view would keep its whole datagram alive.
+      this.waiting.set(first + index, turn.length > 0 ? turn : NO_BYTES);
       this.waitingBytes += turn.length;
     });
     this.newest = Math.max(this.newest, newest);

@@ -135,7 +135,7 @@ export class Attendance {
       silentMs: this.silenceOf(seat, now),
       waitedFor,
       progress: ownProgress ?? (isLoading || member?.hasWorld === false ? (member?.progress ?? 0) : undefined),
-      votes: master.votes.against(seat.seat),
+      votes: master.votes.against(seat),
       // The master's own lines always pass.
       muted: !isOwn && machine.lists.isMuted(visitorOf(seat)),
     };
@@ -151,7 +151,7 @@ export class Attendance {
       roundTripMs: toMeasure(member?.link.rttMs ?? 0),
       lossPercent: Math.round(100 * (member?.link.loss ?? 0)),
       delayMs: isOwn ? toMeasure(runner.delayMs) : (member?.vitals.delayMs ?? 0),
-      simulationTenthsMs: isOwn ? toMeasure(10 * runner.simulationMs) : (member?.vitals.simulationTenthsMs ?? 0),
+      simulationTenthsMs: isOwn ? toMeasure(10 * runner.tickMs) : (member?.vitals.simulationTenthsMs ?? 0),
     };
   }
 }

@@ -5,6 +5,7 @@ import { Stream } from "../../link/link.ts";
 import { CHAT_BURST, CHAT_PER_SECOND, MAX_REPLY_LENGTH } from "../../wire/limits.ts";
 import type { Message } from "../../wire/messages.ts";
 import type { Machine } from "../machine.ts";
+import { partedAtMs } from "../succession/timelines.ts";
 import type { Master } from "./master.ts";
 import type { Member } from "./member.ts";
 
@@ -16,6 +17,7 @@ const newBudget = (authors = 1) => new TokenBucket(CHAT_PER_SECOND * 1.2 * autho
 const UNSEATED_AUTHORS = 4;
 
 export const MUTED = "You are muted, so nobody saw that.";
+const RENUMBERED = "Another game was loaded before that private line arrived, so nobody saw it.";
 
 /** Passes chat on, to its addressees and its author alone, and console lines to the console. */
 export class Chat {
@@ -29,11 +31,25 @@ export class Chat {
   ) {}
 
   /** `author` is absent for the master's own lines. */
-  pass(author: Member | undefined, { text, to }: Message<"chat">): RuleId | undefined {
+  pass(author: Member | undefined, { number, text, to, loadedTurn }: Message<"chat">): RuleId | undefined {
+    const { machine } = this;
+    const id = { author: (author ?? machine).fingerprint, session: (author?.hello ?? machine).session, number };
+    if (!machine.chat.isNew(id)) return undefined;
     if (author && !this.isWithinBudget(author)) return "M2";
-    if (!author || !this.machine.lists.isMuted(author.visitor)) this.say(author, text, to);
-    else this.master.tell([author], { kind: "said", name: "", text: MUTED, to: author.seat ? [author.seat.seat] : [] });
+    const isMuted = author && machine.lists.isMuted(author.visitor);
+    const notice = isMuted ? MUTED : to && loadedTurn !== machine.world!.loadedTurn ? RENUMBERED : undefined;
+    const { seat } = author ?? machine;
+    if (notice) this.publish({ kind: "said", id, name: "", text: notice, to: seat ? [seat.seat] : [] }, author);
+    else this.say(author, text, to, id);
     return undefined;
+  }
+
+  /** Tells a member that comes back what was said meanwhile. */
+  attached({ fingerprint, hello: { returning }, link }: Member): void {
+    const { machine } = this;
+    if (returning?.elapsedMs === undefined) return;
+    const sinceMs = Math.min(returning.elapsedMs, partedAtMs(returning.takeovers, machine.takeovers));
+    for (const said of machine.chat.missedBy(fingerprint, sinceMs)) machine.send(link, said);
   }
 
   answer(asker: Member, { id, line }: Message<"console">): RuleId | undefined {
@@ -51,17 +67,23 @@ export class Chat {
     return (author ?? machine).seat?.name ?? author?.name ?? machine.world!.roster.freeName(master.house.ownName);
   }
 
-  say(author: Member | undefined, text: string, to?: number[]): void {
+  say(author: Member | undefined, text: string, to?: number[], id = this.machine.chat.nextId()): void {
+    const seat = (author ?? this.machine).seat?.seat;
+    this.publish({ kind: "said", id, seat, name: this.nameOf(author), text: cleanText(text), to }, author);
+  }
+
+  private publish(said: Message<"said">, author: Member | undefined): void {
     const { machine, master } = this;
-    const { seat } = author ?? machine;
-    const name = this.nameOf(author);
-    const said = { kind: "said", seat: seat?.seat, name, text: cleanText(text), to } as const;
-    const isFor = (listener: number | undefined) => !to || (listener !== undefined && to.includes(listener));
-    const listeners = [...master.members.values()].filter((member) => {
-      return (member === author || isFor(member.seat?.seat)) && member.link.backlog(Stream.messages) < CONGESTED_BYTES;
+    const { elapsedMs, roster } = machine.world!;
+    const addressees = said.to?.flatMap((seat) => roster.heldAt(seat)?.fingerprint ?? []);
+    const readers = addressees && [...addressees, (author ?? machine).fingerprint];
+    const isFor = (fingerprint: string) => readers?.includes(fingerprint) ?? true;
+    const listeners = [...master.members.values()].filter(({ fingerprint, link }) => {
+      return isFor(fingerprint) && link.backlog(Stream.messages) < CONGESTED_BYTES;
     });
     master.tell(listeners, said);
-    if (!author || isFor(machine.seat?.seat)) machine.events.heard(said);
+    machine.chat.hear(said, elapsedMs, readers);
+    if (isFor(machine.fingerprint)) machine.events.heard(said);
   }
 
   private isWithinBudget({ fingerprint, seat }: Member): boolean {

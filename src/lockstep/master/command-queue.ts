@@ -61,6 +61,12 @@ export class CommandQueue {
     return taken;
   }
 
+  /** Their sender is to send them again. */
+  clear(): void {
+    this.waiting.clear();
+    this.waitingBytes = 0;
+  }
+
   private peek(): DueCommand | undefined {
     return this.waiting.get(this.nextSequence);
   }

@@ -34,7 +34,8 @@ export function takeCommands(
     if (error instanceof MalformedError) return "P1";
     throw error;
   }
-  if (queue && commands.length > 0) {
+  // Commands from before a load were meant for another game. Their sender gives them up when it gets there.
+  if (queue && commands.length > 0 && ranTurn >= world.loadedTurn) {
     // A seat cannot add to a turn that it has already reported complete.
     const open = master.pace?.openTurnOf(member);
     const least = world.isStepping ? machine.charter!.house.minimumLatencyTicks : 0;
@@ -58,7 +59,7 @@ export function takeCommands(
   // No machine can have run a turn that is not sealed, and such a claim must not hide its later reports.
   member.ranTurn = Math.min(ranTurn, world.turn);
   member.feed.reported(ranTurn + report.buffered, report.missing, master.broadcast, machine.now());
-  if (member.stage === "active") master.inquiries.compare(member, ranTurn, report.checksum);
+  if (member.isCompared) master.inquiries.compare(member, ranTurn, report.checksum);
   master.pace?.reported(member, report.tick);
   master.sealer.sealSoon();
   return undefined;
@@ -68,7 +69,7 @@ export function takeCaughtUp(
   machine: Machine,
   master: Master,
   member: Member,
-  { turn, nextSequence }: CaughtUpPacket,
+  { turn, checksum, nextSequence }: CaughtUpPacket,
 ): RuleId | undefined {
   if (turn > machine.world!.turn) return "P6";
   // This may overtake the word that the snapshot is loaded, or come from before a repair that was ordered since.
@@ -76,6 +77,11 @@ export function takeCaughtUp(
   if (member.stage !== "catching-up") return member.hasWorld ? "M2" : undefined;
   member.trustedFromTurn = turn;
   member.progress = undefined;
+  const isDifferent = (machine.runner.log.checksumAt(turn) ?? checksum) !== checksum;
+  if (isDifferent && master.probation.isNewcomer(member) && !member.hasArrived) {
+    member.enter("differing");
+    return undefined;
+  }
   if (member.isSpectator) {
     master.activate(member);
     master.attendance.arrived(member, true);

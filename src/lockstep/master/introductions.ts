@@ -2,11 +2,13 @@ import type { Contact } from "../../wire/messages.ts";
 import type { Machine } from "../machine.ts";
 import { SILENCE_MS } from "../role.ts";
 import { dialAddress, MAX_CONTACTS } from "../succession/directory.ts";
+import { contactsFor } from "./disclosure.ts";
 import type { Master } from "./master.ts";
 import type { Member } from "./member.ts";
 
 /** How long the address of a player who timed out is kept and asked at, in case they play on in another timeline. */
 const REMEMBER_ABSENT_MS = 10 * 60_000;
+const CHANGING = ["address", "seat", "eligible", "isProven"] as const;
 
 /** Tells the members of a player-hosted match where the others are, and who could take over. */
 export class Introductions {
@@ -21,7 +23,7 @@ export class Introductions {
   attached(member: Member): void {
     if (this.machine.charter!.dedicated) return;
     this.review(this.machine.now());
-    const contacts = [...this.machine.directory.contacts.values()];
+    const contacts = contactsFor(this.machine, member, [...this.machine.directory.contacts.values()]);
     this.machine.send(member.link, { kind: "introduce", everyone: true, contacts, gone: [] });
   }
 
@@ -53,13 +55,21 @@ export class Introductions {
       }
     }
 
-    const contacts = current.filter(({ fingerprint, seat, address, eligible }) => {
-      const known = directory.contacts.get(fingerprint);
-      return known?.address !== address || known.seat !== seat || known.eligible !== eligible;
+    const contacts = current.filter((contact) => {
+      const known = directory.contacts.get(contact.fingerprint);
+      return !known || CHANGING.some((key) => known[key] !== contact[key]);
     });
     if (contacts.length + this.gone.length === 0) return;
     for (const contact of contacts) directory.put(contact);
-    this.master.tell(this.master.members.values(), { kind: "introduce", everyone: false, contacts, gone: this.gone });
+    const news = { kind: "introduce", everyone: false, contacts, gone: this.gone } as const;
+    const members = [...this.master.members.values()];
+    this.master.tell(
+      members.filter(({ isSpectator }) => !isSpectator),
+      news,
+    );
+    for (const member of members.filter(({ isSpectator }) => isSpectator)) {
+      this.machine.send(member.link, { ...news, contacts: contactsFor(this.machine, member, contacts) });
+    }
     this.gone = [];
   }
 
@@ -69,7 +79,10 @@ export class Introductions {
       return member.seat && (member.hello.returning || member.queue || member.ranTurn >= 0);
     });
     const rank = (member: Member) => (this.contactOf(member, now).eligible ? 0 : member.isReachable ? 1 : 2);
-    const best = seated.sort((a, b) => rank(a) - rank(b) || a.seat!.seat - b.seat!.seat)[0];
+    const isLoading = ({ ranTurn }: Member) => Number(ranTurn < this.machine.world!.loadedTurn);
+    const best = seated.sort(
+      (a, b) => rank(a) - rank(b) || isLoading(a) - isLoading(b) || a.seat!.seat - b.seat!.seat,
+    )[0];
     const isAble = best && !this.machine.charter!.dedicated && (rank(best) < 2 || seated.length === 1);
     return isAble ? best.seat!.seat : null;
   }
@@ -84,6 +97,8 @@ export class Introductions {
       address,
       signalled: member.hello.signalled,
       eligible: seat !== undefined && isPlaying && member.isReachable,
+      voter: this.master.voterOf(member.fingerprint),
+      isProven: this.master.probation.isProven(member),
     };
   }
 }

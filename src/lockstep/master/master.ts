@@ -3,28 +3,33 @@ import type { RuleId } from "../../base/rules.ts";
 import type { LeaveReason } from "../../game/types.ts";
 import { type Link, Stream } from "../../link/link.ts";
 import type { SystemCommand } from "../../wire/commands.ts";
+import { MAX_SEAT } from "../../wire/limits.ts";
 import { encodeMessage, type Message } from "../../wire/messages.ts";
 import { encodePacket, type Packet } from "../../wire/packets.ts";
 import { Inquiries } from "../desync/inquiries.ts";
+import { Probation } from "../desync/probation.ts";
 import type { Machine } from "../machine.ts";
 import { reconcileOutbox } from "../own-commands.ts";
 import type { Request, Role, Stance } from "../role.ts";
-import { dialAddress } from "../succession/directory.ts";
+import { dialAddress, voterAt } from "../succession/directory.ts";
 import type { Answer } from "../succession/peers.ts";
 import { Rivals } from "../succession/rivals.ts";
 import { Seeker } from "../succession/seeker.ts";
 import { loadCommand } from "../world/loading.ts";
-import { type Seat, visitorOf } from "../world/roster.ts";
+import { visitorOf } from "../world/roster.ts";
 import type { SavedGame } from "../world/snapshot.ts";
 import { FAREWELLS, REPLACED, type Rejection } from "./admission.ts";
 import { Attendance } from "./attendance.ts";
 import { Chat } from "./chat.ts";
+import { hidesAddresses } from "./disclosure.ts";
+import { HostRights } from "./host-rights.ts";
 import { House } from "./house.ts";
 import { takeCaughtUp, takeCommands } from "./intake.ts";
 import { Introductions } from "./introductions.ts";
 import type { Member } from "./member.ts";
 import { Reception } from "./reception.ts";
 import { Sealer } from "./sealer.ts";
+import { barCommand } from "./seating.ts";
 import { StrictPace } from "./strict-pace.ts";
 import type { Broadcast } from "./turn-feed.ts";
 import { Uploads } from "./uploads.ts";
@@ -49,11 +54,15 @@ export class Master implements Role {
   readonly inquiries: Inquiries;
   readonly introductions: Introductions;
   readonly pace: StrictPace | undefined;
+  readonly probation: Probation;
   readonly reception: Reception;
   readonly rivals: Rivals;
   readonly sealer: Sealer;
   readonly uploads: Uploads;
   readonly votes: Votes;
+  private readonly hostRights: HostRights;
+  /** A load that waits for the master's doubt to end. */
+  private deferredLoad: { run(): void; settle(wasLoaded: boolean): void } | undefined;
   /** The turn in which each pending removal will be sealed, by fingerprint. */
   private readonly removals = new Map<string, { turn: number; barred: boolean }>();
 
@@ -69,6 +78,8 @@ export class Master implements Role {
     this.inquiries = new Inquiries(machine, this);
     this.introductions = new Introductions(machine, this);
     this.pace = machine.charter!.pacing === "strict" ? new StrictPace(machine, this) : undefined;
+    this.hostRights = new HostRights(machine, this);
+    this.probation = new Probation(machine);
     this.reception = new Reception(machine, this);
     this.rivals = new Rivals(machine, this);
     this.sealer = new Sealer(machine, this);
@@ -93,7 +104,9 @@ export class Master implements Role {
       .filter(({ seat }) => seat)
       .slice(0, MOST_FOLLOWERS_NAMED)
       .map(({ fingerprint, link, hello }) => ({ fingerprint, address: dialAddress(link, hello.port) }));
-    return { role: "master", followers: this.machine.charter!.dedicated ? [] : followers };
+    const { charter, takeovers } = this.machine;
+    const { suspendedAtMs } = this.rivals;
+    return { role: "master", followers: charter!.dedicated ? [] : followers, takeovers, suspendedAtMs };
   }
 
   owns(link: Link): boolean {
@@ -111,18 +124,22 @@ export class Master implements Role {
       const { lasting, name, profile, verified, admin } = seat;
       const lastSequence = outbox.nextUnsealedSequence - 1;
       this.order({ kind: "seat", fingerprint, lasting, session, lastSequence, name, profile, verified, admin });
-      this.order({ kind: "lead", seat: seat.seat });
+      const isHandedOver = predecessor?.removal === "left" && predecessor.fingerprint === machine.charter!.host;
+      if (isHandedOver) this.house.amend({ host: fingerprint });
+      // The seat that it names becomes an admin, and no seat has the highest number.
+      this.order({ kind: "lead", seat: machine.charter!.host === fingerprint ? seat.seat : MAX_SEAT });
     }
     if (predecessor?.removal) this.remove(predecessor.fingerprint, predecessor.removal);
     if (predecessor?.removal === "left") this.introductions.forget(predecessor.fingerprint);
     this.house.enforceLists();
+    for (const chat of machine.chat.ownSince(Number.POSITIVE_INFINITY)) this.request(chat);
     this.sealer.sealSoon();
     machine.markJoined();
   }
 
   thawed(frozenMs: number): void {
     this.attendance.thawed(frozenMs);
-    this.rivals.thawed();
+    this.rivals.thawed(frozenMs);
   }
 
   review(now: number): void {
@@ -131,6 +148,7 @@ export class Master implements Role {
       this.stepDown(winner, now);
       return;
     }
+    if (!this.rivals.isInDoubt) this.deferredLoad?.run();
     for (const member of this.members.values()) if (member.feed.hasFallenBehind) this.reception.resync(member);
     for (const fingerprint of this.removals.keys())
       if (!this.isBeingRemoved(fingerprint)) this.removals.delete(fingerprint);
@@ -139,6 +157,7 @@ export class Master implements Role {
       this.pace,
       this.votes,
       this.house,
+      this.hostRights,
       this.inquiries,
       this.sealer,
       this.attendance,
@@ -189,8 +208,16 @@ export class Master implements Role {
     }
   }
 
+  progress(link: Link, stream: Stream): void {
+    if (stream === Stream.transfers) this.inquiries.evidenceMoved(link);
+  }
+
   commandAdded(): void {
     this.sealer.takeOwnCommands();
+  }
+
+  gameLoaded(): void {
+    this.sealer.clearQueues();
   }
 
   request(request: Request): boolean {
@@ -198,15 +225,13 @@ export class Master implements Role {
     return true;
   }
 
-  signOff(cause: LockstrideError): void {
+  signOff(): void {
     const { machine, sealer } = this;
     const { seat } = machine;
-    if (seat) {
+    if (seat && !this.rivals.isInDoubt) {
       sealer.takeOwnCommands();
       sealer.drain(seat.seat);
-      const isVotedOut = cause.code === "kicked";
-      if (isVotedOut) this.bar(machine.fingerprint, seat);
-      this.order({ kind: "remove", seat: seat.seat, reason: isVotedOut ? "voted out" : "left" });
+      this.order({ kind: "remove", seat: seat.seat, reason: "left" });
       sealer.sealLast();
     }
     const now = machine.now();
@@ -215,11 +240,13 @@ export class Master implements Role {
     this.introductions.review(now);
     for (const { feed, link } of this.members.values()) {
       feed.streamAll(sealer.broadcast);
-      link.sendMessage(Stream.turns, encodePacket({ kind: "signOff", successor }));
+      link.lastPacket = encodePacket({ kind: "signOff", successor });
+      link.sendMessage(Stream.turns, link.lastPacket);
     }
   }
 
   stop(): void {
+    this.deferredLoad?.settle(false);
     this.inquiries.stop();
     this.sealer.stop();
     this.uploads.stop();
@@ -229,16 +256,39 @@ export class Master implements Role {
     this.sealer.order(command);
   }
 
-  /** Starts play, or replaces the game in play, for everyone. */
-  load(game: SavedGame, saveNumber?: number): void {
-    const { machine, sealer } = this;
-    // The command names the seats as they are, so nothing that changes them may be pending.
-    if (sealer.hasOrders) sealer.sealNow();
-    if (machine.isClosed) return;
-    const command = loadCommand(machine.world!, game, saveNumber);
-    this.inquiries.abandon();
-    sealer.sealNow(command);
-    if (machine.seat?.seat !== machine.epoch.seat) this.beginEpoch(machine.epoch.number + 1);
+  /**
+   * Starts play, or replaces the game in play, for everyone: at once, or when a doubt has ended. Resolves to false if
+   * this machine has ceased to lead by then, or another load has come.
+   */
+  load(game: SavedGame, saveNumber?: number): Promise<boolean> {
+    const { machine } = this;
+    this.deferredLoad?.settle(false);
+    if (this.rivals.isInDoubt) {
+      return new Promise((settle) => {
+        const run = () => {
+          this.deferredLoad = undefined;
+          try {
+            settle(this.load(game, saveNumber));
+          } finally {
+            settle(false);
+          }
+        };
+        this.deferredLoad = { run, settle };
+      });
+    }
+    this.sealer.sealLoad(() => {
+      const command = loadCommand(machine.world!, game, saveNumber);
+      this.inquiries.abandon();
+      return command;
+    });
+    if (!machine.isClosed && machine.seat?.seat !== machine.epoch.seat) this.beginEpoch(machine.epoch.number + 1);
+    return Promise.resolve(true);
+  }
+
+  /** Equal for machines that have one vote between them. */
+  voterOf(fingerprint: string): string {
+    const member = this.members.get(fingerprint);
+    return this.machine.directory.contacts.get(fingerprint)?.voter ?? (member ? voterAt(member.link) : fingerprint);
   }
 
   tell(members: Iterable<Member>, message: Message, stream: Stream = Stream.messages): void {
@@ -298,15 +348,10 @@ export class Master implements Role {
     this.pace?.discount(fingerprint);
     if (!(seat || barred) || this.isBeingRemoved(fingerprint)) return;
     this.removals.set(fingerprint, { turn: machine.world!.turn + 1, barred });
-    if (barred) this.bar(fingerprint, seat, member);
+    if (barred) this.order(barCommand(fingerprint, seat, member));
     if (!seat) return;
     this.order({ kind: "remove", seat: seat.seat, reason });
     machine.record?.({ kind: "left", ...member?.visitor, ...visitorOf(seat), seat: seat.seat, reason });
-  }
-
-  private bar(key: string, seat: Seat | undefined, member?: Member): void {
-    const isAccount = seat ? seat.reserved : member?.visitor.verified;
-    this.order({ kind: "bar", key, account: isAccount ? (seat ?? member)!.name : undefined });
   }
 
   /** `member` is absent for the master's own player. */
@@ -316,7 +361,7 @@ export class Master implements Role {
     if (request.kind === "console") return member && this.chat.answer(member, request);
     const voter = member ? member.seat : this.machine.seat;
     if (request.kind === "voteSkip") return this.votes.skip(voter, request.label);
-    return this.votes.kick(voter, request.seat, this.machine.now());
+    return this.votes.kick(voter, request.player, this.machine.now());
   }
 
   beginEpoch(number: number, links = [...this.members.values()].map(({ link }) => link)): void {
@@ -328,8 +373,11 @@ export class Master implements Role {
 
   private stepDown({ fingerprint, link }: Answer, now: number): void {
     const { machine } = this;
-    this.tell(this.members.values(), { kind: "follow", master: fingerprint, address: link.address });
-    for (const member of this.members.values()) member.link.close();
+    for (const member of this.members.values()) {
+      const address = member.isSpectator && hidesAddresses(machine) ? "" : link.address;
+      machine.send(member.link, { kind: "follow", master: fingerprint, address });
+      member.link.close();
+    }
     const loss = {
       heardAt: now,
       roundTripMs: link.rttMs,

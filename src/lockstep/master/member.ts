@@ -10,9 +10,9 @@ import { TurnFeed } from "./turn-feed.ts";
 /**
  * From hello to play, in order. A machine that resumes by turns starts at "catching-up".
  * "told" has been told to expect a snapshot, and "queued" has said that it is ready for one. "fetching" is
- * for those that lack content.
+ * for those that lack content. "differing" is a newcomer whose first ticks came out wrong, and who gets no further.
  */
-export type Stage = "told" | "queued" | "fetching" | "downloading" | "catching-up" | "seating" | "active";
+export type Stage = "told" | "queued" | "fetching" | "downloading" | "catching-up" | "differing" | "seating" | "active";
 
 /** What the master knows of one attached machine. It lasts as long as the link. */
 export class Member {
@@ -71,7 +71,12 @@ export class Member {
   }
 
   get hasWorld(): boolean {
-    return this.stage === "catching-up" || this.stage === "seating" || this.stage === "active";
+    return this.stage === "catching-up" || this.stage === "seating" || this.isCompared;
+  }
+
+  /** Whether its checksums are compared with the master's. */
+  get isCompared(): boolean {
+    return this.stage === "active" || this.stage === "differing";
   }
 
   /**

@@ -65,8 +65,16 @@ export class Reception {
     const hasContent = equalBytes(hello.contentHash, machine.content.hash);
     const byTurns = hasContent && canResumeByTurns(machine, hello);
     if (!hasContent) master.uploads.content.offer(link);
-    const { epoch, world } = machine;
-    machine.send(link, { kind: "welcome", ...settingsFor(machine, member), epoch, byTurns, turn: world!.turn });
+    const { epoch, takeovers, world } = machine;
+    machine.send(link, {
+      kind: "welcome",
+      ...settingsFor(machine, member),
+      epoch,
+      takeovers,
+      byTurns,
+      turn: world!.turn,
+    });
+    master.chat.attached(member);
     master.introductions.attached(member);
     if (byTurns) {
       member.enter("catching-up");

@@ -71,6 +71,7 @@ export class Sealer {
   /** The master's own player waits one look-ahead like everyone else. */
   takeOwnCommands(): void {
     const { charter, outbox, world } = this.machine;
+    if (this.master.rivals.isInDoubt) return;
     const isScheduled = charter!.pacing === "strict" && world!.isStepping;
     const released = outbox.release(world!.turn + (isScheduled ? world!.controls.timing.lookAhead : 1));
     if (released[0]) this.ownQueue.accept(released[0].sequence, released);
@@ -94,9 +95,23 @@ export class Sealer {
     }
   }
 
-  /** Seals a turn whatever the clock says, as the lobby may. With `alone`, that command is all that it holds. */
-  sealNow(alone?: SystemCommand): void {
-    this.seal(this.machine.now(), alone && [{ author: null, bytes: this.machine.codec.encode(alone) }]);
+  /** Seals a turn whatever the clock says, as the lobby may. A master in doubt leaves its orders for later. */
+  sealNow(): void {
+    this.machine.wake();
+    if (!this.master.rivals.isInDoubt) this.seal(this.machine.now());
+  }
+
+  /** Seals a turn that holds the load alone. It names the seats as they are, so what changes them is sealed first. */
+  sealLoad(commandOf: () => SystemCommand<"load">): void {
+    const { machine } = this;
+    if (this.hasOrders) this.seal(machine.now());
+    if (!machine.isClosed) this.seal(machine.now(), [{ author: null, bytes: machine.codec.encode(commandOf()) }]);
+  }
+
+  /** The commands that wait were meant for the game before. */
+  clearQueues(): void {
+    this.ownQueue.clear();
+    for (const { queue } of this.master.members.values()) queue?.clear();
   }
 
   /** Seals a last turn for the others, without running it here, so that the state left behind can still be saved. */
@@ -156,6 +171,8 @@ export class Sealer {
     const turn = machine.world!.turn + 1;
     if (machine.world!.controls.phase === "loading" && this.stillLoading(machine.now()).length === 0) {
       this.order({ kind: "begin" });
+      for (const { feed, fingerprint } of master.members.values())
+        if (feed.isDownloading) master.pace?.discount(fingerprint);
     }
     master.house.beforeTurn();
     const { entries } = this;
@@ -190,9 +207,13 @@ export class Sealer {
   private send(): void {
     const { period } = this.machine.world!;
     this.sentAt = this.machine.now();
-    for (const { feed, stage } of this.master.members.values()) {
+    for (const member of this.master.members.values()) {
+      const { feed, stage } = member;
+      const isDownloading = !member.hasWorld || feed.isDownloading;
+      if (feed.isSpared(isDownloading, this.sentAt)) continue;
       feed.send(this.broadcast, period);
-      if (stage === "downloading") feed.streamAll(this.broadcast);
+      if (stage === "downloading" || feed.isDownloading) feed.streamAll(this.broadcast);
+      if (feed.largeTurns.length > 0) this.master.uploads.serveSoon();
     }
   }
 }

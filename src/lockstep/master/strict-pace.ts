@@ -43,6 +43,8 @@ export class StrictPace {
 
   reported(member: Member, tick: number): void {
     const counted = this.counted.get(member.fingerprint);
+    // One that was still loading when play began counts again once it has caught up.
+    if (!counted && member.stage === "active" && member.seat && tick > this.machine.world!.turn) this.count(member);
     if (!counted || tick - 1 <= counted.through) return;
     counted.through = tick - 1;
     counted.stalledSince = undefined;
@@ -87,7 +89,7 @@ export class StrictPace {
         bufferMs: vitals.bufferMs,
         loss: link.loss,
       })),
-      simulationMs: Math.max(runner.simulationMs, ...members.map(({ vitals }) => vitals.simulationTenthsMs / 10)),
+      simulationMs: Math.max(runner.tickMs, ...members.map(({ vitals }) => vitals.simulationTenthsMs / 10)),
       wantedRate: rateAtSpeed(rules.tickRate, speed),
       marginFactor: MARGIN_FACTORS[margin]!,
       batched,

@@ -1,4 +1,5 @@
 import { type Link, Stream } from "../../link/link.ts";
+import { decodeTurn } from "../../wire/commands.ts";
 import { costInPacket, encodePacket, MAX_TURNS_PER_PACKET, PACKET_HEADER_BYTES } from "../../wire/packets.ts";
 import type { Machine } from "../machine.ts";
 
@@ -12,6 +13,10 @@ const CHEAP_TURN_BYTES = 24;
 const RESEND_LEAST_GAP_MS = 20;
 const STREAM_CHUNK_BYTES = 128 * 1024;
 const MAX_STREAM_BACKLOG_BYTES = 1024 * 1024;
+const LARGE_TURN_BYTES = 4096;
+/** Once a download has taken this long, its link is narrow enough for a packet each turn to slow it down. */
+const LONG_DOWNLOAD_MS = 2000;
+const LONG_DOWNLOAD_GAP_MS = 300;
 
 /** The master's newest turn at one moment, and the packets that carry it, each encoded once for all who get it. */
 export class Broadcast {
@@ -50,6 +55,10 @@ export class Broadcast {
  * costs a tick and never a timeout. What does not fit a packet goes on the reliable stream, once.
  */
 export class TurnFeed {
+  /** Those that wait for `Uploads` to send them. */
+  readonly largeTurns: { turn: number; bytes: Uint8Array }[] = [];
+  private lastLargeTurn = 0;
+  private heldThrough = 0;
   /** The member has every turn through this one, or will get it from the stream. */
   private safeThrough = 0;
   /** Turns through this one must go by the stream. */
@@ -57,6 +66,8 @@ export class TurnFeed {
   private sentThrough = 0;
   private resentAt = Number.NEGATIVE_INFINITY;
   private isStarted = false;
+  private sparedUntil = Number.NEGATIVE_INFINITY;
+  private downloadingSince: number | undefined;
 
   constructor(
     private readonly link: Link,
@@ -68,6 +79,11 @@ export class TurnFeed {
     return this.isStarted && this.safeThrough < this.machine.runner.log.base;
   }
 
+  /** The member lacks a large turn, and cannot report on any after it. */
+  get isDownloading(): boolean {
+    return this.heldThrough < this.lastLargeTurn;
+  }
+
   /** The member has, or is being sent, the world of `turn`. */
   start(turn: number, broadcast: Broadcast): void {
     this.isStarted = true;
@@ -77,6 +93,16 @@ export class TurnFeed {
 
   stop(): void {
     this.isStarted = false;
+    this.largeTurns.length = this.lastLargeTurn = 0;
+  }
+
+  /** Whether to leave out this sending, for a member that could not run its turns yet. */
+  isSpared(isDownloading: boolean, now: number): boolean {
+    this.downloadingSince = isDownloading ? (this.downloadingSince ?? now) : undefined;
+    if (now - (this.downloadingSince ?? now) < LONG_DOWNLOAD_MS) return false;
+    if (now < this.sparedUntil) return true;
+    this.sparedUntil = now + LONG_DOWNLOAD_GAP_MS;
+    return false;
   }
 
   send(broadcast: Broadcast, period: number): void {
@@ -108,6 +134,7 @@ export class TurnFeed {
   reported(held: number, missing: boolean, broadcast: Broadcast, now: number): void {
     const { log } = this.machine.runner;
     this.safeThrough = Math.max(this.safeThrough, Math.min(held, log.last));
+    this.heldThrough = Math.max(this.heldThrough, held);
     const through = this.sentThrough;
     if (!missing || this.safeThrough >= through || this.hasFallenBehind) return;
     if (now - this.resentAt < RESEND_LEAST_GAP_MS || this.safeThrough < this.owedThrough) return;
@@ -119,6 +146,12 @@ export class TurnFeed {
 
   private stream(broadcast: Broadcast): void {
     while (this.isStarted && this.safeThrough < this.owedThrough && !this.hasFallenBehind) {
+      const next = this.machine.runner.log.at(this.safeThrough + 1);
+      if (isLarge(next)) {
+        this.lastLargeTurn = ++this.safeThrough;
+        this.largeTurns.push({ turn: this.lastLargeTurn, bytes: next });
+        continue;
+      }
       if (this.link.backlog(Stream.turns) > MAX_STREAM_BACKLOG_BYTES) return;
       const through = Math.max(this.safeThrough + 1, this.lastThatFits(STREAM_CHUNK_BYTES, this.owedThrough));
       this.link.sendMessage(Stream.turns, broadcast.encode(this.safeThrough, through));
@@ -132,8 +165,15 @@ export class TurnFeed {
     let turn = this.safeThrough;
     for (let room = bytes; turn < end; turn++) {
       room -= costInPacket(log.at(turn + 1));
-      if (room < 0) break;
+      if (room < 0 || isLarge(log.at(turn + 1))) break;
     }
     return turn;
   }
+}
+
+/** Players' commands are never held back, however long. A load has its turn to itself. */
+function isLarge(turn: Uint8Array): boolean {
+  return (
+    turn.length > LARGE_TURN_BYTES && decodeTurn(turn).every(({ author }, index) => author === null && index === 0)
+  );
 }

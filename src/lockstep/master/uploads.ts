@@ -1,5 +1,6 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import type { Alarm } from "../../base/alarm.ts";
+import { LockstrideError } from "../../base/errors.ts";
 import { Stream } from "../../link/link.ts";
 import { Compressor } from "../../state/compress.ts";
 import { encodeMessage, type RefusedCommands } from "../../wire/messages.ts";
@@ -8,14 +9,10 @@ import type { Machine } from "../machine.ts";
 import { encodeWorld } from "../world/snapshot.ts";
 import type { Master } from "./master.ts";
 import type { Member } from "./member.ts";
+import { Stalls } from "./stalls.ts";
 
 /** Joiners who come within this time share a snapshot. */
 const SHARE_FOR_MS = 1000;
-/** A download that moves less than this in this time has stalled. */
-const STALL_BYTES = 8 * 1024;
-const STALL_MS = 10_000;
-/** For decoding the snapshot, and for catching up after it. */
-const STAGE_TIMEOUT_MS = 60_000;
 /** The snapshot is queued behind this much content, so that the link does not fall idle between them. */
 const CONTENT_TAIL_BYTES = 256 * 1024;
 
@@ -28,12 +25,14 @@ interface Snapshot {
   readyAt?: number;
 }
 
-/** Sends content and snapshots to the members that need them: a few at a time, and compressed in slices between the ticks. */
+/** Sends content, snapshots and large turns to the members that need them: a few at a time, and compressed in slices between the ticks. */
 export class Uploads {
   readonly content: ContentSupply;
   private snapshot: Snapshot | undefined;
   private isAnticipated = false;
-  private readonly lastMoved = new WeakMap<Member, { at: number; backlog: number }>();
+  /** Each large turn is encoded once for all. */
+  private readonly largeTurns = new WeakMap<Uint8Array, Uint8Array>();
+  private readonly stalls: Stalls;
   private readonly alarm: Alarm;
 
   constructor(
@@ -41,6 +40,7 @@ export class Uploads {
     private readonly master: Master,
   ) {
     this.content = new ContentSupply(machine.content);
+    this.stalls = new Stalls(machine);
     this.alarm = machine.alarm(() => this.serve());
     machine.endpoint.setBulkRate(machine.charter!.uploadBytesPerSecond ?? Number.POSITIVE_INFINITY);
   }
@@ -62,14 +62,12 @@ export class Uploads {
 
   review(now: number): void {
     if (now - (this.snapshot?.readyAt ?? now) > SHARE_FOR_MS) this.snapshot = undefined;
-    for (const member of this.master.members.values()) {
-      if (member.stage === "queued" || member.stage === "fetching") this.serveSoon();
-      if (holdsSlot(member) && this.hasStalled(member, now)) {
-        this.master.dismiss(member, { code: "timed-out", reason: "The download of the match stalled. Join again." });
-      } else if (["told", "catching-up"].includes(member.stage) && now - member.stageSince > STAGE_TIMEOUT_MS) {
-        const reason = "This machine was too slow to catch up with the match. Close other programs and join again.";
-        this.master.dismiss(member, { code: "too-slow", reason });
-      }
+    const members = [...this.master.members.values()];
+    const uploadCount = members.filter(({ link }) => link.backlog(Stream.transfers) > 0).length;
+    for (const member of members) {
+      if (wantsSlot(member) || member.stage === "fetching") this.serveSoon();
+      const rejection = this.stalls.judge(member, uploadCount, now);
+      if (rejection) this.master.dismiss(member, rejection);
     }
   }
 
@@ -80,12 +78,11 @@ export class Uploads {
   private serve(): void {
     const { content } = this;
     const members = [...this.master.members.values()];
-    const freeSlots = this.machine.charter!.uploadSlots - members.filter(holdsSlot).length;
-    const next = members
-      .filter(({ stage }) => stage === "queued")
-      .sort((a, b) => a.stageSince - b.stageSince)
-      .slice(0, Math.max(0, freeSlots));
-    for (const member of next) if (content.owes(member.link)) this.begin(member, "fetching");
+    const next = this.nextInLine(members);
+    for (const member of next) {
+      if (member.stage !== "queued") this.sendLargeTurns(member);
+      else if (content.owes(member.link)) member.enter("fetching");
+    }
     const fetching = members.filter(({ stage }) => stage === "fetching");
     if (content.send(fetching.map(({ link }) => link))) this.serveSoon();
 
@@ -95,12 +92,31 @@ export class Uploads {
       ...next.filter(({ stage }) => stage === "queued"),
     ];
     if (ready.length === 0 && !this.isAnticipated) return;
-    if (!this.prepareSnapshot()) {
-      this.serveSoon();
-      return;
-    }
+    if (!this.prepareSnapshot()) return;
     this.isAnticipated = false;
     for (const member of ready) this.send(member, this.snapshot!);
+  }
+
+  /** One address gets half of the slots at most, so that it cannot keep everyone out by downloading slowly. */
+  private nextInLine(members: readonly Member[]): Member[] {
+    const { uploadSlots } = this.machine.charter!;
+    const voterOf = ({ fingerprint }: Member) => this.master.voterOf(fingerprint);
+    const holders = members.filter(holdsSlot).map(voterOf);
+    const next: Member[] = [];
+    for (const member of members.filter(wantsSlot).sort((a, b) => a.stageSince - b.stageSince)) {
+      if (holders.length >= uploadSlots) break;
+      if (holders.filter((voter) => voter === voterOf(member)).length >= uploadSlots / 2) continue;
+      holders.push(voterOf(member));
+      next.push(member);
+    }
+    return next;
+  }
+
+  private sendLargeTurns({ feed, link }: Member): void {
+    for (const { turn, bytes } of feed.largeTurns.splice(0)) {
+      if (!this.largeTurns.has(bytes)) this.largeTurns.set(bytes, encodeMessage({ kind: "largeTurn", turn, bytes }));
+      link.sendMessage(Stream.transfers, this.largeTurns.get(bytes)!);
+    }
   }
 
   /** Does one slice of the work, and says whether it is finished. */
@@ -109,8 +125,14 @@ export class Uploads {
     const { log, refusals } = machine.runner;
     if (!snapshot || snapshot.turn < log.base) {
       const { turn } = machine.world!;
-      const compressor = new Compressor(encodeWorld(machine.world!));
-      this.snapshot = { turn, history: log.historyAt(turn)!, refused: refusals.all, compressor };
+      try {
+        const compressor = new Compressor(encodeWorld(machine.world!));
+        this.snapshot = { turn, history: log.historyAt(turn)!, refused: refusals.all, compressor };
+        this.serveSoon();
+      } catch (error) {
+        // Within a few ticks such a state is sound again, or stops the match for everyone. The next review tries again.
+        if (!(error instanceof LockstrideError && error.code === "invalid-state")) throw error;
+      }
       return false;
     }
     const world = snapshot.message ? undefined : snapshot.compressor.step();
@@ -120,32 +142,23 @@ export class Uploads {
       snapshot.message = encodeMessage({ kind: "snapshot", epoch, turn, history, hash: sha256(world), world, refused });
       snapshot.readyAt = machine.now();
     }
+    if (!snapshot.message) this.serveSoon();
     return snapshot.message !== undefined;
   }
 
   private send(member: Member, { turn, message }: Snapshot): void {
     member.link.sendMessage(Stream.transfers, message!);
-    this.begin(member, "downloading");
+    member.enter("downloading");
     member.feed.start(turn, this.master.broadcast);
-  }
-
-  private begin(member: Member, stage: "fetching" | "downloading"): void {
-    member.enter(stage);
-    this.lastMoved.delete(member);
-  }
-
-  private hasStalled(member: Member, now: number): boolean {
-    // Content is queued bit by bit, which must not hide what has moved.
-    const backlog = member.link.backlog(Stream.transfers) - this.content.sentBytes(member.link);
-    const last = this.lastMoved.get(member);
-    // Under a low upload limit, a full set of slots moves slowly through no fault of theirs.
-    const share = (this.machine.charter!.uploadBytesPerSecond ?? Number.POSITIVE_INFINITY) / this.master.members.size;
-    if (last && last.backlog - backlog < Math.min(STALL_BYTES, share)) return now - last.at > STALL_MS;
-    this.lastMoved.set(member, { at: now, backlog });
-    return false;
   }
 }
 
-function holdsSlot({ stage }: Member): boolean {
-  return stage === "fetching" || stage === "downloading";
+function wantsSlot({ stage, feed, link }: Member): boolean {
+  return stage === "queued" || (feed.largeTurns.length > 0 && link.backlog(Stream.transfers) === 0);
+}
+
+function holdsSlot({ stage, feed, link }: Member): boolean {
+  return (
+    stage === "fetching" || ((stage === "downloading" || feed.isDownloading) && link.backlog(Stream.transfers) > 0)
+  );
 }

@@ -5,45 +5,52 @@ import type { Seat } from "../world/roster.ts";
 import type { Master } from "./master.ts";
 
 const VOTE_LIFE_MS = 120_000;
-/** Past this many open skip votes, a seat's oldest lapses. */
+/** Past this many open skip votes, a player's oldest lapses. */
 const MAX_SKIP_VOTES = 16;
 
-interface Kick {
-  /** When each seat voted. */
-  readonly voters: Map<number, number>;
-  wasSilent: boolean;
+interface Vote {
+  readonly castAt: number;
+  /** Such a vote only says to stop waiting, and does not count against a player who is back. */
+  readonly wasTargetSilent: boolean;
 }
 
-/** Votes to kick (M4) and to skip a cut-scene (M9). */
+/** Votes to kick (M4) and to skip a cut-scene (M9). They go by player, since a load renumbers the seats. */
 export class Votes {
-  private readonly kicks = new Map<number, Kick>();
-  private readonly skips = new Map<number, Set<string>>();
+  /** By target, then by voter. */
+  private readonly kicks = new Map<string, Map<string, Vote>>();
+  private readonly skips = new Map<string, Set<string>>();
 
   constructor(
     private readonly machine: Machine,
     private readonly master: Master,
   ) {}
 
-  against(seat: number): number[] {
-    const kick = this.kicks.get(seat);
-    return kick ? [...kick.voters.keys()].sort((a, b) => a - b) : [];
+  /** The seats of those who have voted. */
+  against(target: Seat): number[] {
+    const votes = this.kicks.get(playerAt(target));
+    return votes
+      ? this.machine.world!.roster.humans.filter((it) => votes.has(playerAt(it))).map(({ seat }) => seat)
+      : [];
   }
 
-  kick(voter: Seat | undefined, seat: number, now: number): RuleId | undefined {
-    const target = this.machine.world!.roster.heldAt(seat);
-    if (!voter || !target || target.computer || target.seat === voter.seat) return "M4";
-    const kick = this.kicks.get(seat) ?? { voters: new Map(), wasSilent: false };
-    kick.voters.set(voter.seat, now);
-    this.kicks.set(seat, kick);
+  kick(voter: Seat | undefined, fingerprint: string, now: number): RuleId | undefined {
+    const target = this.machine.world!.roster.heldBy(fingerprint);
+    if (!voter || !target || target === voter) return "M4";
+    const wasTargetSilent = this.isSilent(target, now);
+    if (!wasTargetSilent && this.isImmune(target)) return "M4";
+    const votes = this.kicks.get(playerAt(target)) ?? new Map<string, Vote>();
+    const isStronger = votes.get(playerAt(voter))?.wasTargetSilent === false;
+    votes.set(playerAt(voter), { castAt: now, wasTargetSilent: wasTargetSilent && !isStronger });
+    this.kicks.set(playerAt(target), votes);
     return undefined;
   }
 
   skip(voter: Seat | undefined, label: string): RuleId | undefined {
     if (!voter) return "M9";
-    const labels = this.skips.get(voter.seat) ?? new Set();
+    const labels = this.skips.get(voter.fingerprint) ?? new Set();
     labels.add(cleanText(label));
     if (labels.size > MAX_SKIP_VOTES) labels.delete(labels.values().next().value!);
-    this.skips.set(voter.seat, labels);
+    this.skips.set(voter.fingerprint, labels);
     return undefined;
   }
 
@@ -51,33 +58,55 @@ export class Votes {
   review(now: number): void {
     if (this.kicks.size + this.skips.size === 0) return;
     const { roster } = this.machine.world!;
-    const connected = roster.humans.filter((seat) => this.master.attendance.silenceOf(seat, now) === undefined);
-    for (const seat of this.skips.keys()) if (!roster.heldAt(seat)) this.skips.delete(seat);
+    const connected = roster.humans.filter((seat) => !this.isSilent(seat, now));
+    for (const voter of this.skips.keys()) if (!roster.heldBy(voter)) this.skips.delete(voter);
     this.countSkips(connected);
-    for (const [seat, kick] of this.kicks) {
-      if (this.countKick(roster.heldAt(seat), kick, connected, now) === "over") this.kicks.delete(seat);
+    for (const [target, votes] of this.kicks) {
+      for (const [voter, { castAt }] of votes) if (now - castAt > VOTE_LIFE_MS) votes.delete(voter);
+      if (votes.size === 0) this.kicks.delete(target);
+    }
+    for (const target of roster.humans) {
+      const votes = this.kicks.get(playerAt(target));
+      if (votes) this.countKick(target, votes, connected);
     }
   }
 
-  private countKick(target: Seat | undefined, kick: Kick, connected: readonly Seat[], now: number): "over" | "open" {
-    for (const [voter, castAt] of kick.voters) if (now - castAt > VOTE_LIFE_MS) kick.voters.delete(voter);
-    if (!target || kick.voters.size === 0) return "over";
+  private countKick(target: Seat, votes: Map<string, Vote>, connected: readonly Seat[]): void {
+    const { master } = this;
     const isSilent = !connected.includes(target);
-    // Votes to stop waiting for someone do not count against them once they are back.
-    if (kick.wasSilent && !isSilent) return "over";
-    kick.wasSilent = isSilent;
+    for (const [voter, { wasTargetSilent }] of votes) {
+      if (!isSilent && (wasTargetSilent || this.isImmune(target))) votes.delete(voter);
+    }
     const others = connected.filter((seat) => seat !== target);
-    if (others.length < (isSilent ? 1 : 2) || !others.every(({ seat }) => kick.voters.has(seat))) return "open";
-    this.master.remove(target.fingerprint, "voted out", !isSilent);
-    return "over";
+    if (others.length === 0 || !others.every((seat) => votes.has(playerAt(seat)))) return;
+    // Pulling the cable must not spare a player the bar that the votes had earned.
+    const accusers = others.filter((seat) => !votes.get(playerAt(seat))!.wasTargetSilent);
+    const isBarred = new Set(accusers.map(({ fingerprint }) => master.voterOf(fingerprint))).size >= 2;
+    if (!isSilent && !isBarred) return;
+    master.remove(target.fingerprint, "voted out", isBarred);
+    if (isBarred) votes.clear();
   }
 
   private countSkips(connected: readonly Seat[]): void {
-    for (const label of this.skips.get(connected[0]?.seat ?? -1) ?? []) {
-      if (!connected.every(({ seat }) => this.skips.get(seat)?.has(label))) continue;
+    for (const label of this.skips.get(connected[0]?.fingerprint ?? "") ?? []) {
+      if (!connected.every(({ fingerprint }) => this.skips.get(fingerprint)?.has(label))) continue;
       for (const labels of this.skips.values()) labels.delete(label);
       this.master.tell(this.master.members.values(), { kind: "skip", label });
       this.machine.events.heard({ kind: "skip", label });
     }
   }
+
+  private isSilent(seat: Seat, now: number): boolean {
+    return this.master.attendance.silenceOf(seat, now) !== undefined;
+  }
+
+  /** For as long as the seat is connected. */
+  private isImmune(seat: Seat): boolean {
+    return seat.admin || seat === this.machine.seat;
+  }
+}
+
+/** An account is the same player on any device. */
+function playerAt({ account, fingerprint }: Seat): string {
+  return account ?? fingerprint;
 }

@@ -1,4 +1,12 @@
-import { type Address, formatAddress, hostOf, isDialable, isLoopback, portOf } from "../../base/address.ts";
+import {
+  type Address,
+  formatAddress,
+  hostOf,
+  isDialable,
+  isLoopback,
+  portOf,
+  subscriberOf,
+} from "../../base/address.ts";
 import type { Link } from "../../link/link.ts";
 import { MAX_PLAYERS, MAX_SPECTATORS } from "../../wire/limits.ts";
 import type { Contact, Message } from "../../wire/messages.ts";
@@ -15,6 +23,11 @@ export class Directory {
   /** Those with a seat, lowest first: the order of succession. */
   get seated(): Contact[] {
     return [...this.contacts.values()].filter(({ seat }) => seat !== undefined).sort((a, b) => a.seat! - b.seat!);
+  }
+
+  /** How many votes these machines have together. */
+  countVoters(fingerprints: Iterable<string>): number {
+    return new Set(Array.from(fingerprints, (it) => this.contacts.get(it)?.voter ?? it)).size;
   }
 
   put(contact: Contact): void {
@@ -70,6 +83,12 @@ export class Directory {
     this.put({ ...contact, address: dialAddress(link, portOf(contact.address)) });
     this.met.set(link.fingerprint, link);
   }
+}
+
+/** Keys cost nothing, so those who come from one address share a vote. The master's own computer is its own business. */
+export function voterAt(link: Link): string {
+  const host = hostOf(link.address);
+  return isLoopback(host) ? link.fingerprint : subscriberOf(host);
 }
 
 /** Where others can dial the machine at the far end of a link, given the port that it says it listens on. */

@@ -10,7 +10,7 @@ import { MalformedError } from "../../base/errors.ts";
 import type { RuleId } from "../../base/rules.ts";
 import { type Link, Stream } from "../../link/link.ts";
 import { MAX_SNAPSHOT_BYTES } from "../../state/snapshot.ts";
-import type { Message } from "../../wire/messages.ts";
+import { MAX_TAKEOVERS, type Message } from "../../wire/messages.ts";
 import type { Machine } from "../machine.ts";
 import { Master } from "../master/master.ts";
 import { SILENCE_MS } from "../role.ts";
@@ -51,6 +51,8 @@ export class Election {
   private confirmAt = Number.NEGATIVE_INFINITY;
   /** When the question was asked to which the coordinator said that the master is gone. */
   private confirmedAt = Number.NEGATIVE_INFINITY;
+  /** When the last question was asked that it answered at all. */
+  private answeredAt = Number.NEGATIVE_INFINITY;
 
   constructor(
     private readonly machine: Machine,
@@ -153,8 +155,13 @@ export class Election {
     if (machine.isClosed || !machine.seat) return;
     const isOwnPromise = machine.promised.master === machine.fingerprint && this.candidacy !== undefined;
     const number = machine.promised.number + (isOwnPromise ? 0 : 1);
-    const removal = loss.ended === "left" ? "left" : loss.votesOut && !this.hasMajority() ? "voted out" : undefined;
+    const hasMajority = this.isMajority(this.candidacy?.promises ?? new Set());
+    const removal = loss.ended === "left" ? "left" : loss.votesOut && !hasMajority ? "voted out" : undefined;
     const predecessor = { fingerprint: machine.epoch.master, heardAt: loss.heardAt, removal } as const;
+    // A majority shows as well as the coordinator does that it was the master who was cut off.
+    const isConfirmed = !loss.ended && (hasMajority || this.isConfirmed(machine.now()));
+    const takeover = { atMs: Math.round(machine.world!.elapsedMs), seat: machine.seat.seat, isConfirmed };
+    machine.takeovers = [...machine.takeovers, takeover].slice(-MAX_TAKEOVERS);
     machine.assume(new Master(machine, number, predecessor));
   }
 
@@ -219,31 +226,47 @@ export class Election {
 
   /** Whether this machine and these others may go on without the master. */
   private isQuorum(others: ReadonlySet<string>, seats: readonly Answer[], now: number): boolean {
+    if (this.isMajority(others)) return true;
+    if (this.isCutOff(others, now)) return false;
     if (2 * (others.size + 1) > this.electorate.size) return true;
     if (seats.some(({ stance }) => stance.role !== "lost")) return false;
     // Seats without a standby link need a handshake before they can be heard, and their vote counts too.
     const hasHeardAll = seats.length + 2 >= this.electorate.size || this.lostForMs(now) >= CANDIDACY_TIMEOUT_MS;
     if (now - this.loss.heardAt >= this.machine.charter!.seatHoldMs) return hasHeardAll;
     const allVote = seats.every(({ fingerprint, stance }) => stance.votesOutMaster && others.has(fingerprint));
-    const isConfirmed = now - this.confirmedAt < CONFIRMATION_LIFE_MS;
-    return hasHeardAll && (isConfirmed || (allVote && this.loss.votesOut === true));
+    return hasHeardAll && (this.isConfirmed(now) || (allVote && this.loss.votesOut === true));
   }
 
-  /** A machine that has lost its own connection gets no answer, so it never takes over this way. */
+  /** Of the seats, and of the addresses too: several seats behind one router lose the master together. */
+  private isMajority(others: ReadonlySet<string>): boolean {
+    const { directory, fingerprint } = this.machine;
+    const { electorate } = this;
+    const side = [fingerprint, ...others];
+    return 2 * side.length > electorate.size && 2 * directory.countVoters(side) > directory.countVoters(electorate);
+  }
+
+  private isConfirmed(now: number): boolean {
+    return now - this.confirmedAt < CONFIRMATION_LIFE_MS;
+  }
+
+  /** Whoever hears neither another address nor the coordinator has most likely lost their own connection. */
+  private isCutOff(others: ReadonlySet<string>, now: number): boolean {
+    const { dialler, directory, fingerprint } = this.machine;
+    const isAlone = directory.countVoters([fingerprint, ...others]) === 1;
+    return isAlone && dialler.isSignalled && now - this.answeredAt >= CONFIRMATION_LIFE_MS;
+  }
+
   private askCoordinator(now: number): void {
     const { dialler, epoch } = this.machine;
     this.confirmAt = Number.POSITIVE_INFINITY;
-    void dialler.confirmGone?.(epoch.master).then((isGone) => {
-      this.confirmedAt = isGone ? now : Number.NEGATIVE_INFINITY;
+    void dialler.checkMaster?.(epoch.master).then((verdict) => {
+      this.confirmedAt = verdict === "gone" ? now : Number.NEGATIVE_INFINITY;
+      this.answeredAt = verdict ? now : Number.NEGATIVE_INFINITY;
       this.confirmAt = now + CONFIRM_EVERY_MS;
     });
   }
 
   private idleMs(now: number): number {
     return now - Math.max(this.promisedAt, Math.min(this.movedAt, this.promisedAt + LONG_PROMISE_MS));
-  }
-
-  private hasMajority(): boolean {
-    return 2 * ((this.candidacy?.promises.size ?? 0) + 1) > this.electorate.size;
   }
 }

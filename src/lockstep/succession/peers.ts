@@ -3,6 +3,7 @@ import type { RuleId } from "../../base/rules.ts";
 import type { Link } from "../../link/link.ts";
 import { encodePacket } from "../../wire/packets.ts";
 import type { Machine } from "../machine.ts";
+import { hidesAddresses } from "../master/disclosure.ts";
 import type { Stance } from "../role.ts";
 import { canDial, MAX_CONTACTS, seenFromHere } from "./directory.ts";
 
@@ -55,6 +56,11 @@ export class Peers {
 
   constructor(private readonly machine: Machine) {}
 
+  /** A spectator with a coordinator is given no addresses, and no seat answers its call until that seat leads. */
+  get hearsMastersOnly(): boolean {
+    return this.machine.dialler.isSignalled && this.machine.occupant.spectate;
+  }
+
   /** The answers that are recent enough to act on. */
   answers(now: number): Answer[] {
     const fresh: Answer[] = [];
@@ -96,7 +102,7 @@ export class Peers {
       peer.askedAt = now;
       peer.askedWith = text;
       peer.unansweredSince ??= now;
-      this.machine.send(peer.link, stance);
+      this.tell(peer.link, stance);
     }
   }
 
@@ -118,7 +124,7 @@ export class Peers {
     if (stance.matchId !== machine.charter.matchId) {
       // A player of this server's former match then says hello, and is told why it is over. The id of this one is a pass.
       const isServer = machine.charter.dedicated && machine.epoch.master === machine.fingerprint;
-      if (isServer && stance.wantsReply) machine.send(link, { ...this.ownStance(false), matchId: stance.matchId });
+      if (isServer && stance.wantsReply) this.tell(link, { ...this.ownStance(false), matchId: stance.matchId });
       return "M2";
     }
     const peer = this.adopt(link);
@@ -130,7 +136,7 @@ export class Peers {
     peer.wantedAt = now;
     this.usedAt.set(link, now);
     if (machine.role.stance().role !== "following") machine.directory.moved(link);
-    if (stance.wantsReply) machine.send(link, this.ownStance(false));
+    if (stance.wantsReply) this.tell(link, this.ownStance(false));
     const isNews =
       previous?.role !== stance.role ||
       previous.backs !== stance.backs ||
@@ -157,7 +163,7 @@ export class Peers {
   private keepStandbys(now: number): Set<Link> {
     const { charter, directory, epoch, fingerprint, role, scenario } = this.machine;
     const standbys = new Set<Link>();
-    if (!charter || charter.dedicated || role.stance().role === "master") return standbys;
+    if (!charter || charter.dedicated || role.stance().role === "master" || this.hearsMastersOnly) return standbys;
     const successors = directory.seated
       .filter((contact) => contact.eligible && contact.fingerprint !== epoch.master)
       .slice(0, STANDBY_COUNT)
@@ -224,6 +230,13 @@ export class Peers {
     return true;
   }
 
+  private tell(link: Link, stance: Stance): void {
+    const { machine } = this;
+    const isSeated = machine.directory.contacts.get(link.fingerprint)?.seat !== undefined;
+    const followers = stance.followers.map(({ fingerprint }) => ({ fingerprint, address: "" }));
+    machine.send(link, isSeated || !hidesAddresses(machine) ? stance : { ...stance, masterAddress: "", followers });
+  }
+
   private ownStance(wantsReply: boolean): Stance {
     const { charter, directory, epoch, promised, role } = this.machine;
     return {
@@ -236,6 +249,8 @@ export class Peers {
       fitness: 0,
       votesOutMaster: false,
       followers: [],
+      takeovers: [],
+      suspendedAtMs: [],
       ...role.stance(),
     };
   }

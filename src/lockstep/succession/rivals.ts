@@ -1,8 +1,10 @@
-import { hostOf } from "../../base/address.ts";
+import { hostOf, subscriberOf } from "../../base/address.ts";
+import { MAX_SUSPENSIONS } from "../../wire/messages.ts";
 import type { Machine } from "../machine.ts";
 import type { Master } from "../master/master.ts";
 import { SILENCE_MS } from "../role.ts";
 import type { Answer } from "./peers.ts";
+import { branchedAtMs, compareTimelines } from "./timelines.ts";
 
 /** A thawed master seals again after this long without a clear answer. */
 const DOUBT_TIMEOUT_MS = 2000;
@@ -10,6 +12,8 @@ const DOUBT_TIMEOUT_MS = 2000;
 const SETTLING_MS = 1000;
 /** A rival must stay ahead for this long, so that two masters do not both yield to counts in flux. */
 const CONFIRM_MS = 300;
+/** Longer between two that both took over, so that they do not add up against a master whom they are about to hear. */
+const CONFIRM_BETWEEN_SUCCESSORS_MS = 2500;
 const MOST_SEATS_ASKED = 64;
 
 /**
@@ -17,6 +21,7 @@ const MOST_SEATS_ASKED = 64;
  * a rival that more of them vouch for. A rival's word about its followers only says whom to ask.
  */
 export class Rivals {
+  suspendedAtMs: number[] = [];
   private doubtingSince: number | undefined;
   private behindSince: number | undefined;
   private readonly startedAt: number;
@@ -33,8 +38,10 @@ export class Rivals {
     return this.doubtingSince !== undefined;
   }
 
-  thawed(): void {
+  thawed(frozenMs: number): void {
     if (this.machine.charter!.dedicated || this.machine.world!.roster.humans.length < 2) return;
+    const atMs = Math.round(this.machine.world!.elapsedMs);
+    if (frozenMs >= SILENCE_MS) this.suspendedAtMs = [...this.suspendedAtMs, atMs].slice(-MAX_SUSPENSIONS);
     this.doubtingSince = this.machine.now();
     this.machine.peers.forgetAnswers();
   }
@@ -47,10 +54,18 @@ export class Rivals {
     machine.peers.ask(this.whomToAsk(answers), now);
     this.settleDoubt(answers, now);
 
-    const winner = answers.find((answer) => this.isBeatenBy(answer, answers, now));
+    const winners = answers.filter((answer) => this.isBeatenBy(answer, answers, now));
+    const elder = winners.find((winner) => !this.isFellowSuccessor(winner));
+    const winner = elder ?? winners[0];
     this.behindSince = winner && (this.behindSince ?? now);
-    const isConfirmed = now - (this.behindSince ?? now) >= CONFIRM_MS && now - this.startedAt >= SETTLING_MS;
+    const confirmMs = elder ? CONFIRM_MS : CONFIRM_BETWEEN_SUCCESSORS_MS;
+    const isConfirmed = now - (this.behindSince ?? now) >= confirmMs && now - this.startedAt >= SETTLING_MS;
     return isConfirmed ? winner : undefined;
+  }
+
+  private isFellowSuccessor({ stance }: Answer): boolean {
+    const { takeovers } = this.machine;
+    return Number.isFinite(branchedAtMs(takeovers, stance.takeovers) + branchedAtMs(stance.takeovers, takeovers));
   }
 
   private whomToAsk(answers: readonly Answer[]): Set<string> {
@@ -86,9 +101,9 @@ export class Rivals {
     if (isOver || (isMajority && !isRivalNamed)) this.doubtingSince = undefined;
   }
 
-  /** More seats connected now, then the newer epoch, then the lower seat. */
+  /** More seats connected now, one for each address; then the timeline with the better claim; then the lower seat. */
   private isBeatenBy(rival: Answer, answers: readonly Answer[], now: number): boolean {
-    const { epoch, world } = this.machine;
+    const { directory, epoch, takeovers, world } = this.machine;
     const claim = rival.stance.epoch;
     if (rival.stance.role !== "master" || claim.master !== rival.fingerprint) return false;
     const vouchers = answers.filter(({ stance }) => {
@@ -97,25 +112,28 @@ export class Rivals {
     // A seat that timed out may play on elsewhere. One that left or was kicked is forgotten, and has no more say.
     const known = vouchers.filter(({ fingerprint }) => {
       const seat = world!.roster.of(fingerprint);
-      return seat && (seat.held || this.machine.directory.contacts.has(fingerprint));
+      return seat && (seat.held || directory.contacts.has(fingerprint));
     });
     if (known.length === 0) return false;
 
     // Keys cost nothing, so seats that joined the other timeline alone count once for each further address.
     const listed = new Set([rival.fingerprint, ...rival.stance.followers.map(({ fingerprint }) => fingerprint)]);
-    const hostsOf = (some: Answer[]) => new Set(some.map(({ link }) => hostOf(link.address)));
+    const addressesOf = (some: Answer[]) => new Set(some.map(({ link }) => subscriberOf(hostOf(link.address))));
     const theirs =
-      known.length +
-      hostsOf(vouchers.filter((it) => listed.has(it.fingerprint) || known.includes(it))).size -
-      hostsOf(known).size;
+      directory.countVoters(known.map(({ fingerprint }) => fingerprint)) +
+      addressesOf(vouchers.filter((it) => listed.has(it.fingerprint) || known.includes(it))).size -
+      addressesOf(known).size;
 
     const gone = new Set(vouchers.map(({ fingerprint }) => fingerprint));
-    const ours =
-      [...this.master.members.values()].filter((member) => {
-        return member.seat && !gone.has(member.fingerprint) && now - member.link.lastHeardAt < SILENCE_MS;
-      }).length + 1;
+    const staying = [...this.master.members.values()].filter((member) => {
+      return member.seat && !gone.has(member.fingerprint) && now - member.link.lastHeardAt < SILENCE_MS;
+    });
+    const ours = directory.countVoters([this.machine, ...staying].map(({ fingerprint }) => fingerprint));
 
-    const order = theirs - ours || claim.number - epoch.number || (epoch.seat ?? 0) - (claim.seat ?? 0);
+    const order =
+      theirs - ours ||
+      compareTimelines(rival.stance, { takeovers, suspendedAtMs: this.suspendedAtMs }) ||
+      (epoch.seat ?? 0) - (claim.seat ?? 0);
     return order > 0 || (order === 0 && rival.fingerprint < this.machine.fingerprint);
   }
 }

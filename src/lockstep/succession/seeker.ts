@@ -116,7 +116,7 @@ export class Seeker implements Role {
 
   request(request: Request): boolean {
     const { machine } = this;
-    if (request.kind !== "voteKick" || request.seat !== machine.epoch.seat) return false;
+    if (request.kind !== "voteKick" || request.player !== machine.epoch.master) return false;
     this.loss.votesOut = true;
     return true;
   }
@@ -143,7 +143,8 @@ export class Seeker implements Role {
     if (known) return known;
 
     const { electorate } = this.election;
-    const isPatienceOver = this.election.lostForMs(now) >= TRUST_MINORITY_AFTER_MS;
+    const isPatienceOver =
+      this.machine.peers.hearsMastersOnly || this.election.lostForMs(now) >= TRUST_MINORITY_AFTER_MS;
     const lastResorts = this.lastResorts(now);
     const vouchers = answers.filter(({ fingerprint, stance }) => {
       return (

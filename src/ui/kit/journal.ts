@@ -4,6 +4,7 @@ import type { DesyncReport } from "../../match/report/read.ts";
 import type { AnyMatch } from "../events.ts";
 
 const MOST_LINES = 200;
+const MOST_UNDONE = 10;
 
 export interface Line extends ChatLine {
   /** As they were called then. */
@@ -17,6 +18,8 @@ export class Journal {
   readonly lines: Line[] = [];
   /** Until the player dismisses it. */
   report: DesyncReport | undefined;
+  /** The games that gave way to the others', until the player dismisses them. */
+  readonly undone: { readonly tick: number; readonly save: Uint8Array }[] = [];
   closedBy: LockstrideError | undefined;
   /** Then a desync waits for the master, and is not repaired by itself. */
   hasHalted: boolean;
@@ -40,6 +43,9 @@ export class Journal {
     });
     match.on("desync", (report) => {
       this.report = report;
+    });
+    match.on("undone", (game) => {
+      if (match.seat !== null && this.undone.push(game) > MOST_UNDONE) this.undone.shift();
     });
     match.on("closed", (_reason, error) => {
       this.closedBy = error;

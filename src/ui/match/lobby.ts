@@ -105,12 +105,12 @@ export class LockstrideLobby extends MatchScreen {
   }
 
   #footer(match: AnyMatch, isReady: boolean | undefined): unknown {
-    const unready = match.players.filter(
-      ({ seat, ready, computer }) => !ready && !computer && seat !== match.master,
-    ).length;
-    const allReady = isMaster(match) ? texts.allReady : texts.waitingForStart;
+    const canStart = isMaster(match) || (match.master === null && isAdmin(match));
+    const starter = canStart ? match.seat : match.master;
+    const unready = match.players.filter(({ seat, ready, computer }) => !ready && !computer && seat !== starter).length;
+    const allReady = canStart ? texts.allReady : texts.waitingForStart;
     const start = () => unready === 0 && this.attempt(() => match.start());
-    const action = isMaster(match)
+    const action = canStart
       ? html`<button class="primary" aria-disabled=${unready > 0} @click=${start}>${texts.start}</button>`
       : html`<button class=${isReady ? "" : "primary"} aria-pressed=${isReady === true} ?hidden=${isReady === undefined}
           @click=${() => this.attempt(() => match.ready(!isReady))}>${isReady ? icon("check") : nothing}${texts.ready}</button>`;

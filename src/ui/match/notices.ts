@@ -8,7 +8,7 @@ import { explain, texts } from "../texts.ts";
 
 const TOAST_MS = 6000;
 
-/** `<lockstride-notices>`: a new host, a pause, catching up, the end of play, and why the match closed. */
+/** `<lockstride-notices>`: a new host, a pause, catching up, a game that was undone, the end of play, and why the match closed. */
 export class LockstrideNotices extends MatchScreen {
   /** @internal */
   static override styles = `
@@ -40,6 +40,7 @@ export class LockstrideNotices extends MatchScreen {
       timer = setTimeout(clear, TOAST_MS);
     });
     on("closed");
+    on("undone");
     on("rejected", ({ name, reason }) => {
       if (name === "resume" || name === "rematch") this.failure = reason;
     });
@@ -58,7 +59,17 @@ export class LockstrideNotices extends MatchScreen {
         ${button(texts.saveReplay, () => this.attempt(save), "first")}${button(texts.leave, quit)}
         ${isAdmin(match) ? button(texts.rematch, () => this.attempt(() => match.rematch()), "primary") : nothing}
       </div>`;
-    const { closedBy } = Journal.of(match);
+    const { closedBy, undone } = Journal.of(match);
+    const dismiss = () => {
+      undone.shift();
+      this.update();
+    };
+    const keep = () => {
+      download(`${match.invite ?? "match"}-${undone[0]!.tick}.save`, undone[0]!.save);
+      dismiss();
+    };
+    const offer = () => html`<p class="muted">${texts.undoneHint}</p>
+      <div class="actions">${button(texts.discard, dismiss, "small quiet")}${button(texts.saveGame, keep, "small")}</div>`;
     // The reason takes the focus, or a Space that was meant for the game would dismiss it unread.
     const closing = () => html`<p class="muted" tabindex="-1" autofocus>${closedBy ? explain(closedBy) : nothing}</p>
       <div class="actions">${button(texts.backToMenu, quit, "primary")}</div>`;
@@ -68,6 +79,7 @@ export class LockstrideNotices extends MatchScreen {
     return html`
       <div aria-live="polite">${this.#toast ? toast(this.#toast) : nothing}${status === "paused" ? toast(texts.paused, resume) : nothing}</div>
       ${status === "catching-up" ? html`<div class="delayed">${toast(texts.catchingUp)}</div>` : nothing}
+      ${dialog({ id: "undone", title: undone.length > 0 && texts.undone, body: offer })}
       ${dialog({ id: "ended", title: status === "ended" && texts.ended, body: ending })}
       ${dialog({ id: "closed", title: status === "closed" && texts.closed, body: closing, onCancel: quit })}
       ${alertLine(this.failure)}`;

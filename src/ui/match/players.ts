@@ -133,7 +133,7 @@ export class LockstridePlayers extends MatchScreen {
       return move(texts[verb], give, removes ? "danger" : "");
     };
     const voters = match.players.filter((other) => other.connected && !other.computer && other.seat !== seat);
-    const canVote = own && (!connected || voters.length >= LEAST_VOTERS);
+    const canVote = own && (!connected || (voters.length >= LEAST_VOTERS && !admin && seat !== match.master));
     const vote = canVote
       ? move(votes.includes(own.seat) ? texts.voted : texts.voteKick, () => match.voteKick(seat))
       : nothing;

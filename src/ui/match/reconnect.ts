@@ -77,7 +77,9 @@ export class LockstrideReconnect extends MatchScreen {
     return dialog({ title, body, look: standsStill ? "" : "minor" });
   }
 
-  #row(match: AnyMatch, { seat, name, silentMs, holdMs, progress, votes }: MatchPlayer<AnyGame>): unknown {
+  #row(match: AnyMatch, player: MatchPlayer<AnyGame>): unknown {
+    const { seat, name, admin, connected, silentMs, holdMs, progress, votes } = player;
+    const canVote = match.seat !== null && !(connected && (admin || seat === match.master));
     const loading = progress === null ? texts.slow : texts.loadingPercent(progress);
     const facts = [
       holdMs === null ? loading : texts.seatHeld(clock(holdMs)),
@@ -88,7 +90,7 @@ export class LockstrideReconnect extends MatchScreen {
     return html`<li class="stack">
       <div class="row">
         <div class="grow">${headline(name)}<small>${facts.filter(Boolean).join(" · ")}</small></div>
-        <button class="small" ?hidden=${match.seat === null} aria-label=${texts.voteKickNamed(name)} aria-pressed=${hasVoted}
+        <button class="small" ?hidden=${!canVote} aria-label=${texts.voteKickNamed(name)} aria-pressed=${hasVoted}
           @click=${() => this.attempt(() => match.voteKick(seat))}>${hasVoted ? texts.voted : texts.voteKick}</button>
       </div>
       <progress aria-hidden="true" value=${fraction}></progress>

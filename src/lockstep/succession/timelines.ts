@@ -1,0 +1,45 @@
+// Compares two timelines of one match by the takeovers that each has had. Both sides get the same answers.
+
+import { MAX_TAKEOVERS, type Takeover } from "../../wire/messages.ts";
+import { SILENCE_MS } from "../role.ts";
+
+export interface Timeline {
+  readonly takeovers: readonly Takeover[];
+  /** The match times at which its master's process did not run for long enough to count as silent. */
+  readonly suspendedAtMs: readonly number[];
+}
+
+/** The match time up to which the two have the same turns; infinite if they have not parted. */
+export function partedAtMs(one: readonly Takeover[], other: readonly Takeover[]): number {
+  return Math.min(branchedAtMs(one, other), branchedAtMs(other, one));
+}
+
+/** Positive if `one` is to be kept where both have as many seats, negative if `other` is, else 0. */
+export function compareTimelines(one: Timeline, other: Timeline): number {
+  const confirmed = confirmedAtMs(one, other) - confirmedAtMs(other, one);
+  if (confirmed !== 0) return confirmed;
+  const [oneAtMs, otherAtMs] = [
+    branchedAtMs(one.takeovers, other.takeovers),
+    branchedAtMs(other.takeovers, one.takeovers),
+  ];
+  if (oneAtMs === otherAtMs) return 0;
+  // The side that branched later kept the master that led before the split.
+  const [kept, splitAtMs, sign] = oneAtMs > otherAtMs ? [one, otherAtMs, 1] : [other, oneAtMs, -1];
+  return kept.suspendedAtMs.some((atMs) => Math.abs(atMs - splitAtMs) <= SILENCE_MS) ? -sign : sign;
+}
+
+/** When `one` first had a takeover that `other` has not had. */
+export function branchedAtMs(one: readonly Takeover[], other: readonly Takeover[]): number {
+  return onlyIn(one, other)[0]?.atMs ?? Number.POSITIVE_INFINITY;
+}
+
+function confirmedAtMs(one: Timeline, other: Timeline): number {
+  return onlyIn(one.takeovers, other.takeovers).findLast(({ isConfirmed }) => isConfirmed)?.atMs ?? -1;
+}
+
+function onlyIn(one: readonly Takeover[], other: readonly Takeover[]): Takeover[] {
+  const forgottenMs = other.length === MAX_TAKEOVERS ? other[0]!.atMs : 0;
+  return one.filter(
+    ({ atMs, seat }) => atMs >= forgottenMs && !other.some((it) => it.atMs === atMs && it.seat === seat),
+  );
+}
