@@ -89,6 +89,15 @@ describe("planted faults", () => {
     expect((await checkDeterminism(game, { ticks })).findings).toMatchObject([{ kind: "hidden-state", path: "next" }]);
   });
 
+  test("a view of Node's pool that the rules make, whose place differs between machines", async () => {
+    function step(state: { map?: Uint8Array }) {
+      const { buffer, byteOffset, length } = Buffer.from([1, 2]);
+      state.map = new Uint8Array(buffer, byteOffset, length);
+    }
+    const { findings } = await checkDeterminism(defineGame({ ...named, setup: () => ({}), step }), { ticks: 8 });
+    expect(findings[0]).toMatchObject({ kind: "hidden-state", tick: 1, path: "map.byteOffset" });
+  });
+
   test("a getter far into a long array", async () => {
     const setup = () => ({ grid: new Array(5000).fill(0) });
     const step = ({ grid }: { grid: number[] }) => Object.defineProperty(grid, 4999, { get: () => 0 });

@@ -135,13 +135,29 @@ describe("what no snapshot can hold", () => {
     expect(world.tick).toBe(3);
   });
 
-  test("does not keep a killed server from starting", async () => {
+  test.each(["stop", "kill"])("does not keep a server from starting after a %s between two tries", async (end) => {
     const site = new Site({}, gameWith(at(20, addGetter), { ballast: 10 * LARGE }));
-    const server = await site.start();
+    const server = await site.start({ autosaveMs: 500 });
     await site.enter("a");
-    await site.until(() => server.tick > 30);
-    await site.kill();
+    await site.play(4000);
+    expect([server.status, server.tick > 30]).toEqual(["running", true]);
+    if (end === "kill") await site.kill();
+    else await expect(site.stop()).rejects.toThrow('state.boss has the getter "hp"');
+    site.machine("server").crash();
     expect(await site.start()).toMatchObject({ state: { ticks: 19 } });
+  });
+
+  test("keeps a joiner waiting while it is there for a moment, and ends nothing", async () => {
+    function step(state, { tick }) {
+      if (tick === 5) state.boss[Symbol.for("mark")] = 1;
+      if (tick === 80) delete state.boss[Symbol.for("mark")];
+    }
+    const table = new Table({}, gameWith(step, { ballast: 3 * LARGE }));
+    const a = await table.host();
+    await table.until(() => a.tick > 10);
+    const b = await table.join("b");
+    expect(b.tick).toBeGreaterThanOrEqual(80);
+    await table.expectInSync();
   });
 });
 
