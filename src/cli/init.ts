@@ -79,13 +79,13 @@ function writeProject(folder: string): void {
       test: "vitest run",
       check: "lockstride check src/game.ts",
       build: "tsc && vite build",
-      start: "lockstride coordinator --page dist --login optional --data-dir data",
+      start: "lockstride coordinator --page dist --login optional",
     },
     dependencies: { lockstride: `file:vendor/${tarball}` },
     devDependencies: Object.fromEntries(TOOLS.map((tool) => [tool, own.devDependencies[tool]])),
   });
   // npm leaves files of this name out of a package, so it cannot come with the others.
-  writeFileSync(join(folder, ".gitignore"), "node_modules\ndist\ndata\n");
+  writeFileSync(join(folder, ".gitignore"), "node_modules\ndist\n");
 }
 
 function packageNameOf(folderName: string): string {

@@ -36,7 +36,7 @@ export async function chooseWorld(request: Request, restore: number | undefined)
   if (plan.isNew) return plan;
   const save = request.mayStartOver && !plan.former?.failure ? saveOf(request, plan) : undefined;
   const misfit = save && misfitOf(rules, save, plan.isMigrated ? undefined : setupFields);
-  if (misfit) return newWorld({ ...request, source: plan.source, hasJournal }, "an edited game", misfit);
+  if (misfit) return newWorld({ ...request, source: plan.source, hasJournal }, "a new world", misfit);
   const message = `World ${restore} has been restored already, and goes on. To go back to it again, add --fresh.`;
   return { ...plan, restored, notes: restore === undefined ? plan.notes : [{ level: "info", message }, ...plan.notes] };
 }

@@ -29,6 +29,7 @@ export function setupFields(world: World): string[] | undefined {
 /** Why the game cannot play this save, though it could play a new world. `known` is what `setup` made before. */
 export function misfitOf(rules: Rulebook, save: Uint8Array, known: readonly string[] | undefined): string | undefined {
   const { game, content } = decodeSave(save, rules);
+  if (game.simulation.ended) return "its game has ended";
   const world = playing(rules, game, content);
   const isAdded = (path: string): boolean => known !== undefined && !known.includes(path);
   const lacking = setupFields(world)?.filter((path) => isAdded(path) && !has(game.simulation.state, path)) ?? [];

@@ -121,6 +121,7 @@ async function goOn(found: Found, journal: JournalContents, origin: Origin): Pro
   const at = simulation ? `at tick ${simulation.tick}` : "in its lobby";
   const how = journal.head.isLast ? "" : ", recovered from the journal after an unclean stop";
   const notes: Plan["notes"][number][] = [{ level: "info", message: `The world goes on ${at}${how}.` }];
+  if (rerun.world.controls.paused) notes.push({ level: "info", message: "It is paused. /resume lets it go on." });
   if (journal.isCut) notes.push({ level: "warn", message: "The journal's last record was torn, and is left out." });
   if (journal.damage) {
     notes.push({ level: "error", message: `${path} is damaged: ${journal.damage}. The turns from there on are lost.` });

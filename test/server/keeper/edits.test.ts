@@ -116,6 +116,16 @@ describe("in a default folder", () => {
     expect(notesOf(await site.start({ isDefault, restore: 1 }), 0)).toEqual([1, 2]);
   });
 
+  test("a game that has ended gives way to a new one", async () => {
+    const site = new Site();
+    await site.start({ isDefault });
+    (await site.enter("a")).send("win");
+    await site.until(() => site.server.status === "ended");
+    await site.stop();
+    expect((await site.start({ isDefault })).status).toBe("running");
+    expect(site.aside()).toHaveLength(1);
+  });
+
   test("a game that deletes a field of its state, or makes random ones, goes on", async () => {
     const setup = () => ({ intro: true, [`k${Math.random().toString(36).slice(2)}`]: 1 });
     const site = new Site({}, diaryGame({ setup, step: (state) => void delete state.intro }));
