@@ -212,6 +212,20 @@ describe("a match", () => {
     expect(standing(await joining(heir, { account: bo }))).toEqual({ seat: 2, admin: true });
   });
 
+  test("bars a kicked account, and not the next taker of its name", async () => {
+    const secret = "the same before and after the loss";
+    const [before, after] = await Promise.all([coordinatorWith({ secret }), coordinatorWith({ secret })]);
+    const accounts = await Promise.all([before.signUp("Bo"), after.signUp("Bo")]);
+    const match = await hosting(before);
+    await joining(match, { account: accounts[0] });
+    await match.console("/kick Bo");
+    await until(() => match.players.length === 1);
+    expect(await Promise.all(accounts.map((account) => outcome(joining(match, { account }))))).toEqual([
+      "kicked",
+      "ok",
+    ]);
+  });
+
   test("from a save gives the taker no seat, as a joiner, at a load or as the host, unless the key is the same", async () => {
     const [before, after] = await Promise.all([coordinatorWith(), coordinatorWith()]);
     const [bo, taker] = await Promise.all([before.signUp("Bo"), after.signUp("Bo")]);

@@ -219,7 +219,7 @@ function readReason({ words }: Request): string {
 }
 
 function spareHost({ machine }: Request, key: string | undefined): void {
-  if (key === machine.fingerprint) throw refusal("That is the host, who runs the match. Players can vote a host out.");
+  if (key === machine.fingerprint) throw refusal("That is the host, who runs the match.");
 }
 
 function add<Entry>({ machine }: Request, list: List<Entry>, entry: Entry): void {
