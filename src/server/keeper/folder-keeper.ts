@@ -106,7 +106,7 @@ export class FolderKeeper implements Keeper {
   }
 
   resume(machine: Machine, charter: Charter, { batched } = { batched: true }): boolean {
-    const { former } = this.plan;
+    const { former, isReturning } = this.plan;
     if (!former) return false;
     this.plan = { ...this.plan, former: undefined };
     const { rerun, journal, remedy, writtenAt } = former;
@@ -114,7 +114,8 @@ export class FolderKeeper implements Keeper {
     const world = decodeWorld(encodeWorld(rerun.world), machine.worldContext);
     if (head.isLast) this.autosavedMark = markOf(world);
     resumeMatch(machine, charter, batched, {
-      charter: head.charter,
+      // Those who still wait for this server played another world, so one that returns is a new match.
+      charter: isReturning ? { ...head.charter, matchId: charter.matchId } : head.charter,
       epoch: turns.at(-1)?.epoch ?? head.epoch,
       world,
       log: rerun.log,
@@ -167,8 +168,9 @@ export class FolderKeeper implements Keeper {
     const hasOwnSaves = listSaves(this.folder).some(({ isShared }) => !isShared);
     if (!machine.world!.simulation && hasOwnSaves) this.aside.add({ why: "saves that lay in the folder of a lobby" });
     for (const { level, message } of plan.notes) this.log[level](message);
-    master.load(game);
+    const isLoaded = await master.load(game);
     if (machine.closedBy) throw machine.closedBy;
+    if (!isLoaded) throw notAllowed(`World ${number} could not be loaded. Try again.`);
     this.settleAside();
     this.bringBackSaves(number);
   }

@@ -57,13 +57,14 @@ describe("a full disk", () => {
     expect(await site.start()).toMatchObject({ tick, checksum });
   });
 
-  test("and a crash undo what could not be written, and each player is told", async () => {
+  test("and a crash undo what could not be written, and the players give it again", async () => {
     const { site, a } = await filled();
     await site.kill();
     const kept = notesOf(await site.start(), 0);
     await site.until(() => a.heard.reset.length > 0 && a.status === "running");
     expect(kept.length).toBeLessThan(30);
-    expect([...notesOf(a, 0), ...a.heard.rejected.map(({ args }) => args.n)]).toEqual(range(30));
+    await site.advance(3000);
+    expect([notesOf(site.server, 0), a.heard.rejected]).toEqual([range(30), []]);
   });
 
   test("fails a stop, which saves elsewhere, and stops a start", async () => {

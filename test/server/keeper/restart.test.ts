@@ -43,7 +43,7 @@ describe("after a crash", () => {
     expect(site.epoch).toBe(2);
   });
 
-  test("those who ran past the journal return by snapshot, and hear which commands were undone", async () => {
+  test("those who ran past the journal return by snapshot, and their undone commands run again, once", async () => {
     const site = new Site();
     await site.start();
     const all = [await site.enter("a"), await site.enter("b", { spectate: true })];
@@ -63,8 +63,8 @@ describe("after a crash", () => {
     site.server.on("tick", (tick) => truth.set(tick, site.server.checksum));
     await site.until(() => notesOf(site.server, 0).includes(5));
     await expectSameWorld(site, all);
-    expect(notesOf(a, 0)).toEqual([0, 1, 4, 5]);
-    expect(a.heard.rejected.map(({ args }) => args.n)).toEqual([2, 3]);
+    expect(notesOf(a, 0)).toEqual(range(6));
+    expect(a.heard.rejected).toEqual([]);
     expect(all.map(({ heard }) => heard.reset.length)).toEqual([1, 1]);
 
     const replay = await openReplay(diary, await site.network.run(a.replay()));

@@ -66,7 +66,9 @@ describe("rules that throw", () => {
 
   test("on a state that was spoiled between two checksums go back to the last tick that can be saved", async () => {
     const step = (state, { tick }) => Object.assign(state, { luck: tick < 30 ? tick : () => {} });
-    const site = new Site({}, diaryGame({ checksumEvery: 100, step }));
+    // Large, so that its snapshot is seldom tried.
+    const setup = () => ({ luck: 0, ground: new Uint8Array(200_000) });
+    const site = new Site({}, diaryGame({ checksumEvery: 100, setup, step }));
     await site.start();
     await site.until(() => site.server.tick === 34);
     await site.kill();

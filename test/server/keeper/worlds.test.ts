@@ -109,6 +109,17 @@ describe("a world that is replaced in play keeps its autosaves, and comes back",
     expect(notesOf(b, 0)).toEqual([]);
   });
 
+  test("at a start, without the orders of those who waited in the later world", async () => {
+    const { site, a } = await played();
+    await site.server.save(0);
+    await site.type("/load 0");
+    await site.kill();
+    a.send("note", { n: 8 });
+    await site.start({ restore: 1 });
+    await site.until(() => a.closedWith === "closed");
+    expect(notesOf(site.server, 0)).toEqual([7]);
+  });
+
   test("and a rematch that is refused sets nothing aside", async () => {
     const { site, a } = await played();
     LiveMatch.machineOf(a).issue({ kind: "rematch" });
