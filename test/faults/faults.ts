@@ -1,3 +1,4 @@
+import type { LockstrideError } from "lockstride";
 import type { Device, Joined } from "./participant.ts";
 import type { Fault } from "./plan.ts";
 import type { Stage } from "./stage.ts";
@@ -73,8 +74,10 @@ export class Faults {
         return;
       case "vote":
         for (const voter of stage.awake) {
-          const seat = voter.match.players.find(({ name }) => name === device.name)?.seat;
-          if (seat === undefined || voter === device.latest || !voter.isPlayer) continue;
+          const target = voter.match.players.find(({ name }) => name === device.name);
+          if (!target || voter === device.latest || !voter.isPlayer) continue;
+          const { seat, admin, connected } = target;
+          if (connected && (admin || seat === voter.match.master)) continue;
           if (fault.abstainers.includes(voter.device.name)) continue;
           stage.votes.push({ voter: voter.device, against: device });
           voter.match.voteKick(seat);
@@ -87,6 +90,30 @@ export class Faults {
         return;
       case "speed":
         if (!device.spectate) user?.match.setSpeed(fault.speed);
+        return;
+      case "narrow":
+        device.platform.set({ bandwidth: fault.bandwidth });
+        this.at(atMs + fault.forMs, () => device.platform.set({ bandwidth: Number.POSITIVE_INFINITY }));
+        return;
+      case "slow":
+        Object.assign(device, { tickMs: (fault.tickShare * 1000) / stage.plan.tickRate, wasSlow: true });
+        this.at(atMs + fault.forMs, () => Object.assign(device, { tickMs: 0 }));
+        return;
+      case "load":
+        if (!user?.machine.world?.simulation) return;
+        void user.match.save(1);
+        this.at(atMs + fault.forMs, () => {
+          if (!stage.awake.includes(user) || !user.isMaster) return;
+          stage.log(`${user.name} loads`);
+          user.match.load(1).catch(ignoreRefusal);
+        });
+        return;
+      case "rematch":
+        if (user?.machine.world?.simulation && (user.machine.seat?.admin ?? user.isMaster)) user.match.rematch();
+        return;
+      case "throw":
+        if (!user?.machine.world?.simulation || !user.isPlayer) return;
+        for (let left = fault.count; left > 0; left--) user.match.send("blunder");
         return;
     }
   }
@@ -126,4 +153,9 @@ function crash(device: Device): void {
 function leave(participant: Joined): void {
   participant.hasLeft = true;
   void participant.match.leave();
+}
+
+/** A master in doubt may turn out to have been replaced, or leave before it knows. */
+function ignoreRefusal(error: LockstrideError): void {
+  if (error.code !== "not-allowed" && error.code !== "closed") throw error;
 }

@@ -5,7 +5,12 @@ function ledgerAt(tickRate: number) {
     name: "ledger",
     version: "1.0.0",
     tickRate,
-    setup: () => ({
+    events: t.type<[author: number, n: number]>(),
+    options: { mapBytes: t.int(0, 1_000_000) },
+    setup: ({ options, random }) => ({
+      map: Uint8Array.from({ length: options.mapBytes }, () => random.int(0, 255)),
+      /** Only a command that throws changes it. */
+      blunders: 0,
       luck: 0,
       /** Depends on every join, removal and command, on their order and on their ticks. */
       trail: 0,
@@ -24,12 +29,19 @@ function ledgerAt(tickRate: number) {
       state.trail = extend(state.trail, ctx.tick, seat, reason.length);
     },
     commands: (command) => ({
+      blunder: command({
+        run(state, _args, ctx) {
+          state.blunders += ctx.random.int(1, 9);
+          throw new Error("a planted blunder");
+        },
+      }),
       note: command({
         args: { author: t.int(0, 999), n: t.int(1, 999_999), isValid: t.bool(), padding: t.bytes(4000) },
         check: (_state, { isValid }) => isValid,
         run(state, { author, n }, ctx) {
           while (state.notes.length <= author) state.notes.push([]);
           state.notes[author]!.push(n);
+          ctx.emit([author, n]);
           state.trail = extend(state.trail, ctx.tick, ctx.player.seat, n);
         },
       }),

@@ -15,6 +15,9 @@ export interface Device extends Part {
   /** Its user means to be in the match, and joins again after a failed attempt. */
   wantsIn: boolean;
   latest: Participant | undefined;
+  /** What each tick takes beyond its rules, and whether that has ever been anything. */
+  tickMs: number;
+  wasSlow?: boolean;
 }
 
 /** One process, from its call of `host` or `join` to its end. */
@@ -28,6 +31,10 @@ export class Participant {
   /** Its notes count from 1. */
   notesSent = 0;
   readonly invalidNotes = new Set<number>();
+  /** The game that each note was sent in, by the turn that loaded it. */
+  readonly gameOfNote: number[] = [];
+  /** When it said each chat line. They count from 0. */
+  readonly saidAt: number[] = [];
 
   constructor(
     readonly id: number,
@@ -72,6 +79,7 @@ export class Participant {
       isValid,
       padding: new Uint8Array(paddingBytes),
     });
+    this.gameOfNote[this.notesSent + 1] = this.machine.world!.loadedTurn;
     if (!isValid) this.invalidNotes.add(this.notesSent + 1);
     return ++this.notesSent;
   }

@@ -1,4 +1,4 @@
-// What a seed stands for. The seeds in seeds.ts rely on it, so leave the draws and their order as they are.
+// The plain plan that a seed stands for, to which widen.ts adds. The seeds in seeds.ts rely on it, so leave the draws and their order as they are.
 
 import type { Conditions } from "lockstride/testing";
 import { createRandom } from "../../src/game/random.ts";
@@ -26,6 +26,12 @@ export type Fault = { readonly atMs: number; readonly target: Target } & (
   | { readonly kind: "vote"; readonly abstainers: readonly string[] }
   | { readonly kind: "pause"; readonly forMs: number }
   | { readonly kind: "speed"; readonly speed: Speed }
+  | { readonly kind: "narrow"; readonly forMs: number; readonly bandwidth: number }
+  | { readonly kind: "slow"; readonly forMs: number; readonly tickShare: number }
+  /** Saves, and loads that save after so long. */
+  | { readonly kind: "load"; readonly forMs: number }
+  | { readonly kind: "rematch" }
+  | { readonly kind: "throw"; readonly count: number }
 );
 
 export interface Part {
@@ -59,6 +65,9 @@ export interface Plan {
   /** In order of time. They all end at `faultsForMs` at the latest. */
   readonly faults: readonly Fault[];
   readonly faultsForMs: number;
+  /** Of state that does not compress. */
+  readonly mapBytes?: number;
+  readonly hasChat?: boolean;
 }
 
 const KIND_WEIGHTS = {
@@ -170,6 +179,6 @@ function drawFault(random: Random, names: readonly string[], atMs: number): Faul
   }
 }
 
-function pick<const T>(random: Random, choices: readonly T[]): T {
+export function pick<const T>(random: Random, choices: readonly T[]): T {
   return choices[random.int(0, choices.length - 1)]!;
 }

@@ -13,6 +13,8 @@ export interface PoolOptions {
   readonly jobs?: number;
   /** Gives each result its timeline and digest. */
   readonly verbose?: boolean;
+  /** Leaves out what widen.ts adds. */
+  readonly plain?: boolean;
   readonly onResult?: (result: Result) => void;
 }
 
@@ -25,7 +27,7 @@ const nativeX25519: Plugin = {
 
 /** Runs seeds in child processes, from a bundle: under tsx or vitest the same code is several times slower. */
 export async function runSeeds(seeds: readonly number[], options: PoolOptions = {}): Promise<Result[]> {
-  const { jobs = 1, verbose = false, onResult } = options;
+  const { jobs = 1, verbose = false, plain = false, onResult } = options;
   const folder = await mkdtemp(join(tmpdir(), "lockstride-faults-"));
   const outfile = join(folder, "worker.mjs");
   const waiting = [...seeds].reverse();
@@ -37,7 +39,7 @@ export async function runSeeds(seeds: readonly number[], options: PoolOptions = 
     child.on("exit", () => death.abort());
     try {
       for (let seed = waiting.pop(); seed !== undefined; seed = waiting.pop()) {
-        child.send({ seed, verbose });
+        child.send({ seed, verbose, plain });
         const [result] = (await once(child, "message", { signal: death.signal }).catch((cause) => {
           throw new Error(`The process that ran seed ${seed} died.`, { cause });
         })) as [Result];

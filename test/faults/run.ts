@@ -1,4 +1,4 @@
-// npm run simulate -- --seed 7 | --seeds 1-10000 [--jobs 2] [--verbose]
+// npm run simulate -- --seed 7 | --seeds 1-10000 [--jobs 2] [--verbose] [--plain]
 
 import { availableParallelism } from "node:os";
 import { Command, InvalidArgumentError } from "commander";
@@ -27,8 +27,9 @@ const command = new Command("npm run simulate --")
   .option("--seeds <a-b>", "seeds and ranges, such as 7,100-200", parseSeeds)
   .option("--jobs <n>", "processes to run them in", parseJobs, availableParallelism())
   .option("--verbose", "print each seed's plan and timeline")
+  .option("--plain", "leave out long outages, narrow links, large states, slow CPUs, loads, throws and chat")
   .parse();
-const { seed = [], seeds = [], jobs, verbose } = command.opts();
+const { seed = [], seeds = [], jobs, verbose, plain } = command.opts();
 const all: number[] = [...seed, ...seeds];
 if (all.length === 0) command.error("Give --seed or --seeds.");
 
@@ -44,7 +45,7 @@ function report({ seed, failures, timeline, digest }: Result): void {
   if (++done % PROGRESS_EVERY === 0 && done < all.length) console.log(`${done} run, ${failed.length} failed`);
 }
 
-const results = await runSeeds(all, { jobs, verbose, onResult: report });
+const results = await runSeeds(all, { jobs, verbose, plain, onResult: report });
 const seconds = (performance.now() - startedAt) / 1000;
 const minutes = results.reduce((sum, { virtualMs }) => sum + virtualMs, 0) / 60_000;
 console.log(
@@ -52,6 +53,8 @@ console.log(
     `${(done / seconds).toFixed(1)} seeds a second.`,
 );
 if (failed.length > 0) {
-  console.log(`For the timelines: npm run simulate -- --verbose --seeds ${failed.sort((a, b) => a - b)}`);
+  console.log(
+    `For the timelines: npm run simulate -- --verbose${plain ? " --plain" : ""} --seeds ${failed.sort((a, b) => a - b)}`,
+  );
   process.exitCode = 1;
 }

@@ -27,7 +27,7 @@ export class Stage {
     this.network = createNetwork({ seed: plan.seed, ...plan.conditions });
     this.devices = plan.parts.map((part) => {
       const platform = this.network.machine(part.name, { drift: part.drift });
-      return { ...part, platform, address: undefined, frozenUntil: 0, wantsIn: false, latest: undefined };
+      return { ...part, platform, address: undefined, frozenUntil: 0, wantsIn: false, latest: undefined, tickMs: 0 };
     });
     for (const device of this.devices) this.byHost.set(device.name, device);
     const seen = new Set<string>();
@@ -68,7 +68,13 @@ export class Stage {
 
   host(): Promise<void> {
     const device = this.devices[0]!;
-    const options = { ...this.plan.options, ...optionsOf(device), seed: this.plan.seed, controls: "everyone" } as const;
+    const options = {
+      ...this.plan.options,
+      ...optionsOf(device),
+      seed: this.plan.seed,
+      controls: "everyone",
+      options: { mapBytes: this.plan.mapBytes ?? 0 },
+    } as const;
     const hosting = host(LEDGERS[this.plan.tickRate], options).then((match) => {
       device.address = `${device.name}:${match.port}`;
       return match;
@@ -110,6 +116,7 @@ export class Stage {
     device.wantsIn = false;
     match.on("closed", (_reason, error) => end(error));
     match.on("tick", () => {
+      if (device.tickMs > 0) device.platform.spend(device.tickMs);
       for (const checker of this.checkers) checker.ticked?.(joined);
     });
     for (const checker of this.checkers) checker.joined?.(joined);

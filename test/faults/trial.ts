@@ -1,10 +1,12 @@
 import { createHash } from "node:crypto";
+import { checkChat } from "./checkers/chat.ts";
 import type { Checker } from "./checkers/checker.ts";
 import { checkClosings } from "./checkers/closings.ts";
 import { checkCommands } from "./checkers/commands.ts";
 import { checkConvergence } from "./checkers/convergence.ts";
 import { checkEpochs } from "./checkers/epochs.ts";
 import { checkHolds } from "./checkers/holds.ts";
+import { checkPlay } from "./checkers/play.ts";
 import { checkQueues } from "./checkers/queues.ts";
 import { checkStates } from "./checkers/states.ts";
 import { checkWarnings } from "./checkers/warnings.ts";
@@ -16,6 +18,8 @@ import { Users } from "./users.ts";
 const CHECKERS = {
   states: checkStates,
   commands: checkCommands,
+  chat: checkChat,
+  play: checkPlay,
   epochs: checkEpochs,
   holds: checkHolds,
   queues: checkQueues,

@@ -7,6 +7,9 @@ import type { Stage } from "./stage.ts";
 const NOTE_SHARE = 0.4;
 /** More than a datagram holds, so that it takes the reliable stream. */
 const LONG_NOTE_BYTES = 2500;
+const CHAT_SHARE = 0.05;
+/** Fewer than may wait for a connection. */
+const MOST_LINES = 12;
 /** Users sit out a hold up to this long, and end a longer one by voting. */
 const PATIENCE_MS = 10_000;
 
@@ -25,6 +28,8 @@ export class Users {
     for (const user of stage.awake) {
       if (elapsedMs >= stage.plan.startAtMs) this.leaveLobby(user);
       this.answerHalt(user, stage.plan.choice, stage.plan.thinkMs);
+      const isTalking = stage.plan.hasChat && user.isAlive && user.saidAt.length < MOST_LINES;
+      if (isTalking && random.float() < CHAT_SHARE) user.match.chat(`${user.id} ${user.saidAt.push(stage.now) - 1}`);
       if (!user.isAlive || !user.isPlayer || !user.machine.world!.simulation) continue;
       while (random.float() < NOTE_SHARE) {
         user.sendNote(random.float() < 0.02 ? LONG_NOTE_BYTES : 0, random.float() > 0.05);

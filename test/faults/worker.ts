@@ -2,13 +2,15 @@
 
 import { drawPlan } from "./plan.ts";
 import { runTrial } from "./trial.ts";
+import { widen } from "./widen.ts";
 
-process.on("message", async ({ seed, verbose }: { seed: number; verbose: boolean }) => {
+process.on("message", async ({ seed, verbose, plain }: { seed: number; verbose: boolean; plain: boolean }) => {
   const timeline: string[] = [];
-  const outcome = await runTrial(drawPlan(seed), verbose ? (line) => timeline.push(line) : undefined).catch(
-    (error: Error) => {
-      return { seed, failures: { thrown: error.stack }, virtualMs: 0 };
-    },
-  );
+  const outcome = await runTrial(
+    plain ? drawPlan(seed) : widen(drawPlan(seed)),
+    verbose ? (line) => timeline.push(line) : undefined,
+  ).catch((error: Error) => {
+    return { seed, failures: { thrown: error.stack }, virtualMs: 0 };
+  });
   process.send!({ ...outcome, timeline });
 });

@@ -31,10 +31,6 @@ export class Probation {
     return this.standingOf(member).agreedTicks >= this.neededTicks;
   }
 
-  isNewcomer(member: Member): boolean {
-    return this.standingOf(member).isFirstMaster && !this.isProven(member);
-  }
-
   agreed(member: Member, tick: number): void {
     const standing = this.standingOf(member);
     standing.agreedTicks += Math.max(0, tick - (standing.lastTick ?? tick));
@@ -43,7 +39,7 @@ export class Probation {
 
   /** Starts a machine's time again. False for a newcomer that differs straight away, or again: it has other rules. */
   allowsRepair(member: Member): boolean {
-    if (this.isProven(member)) return true;
+    if (this.isProven(member) || this.machine.witness.wasTamperedWith) return true;
     const standing = this.standingOf(member);
     if (standing.isFirstMaster && (standing.wasRepaired || member.stage === "differing")) return false;
     Object.assign(standing, { agreedTicks: 0, lastTick: undefined, wasRepaired: true });

@@ -37,6 +37,11 @@ export class Witness {
     return this.captured !== undefined;
   }
 
+  /** Then others differ from this machine through no fault of theirs. */
+  get wasTamperedWith(): boolean {
+    return this.tamperedAtTick !== undefined;
+  }
+
   get testimony(): Message<"testimony"> | undefined {
     return this.captured?.testimony;
   }

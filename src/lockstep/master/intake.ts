@@ -78,7 +78,7 @@ export function takeCaughtUp(
   member.trustedFromTurn = turn;
   member.progress = undefined;
   const isDifferent = (machine.runner.log.checksumAt(turn) ?? checksum) !== checksum;
-  if (isDifferent && master.probation.isNewcomer(member) && !member.hasArrived) {
+  if (isDifferent && !member.hello.returning && !member.hasArrived && !machine.witness.wasTamperedWith) {
     member.enter("differing");
     return undefined;
   }

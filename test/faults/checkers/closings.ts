@@ -20,6 +20,11 @@ export function checkClosings(stage: Stage, fail: Fail): Checker {
         return wasVotedOut(participant);
       case "out-of-sync":
         return stage.blotted.length >= REPAIRS_BEFORE_DROP || (stage.hasParted && dedicated);
+      case "incompatible":
+        // Twice out of sync before it had agreed for long, it looks like a machine with other rules.
+        return error!.message.includes("comes out differently") && stage.blotted.length >= (match ? 2 : 1);
+      case "too-slow":
+        return participant.device.wasSlow === true;
       case "closed":
         return stage.participants.some(({ hasLeft }) => hasLeft) && (!match || hadNowhereToGo(participant));
       case "unreachable":

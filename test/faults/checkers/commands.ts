@@ -3,13 +3,15 @@ import type { Stage } from "../stage.ts";
 import type { Checker, Fail } from "./checker.ts";
 
 /**
- * Each command ran once and in order, or raised `rejected`. A process that has ended cannot be told, so its last
+ * Each command ran once, in order and in the game that it was given in, or raised `rejected`. A process that has ended cannot be told, so its last
  * commands may be missing.
  */
 export function checkCommands(stage: Stage, fail: Fail): Checker {
   /** For each rejected note, the epoch that its sender was in. */
   const rejections = new Map<Participant, Map<number, number>>();
   const checkedTrails = new Set<number>();
+  /** The notes that have run anywhere, as "author number". */
+  const everRan = new Set<string>();
 
   function checkOrder({ match, name }: Joined): void {
     const { notes, trail } = match.state;
@@ -26,7 +28,11 @@ export function checkCommands(stage: Stage, fail: Fail): Checker {
     const through = author.isAlive ? author.notesSent : (ran.at(-1) ?? 0);
     for (let n = 1; n <= through; n++) {
       const rejectedIn = rejected?.get(n);
-      if (ran.includes(n)) {
+      if (author.gameOfNote[n] !== witness.machine.world!.loadedTurn) {
+        // A load replaces the record of what ran.
+        const isAccountedFor = rejectedIn !== undefined || everRan.has(`${author.id} ${n}`);
+        if (author.isAlive && !isAccountedFor) fail(`note ${n} of ${author.name} was lost to a load without a word`);
+      } else if (ran.includes(n)) {
         // A rewind did undo it, unless its sender is still on that timeline: then a later merge cannot have brought it back.
         if (author.isAlive && rejectedIn === author.machine.epoch.number) {
           fail(`note ${n} of ${author.name} was rejected and ran`);
@@ -41,6 +47,11 @@ export function checkCommands(stage: Stage, fail: Fail): Checker {
     joined(participant) {
       const rejected = new Map<number, number>();
       rejections.set(participant, rejected);
+      participant.match.on("event", ([author, n]) => {
+        everRan.add(`${author} ${n}`);
+        const isOwnGame = stage.participants[author]!.gameOfNote[n] === participant.machine.world!.loadedTurn;
+        if (!isOwnGame) fail(`${participant.name} ran note ${n} of #${author} in another game than it was sent in`);
+      });
       participant.match.on("rejected", ({ name, args }) => {
         if (name !== "note") return;
         const { n } = args as { n: number };

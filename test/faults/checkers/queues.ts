@@ -10,8 +10,9 @@ import type { Checker, Fail } from "./checker.ts";
 /** A link in use, a standby that each side dialled, and one that is being replaced. */
 const LINKS_PER_PEER = 4;
 const MOST_BACKLOG_BYTES = 128 * 1024;
-/** The longest outage at the highest tick rate. */
-const MOST_WAITING_TURNS = 16 * 60;
+const MAX_TICK_RATE = 60;
+/** Far more than a user sends. */
+const MOST_COMMANDS_PER_SECOND = 16;
 /** What a machine that keeps up may have on hand. */
 const TURNS_AT_REST = 30;
 const BACKLOG_AT_REST_BYTES = 4096;
@@ -24,6 +25,11 @@ type Gauge = readonly [what: string, size: number, limit: number, limitAtRest: n
  */
 export function checkQueues(stage: Stage, fail: Fail): Checker {
   const count = stage.devices.length;
+  const seconds = Math.max(16, stage.plan.faultsForMs / 1000);
+  const mostTurns = seconds * MAX_TICK_RATE;
+  const mostCommands = seconds * MOST_COMMANDS_PER_SECOND;
+  // A desync report holds the state of each side.
+  const mostBytes = MOST_BACKLOG_BYTES + 8 * (stage.plan.mapBytes ?? 0);
 
   function gaugesOf({ machine }: Joined): Gauge[] {
     const { directory, endpoint, outbox, role, runner, world } = machine;
@@ -35,12 +41,12 @@ export function checkQueues(stage: Stage, fail: Fail): Checker {
       ["contacts", directory.contacts.size, count, count],
       ["members", members.length, count, count],
       ["logged turns", world!.turn - runner.log.base, MAX_LOGGED_TURNS, MAX_LOGGED_TURNS],
-      ["unacknowledged bytes", Math.max(0, ...backlogs), MOST_BACKLOG_BYTES, BACKLOG_AT_REST_BYTES],
-      ["turns to run", runner.backlog, MOST_WAITING_TURNS, TURNS_AT_REST],
-      ["turns out of order", role instanceof Follower ? role.inbox.size : 0, MOST_WAITING_TURNS, TURNS_AT_REST],
-      ["unsealed commands", outbox.unsealed.length, WINDOW_COMMANDS, 0],
+      ["unacknowledged bytes", Math.max(0, ...backlogs), mostBytes, BACKLOG_AT_REST_BYTES],
+      ["turns to run", runner.backlog, mostTurns, TURNS_AT_REST],
+      ["turns out of order", role instanceof Follower ? role.inbox.size : 0, mostTurns, TURNS_AT_REST],
+      ["unsealed commands", outbox.unsealed.length, mostCommands, 0],
       ["commands of one seat", Math.max(0, ...queued), WINDOW_COMMANDS, 0],
-      ["deferred commands", world!.deferred.all.length, WINDOW_COMMANDS * count, 0],
+      ["deferred commands", world!.deferred.all.length, mostCommands * count, 0],
     ];
   }
 

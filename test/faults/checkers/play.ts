@@ -1,0 +1,51 @@
+import { Follower } from "../../../src/lockstep/follower/follower.ts";
+import type { Master } from "../../../src/lockstep/master/master.ts";
+import type { Joined } from "../participant.ts";
+import type { Stage } from "../stage.ts";
+import type { Checker, Fail } from "./checker.ts";
+
+/** Less than it takes for either end to count as silent. */
+const HEARD_WITHIN_MS = 1500;
+
+/**
+ * Play on a side that stayed connected is never undone. That side is the one of a master whom everyone followed, for as
+ * long as it has half of the players and is not suspended; or of any master, for as long as it has more than half.
+ */
+export function checkPlay(stage: Stage, fail: Fail): Checker {
+  let connected: { master: Joined; ledEveryone: boolean; side: Joined[] } | undefined;
+
+  function sideOf(master: Joined): Joined[] {
+    return stage.present.filter((other) => {
+      const { role, epoch } = other.machine;
+      if (other === master) return true;
+      if (!(role instanceof Follower) || epoch.master !== master.machine.fingerprint || !other.machine.seat)
+        return false;
+      const link = (master.machine.role as Master).members.get(other.machine.fingerprint)?.link;
+      const isHeard = link && master.machine.now() - link.lastHeardAt < HEARD_WITHIN_MS;
+      return isHeard && role.condition === "settled" && other.machine.now() - role.link.lastHeardAt < HEARD_WITHIN_MS;
+    });
+  }
+
+  return {
+    joined(participant) {
+      participant.match.on("undone", () => {
+        if (connected?.side.includes(participant))
+          fail(`${participant.name} stayed connected, and its play was undone`);
+      });
+    },
+    look() {
+      if (connected?.master.isAlive && !connected.master.isMaster) {
+        fail(`${connected.master.name} stayed connected to ${connected.side.length} players, and gave way`);
+      }
+      const players = stage.participants.filter(({ isAlive, device }) => isAlive && !device.spectate).length;
+      const before = connected;
+      connected = undefined;
+      if (stage.plan.options.dedicated || stage.hasParted) return;
+      for (const master of stage.awake.filter(({ isMaster }) => isMaster)) {
+        const side = sideOf(master);
+        const ledEveryone = side.length === players || (before?.master === master && before.ledEveryone);
+        if (2 * side.length + Number(ledEveryone) > players) connected = { master, ledEveryone, side };
+      }
+    },
+  };
+}
