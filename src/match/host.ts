@@ -67,6 +67,7 @@ export async function hostMatch<G extends AnyGame>(
       await goOnline(machine, announcer.networking, { ...options, visibility }, extras);
     }
     if (!options.lobby && machine.world!.controls.phase === "lobby") lobby.begin();
+    if (dedicated) match.on("closed", lobby.startWhenReady());
     machine.flush();
   } catch (error) {
     machine.close(error instanceof LockstrideError ? error : new LockstrideError("closed", "Hosting failed."));

@@ -8,7 +8,6 @@ import { Master } from "../lockstep/master/master.ts";
 import type { Credentials } from "../match/account.ts";
 import { hostMatch } from "../match/host.ts";
 import { LiveMatch } from "../match/live-match.ts";
-import { Lobby } from "../match/lobby.ts";
 import type { Match } from "../match/match.ts";
 import type { HostOptions } from "../match/options.ts";
 import { signInWith } from "../match/sign-in.ts";
@@ -153,7 +152,6 @@ export class RunningServer<G extends AnyGame> {
     const match = this.match as unknown as Match<AnyGame>;
     // The code "closed" comes of `match.leave()`, which is no failure.
     match.on("closed", (_, error) => this.stopFor(error.code === "closed" ? undefined : error));
-    match.on("closed", Lobby.of(LiveMatch.machineOf(match)).startWhenReady());
     logMatch(log, match);
     const commands = { ...this.restrictions?.commands(), ...(this.keeper && worldCommands(this.keeper)) };
     LiveMatch.consoleOf(match as LiveMatch).add(commands);

@@ -1,6 +1,7 @@
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { LockstrideError } from "../../src/base/errors.ts";
 import { Simulation } from "../../src/game/simulation.ts";
+import { ChatLog } from "../../src/lockstep/chat-log.ts";
 import { Inquiries } from "../../src/lockstep/desync/inquiries.ts";
 import { Playback } from "../../src/lockstep/follower/playback.ts";
 import type { Machine } from "../../src/lockstep/machine.ts";
@@ -48,6 +49,15 @@ const SPLIT = planWith({
   bridges: [],
   cuts: "both",
 });
+/** The guest of two is cut off for longer than its seat is held. */
+const DUEL = {
+  ...planWith({ kind: "partition", target: "b", atMs: 500, forMs: 8000, allies: [], bridges: [], cuts: "both" }),
+  parts: CALM.parts.slice(0, 2),
+  faultsForMs: 9000,
+  hasChat: true,
+};
+const LOAD = planWith(...[500, 1500, 2500].map((atMs) => ({ kind: "load", target: "a", atMs, forMs: 110 }) as const));
+const BLUNDER = planWith({ kind: "throw", target: "b", atMs: 500, count: 1 });
 const DESYNC = planWith({ kind: "desync", target: "b", atMs: 500 });
 
 const failuresOf = async (plan: Plan) => (await runTrial(plan)).failures;
@@ -57,7 +67,7 @@ afterEach(() => {
 });
 
 it("finds nothing wrong in these plans while the library is whole", async () => {
-  for (const plan of [CALM, SPLIT, DESYNC]) expect(await failuresOf(plan)).toEqual({});
+  for (const plan of [CALM, SPLIT, DUEL, LOAD, BLUNDER, DESYNC]) expect(await failuresOf(plan)).toEqual({});
 });
 
 describe("a fault planted in the library is caught", () => {
@@ -85,7 +95,27 @@ describe("a fault planted in the library is caught", () => {
 
   it("commands: a rewind undoes them in silence", async () => {
     vi.spyOn(Announcer.prototype, "rejected").mockReturnValue();
-    expect(await failuresOf(SPLIT)).toEqual({ commands: expect.stringContaining("neither ran") });
+    expect(await failuresOf(DUEL)).toEqual({ commands: expect.stringContaining("neither ran") });
+  });
+
+  it("commands: they run in the game that was loaded meanwhile", async () => {
+    vi.spyOn(Outbox.prototype, "giveUpStale").mockImplementation(function (this: Outbox) {
+      this.recall();
+      return [];
+    });
+    expect((await failuresOf(LOAD)).commands).toContain("in another game");
+  });
+
+  it("chat: a line that was lost is not sent again", async () => {
+    vi.spyOn(ChatLog.prototype, "ownSince").mockReturnValue([]);
+    expect(await failuresOf(DUEL)).toEqual({ chat: expect.stringContaining("has not heard") });
+  });
+
+  it("play: the newer epoch wins a tie", async () => {
+    vi.spyOn(Rivals.prototype as never, "isBeatenBy").mockImplementation(function (this: Rivals, { stance }) {
+      return stance.role === "master" && stance.epoch.number > Reflect.get(this, "machine").epoch.number;
+    });
+    expect((await failuresOf(DUEL)).play).toContain("a#0 stayed connected");
   });
 
   it("epochs: a successor goes on in its predecessor's epoch", async () => {

@@ -2,18 +2,22 @@ import { createHash } from "node:crypto";
 import { expect, it } from "vitest";
 import { drawPlan } from "./plan.ts";
 import { runSeeds } from "./pool.ts";
-import { FAILED_ONCE } from "./seeds.ts";
+import { FAILED_ONCE, PLAIN_FAILED_ONCE } from "./seeds.ts";
 import { runTrial } from "./trial.ts";
+import { widen } from "./widen.ts";
 
 const SLOW_MS = 600_000;
 
 const seedsTo = (last: number) => Array.from({ length: last }, (_, index) => index + 1);
 
-it(
-  "passes the first seeds, and every seed that ever failed",
-  async () => {
-    const seeds = [...new Set([...seedsTo(10), ...Object.values(FAILED_ONCE).flat()])];
-    const results = await runSeeds(seeds);
+it.each([
+  [false, FAILED_ONCE],
+  [true, PLAIN_FAILED_ONCE],
+])(
+  "passes the first seeds, and every seed that ever failed (plain: %s)",
+  async (plain, failedOnce) => {
+    const seeds = [...new Set([...seedsTo(10), ...Object.values(failedOnce).flat()])];
+    const results = await runSeeds(seeds, { plain });
     expect(results).toHaveLength(seeds.length);
     const failed = results.filter(({ failures }) => Object.keys(failures).length > 0);
     expect(failed.map(({ seed, failures }) => ({ seed, ...failures }))).toEqual([]);
@@ -22,22 +26,23 @@ it(
 );
 
 it("sends the same bytes at the same times from the source as from the bundle with Node's X25519", async () => {
-  const bundled = await runSeeds([34, 371], { verbose: true });
+  const bundled = await runSeeds([34, 371], { verbose: true, plain: true });
   for (const { seed, digest } of bundled) expect((await runTrial(drawPlan(seed), () => {})).digest).toBe(digest);
   expect(bundled[0]!.digest).not.toBe(bundled[1]!.digest);
 });
 
 it("draws every size of match, every kind of fault and every setting", () => {
-  const plans = seedsTo(2000).map(drawPlan);
+  const plans = seedsTo(2000).map(drawPlan).map(widen);
   const variety = (of: (plan: (typeof plans)[0]) => unknown) => new Set(plans.flatMap(of));
   expect(variety(({ parts }) => parts.length)).toEqual(new Set(seedsTo(16).slice(1)));
-  expect(variety(({ faults }) => faults.map(({ kind }) => kind)).size).toBe(11);
+  expect(variety(({ faults }) => faults.map(({ kind }) => kind)).size).toBe(16);
   for (const setting of ["pacing", "batched", "lobby", "dedicated", "onDesync"] as const) {
     expect(variety(({ options }) => options[setting]).size).toBe(2);
   }
 });
 
 it("still draws the plans that the list of failed seeds was made with", () => {
-  const text = JSON.stringify(seedsTo(200).map(drawPlan));
-  expect(createHash("sha256").update(text).digest("hex").slice(0, 16)).toBe("463647260beb03b0");
+  const plans = seedsTo(200).map(drawPlan);
+  const digestOf = (some) => createHash("sha256").update(JSON.stringify(some)).digest("hex").slice(0, 16);
+  expect([digestOf(plans), digestOf(plans.map(widen))]).toEqual(["463647260beb03b0", "93c18314c4fb6d33"]);
 });

@@ -1,5 +1,15 @@
 /** Every seed that has failed, by what it found. Add to it before fixing a failure. */
 export const FAILED_ONCE: Readonly<Record<string, readonly number[]>> = {
+  "newcomers were refused for differing from a master whose own state had been changed": [89, 270, 284, 397],
+  "a player who came back by turns was taken for a newcomer with other rules": [142],
+  "the commands checker missed notes that ran on the turn of a rematch or a load": [40, 68, 80, 282],
+  "the closings checker expected a takeover from a seat that heard followers of an unreachable master": [448],
+  "the epochs checker took two takeovers by one seat, on two timelines, for one": [1098],
+  "the convergence checker read the state of a master in its lobby": [1111],
+};
+
+/** The same for `--plain`. */
+export const PLAIN_FAILED_ONCE: Readonly<Record<string, readonly number[]>> = {
   "a command refused in turns that a snapshot skipped raised no `rejected`": [34, 205, 793],
   "a repair used a shared snapshot from before the desync, until the machine was dropped": [95],
   "players seated just before the master failed did not know each other as seated": [166, 403, 600, 650],

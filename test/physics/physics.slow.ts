@@ -61,6 +61,8 @@ test.each([
   ["the master", 0],
 ])("%s whose physics world is corrupted is repaired", async (_, seat) => {
   const { matches, desyncs, kickAbout, expectAgreement } = await play();
+  // Until then the joiners have no vote.
+  await kickAbout(6);
   const worlds = matches.map(({ state }) => state.world);
   ballOf(matches[seat]!).setTranslation({ x: 3, y: 9 }, true);
   await kickAbout(5);

@@ -11,6 +11,7 @@ const REPAIRS_BEFORE_DROP = 3;
 export function checkClosings(stage: Stage, fail: Fail): Checker {
   const acquaintance = new Acquaintance(stage);
   const { dedicated } = stage.plan.options;
+  const hasPartialCut = stage.plan.faults.some((it) => it.kind === "partition" && it.bridges.length > 0);
 
   function isJustified(participant: Participant): boolean {
     const { error, match, target } = participant;
@@ -40,10 +41,14 @@ export function checkClosings(stage: Stage, fail: Fail): Checker {
     return new Set(stage.votes.filter(({ against }) => against === device).map(({ voter }) => voter)).size >= 2;
   }
 
-  /** A player with a seat can always go on, alone if need be. The others need a master that they can find. */
+  /**
+   * A player with a seat can go on, alone if need be, unless it hears seats that follow a master whom it cannot reach.
+   * The others need a master that they can find.
+   */
   function hadNowhereToGo(participant: Participant): boolean {
-    if (!dedicated && participant.machine.seat) return false;
-    if (stage.now < stage.healedAt + RECOVERY_MS) return true;
+    const isDuringFaults = stage.now < stage.healedAt + RECOVERY_MS;
+    if (!dedicated && participant.machine.seat) return isDuringFaults && hasPartialCut;
+    if (isDuringFaults) return true;
     const masters = stage.present.filter(({ isMaster }) => isMaster).map(({ machine }) => machine.fingerprint);
     return !stage.present.some(
       (to) => acquaintance.canDial(participant, to) && masters.includes(to.machine.epoch.master),

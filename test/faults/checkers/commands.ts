@@ -49,7 +49,9 @@ export function checkCommands(stage: Stage, fail: Fail): Checker {
       rejections.set(participant, rejected);
       participant.match.on("event", ([author, n]) => {
         everRan.add(`${author} ${n}`);
-        const isOwnGame = stage.participants[author]!.gameOfNote[n] === participant.machine.world!.loadedTurn;
+        const { loadedTurn, turn } = participant.machine.world!;
+        // A turn that loads a game first runs what a pause held back in the old one.
+        const isOwnGame = stage.participants[author]!.gameOfNote[n] === loadedTurn || turn === loadedTurn;
         if (!isOwnGame) fail(`${participant.name} ran note ${n} of #${author} in another game than it was sent in`);
       });
       participant.match.on("rejected", ({ name, args }) => {

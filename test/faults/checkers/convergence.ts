@@ -23,6 +23,7 @@ export function checkConvergence(stage: Stage, fail: Fail): Checker {
       const master = masterOf(participant);
       if (match.status !== "running") return `${name} is ${match.status}`;
       if (master?.machine.epoch.number !== participant.machine.epoch.number) return `${name} has no master`;
+      if (master.match.status !== "running") return `${master.name} is ${master.match.status}`;
       if (match.state.blot !== master.match.state.blot) return `${name} is out of sync with ${master.name}`;
       const side = stage.present.filter((other) => masterOf(other) === master);
       const stranger = stage.present.find((to) => !side.includes(to) && acquaintance.canDial(participant, to));

@@ -4,8 +4,8 @@ import type { Stage } from "../stage.ts";
 import type { Checker, Fail } from "./checker.ts";
 
 /**
- * An epoch has one master, and so one log. An epoch is a number and a seat, since the two sides of a split may both
- * count on; but no machine serves, or promises itself to, two masters
+ * An epoch has one master, and so one log. An epoch is a number, a seat and its takeover, since the two sides of a
+ * split may both count on; but no machine serves, or promises itself to, two masters
  * under one number, or goes back to an older one.
  */
 export function checkEpochs(stage: Stage, fail: Fail): Checker {
@@ -13,7 +13,8 @@ export function checkEpochs(stage: Stage, fail: Fail): Checker {
   const positions = new Map<string, string>();
   const served = new Map<Joined, Pick<Machine, "epoch" | "promised">>();
 
-  const epochOf = ({ machine: { charter, epoch } }: Joined) => `${epoch.number}.${epoch.seat} of ${charter!.matchId}`;
+  const epochOf = ({ machine: { charter, epoch, takeovers } }: Joined) =>
+    `${epoch.number}.${epoch.seat} since ${takeovers.at(-1)?.atMs} of ${charter!.matchId}`;
 
   function checkAllegiance(participant: Joined): void {
     const { name, isMaster, machine } = participant;
