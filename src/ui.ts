@@ -26,7 +26,7 @@ export type { AnyMatch, ScreenEvents } from "./ui/events.ts";
 export type { HostChoices } from "./ui/menu/host.ts";
 export { askAboutRelay } from "./ui/menu/relay.ts";
 export type { SignedIn } from "./ui/menu/sign-in.ts";
-export { defaultTexts, setTexts, type Texts } from "./ui/texts.ts";
+export { defaultTexts, explainError, setTexts, type Texts } from "./ui/texts.ts";
 export type {
   LockstrideChat,
   LockstrideDesync,

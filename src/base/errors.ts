@@ -1,4 +1,4 @@
-/** The stable part of a failure: branch on this, and show the message. */
+/** The stable part of a failure: branch on this. */
 export type ErrorCode =
   | "unreachable"
   | "unknown-invite"
@@ -33,17 +33,64 @@ export type ErrorCode =
   | "aborted"
   | "closed";
 
+/** @internal The cases of a code that the screens tell apart. */
+export type ErrorCase =
+  | (typeof REFUSAL_CASES)[number]
+  | "coordinator"
+  | "page"
+  | "address"
+  | "not-host"
+  | "connection-lost"
+  | "host-left"
+  | "server-stopped"
+  | "not-ready"
+  | "objection"
+  | "from-save"
+  | "save-gone"
+  | "not-kickable"
+  | "not-registered"
+  | "no-save";
+
+/** @internal Those that a master can give as its reason. */
+export const REFUSAL_CASES = [
+  "by-admin",
+  "voted-out",
+  "barred",
+  "idle",
+  "held-up",
+  "whitelist",
+  "no-spectators",
+  "spectators-full",
+  "own-match",
+  "has-seat",
+] as const;
+
+/** @internal What the screens need besides the code, to put a failure into a player's words. */
+export interface ErrorDetail {
+  readonly case?: ErrorCase | undefined;
+  /** A person's or the rules' own, such as the reason for a ban. */
+  readonly words?: string | undefined;
+  readonly count?: number | undefined;
+}
+
 const BRAND = Symbol.for("lockstride.error");
 
 /** Every failure that Lockstride reports. The message says what to do next; `code` never changes. */
 export class LockstrideError extends Error {
   override readonly name = "LockstrideError";
   readonly code: ErrorCode;
+  /** @internal */
+  declare readonly detail?: ErrorDetail;
 
   constructor(code: ErrorCode, message: string, options?: { cause?: unknown }) {
     super(message, options);
     this.code = code;
     Object.defineProperty(this, BRAND, { value: true });
+  }
+
+  /** @internal */
+  with(detail: ErrorDetail | undefined): this {
+    return Object.defineProperty(this, "detail", { value: detail, configurable: true });
   }
 
   // A game module may load its own copy of the library, whose errors must still be recognised.

@@ -56,7 +56,9 @@ export async function askCoordinator(
   if (status < 500 && REFUSALS.test(error!)) throw new LockstrideError(error as ErrorCode, reason);
   if (status === 401) throw new LockstrideError(token ? "signed-out" : "unverified", reason);
   const code = status === 429 ? "rate-limited" : status === 413 ? "invalid-option" : "unreachable";
-  throw new LockstrideError(code, `The coordinator at ${coordinator.href} answered ${status}: ${reason}`);
+  throw new LockstrideError(code, `The coordinator at ${coordinator.href} answered ${status}: ${reason}`).with(
+    code === "unreachable" ? { case: "coordinator" } : {},
+  );
 }
 
 /** V2. `server` and `identity` are the fingerprints of the host's and the joiner's keys. */
@@ -76,7 +78,7 @@ export async function fetchJoinKey(
   } = await asking.catch((cause: LockstrideError) => {
     if (cause.code !== "unreachable") throw cause;
     const problem = "The coordinator cannot be reached, so your account cannot be verified.";
-    throw new LockstrideError("unreachable", `${problem} ${cause.message}`, { cause });
+    throw new LockstrideError("unreachable", `${problem} ${cause.message}`, { cause }).with({ case: "coordinator" });
   });
   const isTime = Number.isSafeInteger(time) && (time as number) >= 0;
   if (!isAccountId(id) || !isUsername(username) || !isTime || typeof key !== "string" || !/^[0-9a-f]{64}$/.test(key)) {

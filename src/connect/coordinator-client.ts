@@ -153,14 +153,19 @@ export class CoordinatorClient {
     if (answer?.kind !== "found") {
       const cause = this.lastFailure ?? "it does not answer";
       const fix = "Check its URL, that it is running, and this machine's connection.";
-      throw new LockstrideError("unreachable", `Cannot reach the coordinator at ${this.url.href} (${cause}). ${fix}`);
+      throw new LockstrideError(
+        "unreachable",
+        `Cannot reach the coordinator at ${this.url.href} (${cause}). ${fix}`,
+      ).with({ case: "coordinator" });
     }
     const { state, fingerprint, game } = answer;
     if (state === "rate-limited") {
       throw new LockstrideError(state, "Too many invite codes were tried from this address. Try again in a moment.");
     }
     if (state === "unavailable") {
-      throw new LockstrideError("unreachable", "The coordinator cannot reach its store. Try again in a moment.");
+      throw new LockstrideError("unreachable", "The coordinator cannot reach its store. Try again in a moment.").with({
+        case: "coordinator",
+      });
     }
     return state === "open" ? { state, fingerprint, game: cleanText(game) } : { state };
   }

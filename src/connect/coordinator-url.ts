@@ -30,5 +30,7 @@ export function webSocketUrl(server: URL, path: string): string {
 
 export function notACoordinator(coordinator: URL, found: string): LockstrideError {
   const fix = "Check that the URL is a Lockstride coordinator's, and that it is running.";
-  return new LockstrideError("unreachable", `${coordinator.href} answered with ${found}. ${fix}`);
+  return new LockstrideError("unreachable", `${coordinator.href} answered with ${found}. ${fix}`).with({
+    case: "coordinator",
+  });
 }

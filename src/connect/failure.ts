@@ -11,7 +11,7 @@ export function explainFailure(
     const cause = connector.client.isConnected
       ? "The coordinator knows the invite, but its host did not answer. It may have just stopped: ask for the code again."
       : `The connection to the coordinator was lost (${connector.client.lastFailure}). Check yours, and try again.`;
-    return new LockstrideError("unreachable", cause);
+    return new LockstrideError("unreachable", cause).with(connector.client.isConnected ? {} : { case: "coordinator" });
   }
   const own = connector.candidates();
   const direct = theirs.udp

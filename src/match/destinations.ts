@@ -26,7 +26,7 @@ export function addressDestination(machine: Machine, name: string, addresses: re
         ? `${name} is a player in a match, not its host. Join the host's address.`
         : `Nothing answered at ${name} within ${ADDRESS_TIMEOUT_MS / 1000} s. Check the address and the port, that ` +
           "the host is running, and that no firewall blocks it.";
-      return new LockstrideError("unreachable", cause);
+      return new LockstrideError("unreachable", cause).with({ case: wasNotMaster ? "not-host" : "address" });
     },
   };
 }

@@ -57,7 +57,8 @@ export class Lobby {
   }
 
   setOptions(changes: unknown): void {
-    if (this.isForSave) throw notAllowed("This match goes on from a save, which fixes its options.");
+    if (this.isForSave)
+      throw notAllowed("This match goes on from a save, which fixes its options.").with({ case: "from-save" });
     const current = lastUnsealed(this.machine, "options")?.options ?? this.machine.world!.controls.options;
     giveOrder(this.machine, {
       kind: "options",
@@ -67,7 +68,9 @@ export class Lobby {
 
   setProfile(changes: unknown): void {
     if (this.isForSave && this.machine.seat?.played)
-      throw notAllowed("This match goes on from a save, which fixes the profiles of its players.");
+      throw notAllowed("This match goes on from a save, which fixes the profiles of its players.").with({
+        case: "from-save",
+      });
     const current = lastUnsealed(this.machine, "profile")?.profile ?? this.machine.seat?.profile ?? {};
     giveOrder(this.machine, {
       kind: "profile",
@@ -79,7 +82,9 @@ export class Lobby {
     const { machine } = this;
     const master = masterOf(machine, "add a computer player");
     if (this.isForSave)
-      throw notAllowed("This match goes on from a save, with its own computer players. Add more after start().");
+      throw notAllowed("This match goes on from a save, with its own computer players. Add more after start().").with({
+        case: "from-save",
+      });
     checkOptions("addComputer", computer, COMPUTER_CHECKS);
     const profile = checkValues(machine.rules.profile, computer.profile, "The profile", "invalid-option");
     const { pendingNames } = master.sealer;
@@ -102,7 +107,10 @@ export class Lobby {
     const unready = machine.world!.roster.humans.filter((seat) => !seat.ready && seat !== machine.seat);
     if (unready.length > 0) {
       const names = unready.map(({ name }) => name).join(", ");
-      throw notAllowed(`The match cannot start before everyone is ready. Not ready: ${names}.`);
+      throw notAllowed(`The match cannot start before everyone is ready. Not ready: ${names}.`).with({
+        case: "not-ready",
+        words: names,
+      });
     }
     if (!isRemote) {
       this.startNow();
@@ -117,7 +125,9 @@ export class Lobby {
   startNow(): void {
     this.requireLobby();
     if (this.isForSave && !this.save)
-      throw notAllowed("This lobby was for a save that only the first host had. Host a new match from that save.");
+      throw notAllowed("This lobby was for a save that only the first host had. Host a new match from that save.").with(
+        { case: "save-gone" },
+      );
     this.requireConsent();
     this.begin();
   }
@@ -169,7 +179,8 @@ export class Lobby {
 
   private requireConsent(): void {
     const objection = this.isForSave ? undefined : this.askRules();
-    if (objection) throw notAllowed(`The match cannot start yet: ${objection}`);
+    if (objection)
+      throw notAllowed(`The match cannot start yet: ${objection}`).with({ case: "objection", words: objection });
   }
 
   private askRules(): string | undefined {

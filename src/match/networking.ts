@@ -84,7 +84,11 @@ export class Networking {
         // Nobody awaits a server's later registrations, and its operator would not learn why it is gone from the list.
         const isNews = !accepted && !this.onRegistered && message !== this.refusal?.message;
         if (isNews && machine.charter?.dedicated) machine.platform.warn(message);
-        this.refusal = accepted ? undefined : new LockstrideError(needsAccount ? "unverified" : "not-allowed", message);
+        this.refusal = accepted
+          ? undefined
+          : new LockstrideError(needsAccount ? "unverified" : "not-allowed", message).with(
+              needsAccount ? {} : { case: "not-registered" },
+            );
         this.onRegistered?.();
       },
     });
@@ -126,7 +130,7 @@ export class Networking {
     throw new LockstrideError(
       "unreachable",
       `The coordinator at ${coordinator.origin} cannot be reached: ${cause}. ${fix}`,
-    );
+    ).with({ case: "coordinator" });
   }
 
   /** Only a seat that the coordinator knows of can inherit the code, so it must hear of each at once. */

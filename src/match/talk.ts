@@ -42,7 +42,9 @@ export class Talk {
     }
     const isConnected = this.machine.presence.of(seat, 0).silentMs === undefined;
     if (isConnected && (target.admin || seat === this.machine.epoch.seat)) {
-      throw notAllowed("The host and the admins cannot be voted out while they are connected.");
+      throw notAllowed("The host and the admins cannot be voted out while they are connected.").with({
+        case: "not-kickable",
+      });
     }
     this.vote({ kind: "voteKick", player: target.fingerprint }, `kick ${seat}`);
   }

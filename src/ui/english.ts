@@ -1,4 +1,5 @@
 import type { ErrorCode } from "../base/errors.ts";
+import { englishErrors } from "./english-errors.ts";
 
 /** "mapSize" and "map-size" become "Map size". */
 function spell(name: string): string {
@@ -8,20 +9,15 @@ function spell(name: string): string {
   return words.charAt(0).toUpperCase() + words.slice(1);
 }
 
-/** Where the library's own message speaks to a programmer. */
-const ERRORS: Partial<Record<ErrorCode, string>> = {
-  "unknown-invite": "Nobody holds this match. Its last player has gone, or the code is wrong.",
-  "relay-refused": "This match can be reached only through the relay, which you or its host declined.",
-};
-
 export const english = {
   cancel: "Cancel",
   close: "Close",
   showMore: (count: number): string => `Show more (${count})`,
   andMore: (count: number): string => `and ${count} more`,
   milliseconds: (ms: number): string => `${ms} ms`,
-  /** Any failure. `message` is the library's, in English. */
-  error: (code: ErrorCode, message: string): string => ERRORS[code] ?? message,
+  ...englishErrors,
+  /** Has the last word on any failure. `message` is the text for that case. */
+  error: (_code: ErrorCode, message: string): string => message,
   /** The label of one of the game's options or profile fields. A nested one has a path such as "map.size". */
   field: (path: string): string => spell(path.split(".").at(-1)!),
   /** One of its values. */
@@ -34,6 +30,7 @@ export const english = {
   hostGame: "Host a game",
   playAlone: "Play",
   needsAccount: "You need an account for this.",
+  hostHasOtherVersion: "The host has another version of the game. Reload the page, or ask the host to.",
   signInAgain: "You have been signed out. Sign in again to go on.",
   accountRequired: "Public games here need an account.",
   invited: "You are invited to a match",
@@ -236,6 +233,7 @@ export const english = {
     `${name} has a slow ${cause === "cpu" ? "computer" : "connection"}.`,
 
   replay: "Replay",
+  replayDiffers: "From here on, this replay does not show what was played.",
   play: "Play",
   pause: "Pause",
   position: "Position",

@@ -27,8 +27,29 @@ export function codeOf(error: unknown): ErrorCode | undefined {
   return error instanceof LockstrideError ? error.code : undefined;
 }
 
-/** A failure, as the player reads it. */
-export function explain(error: unknown): string {
-  const code = codeOf(error);
-  return code ? texts.error(code, messageOf(error)) : messageOf(error);
+/** Thrown by a screen, with a message that is one of the texts already. */
+export class ScreenError extends Error {}
+
+const MOST_REMEMBERED = 50;
+const logged = new Set<string>();
+
+/**
+ * A failure, as the player reads it. The developer's message goes to the console. `own` has the texts for codes that
+ * mean something narrower where this is called.
+ */
+export function explain(error: unknown, own: Partial<Record<ErrorCode, string>> = {}): string {
+  if (error instanceof ScreenError) return error.message;
+  // Polling and redrawing meet the same failure again and again.
+  if (logged.size >= MOST_REMEMBERED) logged.clear();
+  if (!logged.has(messageOf(error))) console.warn(error);
+  logged.add(messageOf(error));
+  const code = codeOf(error) ?? "game-error";
+  const { case: narrower, words = "", count = 0 } = (error as Partial<LockstrideError> | undefined)?.detail ?? {};
+  const text = (narrower && texts[`error.${narrower}`]) ?? own[code] ?? texts[`error.${code}`];
+  return texts.error(code, typeof text === "function" ? text(words, count) : text);
+}
+
+/** Any failure in a player's words, for a game's own screens. The developer's message goes to the console. */
+export function explainError(error: unknown): string {
+  return explain(error);
 }

@@ -1,7 +1,7 @@
 // Messages outside the turns (M2): a kind, then bit-packed fields. docs/protocol.md gives their sequences.
 
 import { ByteReader, ByteWriter } from "../base/bytes.ts";
-import { MalformedError } from "../base/errors.ts";
+import { MalformedError, REFUSAL_CASES } from "../base/errors.ts";
 import type { RuleId } from "../base/rules.ts";
 import { t, type ValueOf, type ValuesOf } from "../game/fields.ts";
 import { joinKey, lists } from "./access.ts";
@@ -182,6 +182,13 @@ export const SHAPES = {
       "unverified",
     ]),
     reason: t.string(MAX_REASON_LENGTH),
+    detail: t.optional(
+      t.object({
+        case: t.optional(t.enum(REFUSAL_CASES)),
+        words: t.optional(t.string(MAX_REASON_LENGTH)),
+        count: t.optional(counter),
+      }),
+    ),
   },
   notMaster: {},
   resync: { turn: counter },

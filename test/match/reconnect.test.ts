@@ -237,9 +237,11 @@ describe("spectators", () => {
 
   test("can be refused, and need the password", async () => {
     const table = new Table();
-    await table.host({ maxSpectators: 0, password: "sesame" });
+    await table.host({ maxSpectators: 1, password: "sesame" });
     await expect(table.join("w", { spectate: true })).rejects.toMatchObject({ code: "wrong-password" });
-    await expect(table.join("w", { spectate: true, password: "sesame" })).rejects.toMatchObject({
+    const closed = new Table();
+    await closed.host({ maxSpectators: 0, password: "sesame" });
+    await expect(closed.join("w", { spectate: true, password: "sesame" })).rejects.toMatchObject({
       code: "not-allowed",
     });
   });

@@ -110,7 +110,10 @@ export class Follower implements Role {
 
   message(link: Link, message: Message): RuleId | undefined {
     if (link !== this.link) return "M8";
-    if (message.kind === "refusal") throw new LockstrideError(message.code, cleanText(message.reason));
+    if (message.kind === "refusal") {
+      const { code, reason, detail } = message;
+      throw new LockstrideError(code, cleanText(reason)).with({ ...detail, words: cleanText(detail?.words ?? "") });
+    }
     if (message.kind === "contentList") return this.download.receiveList(message);
     if (message.kind === "largeTurn")
       return this.takeTurns({ first: message.turn, turns: [message.bytes], newest: message.turn });

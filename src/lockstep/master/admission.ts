@@ -11,11 +11,14 @@ import type { Ban, Visitor } from "../house/lists.ts";
 import type { Machine } from "../machine.ts";
 import { passwordProof } from "../password.ts";
 import { MAX_EPOCH_LEAD } from "../succession/election.ts";
+import { KICK_BAR_MS } from "../world/system-commands.ts";
 import { identify } from "./identification.ts";
 import type { Member } from "./member.ts";
 
 /** Resuming by turns is chosen while running them would take less than this. */
 const RESUME_WITHIN_MS = 800;
+
+export const KICK_BAR_SECONDS = KICK_BAR_MS / 1000;
 
 export type Rejection = Omit<Message<"refusal">, "kind">;
 
@@ -26,18 +29,19 @@ export function judgeHello(
   link: Link,
   hello: Message<"hello">,
 ): Visitor | Rejection | "prove" {
-  const fault = judgeMatch(machine, link, hello) ?? judgePassword(machine, link, hello);
+  const fault = judgeMatch(machine, link, hello);
   if (fault) return fault;
+  const locked = judgePassword(machine, link, hello);
   const visitor = identify(machine, link, hello);
-  if (visitor === "prove" || "code" in visitor) return visitor;
+  if (visitor === "prove") return visitor;
+  if ("code" in visitor) return locked ?? visitor;
   const present = members.get(link.fingerprint);
   const others = [...members.values()].filter((member) => member !== present);
   const isReplaced = present && hello.returning && present.hello.session !== hello.session;
-  return (
-    judgeStanding(machine, visitor) ??
-    (isReplaced ? REPLACED : (hello.spectate ? judgeSpectator : judgePlayer)(machine, visitor, others)) ??
-    visitor
-  );
+  const noRoom = isReplaced ? REPLACED : (hello.spectate ? judgeSpectator : judgePlayer)(machine, visitor, others);
+  // Nobody is asked for a password that would not get them in. What the lists say is for those who know it.
+  if (locked) return noRoom ?? locked;
+  return judgeStanding(machine, visitor) ?? noRoom ?? visitor;
 }
 
 function judgeMatch(machine: Machine, link: Link, hello: Message<"hello">): Rejection | undefined {
@@ -50,7 +54,11 @@ function judgeMatch(machine: Machine, link: Link, hello: Message<"hello">): Reje
     return { code: "not-allowed", reason: "This machine claims an epoch that the match cannot have had. Join afresh." };
   }
   if (link.fingerprint !== machine.fingerprint) return undefined;
-  return { code: "not-allowed", reason: "That identity is the host's own. Join with another identity or dataDir." };
+  return {
+    code: "not-allowed",
+    reason: "That identity is the host's own. Join with another identity or dataDir.",
+    detail: { case: "own-match" },
+  };
 }
 
 /** Whoever is in stays in when the password or the whitelist changes. A seat from a save lets nobody past either. */
@@ -72,7 +80,11 @@ function judgeStanding(machine: Machine, visitor: Visitor): Rejection | undefine
   const fault = ban ? banned(ban) : judgeBar(machine, visitor);
   if (fault || isIn(machine, visitor.key) || lists.isAllowed(visitor)) return fault;
   const how = visitor.verified ? "you" : `your key, ${visitor.key}`;
-  return { code: "not-allowed", reason: `You are not on this match's whitelist. Ask an admin to add ${how}.` };
+  return {
+    code: "not-allowed",
+    reason: `You are not on this match's whitelist. Ask an admin to add ${how}.`,
+    detail: { case: "whitelist", words: visitor.verified ? "" : visitor.key },
+  };
 }
 
 /** Asked again at seating, since an account can be kicked while its second device is on the way in. */
@@ -82,7 +94,12 @@ export function judgeBar({ world }: Machine, { key, name, account }: Visitor): R
   const bar = bars.findLast((it) => it.key === key || (it.account && accounts.includes(nameKey(it.account))));
   const barredMs = (bar?.untilMs ?? 0) - elapsedMs;
   if (barredMs <= 0) return undefined;
-  return { code: "kicked", reason: `You were voted out or kicked. You may return in ${Math.ceil(barredMs / 1000)} s.` };
+  const count = Math.ceil(barredMs / 1000);
+  return {
+    code: "kicked",
+    reason: `You were voted out or kicked. You may return in ${count} s.`,
+    detail: { case: "barred", count },
+  };
 }
 
 /** The key holds a seat as a guest, or for another account, and has now signed in to an account that is not to have it. */
@@ -94,18 +111,35 @@ export function holdsAnotherSeat({ world }: Machine, visitor: Visitor): boolean 
 function judgeSpectator({ charter, world }: Machine, { key }: Visitor, others: Member[]): Rejection | undefined {
   const { maxSpectators } = charter!;
   if (world!.roster.heldBy(key)) {
-    return { code: "not-allowed", reason: "This identity holds a seat. Take it back, or watch with another identity." };
+    return {
+      code: "not-allowed",
+      reason: "This identity holds a seat. Take it back, or watch with another identity.",
+      detail: { case: "has-seat" },
+    };
   }
-  if (maxSpectators === 0) return { code: "not-allowed", reason: "The host allows no spectators. Join as a player." };
+  if (maxSpectators === 0)
+    return {
+      code: "not-allowed",
+      reason: "The host allows no spectators. Join as a player.",
+      detail: { case: "no-spectators" },
+    };
   if (others.filter((member) => member.isSpectator).length < maxSpectators) return undefined;
-  return { code: "full", reason: `All ${maxSpectators} places for spectators are taken. Try later.` };
+  return {
+    code: "full",
+    reason: `All ${maxSpectators} places for spectators are taken. Try later.`,
+    detail: { case: "spectators-full" },
+  };
 }
 
 function judgePlayer(machine: Machine, visitor: Visitor, others: Member[]): Rejection | undefined {
   const { maxPlayers, house } = machine.charter!;
   const seat = machine.world!.roster.seatFor(visitor);
   if (seat && seat === machine.seat) {
-    return { code: "not-allowed", reason: "That account is the host's own. Join with another, or as a guest." };
+    return {
+      code: "not-allowed",
+      reason: "That account is the host's own. Join with another, or as a guest.",
+      detail: { case: "own-match" },
+    };
   }
   const mayExceed = machine.lists.isAdmin(visitor) || (house.returnersExceedLimit && seat !== undefined);
   const isCounted = seat?.held || machine.world!.roster.heldBy(visitor.key);
@@ -114,8 +148,8 @@ function judgePlayer(machine: Machine, visitor: Visitor, others: Member[]): Reje
 }
 
 export function banned({ reason }: Ban): Rejection {
-  const because = reason ? `: ${cleanText(reason).slice(0, MAX_BAN_REASON_LENGTH)}` : ".";
-  return { code: "banned", reason: `You are banned from this match${because}` };
+  const words = cleanText(reason ?? "").slice(0, MAX_BAN_REASON_LENGTH);
+  return { code: "banned", reason: `You are banned from this match${words ? `: ${words}` : "."}`, detail: { words } };
 }
 
 /** Counts the players who are on their way in, too. */
@@ -132,8 +166,13 @@ export const FAREWELLS: Partial<Record<LeaveReason, Rejection>> = {
   "timed out": {
     code: "timed-out",
     reason: "This machine held up the match for too long and lost its seat. Join again.",
+    detail: { case: "held-up" },
   },
-  "voted out": { code: "kicked", reason: "You were voted out by the other players." },
+  "voted out": {
+    code: "kicked",
+    reason: "You were voted out by the other players.",
+    detail: { case: "voted-out", count: KICK_BAR_SECONDS },
+  },
 };
 
 /** Whether the machine is on this timeline, and near enough for turns to be quicker than a snapshot. */

@@ -114,7 +114,7 @@ export class House {
       if (!counts || member.stage !== "active" || member.isSpectator) member.busyAt = now;
       else if (now - member.busyAt >= afkKickMs) {
         const reason = "You were kicked for doing nothing for too long. Join again when you are back.";
-        master.remove(member.fingerprint, "kicked", false, { code: "kicked", reason });
+        master.remove(member.fingerprint, "kicked", false, { code: "kicked", reason, detail: { case: "idle" } });
       }
     }
   }

@@ -5,6 +5,7 @@ import type { RuleId } from "../../base/rules.ts";
 import type { CaughtUpPacket, CommandsPacket } from "../../wire/packets.ts";
 import type { Machine } from "../machine.ts";
 import { MAX_LOOK_AHEAD } from "../world/timing.ts";
+import { KICK_BAR_SECONDS } from "./admission.ts";
 import { CommandQueue } from "./command-queue.ts";
 import type { Master } from "./master.ts";
 import type { Member } from "./member.ts";
@@ -49,7 +50,7 @@ export function takeCommands(
       )
     ) {
       const reason = "This machine sent commands faster than its budget allows, and was disconnected.";
-      master.dismiss(member, { code: "kicked", reason });
+      master.dismiss(member, { code: "kicked", reason, detail: { case: "barred", count: KICK_BAR_SECONDS } });
       master.remove(member.fingerprint, "kicked", true);
       return "P8";
     }

@@ -335,7 +335,9 @@ export class Master implements Role {
   remove(fingerprint: string, reason: LeaveReason, barred = false, farewell = FAREWELLS[reason]): void {
     const { machine } = this;
     if (fingerprint === machine.fingerprint) {
-      machine.close(new LockstrideError("kicked", farewell?.reason ?? "You were removed from the match."));
+      machine.close(
+        new LockstrideError("kicked", farewell?.reason ?? "You were removed from the match.").with(farewell?.detail),
+      );
       return;
     }
     const seat = machine.world!.roster.heldBy(fingerprint);

@@ -106,7 +106,7 @@ export class Reception {
     const { machine, master } = this;
     if (rejection !== REPLACED || master.members.get(link.fingerprint)!.defendsPlace()) {
       machine.send(link, { kind: "refusal", ...rejection });
-      machine.record?.({ kind: "refused", ...guestOf(link, hello), ...rejection });
+      machine.record?.({ kind: "refused", ...guestOf(link, hello), code: rejection.code, reason: rejection.reason });
     }
     link.close();
     return hello.joinKey && rejection.code === "unverified" ? "V3" : undefined;

@@ -224,13 +224,13 @@ export class Seeker implements Role {
     const hasHeir = loss.heir !== undefined && !machine.departures.has(loss.heir);
     if (loss.ended === "left" && !hasHeir && !this.couldAnyoneLead()) {
       const cause = charter.dedicated ? "The server has shut down." : "The host left, and nobody could take over.";
-      return new LockstrideError("closed", cause);
+      return new LockstrideError("closed", cause).with({ case: charter.dedicated ? "server-stopped" : "host-left" });
     }
     const patienceMs = machine.hasJoined ? patienceMsOf(charter) : JOINER_PATIENCE_MS;
     if (now - loss.heardAt < patienceMs) return undefined;
     return new LockstrideError(
       "unreachable",
       `The host has not answered for ${Math.round(patienceMs / 1000)} s. Check your connection, then join again.`,
-    );
+    ).with({ case: "connection-lost" });
   }
 }

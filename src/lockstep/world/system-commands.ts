@@ -13,7 +13,7 @@ import { checkFullTiming, checkLookAhead, MARGIN_FACTORS, SPEED_NAMES } from "./
 import type { World } from "./world.ts";
 
 /** How long a player who was kicked, or voted out while connected, stays out. */
-const KICK_BAR_MS = 5 * 60_000;
+export const KICK_BAR_MS = 5 * 60_000;
 
 /** The rule that a player breaks by sending what only the master may. */
 const MASTER_ONLY: Partial<Record<SystemKind, RuleId>> = {

@@ -4,6 +4,7 @@ import { messageOf } from "../../base/errors.ts";
 import { nameKey } from "../../base/text.ts";
 import { describe } from "../../game/wording.ts";
 import { type Ban, type List, type ListName, type Person, proofsOf, tagsOf } from "../../lockstep/house/lists.ts";
+import { KICK_BAR_SECONDS } from "../../lockstep/master/admission.ts";
 import type { Seat } from "../../lockstep/world/roster.ts";
 import { MAX_BAN_REASON_LENGTH, MAX_SHARED_LIST_ENTRIES } from "../../wire/limits.ts";
 import { grantForAbsent, grantForPresent } from "./grants.ts";
@@ -24,7 +25,12 @@ export const MODERATION_COMMANDS: CommandTable = {
       const reason = readReason(request);
       spareHost(request, key);
       const ending = reason ? `: ${reason}` : ".";
-      request.master.remove(key, "kicked", true, { code: "kicked", reason: `You were kicked by an admin${ending}` });
+      const detail = { case: "by-admin", words: reason, count: KICK_BAR_SECONDS } as const;
+      request.master.remove(key, "kicked", true, {
+        code: "kicked",
+        reason: `You were kicked by an admin${ending}`,
+        detail,
+      });
       return `${name} was kicked${ending}`;
     },
   },

@@ -45,7 +45,7 @@ export class SaveSlots {
     throw new LockstrideError(
       "bad-file",
       `There is no save ${number} ${where}. Make it with /save ${number} or match.save(${number}).`,
-    );
+    ).with({ case: "no-save", count: number });
   }
 }
 

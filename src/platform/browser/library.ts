@@ -23,7 +23,7 @@ export async function fetchPlaying(options?: { platform?: unknown }): Promise<Pl
     return brought ?? (await import("../../match/playing.ts"));
   } catch (cause) {
     const message = `A part of this page could not be loaded (${messageOf(cause)}). Check the connection, and reload.`;
-    throw new LockstrideError("unreachable", message, { cause });
+    throw new LockstrideError("unreachable", message, { cause }).with({ case: "page" });
   }
 }
 

@@ -61,6 +61,8 @@ async function ask(url: string, timeoutMs: number, token?: string, json?: string
     return { status: response.status, body: await response.text() };
   } catch (cause) {
     const fix = "Check the URL and that the server is running. A page served over HTTPS needs an https: one.";
-    throw new LockstrideError("unreachable", `Cannot reach ${new URL(url).origin}. ${fix}`, { cause });
+    throw new LockstrideError("unreachable", `Cannot reach ${new URL(url).origin}. ${fix}`, { cause }).with({
+      case: "coordinator",
+    });
   }
 }

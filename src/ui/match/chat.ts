@@ -7,7 +7,7 @@ import { Journal, type Line } from "../kit/journal.ts";
 import { MatchScreen, type Subscribe } from "../kit/match-screen.ts";
 import { steady } from "../kit/steady.ts";
 import { alertLine, icon, isolated, listOf, submitted } from "../kit/widgets.ts";
-import { texts } from "../texts.ts";
+import { ScreenError, texts } from "../texts.ts";
 
 const AT_END_WITHIN_PX = 24;
 
@@ -92,7 +92,8 @@ export class LockstrideChat extends MatchScreen {
   #send(match: AnyMatch, field: HTMLInputElement): void {
     const to = this.#to;
     // What was meant for one player must never go to everyone instead.
-    if (to && !this.#others.some(({ seat }) => seat === to.seat)) throw new Error(texts.hasLeft(isolated(to.name)));
+    if (to && !this.#others.some(({ seat }) => seat === to.seat))
+      throw new ScreenError(texts.hasLeft(isolated(to.name)));
     const text = field.value.trim();
     if (text) match.chat(text, to && !text.startsWith("/") ? [to.seat] : undefined);
     field.value = "";

@@ -93,7 +93,7 @@ export class LockstrideReplay extends Screen {
       move();
       this.#failure = "";
     } catch (error) {
-      this.#failure = explain(error);
+      this.#failure = explain(error, { "out-of-sync": texts.replayDiffers });
       this.#failed = this.replay;
       this.playing = false;
       this.update();

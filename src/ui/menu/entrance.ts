@@ -110,7 +110,7 @@ export class Entrance {
         const origin = { game, network: () => this.networkFor(given), onEnd: left };
         return new Visit(match, origin, { ...way, password: this.password });
       } catch (error) {
-        if (this.isCancelled || !(await this.remedy(error, given))) break;
+        if (this.isCancelled || !(await this.remedy(error, given, !way.hosting))) break;
       }
     }
     this.online.abort();
@@ -118,7 +118,7 @@ export class Entrance {
   }
 
   /** Resolves to whether another try may work. */
-  private async remedy(error: unknown, given: NetworkOptions): Promise<boolean> {
+  private async remedy(error: unknown, given: NetworkOptions, isJoining: boolean): Promise<boolean> {
     const { keeper } = this;
     const code = codeOf(error);
     const tab = given.account ? undefined : keeper.tab;
@@ -129,7 +129,8 @@ export class Entrance {
       isRemedied = this.password !== undefined;
     } else if ((code === "unverified" || code === "signed-out") && tab && !tab.current) {
       isRemedied = await keeper.askToSignIn(code === "unverified" ? texts.needsAccount : texts.signInAgain);
-    } else if (code !== "aborted") this.failure = explain(error);
+    } else if (code !== "aborted")
+      this.failure = explain(error, isJoining ? { incompatible: texts.hostHasOtherVersion } : {});
     // After a failure that may pass, the address stays, so that a reload tries again.
     if (!isRemedied && !this.isCancelled && code !== "unreachable" && code !== "timed-out") forgetPlace();
     return isRemedied;

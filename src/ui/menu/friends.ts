@@ -49,7 +49,7 @@ export class LockstrideFriends extends Screen {
     if (!account) return;
     const request = ++this.#requests;
     const asked = Promise.all([account.friends(game ?? undefined), this.#isPresent ?? account.presence()]);
-    const answer = await asked.catch(explain);
+    const answer = await asked.catch((error) => explain(error));
     if (request !== this.#requests) return;
     this.#listFailure = typeof answer === "string" ? answer : "";
     if (typeof answer !== "string") {
