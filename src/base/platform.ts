@@ -20,8 +20,8 @@ export interface Platform extends PlatformHandle {
   openStorage(dataDir: string): Storage | undefined;
   /** Where downloads are kept on a platform that has no files. */
   readonly cache?: Cache;
-  /** An identity secret that outlives the page, where the platform keeps one without a data folder. */
-  rememberedIdentity?(): Promise<string>;
+  /** An identity that no other tab is using, where the platform keeps them without a data folder. */
+  rememberedIdentity?(wish?: IdentityWish): Promise<RememberedIdentity>;
   /** The way to a coordinator and its relays. The simulated network has none. */
   readonly web?: Web;
   /** WebRTC, where there is any: in browsers, and in Node with the optional dependency. */
@@ -32,6 +32,25 @@ export interface Platform extends PlatformHandle {
   currentProcess?(): Platform;
   /** Tells the developer of a fault that must not disturb the match, such as a listener that threw. */
   warn(message: string, cause?: unknown): void;
+}
+
+/** Which of a browser's free identities is the one to use. */
+export interface IdentityWish {
+  /** The invite code or the address of the match to join. */
+  readonly place?: string | undefined;
+  /** Whether that identity has a seat in the save to host. */
+  readonly hasSeat?: ((secret: string) => boolean) | undefined;
+}
+
+export interface RememberedIdentity {
+  readonly secret: string;
+  /** The secrets that the browser's other tabs use, or will. */
+  readonly others: readonly string[];
+  readonly isLasting: boolean;
+  /** Notes an invite code, so that a link with it finds this identity again. */
+  visit(place: string): void;
+  /** Lets another tab have it. */
+  release(): void;
 }
 
 /** What the public API shows of a platform. The rest is no promise, so it cannot be implemented outside. */

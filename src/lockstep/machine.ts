@@ -1,14 +1,21 @@
 import { Alarm } from "../base/alarm.ts";
 import { ByteReader } from "../base/bytes.ts";
 import { LockstrideError } from "../base/errors.ts";
-import type { Platform, Socket } from "../base/platform.ts";
+import type { Platform, RememberedIdentity, Socket } from "../base/platform.ts";
 import { noDrops, type RuleId } from "../base/rules.ts";
 import type { Rulebook } from "../game/rulebook.ts";
 import { Endpoint } from "../link/endpoint.ts";
 import { fingerprintOf, type KeyPair } from "../link/keys.ts";
 import { type Link, Stream } from "../link/link.ts";
 import { type Command, CommandCodec } from "../wire/commands.ts";
-import { type Charter, type Epoch, encodeMessage, type Message, type Takeover } from "../wire/messages.ts";
+import {
+  type Charter,
+  type Epoch,
+  encodeMessage,
+  type Message,
+  type Spectator,
+  type Takeover,
+} from "../wire/messages.ts";
 import type { Padlock } from "../wire/verification.ts";
 import { ChatLog } from "./chat-log.ts";
 import type { ContentFetch } from "./content/fetch.ts";
@@ -44,9 +51,13 @@ export interface Occupant {
   readonly keys: KeyPair;
   /** The identity outlives the process. */
   readonly lasting: boolean;
+  /** The fingerprints of the same browser's other identities. */
+  readonly otherKeys: string[];
+  readonly remembered: Pick<RememberedIdentity, "visit" | "release"> | undefined;
   readonly name: string;
   readonly profile: Record<string, unknown>;
-  readonly spectate: boolean;
+  /** Ends when an admin hands it a seat. */
+  spectate: boolean;
   readonly hasAccount: boolean;
   readonly passwordKey: Uint8Array | undefined;
 }
@@ -62,6 +73,7 @@ export class Machine {
   readonly dropped = noDrops();
   readonly outbox = new Outbox();
   readonly presence = new Presence();
+  readonly audience = new Map<string, Spectator>();
   readonly directory = new Directory();
   readonly departures = new Departures(this);
   readonly runner = new Runner(this);
@@ -248,6 +260,7 @@ export class Machine {
     this.role?.stop();
     this.reviews.stop();
     this.stopped = this.endpoint.close();
+    this.occupant.remembered?.release();
     rejectUnsent(this);
     this.events.closed(cause);
     // A call by the game that closes the machine may throw before it has flushed.

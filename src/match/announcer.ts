@@ -18,7 +18,7 @@ import type { JoinProgress } from "./options.ts";
 import { Recorder } from "./replay/recorder.ts";
 import { readReport } from "./report/read.ts";
 import { saveReport } from "./report/save.ts";
-import { playersOf, statusOf } from "./views.ts";
+import { playersOf, spectatorsOf, statusOf } from "./views.ts";
 
 const EVENT_NAMES = [
   "tick",
@@ -31,6 +31,8 @@ const EVENT_NAMES = [
   "players",
   "options",
   "chat",
+  "notice",
+  "spectators",
   "skip",
   "closed",
 ] as const;
@@ -49,7 +51,12 @@ export class Announcer implements MachineEvents {
   onReply: ((reply: Message<"reply">) => void) | undefined;
   private arrive!: () => void;
   private isChanged = false;
-  private announced: { status?: MatchStatus; players?: string; options?: Record<string, unknown> } = {};
+  private announced: {
+    status?: MatchStatus;
+    players?: string;
+    spectators?: string;
+    options?: Record<string, unknown>;
+  } = {};
 
   constructor(
     private readonly platform: Platform,
@@ -109,7 +116,9 @@ export class Announcer implements MachineEvents {
     if (message.kind === "reply") this.onReply?.(message);
     else if (message.kind === "report") this.announceDesync(message);
     else if (message.kind === "skip") this.listeners.add("skip", cleanText(message.label));
-    else {
+    else if (message.notice) {
+      this.listeners.add("notice", { kind: message.notice, name: cleanText(message.name), seat: message.seat ?? null });
+    } else {
       const { seat = null, name, text, to = null } = message;
       this.listeners.add("chat", { seat, name: cleanText(name), text: cleanText(text), to });
     }
@@ -155,6 +164,14 @@ export class Announcer implements MachineEvents {
       listeners.add("options", copyValues(options));
     }
     announced.options = options;
+    if (this.isChanged) {
+      const spectators = spectatorsOf(machine);
+      const summary = JSON.stringify(spectators);
+      if (summary !== (announced.spectators ?? "[]")) listeners.add("spectators", spectators);
+      announced.spectators = summary;
+      const { remembered } = machine.occupant;
+      if (remembered && this.networking.invite) remembered.visit(this.networking.invite);
+    }
     this.isChanged = false;
     const status = statusOf(machine);
     if (status !== announced.status) listeners.add("status", status);

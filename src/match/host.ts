@@ -45,7 +45,7 @@ export async function hostMatch<G extends AnyGame>(
 
   const platform = platformFor(options.platform, defaultPlatform);
   const storage = options.dataDir === undefined ? undefined : platform.openStorage(options.dataDir);
-  const occupant = await occupantOf(rules, options, platform, storage);
+  const occupant = await occupantOf(rules, options, platform, storage, { save: saved?.game });
   const announcer = new Announcer(platform, rules, occupant, storage);
   const { machine } = announcer;
   const lobby = new Lobby(machine, { seed, save: saved?.game });

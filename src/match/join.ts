@@ -53,10 +53,12 @@ export async function joinMatch<G extends AnyGame>(
     );
   }
   const storage = options.dataDir === undefined ? undefined : platform.openStorage(options.dataDir);
-  const occupant = await occupantOf(rules, options, platform, storage);
+  const place = "code" in where ? where.code : formatAddress(where.host, where.port);
+  const occupant = await occupantOf(rules, options, platform, storage, { place });
   const socket = await platform.openSocket({ port: 0, bind: options.bind });
   const resolving = "code" in where ? Promise.resolve([]) : socket.resolve(where.host, where.port, where.secure);
   const addresses = await resolving.catch(async (error: unknown) => {
+    occupant.remembered?.release();
     await socket.close();
     throw error;
   });
@@ -81,7 +83,7 @@ export async function joinMatch<G extends AnyGame>(
   const destination =
     "code" in where
       ? new InviteDestination(machine, networking.connector!, where.code)
-      : addressDestination(machine, formatAddress(where.host, where.port), addresses);
+      : addressDestination(machine, place, addresses);
   machine.assume(new Caller(machine, destination));
   await announcer.arrival;
   signal?.removeEventListener("abort", cancel);

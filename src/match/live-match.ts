@@ -16,12 +16,12 @@ import { ConsoleLine } from "./console/line.ts";
 import { decodeSave, encodeSave } from "./files/save-file.ts";
 import { checkSaveNumber, SaveSlots } from "./files/save-slots.ts";
 import type { Lobby } from "./lobby.ts";
-import type { Impairment, Match, MatchEvents, MatchPlayer, MatchStats, MatchStatus } from "./match.ts";
+import type { Impairment, Match, MatchEvents, MatchPlayer, MatchSpectator, MatchStats, MatchStatus } from "./match.ts";
 import { goOnline } from "./opening.ts";
 import type { OpenOptions } from "./options.ts";
 import { giveOrder, masterOf, notAllowed, requireSeat } from "./orders.ts";
 import { Talk } from "./talk.ts";
-import { pendingOf, playersOf, statsOf, statusOf } from "./views.ts";
+import { pendingOf, playersOf, spectatorsOf, statsOf, statusOf } from "./views.ts";
 import type { Wiring } from "./wiring.ts";
 
 /** A thin front on the machine and the parts around it. `Match` documents each member. */
@@ -87,6 +87,10 @@ export class LiveMatch implements Match<AnyGame> {
 
   get players(): MatchPlayer<AnyGame>[] {
     return playersOf(this.#machine);
+  }
+
+  get spectators(): MatchSpectator[] {
+    return spectatorsOf(this.#machine);
   }
 
   get status(): MatchStatus {

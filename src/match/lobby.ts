@@ -6,7 +6,7 @@ import { describe } from "../game/wording.ts";
 import type { Machine } from "../lockstep/machine.ts";
 import { seatsTaken } from "../lockstep/master/admission.ts";
 import { Master } from "../lockstep/master/master.ts";
-import { newGame } from "../lockstep/world/loading.ts";
+import { newGame, withLobbySeats } from "../lockstep/world/loading.ts";
 import type { Seat } from "../lockstep/world/roster.ts";
 import type { SavedGame } from "../lockstep/world/snapshot.ts";
 import { MAX_NAME_LENGTH } from "../wire/limits.ts";
@@ -147,7 +147,8 @@ export class Lobby {
     const { machine } = this;
     const master = masterOf(machine, "start the match");
     const { seed = bytesToHex(machine.platform.randomBytes(16)) } = this.opening;
-    master.load(this.save ?? newGame(machine.world!, this.rounds === 0 ? seed : `${seed} round ${this.rounds}`));
+    const save = this.save && withLobbySeats(this.save, machine.world!.roster);
+    master.load(save ?? newGame(machine.world!, this.rounds === 0 ? seed : `${seed} round ${this.rounds}`));
     this.opening = { seed: this.opening.seed };
     this.rounds++;
     // With nobody to wait for, play is on when this returns.

@@ -6,6 +6,7 @@ import type {
   CommandName,
   CommandOf,
   EventOf,
+  LeaveReason,
   OptionsOf,
   ProfileOf,
   ResultOf,
@@ -45,6 +46,25 @@ export interface MatchPlayer<G extends AnyGame> {
   readonly holdMs: number | null;
   /** The seats that have voted to kick this player. */
   readonly votes: readonly number[];
+}
+
+/** Somebody who watches. */
+export interface MatchSpectator {
+  /** Names this person at the console, as in `/kick #KEY`. */
+  readonly key: string;
+  readonly name: string;
+  readonly admin: boolean;
+  readonly verified: boolean;
+  readonly muted: boolean;
+}
+
+/** What became of a player or a spectator. "seated" was handed a seat by an admin. */
+export interface MatchNotice {
+  readonly kind: "joined" | LeaveReason | "promoted" | "demoted" | "seated";
+  /** Another person's: show it as text, never as HTML. */
+  readonly name: string;
+  /** `null` for somebody without one. */
+  readonly seat: number | null;
 }
 
 /** One player's connection and machine, as the master sees them. Times are in milliseconds. */
@@ -119,8 +139,11 @@ export interface MatchEvents<G extends AnyGame> {
   status: (status: MatchStatus) => void;
   /** Seats, readiness, connections, votes or the master changed. Not raised for `ping` or the countdown. */
   players: (players: readonly MatchPlayer<G>[]) => void;
+  spectators: (spectators: readonly MatchSpectator[]) => void;
   options: (options: OptionsOf<G>) => void;
   chat: (line: ChatLine) => void;
+  /** Somebody came, went, was turned out, or got or lost rights or a seat. It is in order with the chat. */
+  notice: (notice: MatchNotice) => void;
   /** Everyone has voted to skip the cut-scene with this label. */
   skip: (label: string) => void;
   /** The match is over for this machine. `reason` is for the player, and `error.code` for the program. */
@@ -141,6 +164,7 @@ export interface Match<G extends AnyGame> {
   /** The master's seat; `null` for a dedicated server. */
   readonly master: number | null;
   readonly players: readonly MatchPlayer<G>[];
+  readonly spectators: readonly MatchSpectator[];
   readonly status: MatchStatus;
   /** While the status is "waiting": the seats that are waited for. */
   readonly waitingFor: readonly number[];

@@ -1,13 +1,14 @@
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import { LockstrideError } from "../base/errors.ts";
-import type { Platform, Storage } from "../base/platform.ts";
+import type { IdentityWish, Platform, Storage } from "../base/platform.ts";
 import { cleanText } from "../base/text.ts";
 import type { Rulebook } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
 import { checkValues } from "../game/values.ts";
-import { keysFromIdentity } from "../link/keys.ts";
+import { fingerprintOf, keysFromIdentity } from "../link/keys.ts";
 import type { Occupant } from "../lockstep/machine.ts";
 import { passwordKey } from "../lockstep/password.ts";
+import type { SavedGame } from "../lockstep/world/snapshot.ts";
 import type { JoinOptions } from "./options.ts";
 
 const IDENTITY_FILE = "identity.key";
@@ -19,19 +20,27 @@ export async function occupantOf(
   options: JoinOptions<AnyGame>,
   platform: Platform,
   storage: Storage | undefined,
+  { place, save }: { place?: string; save?: SavedGame | undefined } = {},
 ): Promise<Occupant> {
   const profile = checkValues(rules.profile, options.profile, "The profile", "invalid-option");
   const lasting = options.identity ?? (storage && (await storedIdentity(platform, storage, options.dataDir!)));
-  const identity = lasting ?? (await platform.rememberedIdentity?.()) ?? newIdentity(platform);
+  const wish: IdentityWish = { place, hasSeat: save && ((secret) => save.roster.of(keyOf(secret)) !== undefined) };
+  const remembered = lasting === undefined ? await platform.rememberedIdentity?.(wish) : undefined;
   return {
-    keys: keysFromIdentity(identity),
-    lasting: lasting !== undefined,
+    keys: keysFromIdentity(lasting ?? remembered?.secret ?? newIdentity(platform)),
+    lasting: remembered?.isLasting ?? lasting !== undefined,
+    otherKeys: remembered?.others.map(keyOf) ?? [],
+    remembered,
     name: cleanText(options.account?.username ?? options.name ?? "").trim(),
     profile,
     spectate: options.spectate ?? false,
     hasAccount: options.account !== undefined,
     passwordKey: options.password ? passwordKey(options.password) : undefined,
   };
+}
+
+function keyOf(identity: string): string {
+  return fingerprintOf(keysFromIdentity(identity).publicKey);
 }
 
 function newIdentity(platform: Platform): string {

@@ -1,10 +1,11 @@
 // What a match shows of its machine, worked out afresh on each call.
 
+import { cleanText } from "../base/text.ts";
 import type { AnyGame } from "../game/types.ts";
 import { copyValues } from "../game/values.ts";
 import { Follower } from "../lockstep/follower/follower.ts";
 import type { Machine } from "../lockstep/machine.ts";
-import type { MatchPlayer, MatchStats, MatchStatus, PlayerStats } from "./match.ts";
+import type { MatchPlayer, MatchSpectator, MatchStats, MatchStatus, PlayerStats } from "./match.ts";
 
 /** From here on, a machine or a link counts as being in trouble. */
 const TROUBLE_SHARE_OF_TICK = 0.8;
@@ -45,6 +46,10 @@ export function playersOf(machine: Machine): MatchPlayer<AnyGame>[] {
       votes: [...votes],
     };
   });
+}
+
+export function spectatorsOf({ audience }: Machine): MatchSpectator[] {
+  return [...audience.values()].map((spectator) => ({ ...spectator, name: cleanText(spectator.name) }));
 }
 
 /** The game's commands among this player's, whether a pause holds them back or they are not sealed yet. */

@@ -32,7 +32,7 @@ export function logRecord(log: Log, record: HouseRecord): void {
     log.info(`[admin] ${by}: ${line}${refusal}`, { event: "admin", by, line, outcome, reply });
     return;
   }
-  const { kind, ...fields } = record;
+  const { kind, otherKeys, ...fields } = record;
   const { name, key, address, verified } = record;
   const who = `${verified ? "verified" : "guest"}, key ${key}${address ? `, from ${address}` : ""}`;
   if (record.kind === "refused") {

@@ -7,11 +7,13 @@ import { MAX_BAN_REASON_LENGTH, MAX_SHARED_LIST_ENTRIES } from "./limits.ts";
 
 export const joinKey = t.object({ account: accountId, username: playerName, time: t.float(), key: t.bytes(32) });
 
-const person = t.object({ name: playerName, key: t.optional(fingerprint), account: t.optional(accountId) });
+const scope = t.optional(t.enum(["key", "account", "guests"]));
+const person = t.object({ name: playerName, key: t.optional(fingerprint), account: t.optional(accountId), scope });
 const people = t.list(person, MAX_SHARED_LIST_ENTRIES);
 const ban = t.object({
   name: t.optional(playerName),
   key: t.optional(fingerprint),
+  scope,
   address: t.optional(t.string(64)),
   reason: t.string(MAX_BAN_REASON_LENGTH),
 });

@@ -63,6 +63,8 @@ function systemShapes(rules: Rulebook) {
     bar: { key: fingerprint, account: t.optional(playerName) },
     /** Takes the number of a player's command that was given up, so that those after it keep theirs. */
     noop: {},
+    /** Gives a seat to the player or the spectator with that key. */
+    handOver: { seat: seatNumber, fingerprint, name: playerName },
   };
 }
 

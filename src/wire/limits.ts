@@ -8,6 +8,8 @@ export const WINDOW_BYTES = 2 * MAX_COMMAND_BYTES;
 /** How many runs of consecutive refused commands a snapshot names for each player. */
 export const MAX_REFUSED_RUNS = 128;
 
+/** How many tabs of one browser can be players that it remembers. */
+export const MAX_BROWSER_IDENTITIES = 8;
 export const MAX_NAME_LENGTH = 32;
 export const MAX_CHAT_LENGTH = 1000;
 export const CHAT_PER_SECOND = 5;

@@ -9,6 +9,7 @@ import { bulk, counter, fingerprint, playerName, seatNumber, uint8, uint32 } fro
 import { MAX_DESCRIPTION_LENGTH, MAX_TAG_LENGTH, MAX_TAGS, MAX_TITLE_LENGTH } from "./coordinator.ts";
 import { decodeValues, encodeValues } from "./fields.ts";
 import {
+  MAX_BROWSER_IDENTITIES,
   MAX_CHAT_LENGTH,
   MAX_COMMAND_BYTES,
   MAX_CONTENT_BYTES,
@@ -136,6 +137,25 @@ const presence = t.object({
   simulationTenthsMs: measure,
 });
 
+const spectator = t.object({
+  key: fingerprint,
+  name: playerName,
+  verified: t.bool(),
+  admin: t.bool(),
+  muted: t.bool(),
+});
+const noticeKind = t.enum([
+  "joined",
+  "left",
+  "timed out",
+  "kicked",
+  "banned",
+  "voted out",
+  "promoted",
+  "demoted",
+  "seated",
+]);
+
 // The position in this table is the kind on the wire: append, never reorder.
 export const SHAPES = {
   describe: {},
@@ -155,6 +175,7 @@ export const SHAPES = {
     profile: t.bytes(MAX_COMMAND_BYTES / 4),
     spectate: t.bool(),
     lasting: t.bool(),
+    otherKeys: t.list(fingerprint, MAX_BROWSER_IDENTITIES),
     session: uint32,
     port: t.int(0, 0xffff),
     signalled: t.bool(),
@@ -213,6 +234,8 @@ export const SHAPES = {
     name: playerName,
     text: t.string(MAX_CHAT_LENGTH),
     to: t.optional(seats),
+    /** Then nobody said it, and the seat and the name are those of whom it is about. */
+    notice: t.optional(noticeKind),
   },
   voteKick: { player: fingerprint },
   voteSkip: { label: t.string(MAX_LABEL_LENGTH) },
@@ -287,6 +310,9 @@ export const SHAPES = {
   amendment: { charter, lists },
   /** A turn that loads a large game. It travels as a download, so that it holds up nothing else. */
   largeTurn: { turn: counter, bytes: bulk },
+  audience: { everyone: t.bool(), here: t.list(spectator, MAX_SPECTATORS), gone: t.list(fingerprint, MAX_SPECTATORS) },
+  /** To a spectator who has been handed a seat. It comes in again, as a player. */
+  seated: {},
 };
 
 export type ListedFile = ValueOf<typeof listedFile>;
@@ -297,6 +323,8 @@ export type Charter = ValueOf<typeof charter>;
 export type RefusedCommands = ValueOf<typeof refusedCommands>;
 export type Contact = ValueOf<typeof contact>;
 export type PresenceEntry = ValueOf<typeof presence>;
+export type Spectator = ValueOf<typeof spectator>;
+export type NoticeKind = ValueOf<typeof noticeKind>;
 export type Vitals = ValuesOf<typeof vitalsShape>;
 
 export type MessageKind = keyof typeof SHAPES;

@@ -161,9 +161,11 @@ test("an account takes its seat along to another device, but not the host's", as
 });
 
 test("a save keeps a seat for its account, and vouches for nobody", async () => {
-  const before = await hosting();
+  const before = await hosting({ identity: "the host's" });
   await joining(before, { account: bo });
-  const a = await hosting({ save: await before.save() });
+  const save = await before.save();
+  await before.leave();
+  const a = await hosting({ save, identity: "the host's" });
   expect(seats(a)).toEqual(["Host", "Bo"]);
   expect((await joining(a, { name: "Bo" })).seat).toBe(2);
   expect((await joining(a, { account: bo })).seat).toBe(1);
@@ -268,7 +270,7 @@ test("a guest whose name looks like an account's is numbered, before that accoun
   await enter({ name: "B0" });
   await enter({ account: bo });
   await enter({ name: "\u0412o" });
-  expect(seats(match)).toEqual(["Host", "B0 (2)", "Bo ✓", "\u0412o (2)"]);
+  expect(seats(match)).toEqual(["Host", "B0 (2)", "Bo ✓", "\u0412o (3)"]);
 });
 
 test.each(["is in", "has left"])(

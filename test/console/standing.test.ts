@@ -9,23 +9,29 @@ import { Site } from "../server/keeper/rig.ts";
 const asking = (table, match) => (line) => table.network.run(match.console(line));
 const names = (match) => match.players.map(({ name }) => name);
 
-test.each([true, false])("a seat that is taken by name brings no rights (dedicated: %s)", async (dedicated) => {
-  const table = new Table();
-  const a = await table.host({ dedicated });
-  const ask = asking(table, a);
-  const b = await table.join("b");
-  const { seat } = b;
-  await ask("/promote b");
-  await ask("/save 1");
-  await table.network.run(b.leave());
-  await table.advance(500);
-  await ask("/load 1");
-  // Any ban has the lists enforced on the held seats.
-  await ask("/ban nobody");
-  const stranger = await table.join("x", { name: "b" });
-  expect(stranger.seat).toBe(seat);
-  expect(await asking(table, stranger)("/bans")).toBe("Only an admin may use /bans.");
-});
+test.each([true, false])(
+  "a name takes no seat, and one that is handed over brings no rights (dedicated: %s)",
+  async (dedicated) => {
+    const table = new Table();
+    const a = await table.host({ dedicated });
+    const ask = asking(table, a);
+    const b = await table.join("b");
+    const { seat } = b;
+    await ask("/promote b");
+    await ask("/save 1");
+    await table.network.run(b.leave());
+    await table.advance(500);
+    await ask("/load 1");
+    // Any ban has the lists enforced on the held seats.
+    await ask("/ban nobody");
+    const stranger = await table.join("x", { name: "b" });
+    expect(stranger.seat).not.toBe(seat);
+    await ask(`/handover #${seat} #${stranger.seat}`);
+    await table.advance(500);
+    expect(stranger.seat).toBe(seat);
+    expect(await asking(table, stranger)("/bans")).toBe("Only an admin may use /bans.");
+  },
+);
 
 test("a name takes no seat from its own player, who missed a clean stop and is back", async () => {
   const site = new Site();
@@ -37,7 +43,6 @@ test("a name takes no seat from its own player, who missed a clean stop and is b
   await site.start();
   await site.until(() => site.server.players[0].connected && a.tick > site.server.tick - 5 && a.status === "running");
   await site.advance(5000);
-  expect(LiveMatch.machineOf(site.server).world.roster.at(0).claimable).toBe(false);
   const stranger = await site.enter("x", { name: "a" });
   expect([stranger.seat, names(stranger), a.status]).toEqual([1, ["a", "a (2)"], "running"]);
 });
@@ -100,7 +105,7 @@ test("a numbered name does not bring a guest the ban or the mute of one who had 
   const ask = asking(table, a);
   await table.join("x", { name: "a" });
   const muted = await table.join("y", { name: "a" });
-  await ask('/ban "a (2)"');
+  await ask('/ban --name "a (2)"');
   await ask('/mute "a (3)"');
   await table.network.run(muted.leave());
   await table.advance(500);
@@ -108,7 +113,7 @@ test("a numbered name does not bring a guest the ban or the mute of one who had 
   await ask("/ban nobody");
   innocent.chat("hello");
   await table.advance(500);
-  expect(a.heard.chat).toMatchObject([{ name: "a (4)", text: "hello" }]);
+  expect(a.heard.chat).toMatchObject([{ name: "a (3)", text: "hello" }]);
 });
 
 test("/banlist does what Factorio's does", async () => {

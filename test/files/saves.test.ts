@@ -38,16 +38,16 @@ describe("a save", () => {
     expect(loaded.state.pen).toBeInstanceOf(Pen);
   });
 
-  test("gives seats back by identity, or by name where the identity did not last", async () => {
+  test("gives seats back by identity, and never by name", async () => {
     const farm = new Farm();
     const bo = await farm.host("Robert", { identity: "secret of Bo", save: await saveOfThree() });
     const impostor = await farm.join("Ada");
-    const cy = await farm.join("Cy");
+    const cy = await farm.join("elsewhere", { name: "Cy" });
     const ada = await farm.join("Lovelace", { identity: "secret of Ada" });
     await farm.advance(500);
-    expect([ada.seat, bo.seat, cy.seat, impostor.seat]).toEqual([0, 1, 2, 3]);
+    expect([ada.seat, bo.seat, cy.seat, impostor.seat]).toEqual([0, 1, 4, 3]);
     expect(bo.players[1]!.profile.colour).toBe("blue");
-    expect(bo.state.units.map(({ owner }) => owner)).toEqual([0, 1, 2, 3]);
+    expect(bo.state.units.map(({ owner }) => owner)).toEqual([0, 1, 2, 3, 4]);
   });
 
   test("holds an absent player's seat, then removes it, and takes the player back later", async () => {

@@ -78,6 +78,8 @@ const EVENTS = [
   "players",
   "options",
   "chat",
+  "notice",
+  "spectators",
   "skip",
   "closed",
 ];

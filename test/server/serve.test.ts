@@ -27,7 +27,7 @@ test("a ban by RCON is on disk with its reply, covers the key, and outlasts a re
   const told = new Promise((resolve) => bo.on("closed", resolve));
   const rcon = await Rcon.connect({ host: "127.0.0.1", port: first.rconPort!, password: "x", timeout: 30_000 });
   await rcon.send('/ban "Bo Jr" spawn camping');
-  expect(json(BANS)).toEqual([{ username: "Bo Jr", reason: "spawn camping", key: keyOf("Bo Jr") }]);
+  expect(json(BANS)).toEqual([{ username: "Bo Jr", reason: "spawn camping", scope: "guests", key: keyOf("Bo Jr") }]);
   expect(await told).toMatch(/spawn camping/);
   expect(await rcon.send("/quit")).not.toBe("");
   expect(await first.ended).toBeUndefined();

@@ -13,6 +13,7 @@ import type { RuleId } from "../../base/rules.ts";
 import { cleanText } from "../../base/text.ts";
 import { type Link, Stream } from "../../link/link.ts";
 import { MAX_SNAPSHOT_BYTES } from "../../state/snapshot.ts";
+import { MAX_SPECTATORS } from "../../wire/limits.ts";
 import type { Message } from "../../wire/messages.ts";
 import { encodePacket, type Packet, type TurnsPacket } from "../../wire/packets.ts";
 import { partWays } from "../desync/parting.ts";
@@ -215,6 +216,19 @@ export class Follower implements Role {
       case "presence":
         for (const entry of message.entries) machine.presence.update(entry, machine.now());
         machine.events.changed();
+        return;
+      case "audience":
+        if (message.everyone) machine.audience.clear();
+        for (const key of message.gone) machine.audience.delete(key);
+        for (const it of message.here) {
+          if (machine.audience.size < MAX_SPECTATORS || machine.audience.has(it.key)) machine.audience.set(it.key, it);
+        }
+        machine.events.changed();
+        return;
+      case "seated":
+        if (!machine.occupant.spectate) return "M2";
+        machine.occupant.spectate = false;
+        this.lose();
         return;
       case "introduce":
         machine.directory.introduce(message, link);

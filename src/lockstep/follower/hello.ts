@@ -17,6 +17,7 @@ export function helloOf(machine: Machine, link: Link): Message<"hello"> {
     profile: encodeValues(rules.profile, occupant.profile),
     spectate: occupant.spectate,
     lasting: occupant.lasting,
+    otherKeys: occupant.otherKeys,
     session: machine.session,
     port: machine.port ?? 0,
     signalled: machine.dialler.isSignalled,

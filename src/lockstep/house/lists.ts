@@ -1,8 +1,17 @@
 import { nameKey } from "../../base/text.ts";
 
-/** Whoever matches any one part is banned. The name stands for the account of that name too. */
+export const SCOPES = ["key", "account", "guests"] as const;
+
+/**
+ * Whom the name of a ban or a mute stands for, where that is not everyone who uses it: nobody, so that the key alone
+ * counts; the account of that name; or guests who are new to the match.
+ */
+export type Scope = (typeof SCOPES)[number];
+
+/** Whoever matches any one part is banned. */
 export interface Ban {
   readonly name?: string | undefined;
+  readonly scope?: Scope | undefined;
   /** The fingerprint of an identity key. */
   readonly key?: string | undefined;
   /** An IP address. */
@@ -16,6 +25,8 @@ export interface Person {
   readonly key?: string | undefined;
   /** An account's id. */
   readonly account?: string | undefined;
+  /** Of a mute. */
+  readonly scope?: Scope | undefined;
 }
 
 export interface ListsData {
@@ -36,6 +47,8 @@ export interface Visitor {
   /** The id of a verified visitor's account. */
   readonly account?: string | undefined;
   readonly address?: string | undefined;
+  /** The keys of its browser's other tabs. That is its own word, so they count against it and for nothing else. */
+  readonly otherKeys?: readonly string[] | undefined;
 }
 
 export const NO_LISTS: ListsData = { bans: [], admins: [], allowed: [], isAllowListOn: false, muted: [] };
@@ -109,6 +122,16 @@ export function proofsOf({ key, account }: Omit<Person, "name">): string[] {
   return account ? [...tagsOf({ key }), `account ${account}`] : tagsOf({ key });
 }
 
+/** The bans or the mutes that hit a visitor. */
+export function entriesFor<Entry extends Ban | Person>(list: List<Entry>, visitor: Visitor, isNew = false): Entry[] {
+  const { name, key, address, verified, otherKeys = [] } = visitor;
+  const scopes = [undefined, verified ? "account" : isNew && "guests"];
+  return [
+    ...list.find([...tagsOf({ key, address }), ...otherKeys.flatMap((key) => tagsOf({ key }))]),
+    ...list.find(tagsOf({ name })).filter(({ scope }) => scopes.includes(scope)),
+  ];
+}
+
 /** Who is banned, is an admin, is allowed in and is muted. */
 export class Lists {
   readonly bans: List<Ban>;
@@ -138,9 +161,9 @@ export class Lists {
     };
   }
 
-  banOf(visitor: Visitor): Ban | undefined {
+  banOf(visitor: Visitor, isNew = false): Ban | undefined {
     // An admin may share a router with somebody whose address is banned.
-    return this.bans.find(tagsOf(this.isAdmin(visitor) ? { ...visitor, address: undefined } : visitor))[0];
+    return entriesFor(this.bans, this.isAdmin(visitor) ? { ...visitor, address: undefined } : visitor, isNew)[0];
   }
 
   grantsOf(visitor: Visitor): Person[] {
@@ -156,6 +179,6 @@ export class Lists {
   }
 
   isMuted(visitor: Visitor): boolean {
-    return this.muted.size > 0 && this.muted.find(tagsOf(visitor)).length > 0;
+    return this.muted.size > 0 && entriesFor(this.muted, visitor).length > 0;
   }
 }

@@ -8,6 +8,8 @@ interface Who {
   /** The id of a verified player's account. */
   readonly account?: string | undefined;
   readonly address?: string | undefined;
+  /** Unproven, so not for the log. */
+  readonly otherKeys?: readonly string[] | undefined;
 }
 
 /** What a master notes for its operator's log. Every text is clean, and none holds a password. */

@@ -12,7 +12,7 @@ import type { Machine } from "../machine.ts";
 import { passwordProof } from "../password.ts";
 import { MAX_EPOCH_LEAD } from "../succession/election.ts";
 import { KICK_BAR_MS } from "../world/system-commands.ts";
-import { identify } from "./identification.ts";
+import { identify, otherKeysOf } from "./identification.ts";
 import type { Member } from "./member.ts";
 
 /** Resuming by turns is chosen while running them would take less than this. */
@@ -41,7 +41,7 @@ export function judgeHello(
   const noRoom = isReplaced ? REPLACED : (hello.spectate ? judgeSpectator : judgePlayer)(machine, visitor, others);
   // Nobody is asked for a password that would not get them in. What the lists say is for those who know it.
   if (locked) return noRoom ?? locked;
-  return judgeStanding(machine, visitor) ?? noRoom ?? visitor;
+  return judgeStanding(machine, visitor, hello) ?? noRoom ?? visitor;
 }
 
 function judgeMatch(machine: Machine, link: Link, hello: Message<"hello">): Rejection | undefined {
@@ -74,9 +74,10 @@ function judgePassword(machine: Machine, link: Link, hello: Message<"hello">): R
   return { code: "wrong-password", reason: `${reason} Ask the host for it, and give it as the password option.` };
 }
 
-function judgeStanding(machine: Machine, visitor: Visitor): Rejection | undefined {
-  const { lists } = machine;
-  const ban = lists.banOf(visitor);
+function judgeStanding(machine: Machine, arrival: Visitor, hello: Message<"hello">): Rejection | undefined {
+  const { lists, world } = machine;
+  const visitor = { ...arrival, otherKeys: otherKeysOf(machine, arrival, hello) };
+  const ban = lists.banOf(visitor, !hello.returning && !world!.roster.of(visitor.key));
   const fault = ban ? banned(ban) : judgeBar(machine, visitor);
   if (fault || isIn(machine, visitor.key) || lists.isAllowed(visitor)) return fault;
   const how = visitor.verified ? "you" : `your key, ${visitor.key}`;
@@ -88,10 +89,11 @@ function judgeStanding(machine: Machine, visitor: Visitor): Rejection | undefine
 }
 
 /** Asked again at seating, since an account can be kicked while its second device is on the way in. */
-export function judgeBar({ world }: Machine, { key, name, account }: Visitor): Rejection | undefined {
+export function judgeBar({ world }: Machine, { key, name, account, otherKeys = [] }: Visitor): Rejection | undefined {
   const { bars, elapsedMs } = world!;
   const accounts = account ? [account, unknownId(name)].map(nameKey) : [];
-  const bar = bars.findLast((it) => it.key === key || (it.account && accounts.includes(nameKey(it.account))));
+  const keys = [key, ...otherKeys];
+  const bar = bars.findLast((it) => keys.includes(it.key) || (it.account && accounts.includes(nameKey(it.account))));
   const barredMs = (bar?.untilMs ?? 0) - elapsedMs;
   if (barredMs <= 0) return undefined;
   const count = Math.ceil(barredMs / 1000);

@@ -58,6 +58,7 @@ export class Attendance {
     if (member.hasArrived) return;
     member.hasArrived = true;
     this.machine.record?.({ kind: isNew ? "joined" : "returned", ...member.visitor, seat: member.seat?.seat });
+    if (isNew && member.seat) this.master.chat.notify("joined", member.seat.name, member.seat.seat);
   }
 
   detached(member: Member): void {
@@ -137,7 +138,8 @@ export class Attendance {
       progress: ownProgress ?? (isLoading || member?.hasWorld === false ? (member?.progress ?? 0) : undefined),
       votes: master.votes.against(seat),
       // The master's own lines always pass.
-      muted: !isOwn && machine.lists.isMuted(visitorOf(seat)),
+      muted:
+        !isOwn && machine.lists.muted.size > 0 && machine.lists.isMuted({ ...member?.visitor, ...visitorOf(seat) }),
     };
   }
 

@@ -2,8 +2,9 @@ import type { RuleId } from "../../base/rules.ts";
 import { cleanText } from "../../base/text.ts";
 import { TokenBucket } from "../../base/token-bucket.ts";
 import { Stream } from "../../link/link.ts";
+import { mixHash } from "../../state/hash.ts";
 import { CHAT_BURST, CHAT_PER_SECOND, MAX_REPLY_LENGTH } from "../../wire/limits.ts";
-import type { Message } from "../../wire/messages.ts";
+import type { Message, NoticeKind } from "../../wire/messages.ts";
 import type { Machine } from "../machine.ts";
 import { partedAtMs } from "../succession/timelines.ts";
 import type { Master } from "./master.ts";
@@ -24,11 +25,16 @@ export class Chat {
   /** By fingerprint, so that a new link brings no new budget. */
   private readonly budgets = new Map<string, TokenBucket>();
   private readonly unseatedBudget = newBudget(UNSEATED_AUTHORS);
+  private readonly noticeSession: number;
+  private notices = 0;
 
   constructor(
     private readonly machine: Machine,
     private readonly master: Master,
-  ) {}
+    epochNumber: number,
+  ) {
+    this.noticeSession = mixHash(machine.session, epochNumber) >>> 0;
+  }
 
   /** `author` is absent for the master's own lines. */
   pass(author: Member | undefined, { number, text, to, loadedTurn }: Message<"chat">): RuleId | undefined {
@@ -70,6 +76,12 @@ export class Chat {
   say(author: Member | undefined, text: string, to?: number[], id = this.machine.chat.nextId()): void {
     const seat = (author ?? this.machine).seat?.seat;
     this.publish({ kind: "said", id, seat, name: this.nameOf(author), text: cleanText(text), to }, author);
+  }
+
+  /** Tells everyone what became of somebody. Notices are numbered apart from the lines of the master's own player. */
+  notify(notice: NoticeKind, name: string, seat: number | undefined): void {
+    const id = { author: "", session: this.noticeSession, number: ++this.notices };
+    this.publish({ kind: "said", id, seat, name, text: "", notice }, undefined);
   }
 
   private publish(said: Message<"said">, author: Member | undefined): void {

@@ -1,6 +1,6 @@
 import { nameKey } from "../../base/text.ts";
 import type { Charter } from "../../wire/messages.ts";
-import type { Machine } from "../machine.ts";
+import type { Machine, Occupant } from "../machine.ts";
 import { TurnLog } from "../turn-log.ts";
 import { newSeat, type Seat } from "../world/roster.ts";
 import type { SavedGame } from "../world/snapshot.ts";
@@ -33,11 +33,7 @@ export function foundMatch(
   if (!charter.dedicated) {
     const { fingerprint, occupant } = machine;
     const { roster } = world;
-    // The account is checked when the match goes online, and hosting fails if it is not genuine.
-    const { hasAccount } = occupant;
-    const isOwn = (seat: Seat) =>
-      nameKey(seat.name) === nameKey(occupant.name) && (seat.reserved ? hasAccount : seat.held && !seat.lasting);
-    const saved = roster.of(fingerprint) ?? save?.roster.all.find((seat) => !seat.computer && isOwn(seat));
+    const saved = roster.of(fingerprint) ?? (save && hostsSeat(save, occupant));
     cameByName = !!saved?.reserved && saved.fingerprint !== fingerprint;
     const name = saved?.reserved ? saved.name : roster.freeName(occupant.name);
     const seat = newSeat(saved?.seat ?? roster.nextSeat, name, occupant.profile);
@@ -52,4 +48,13 @@ export function foundMatch(
   master.house.hostCameByName = cameByName;
   machine.assume(master);
   return master;
+}
+
+/** The seat of a host whose key has none in the save. */
+function hostsSeat({ roster }: SavedGame, { name, hasAccount }: Occupant): Seat | undefined {
+  // The account is checked when the match goes online, and hosting fails if it is not genuine.
+  const accounts = hasAccount && roster.all.find((seat) => seat.reserved && nameKey(seat.name) === nameKey(name));
+  // Nobody can come back for the only seat of a game that was played without a lasting identity.
+  const [only, ...others] = roster.humans;
+  return accounts || (only && others.length === 0 && !only.lasting && !only.reserved ? only : undefined);
 }

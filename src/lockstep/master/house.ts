@@ -1,6 +1,6 @@
-import { nameKey } from "../../base/text.ts";
 import type { Charter } from "../../wire/messages.ts";
 import type { Visitor } from "../house/lists.ts";
+import { formsOf } from "../house/look-alikes.ts";
 import type { Machine } from "../machine.ts";
 import { type Seat, visitorOf } from "../world/roster.ts";
 import { banned } from "./admission.ts";
@@ -57,9 +57,10 @@ export class House {
     const names = unseated.map(({ name }) => name);
     if (!machine.seat) names.push(this.ownName);
     const owners = [...roster.held, ...unseated.filter(({ verified }) => verified)];
-    const owned = new Set(owners.map(({ name }) => nameKey(name)));
+    const owned = new Set(owners.flatMap(({ name }) => formsOf(name)));
     for (const { name, verified, member } of unseated) {
-      if (verified || (name && !owned.has(nameKey(name)) && !roster.passesForAccount(name))) continue;
+      const isOwned = formsOf(name).some((form) => owned.has(form)) || roster.passesForAccount(name);
+      if (verified || (name && !isOwned)) continue;
       member.name = guestName(machine, member.visitor, names);
       names.push(member.name);
     }

@@ -15,6 +15,12 @@ export function guestOf(link: Link, hello: Message<"hello">): Visitor {
   return { name: cleanText(hello.name).trim(), key: link.fingerprint, verified: false, address: hostOf(link.address) };
 }
 
+/** The host and the admins answer for themselves alone, so that they can turn out a tab of their own browser. */
+export function otherKeysOf({ charter, lists, world }: Machine, visitor: Visitor, hello: Message<"hello">): string[] {
+  const isTrusted = visitor.key === charter!.host || world!.roster.heldBy(visitor.key)?.admin || lists.isAdmin(visitor);
+  return isTrusted ? [] : hello.otherKeys;
+}
+
 export function identify(machine: Machine, link: Link, hello: Message<"hello">): Visitor | Rejection | "prove" {
   const guest = guestOf(link, hello);
   const held = machine.world!.roster.heldBy(guest.key);

@@ -89,7 +89,7 @@ export function takeCaughtUp(
     return undefined;
   }
   const { seat } = member;
-  const sealed = seat?.session === member.hello.session && !seat.claimable ? seat.lastSequence : undefined;
+  const sealed = seat?.session === member.hello.session ? seat.lastSequence : undefined;
   member.queue = new CommandQueue(Math.max(nextSequence, (sealed ?? 0) + 1));
   if (sealed === member.queue.nextSequence - 1 && !master.isBeingRemoved(member.fingerprint)) {
     master.activate(member);

@@ -16,10 +16,11 @@ import type { Answer } from "../succession/peers.ts";
 import { Rivals } from "../succession/rivals.ts";
 import { Seeker } from "../succession/seeker.ts";
 import { loadCommand } from "../world/loading.ts";
-import { visitorOf } from "../world/roster.ts";
+import { type Seat, visitorOf } from "../world/roster.ts";
 import type { SavedGame } from "../world/snapshot.ts";
 import { FAREWELLS, REPLACED, type Rejection } from "./admission.ts";
 import { Attendance } from "./attendance.ts";
+import { Audience } from "./audience.ts";
 import { Chat } from "./chat.ts";
 import { hidesAddresses } from "./disclosure.ts";
 import { HostRights } from "./host-rights.ts";
@@ -49,6 +50,7 @@ export interface Predecessor {
 export class Master implements Role {
   readonly members = new Map<string, Member>();
   readonly attendance: Attendance;
+  readonly audience: Audience;
   readonly chat: Chat;
   readonly house: House;
   readonly inquiries: Inquiries;
@@ -73,7 +75,8 @@ export class Master implements Role {
   ) {
     reconcileOutbox(machine);
     this.attendance = new Attendance(machine, this, predecessor);
-    this.chat = new Chat(machine, this);
+    this.audience = new Audience(machine, this);
+    this.chat = new Chat(machine, this, epochNumber);
     this.house = new House(machine, this);
     this.inquiries = new Inquiries(machine, this);
     this.introductions = new Introductions(machine, this);
@@ -129,6 +132,9 @@ export class Master implements Role {
       // The seat that it names becomes an admin, and no seat has the highest number.
       this.order({ kind: "lead", seat: machine.charter!.host === fingerprint ? seat.seat : MAX_SEAT });
     }
+    // A master that signs off seals its own removal, and is gone before it can tell anyone.
+    const gone = predecessor?.removal === "left" && machine.world!.roster.of(predecessor.fingerprint);
+    if (gone && !gone.held) this.chat.notify("left", gone.name, gone.seat);
     if (predecessor?.removal) this.remove(predecessor.fingerprint, predecessor.removal);
     if (predecessor?.removal === "left") this.introductions.forget(predecessor.fingerprint);
     this.house.enforceLists();
@@ -161,6 +167,7 @@ export class Master implements Role {
       this.inquiries,
       this.sealer,
       this.attendance,
+      this.audience,
       this.introductions,
     ]) {
       if (!this.machine.isClosed) part?.review(now);
@@ -281,8 +288,26 @@ export class Master implements Role {
       this.inquiries.abandon();
       return command;
     });
-    if (!machine.isClosed && machine.seat?.seat !== machine.epoch.seat) this.beginEpoch(machine.epoch.number + 1);
     return Promise.resolve(true);
+  }
+
+  /** After a turn that changed the seats from `before`. */
+  seatsChanged(before: readonly Seat[]): void {
+    const { machine, chat } = this;
+    const { roster, turn, loadedTurn } = machine.world!;
+    if (machine.isClosed) return;
+    this.house.settleNames();
+    if (machine.seat && machine.seat.seat !== machine.epoch.seat) this.beginEpoch(machine.epoch.number + 1);
+    if (turn === loadedTurn) return;
+    const former = new Map(before.map((seat) => [seat.fingerprint, seat]));
+    for (const { fingerprint, seat, name, admin } of roster.humans) {
+      const was = former.get(fingerprint);
+      const member = this.members.get(fingerprint);
+      const hasWatched = !was && member?.isSpectator;
+      if (hasWatched) machine.send(member.link, { kind: "seated" });
+      if (hasWatched || (was && was.seat !== seat)) chat.notify("seated", name, seat);
+      else if (was && was.admin !== admin) chat.notify(admin ? "promoted" : "demoted", name, seat);
+    }
   }
 
   /** Equal for machines that have one vote between them. */
@@ -331,7 +356,7 @@ export class Master implements Role {
     return this.removals.get(fingerprint)?.barred ?? false;
   }
 
-  /** C8. A player who is `barred` cannot return for a while. */
+  /** C8. A player who is `barred` cannot return for a while, and their browser's other tabs go with them. */
   remove(fingerprint: string, reason: LeaveReason, barred = false, farewell = FAREWELLS[reason]): void {
     const { machine } = this;
     if (fingerprint === machine.fingerprint) {
@@ -348,12 +373,18 @@ export class Master implements Role {
     // One that was only silent may be playing on in another timeline, and is still to be asked.
     if (!farewell || isHeard) this.introductions.forget(fingerprint);
     this.pace?.discount(fingerprint);
+    this.audience.remove(fingerprint, reason);
     if (!(seat || barred) || this.isBeingRemoved(fingerprint)) return;
     this.removals.set(fingerprint, { turn: machine.world!.turn + 1, barred });
     if (barred) this.order(barCommand(fingerprint, seat, member));
-    if (!seat) return;
-    this.order({ kind: "remove", seat: seat.seat, reason });
-    machine.record?.({ kind: "left", ...member?.visitor, ...visitorOf(seat), seat: seat.seat, reason });
+    if (seat) {
+      this.order({ kind: "remove", seat: seat.seat, reason });
+      this.chat.notify(reason, seat.name, seat.seat);
+      machine.record?.({ kind: "left", ...member?.visitor, ...visitorOf(seat), seat: seat.seat, reason });
+    }
+    for (const tab of barred ? [...this.members.values()] : []) {
+      if (tab.visitor.otherKeys?.includes(fingerprint)) this.remove(tab.fingerprint, reason, false, farewell);
+    }
   }
 
   /** `member` is absent for the master's own player. */

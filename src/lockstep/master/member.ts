@@ -5,6 +5,7 @@ import type { Visitor } from "../house/lists.ts";
 import type { Machine } from "../machine.ts";
 import { type Seat, visitorOf } from "../world/roster.ts";
 import type { CommandQueue } from "./command-queue.ts";
+import { otherKeysOf } from "./identification.ts";
 import { TurnFeed } from "./turn-feed.ts";
 
 /**
@@ -54,7 +55,8 @@ export class Member {
   /** Its seat may have been renamed since it was admitted. */
   get visitor(): Visitor {
     const seat = this.hasArrived ? this.seat : undefined;
-    return { ...this.admittedAs, ...(seat && visitorOf(seat)), address: hostOf(this.link.address) };
+    const visitor = { ...this.admittedAs, ...(seat && visitorOf(seat)), address: hostOf(this.link.address) };
+    return { ...visitor, otherKeys: otherKeysOf(this.machine, visitor, this.hello) };
   }
 
   get isSpectator(): boolean {

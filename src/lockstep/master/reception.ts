@@ -75,6 +75,7 @@ export class Reception {
       turn: world!.turn,
     });
     master.chat.attached(member);
+    master.audience.attached(member);
     master.introductions.attached(member);
     if (byTurns) {
       member.enter("catching-up");

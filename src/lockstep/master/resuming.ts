@@ -17,8 +17,6 @@ export interface FormerMatch {
   readonly refusals: Refusals;
   /** Its rules fail on the next tick, so it must not step. */
   readonly isStuck: boolean;
-  /** Its players have stopped waiting, so an identity that does not last will not be seen again. */
-  readonly isDeserted: boolean;
 }
 
 /** Makes a machine the master of its former match, in a new epoch and under the settings of this start. */
@@ -52,8 +50,4 @@ function adjust(former: FormerMatch, { pacing, sendPeriod }: Charter, batched: b
     controls.paused = true;
     world.discardDeferred("the game failed before it could run");
   }
-  if (!former.isDeserted) return;
-  // As in a save, the first to bring the name takes such a seat, so it must carry no rights.
-  for (const seat of world.roster.humans) if (!seat.lasting) Object.assign(seat, { claimable: true, admin: false });
-  world.rosterChanged();
 }

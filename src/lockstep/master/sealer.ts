@@ -26,8 +26,10 @@ export class Sealer {
   /** Of the computer players that the next turn adds. */
   pendingNames: string[] = [];
   private entries: TurnEntry[] = [];
+  /** Hand-overs end their turn, since the commands in it bear the numbers of the seats as they were. */
+  private readonly handOvers = new Set<TurnEntry>();
   /** Arrivals wait for the next turn then, since they are seated against the seats as they stand. */
-  private changesSeats = false;
+  changesSeats = false;
   private readonly awaited: { bytes: Uint8Array; settle(refusal: string | undefined): void }[] = [];
   private readonly ownQueue: CommandQueue;
   private dueAt: number;
@@ -51,9 +53,10 @@ export class Sealer {
   }
 
   order(command: Command): void {
-    this.changesSeats ||= ["seat", "amend", "remove", "bar"].includes(command.kind);
+    this.changesSeats ||= ["seat", "amend", "remove", "bar", "handOver"].includes(command.kind);
     if (command.kind === "addComputer") this.pendingNames.push(command.name);
     this.entries.push({ author: null, bytes: this.machine.codec.encode(command) });
+    if (command.kind === "handOver") this.handOvers.add(this.entries.at(-1)!);
   }
 
   /** Resolves once the order has run: to the reason, if it was refused. */
@@ -156,7 +159,7 @@ export class Sealer {
     const { turn } = world;
     const { held } = world.roster;
     runner.runNext();
-    if (world.roster.held !== held) master.house.settleNames();
+    if (world.roster.held !== held) master.seatsChanged(held);
     for (const member of arrivals) master.attendance.arrived(member, newcomers.includes(member));
     for (const { bytes, settle } of awaited) {
       settle(machine.closedBy?.message ?? runner.refusedOrders.find((order) => equalBytes(order.bytes, bytes))?.reason);
@@ -188,7 +191,10 @@ export class Sealer {
       const [author, queue] = seats[(index + turn) % seats.length]!;
       if (author !== undefined && queue) for (const bytes of queue.take(turn)) entries.push({ author, bytes });
     }
-    return entries;
+    if (this.handOvers.size === 0) return entries;
+    const ordered = [...entries.filter((entry) => !this.handOvers.has(entry)), ...this.handOvers];
+    this.handOvers.clear();
+    return ordered;
   }
 
   /** The connected seats that have not run the turn which loaded the game. */

@@ -4,7 +4,7 @@ import { nameKey } from "../../base/text.ts";
 import { isAccountId } from "../../wire/account-ids.ts";
 import type { SystemCommand } from "../../wire/commands.ts";
 import { tagsOf, type Visitor } from "../house/lists.ts";
-import { lookOf } from "../house/look-alikes.ts";
+import { isAlike, lookOf } from "../house/look-alikes.ts";
 import type { Machine } from "../machine.ts";
 import { isSeatOf, type Seat, visitorOf } from "../world/roster.ts";
 import { holdsAnotherSeat, judgeBar, REPLACED } from "./admission.ts";
@@ -26,7 +26,7 @@ export function seatArrivals(machine: Machine, master: Master): Member[] {
       master.detach(member);
       continue;
     }
-    const seat = seatFor(machine, master, visitor);
+    const seat = machine.world!.roster.seatFor(visitor);
     // Two that want one seat or one account's name are settled a turn apart.
     const isNameContested = verified && names.some((name) => isAlike(name, visitor.name));
     if (isNameContested || accounts.has(lookOf(visitor.name)) || (seat && claimed.has(seat))) continue;
@@ -66,18 +66,7 @@ function nameFor(machine: Machine, visitor: Visitor, seat: Seat | undefined, tak
   return seat?.held && (seat.verified || !visitor.verified) ? seat.name : guestName(machine, visitor, taken);
 }
 
-function isAlike(one: string, other: string): boolean {
-  return nameKey(one) === nameKey(other) || lookOf(one) === lookOf(other);
-}
-
-/** A name alone takes no seat whose own player has come back. */
-function seatFor({ world }: Machine, { members }: Master, visitor: Visitor): Seat | undefined {
-  const seat = world!.roster.seatFor(visitor);
-  const isClaimedByName = seat?.claimable && !seat.reserved && seat.fingerprint !== visitor.key;
-  return isClaimedByName && members.has(seat.fingerprint) ? undefined : seat;
-}
-
-/** Rights stay with a key, and in a player's match with an account. They never pass with a seat taken by name. */
+/** Rights stay with a key, and in a player's match with an account. */
 function keepsRights({ charter }: Machine, { key, account }: Visitor, seat: Seat | undefined): boolean {
   if (!seat?.admin || charter!.dedicated) return false;
   return seat.fingerprint === key || (seat.verified && seat.account === account);
@@ -89,7 +78,7 @@ export function guestName({ lists, world }: Machine, guest: Visitor, alsoTaken: 
   for (const taken = [...alsoTaken]; ; ) {
     const name = world!.roster.freeName(wanted, taken);
     const isTainted = [lists.bans, lists.muted].some((list) =>
-      list.find(tagsOf({ name })).some((it) => it.key !== key),
+      list.find(tagsOf({ name })).some((it) => !it.scope && it.key !== key),
     );
     if (!isTainted || nameKey(name) === nameKey(wanted)) return name;
     taken.push(name);

@@ -30,6 +30,20 @@ export function savedGameOf({ seed, checksum, controls, roster, simulation }: Wo
   return simulation && { seed, checksum, options: controls.options, roster, simulation: simulation.data() };
 }
 
+/** The save as its lobby has it: a seat that was handed over there is its new player's. */
+export function withLobbySeats(save: SavedGame, lobby: Roster): SavedGame {
+  const roster = new Roster(save.roster.all, save.roster.nextSeat);
+  for (const { seat, fingerprint, name, reserved, account } of lobby.all) {
+    const saved = roster.at(seat);
+    if (!saved || saved.computer || [saved.fingerprint, noKey(seat)].includes(fingerprint)) continue;
+    roster.disown(fingerprint);
+    const former = roster.ofAccount({ account, name });
+    if (former) roster.put({ ...former, reserved: false, account: undefined });
+    roster.put({ ...saved, fingerprint, reserved, account, ...(!roster.heldByName(name) && { name }) });
+  }
+  return { ...save, roster };
+}
+
 export function loadCommand(world: World, game: SavedGame, save?: number): SystemCommand<"load"> {
   const present = world.roster;
   // Rights and sequence numbers belong to the running match, not to the file.
@@ -39,7 +53,6 @@ export function loadCommand(world: World, game: SavedGame, save?: number): Syste
       admin: false,
       verified: false,
       awaited: seat.held && !seat.computer,
-      claimable: seat.held && !seat.computer && !seat.lasting && !present.heldBy(seat.fingerprint),
       session: 0,
       lastSequence: 0,
     })),
@@ -52,13 +65,13 @@ export function loadCommand(world: World, game: SavedGame, save?: number): Syste
     if (player.computer && !(isNewGame && player.held)) continue;
     const saved = savedSeatOf(player, roster, present);
     const { fingerprint, lasting, session, lastSequence, admin, verified, awaited } = player;
-    const identity = { fingerprint, lasting, session, lastSequence, admin, claimable: false };
+    const identity = { fingerprint, lasting, session, lastSequence, admin };
     // An id is kept, where the other side has only the username of version 1.
     const account = isAccountId(player.account) ? player.account : (saved?.account ?? player.account);
     const owner = player.reserved && { name: player.name, reserved: true, account };
     if (saved && !player.held) {
       const own = saved.fingerprint === fingerprint && fingerprint !== noKey(saved.seat) && identity;
-      roster.put({ ...saved, ...own, ...owner, claimable: saved.claimable });
+      roster.put({ ...saved, ...own, ...owner });
       continue;
     }
     const isForgettable = !player.held && !player.reserved;

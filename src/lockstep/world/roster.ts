@@ -3,7 +3,7 @@ import type { SeatedPlayer } from "../../game/rulebook.ts";
 import { isAccountId, isEarlyAccount, unknownId } from "../../wire/account-ids.ts";
 import { MAX_NAME_LENGTH } from "../../wire/limits.ts";
 import type { Visitor } from "../house/lists.ts";
-import { lookOf } from "../house/look-alikes.ts";
+import { formsOf, isAlike, lookOf } from "../house/look-alikes.ts";
 
 /** Past this many, the lowest former seat is forgotten: first of passing guests, and last of accounts. */
 export const MAX_FORMER_SEATS = 10_000;
@@ -33,8 +33,6 @@ export interface Seat {
   account?: string | undefined;
   /** It is held on a save's word alone: its player has not come in since. */
   awaited: boolean;
-  /** It comes from a save and its identity did not last, so the first to bring its name takes it. */
-  claimable: boolean;
   /** Sequence numbers count from 1 in each of a player's processes, which this tells apart. */
   session: number;
   lastSequence: number;
@@ -139,10 +137,7 @@ export class Roster {
 
   /** The held seats, other than accounts', whose names are that one or look like it. */
   passingFor(username: string): Seat[] {
-    const look = lookOf(username);
-    return this.held.filter(
-      ({ name, reserved }) => !reserved && (nameKey(name) === nameKey(username) || lookOf(name) === look),
-    );
+    return this.held.filter(({ name, reserved }) => !reserved && isAlike(name, username));
   }
 
   heldByName(name: string): Seat | undefined {
@@ -158,20 +153,20 @@ export class Roster {
     if (accounts) return accounts;
     // The key alone takes a held seat back, so it may also do so for its player's account that was made anew.
     if (own?.held && !(account && own.reserved && nameKey(own.name) !== nameKey(name))) return own;
-    if (own && !own.reserved) return own;
-    return this.held.find((seat) => seat.claimable && !seat.reserved && nameKey(seat.name) === nameKey(name));
+    return own?.reserved ? undefined : own;
   }
 
   /**
-   * The wanted name, with a number added if it is taken. Engines differ in their Unicode tables, so the result goes
+   * The wanted name, with a number added if it looks like a taken one. Engines differ in their Unicode tables, so the result goes
    * into a command and is never worked out by each machine.
    */
   freeName(wanted: string, alsoTaken: readonly string[] = []): string {
-    const taken = new Set([...this.held.map((seat) => seat.name), ...alsoTaken].map(nameKey));
+    const taken = new Set([...this.held.map((seat) => seat.name), ...alsoTaken].flatMap(formsOf));
+    const isTaken = (form: string): boolean => taken.has(form) || this.accountNames.has(form);
     const cleaned = cleanText(wanted).trim();
-    const base = nameKey(cleaned) === "" ? "Player" : cleaned;
+    const base = lookOf(cleaned) === "" ? "Player" : cleaned;
     let name = base;
-    for (let number = 2; taken.has(nameKey(name)) || this.passesForAccount(name); number++) {
+    for (let number = 2; formsOf(name).some(isTaken); number++) {
       const suffix = ` (${number})`;
       name = cleanText(base.slice(0, MAX_NAME_LENGTH - suffix.length)) + suffix;
     }
@@ -192,10 +187,6 @@ export class Roster {
       else this.accountNames.delete(form);
     }
   }
-}
-
-function formsOf(name: string): string[] {
-  return [`name ${nameKey(name)}`, `look ${lookOf(name)}`];
 }
 
 /** Whether the seat is reserved for that account. */
@@ -235,7 +226,6 @@ export function newSeat(seat: number, name: string, profile: Record<string, unkn
     verified: false,
     reserved: false,
     awaited: false,
-    claimable: false,
     session: 0,
     lastSequence: 0,
   };

@@ -28,11 +28,33 @@ export function seatPlayer(world: World, command: SystemCommand<"seat">): Refusa
     ...identity,
     ...ownerAfter(before, command, name),
     awaited: false,
-    claimable: false,
     held: true,
   });
   if (known?.held) world.rosterChanged();
   else world.enter(seat);
+  return;
+}
+
+/** The player keeps their rights and the count of their commands, and leaves the seat that they had. */
+export function handOver(world: World, command: SystemCommand<"handOver">): Refusal | undefined {
+  const { roster } = world;
+  const { fingerprint } = command;
+  const target = roster.at(command.seat);
+  const left = roster.heldBy(fingerprint);
+  if (!target || target.computer || target === left) return { rule: "C1", reason: "that is no other player's seat" };
+  if (!target.held && !hasRoom(world)) return { rule: "C1", reason: "no seat is left" };
+  for (const { seat } of [target, left ?? target]) world.discardDeferred("its seat was handed over", seat);
+  const { seat: number, played, profile } = target;
+  const player = left ?? { ...newSeat(number, "", profile), fingerprint };
+  roster.disown(fingerprint);
+  const name = cleanText(command.name);
+  const vacated =
+    left && roster.put({ ...roster.at(left.seat)!, verified: false, reserved: false, account: undefined });
+  const seat = roster.put({ ...player, seat: number, name, played, profile, awaited: false });
+  // In this order the rules never see the match without that player.
+  if (target.held) world.rosterChanged();
+  else world.enter(seat);
+  if (vacated) world.remove(vacated, "left");
   return;
 }
 

@@ -57,7 +57,7 @@ function gameShape(rules: Rulebook, version: number) {
     lasting: flag,
     verified: flag,
     reserved: flag,
-    claimable: flag,
+    ...(version === 1 && { claimable: flag }),
     session: uint32,
     lastSequence: counter,
     // `seatsOf` fills these in for version 1.
@@ -202,8 +202,8 @@ export function rosterOf(seats: readonly Seat[], nextSeat: number): Roster {
   return roster;
 }
 
-function seatsOf(seats: Seat[], version: number): Seat[] {
-  return version > 1 ? seats : seats.map(fromVersionOne);
+function seatsOf(seats: (Seat & { claimable?: unknown })[], version: number): Seat[] {
+  return version > 1 ? seats : seats.map(({ claimable, ...seat }) => fromVersionOne(seat));
 }
 
 function decodeSimulation(bytes: Uint8Array, rules: Rulebook): SimulationData {

@@ -7,7 +7,7 @@ import { unknownId } from "../../wire/account-ids.ts";
 import type { SystemCommand, SystemKind } from "../../wire/commands.ts";
 import { MAX_SAVE_NUMBER } from "../../wire/limits.ts";
 import { MAX_BARS, newSeat, type Seat } from "./roster.ts";
-import { amendSeat, hasRoom, seatPlayer } from "./seat-commands.ts";
+import { amendSeat, handOver, hasRoom, seatPlayer } from "./seat-commands.ts";
 import { decodeLoad } from "./snapshot.ts";
 import { checkFullTiming, checkLookAhead, MARGIN_FACTORS, SPEED_NAMES } from "./timing.ts";
 import type { World } from "./world.ts";
@@ -30,6 +30,7 @@ const MASTER_ONLY: Partial<Record<SystemKind, RuleId>> = {
   halt: "M6",
   playOn: "M6",
   amend: "P7",
+  handOver: "P7",
   reserve: "P7",
   idle: "P7",
   decree: "P7",
@@ -89,6 +90,8 @@ export function runSystemCommand(world: World, author: Seat | undefined, command
       return world.decree(command.seat, command.command);
     case "amend":
       return amendSeat(world, command);
+    case "handOver":
+      return handOver(world, command);
     case "inquire":
       world.inquiredTurn = world.turn;
       return;

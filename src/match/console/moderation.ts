@@ -3,10 +3,19 @@
 import { messageOf } from "../../base/errors.ts";
 import { nameKey } from "../../base/text.ts";
 import { describe } from "../../game/wording.ts";
-import { type Ban, type List, type ListName, type Person, proofsOf, tagsOf } from "../../lockstep/house/lists.ts";
+import {
+  type Ban,
+  entriesFor,
+  type List,
+  type ListName,
+  type Person,
+  proofsOf,
+  type Scope,
+  tagsOf,
+} from "../../lockstep/house/lists.ts";
 import { KICK_BAR_SECONDS } from "../../lockstep/master/admission.ts";
 import type { Seat } from "../../lockstep/world/roster.ts";
-import { MAX_BAN_REASON_LENGTH, MAX_SHARED_LIST_ENTRIES } from "../../wire/limits.ts";
+import { MAX_BAN_REASON_LENGTH, MAX_NAME_LENGTH, MAX_SHARED_LIST_ENTRIES } from "../../wire/limits.ts";
 import { grantForAbsent, grantForPresent } from "./grants.ts";
 import { FINGERPRINT, type Named, readName, readPresent } from "./naming.ts";
 import { type CommandTable, listing, order, type Request, refusal } from "./request.ts";
@@ -14,6 +23,8 @@ import { misuse } from "./words.ts";
 
 const MAX_SERVER_LIST_ENTRIES = 1_000_000;
 const MAX_LISTED = 500;
+/** So many fit into a reply, whatever their reasons. */
+const MAX_BANS_AS_JSON = 50;
 
 export const MODERATION_COMMANDS: CommandTable = {
   kick: {
@@ -35,22 +46,28 @@ export const MODERATION_COMMANDS: CommandTable = {
     },
   },
   ban: {
-    usage: "[--ip] NAME [REASON]",
-    help: "Bans a player's name, account and identity key; with --ip, their address too",
+    usage: "[--ip] [--name] NAME [REASON]",
+    help: "Bans a player's browser or key and their account; --ip adds their address, --name everyone of that name",
     access: "admins",
     async run(request) {
       const { machine, master, words } = request;
       const { bans } = machine.lists;
-      const withAddress = words.take("--ip");
-      const { name, known, key } = readName(request);
+      const flags = [words.take("--ip", "--name"), words.take("--ip", "--name")];
+      const named = readName(request);
+      const { name, present, known, key } = named;
       const reason = readReason(request);
       spareHost(request, key);
-      if (withAddress && !known?.address) throw refusal(`${name} is not connected, so the address is unknown.`);
-      const ban: Ban = { name, key, address: withAddress && known!.address, reason };
+      if (flags.includes("--ip") && !known?.address) {
+        throw refusal(`${name} is not connected, so the address is unknown.`);
+      }
+      const scope = flags.includes("--name") ? undefined : scopeOfBan(request, named);
+      const ban: Ban = { name, key, scope, address: flags.includes("--ip") ? known!.address : undefined, reason };
       // A second ban changes the reason, and what only the first one covers stays banned.
-      const isCovered = (old: Ban) => tagsOf(old).every((tag) => tagsOf(ban).includes(tag));
+      const isCovered = (old: Ban) =>
+        (!scope || old.scope === scope || old.scope === "key") && tagsOf(old).every((tag) => tagsOf(ban).includes(tag));
       for (const old of bans.find(tagsOf({ name })).filter(isCovered)) bans.remove(old);
       add(request, bans, ban);
+      if (known && !present) master.chat.notify("banned", name, undefined);
       const warning = await keep(request, "bans");
       if (machine.role === master && !machine.isClosed) master.house.enforceLists();
       const extent = known ? "" : " Nobody of that name has played here, so the ban is on the name and its account.";
@@ -58,29 +75,37 @@ export const MODERATION_COMMANDS: CommandTable = {
     },
   },
   unban: {
-    usage: "NAME",
-    help: "Lifts the bans on a name, an identity key or an address",
+    usage: "[--exact] NAME",
+    help: "Lifts the bans on a name, an identity key or an address; with --exact, only those with that id",
     access: "admins",
     async run(request) {
       const { bans } = request.machine.lists;
+      const isExact = request.words.take("--exact");
       const word = request.words.rest();
       if (!word) throw misuse("Give a player's name.");
-      const lifted = bans.find(tagsOf({ name: word, key: word.toLowerCase(), address: word }));
+      const found = bans.find(tagsOf({ name: word, key: word.toLowerCase(), address: word }));
+      const lifted = isExact ? found.filter((ban) => idOf(ban) === word) : found;
       if (lifted.length === 0) throw refusal(`${describe(word)} is not banned. /bans lists who is.`);
       for (const ban of lifted) bans.remove(ban);
       return `${lifted[0]!.name ?? word} was unbanned.${await keep(request, "bans")}`;
     },
   },
   bans: {
-    usage: "[TEXT]",
+    usage: "[--json] [TEXT]",
     help: "Lists the bans, or those that hold the text",
     access: "admins",
     run({ machine, words }) {
+      const isJson = words.take("--json");
       const wanted = nameKey(words.rest());
-      const lines = machine.lists.bans.entries.map(({ name, key, address, reason }) => {
-        return `${name ?? key ?? address}${address && (name ?? key) ? ` (${address})` : ""}${reason && `: ${reason}`}`;
-      });
-      return latest("Banned players", wanted ? lines.filter((line) => nameKey(line).includes(wanted)) : lines);
+      const { entries } = machine.lists.bans;
+      const found = wanted ? entries.filter((ban) => nameKey(lineOf(ban)).includes(wanted)) : entries;
+      if (!isJson) return latest("Banned players", found.map(lineOf));
+      const bans = found.slice(-MAX_BANS_AS_JSON).map((ban) => ({
+        id: idOf(ban),
+        name: ban.name?.slice(0, MAX_NAME_LENGTH) ?? null,
+        reason: ban.reason.slice(0, MAX_BAN_REASON_LENGTH),
+      }));
+      return JSON.stringify({ count: found.length, bans });
     },
   },
   banlist: {
@@ -99,11 +124,12 @@ export const MODERATION_COMMANDS: CommandTable = {
     access: "admins",
     async run(request) {
       const { lists } = request.machine;
-      const { name, known, key } = readOnlyName(request);
+      const named = readOnlyName(request);
+      const { name, known, key } = named;
       if (!known) throw refusal(`Nobody called ${describe(name)} has played here. /players lists who is here.`);
       spareHost(request, key);
       if (lists.isMuted(known)) throw refusal(`${name} is muted already.`);
-      add(request, lists.muted, { name, key });
+      add(request, lists.muted, { name, key, scope: isAccount(request, named) ? "account" : "key" });
       return `${name} was muted.${await keep(request, "muted")}`;
     },
   },
@@ -112,9 +138,12 @@ export const MODERATION_COMMANDS: CommandTable = {
     help: "Lets a player chat again",
     access: "admins",
     async run(request) {
-      const named = readOnlyName(request);
-      if (!strike(request.machine.lists.muted, named)) throw refusal(`${named.name} is not muted.`);
-      return `${named.name} was unmuted.${await keep(request, "muted")}`;
+      const { muted } = request.machine.lists;
+      const { name, present } = readOnlyName(request);
+      const lifted = present ? entriesFor(muted, present) : muted.find(tagsOf({ name }));
+      if (lifted.length === 0) throw refusal(`${name} is not muted.`);
+      for (const mute of new Set(lifted)) muted.remove(mute);
+      return `${name} was unmuted.${await keep(request, "muted")}`;
     },
   },
   promote: {
@@ -174,6 +203,27 @@ export const MODERATION_COMMANDS: CommandTable = {
     },
   },
 };
+
+/** A ban by seat or key hits that person alone. One by a guest's name also keeps out new guests who type it. */
+function scopeOfBan(request: Request, named: Named): Scope | undefined {
+  const { known, key, isPicked } = named;
+  if (!known) return undefined;
+  if (isAccount(request, named)) return isPicked ? "account" : undefined;
+  return isPicked && key ? "key" : "guests";
+}
+
+/** No guest has the name of an account's seat, so that also tells for a player who is away. */
+function isAccount({ machine }: Request, { name, known }: Named): boolean {
+  return known?.verified || machine.world!.roster.passesForAccount(name);
+}
+
+function idOf({ key, name, address }: Ban): string {
+  return key ?? name ?? address!;
+}
+
+function lineOf({ name, key, address, reason }: Ban): string {
+  return `${name ?? key ?? address}${address && (name ?? key) ? ` (${address})` : ""}${reason && `: ${reason}`}`;
+}
 
 /** The order does not wait for the list to be stored, since by then the seat could be another's. */
 async function changeRights(request: Request, seat: Seat | undefined, admin: boolean, done: string): Promise<string> {

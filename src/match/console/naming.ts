@@ -12,6 +12,8 @@ import { misuse } from "./words.ts";
 export interface Named {
   /** As the match knows it, or else as it was typed. */
   readonly name: string;
+  /** By seat or key, rather than by name. */
+  readonly isPicked: boolean;
   /** Here now, or holding a seat. */
   readonly present: Attendee | undefined;
   /** Here now, or the last player who went by that name. */
@@ -21,13 +23,16 @@ export interface Named {
 }
 
 export const FINGERPRINT = /^[0-9a-f]{32}$/;
+const PICK = /^#(\d+|[0-9a-f]{32})(\s|$)/;
 
-/** Reads a name, or `#3` for whoever holds seat 3. */
+/** Reads a name, `#3` for whoever holds seat 3, or `#` and the identity key of somebody who is here. */
 export function readName(request: Request): Named {
+  const isPicked = PICK.test(request.words.unread.trimStart());
   const { name, present } = findAttendee(request);
   const known = present ?? lastCalled(request, name);
   return {
     name: known?.name ?? name,
+    isPicked,
     present,
     known,
     key: known && FINGERPRINT.test(known.key) ? known.key : undefined,
@@ -38,9 +43,12 @@ function findAttendee({ master, words }: Request): Pick<Named, "name" | "present
   const line = words.unread;
   const typed = words.need("a player's name");
   const { attendees } = master.house;
-  if (!words.wasQuoted && /^#\d+$/.test(typed)) {
-    const present = attendees.find(({ seat }) => seat?.seat === Number(typed.slice(1)));
-    if (!present) throw refusal(`No person holds seat ${typed.slice(1)}. /players lists the seats.`);
+  if (!words.wasQuoted && PICK.test(typed)) {
+    const picked = typed.slice(1);
+    const isKey = FINGERPRINT.test(picked);
+    const present = attendees.find(({ key, seat }) => (isKey ? key === picked : seat?.seat === Number(picked)));
+    if (!present && isKey) throw refusal("That person has left.");
+    if (!present) throw refusal(`No person holds seat ${picked}. /players lists the seats.`);
     return { name: present.name, present };
   }
   const key = nameKey(typed);

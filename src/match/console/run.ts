@@ -8,6 +8,7 @@ import { Master } from "../../lockstep/master/master.ts";
 import { MAX_CHAT_LENGTH } from "../../wire/limits.ts";
 import { CONFIG_COMMANDS } from "./config.ts";
 import { gameCommandsOf } from "./game-commands.ts";
+import { HAND_OVER_COMMANDS } from "./hand-over.ts";
 import { MODERATION_COMMANDS } from "./moderation.ts";
 import { PEOPLE_COMMANDS } from "./people.ts";
 import { PLAY_COMMANDS } from "./play.ts";
@@ -104,7 +105,15 @@ function isOpen({ machine, member }: Request, access: Access): boolean {
 /** A game's command yields to a built-in one of its name, so that an operator can count on those. */
 function commandsOf(request: Request, own: CommandTable): Named[] {
   const help = helpCommand(() => commandsOf(request, own));
-  const table = { help, ...PEOPLE_COMMANDS, ...MODERATION_COMMANDS, ...CONFIG_COMMANDS, ...PLAY_COMMANDS, ...own };
+  const table = {
+    help,
+    ...PEOPLE_COMMANDS,
+    ...MODERATION_COMMANDS,
+    ...HAND_OVER_COMMANDS,
+    ...CONFIG_COMMANDS,
+    ...PLAY_COMMANDS,
+    ...own,
+  };
   const builtIn = Object.entries(table).map(([name, command]) => ({ ...command, name }));
   const games = gameCommandsOf(request.machine.rules).map(([name, command]) => {
     return { ...command, name: Object.hasOwn(table, name) ? `game.${name}` : name };

@@ -1,55 +1,179 @@
-/**
- * One identity per tab. sessionStorage survives a reload, but a duplicated or opened tab starts with a copy of it, and
- * Web Locks, which would tell the two apart, are missing on plain HTTP. So a page marks the secret while it uses it: a
- * marked secret on a page that was not reloaded is a copy. In every other case the page asks the other tabs first.
- */
-const SECRET_KEY = "lockstride.identity.1";
-const IN_USE_KEY = `${SECRET_KEY}.in-use`;
-const ANSWER_TIMEOUT_MS = 150;
-const SECRET_BYTES = 32;
+// A browser keeps a few identities, and a tab uses one of them for as long as it is in a match. Web Locks are missing on
+// plain HTTP, so a tab marks the one that it uses. A crash leaves the mark behind, so a marked one is asked about.
 
-let identity: Promise<string> | undefined;
+import { bytesToHex } from "@noble/hashes/utils.js";
+import type { IdentityWish, RememberedIdentity } from "../../base/platform.ts";
+import { MAX_BROWSER_IDENTITIES } from "../../wire/limits.ts";
 
-export function rememberedIdentity(): Promise<string> {
-  // Where storage is forbidden, as in a sandboxed frame, the identity lasts as long as the page.
-  identity ??= claimSecret().catch(newSecret);
-  return identity;
+/** In sessionStorage: the secret that this tab used last. It also names the channel. */
+const TAB_KEY = "lockstride.identity.1";
+const BROWSER_KEY = "lockstride.identities.1";
+/** How long a marked identity's tab has to answer, and how long one that picks the same at the same moment has. */
+const ANSWER_TIMEOUT_MS = 3000;
+const RIVAL_TIMEOUT_MS = 150;
+const MAX_PLACES = 8;
+
+interface Kept {
+  readonly secret: string;
+  /** The latest matches, by invite code or address. Absent until it has been used. */
+  places?: string[];
+}
+
+let claim: Promise<string> | undefined;
+let held: string | undefined;
+let users = 0;
+let channel: BroadcastChannel | undefined;
+/** What storage refused to keep. It lasts as long as the page. */
+const unstored = new Map<string, string>();
+
+export async function rememberedIdentity(wish: IdentityWish = {}): Promise<RememberedIdentity> {
+  users++;
+  claim ??= claimSecret(wish);
+  const secret = await claim;
+  const kept = adopt(secret, wish.place);
+  const others = kept.map((it) => it.secret).filter((other) => other !== secret);
+  let lastPlace = wish.place;
+  let isReleased = false;
+  return {
+    secret,
+    others,
+    isLasting: others.length < kept.length && !unstored.has(BROWSER_KEY),
+    visit(place) {
+      if (place !== lastPlace) adopt(secret, place);
+      lastPlace = place;
+    },
+    release() {
+      if (isReleased) return;
+      isReleased = true;
+      if (--users > 0) return;
+      mark(secret, false);
+      claim = held = undefined;
+    },
+  };
+}
+
+/** Which of the browser's identities this tab has, or would get now, counting from 0. It is -1 if none is left. */
+export function identityNumber(wish: IdentityWish = {}): number {
+  const secret = held ?? candidates(wish).find((it) => !isMarked(it));
+  const kept = keptIdentities();
+  const number = kept.findIndex((it) => it.secret === secret);
+  return number < 0 && secret ? kept.findIndex(({ places }) => !places) : number;
+}
+
+/** Frees the identities of tabs that have crashed or are frozen. */
+export async function dropStaleMarks(): Promise<void> {
+  const marked = candidates({}).filter((secret) => secret !== held && isMarked(secret));
+  await Promise.all(marked.map(async (secret) => (await isInUse(secret, ANSWER_TIMEOUT_MS)) || mark(secret, false)));
+}
+
+async function claimSecret(wish: IdentityWish): Promise<string> {
+  if (isMarked(candidates(wish)[0]!)) await dropStaleMarks();
+  for (const taken = new Set<string>(); ; ) {
+    const secret = candidates(wish).find((it) => !taken.has(it) && !isMarked(it)) ?? newSecret();
+    taken.add(secret);
+    if (await isInUse(secret, RIVAL_TIMEOUT_MS, Math.random())) continue;
+    held = secret;
+    mark(secret, true);
+    write("sessionStorage", TAB_KEY, secret);
+    return secret;
+  }
+}
+
+/** Best first: with a seat in the save, this tab's own, one that has been to that match, and then in their order. */
+function candidates({ place, hasSeat }: IdentityWish): string[] {
+  const kept = keptIdentities();
+  const own = read("sessionStorage", TAB_KEY) || [];
+  const visitors = kept.filter(({ places }) => place && places?.includes(place));
+  const secrets = [own, [...visitors, ...kept].map(({ secret }) => secret)].flat();
+  return [...new Set([...(hasSeat ? secrets.filter(hasSeat) : []), ...secrets])];
+}
+
+/** They are all made at once, so that each tab can name those that later tabs will use. */
+function keptIdentities(): Kept[] {
+  const isKept = (it: Kept): boolean => typeof it.secret === "string" && Array.isArray(it.places ?? []);
+  try {
+    const kept: Kept[] = JSON.parse(read("localStorage", BROWSER_KEY)!);
+    if (kept.length === MAX_BROWSER_IDENTITIES && kept.every(isKept)) return kept;
+  } catch {
+    // There are none yet, or they are damaged.
+  }
+  const made = Array.from({ length: MAX_BROWSER_IDENTITIES }, () => ({ secret: newSecret() }));
+  write("localStorage", BROWSER_KEY, JSON.stringify(made));
+  return made;
+}
+
+/** Notes a use. A secret that only the tab knows replaces the first unused one. */
+function adopt(secret: string, place: string | undefined): Kept[] {
+  const kept = keptIdentities();
+  const entry = kept.find((it) => it.secret === secret) ?? kept.find(({ places }) => !places);
+  if (!entry) return kept;
+  const places = [...new Set([place ?? [], entry.places ?? []].flat())].slice(0, MAX_PLACES);
+  Object.assign(entry, { secret, places });
+  write("localStorage", BROWSER_KEY, JSON.stringify(kept));
+  return kept;
+}
+
+/** Of two tabs that ask with a `lot` at once, the lower one gets the identity. */
+function isInUse(secret: string, timeoutMs: number, lot?: number): Promise<boolean> {
+  const tabs = otherTabs();
+  if (!tabs) return Promise.resolve(false);
+  const asking = new AbortController();
+  return new Promise<boolean>((resolve) => {
+    const hear = ({ data }: MessageEvent): void => {
+      const isRival = lot !== undefined && data?.asks === secret && data.lot !== undefined;
+      if (data?.has === secret || (isRival && data.lot < lot)) resolve(true);
+      else if (isRival) tabs.postMessage({ asks: secret, lot });
+    };
+    tabs.addEventListener("message", hear, { signal: asking.signal });
+    tabs.postMessage({ asks: secret, lot });
+    setTimeout(resolve, timeoutMs, false);
+  }).finally(() => asking.abort());
+}
+
+function otherTabs(): BroadcastChannel | undefined {
+  if (channel) return channel;
+  try {
+    channel = new BroadcastChannel(TAB_KEY);
+  } catch {
+    return undefined;
+  }
+  channel.onmessage = ({ data }) => {
+    if (!held || data?.asks !== held) return;
+    mark(held, true);
+    channel!.postMessage({ has: held });
+  };
+  addEventListener("pageshow", () => held && mark(held, true));
+  addEventListener("pagehide", () => held && mark(held, false));
+  return channel;
+}
+
+function isMarked(secret: string): boolean {
+  return read("localStorage", `${TAB_KEY}.in-use ${secret}`) !== null;
+}
+
+function mark(secret: string, isUsed: boolean): void {
+  write("localStorage", `${TAB_KEY}.in-use ${secret}`, isUsed ? "" : null);
 }
 
 function newSecret(): string {
-  const bytes = crypto.getRandomValues(new Uint8Array(SECRET_BYTES));
-  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+  return bytesToHex(crypto.getRandomValues(new Uint8Array(32)));
 }
 
-async function claimSecret(): Promise<string> {
-  const stored = sessionStorage.getItem(SECRET_KEY);
-  const isCopy = sessionStorage.getItem(IN_USE_KEY) !== null && !wasReloaded();
-  let secret = stored !== null && !isCopy ? stored : newSecret();
-
-  const tabs = new BroadcastChannel(SECRET_KEY);
-  tabs.onmessage = ({ data }) => {
-    if (data?.asks === secret) tabs.postMessage({ has: secret });
-  };
-  if (secret === stored && (await anotherTabHas(secret, tabs))) secret = newSecret();
-
-  const mark = (): void => sessionStorage.setItem(IN_USE_KEY, "");
-  sessionStorage.setItem(SECRET_KEY, secret);
-  mark();
-  addEventListener("pageshow", mark);
-  addEventListener("pagehide", () => sessionStorage.removeItem(IN_USE_KEY));
-  return secret;
+function read(area: "localStorage" | "sessionStorage", key: string): string | null {
+  try {
+    return unstored.get(key) ?? window[area].getItem(key);
+  } catch {
+    return null;
+  }
 }
 
-/** A page that crashed or was discarded had no chance to remove its mark. */
-function wasReloaded(): boolean {
-  const [navigation] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
-  return navigation?.type === "reload" || (document as { wasDiscarded?: boolean }).wasDiscarded === true;
-}
-
-function anotherTabHas(secret: string, tabs: BroadcastChannel): Promise<boolean> {
-  return new Promise((resolve) => {
-    tabs.addEventListener("message", ({ data }) => data?.has === secret && resolve(true));
-    tabs.postMessage({ asks: secret });
-    setTimeout(resolve, ANSWER_TIMEOUT_MS, false);
-  });
+function write(area: "localStorage" | "sessionStorage", key: string, value: string | null): void {
+  unstored.delete(key);
+  try {
+    if (value === null) window[area].removeItem(key);
+    else window[area].setItem(key, value);
+  } catch {
+    // Storage is forbidden, as in a sandboxed frame, or full.
+    if (value !== null) unstored.set(key, value);
+  }
 }

@@ -1,11 +1,11 @@
-// Factorio's lists: an array of names, or of { username, reason, address }. An identity key is the extra field `key`.
+// Factorio's lists: an array of names, or of { username, reason, address }. `key` and `scope` are extra fields.
 
 import { isIP, SocketAddress } from "node:net";
 import { setImmediate as nextTask } from "node:timers/promises";
 import { getNodeValue } from "jsonc-parser";
 import { cleanText } from "../../base/text.ts";
 import { likelySpelling } from "../../game/wording.ts";
-import type { ListName } from "../../lockstep/house/lists.ts";
+import { type ListName, SCOPES, type Scope } from "../../lockstep/house/lists.ts";
 import { MAX_REASON_LENGTH } from "../../wire/limits.ts";
 import type { JsonFile, Node } from "./json-file.ts";
 
@@ -13,6 +13,7 @@ import type { JsonFile, Node } from "./json-file.ts";
 export interface Entry {
   readonly name?: string | undefined;
   readonly key?: string | undefined;
+  readonly scope?: Scope | undefined;
   readonly address?: string | undefined;
   readonly reason?: string;
   /** The entry as it was in the file, with whatever other tools have noted in it. */
@@ -49,7 +50,10 @@ function fromObject(file: JsonFile, node: Node, list: ListName): Entry {
     const value = fields.get(field);
     return value ? cleanText(file.string(value, field)).trim() : "";
   };
-  const unknown = [...fields.keys()].filter((field) => !FIELDS.includes(field));
+  // Other tools may use that word for something else.
+  const hasScopes = (list === "bans" || list === "muted") && fields.has("scope");
+  const scope = SCOPES.find((it) => hasScopes && it === fields.get("scope")!.value);
+  const unknown = [...fields.keys()].filter((field) => !FIELDS.includes(field) && !(scope && field === "scope"));
   for (const field of unknown) {
     // Ignored, it would make the entry stand for somebody else.
     const meant = FIELDS.find((known) => !fields.has(known) && isMisspelling(field, known));
@@ -68,10 +72,10 @@ function fromObject(file: JsonFile, node: Node, list: ListName): Entry {
   const isAllUsed =
     list === "bans"
       ? unknown.length === 0 && fields.size === node.children!.length && reason.length <= MAX_REASON_LENGTH
-      : !!name && !!key && node.children!.length === 2;
+      : !!name && !!key && node.children!.length === (scope ? 3 : 2);
   const source = isAllUsed ? undefined : JSON.stringify(getNodeValue(node));
-  if (list !== "bans") return { name, key, source };
-  return { name: name || undefined, key, address, reason: reason.slice(0, MAX_REASON_LENGTH), source };
+  if (list !== "bans") return { name, key, scope, source };
+  return { name: name || undefined, key, scope, address, reason: reason.slice(0, MAX_REASON_LENGTH), source };
 }
 
 /** Ban-sharing tools add a list called "reasons". */
@@ -101,9 +105,11 @@ export function formatEntry(entry: Entry): string {
 }
 
 /** Strict JSON, with a bare name wherever that says it all. */
-function jsonOf({ name, key, address, reason, source }: Entry): string {
-  const isBare = !key && !address && !reason;
-  return source ?? JSON.stringify(isBare ? name : { username: name ?? "", reason: reason || undefined, address, key });
+function jsonOf({ name, key, scope, address, reason, source }: Entry): string {
+  const isBare = !key && !address && !reason && !scope;
+  return (
+    source ?? JSON.stringify(isBare ? name : { username: name ?? "", reason: reason || undefined, address, key, scope })
+  );
 }
 
 /** Lets turns be sealed meanwhile, however long the list. */

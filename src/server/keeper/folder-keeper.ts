@@ -9,7 +9,6 @@ import { LockstrideError, messageOf } from "../../base/errors.ts";
 import { packContent } from "../../lockstep/content/list.ts";
 import type { Machine } from "../../lockstep/machine.ts";
 import { resumeMatch } from "../../lockstep/master/resuming.ts";
-import { patienceMsOf } from "../../lockstep/succession/seeker.ts";
 import { decodeWorld, encodeWorld } from "../../lockstep/world/snapshot.ts";
 import { ownContent } from "../../match/content.ts";
 import { decodeSave } from "../../match/files/save-file.ts";
@@ -109,7 +108,7 @@ export class FolderKeeper implements Keeper {
     const { former, isReturning } = this.plan;
     if (!former) return false;
     this.plan = { ...this.plan, former: undefined };
-    const { rerun, journal, remedy, writtenAt } = former;
+    const { rerun, journal, remedy } = former;
     const { head, turns } = journal;
     const world = decodeWorld(encodeWorld(rerun.world), machine.worldContext);
     if (head.isLast) this.autosavedMark = markOf(world);
@@ -121,7 +120,6 @@ export class FolderKeeper implements Keeper {
       log: rerun.log,
       refusals: rerun.refusals,
       isStuck: remedy === "a pause",
-      isDeserted: head.isLast || Date.now() - writtenAt > patienceMsOf(charter),
     });
     this.running!.scribe.writeNow(false);
     this.requireJournal();

@@ -106,9 +106,9 @@ describe("after a crash", () => {
     const then = new Date(Date.now() - 14_000);
     utimesSync(site.journal, then, then);
     await site.start(options);
-    expect((await site.enter("b", { identity: undefined })).seat).toBe(1);
+    expect((await site.enter("b", { identity: undefined })).seat).toBe(3);
     expect((await site.enter("a")).seat).toBe(0);
-    expect(site.server.players).toHaveLength(3);
+    expect(site.server.players).toHaveLength(4);
     await site.advance(3000);
     expect(site.server.state.comings.slice(3)).toEqual([expect.stringMatching(/^timed out 2/)]);
     expect((await site.enter("c")).seat).toBe(2);
@@ -179,7 +179,11 @@ describe("after a clean stop", () => {
     await site.start();
     expect(site.server).toMatchObject({ tick, checksum, state, speed: "fast" });
     expect(site.said).toBe(`info: The world goes on at tick ${tick}.`);
-    expect((await site.enter("b", { identity: undefined })).seat).toBe(1);
+    const b = await site.enter("b", { identity: undefined });
+    expect(b.seat).toBe(2);
+    await site.advance(3000);
+    await site.network.run(site.server.console("/handover #1 #2"));
+    await site.until(() => b.seat === 1);
     expect((await site.enter("a", { name: "renamed" })).seat).toBe(0);
   });
 });
