@@ -133,7 +133,11 @@ export class Sender {
   private readyAt(stream: SendStream): number {
     if (stream.readyBytes === 0) return NEVER;
     const { congestion, urgentBytes } = this.recovery;
-    if (stream.id === Stream.transfers) return Math.max(congestion.readyAt, this.bulkReadyAt);
+    if (stream.id === Stream.transfers) {
+      // One datagram may always be under way, or a crowd's turns could fill the window and starve a download for good.
+      const isStarved = urgentBytes > 0 && congestion.inFlightBytes === urgentBytes;
+      return isStarved ? this.bulkReadyAt : Math.max(congestion.readyAt, this.bulkReadyAt);
+    }
     return urgentBytes < URGENT_ALLOWANCE_BYTES ? Number.NEGATIVE_INFINITY : congestion.readyAt;
   }
 

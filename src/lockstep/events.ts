@@ -12,6 +12,8 @@ export interface MachineEvents {
   replaced(bySnapshot: boolean): void;
   /** The world is about to give way to another timeline's, which lacks what was played here. */
   undone(): void;
+  /** The state may not be what the turns alone lead to, and the match goes on from it all the same. */
+  doubted(): void;
   emitted(event: unknown): void;
   rejected(name: string, args: unknown, reason: string): void;
   /** Seats, options or presence may have changed. */

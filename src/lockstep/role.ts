@@ -18,6 +18,8 @@ export type Request = Message<"chat" | "voteKick" | "voteSkip" | "console">;
 export interface Role {
   /** Anything but "settled" overrides the status that the world gives. */
   readonly condition: "settled" | "catching-up" | "reconnecting";
+  /** To the master. */
+  readonly roundTripMs?: number;
   /** The part of this machine's stance that depends on the role. */
   stance(): Pick<Stance, "role"> & Partial<Stance>;
   /** Whether the link carries the match, as opposed to being a standby or a stranger's. */

@@ -1,5 +1,6 @@
 import { LockstrideError } from "../base/errors.ts";
 import type { Refusal } from "../base/rules.ts";
+import { CommandDelay } from "./command-delay.ts";
 import type { Machine } from "./machine.ts";
 import { reject, rejectStale } from "./own-commands.ts";
 import { Refusals } from "./refusals.ts";
@@ -9,8 +10,8 @@ import type { Sender, World, WorldObserver } from "./world/world.ts";
 
 /** The weight of a new sample in the running averages. */
 const SMOOTHING = 1 / 8;
-/** Looking for changes between ticks costs a second checksum, so only ticks this cheap get it every time. */
-const CHEAP_TICK_MS = 0.5;
+/** Looking for changes between ticks costs a second checksum, so only states this cheap to hash get it every time. */
+const CHEAP_LOOK_MS = 0.5;
 const TAMPER_CHECK_EVERY = 64;
 /** The most work that undoing a command may have to redo. The replay's keyframes come sooner, but for a huge world's. */
 const MOST_RERUN_MS = 1000;
@@ -22,10 +23,9 @@ export class Runner implements WorldObserver, CheckpointObserver {
   refusals = new Refusals();
   /** While catching up, what the game emits is old news. */
   isQuiet = false;
-  /** Averages over recent ticks, and over this machine's recent commands. */
+  /** Averages over recent ticks. */
   simulationMs = 0;
   listenersMs = 0;
-  delayMs = 0;
   lastTickAt = 0;
   lastTickMs: number | undefined;
 
@@ -35,6 +35,8 @@ export class Runner implements WorldObserver, CheckpointObserver {
   failedTurn: Uint8Array | undefined;
 
   private latestCheckpoint: Checkpoint | undefined;
+  private readonly delay = new CommandDelay();
+  private lookMs = 0;
   private rerunMs = 0;
   private wasRestored = false;
 
@@ -54,6 +56,12 @@ export class Runner implements WorldObserver, CheckpointObserver {
   /** All that a tick takes on this machine, the game's listeners included. */
   get tickMs(): number {
     return this.simulationMs + this.listenersMs;
+  }
+
+  get delayMs(): number {
+    const { outbox, role } = this.machine;
+    const now = this.machine.now();
+    return this.delay.estimate(role.roundTripMs ?? 0, now - (outbox.unsealed[0]?.issuedAt ?? now));
   }
 
   /** Goes on from a snapshot. `log` must hold the snapshot's turn. */
@@ -83,10 +91,7 @@ export class Runner implements WorldObserver, CheckpointObserver {
     this.wasRestored = false;
     if (this.refusedOrders.length > 0) this.refusedOrders = [];
     try {
-      const looksForTampering = this.simulationMs < CHEAP_TICK_MS || world.turn % TAMPER_CHECK_EVERY === 0;
-      if (world.isStepping && (looksForTampering || machine.witness.isAlert) && world.wasTamperedWith()) {
-        machine.witness.noteTampering(world.simulation!.tick);
-      }
+      if (world.isStepping) this.lookForTampering(world);
       const startedAt = machine.now();
       stepped = this.checkpoint.apply(turn);
       this.rerunMs = this.wasRestored ? 0 : this.rerunMs + machine.now() - startedAt;
@@ -123,9 +128,9 @@ export class Runner implements WorldObserver, CheckpointObserver {
 
   sealed(sender: Sender): void {
     const command = this.isOwn(sender) ? this.machine.outbox.confirm(sender.sequence) : undefined;
-    if (!command || this.isQuiet) return;
-    const delayMs = this.machine.now() - command.issuedAt;
-    this.delayMs += (delayMs - this.delayMs) * (this.delayMs === 0 ? 1 : SMOOTHING);
+    if (!command || command.rejected || this.isQuiet) return;
+    const now = this.machine.now();
+    this.delay.add(now - command.issuedAt, this.machine.role.roundTripMs ?? 0, now);
   }
 
   skipped(sender: Sender | undefined, bytes: Uint8Array, { rule, reason }: Refusal): void {
@@ -159,6 +164,18 @@ export class Runner implements WorldObserver, CheckpointObserver {
   replaced(): void {
     this.machine.witness.forgetTraces();
     this.machine.events.replaced(false);
+  }
+
+  /** Always on a machine that is alone, since no other's checksum could show the change. */
+  private lookForTampering(world: World): void {
+    const { machine } = this;
+    const isAlone = machine.endpoint.links.size === 0;
+    const isDue = this.lookMs < CHEAP_LOOK_MS || world.turn % TAMPER_CHECK_EVERY === 0;
+    if (!isDue && !isAlone && !machine.witness.isAlert) return;
+    const startedAt = machine.now();
+    const wasChanged = world.wasTamperedWith();
+    this.lookMs += (machine.now() - startedAt - this.lookMs) * SMOOTHING;
+    if (wasChanged) machine.witness.noteTampering(world.simulation!.tick);
   }
 
   private noteTick(startedAt: number): void {

@@ -99,6 +99,10 @@ export class Announcer implements MachineEvents {
     if (storage) this.write("The game that was undone", keepUndoneSave(storage, save.slice()));
   }
 
+  doubted(): void {
+    this.recorder.doubted();
+  }
+
   emitted(event: unknown): void {
     this.listeners.add("event", event);
   }
@@ -190,6 +194,7 @@ export class Announcer implements MachineEvents {
       machine.drop("D3");
       return;
     }
+    if (report.undecided) this.recorder.doubted();
     this.listeners.add("desync", report);
     if (storage) this.write("The desync report", saveReport(storage, report));
   }

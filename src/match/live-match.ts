@@ -21,7 +21,7 @@ import { goOnline } from "./opening.ts";
 import type { OpenOptions } from "./options.ts";
 import { giveOrder, masterOf, notAllowed, requireSeat } from "./orders.ts";
 import { Talk } from "./talk.ts";
-import { pendingOf, playersOf, spectatorsOf, statsOf, statusOf } from "./views.ts";
+import { mayOrder, pendingOf, playersOf, spectatorsOf, statsOf, statusOf } from "./views.ts";
 import type { Wiring } from "./wiring.ts";
 
 /** A thin front on the machine and the parts around it. `Match` documents each member. */
@@ -111,6 +111,16 @@ export class LiveMatch implements Match<AnyGame> {
 
   get speed(): Speed {
     return SPEED_NAMES[this.#world.controls.speed]!;
+  }
+
+  get mayPause(): boolean {
+    const { halted, idle, paused, phase } = this.#world.controls;
+    // A master that pauses by itself, for a join, also resumes by itself.
+    return phase !== "lobby" && !halted && (paused || !idle) && mayOrder(this.#machine, "pause");
+  }
+
+  get maySetSpeed(): boolean {
+    return mayOrder(this.#machine, "speed");
   }
 
   get port(): number | null {

@@ -172,6 +172,9 @@ export interface Match<G extends AnyGame> {
   readonly result: ResultOf<G> | undefined;
   readonly options: OptionsOf<G>;
   readonly speed: Speed;
+  /** Whether `pause` and `resume`, or `setSpeed`, would work for this player now. Offer them only then. */
+  readonly mayPause: boolean;
+  readonly maySetSpeed: boolean;
   /** The port that this machine listens on, at which new players join it if it is or becomes the master. */
   readonly port: number | null;
   /** The code by which others join, also after a takeover; `null` unless the visibility is "invite" or "public". */

@@ -5,6 +5,7 @@ import type { AnyGame } from "../game/types.ts";
 import { copyValues } from "../game/values.ts";
 import { Follower } from "../lockstep/follower/follower.ts";
 import type { Machine } from "../lockstep/machine.ts";
+import { checkPermission } from "../lockstep/world/system-commands.ts";
 import type { MatchPlayer, MatchSpectator, MatchStats, MatchStatus, PlayerStats } from "./match.ts";
 
 /** From here on, a machine or a link counts as being in trouble. */
@@ -23,6 +24,12 @@ export function statusOf(machine: Machine): MatchStatus {
   if (world!.simulation!.ended) return "ended";
   if (paused || idle) return "paused";
   return machine.presence.waitedFor.size > 0 ? "waiting" : "running";
+}
+
+export function mayOrder(machine: Machine, kind: "pause" | "speed"): boolean {
+  const { fingerprint, epoch, seat, world } = machine;
+  const hasSay = seat !== undefined || epoch.master === fingerprint;
+  return hasSay && !machine.isClosed && !world!.simulation?.ended && !checkPermission(world!, seat, kind);
 }
 
 export function playersOf(machine: Machine): MatchPlayer<AnyGame>[] {

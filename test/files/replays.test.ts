@@ -116,13 +116,13 @@ describe("a replay", () => {
     const truth = watch(bo);
     const wrong = name === "Ada" ? ada : cy;
     // Just before a keyframe, which then holds the wrong state.
-    const wrongTick = (await farm.replayOf(wrong)).start + 98;
+    const wrongTick = (await farm.replayOf(wrong)).start + 198;
     const stop = wrong.on("tick", (tick) => {
       if (tick < wrongTick) return;
       wrong.state.units[0]!.hp = 41;
       stop();
     });
-    await farm.advance(8000);
+    await farm.advance(13_000);
     const replay = await farm.replayOf(wrong);
     await farm.advance(500);
     expect(wrong.state.units[0]!.hp).toBe(100);
@@ -148,7 +148,8 @@ describe("a replay", () => {
     expect(ada.state.units[0]!.hp).toBe(109);
     farm.network.heal();
     await farm.advance(8000);
-    expect([ada.master, ada.state.units[0]!.hp]).toEqual([1, 100]);
+    // The order has run again, and once.
+    expect([ada.master, ada.state.units[0]!.hp]).toEqual([1, 109]);
 
     const replay = await farm.replayOf(ada);
     await farm.advance(500);

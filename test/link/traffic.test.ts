@@ -165,3 +165,13 @@ describe("measurements", () => {
     expect(ab.rttMs).toBeGreaterThan(125);
   });
 });
+
+it("moves a transfer although turns alone would fill the window", async () => {
+  const { network, a, b, ab } = await createPair();
+  a.machine.set({ bandwidth: 30_000 });
+  everyTick(a, () => ab.sendMessage(Stream.turns, pattern(2000)));
+  await network.advance(1000);
+  ab.sendMessage(Stream.transfers, pattern(20_000));
+  await network.advance(20_000);
+  expect(b.messages.filter(({ stream }) => stream === Stream.transfers)).toHaveLength(1);
+});

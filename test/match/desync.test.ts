@@ -1,10 +1,29 @@
+import { openReplay } from "lockstride";
 import { describe, expect, test } from "vitest";
-import { bigWorld, diary, diaryGame, longestGap, notesOf, range, Table } from "./harness.ts";
+import { bigWorld, diary, diaryGame, longestGap, notesOf, PROBATION_MS, range, Table } from "./harness.ts";
 
 /** Returns the first tick that is run on the changed state. */
 function corrupt(match, hp = 41) {
   match.state.units[0].hp = hp;
   return match.tick + 1;
+}
+
+/** Changes the state within the rules, where the machine cannot know that it is the one in the wrong. */
+function flawedGame(isDue, hp = 41) {
+  return diaryGame({
+    step(state, ctx) {
+      diary.step(state, ctx);
+      if (isDue(ctx.tick)) state.units[0].hp = hp;
+    },
+  });
+}
+
+async function playToEnd(table, match) {
+  const { checksum, tick } = match;
+  const replay = await openReplay(diary, await table.network.run(match.replay()));
+  while (replay.step());
+  expect([replay.tick, replay.checksum]).toEqual([tick, checksum]);
+  return replay;
 }
 
 const resetsOf = (matches) => matches.map((match) => match.heard.reset.length);
@@ -46,20 +65,38 @@ describe.each(["flow", "strict"])("a desync in %s pacing", (pacing) => {
 });
 
 describe("who is right", () => {
-  test.each([0, 1])("of two players, the master, with the blame undecided (seat %d changed)", async (seat) => {
+  test.each([0, 1])("of two players, the one whose state was not changed from outside (seat %d)", async (seat) => {
     const table = new Table();
     const matches = await table.seatProven(2);
     corrupt(matches[seat]);
     await table.advance(2000);
     await table.expectInSync();
+    expect(matches[1].heard.desync).toMatchObject([{ seats: [seat], undecided: false }]);
+    expect(resetsOf(matches)).toEqual([1 - seat, seat]);
+    for (const match of matches) expect((await playToEnd(table, match)).state.units[0].hp).toBe(100);
+  });
+
+  test.each([0, 1])("otherwise the master, with the blame undecided (seat %d flawed)", async (seat) => {
+    let flaws = 0;
+    const games = [0, 1].map((it) => flawedGame(() => it === seat && flaws > 0 && flaws--));
+    const table = new Table({}, games[0]);
+    const matches = [await table.host(), await table.join("b", {}, undefined, games[1])];
+    await table.advance(PROBATION_MS);
+    flaws = 1;
+    await table.advance(2000);
+    await table.expectInSync();
     expect(matches[1].heard.desync).toMatchObject([{ seats: [1], undecided: true }]);
     expect(resetsOf(matches)).toEqual([0, 1]);
+    for (const match of matches) expect((await playToEnd(table, match)).state.units[0].hp).toBe(seat ? 100 : 41);
   });
 
   test("of two equal groups without the master, the lowest seat's", async () => {
-    const table = new Table();
-    const matches = await table.seatProven(5);
-    for (const [seat, hp] of [7, 8, 9, 9, 8].entries()) corrupt(matches[seat], hp);
+    const [first, ...games] = [7, 8, 9, 9, 8].map((hp) => flawedGame((tick) => tick === 150, hp));
+    const table = new Table({}, first);
+    await table.host();
+    for (const [index, game] of games.entries()) await table.join("bcde"[index], {}, undefined, game);
+    const { matches } = table;
+    await table.until(() => matches[0].tick === 150);
     await table.advance(3000);
     await table.expectInSync();
     expect(matches[0].heard.desync).toMatchObject([
@@ -159,6 +196,14 @@ describe("diagnosis", () => {
     expect(table.machine("a").warnings).toEqual([expect.stringMatching(/after tick 7 from outside the game's rules/)]);
   });
 
+  test.each([1, 250])("the replay of a solo game that was changed on %d ticks plays to its end", async (count) => {
+    const table = new Table();
+    const a = await table.host();
+    a.on("tick", (tick) => tick >= 7 && tick < 7 + count && corrupt(a, 1000 + tick));
+    await table.advance(14_000);
+    expect((await playToEnd(table, a)).state.units[0].hp).toBe(1006 + count);
+  });
+
   test("drawing code that uses the match's generator is stopped before it does harm", async () => {
     const kept = [];
     const table = new Table({}, diaryGame({ step: (_state, ctx) => kept.push(ctx.random) }));
@@ -211,10 +256,18 @@ describe("repair", () => {
 
   test("halts instead of dropping where no side is clearly right", async () => {
     const table = new Table();
-    const [a, b] = await table.seatProven(2);
-    const stop = b.on("tick", () => corrupt(b));
+    let isFlawed = false;
+    const a = await table.host();
+    const b = await table.join(
+      "b",
+      {},
+      a,
+      flawedGame(() => isFlawed),
+    );
+    await table.advance(PROBATION_MS);
+    isFlawed = true;
     await table.until(() => a.status === "out-of-sync" && b.status === "out-of-sync");
-    stop();
+    isFlawed = false;
     await table.advance(120_000);
     expect(a.heard.desync).toHaveLength(3);
     await a.resolveDesync("repair");

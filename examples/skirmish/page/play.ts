@@ -50,8 +50,8 @@ export function play(match: Skirmish): void {
   }
   byId("show-options").onclick = () => {
     byId<HTMLSelectElement>("speed").value = match.speed;
-    byId("pause").hidden = byId("speed-choice").hidden =
-      match.seat === null || ["ended", "closed"].includes(match.status);
+    byId("pause").hidden = !match.mayPause;
+    byId("speed-choice").hidden = !match.maySetSpeed;
     byId<HTMLDialogElement>("options").showModal();
   };
   byId("speed").onchange = () => match.setSpeed(byId<HTMLSelectElement>("speed").value as Skirmish["speed"]);

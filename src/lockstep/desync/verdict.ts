@@ -31,9 +31,7 @@ export function judge(witnesses: readonly Witnessed[], master: Witnessed): Verdi
   }
   const isServer = master.seat === undefined;
   const weight = (side: readonly Witnessed[]) =>
-    isServer && side.includes(master)
-      ? Number.MAX_SAFE_INTEGER
-      : new Set(side.flatMap(({ voter }) => voter ?? [])).size;
+    isServer && side.includes(master) ? Number.MAX_SAFE_INTEGER : new Set(side.flatMap(voteOf)).size;
   const sides = [...groups.values()].sort(
     (a, b) =>
       weight(b) - weight(a) ||
@@ -42,6 +40,11 @@ export function judge(witnesses: readonly Witnessed[], master: Witnessed): Verdi
   );
   const undecided = sides.length > 1 && weight(sides[0]!) === weight(sides[1]!);
   return { sides, undecided, firstTurn: firstDifferingTurn(witnesses, master.testimony.turn) };
+}
+
+/** A machine that has seen its own state changed from outside the rules knows that it is wrong. */
+function voteOf({ voter, testimony }: Witnessed): string[] {
+  return voter === undefined || testimony.tamperedAtTick !== undefined ? [] : [voter];
 }
 
 export function seatsOf(side: readonly Witnessed[]): number[] {

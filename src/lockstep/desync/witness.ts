@@ -29,6 +29,7 @@ export class Witness {
   private captured: Capture | undefined;
   private capturedAt = Number.NEGATIVE_INFINITY;
   private tamperedAtTick: number | undefined;
+  private lastTamperedAtTick = Number.NEGATIVE_INFINITY;
   private hasWarned = false;
 
   constructor(private readonly machine: Machine) {}
@@ -51,7 +52,9 @@ export class Witness {
   }
 
   noteTampering(tick: number): void {
-    this.tamperedAtTick ??= tick;
+    if (!this.wasTamperedLately(tick)) this.tamperedAtTick = tick;
+    this.lastTamperedAtTick = tick;
+    this.machine.events.doubted();
     if (this.hasWarned) return;
     this.hasWarned = true;
     this.machine.platform.warn(
@@ -64,6 +67,7 @@ export class Witness {
   forgetTraces(): void {
     this.traces.clear();
     this.tamperedAtTick = undefined;
+    this.lastTamperedAtTick = Number.NEGATIVE_INFINITY;
   }
 
   /** Keeps the capture for an inquiry that is taking long. */
@@ -92,7 +96,7 @@ export class Witness {
       checksums: byTurn,
       engine: machine.platform.engine.slice(0, 200),
       library: VERSION,
-      tamperedAtTick: this.tamperedAtTick,
+      tamperedAtTick: this.wasTamperedLately(world.simulation?.tick ?? 0) ? this.tamperedAtTick : undefined,
     };
     this.captured = { testimony, world: bytes, traces: this.traces.all(), checksums };
     this.capturedAt = machine.now();
@@ -118,5 +122,9 @@ export class Witness {
     if (link.backlog(Stream.transfers) > 0) return;
     const evidence = this.evidence(wanted);
     if (evidence) this.machine.send(link, evidence, Stream.transfers);
+  }
+
+  private wasTamperedLately(tick: number): boolean {
+    return tick - this.lastTamperedAtTick <= MAX_TESTIFIED_TURNS;
   }
 }

@@ -66,6 +66,10 @@ export class Follower implements Role {
     return seat && presence.of(seat.seat, 0).silentMs !== undefined ? "reconnecting" : "settled";
   }
 
+  get roundTripMs(): number {
+    return this.link.rttMs;
+  }
+
   stance(): Pick<Stance, "role"> {
     return { role: this.isWelcomed ? "following" : "doubting" };
   }

@@ -21,6 +21,8 @@ const WRITE_EVERY_MS = 1000;
 const LEAST_COMPRESSED_BYTES = 2048;
 /** Each round compresses one more block for every so many bytes, so that any keyframe is done within 16 rounds. */
 const BYTES_PER_EXTRA_STEP = 2 ** 20;
+/** Time for a repair to come instead, and the least between two keyframes that are taken for a doubt. */
+const DOUBT_TICKS = 100;
 
 type Jump = Pick<Keyframe, "undoesFromTick" | "foundWrongAtTick">;
 
@@ -38,6 +40,9 @@ export class Recorder {
   private turns = new TurnWriter(0);
   /** A keyframe that is being compressed. The turns after it wait, so that records stay in order. */
   private unfinished: { keyframe: Keyframe; compressor: Compressor } | undefined;
+  /** When a keyframe is to record a state that the turns may not lead to. */
+  private doubtDueAtTick: number | undefined;
+  private doubtedAtTick = Number.NEGATIVE_INFINITY;
   private writtenAt = 0;
   private isClosed = false;
 
@@ -57,8 +62,17 @@ export class Recorder {
     // Under another master, the two timelines part where the later of the two took over.
     const partedAtTick = world.ledFromTick === this.ledFromTick ? tick : Math.max(world.ledFromTick, this.ledFromTick);
     const { testimony } = this.machine.witness;
-    const foundWrongAtTick = testimony && Math.min(this.tick, this.machine.witness.capturedAtTick);
+    const doubtedAtTick = this.doubtDueAtTick === undefined ? undefined : this.tick;
+    const foundWrongAtTick = testimony ? Math.min(this.tick, this.machine.witness.capturedAtTick) : doubtedAtTick;
+    this.doubtDueAtTick = undefined;
     this.takeKeyframe(world, { undoesFromTick: Math.min(tick, partedAtTick), foundWrongAtTick });
+  }
+
+  /** The replay has to show what was played, so it takes the state as it is. */
+  doubted(): void {
+    const isAlone = this.machine.endpoint.links.size === 0;
+    this.doubtDueAtTick ??= (isAlone ? this.doubtedAtTick : this.tick) + DOUBT_TICKS;
+    if (this.tick >= this.doubtDueAtTick) this.recordDoubt();
   }
 
   ran(turn: Uint8Array): void {
@@ -71,6 +85,7 @@ export class Recorder {
     this.spacing.noteTurn(turn.length);
     if (isTick) this.spacing.noteTick(this.machine.runner.simulationMs);
 
+    if (this.tick >= (this.doubtDueAtTick ?? Number.POSITIVE_INFINITY)) this.recordDoubt();
     if (this.unfinished || this.spacing.isDue) this.afterTick.ringIn(0);
     else if (this.shelf && this.machine.now() - this.writtenAt >= WRITE_EVERY_MS) this.flush();
   }
@@ -78,6 +93,7 @@ export class Recorder {
   /** The current game's replay up to this moment, or in the lobby the last game's. */
   async bytes(): Promise<Uint8Array> {
     if (!this.tape) throw new LockstrideError("not-allowed", "There is no replay yet. Ask once play has started.");
+    this.recordDoubt();
     this.flush();
     const fromMemory = this.tape.freeze();
     return (await this.shelf?.read()) ?? fromMemory();
@@ -87,6 +103,7 @@ export class Recorder {
     const { failedTurn, world } = this.machine.runner;
     const unstarted = failedTurn && !world!.simulation && withoutJoins(world!, failedTurn);
     if (unstarted) this.continues(unstarted);
+    this.recordDoubt();
     this.isClosed = true;
     this.afterTick.stop();
     this.flush();
@@ -102,6 +119,8 @@ export class Recorder {
     this.flush();
     void this.shelf?.end();
     this.loadedTurn = loadedTurn;
+    this.doubtDueAtTick = undefined;
+    this.doubtedAtTick = Number.NEGATIVE_INFINITY;
     if (loadedTurn === undefined) return false;
 
     const { rules, scenario, content } = this.machine;
@@ -113,6 +132,14 @@ export class Recorder {
     this.shelf?.begin(opening);
     if (!this.takeKeyframe(world, {})) this.tape = undefined;
     return false;
+  }
+
+  private recordDoubt(): void {
+    const { world } = this.machine;
+    if (this.doubtDueAtTick === undefined || !this.continues(world!)) return;
+    this.doubtDueAtTick = undefined;
+    this.doubtedAtTick = this.tick;
+    this.takeKeyframe(world!, { undoesFromTick: this.tick, foundWrongAtTick: this.tick });
   }
 
   private workOnKeyframe(): void {

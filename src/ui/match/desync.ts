@@ -5,7 +5,7 @@ import type { AnyMatch } from "../events.ts";
 import { dialog } from "../kit/dialog.ts";
 import { Journal } from "../kit/journal.ts";
 import { isMaster, MatchScreen, type Subscribe } from "../kit/match-screen.ts";
-import { alertLine, button, download, headline, submitted } from "../kit/widgets.ts";
+import { alertLine, button, download, headline, isolated, submitted } from "../kit/widgets.ts";
 import { texts } from "../texts.ts";
 
 const MOST_ROWS = 12;
@@ -38,7 +38,7 @@ export class LockstrideDesync extends MatchScreen {
       this.update();
     };
     const close = () => html`<div class="row">
-      <p class="grow good">${journal.hasHalted || match.status === "closed" ? nothing : texts.repaired}</p>
+      <p class="grow">${!report || journal.hasHalted || match.status === "closed" ? nothing : outcomeOf(report)}</p>
       ${button(texts.close, dismiss, "small")}
     </div>`;
     const body = () =>
@@ -52,10 +52,11 @@ export class LockstrideDesync extends MatchScreen {
         <p class="grow">${texts.hostDecides}</p>${button(texts.leave, () => this.emit("lockstride-quit", null))}
       </div>`;
     }
+    const { report } = Journal.of(match);
     const choose = (choice: Parameters<AnyMatch["resolveDesync"]>[0]) =>
       this.attempt(() => match.resolveDesync(choice));
     return html`<div class="choices">
-      ${button(texts.repair, () => choose("repair"), "primary")}<small>${texts.repairHint}</small>
+      ${button(texts.repair, () => choose("repair"), "primary")}<small>${report?.undecided ? texts.repairUndecidedHint(keeperOf(report)) : texts.repairHint}</small>
       ${button(texts.playApart, () => choose("continue"))}<small>${texts.playApartHint}</small>
       <button form="load">${texts.loadSave}</button>
       <form id="load" @submit=${submitted((field) => choose({ load: Number(field("save")) }))}>
@@ -66,6 +67,16 @@ export class LockstrideDesync extends MatchScreen {
   }
 }
 
+function outcomeOf(report: DesyncReport): string {
+  if (report.seats.length === 0) return texts.playersUnaffected;
+  return report.undecided ? texts.goesOnWith(keeperOf(report)) : texts.repaired;
+}
+
+/** Whose game is taken to be the right one. */
+function keeperOf({ machines }: DesyncReport): string {
+  return isolated(machines.find(({ side }) => side === 0)?.name || texts.hostBadge);
+}
+
 function findings({ tick, undecided, machines, summary, files }: DesyncReport): unknown {
   const rows = machines.toSorted((a, b) => b.side - a.side).slice(0, MOST_ROWS);
   return html`
@@ -74,7 +85,11 @@ function findings({ tick, undecided, machines, summary, files }: DesyncReport): 
       ${rows.map(
         ({ name, side }) => html`<li class="row">
           <div class="grow">${headline(name || texts.hostBadge)}</div>
-          <span class="badge ${side === 0 ? "good" : "bad"}">${side === 0 ? texts.inSync : texts.differs}</span>
+          ${
+            undecided
+              ? html`<span class="badge">${texts.side(side + 1)}</span>`
+              : html`<span class="badge ${side === 0 ? "good" : "bad"}">${side === 0 ? texts.inSync : texts.differs}</span>`
+          }
         </li>`,
       )}
     </ul>

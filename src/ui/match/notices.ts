@@ -73,7 +73,7 @@ export class LockstrideNotices extends MatchScreen {
     // The reason takes the focus, or a Space that was meant for the game would dismiss it unread.
     const closing = () => html`<p class="muted" tabindex="-1" autofocus>${closedBy ? explain(closedBy) : nothing}</p>
       <div class="actions">${button(texts.backToMenu, quit, "primary")}</div>`;
-    const resume = match.seat !== null && button(texts.resume, () => this.attempt(() => match.resume()), "small");
+    const resume = match.mayPause && button(texts.resume, () => this.attempt(() => match.resume()), "small");
     const toast = (text: string, action?: unknown) =>
       html`<div class="card row toast"><p>${text}</p>${action || nothing}</div>`;
     return html`
