@@ -2,13 +2,13 @@ import { fileURLToPath } from "node:url";
 import { type Browser, chromium, type Page } from "playwright-core";
 import { build, type Rolldown } from "vite";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import type { Platform, Socket } from "../../src/base/platform.ts";
+import type { Platform, RememberedIdentity, Socket } from "../../src/base/platform.ts";
 import { nodePlatform } from "../../src/platform/node/platform.ts";
 import { servePage } from "./page-server.ts";
 import { inbox } from "./sockets.ts";
 
 declare const library: { browserPlatform: Platform };
-declare const window: Window & { socket: Socket; got: number[]; target: string };
+declare const window: Window & { socket: Socket; got: number[]; target: string; identity: RememberedIdentity };
 
 /** Mapped to loopback. Unlike localhost it is no secure context, like a LAN address on plain HTTP. */
 const HOST = "game.test";
@@ -44,7 +44,17 @@ async function openPage(policy = "") {
 
 const keepSending = (page: Page) =>
   page.evaluate(() => setInterval(() => window.socket.send(Uint8Array.of(99), window.target), 50));
-const identityOf = (page: Page) => page.evaluate(() => library.browserPlatform.rememberedIdentity!());
+const identityOf = (page: Page, place?: string) =>
+  page.evaluate(async (place) => {
+    window.identity = await library.browserPlatform.rememberedIdentity!({ place });
+    return window.identity.secret;
+  }, place);
+
+async function tabBeside(page: Page): Promise<Page> {
+  const tab = await page.context().newPage();
+  await tab.goto(page.url());
+  return tab;
+}
 
 test("holds the newest datagrams while it opens, and opens again after a close and after silence", async () => {
   const { page, server } = await openPage();
@@ -107,4 +117,40 @@ test("an identity survives a reload, and a tab that copies the storage gets its 
   expect(await identityOf(copiedInUse)).toBe(others[0]);
   await page.goto(`${page.url()}?again`);
   expect(await identityOf(page)).toBe(original);
+});
+
+test("tabs that ask at once get an identity each, name each other's, and a link finds the one that was there", async () => {
+  const { page } = await openPage();
+  await identityOf(page);
+  await page.evaluate(() => window.identity.release());
+  const tabs = [await tabBeside(page), await tabBeside(page), await tabBeside(page)];
+  const secrets = await Promise.all(tabs.map((tab, index) => identityOf(tab, `place ${index}`)));
+  expect(new Set(secrets).size).toBe(3);
+  expect(await tabs[0]!.evaluate(() => window.identity.others)).toEqual(expect.arrayContaining(secrets.slice(1)));
+  for (const tab of tabs) await tab.close();
+  for (const index of [2, 1, 0]) expect(await identityOf(await tabBeside(page), `place ${index}`)).toBe(secrets[index]);
+});
+
+test("the identity of a tab of the first release becomes the browser's, and outlasts a crash and damage", async () => {
+  const { page } = await openPage();
+  const secret = "ab".repeat(32);
+  await page.evaluate((secret) => {
+    sessionStorage.setItem("lockstride.identity.1", secret);
+    sessionStorage.setItem("lockstride.identity.1.in-use", "");
+    localStorage.setItem("lockstride.identities.1", "[null");
+  }, secret);
+  expect(await identityOf(page)).toBe(secret);
+  // A new browser with this one's storage is what a crash and a restart leave.
+  const restarted = await browser.newContext({ storageState: await page.context().storageState() });
+  onTestFinished(() => restarted.close());
+  const tab = await restarted.newPage();
+  await tab.goto(page.url());
+  expect([await identityOf(tab), await tab.evaluate(() => window.identity.isLasting)]).toEqual([secret, true]);
+});
+
+test("where storage is forbidden, an identity lasts as long as the page", async () => {
+  const { page } = await openPage("sandbox allow-scripts");
+  const secret = await identityOf(page);
+  await page.evaluate(() => window.identity.release());
+  expect([await identityOf(page), await page.evaluate(() => window.identity.isLasting)]).toEqual([secret, false]);
 });

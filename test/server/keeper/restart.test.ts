@@ -110,7 +110,9 @@ describe("after a crash", () => {
     expect((await site.enter("a")).seat).toBe(0);
     expect(site.server.players).toHaveLength(4);
     await site.advance(3000);
-    expect(site.server.state.comings.slice(3)).toEqual([expect.stringMatching(/^timed out 2/)]);
+    expect(site.server.state.comings.slice(4)).toEqual(
+      [1, 2].map((seat) => expect.stringMatching(`^timed out ${seat}`)),
+    );
     expect((await site.enter("c")).seat).toBe(2);
   });
 
