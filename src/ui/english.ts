@@ -1,4 +1,5 @@
 import type { ErrorCode } from "../base/errors.ts";
+import { englishAccounts } from "./english-accounts.ts";
 import { englishErrors } from "./english-errors.ts";
 
 /** "mapSize" and "map-size" become "Map size". */
@@ -34,6 +35,8 @@ export const english = {
   signInAgain: "You have been signed out. Sign in again to go on.",
   accountRequired: "Public games here need an account.",
   invited: "You are invited to a match",
+  tryAgain: "Try again",
+  backOnline: "The game's online service is back.",
   starting: "Starting your game…",
   joining: (title: string | undefined): string => (title ? `Joining ${title}…` : "Joining the match…"),
   connecting: "Connecting",
@@ -62,8 +65,7 @@ export const english = {
   joinNamed: (name: string): string => `Join ${name}`,
   watch: "Watch",
   codeOrAddress: "Invite code, link or address",
-  notACode:
-    "That is neither an invite code, which has 12 letters and digits, nor an address such as 192.168.1.20:7340.",
+  notACode: "That is neither an invite code, which has 12 letters and digits, nor a link or an address.",
 
   badLink: "The invite code in this link is cut short or mistyped.",
 
@@ -93,27 +95,7 @@ export const english = {
   copied: "Copied",
   copyByHand: "It is selected. Copy it with your keyboard or menu.",
 
-  signIn: "Sign in",
-  signUp: "Create account",
-  signOut: "Sign out",
-  toSignUp: "I need an account",
-  toSignIn: "I have an account",
-  username: "Username",
-  staySignedIn: "Stay signed in on this device",
-  verified: "Signed in",
-  friends: "Friends",
-  noFriends: "No friends yet. Ask one by their username.",
-  friendsUsername: "Friend's username",
-  addFriend: "Add",
-  accept: "Accept",
-  acceptNamed: (name: string): string => `Accept ${name}`,
-  removeNamed: (name: string): string => `Remove ${name}`,
-  remove: "Remove",
-  incomingRequest: "Wants to be friends",
-  outgoingRequest: "Has not answered yet",
-  playing: (title: string): string => `In ${title}`,
-  notPlaying: "Not in a match",
-  showPresence: "Show friends what I play",
+  ...englishAccounts,
 
   relayTitle: "Use the relay?",
   relayQuestion:

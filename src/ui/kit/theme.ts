@@ -24,9 +24,9 @@ h1, h2, h3, p, ul, ol, dl, dd, pre, figure, fieldset { margin: 0; padding: 0; bo
 h1, h2, p, dd, td { overflow-wrap: anywhere; }
 ul, ol { list-style: none; }
 h2 { font-size: 1.2em; font-weight: 650; line-height: 1.3; }
-h3, legend { padding: 0; color: var(--_muted); font-size: .8em; font-weight: 650; letter-spacing: .06em; text-transform: uppercase; }
+h3, legend { padding: 0; color: var(--_muted); font-size: max(.8em, 12px); font-weight: 650; letter-spacing: .06em; text-transform: uppercase; }
 small, .muted { color: var(--_muted); }
-small { font-size: .9em; font-variant-numeric: tabular-nums; }
+small { font-size: max(.9em, 12px); font-variant-numeric: tabular-nums; }
 :focus-visible, ::slotted(:focus-visible) { outline: 2px solid var(--_accent); outline-offset: 2px; }
 [tabindex="-1"]:focus-visible { outline: none; }
 
@@ -57,7 +57,7 @@ select:disabled { appearance: none; }
 input[type="checkbox"], input[type="radio"] { flex: none; width: 1.15em; height: 1.15em; min-height: 0; margin: 0; outline-offset: 2px; }
 input, progress { accent-color: var(--_accent); }
 label { display: grid; gap: .3em; min-width: 0; color: var(--_muted); }
-label.check { display: flex; align-items: center; gap: .6em; color: var(--_text); cursor: pointer; }
+label.check { display: flex; align-items: center; gap: .6em; min-height: 24px; color: var(--_text); cursor: pointer; }
 summary { width: fit-content; color: var(--_muted); cursor: pointer; }
 details[open] > summary { margin-bottom: .7em; }
 progress { appearance: none; width: 100%; height: 6px; border: 0; border-radius: 3px; background: var(--_line); overflow: hidden; }
@@ -81,7 +81,7 @@ strong.clip { width: fit-content; max-width: 100%; }
 .rows > li { padding: .55em 0; }
 .rows > li + li { border-top: 1px solid var(--_line); }
 .empty { padding: 2.5em 1em; color: var(--_muted); text-align: center; }
-.badge { flex: none; max-width: 100%; padding: .05em .6em; border-radius: 1em; background: color-mix(in srgb, currentColor 14%, transparent); color: var(--_muted); font-size: .82em; font-weight: 600; }
+.badge { flex: none; max-width: 100%; padding: .05em .6em; border-radius: 1em; background: color-mix(in srgb, currentColor 14%, transparent); color: var(--_muted); font-size: max(.82em, 12px); font-weight: 600; }
 .good { color: var(--_good); }
 .warning { color: var(--_warning); }
 .bad { color: var(--_danger); }
@@ -95,7 +95,12 @@ dialog { width: min(29em, 100vw - 1.5em); max-width: 100%; box-shadow: 0 12px 40
 dialog:not(:modal) { position: static; margin: 0 auto; }
 dialog::backdrop { background: #05070bb3; }
 @media (forced-colors: active) { progress { appearance: auto; height: 1em !important; } .badge { outline: 1px solid; } }
-@media (pointer: coarse) { input, select { font-size: max(1em, 16px); } }
+@media (pointer: coarse) {
+  input, select { font-size: max(1em, 16px); }
+  button, button.small, button.square, ::slotted(button), input, select, label.check { min-height: 44px; }
+  button, ::slotted(button) { min-width: 44px; }
+  summary { padding-block: 12px; }
+}
 @media (prefers-reduced-motion: reduce) { * { animation: none !important; transition: none !important; } }
 `;
 
