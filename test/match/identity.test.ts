@@ -126,6 +126,13 @@ test("names that look the same are numbered, for players and spectators", async 
   expect(names).toContain("Ada\u2800(2) (2)");
 });
 
+test("a capital I passes for a small l, and a small i does not", async () => {
+  const table = new Table();
+  const a = await table.host({ name: "Al" });
+  for (const name of ["Ai", "Bill", "BiII", "B\u0456ll"]) await table.join(`m${a.players.length}`, { name });
+  expect(seats(a)).toEqual(["0 Al", "1 Ai", "2 Bill", "3 BiII (2)", "4 B\u0456ll (3)"]);
+});
+
 describe("one browser's tabs", () => {
   test.each([
     ["kick", "kicked"],

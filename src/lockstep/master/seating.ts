@@ -4,7 +4,7 @@ import { nameKey } from "../../base/text.ts";
 import { isAccountId } from "../../wire/account-ids.ts";
 import type { SystemCommand } from "../../wire/commands.ts";
 import { tagsOf, type Visitor } from "../house/lists.ts";
-import { isAlike, lookOf } from "../house/look-alikes.ts";
+import { isAlike } from "../house/look-alikes.ts";
 import type { Machine } from "../machine.ts";
 import { isSeatOf, type Seat, visitorOf } from "../world/roster.ts";
 import { holdsAnotherSeat, judgeBar, REPLACED } from "./admission.ts";
@@ -15,7 +15,7 @@ import type { Member } from "./member.ts";
 export function seatArrivals(machine: Machine, master: Master): Member[] {
   const names = [...master.sealer.pendingNames];
   const claimed = new Set<Seat>();
-  const accounts = new Set<string>();
+  const accounts: string[] = [];
   const arrivals: Member[] = [];
   for (const member of master.members.values()) {
     if (member.stage !== "seating") continue;
@@ -28,8 +28,8 @@ export function seatArrivals(machine: Machine, master: Master): Member[] {
     }
     const seat = machine.world!.roster.seatFor(visitor);
     // Two that want one seat or one account's name are settled a turn apart.
-    const isNameContested = verified && names.some((name) => isAlike(name, visitor.name));
-    if (isNameContested || accounts.has(lookOf(visitor.name)) || (seat && claimed.has(seat))) continue;
+    const isNameContested = (verified ? names : accounts).some((name) => isAlike(name, visitor.name));
+    if (isNameContested || (seat && claimed.has(seat))) continue;
     const rejection = seat && seat === machine.seat ? REPLACED : judgeBar(machine, visitor);
     if (rejection) {
       master.dismiss(member, rejection);
@@ -40,7 +40,7 @@ export function seatArrivals(machine: Machine, master: Master): Member[] {
     if (seat?.held && seat.fingerprint !== fingerprint) master.replace(seat.fingerprint);
     if (seat) claimed.add(seat);
     names.push(name);
-    if (verified) accounts.add(lookOf(name));
+    if (verified) accounts.push(name);
     arrivals.push(member);
     master.order({
       kind: "seat",

@@ -3,7 +3,7 @@ import type { SeatedPlayer } from "../../game/rulebook.ts";
 import { isAccountId, isEarlyAccount, unknownId } from "../../wire/account-ids.ts";
 import { MAX_NAME_LENGTH } from "../../wire/limits.ts";
 import type { Visitor } from "../house/lists.ts";
-import { formsOf, isAlike, lookOf } from "../house/look-alikes.ts";
+import { formsOf, isAlike, isBlank } from "../house/look-alikes.ts";
 
 /** Past this many, the lowest former seat is forgotten: first of passing guests, and last of accounts. */
 export const MAX_FORMER_SEATS = 10_000;
@@ -164,7 +164,7 @@ export class Roster {
     const taken = new Set([...this.held.map((seat) => seat.name), ...alsoTaken].flatMap(formsOf));
     const isTaken = (form: string): boolean => taken.has(form) || this.accountNames.has(form);
     const cleaned = cleanText(wanted).trim();
-    const base = lookOf(cleaned) === "" ? "Player" : cleaned;
+    const base = isBlank(cleaned) ? "Player" : cleaned;
     let name = base;
     for (let number = 2; formsOf(name).some(isTaken); number++) {
       const suffix = ` (${number})`;
