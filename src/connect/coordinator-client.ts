@@ -86,6 +86,10 @@ export class CoordinatorClient {
     return this.connection.welcome !== undefined;
   }
 
+  get isIdentityTaken(): boolean {
+    return this.connection.wasReplaced;
+  }
+
   get hasClaim(): boolean {
     return this.registration.isWanted;
   }

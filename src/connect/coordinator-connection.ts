@@ -39,11 +39,12 @@ export class CoordinatorConnection {
   /** Outlasts the connection that brought it. */
   padlock: Padlock | undefined;
   heardAt = 0;
+  /** Another machine with this key has the connection. */
+  wasReplaced = false;
   private clockOffsetMs = 0;
   private channel: Channel | undefined;
   private connectedAt = 0;
   private retryMs = FIRST_RETRY_MS;
-  private wasReplaced = false;
   /** When to dial, or, with a channel, when to give it up. */
   private dueAt = 0;
   private isLastChance = false;

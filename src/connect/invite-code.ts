@@ -1,4 +1,4 @@
-// An invite code is the end of a chain of hashes: the host's key > owner's secret > heirs' secret > code. Showing an
+// An invite code is the end of a chain of hashes: owner's secret > heirs' secret > code. Showing an
 // earlier link proves the right to a code, so neither a host nor the coordinator has to store anything.
 
 import { hmac } from "@noble/hashes/hmac.js";
@@ -17,7 +17,7 @@ const LOOK_ALIKES = "OILU|АВЕКМНОРСТУХІΑΒΕΖΗΙΚΜΝΟΡΤΥΧ
 const MEANT = "011V1ABEKMH0PCTYX1ABEZH1KMN0PTYX";
 const SEPARATORS = /[\s\p{Dash}\p{Default_Ignorable_Code_Point}_ー]/gu;
 
-/** Known to the machine that first hosts. The same key and game always give the same one. */
+/** A dedicated server's, whose code lasts: the same key and game always give the same one. A player's is random. */
 export function ownerSecretOf(keys: KeyPair, gameName: string): Uint8Array {
   return derive(keys.secretKey, `owner of ${gameName}`);
 }

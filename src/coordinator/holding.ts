@@ -4,7 +4,7 @@ import { heirSecretOf, inviteCodeOf, SECRET_BYTES } from "../connect/invite-code
 import type { Listing, MachineMessage } from "../wire/coordinator.ts";
 import type { Caller, Desk } from "./desk.ts";
 import { Probe } from "./probe.ts";
-import type { Attendance, Bid } from "./registry.ts";
+import { ANY_CODE, type Attendance, type Bid } from "./registry.ts";
 import { keyFor } from "./secret.ts";
 import type { SignIn } from "./sign-in.ts";
 import { StoreAwayError, type Vacant } from "./store.ts";
@@ -69,8 +69,9 @@ export class Holding {
   }
 
   async attendance(code: string): Promise<Attendance> {
+    if (code === ANY_CODE && !this.held) return "absent";
     // A machine that has just reconnected sends its claim before any pong.
-    if (!(await this.caller.line.ping()) || this.wish?.code !== code) return "absent";
+    if (!(await this.caller.line.ping()) || (code !== ANY_CODE && this.wish?.code !== code)) return "absent";
     return this.isReleased ? "released" : "claiming";
   }
 

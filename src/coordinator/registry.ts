@@ -13,6 +13,9 @@ const MAX_WRITE_ATTEMPTS = 4;
  */
 export type Attendance = "claiming" | "released" | "absent" | "unconnected" | "unknown";
 
+/** Asks a machine about whichever code it has. */
+export const ANY_CODE = "*";
+
 /** The registry's view of the connected machines. */
 export interface Holders {
   attendance(fingerprint: string, code: string): Promise<Attendance>;

@@ -6,12 +6,13 @@ import type { Caller, Desk } from "./desk.ts";
 import type { Exchange, Note, Subscribers } from "./exchange.ts";
 import { Heartbeat } from "./heartbeat.ts";
 import { Line } from "./line.ts";
-import type { Attendance, Holders } from "./registry.ts";
+import { ANY_CODE, type Attendance, type Holders } from "./registry.ts";
 import { Session } from "./session.ts";
 import { StoreAwayError } from "./store.ts";
 
 const HELLO_TIMEOUT_MS = 5000;
 const REPLACED = "a newer connection has the same identity";
+const HOSTING = "a match that is still running is hosted with the same identity";
 /** A store that has returned gets each session's word at a random moment within a millisecond for each, and these bounds. */
 const RESTORE_WITHIN_MS = { least: 500, most: 5000 };
 
@@ -119,6 +120,8 @@ export class Switchboard implements Holders, Subscribers {
     if (hello.yields && ((await this.exchange.isElsewhere(fingerprint)) || this.sessions.has(fingerprint))) {
       return line.hangUp(REPLACED, true);
     }
+    // A code leads to a key, so a second machine with that key would get the first one's players.
+    if ((await this.attendance(fingerprint, ANY_CODE)) === "claiming") return line.hangUp(HOSTING, true);
     if (!line.isOpen) return;
     this.sessions.get(fingerprint)?.line.hangUp(REPLACED, true);
     const session = new Session(line, fingerprint, desk);

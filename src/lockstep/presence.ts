@@ -18,10 +18,14 @@ export class Presence {
     return this.waited;
   }
 
-  /** With `silentMs` brought up to date. */
+  /** With `silentMs` and the hold brought up to date. */
   of(seat: number, now: number): PresenceEntry {
     const { entry, heardAt } = this.entries.get(seat) ?? { entry: blankPresence(seat), heardAt: now };
-    return entry.silentMs === undefined ? entry : { ...entry, silentMs: entry.silentMs + Math.round(now - heardAt) };
+    const { silentMs, hold } = entry;
+    if (silentMs === undefined) return entry;
+    const ageMs = Math.round(now - heardAt);
+    const running = hold && !hold.isStopped && { hold: { ...hold, leftMs: Math.max(0, hold.leftMs - ageMs) } };
+    return { ...entry, silentMs: silentMs + ageMs, ...running };
   }
 
   update(entry: PresenceEntry, now: number): void {

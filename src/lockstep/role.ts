@@ -9,7 +9,7 @@ export const SILENCE_MS = 2000;
 export type Stance = Message<"stance">;
 
 /** What a player says to the master outside the turns. */
-export type Request = Message<"chat" | "voteKick" | "voteSkip" | "console">;
+export type Request = Message<"chat" | "voteKick" | "voteSkip" | "waitLonger" | "console">;
 
 /**
  * What a machine is doing now: leading the match (`Master`), following it (`Follower`), or looking for a master

@@ -18,7 +18,7 @@ import type { JoinProgress } from "./options.ts";
 import { Recorder } from "./replay/recorder.ts";
 import { readReport } from "./report/read.ts";
 import { saveReport } from "./report/save.ts";
-import { playersOf, spectatorsOf, statusOf } from "./views.ts";
+import { listingOf, playersOf, spectatorsOf, statusOf } from "./views.ts";
 
 const EVENT_NAMES = [
   "tick",
@@ -184,7 +184,7 @@ export class Announcer implements MachineEvents {
 
   private playersSummary(): string {
     const steady = playersOf(this.machine).map(({ ping, silentMs, holdMs, ...rest }) => rest);
-    return JSON.stringify([this.machine.epoch.seat, steady]);
+    return JSON.stringify([this.machine.epoch.seat, steady, this.machine.charter && listingOf(this.machine)]);
   }
 
   private announceDesync(message: Message<"report">): void {

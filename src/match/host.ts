@@ -18,6 +18,7 @@ import { occupantOf } from "./occupant.ts";
 import { goOnline } from "./opening.ts";
 import type { HostOptions } from "./options.ts";
 import { masterOf } from "./orders.ts";
+import { charterFor, optionsFor, readSettings, restore } from "./rehosting.ts";
 import type { Wiring } from "./wiring.ts";
 
 const DEFAULTS = { maxPlayers: 16, maxSpectators: 16, seatHoldMs: 60_000, uploadSlots: 8 };
@@ -31,12 +32,14 @@ const NO_HOUSE_RULES = {
 
 export async function hostMatch<G extends AnyGame>(
   game: G,
-  options: HostOptions<G>,
+  given: HostOptions<G>,
   defaultPlatform: Platform,
   wiring: Wiring = {},
 ): Promise<Match<G>> {
   const rules = rulebookOf(game);
-  checkOptions("host", options, HOST_CHECKS);
+  checkOptions("host", given, HOST_CHECKS);
+  const kept = readSettings(wiring.keptSettings);
+  const options = kept ? optionsFor(given, kept) : given;
   const { batched = true, dedicated = false, seed } = options;
   if (!batched && (options.sendPeriod ?? 1) > 1) throw invalidOption("A sendPeriod above 1 needs a batched match.");
   const saved = options.save && decodeSave(options.save, rules);
@@ -48,7 +51,8 @@ export async function hostMatch<G extends AnyGame>(
   const occupant = await occupantOf(rules, options, platform, storage, { save: saved?.game });
   const announcer = new Announcer(platform, rules, occupant, storage);
   const { machine } = announcer;
-  const lobby = new Lobby(machine, { seed, save: saved?.game });
+  const waits = kept?.isGathering || options.lobby === undefined;
+  const lobby = new Lobby(machine, { seed, save: saved?.game, waits, isPaused: kept?.paused });
   const match = new LiveMatch(announcer, lobby, wiring);
   try {
     machine.content = ownContent(saved?.content ?? options.content ?? {});
@@ -57,13 +61,16 @@ export async function hostMatch<G extends AnyGame>(
     wiring.attach?.(machine, (line, door) => LiveMatch.consoleOf(match).operate(line, door));
     const controls = options.controls ?? (dedicated ? "admins" : "everyone");
     const rights = { adminsOnly: controls === "admins", onlyAdminsPause: (wiring.pausing ?? controls) === "admins" };
-    const charter = charterOf(machine, options, wiring);
+    const charter = kept ? charterFor(machine, kept) : charterOf(machine, options, wiring);
     const isResumed = wiring.resume?.(machine, charter, { batched }) ?? false;
     if (isResumed) masterOf(machine, "resume").order({ kind: "reserve", ...rights });
     else foundMatch(machine, charter, { batched, ...rights, options: gameOptions }, saved?.game);
+    if (kept) restore(machine, masterOf(machine, "host again"), kept);
     const { visibility } = options;
     if (visibility !== "offline") {
-      const extras = { mayStayOffline: true, isOnLan: wiring.isOnLan };
+      const heirSecret = kept?.charter.listing.heirSecret;
+      if (heirSecret) announcer.networking.inherit(heirSecret, kept.ownerSecret);
+      const extras = { mayStayOffline: true, isOnLan: wiring.isOnLan, isRehosted: kept !== undefined };
       await goOnline(machine, announcer.networking, { ...options, visibility }, extras);
     }
     if (!options.lobby && machine.world!.controls.phase === "lobby") lobby.begin();
@@ -92,6 +99,7 @@ function charterOf(
     onDesync: options.onDesync ?? "repair",
     sendPeriod: options.sendPeriod ?? 1,
     seatHoldMs: options.seatHoldMs ?? DEFAULTS.seatHoldMs,
+    waitsForStart: wiring.waitsForStart ?? options.lobby ?? false,
     maxPlayers: options.maxPlayers ?? DEFAULTS.maxPlayers,
     maxSpectators: options.maxSpectators ?? DEFAULTS.maxSpectators,
     uploadSlots: options.uploadSlots ?? DEFAULTS.uploadSlots,

@@ -17,11 +17,22 @@ import { decodeSave, encodeSave } from "./files/save-file.ts";
 import { checkSaveNumber, SaveSlots } from "./files/save-slots.ts";
 import type { Lobby } from "./lobby.ts";
 import type { Impairment, Match, MatchEvents, MatchPlayer, MatchSpectator, MatchStats, MatchStatus } from "./match.ts";
+import type { Networking } from "./networking.ts";
 import { goOnline } from "./opening.ts";
 import type { OpenOptions } from "./options.ts";
 import { giveOrder, masterOf, notAllowed, requireSeat } from "./orders.ts";
 import { Talk } from "./talk.ts";
-import { mayOrder, pendingOf, playersOf, spectatorsOf, statsOf, statusOf } from "./views.ts";
+import {
+  absentOf,
+  listingOf,
+  mayOrder,
+  outageOf,
+  pendingOf,
+  playersOf,
+  spectatorsOf,
+  statsOf,
+  statusOf,
+} from "./views.ts";
 import type { Wiring } from "./wiring.ts";
 
 /** A thin front on the machine and the parts around it. `Match` documents each member. */
@@ -47,6 +58,10 @@ export class LiveMatch implements Match<AnyGame> {
   /** For this package's own tests, which look at queues and play the liar. */
   static machineOf(match: object): Machine {
     return (match as LiveMatch).#machine;
+  }
+
+  static networkingOf(match: object): Networking {
+    return (match as LiveMatch).#announcer.networking;
   }
 
   static consoleOf(match: LiveMatch): ConsoleLine {
@@ -99,6 +114,22 @@ export class LiveMatch implements Match<AnyGame> {
 
   get waitingFor(): number[] {
     return this.status === "waiting" ? [...this.#machine.presence.waitedFor].sort((a, b) => a - b) : [];
+  }
+
+  get absent(): Match<AnyGame>["absent"] {
+    return absentOf(this.#machine);
+  }
+
+  get objection(): string | null {
+    return this.#lobby.objection ?? null;
+  }
+
+  get outage(): Match<AnyGame>["outage"] {
+    return outageOf(this.#machine);
+  }
+
+  get listing(): Match<AnyGame>["listing"] {
+    return listingOf(this.#machine);
   }
 
   get result(): unknown {
@@ -233,6 +264,10 @@ export class LiveMatch implements Match<AnyGame> {
     this.#talk.voteKick(seat);
   }
 
+  waitLonger(seat: number | null): void {
+    this.#talk.waitLonger(seat);
+  }
+
   voteSkip(label: string): void {
     this.#talk.voteSkip(label);
   }
@@ -271,7 +306,7 @@ export class LiveMatch implements Match<AnyGame> {
         `Save ${number} has other content than this match. Host a new match from it.`,
       );
     }
-    const wasLoaded = await masterOf(machine, "load a save").load(game, number);
+    const wasLoaded = await masterOf(machine, "load a save").load(game, number, true);
     if (machine.closedBy) throw machine.closedBy;
     if (!wasLoaded)
       throw notAllowed(`Save ${number} was not loaded, because another master or another load came first.`);

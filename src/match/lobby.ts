@@ -17,6 +17,9 @@ import { giveOrder, lastUnsealed, masterOf, notAllowed, requireSeat } from "./or
 export interface Opening {
   readonly seed?: number | string | undefined;
   readonly save?: SavedGame | undefined;
+  /** Once it is loaded, the save waits for its players. */
+  readonly waits?: boolean;
+  readonly isPaused?: boolean | undefined;
 }
 
 const COMPUTER_CHECKS = {
@@ -25,6 +28,8 @@ const COMPUTER_CHECKS = {
   profile: () => undefined,
 };
 
+const SAVE_GONE = "This lobby was for a save that only the first host had. Host a new match from that save.";
+const NO_REASON = "The game does not start with these players and settings.";
 const REVIEW_EVERY_MS = 250;
 const lobbies = new WeakMap<Machine, Lobby>();
 
@@ -56,8 +61,23 @@ export class Lobby {
     return this.save !== undefined || (loadedTurn === 0 && roster.all.some(({ played }) => played));
   }
 
+  private get isGathering(): boolean {
+    return this.machine.world!.controls.phase === "gathering";
+  }
+
+  get objection(): string | undefined {
+    const { role, world } = this.machine;
+    if (world!.controls.phase !== "lobby") return undefined;
+    if (this.isForSave) return role instanceof Master && !this.save ? SAVE_GONE : undefined;
+    try {
+      return this.askRules();
+    } catch {
+      return NO_REASON;
+    }
+  }
+
   setOptions(changes: unknown): void {
-    if (this.isForSave)
+    if (this.isForSave || this.isGathering)
       throw notAllowed("This match goes on from a save, which fixes its options.").with({ case: "from-save" });
     const current = lastUnsealed(this.machine, "options")?.options ?? this.machine.world!.controls.options;
     giveOrder(this.machine, {
@@ -67,7 +87,7 @@ export class Lobby {
   }
 
   setProfile(changes: unknown): void {
-    if (this.isForSave && this.machine.seat?.played)
+    if (this.isGathering || (this.isForSave && this.machine.seat?.played))
       throw notAllowed("This match goes on from a save, which fixes the profiles of its players.").with({
         case: "from-save",
       });
@@ -104,7 +124,7 @@ export class Lobby {
     if (!isRemote) masterOf(machine, "start the match");
     else if (!requireSeat(machine, "start the match")?.admin) throw notAllowed("Only an admin may start the match.");
     this.requireLobby();
-    const unready = machine.world!.roster.humans.filter((seat) => !seat.ready && seat !== machine.seat);
+    const unready = this.mustBeReady().filter((seat) => !seat.ready && seat !== machine.seat);
     if (unready.length > 0) {
       const names = unready.map(({ name }) => name).join(", ");
       throw notAllowed(`The match cannot start before everyone is ready. Not ready: ${names}.`).with({
@@ -124,10 +144,14 @@ export class Lobby {
   /** Waits for nobody to be ready. */
   startNow(): void {
     this.requireLobby();
-    if (this.isForSave && !this.save)
-      throw notAllowed("This lobby was for a save that only the first host had. Host a new match from that save.").with(
-        { case: "save-gone" },
-      );
+    if (this.isGathering) {
+      const master = masterOf(this.machine, "start the match");
+      master.order({ kind: "begin" });
+      master.sealer.sealNow();
+      this.playIfAlone(master);
+      return;
+    }
+    if (this.isForSave && !this.save) throw notAllowed(SAVE_GONE).with({ case: "save-gone" });
     this.requireConsent();
     this.begin();
   }
@@ -146,12 +170,22 @@ export class Lobby {
   begin(): void {
     const { machine } = this;
     const master = masterOf(machine, "start the match");
-    const { seed = bytesToHex(machine.platform.randomBytes(16)) } = this.opening;
+    const { seed = bytesToHex(machine.platform.randomBytes(16)), waits, isPaused } = this.opening;
     const save = this.save && withLobbySeats(this.save, machine.world!.roster);
-    master.load(save ?? newGame(machine.world!, this.rounds === 0 ? seed : `${seed} round ${this.rounds}`));
+    master.load(
+      save ?? newGame(machine.world!, this.rounds === 0 ? seed : `${seed} round ${this.rounds}`),
+      undefined,
+      waits,
+    );
+    if (isPaused) master.order({ kind: "pause" });
     this.opening = { seed: this.opening.seed };
     this.rounds++;
-    // With nobody to wait for, play is on when this returns.
+    this.playIfAlone(master);
+  }
+
+  /** With nobody to wait for, play is on when this returns. */
+  private playIfAlone(master: Master): void {
+    const { machine } = this;
     if (!machine.isClosed && master.members.size === 0 && !machine.world!.isStepping) master.sealer.sealNow();
     if (machine.closedBy) throw machine.closedBy;
   }
@@ -173,13 +207,21 @@ export class Lobby {
     }
   }
 
+  /** A loaded save can go on without the absent, and in a match without a lobby nobody says that they are ready. */
+  private mustBeReady(): Seat[] {
+    const { charter, presence, world } = this.machine;
+    if (!this.isGathering) return world!.roster.humans;
+    const isHere = ({ seat, awaited }: Seat): boolean => !awaited && presence.of(seat, 0).silentMs === undefined;
+    return charter!.waitsForStart ? world!.roster.humans.filter(isHere) : [];
+  }
+
   private requireLobby(): void {
-    if (this.machine.world!.controls.phase !== "lobby")
+    if (this.machine.world!.controls.phase !== "lobby" && !this.isGathering)
       throw notAllowed('Play has already started. Call rematch(), and wait until match.status is "lobby".');
   }
 
   private requireConsent(): void {
-    const objection = this.isForSave ? undefined : this.askRules();
+    const objection = this.isForSave || this.isGathering ? undefined : this.askRules();
     if (objection)
       throw notAllowed(`The match cannot start yet: ${objection}`).with({ case: "objection", words: objection });
   }
@@ -190,7 +232,7 @@ export class Lobby {
       const verdict =
         rules.checkStart?.(copyValues(world!.roster.players), copyValues(world!.controls.options)) ?? !rules.checkStart;
       if (verdict === true) return undefined;
-      return typeof verdict === "string" && verdict ? verdict : `checkStart returned ${describe(verdict)}.`;
+      return typeof verdict === "string" && verdict ? verdict : NO_REASON;
     } catch (cause) {
       throw new LockstrideError("game-error", `The game failed in checkStart: ${messageOf(cause)}`, { cause });
     }

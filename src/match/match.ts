@@ -42,7 +42,7 @@ export interface MatchPlayer<G extends AnyGame> {
   readonly progress: number | null;
   /** How long this player has been silent; 0 while connected. */
   readonly silentMs: number;
-  /** While silent: how much longer the seat is held. */
+  /** While silent: how much longer the seat is held. It stands still in a pause. */
   readonly holdMs: number | null;
   /** The seats that have voted to kick this player. */
   readonly votes: readonly number[];
@@ -137,7 +137,7 @@ export interface MatchEvents<G extends AnyGame> {
   undone: (game: { readonly tick: number; readonly save: Uint8Array }) => void;
   desync: (report: DesyncReport) => void;
   status: (status: MatchStatus) => void;
-  /** Seats, readiness, connections, votes or the master changed. Not raised for `ping` or the countdown. */
+  /** Seats, readiness, connections, votes, the master or the listing changed. Not raised for `ping` or the countdown. */
   players: (players: readonly MatchPlayer<G>[]) => void;
   spectators: (spectators: readonly MatchSpectator[]) => void;
   options: (options: OptionsOf<G>) => void;
@@ -152,7 +152,7 @@ export interface MatchEvents<G extends AnyGame> {
 
 /** One machine's view of a match, and its player's hold on it. */
 export interface Match<G extends AnyGame> {
-  /** The live state, not a copy: read it, and change it through `send`. Throws in the lobby. */
+  /** The live state, not a copy: read it, and change it through `send`. Throws in a lobby, unless it waits with a loaded save. */
   readonly state: StateOf<G>;
   readonly tick: number;
   /** Covers every tick so far. Equal on all machines that are at the same tick. */
@@ -168,6 +168,23 @@ export interface Match<G extends AnyGame> {
   readonly status: MatchStatus;
   /** While the status is "waiting": the seats that are waited for. */
   readonly waitingFor: readonly number[];
+  /** The players of a loaded save who have not come yet. */
+  readonly absent: readonly { readonly seat: number; readonly name: string }[];
+  /** In the lobby: why play cannot start although everyone may be ready, as `checkStart` put it. */
+  readonly objection: string | null;
+  /**
+   * While the status is "reconnecting": "host" if others have lost it too, "link" if they still hear it, "own" if this
+   * machine reaches nobody, not even its coordinator, and else "unknown".
+   */
+  readonly outage: "host" | "link" | "own" | "unknown" | null;
+  /** How the match presents itself. */
+  readonly listing: {
+    readonly title: string;
+    readonly description: string;
+    readonly visibility: "offline" | "lan" | "invite" | "public";
+    readonly hasPassword: boolean;
+    readonly verifiedOnly: boolean;
+  };
   /** What `ctx.end` was given. */
   readonly result: ResultOf<G> | undefined;
   readonly options: OptionsOf<G>;
@@ -208,7 +225,7 @@ export interface Match<G extends AnyGame> {
   ready(yes?: boolean): void;
   /**
    * For the master, or an admin of a dedicated server: starts play once everyone has loaded. Throws if another player is
-   * not ready or `checkStart` objects.
+   * not ready or `checkStart` objects. A loaded save goes on without those who are `absent`.
    */
   start(): void;
   /** For an admin: takes everyone back to the lobby, with their seats and profiles. */
@@ -243,6 +260,11 @@ export interface Match<G extends AnyGame> {
    * Throws for a host or an admin who is connected.
    */
   voteKick(seat: number): void;
+  /**
+   * Holds a silent player's seat for two more minutes, up to ten ahead. Given `match.master` while the status is
+   * "reconnecting", this machine waits that much longer for the host or the server.
+   */
+  waitLonger(seat: number | null): void;
   /** Raises `skip` everywhere once every connected player has voted for this label. */
   voteSkip(label: string): void;
   /** The master's answer when the status is "out-of-sync". On "continue", those who disagree part ways. */
@@ -250,7 +272,7 @@ export interface Match<G extends AnyGame> {
 
   /** The game as it is now, also after the match has closed. With a number from 0 to 999 it is kept for `load` too. */
   save(number?: number): Promise<Uint8Array>;
-  /** For the master: replaces the game with a numbered save, for everyone. */
+  /** For the master: replaces the game with a numbered save, for everyone. It waits in the lobby for absent players. */
   load(number: number): Promise<void>;
   /** The recording of this game so far, for `openReplay`. */
   replay(): Promise<Uint8Array>;

@@ -3,7 +3,7 @@ import type { Alarm } from "../base/alarm.ts";
 import { LockstrideError } from "../base/errors.ts";
 import { Connector, type Reachability } from "../connect/connector.ts";
 import type { Listing } from "../connect/coordinator-client.ts";
-import { heirSecretOf, inviteCodeOf, ownerSecretOf } from "../connect/invite-code.ts";
+import { heirSecretOf, inviteCodeOf, ownerSecretOf, SECRET_BYTES } from "../connect/invite-code.ts";
 import { LanResponder } from "../connect/lan.ts";
 import type { RelayPolicy } from "../connect/relay-consent.ts";
 import type { Route, Switchboard } from "../connect/switchboard.ts";
@@ -34,18 +34,33 @@ export class Networking {
   private username: Promise<string> | undefined;
   private onRegistered: (() => void) | undefined;
   private onStopped: (() => void) | undefined;
-  private readonly ownerSecret: Uint8Array;
-  /** What a match that this machine founds gives its players, so that any of them can keep its code alive. */
-  readonly heirSecret: Uint8Array;
+  /** Of a code that this machine made, or had on the page before. */
+  private secrets: { owner: Uint8Array | undefined; heir: Uint8Array } | undefined;
   private readonly alarm: Alarm;
 
   constructor(
     private readonly machine: Machine,
     readonly switchboard: Switchboard,
   ) {
-    this.ownerSecret = ownerSecretOf(machine.occupant.keys, machine.rules.name);
-    this.heirSecret = heirSecretOf(this.ownerSecret);
     this.alarm = machine.alarm(() => this.publish());
+  }
+
+  get ownerSecret(): Uint8Array | undefined {
+    return this.secrets?.owner;
+  }
+
+  /** What this machine gives the players with a code of its own, so that any of them can keep it alive. */
+  get heirSecret(): Uint8Array {
+    const { charter, occupant, platform, rules } = this.machine;
+    if (this.secrets) return this.secrets.heir;
+    const owner = charter!.dedicated ? ownerSecretOf(occupant.keys, rules.name) : platform.randomBytes(SECRET_BYTES);
+    this.secrets = { owner, heir: heirSecretOf(owner) };
+    return this.secrets.heir;
+  }
+
+  /** Goes on with the code that the match had. */
+  inherit(heir: Uint8Array, owner: Uint8Array | undefined): void {
+    this.secrets = { heir, owner: owner && equalBytes(heirSecretOf(owner), heir) ? owner : undefined };
   }
 
   get invite(): string | null {
@@ -125,12 +140,34 @@ export class Networking {
     if (machine.closedBy) throw machine.closedBy;
     if (answers && this.refusal) throw this.refusal;
     if (answers) return answers[0];
+    if (client.isIdentityTaken) {
+      const fix = "Leave that match first, or host with another identity or dataDir.";
+      const message = `This identity hosts another match that is still running. ${fix}`;
+      throw new LockstrideError("not-allowed", message).with({ case: "not-registered" });
+    }
     const cause = client.lastFailure ?? (client.isConnected ? "its stores do not answer" : "it did not answer");
     const fix = "Check its URL, and that it is running.";
     throw new LockstrideError(
       "unreachable",
       `The coordinator at ${coordinator.origin} cannot be reached: ${cause}. ${fix}`,
     ).with({ case: "coordinator" });
+  }
+
+  /** `firstContact` for a match that is hosted again. It is refused only if another player has taken it over meanwhile. */
+  async renewContact(coordinator: URL): Promise<string | undefined> {
+    const { machine } = this;
+    try {
+      return await this.firstContact(coordinator);
+    } catch (error) {
+      if (error !== this.refusal) throw error;
+      // It has its code, and only the list wants an account.
+      if (this.refusal!.code === "unverified") return this.username;
+      if (this.ownerSecret || (await this.connector!.client.lookUp(this.invite!)).state === "open") throw error;
+    }
+    // The coordinator has forgotten the match, and believes no successor then.
+    this.secrets = undefined;
+    machine.charter = { ...machine.charter!, listing: { ...machine.charter!.listing, heirSecret: this.heirSecret } };
+    return this.renewContact(coordinator);
   }
 
   /** Only a seat that the coordinator knows of can inherit the code, so it must hear of each at once. */
@@ -157,6 +194,7 @@ export class Networking {
     const { machine } = this;
     const { charter, port } = machine;
     this.alarm.ringIn(PUBLISH_EVERY_MS);
+    if (this.connector?.client.isIdentityTaken) this.onStopped?.();
     const listing = machine.role instanceof Master ? charter!.listing : undefined;
     const isOnLan = port !== null && listing?.isOnLan;
     if (isOnLan) this.lan ??= new LanResponder(machine.platform, { port, bind: this.bind }, () => this.listing());
@@ -172,13 +210,13 @@ export class Networking {
     const { machine } = this;
     const { charter, port } = machine;
     const secret = machine.role instanceof Master ? charter!.listing.heirSecret : undefined;
-    const isOwner = secret !== undefined && equalBytes(secret, this.heirSecret);
+    const owner = secret && this.secrets && equalBytes(secret, this.secrets.heir) ? this.ownerSecret : undefined;
     const isPlaying = this.username && !machine.isClosed && machine.seat;
     this.connector?.client.setPlaying((isPlaying && this.invite) || undefined);
     this.connector?.client.register(
       secret && {
-        secret: isOwner ? this.ownerSecret : secret,
-        isOwner,
+        secret: owner ?? secret,
+        isOwner: owner !== undefined,
         matchId: charter!.matchId,
         seats: machine.world!.roster.humans.map(({ fingerprint }) => fingerprint),
         port,

@@ -26,6 +26,8 @@ interface Extras {
   /** A browser without a coordinator is no failure. */
   readonly mayStayOffline?: boolean;
   readonly isOnLan?: boolean | undefined;
+  /** The match was in play on the page before this one, and would be lost by a failure. */
+  readonly isRehosted?: boolean;
 }
 
 /** Opens the port and registers the match. On failure it is offline again, as it was. */
@@ -33,7 +35,7 @@ export async function goOnline(
   machine: Machine,
   networking: Networking,
   options: OpenOptions,
-  { mayStayOffline, isOnLan }: Extras = {},
+  { mayStayOffline, isOnLan, isRehosted }: Extras = {},
 ): Promise<void> {
   const { platform } = machine;
   const { port = DEFAULT_PORT, bind, relay, password, account } = options;
@@ -76,7 +78,7 @@ export async function goOnline(
   networking.start({ coordinator, bind, relay, token: account?.token });
   if (!coordinator) return;
   try {
-    const username = await networking.firstContact(coordinator);
+    const username = await (isRehosted ? networking.renewContact(coordinator) : networking.firstContact(coordinator));
     if (username !== undefined) {
       const master = masterOf(machine, "go online");
       verifyOwnSeat(machine, master, username);
@@ -85,7 +87,7 @@ export async function goOnline(
   } catch (error) {
     if (machine.isClosed) throw error;
     // A server starts unattended, perhaps before its coordinator does. A LAN game for guests can do without one.
-    const canWait = offline.dedicated || (visibility === "lan" && !account && !verifiedOnly);
+    const canWait = offline.dedicated || isRehosted || (visibility === "lan" && !account && !verifiedOnly);
     if (canWait && error instanceof LockstrideError && error.code === "unreachable") {
       platform.warn(
         `${error.message} The ${offline.dedicated ? "server" : "match"} goes on, and registers when it can.`,

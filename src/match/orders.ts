@@ -54,5 +54,6 @@ export function giveOrder(machine: Machine, command: SystemCommand): void {
   if (isServers) master.order(command);
   else machine.issue(command);
   // The lobby has no ticks to keep apart, so the master's own choices take effect before the call returns.
-  if (master && world!.controls.phase === "lobby" && !master.rivals.isInDoubt) master.sealer.sealNow();
+  if (master && ["lobby", "gathering"].includes(world!.controls.phase) && !master.rivals.isInDoubt)
+    master.sealer.sealNow();
 }

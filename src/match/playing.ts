@@ -2,3 +2,4 @@
 
 export { hostMatch } from "./host.ts";
 export { joinMatch } from "./join.ts";
+export { settingsOf } from "./rehosting.ts";

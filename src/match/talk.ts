@@ -3,8 +3,10 @@ import { TokenBucket } from "../base/token-bucket.ts";
 import { t } from "../game/fields.ts";
 import { checkValue } from "../game/values.ts";
 import { describe } from "../game/wording.ts";
+import { mayWaitLonger } from "../lockstep/hold.ts";
 import type { Machine } from "../lockstep/machine.ts";
 import type { Request } from "../lockstep/role.ts";
+import { Seeker } from "../lockstep/succession/seeker.ts";
 import { seatNumber } from "../wire/common-fields.ts";
 import { CHAT_BURST, CHAT_PER_SECOND, MAX_CHAT_LENGTH, MAX_LABEL_LENGTH, MAX_PLAYERS } from "../wire/limits.ts";
 import type { ConsoleLine } from "./console/line.ts";
@@ -47,6 +49,23 @@ export class Talk {
       });
     }
     this.vote({ kind: "voteKick", player: target.fingerprint }, `kick ${seat}`);
+  }
+
+  waitLonger(seat: number | null): void {
+    const { machine } = this;
+    requireOpen(machine);
+    if (seat === (machine.epoch.seat ?? null)) {
+      // Only a machine that has lost its master has anything to wait for, and it needs nobody's leave.
+      if (machine.role instanceof Seeker) machine.role.request({ kind: "waitLonger", player: machine.epoch.master });
+      return;
+    }
+    const own = requireSeat(machine, "wait for a player");
+    const target = machine.world!.roster.heldAt(seat!);
+    if (!target || target.computer || target === own) {
+      throw notAllowed(`${describe(seat)} is not the seat of another player. Pick one from match.players.`);
+    }
+    if (!mayWaitLonger(machine, own)) throw notAllowed("Only those who may pause can keep a strict match waiting.");
+    this.vote({ kind: "waitLonger", player: target.fingerprint }, `wait ${seat}`);
   }
 
   voteSkip(label: string): void {

@@ -5,8 +5,9 @@ import type { AnyGame } from "../game/types.ts";
 import { copyValues } from "../game/values.ts";
 import { Follower } from "../lockstep/follower/follower.ts";
 import type { Machine } from "../lockstep/machine.ts";
+import { Seeker } from "../lockstep/succession/seeker.ts";
 import { checkPermission } from "../lockstep/world/system-commands.ts";
-import type { MatchPlayer, MatchSpectator, MatchStats, MatchStatus, PlayerStats } from "./match.ts";
+import type { Match, MatchPlayer, MatchSpectator, MatchStats, MatchStatus, PlayerStats } from "./match.ts";
 
 /** From here on, a machine or a link counts as being in trouble. */
 const TROUBLE_SHARE_OF_TICK = 0.8;
@@ -18,7 +19,7 @@ export function statusOf(machine: Machine): MatchStatus {
   if (machine.isClosed) return "closed";
   if (role.condition !== "settled") return role.condition;
   const { phase, halted, paused, idle } = world!.controls;
-  if (phase === "lobby") return "lobby";
+  if (phase === "lobby" || phase === "gathering") return "lobby";
   if (phase === "loading") return "waiting";
   if (halted) return "out-of-sync";
   if (world!.simulation!.ended) return "ended";
@@ -35,7 +36,7 @@ export function mayOrder(machine: Machine, kind: "pause" | "speed"): boolean {
 export function playersOf(machine: Machine): MatchPlayer<AnyGame>[] {
   const now = machine.now();
   return machine.world!.roster.held.map(({ seat, name, admin, computer, profile, ready, verified }) => {
-    const { silentMs, roundTripMs, progress, votes, muted = false } = machine.presence.of(seat, now);
+    const { silentMs, hold, roundTripMs, progress, votes, muted = false } = machine.presence.of(seat, now);
     return {
       seat,
       name,
@@ -49,7 +50,7 @@ export function playersOf(machine: Machine): MatchPlayer<AnyGame>[] {
       ping: roundTripMs,
       progress: progress ?? null,
       silentMs: silentMs ?? 0,
-      holdMs: silentMs === undefined ? null : Math.max(0, machine.charter!.seatHoldMs - silentMs),
+      holdMs: silentMs === undefined ? null : (hold?.leftMs ?? 0),
       votes: [...votes],
     };
   });
@@ -57,6 +58,29 @@ export function playersOf(machine: Machine): MatchPlayer<AnyGame>[] {
 
 export function spectatorsOf({ audience }: Machine): MatchSpectator[] {
   return [...audience.values()].map((spectator) => ({ ...spectator, name: cleanText(spectator.name) }));
+}
+
+export function absentOf({ world }: Machine): Match<AnyGame>["absent"] {
+  const { controls, loadedTurn, roster } = world!;
+  // Before the first load, the seats of a save are not held yet.
+  const seats = controls.phase === "lobby" && loadedTurn === 0 ? roster.all : roster.held;
+  return seats.filter(({ awaited }) => awaited).map(({ seat, name }) => ({ seat, name }));
+}
+
+export function outageOf(machine: Machine): Match<AnyGame>["outage"] {
+  if (statusOf(machine) !== "reconnecting") return null;
+  return machine.role instanceof Seeker ? machine.role.outage : "unknown";
+}
+
+export function listingOf({ charter }: Machine): Match<AnyGame>["listing"] {
+  const { listing, passwordKey, house } = charter!;
+  return {
+    title: cleanText(listing.title),
+    description: cleanText(listing.description),
+    visibility: listing.visibility,
+    hasPassword: listing.hasPassword ?? passwordKey !== undefined,
+    verifiedOnly: house.verifiedOnly,
+  };
 }
 
 /** The game's commands among this player's, whether a pause holds them back or they are not sealed yet. */

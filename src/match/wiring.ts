@@ -20,13 +20,17 @@ export interface Setting {
  */
 export type OperatorConsole = (line: string, door: string) => Promise<string>;
 
-/** What a dedicated server adds to a match. None of it is public. */
+/** What a dedicated server, or the menu, adds to a match. None of it is public. */
 export interface Wiring {
   readonly house?: Partial<HouseRules>;
   /** Whether a LAN search finds the match. Default: by its visibility. */
   readonly isOnLan?: boolean;
   /** Who may pause, where that differs from `controls`. */
   readonly pausing?: "everyone" | "admins";
+  /** Also without the option `lobby`, since the screens have one. */
+  readonly waitsForStart?: boolean;
+  /** What `settingsOf` gave the page before this one. It is checked. */
+  readonly keptSettings?: unknown;
   readonly lists?: Lists;
   readonly settings?: readonly Setting[];
   /** Answers `/quit`. It is called after the reply has been sent. */

@@ -124,6 +124,7 @@ export class RunningServer<G extends AnyGame> {
   private async open(): Promise<void> {
     const { game, options, plan, log, kept, dataDir } = this;
     let save = options.startServer === undefined ? options.save : await readSave(options.startServer);
+    const given = save;
     if (dataDir !== undefined) {
       const { fresh, restore } = options;
       const { autosaveMs, autosaveSlots } = plan;
@@ -145,7 +146,10 @@ export class RunningServer<G extends AnyGame> {
     if (plan.rcon) this.rcon = await openRcon({ ...plan.rcon, log, console: (line, door) => this.console(line, door) });
     const account = options.account ?? (await this.account().catch(explainAccount));
     await kept.bind();
-    const hostOptions = { ...plan.host, ...(this.restrictions?.options as HostOptions<G>), save, account };
+    // A world that is recovered from a save of its own goes on, as after any restart.
+    const lobby =
+      plan.host.lobby ?? (given && save && Buffer.compare(new Uint8Array(given), save) === 0 ? undefined : false);
+    const hostOptions = { ...plan.host, ...(this.restrictions?.options as HostOptions<G>), save, lobby, account };
     const hosting = hostMatch(game, hostOptions, this.platform(), this.wiring());
     this.match = await hosting.catch(explainAccount);
 

@@ -82,6 +82,8 @@ const charter = t.object({
   onDesync: t.enum(["repair", "ask"]),
   sendPeriod: t.int(1, 10),
   seatHoldMs: counter,
+  /** A loaded save that had to wait for its players waits for `start` too. */
+  waitsForStart: t.bool(),
   maxPlayers: t.int(1, MAX_PLAYERS),
   maxSpectators: t.int(0, MAX_SPECTATORS),
   uploadSlots: t.int(1, MAX_MEMBERS),
@@ -97,8 +99,9 @@ const charter = t.object({
     tags: t.list(t.string(MAX_TAG_LENGTH), MAX_TAGS),
     /** Gives the invite code, and lets a successor keep it. */
     heirSecret: t.optional(sha256),
-    /** For those who are not given the secret. */
+    /** For those who are not given the secrets. */
     invite: t.optional(t.string(14)),
+    hasPassword: t.optional(t.bool()),
   }),
 });
 
@@ -127,6 +130,8 @@ const vitalsShape = { delayMs: measure, bufferMs: measure, simulationTenthsMs: m
 const presence = t.object({
   seat: seatNumber,
   silentMs: t.optional(counter),
+  /** Of a silent seat. */
+  hold: t.optional(t.object({ leftMs: counter, isStopped: t.bool() })),
   waitedFor: t.bool(),
   progress: t.optional(t.int(0, 100)),
   votes: seats,
@@ -254,6 +259,8 @@ export const SHAPES = {
     fitness: t.int(0, 2),
     backs: t.optional(fingerprint),
     votesOutMaster: t.bool(),
+    /** How much longer than the hold it waits for its lost master. */
+    extraMs: t.optional(counter),
     followers: t.list(t.object({ fingerprint, address }), 64),
     /** A master's own: what decides between two timelines with as many seats. */
     takeovers,
@@ -310,6 +317,7 @@ export const SHAPES = {
   amendment: { charter, lists },
   /** A turn that loads a large game. It travels as a download, so that it holds up nothing else. */
   largeTurn: { turn: counter, bytes: bulk },
+  waitLonger: { player: fingerprint },
   audience: { everyone: t.bool(), here: t.list(spectator, MAX_SPECTATORS), gone: t.list(fingerprint, MAX_SPECTATORS) },
   /** To a spectator who has been handed a seat. It comes in again, as a player. */
   seated: {},

@@ -1,4 +1,4 @@
-import { browse, host, join } from "lockstride";
+import { browse, host, join, signUp } from "lockstride";
 import { startCoordinator } from "lockstride/server";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { diary, notesOf } from "../match/harness.ts";
@@ -59,14 +59,54 @@ describe("an invite code", () => {
     });
   });
 
-  test("is the same after its host's restart, and another for another host", async () => {
+  test("is new for each match of a player, so that an old link leads into none", async () => {
     const net = await start();
     const first = await net.host({ identity: "one" });
     await first.leave();
-    const again = await net.host({ identity: "one" });
-    expect(again.invite).toBe(first.invite);
-    expect((await net.join(first.invite)).seat).toBe(1);
-    expect((await net.host({ identity: "two" })).invite).not.toBe(first.invite);
+    expect((await net.host({ identity: "one" })).invite).not.toBe(first.invite);
+    await expect(net.join(first.invite)).rejects.toMatchObject({ code: "unknown-invite" });
+  });
+
+  test("of a dedicated server lasts, and is the one that the first release gave it", async () => {
+    const net = await start();
+    await (await net.host({ identity: "one", dedicated: true })).leave();
+    await net.host({ identity: "one", dedicated: true });
+    expect((await net.join("8GA2-KYPS-FDJF")).seat).toBe(0);
+  });
+
+  test.each([false, true])(
+    "stays with a running match when its identity hosts again, dedicated: %s",
+    async (dedicated) => {
+      const net = await start();
+      const first = await net.host({ identity: "one", dedicated });
+      await expect(net.host({ identity: "one", dedicated })).rejects.toMatchObject({
+        code: "not-allowed",
+        message: expect.stringContaining("still running"),
+      });
+      await net.join(first.invite, { name: "Bo" });
+      expect(first.players.at(-1).name).toBe("Bo");
+    },
+  );
+
+  test("stays with a successor when the first host begins another match", async () => {
+    const net = await start();
+    const a = await net.host({ identity: "one" });
+    const b = await net.join(a.invite);
+    await a.leave();
+    await net.host({ identity: "one" });
+    expect([(await net.join(a.invite)).master, b.master]).toEqual([1, 1]);
+  });
+
+  test("lets a guest back in who hosted for signed-in players only", async () => {
+    const { coordinator, ...net } = await start();
+    const a = await net.host({ identity: "one", verifiedOnly: true });
+    const account = await signUp({ coordinator, username: "Bodil", password: "correct horse" });
+    const b = await net.join(a.invite, { account });
+    a.impair({ loss: 1 });
+    await a.leave();
+    await until(() => b.master === 1);
+    await expect(net.join(a.invite)).rejects.toMatchObject({ code: "unverified" });
+    expect((await net.join(a.invite, { identity: "one" })).seat).toBe(0);
   });
 
   test("follows a takeover and then the coordinator's restart, which the match does not notice", async () => {

@@ -53,6 +53,7 @@ describe("a save", () => {
   test("holds an absent player's seat, then removes it, and takes the player back later", async () => {
     const farm = new Farm();
     const ada = await farm.host("Ada", { identity: "secret of Ada", save: await saveOfThree(), seatHoldMs: 5000 });
+    ada.start();
     await farm.advance(2000);
     expect(ada.players.map(({ connected }) => connected)).toEqual([true, false, false]);
     expect(ada.status).toBe("running");

@@ -1,5 +1,7 @@
+import type { RuleId } from "../../base/rules.ts";
 import { Stream } from "../../link/link.ts";
 import { encodeMessage, type PresenceEntry, toMeasure } from "../../wire/messages.ts";
+import { extensionOf, isHoldStopped, mayWaitLonger } from "../hold.ts";
 import type { Machine } from "../machine.ts";
 import { SILENCE_MS } from "../role.ts";
 import { type Seat, visitorOf } from "../world/roster.ts";
@@ -14,12 +16,15 @@ const SEATS_PER_ROUND = 16;
 /** A member with this much unacknowledged is spared what is only informative. */
 const CONGESTED_BYTES = 64 * 1024;
 
-type Standing = Pick<PresenceEntry, "silentMs" | "waitedFor" | "progress" | "votes" | "muted">;
+type Standing = Pick<PresenceEntry, "silentMs" | "hold" | "waitedFor" | "progress" | "votes" | "muted">;
 
 /** Who is there: holds the seats of silent players for a time, and keeps every machine's `Presence` up to date. */
 export class Attendance {
   /** By fingerprint, for held seats without a link. `isExpected` until they have had time to find a new master. */
   private readonly absences = new Map<string, { since: number; isExpected: boolean }>();
+  /** By fingerprint: what pauses and the other players have added to the hold of a seat that is silent. */
+  private readonly extraMs = new Map<string, number>();
+  private reviewedAt: number;
   private readonly announced = new Map<number, string>();
   private measuredAt: number;
   private nextMeasured = 0;
@@ -30,10 +35,11 @@ export class Attendance {
     predecessor: Predecessor | undefined,
   ) {
     const now = machine.now();
-    this.measuredAt = now;
+    this.measuredAt = this.reviewedAt = now;
     for (const { seat, fingerprint } of machine.world?.roster.humans ?? []) {
-      const silentMs =
-        fingerprint === predecessor?.fingerprint ? now - predecessor.heardAt : machine.presence.of(seat, now).silentMs;
+      const { hold, ...known } = machine.presence.of(seat, now);
+      const silentMs = fingerprint === predecessor?.fingerprint ? now - predecessor.heardAt : known.silentMs;
+      if (hold) this.extraMs.set(fingerprint, Math.max(0, hold.leftMs + silentMs! - machine.charter!.seatHoldMs));
       this.absences.set(fingerprint, { since: now - (silentMs ?? 0), isExpected: silentMs === undefined });
     }
   }
@@ -45,6 +51,18 @@ export class Attendance {
     const absence = this.absences.get(fingerprint);
     const silentMs = member ? this.machine.silenceOf(member.link, now) : now - (absence?.since ?? now);
     return (member || absence?.isExpected) && silentMs < SILENCE_MS ? undefined : Math.round(silentMs);
+  }
+
+  /** M4. A wish that comes too late, when the player is back or gone, is no fault. */
+  waitLonger(asker: Seat | undefined, fingerprint: string): RuleId | undefined {
+    const { machine } = this;
+    if (!mayWaitLonger(machine, asker)) return "M4";
+    const seat = machine.world!.roster.heldBy(fingerprint);
+    const hold = seat && this.holdOf(seat, machine.now());
+    if (!hold) return undefined;
+    this.extendHold(fingerprint, extensionOf(hold.leftMs));
+    this.announced.delete(seat.seat);
+    return undefined;
   }
 
   attached(member: Member): void {
@@ -73,6 +91,7 @@ export class Attendance {
   /** Time in which the master was frozen is not held against anyone. */
   thawed(frozenMs: number): void {
     for (const absence of this.absences.values()) absence.since += frozenMs;
+    this.reviewedAt = this.machine.now();
   }
 
   review(now: number): void {
@@ -82,18 +101,36 @@ export class Attendance {
       if (member.link.isClosed || machine.silenceOf(member.link, now) >= DETACH_AFTER_MS) master.detach(member);
     }
     for (const fingerprint of this.absences.keys()) if (!roster.heldBy(fingerprint)) this.absences.delete(fingerprint);
+    for (const fingerprint of this.extraMs.keys()) if (!roster.heldBy(fingerprint)) this.extraMs.delete(fingerprint);
     for (const seat of this.announced.keys()) if (!roster.heldAt(seat)) this.announced.delete(seat);
 
     const { humans } = roster;
+    const isStopped = isHoldStopped(machine.world!);
     for (const seat of humans) {
       const { fingerprint } = seat;
       const isAccountedFor = master.members.has(fingerprint) || this.absences.has(fingerprint);
       if (!isAccountedFor) this.absences.set(fingerprint, { since: now, isExpected: false });
       if (machine.departures.has(fingerprint) && !master.members.has(fingerprint)) master.remove(fingerprint, "left");
-      const isOverdue = (this.silenceOf(seat, now) ?? -1) >= machine.charter!.seatHoldMs;
+      const silentMs = this.silenceOf(seat, now);
+      if (silentMs === undefined) this.extraMs.delete(fingerprint);
+      else if (isStopped) this.extendHold(fingerprint, Math.min(silentMs, now - this.reviewedAt));
+      const isOverdue = !isStopped && this.holdOf(seat, now)?.leftMs === 0;
       if (isOverdue && !master.rivals.isInDoubt) master.remove(fingerprint, "timed out");
     }
+    this.reviewedAt = now;
     this.announce(humans, now);
+  }
+
+  private holdOf(seat: Seat, now: number): PresenceEntry["hold"] {
+    const { charter, world } = this.machine;
+    const silentMs = this.silenceOf(seat, now);
+    if (silentMs === undefined) return undefined;
+    const leftMs = charter!.seatHoldMs + (this.extraMs.get(seat.fingerprint) ?? 0) - silentMs;
+    return { leftMs: Math.max(0, Math.round(leftMs)), isStopped: isHoldStopped(world!) };
+  }
+
+  private extendHold(fingerprint: string, ms: number): void {
+    this.extraMs.set(fingerprint, (this.extraMs.get(fingerprint) ?? 0) + ms);
   }
 
   /** Sends what has changed at once, and measurements in their round. */
@@ -106,10 +143,10 @@ export class Attendance {
     }
     let isNews = false;
     const due = humans.filter((seat, index) => {
-      const { silentMs, waitedFor, progress, votes, muted } = this.standingOf(seat, now);
+      const { silentMs, hold, waitedFor, progress, votes, muted } = this.standingOf(seat, now);
       // Nearly every seat has nothing to tell, ten times a second.
       const isPlain = silentMs === undefined && !waitedFor && progress === undefined && votes.length === 0 && !muted;
-      const summary = isPlain ? "" : `${silentMs !== undefined} ${waitedFor} ${progress} ${votes} ${muted}`;
+      const summary = isPlain ? "" : `${hold?.isStopped} ${waitedFor} ${progress} ${votes} ${muted}`;
       const hasChanged = this.announced.get(seat.seat) !== summary;
       if (hasChanged) this.announced.set(seat.seat, summary);
       isNews ||= hasChanged;
@@ -134,6 +171,7 @@ export class Attendance {
     const ownProgress = isLoading && (isOwn || (member?.hasWorld && !waitedFor)) ? 100 : undefined;
     return {
       silentMs: this.silenceOf(seat, now),
+      hold: this.holdOf(seat, now),
       waitedFor,
       progress: ownProgress ?? (isLoading || member?.hasWorld === false ? (member?.progress ?? 0) : undefined),
       votes: master.votes.against(seat),

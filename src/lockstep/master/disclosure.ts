@@ -16,7 +16,7 @@ export function settingsFor({ charter, dialler, lists }: Machine, member: Member
       ...charter!,
       passwordKey: undefined,
       seatPass: undefined,
-      listing: { ...listing, heirSecret: undefined },
+      listing: { ...listing, heirSecret: undefined, hasPassword: charter!.passwordKey !== undefined },
     },
   };
 }

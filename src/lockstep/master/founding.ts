@@ -27,7 +27,9 @@ export function foundMatch(
     timing: { tickRate: MAX_TICK_RATE, period, lookAhead: leastLookAhead(period) },
   });
   // The save's players get their old numbers already in the lobby, and nobody else does.
-  for (const seat of save?.roster.all ?? []) world.roster.put({ ...seat, held: false, admin: false, awaited: false });
+  for (const seat of save?.roster.all ?? []) {
+    world.roster.put({ ...seat, held: false, admin: false, awaited: seat.held && !seat.computer });
+  }
 
   let cameByName = false;
   if (!charter.dedicated) {

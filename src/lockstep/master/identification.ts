@@ -29,7 +29,8 @@ export function identify(machine: Machine, link: Link, hello: Message<"hello">):
   if (seated && (seated.verified || (held.session !== 0 && held.session === hello.session))) return seated;
 
   if (!hello.hasAccount || !machine.padlock) {
-    if (!machine.charter!.house.verifiedOnly) return seated ?? guest;
+    // The rule is the host's own, who may be a guest.
+    if (!machine.charter!.house.verifiedOnly || guest.key === machine.charter!.host) return seated ?? guest;
     return unverified(
       hello.hasAccount
         ? "This match takes verified players only, and its host has no coordinator to verify them with."

@@ -23,6 +23,7 @@ import { Attendance } from "./attendance.ts";
 import { Audience } from "./audience.ts";
 import { Chat } from "./chat.ts";
 import { hidesAddresses } from "./disclosure.ts";
+import { Gathering } from "./gathering.ts";
 import { HostRights } from "./host-rights.ts";
 import { House } from "./house.ts";
 import { takeCaughtUp, takeCommands } from "./intake.ts";
@@ -62,6 +63,7 @@ export class Master implements Role {
   readonly sealer: Sealer;
   readonly uploads: Uploads;
   readonly votes: Votes;
+  private readonly gathering: Gathering;
   private readonly hostRights: HostRights;
   /** A load that waits for the master's doubt to end. */
   private deferredLoad: { run(): void; settle(wasLoaded: boolean): void } | undefined;
@@ -81,6 +83,7 @@ export class Master implements Role {
     this.inquiries = new Inquiries(machine, this);
     this.introductions = new Introductions(machine, this);
     this.pace = machine.charter!.pacing === "strict" ? new StrictPace(machine, this) : undefined;
+    this.gathering = new Gathering(machine, this);
     this.hostRights = new HostRights(machine, this);
     this.probation = new Probation(machine);
     this.reception = new Reception(machine, this);
@@ -164,6 +167,7 @@ export class Master implements Role {
       this.votes,
       this.house,
       this.hostRights,
+      this.gathering,
       this.inquiries,
       this.sealer,
       this.attendance,
@@ -194,6 +198,7 @@ export class Master implements Role {
       case "chat":
       case "voteKick":
       case "voteSkip":
+      case "waitLonger":
       case "console":
         return this.serve(member, message);
       case "progress":
@@ -267,7 +272,7 @@ export class Master implements Role {
    * Starts play, or replaces the game in play, for everyone: at once, or when a doubt has ended. Resolves to false if
    * this machine has ceased to lead by then, or another load has come.
    */
-  load(game: SavedGame, saveNumber?: number): Promise<boolean> {
+  load(game: SavedGame, saveNumber?: number, waits = false): Promise<boolean> {
     const { machine } = this;
     this.deferredLoad?.settle(false);
     if (this.rivals.isInDoubt) {
@@ -275,7 +280,7 @@ export class Master implements Role {
         const run = () => {
           this.deferredLoad = undefined;
           try {
-            settle(this.load(game, saveNumber));
+            settle(this.load(game, saveNumber, waits));
           } finally {
             settle(false);
           }
@@ -284,7 +289,7 @@ export class Master implements Role {
       });
     }
     this.sealer.sealLoad(() => {
-      const command = loadCommand(machine.world!, game, saveNumber);
+      const command = loadCommand(machine.world!, game, saveNumber, waits);
       this.inquiries.abandon();
       return command;
     });
@@ -394,6 +399,7 @@ export class Master implements Role {
     if (request.kind === "console") return member && this.chat.answer(member, request);
     const voter = member ? member.seat : this.machine.seat;
     if (request.kind === "voteSkip") return this.votes.skip(voter, request.label);
+    if (request.kind === "waitLonger") return this.attendance.waitLonger(voter, request.player);
     return this.votes.kick(voter, request.player, this.machine.now());
   }
 

@@ -33,6 +33,9 @@ export const MOST_SEATS_ASKED = 32;
 /** Nobody honest is this many epochs ahead. The bound keeps a liar from using up the numbers. */
 export const MAX_EPOCH_LEAD = 1000;
 
+/** What is known of why the master is not heard. `Match` says what each means. */
+export type Outage = "host" | "link" | "own" | "unknown";
+
 interface Candidacy {
   readonly message: Message<"candidacy">;
   readonly asked: Set<Link>;
@@ -53,6 +56,7 @@ export class Election {
   private confirmedAt = Number.NEGATIVE_INFINITY;
   /** When the last question was asked that it answered at all. */
   private answeredAt = Number.NEGATIVE_INFINITY;
+  private isMasterOnline = false;
 
   constructor(
     private readonly machine: Machine,
@@ -79,6 +83,17 @@ export class Election {
   /** Negative while the master may still be there. */
   lostForMs(now: number): number {
     return now - this.loss.heardAt - (this.loss.ended ? 0 : SILENCE_MS);
+  }
+
+  outage(answers: readonly Answer[], now: number): Outage {
+    const { charter, directory, epoch, fingerprint } = this.machine;
+    if (this.loss.ended || this.isConfirmed(now)) return "host";
+    const peers = answers.filter(({ stance }) => stance.epoch.master === epoch.master);
+    if (this.isMasterOnline || peers.some(({ stance }) => stance.role === "following")) return "link";
+    const lost = peers.filter(({ stance }) => stance.role === "lost").map((peer) => peer.fingerprint);
+    if (directory.countVoters([fingerprint, ...lost]) > 1) return "host";
+    const hasAsked = !charter!.dedicated && this.lostForMs(now) >= CONFIRM_EVERY_MS;
+    return hasAsked && this.isCutOff(new Set(peers.map((peer) => peer.fingerprint)), now) ? "own" : "unknown";
   }
 
   /** A promise was given, and its candidate still has time. */
@@ -232,7 +247,7 @@ export class Election {
     if (seats.some(({ stance }) => stance.role !== "lost")) return false;
     // Seats without a standby link need a handshake before they can be heard, and their vote counts too.
     const hasHeardAll = seats.length + 2 >= this.electorate.size || this.lostForMs(now) >= CANDIDACY_TIMEOUT_MS;
-    if (now - this.loss.heardAt >= this.machine.charter!.seatHoldMs) return hasHeardAll;
+    if (now - this.loss.heardAt >= this.machine.charter!.seatHoldMs + (this.loss.extraMs ?? 0)) return hasHeardAll;
     const allVote = seats.every(({ fingerprint, stance }) => stance.votesOutMaster && others.has(fingerprint));
     return hasHeardAll && (this.isConfirmed(now) || (allVote && this.loss.votesOut === true));
   }
@@ -261,6 +276,7 @@ export class Election {
     this.confirmAt = Number.POSITIVE_INFINITY;
     void dialler.checkMaster?.(epoch.master).then((verdict) => {
       this.confirmedAt = verdict === "gone" ? now : Number.NEGATIVE_INFINITY;
+      this.isMasterOnline = verdict === "answers";
       this.answeredAt = verdict ? now : Number.NEGATIVE_INFINITY;
       this.confirmAt = now + CONFIRM_EVERY_MS;
     });

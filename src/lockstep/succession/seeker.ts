@@ -4,10 +4,11 @@ import type { Link } from "../../link/link.ts";
 import type { Charter, Contact, Message } from "../../wire/messages.ts";
 import type { Packet } from "../../wire/packets.ts";
 import { Follower } from "../follower/follower.ts";
+import { extensionOf, isHoldStopped, MAX_HOLD_MS } from "../hold.ts";
 import type { Machine } from "../machine.ts";
 import { type Request, type Role, SILENCE_MS, type Stance } from "../role.ts";
 import { canDial } from "./directory.ts";
-import { Election, MOST_SEATS_ASKED } from "./election.ts";
+import { Election, MOST_SEATS_ASKED, type Outage } from "./election.ts";
 import { type Answer, STANDBY_COUNT } from "./peers.ts";
 
 /** One more seat is asked each time this passes. */
@@ -36,13 +37,17 @@ export interface Loss {
   /** Whom it named to follow. */
   readonly heir?: string;
   votesOut?: boolean;
+  /** How much longer than the hold the players chose to wait for it. */
+  extraMs?: number;
 }
 
 /** The role between two masters: asks around until the old one answers, a new one is found, or this machine is it. */
 export class Seeker implements Role {
   readonly condition = "reconnecting";
+  outage: Outage = "unknown";
   private readonly election: Election;
   private shown = "";
+  private mayBeWaitedFor = false;
 
   constructor(
     private readonly machine: Machine,
@@ -54,7 +59,13 @@ export class Seeker implements Role {
   stance(): Pick<Stance, "role"> & Partial<Stance> {
     const { election, loss } = this;
     const role = election.lostForMs(this.machine.now()) >= 0 ? "lost" : "doubting";
-    return { role, fitness: election.fitness, backs: election.backs, votesOutMaster: loss.votesOut ?? false };
+    return {
+      role,
+      fitness: election.fitness,
+      backs: election.backs,
+      votesOutMaster: loss.votesOut ?? false,
+      extraMs: loss.extraMs,
+    };
   }
 
   owns(): boolean {
@@ -86,6 +97,8 @@ export class Seeker implements Role {
       this.follow(master.link);
       return;
     }
+    this.waitWithOthers(answers, now);
+    this.outage = election.outage(answers, now);
     election.review(answers, now);
     if (machine.role !== this) return;
     machine.peers.ask(this.whomToAsk(answers, now), now);
@@ -115,9 +128,10 @@ export class Seeker implements Role {
   }
 
   request(request: Request): boolean {
-    const { machine } = this;
-    if (request.kind !== "voteKick" || request.player !== machine.epoch.master) return false;
-    this.loss.votesOut = true;
+    const { machine, loss } = this;
+    if (!("player" in request) || request.player !== machine.epoch.master) return false;
+    if (request.kind === "voteKick") loss.votesOut = true;
+    else loss.extraMs = (loss.extraMs ?? 0) + extensionOf(this.holdMs(machine.now()));
     return true;
   }
 
@@ -193,6 +207,23 @@ export class Seeker implements Role {
     return wanted;
   }
 
+  /** What is left of the lost master's hold. */
+  private holdMs(now: number): number {
+    const { charter, world } = this.machine;
+    const silentMs = world && isHoldStopped(world) ? SILENCE_MS : now - this.loss.heardAt;
+    return Math.max(0, Math.round(charter!.seatHoldMs + (this.loss.extraMs ?? 0) - silentMs));
+  }
+
+  private waitWithOthers(answers: readonly Answer[], now: number): void {
+    const { machine, loss } = this;
+    for (const { fingerprint, stance } of answers) {
+      if (!stance.extraMs || stance.epoch.master !== machine.epoch.master) continue;
+      if (!machine.world?.roster.heldBy(fingerprint)) continue;
+      const mostMs = Math.round(now - loss.heardAt) + MAX_HOLD_MS;
+      loss.extraMs = Math.max(loss.extraMs ?? 0, Math.min(stance.extraMs, mostMs));
+    }
+  }
+
   /** Nobody else is left to say that the master is silent, and who has voted to drop it. */
   private showSilence(answers: readonly Answer[], now: number): void {
     const { machine, loss } = this;
@@ -201,10 +232,12 @@ export class Seeker implements Role {
     const voters = answers.filter(({ stance }) => stance.votesOutMaster).map(({ fingerprint }) => fingerprint);
     if (loss.votesOut) voters.push(machine.fingerprint);
     const votes = voters.flatMap((voter) => machine.world?.roster.heldBy(voter)?.seat ?? []).sort((a, b) => a - b);
-    if (this.shown === `[${votes}]`) return;
-    this.shown = `[${votes}]`;
+    const summary = `[${votes}] ${loss.extraMs}`;
+    if (this.shown === summary) return;
+    this.shown = summary;
+    const hold = { leftMs: this.holdMs(now), isStopped: machine.world !== undefined && isHoldStopped(machine.world) };
     machine.presence.update(
-      { ...machine.presence.of(seat, now), silentMs: Math.round(now - loss.heardAt), votes },
+      { ...machine.presence.of(seat, now), silentMs: Math.round(now - loss.heardAt), hold, votes },
       now,
     );
     machine.events.changed();
@@ -226,7 +259,10 @@ export class Seeker implements Role {
       const cause = charter.dedicated ? "The server has shut down." : "The host left, and nobody could take over.";
       return new LockstrideError("closed", cause).with({ case: charter.dedicated ? "server-stopped" : "host-left" });
     }
-    const patienceMs = machine.hasJoined ? patienceMsOf(charter) : JOINER_PATIENCE_MS;
+    // The others may be waiting for this machine, in a pause or by choice, and it would not have heard.
+    this.mayBeWaitedFor ||= machine.hasJoined && (this.outage === "own" || isHoldStopped(machine.world!));
+    const extraMs = (loss.extraMs ?? 0) + (this.mayBeWaitedFor ? MAX_HOLD_MS : 0);
+    const patienceMs = machine.hasJoined ? patienceMsOf(charter) + extraMs : JOINER_PATIENCE_MS;
     if (now - loss.heardAt < patienceMs) return undefined;
     return new LockstrideError(
       "unreachable",

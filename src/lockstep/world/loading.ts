@@ -44,7 +44,8 @@ export function withLobbySeats(save: SavedGame, lobby: Roster): SavedGame {
   return { ...save, roster };
 }
 
-export function loadCommand(world: World, game: SavedGame, save?: number): SystemCommand<"load"> {
+/** With `waits`, play does not begin without the players of the save. */
+export function loadCommand(world: World, game: SavedGame, save?: number, waits = false): SystemCommand<"load"> {
   const present = world.roster;
   // Rights and sequence numbers belong to the running match, not to the file.
   const roster = new Roster(
@@ -104,10 +105,14 @@ export function loadCommand(world: World, game: SavedGame, save?: number): Syste
   for (const guest of roster.held.filter(({ name, reserved }) => !reserved && roster.passesForAccount(name))) {
     roster.put({ ...guest, name: roster.freeName(guest.name) });
   }
+  const gathers = waits && roster.humans.some(({ awaited }) => awaited);
   return {
     kind: "load",
     save,
-    world: encodeLoad({ ...game, roster, entering: entering.map((seat) => roster.at(seat)!) }, world.context.rules),
+    world: encodeLoad(
+      { ...game, roster, gathers, entering: entering.map((seat) => roster.at(seat)!) },
+      world.context.rules,
+    ),
   };
 }
 

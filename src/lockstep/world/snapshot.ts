@@ -39,6 +39,8 @@ export interface SavedGame {
 export interface Load extends SavedGame {
   /** The seats that `onJoin` runs for. */
   readonly entering: readonly Seat[];
+  /** Play waits for the awaited seats. */
+  readonly gathers?: boolean | undefined;
 }
 
 function gameShape(rules: Rulebook, version: number) {
@@ -73,7 +75,13 @@ function gameShape(rules: Rulebook, version: number) {
 }
 
 function loadShape(rules: Rulebook, version = VERSION) {
-  return { ...gameShape(rules, version), entering: t.list(seatNumber, MAX_PLAYERS), simulation: bulk };
+  const added = { gathers: t.optional(t.bool()) };
+  return {
+    ...gameShape(rules, version),
+    entering: t.list(seatNumber, MAX_PLAYERS),
+    ...((version > 1 ? added : {}) as typeof added),
+    simulation: bulk,
+  };
 }
 
 function worldShape(rules: Rulebook, version = VERSION) {
@@ -88,7 +96,7 @@ function worldShape(rules: Rulebook, version = VERSION) {
       MAX_BARS,
     ),
     controls: t.object({
-      phase: t.enum(["lobby", "loading", "playing"]),
+      phase: t.enum(["lobby", "loading", "playing", "gathering"]),
       paused: t.bool(),
       idle: t.bool(),
       halted: t.bool(),

@@ -56,6 +56,7 @@ export function checkPermission(world: World, author: Seat | undefined, kind: Sy
       return { rule: "C7", reason: "the host has reserved that for admins" };
     }
   }
+  if (phase === "gathering" && kind === "ready") return undefined;
   if (phase !== "lobby" && LOBBY_ONLY.includes(kind)) return { rule: "C4", reason: "that is for the lobby only" };
   if (phase === "lobby" && (kind === "pause" || kind === "rematch")) {
     return { rule: "C4", reason: "play has not started" };
@@ -97,6 +98,7 @@ export function runSystemCommand(world: World, author: Seat | undefined, command
       return;
     case "begin":
       if (controls.phase === "loading") controls.phase = "playing";
+      else if (controls.phase === "gathering") controls.phase = "loading";
       return;
     case "speed":
       if (command.speed >= SPEED_NAMES.length) return { rule: "C5", reason: "there is no such speed" };
@@ -187,7 +189,9 @@ function load(world: World, command: SystemCommand<"load">): Refusal | undefined
   world.seed = loaded.seed;
   world.loadedTurn = world.turn;
   world.ledFromTick = 0;
-  Object.assign(world.controls, { phase: "loading", paused: false, halted: false, options: loaded.options });
+  const phase = loaded.gathers ? "gathering" : "loading";
+  if (loaded.gathers) for (const seat of world.roster.humans) seat.ready = false;
+  Object.assign(world.controls, { phase, paused: false, halted: false, options: loaded.options });
   world.install(loaded.simulation, loaded.checksum);
   world.context.observer.replaced();
   world.rosterChanged();

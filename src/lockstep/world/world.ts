@@ -50,7 +50,8 @@ export interface Bar {
 
 /** The plain values that sealed commands change. */
 export interface Controls {
-  phase: "lobby" | "loading" | "playing";
+  /** "gathering" is the lobby of a save that is loaded already, and waits for its players. */
+  phase: "lobby" | "gathering" | "loading" | "playing";
   paused: boolean;
   /** Paused by the master itself, because nobody is there or somebody is joining. */
   idle: boolean;
