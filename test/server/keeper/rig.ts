@@ -59,7 +59,8 @@ export class Site extends Table {
     });
     onTestFinished(() => keeper.close().catch(() => {}));
     const wiring = { house, attach: keeper.attach.bind(keeper), resume: keeper.resume.bind(keeper) };
-    const hosting = { dedicated: true, identity: "secret of the server", seed: 1, save: keeper.save, ...options };
+    const beginning = { save: keeper.save, lobby: save ? undefined : false };
+    const hosting = { dedicated: true, identity: "secret of the server", seed: 1, ...beginning, ...options };
     this.keeper = keeper;
     this.server = await this.network.run(hostMatch(game, hosting, this.machine("server"), wiring));
     await keeper.started();
