@@ -1,7 +1,7 @@
 import { Argument, type Command } from "commander";
 import type { Account, Friend } from "../match/account.ts";
 import { invalidOption } from "../match/check-options.ts";
-import { addLogin, keptAccount, type LoginFlags, withLoginFlags } from "./login.ts";
+import { addLogin, keptAccount, type LoginFlags, printRecoveryCode, withLoginFlags } from "./login.ts";
 import { print } from "./output.ts";
 import { askPasswords, PASSWORD_HELP } from "./passwords.ts";
 import { LoginFile } from "./stored-account.ts";
@@ -24,6 +24,7 @@ const ACCOUNT: Record<string, Action> = {
   presence: { takes: "on|off", run: setPresence },
   revoke: { takes: "TOKEN-ID", run: (account, id) => account.revokeToken(id).then(() => print("Revoked.")) },
   password: { run: changePassword },
+  "recovery-code": { run: replaceRecoveryCode },
   delete: { takes: "USERNAME", run: deleteAccount },
 };
 
@@ -60,13 +61,21 @@ async function listFriends(account: Account): Promise<void> {
 }
 
 /** Other people's text is quoted, so that it cannot pass for the rest. */
-function lineOf({ username, status, steam, playing }: Friend): string {
+function lineOf({ username, status, steam, playing, inPrivateMatch }: Friend): string {
   const standing = { friend: steam ? "friend on Steam" : "friend", incoming: "asks you", outgoing: "was asked" }[
     status
   ];
   const game =
     playing && `playing ${JSON.stringify(playing.title)} (${JSON.stringify(playing.game)})  ${playing.invite}`;
-  return [JSON.stringify(username), standing, game, playing?.hasPassword && "password"].filter(Boolean).join("  ");
+  return [
+    JSON.stringify(username),
+    standing,
+    game,
+    inPrivateMatch && "in a private match",
+    playing?.hasPassword && "password",
+  ]
+    .filter(Boolean)
+    .join("  ");
 }
 
 async function show(account: Account): Promise<void> {
@@ -86,8 +95,14 @@ async function setPresence(account: Account, value: string): Promise<void> {
 
 async function changePassword(account: Account): Promise<void> {
   const [password, newPassword] = await askPasswords({ label: "Password" }, { label: "New password", isNew: true });
-  await account.changePassword(password!, newPassword!);
+  const code = await account.changePassword(password!, newPassword!);
   print("The password is changed, and every other token revoked.");
+  printRecoveryCode(code);
+}
+
+async function replaceRecoveryCode(account: Account): Promise<void> {
+  const [password] = await askPasswords({ label: "Password" });
+  printRecoveryCode(await account.newRecoveryCode(password!));
 }
 
 async function deleteAccount(account: Account, username: string, { dataDir }: LoginFlags): Promise<void> {

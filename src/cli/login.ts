@@ -6,7 +6,7 @@ import { signInWith, signUpWith } from "../match/sign-in.ts";
 import { SignedIn } from "../match/signed-in.ts";
 import { nodePlatform } from "../platform/node/platform.ts";
 import { print } from "./output.ts";
-import { askPasswords, PASSWORD_HELP } from "./passwords.ts";
+import { askPasswords, askSecrets, PASSWORD_HELP } from "./passwords.ts";
 import { LoginFile, storedAccount } from "./stored-account.ts";
 
 export interface LoginFlags {
@@ -45,12 +45,38 @@ export function addLogin(program: Command): void {
         const file = new LoginFile(coordinator, dataDir);
         const [password] = await askPasswords({ label: "Password", isNew });
         const account = await enter({ coordinator, username, password: password! }, nodePlatform);
-        print(`Signed in to ${account.coordinator} as ${account.username}.`);
-        await file.write(account);
-        print(`The token is in ${file.path}.`);
+        await keep(file, account);
       });
   }
+  withLoginFlags(program.command("recover").description("set a new password with a recovery code, and sign in"))
+    .argument("<username>", "the account's name")
+    .addHelpText(
+      "after",
+      "\nThe code and then the new password come from lines of standard input,\nwhich a terminal does not show.",
+    )
+    .action(recover);
   withLoginFlags(program.command("logout").description("revoke the kept token, and forget it")).action(logOut);
+}
+
+async function keep(file: LoginFile, account: Account): Promise<void> {
+  print(`Signed in to ${account.coordinator} as ${account.username}.`);
+  printRecoveryCode(account.recoveryCode);
+  await file.write(account);
+  print(`The token is in ${file.path}.`);
+}
+
+export function printRecoveryCode(code: string | null): void {
+  if (code)
+    print(`Recovery code: ${code}\nKeep it safe. It resets a forgotten password once, and replaces any earlier code.`);
+}
+
+async function recover(username: string, { coordinator, dataDir }: LoginFlags): Promise<void> {
+  const file = new LoginFile(coordinator, dataDir);
+  const [code, password] = await askSecrets({ label: "Recovery code" }, { label: "New password", isNew: true });
+  await keep(
+    file,
+    await signInWith({ coordinator, username, recoveryCode: code!, newPassword: password! }, nodePlatform),
+  );
 }
 
 async function logOut({ coordinator, dataDir }: LoginFlags): Promise<void> {

@@ -16,6 +16,7 @@ import { printFailure } from "./output.ts";
 import { addRcon } from "./rcon.ts";
 import { addRelay } from "./relay.ts";
 import { addReplay } from "./replay.ts";
+import { addResetPassword } from "./reset-password.ts";
 import { addServe } from "./serve.ts";
 
 const EXIT_FAILURE = 1;
@@ -33,6 +34,7 @@ addRcon(program);
 addCoordinator(program);
 addRelay(program);
 addMoveAccounts(program);
+addResetPassword(program);
 addAccount(program);
 addBrowse(program);
 addBot(program);

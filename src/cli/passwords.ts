@@ -25,7 +25,11 @@ export async function askPasswords(...questions: Question[]): Promise<string[]> 
   const known = given ? [given] : [];
   const open = questions.slice(known.length);
   if (open.length === 0) return known;
-  return [...known, ...(await (process.stdin.isTTY ? fromTerminal(open) : fromPipe(open)))];
+  return [...known, ...(await askSecrets(...open))];
+}
+
+export function askSecrets(...questions: Question[]): Promise<string[]> {
+  return process.stdin.isTTY ? fromTerminal(questions) : fromPipe(questions);
 }
 
 async function fromPipe(questions: Question[]): Promise<string[]> {

@@ -41,7 +41,12 @@ export async function askCoordinator(
   if (!web) throw new LockstrideError("unreachable", "This platform has no way to reach a coordinator.");
   const url = new URL(path, coordinator).href;
   const { status, body: text } = await (body
-    ? web.post(url, "password" in body ? PASSWORD_TIMEOUT_MS : TIMEOUT_MS, token, JSON.stringify(body))
+    ? web.post(
+        url,
+        "password" in body || "newPassword" in body ? PASSWORD_TIMEOUT_MS : TIMEOUT_MS,
+        token,
+        JSON.stringify(body),
+      )
     : web.get(url, TIMEOUT_MS, token));
   let answer: unknown;
   try {

@@ -29,7 +29,12 @@ export function heirSecretOf(owner: Uint8Array): Uint8Array {
 
 /** As `XXXX-XXXX-XXXX`. */
 export function inviteCodeOf(heir: Uint8Array): string {
-  return grouped(Array.from(derive(heir, "code").subarray(0, CODE_LENGTH), (byte) => ALPHABET[byte % 32]!));
+  return codeFrom(derive(heir, "code").subarray(0, CODE_LENGTH));
+}
+
+/** A character for each byte, in groups of four. */
+export function codeFrom(bytes: Uint8Array): string {
+  return grouped(Array.from(bytes, (byte) => ALPHABET[byte % 32]!));
 }
 
 /** Reads a code as a person typed it, or a join link. The code comes back as `inviteCodeOf` spells it. */
@@ -50,10 +55,10 @@ export function parseInvite(text: string): { code: string; coordinator?: string 
   }
 }
 
-function parseCode(text: string): string | undefined {
+export function parseCode(text: string, length = CODE_LENGTH): string | undefined {
   const typed = [...text.normalize("NFKC").replace(SEPARATORS, "").toUpperCase()];
   const meant = typed.map((character) => MEANT[LOOK_ALIKES.indexOf(character)] ?? character);
-  const isCode = meant.length === CODE_LENGTH && meant.every((character) => ALPHABET.includes(character));
+  const isCode = meant.length === length && meant.every((character) => ALPHABET.includes(character));
   return isCode ? grouped(meant) : undefined;
 }
 

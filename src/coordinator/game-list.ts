@@ -54,15 +54,19 @@ export async function listGames({ url, message, response }: Request, parts: List
   sendJsonText(response, 200, `{"games":[${games}],"next":${next}}`);
 }
 
-/** By account id: the game that each is in and that friends may see. */
-export async function gamesOf(store: Store, accountIds: readonly string[], now: number): Promise<Map<string, object>> {
+/** By account id: the game that each is in, as far as friends may see it. */
+export async function gamesOf(
+  store: Store,
+  accountIds: readonly string[],
+  now: number,
+): Promise<Map<string, object | "private">> {
   const sightings = await sightingsOf(store, accountIds);
-  return new Map(
-    sightings.map(({ accountId, code, tenure }) => [
-      accountId,
-      { ...publicFormOf(code, tenure, now), scenario: tenure.listing.scenario },
-    ]),
-  );
+  const games = new Map<string, object | "private">();
+  for (const { accountId, code, tenure, isPrivate } of sightings) {
+    if (!isPrivate) games.set(accountId, { ...publicFormOf(code, tenure, now), scenario: tenure.listing.scenario });
+    else if (!games.has(accountId)) games.set(accountId, "private");
+  }
+  return games;
 }
 
 async function findFriends(token: string, { accounts, store }: ListParts, games: FriendsGames): Promise<void> {
@@ -70,7 +74,8 @@ async function findFriends(token: string, { accounts, store }: ListParts, games:
   if (!holder) throw unauthorized("signed-out", "This sign-in has expired or was revoked. Sign in again.");
   const friends = (await accounts.friendsOf(holder.id)).filter(({ showsPresence }) => showsPresence);
   const usernames = new Map(friends.map(({ id, username }) => [id, username]));
-  for (const { accountId, code, tenure } of await sightingsOf(store, [...usernames.keys()])) {
+  for (const { accountId, code, tenure, isPrivate } of await sightingsOf(store, [...usernames.keys()])) {
+    if (isPrivate) continue;
     const game = games.get(code) ?? { tenure, usernames: new Set() };
     game.usernames.add(usernames.get(accountId)!);
     games.set(code, game);

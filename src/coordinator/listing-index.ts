@@ -50,7 +50,7 @@ export class ListingIndex {
     const { game, version, scenario, search, tags, limit, after } = query;
     const shelf = this.byGame.get(game);
     const matches = matcherFor(search, tags);
-    const wanted = searchTextOf({ title: search, description: "", tags: [...tags] });
+    const wanted = searchTextOf({ title: search, description: "", tags: [...tags], players: [] });
     const found: ListEntry[] = [];
 
     function collect(compatible: boolean): void {

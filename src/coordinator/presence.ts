@@ -4,10 +4,12 @@ export interface Sighting {
   readonly accountId: string;
   readonly code: string;
   readonly tenure: Held;
+  /** Friends may learn that there is a match, and nothing about it. */
+  readonly isPrivate: boolean;
 }
 
 /**
- * Where accounts play, as far as friends may know. It takes the word of both sides: the account's own connection names
+ * Where accounts play. It takes the word of both sides: the account's own connection names
  * the code, and the code's host lists that connection's key among its seats.
  */
 export async function sightingsOf(store: Store, accountIds: readonly string[]): Promise<Sighting[]> {
@@ -19,6 +21,6 @@ export async function sightingsOf(store: Store, accountIds: readonly string[]): 
     const record = records.get(code);
     if (record?.tenure.state !== "held" || !record.seats.includes(fingerprint)) return [];
     const { tenure } = record;
-    return tenure.listing.isPublic || tenure.listing.isShownToFriends ? [{ accountId, code, tenure }] : [];
+    return [{ accountId, code, tenure, isPrivate: !tenure.listing.isPublic && !tenure.listing.isShownToFriends }];
   });
 }

@@ -13,6 +13,8 @@ export interface Friend {
   readonly steam: boolean;
   /** The match that this friend is in, for `join`; `null` if there is none, or the friend or the host hides it. */
   readonly playing: (GameEntry & { readonly game: string }) | null;
+  /** The friend is in a match whose host does not show it to friends. */
+  readonly inPrivateMatch?: true;
 }
 
 /** One place where the account is signed in. Times are milliseconds since 1970. */
@@ -26,6 +28,11 @@ export interface AccountToken {
 
 /** A signed-in player. Give it to `host`, `join` and `browse` as `account`. */
 export interface Account extends Credentials {
+  /**
+   * After `signUp`, and after signing in with a recovery code: the code that resets a forgotten password, once. Show it
+   * to the player now, since nobody can tell it again. Otherwise `null`. It is no part of the account's JSON.
+   */
+  readonly recoveryCode: string | null;
   /** Friends and open requests. With the game, `playing.compatible` says whether its rules equal yours. */
   friends(game?: AnyGame): Promise<Friend[]>;
   /** Asks a player to be friends. If they have asked already, this accepts. */
@@ -38,8 +45,11 @@ export interface Account extends Credentials {
   setPresence(shown: boolean): Promise<void>;
   tokens(): Promise<AccountToken[]>;
   revokeToken(id: string): Promise<void>;
-  /** Revokes every other token. */
-  changePassword(password: string, newPassword: string): Promise<void>;
+  /** Revokes every other token and the recovery code. Resolves to the new code. */
+  changePassword(password: string, newPassword: string): Promise<string>;
+  hasRecoveryCode(): Promise<boolean>;
+  /** Resolves to a code that replaces any earlier one. */
+  newRecoveryCode(password: string): Promise<string>;
   /** Revokes this token. */
   signOut(): Promise<void>;
   /** For good. Nobody can take the username afterwards. An account made through Steam has no password to give. */
@@ -54,9 +64,10 @@ export interface SignUpOptions {
   password: string;
 }
 
-/** A password, a token that was kept from an earlier `Account`, or a ticket from Steam. */
+/** A password, a token that was kept from an earlier `Account`, a recovery code, or a ticket from Steam. */
 export type SignInOptions =
   | SignUpOptions
+  | { coordinator: string | URL; username: string; recoveryCode: string; newPassword: string }
   | { coordinator: string | URL; token: string; username?: string | undefined }
   | {
       coordinator: string | URL;

@@ -24,7 +24,7 @@ export interface BrowseOptions {
   friends?: boolean | undefined;
   /** Node: asks on this computer's IPv4 subnets, which takes 750 ms. */
   lan?: boolean | undefined;
-  /** Words that must all occur in the title, description or tags. Case and accents do not matter. */
+  /** Words that must all occur in the title, description, tags or players' names. Case and accents do not matter. */
   search?: string | undefined;
   /** Tags that a match must all have. */
   tags?: readonly string[] | undefined;

@@ -59,8 +59,8 @@ export interface SignUpFunction {
 
 export interface SignInFunction {
   /**
-   * Signs in with a password, a kept token or a Steam ticket. Rejects with "wrong-password", "signed-out" for a token
-   * that no longer counts, or "username-needed" for a Steam player who is new here.
+   * Signs in with a password, a kept token, a Steam ticket, or a recovery code and a new password. Rejects with
+   * "wrong-password", "signed-out" for a token that no longer counts, or "username-needed" for a new Steam player.
    *
    * @example
    * const account = await signIn({ coordinator, username: "Ada", password });

@@ -7,7 +7,7 @@ import { isBytes } from "../game/values.ts";
 import { describe, suggest } from "../game/wording.ts";
 import type { Account, SignInOptions, SignUpOptions } from "./account.ts";
 import { invalidOption } from "./check-options.ts";
-import { checkText, SignedIn } from "./signed-in.ts";
+import { checkText, recoveryCodeIn, SignedIn } from "./signed-in.ts";
 
 export async function signUpWith(options: SignUpOptions, platform: Platform): Promise<Account> {
   const { url, username, password } = read("signUp", options, ["password"]);
@@ -16,9 +16,18 @@ export async function signUpWith(options: SignUpOptions, platform: Platform): Pr
 }
 
 export async function signInWith(options: SignInOptions, platform: Platform): Promise<Account> {
-  const { url, username, password, token, steamTicket } = read("signIn", options, ["password", "token", "steamTicket"]);
-  if ([password, token, steamTicket].filter((proof) => proof !== undefined).length !== 1) {
-    throw invalidOption("Give signIn one of password, token and steamTicket.");
+  const given = read("signIn", options, ["password", "token", "steamTicket", "recoveryCode", "newPassword"]);
+  const { url, username, password, token, steamTicket, recoveryCode, newPassword } = given;
+  if ([password, token, steamTicket, recoveryCode ?? newPassword].filter((proof) => proof !== undefined).length !== 1) {
+    throw invalidOption("Give signIn one of password, token and steamTicket, or recoveryCode with newPassword.");
+  }
+  if ((recoveryCode ?? newPassword) !== undefined) {
+    const body = {
+      username: checkText("username", username),
+      recoveryCode: checkText("recoveryCode", recoveryCode),
+      newPassword: checkText("newPassword", newPassword),
+    };
+    return accountFrom(platform, url, await askCoordinator(platform, url, "v1/sign-in/recovery", undefined, body));
   }
   if (token !== undefined) {
     const answer = await askCoordinator(platform, url, "v1/account", tokenOf({ token }));
@@ -44,7 +53,8 @@ function read(caller: string, options: unknown, proofs: string[]): Record<string
   return { ...options, url: parseCoordinatorUrl(options.coordinator) };
 }
 
-function accountFrom(platform: Platform, url: URL, { username, token }: Record<string, unknown>): Account {
+function accountFrom(platform: Platform, url: URL, answer: Record<string, unknown>): Account {
+  const { username, token } = answer;
   if (!isUsername(username) || typeof token !== "string") throw notACoordinator(url, "something other than an account");
-  return new SignedIn(platform, { coordinator: url.href, username, token });
+  return new SignedIn(platform, { coordinator: url.href, username, token }, recoveryCodeIn(answer));
 }

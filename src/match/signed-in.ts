@@ -19,16 +19,22 @@ export class SignedIn implements Account {
   readonly username: string;
   readonly token: string;
   readonly #platform: Platform;
+  readonly #recoveryCode: string | null;
 
-  constructor(platform: Platform, { coordinator, username, token }: Credentials) {
+  constructor(platform: Platform, { coordinator, username, token }: Credentials, recoveryCode: string | null = null) {
     this.coordinator = coordinator;
     this.username = username;
     this.token = token;
     this.#platform = platform;
+    this.#recoveryCode = recoveryCode;
     // So that logging an account in Node does not log its token. As a method, it would keep the class in every bundle.
     Object.defineProperty(this, Symbol.for("nodejs.util.inspect.custom"), { value: () => ({ coordinator, username }) });
     // Vue wraps no frozen object in a proxy, through which `#platform` could not be read.
     Object.freeze(this);
+  }
+
+  get recoveryCode(): string | null {
+    return this.#recoveryCode;
   }
 
   async friends(game?: AnyGame): Promise<Friend[]> {
@@ -48,7 +54,13 @@ export class SignedIn implements Account {
       const friends = found && rows.filter((other) => gameOf(other)?.invite === found.invite).map((it) => it.username);
       const listed = found && readEntry({ ...found, friends, compatible: isCompatible(found) });
       const playing = listed ? { ...listedEntryOf(listed, new URL(this.coordinator)), game: listed.game } : null;
-      return { username, status, steam: row.steam === true, playing };
+      return {
+        username,
+        status,
+        steam: row.steam === true,
+        playing,
+        ...(row.inPrivateMatch === true && { inPrivateMatch: true }),
+      };
     });
   }
 
@@ -86,9 +98,21 @@ export class SignedIn implements Account {
     await this.#ask("v1/account/tokens/revoke", { id: checkText("id", id) });
   }
 
-  async changePassword(password: string, newPassword: string): Promise<void> {
+  async changePassword(password: string, newPassword: string): Promise<string> {
     const body = { password: checkText("password", password), newPassword: checkText("newPassword", newPassword) };
-    await this.#ask("v1/account/password", body);
+    // A coordinator from before recovery codes has changed the password all the same.
+    return recoveryCodeIn(await this.#ask("v1/account/password", body)) ?? "";
+  }
+
+  async hasRecoveryCode(): Promise<boolean> {
+    return (await this.#ask("v1/account")).hasRecoveryCode === true;
+  }
+
+  async newRecoveryCode(password: string): Promise<string> {
+    const answer = await this.#ask("v1/account/recovery-code", { password: checkText("password", password) });
+    const code = recoveryCodeIn(answer);
+    if (code) return code;
+    throw notACoordinator(new URL(this.coordinator), "something other than a recovery code");
   }
 
   async signOut(): Promise<void> {
@@ -114,6 +138,10 @@ export class SignedIn implements Account {
   #unexpected(name: string): LockstrideError {
     return notACoordinator(new URL(this.coordinator), `something other than a list of ${name}`);
   }
+}
+
+export function recoveryCodeIn({ recoveryCode }: Fields): string | null {
+  return typeof recoveryCode === "string" && /^[0-9A-Z-]{1,64}$/.test(recoveryCode) ? recoveryCode : null;
 }
 
 /** What else the text must be is the coordinator's to say. */

@@ -7,6 +7,9 @@ const ACCENTS = /(?=\p{M})(?:\p{Diacritic}|[\u0300-\u036f]|[\u0653-\u0655])/gu;
 const PLAIN: Readonly<Record<string, string>> = { Ø: "O", Ł: "L", Đ: "D", Ð: "D", Ħ: "H", Ŧ: "T", Æ: "AE", Œ: "OE" };
 const FUSED = new RegExp(`[${Object.keys(PLAIN).join("")}]`, "g");
 
+/** A listing is indexed anew at every change, which must stay cheap for a match of a thousand. */
+const MOST_NAMES = 64;
+
 export interface SearchText {
   readonly all: string;
   readonly tags: readonly string[];
@@ -16,8 +19,9 @@ export function searchTextOf({
   title,
   description,
   tags,
-}: Pick<Listing, "title" | "description" | "tags">): SearchText {
-  return { all: fold([title, description, ...tags].join(" ")), tags: tags.map(fold) };
+  players,
+}: Pick<Listing, "title" | "description" | "tags" | "players">): SearchText {
+  return { all: fold([title, description, ...tags, ...players.slice(0, MOST_NAMES)].join(" ")), tags: tags.map(fold) };
 }
 
 /** A game matches when every word is somewhere in its text, and it has every tag. */

@@ -11,6 +11,19 @@ import { PASSWORD } from "./rig.ts";
 
 const HERD = "test/fixtures/herd.ts";
 
+function commandLine(coordinator: string, home: string) {
+  return async (input: string, ...args: string[]) => {
+    const command = ["--import", "./test/support/source.mjs", "src/cli/main.ts", ...args, "--coordinator", coordinator];
+    const child = spawn(process.execPath, command, { env: { ...process.env, XDG_CONFIG_HOME: home } });
+    onTestFinished(() => void child.kill("SIGKILL"));
+    let output = "";
+    for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (output += text));
+    child.stdin.on("error", () => {}).end(input);
+    const [code] = await once(child, "close");
+    return `${code} ${output}`;
+  };
+}
+
 test("every acknowledged sign-up survives kill -9 of two coordinators on one folder, and no secret is logged", async () => {
   const dataDir = emptyFolder();
   const start = () => lockstride("coordinator", ...ON_A_FREE_PORT, "--data-dir", dataDir);
@@ -48,17 +61,7 @@ test("the command line signs up, keeps the token, finds a friend's match, joins 
   const { url: coordinator, close } = await startCoordinator({ port: 0, bind: "127.0.0.1" });
   onTestFinished(close);
   const home = emptyFolder();
-  async function run(input: string, ...args: string[]) {
-    const command = ["--import", "./test/support/source.mjs", "src/cli/main.ts", ...args, "--coordinator", coordinator];
-    const child = spawn(process.execPath, command, { env: { ...process.env, XDG_CONFIG_HOME: home } });
-    onTestFinished(() => void child.kill("SIGKILL"));
-    let output = "";
-    for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (output += text));
-    child.stdin.on("error", () => {}).end(input);
-    const [code] = await once(child, "close");
-    return `${code} ${output}`;
-  }
-
+  const run = commandLine(coordinator, home);
   expect(await run("", "browse", HERD)).toMatch(/^1 error: .*lockstride login/);
   expect(await run(`\ufeff${PASSWORD}\r\n`, "signup", "Bo")).toMatch(/^0 Signed in .* as Bo\./);
   const logins = join(home, "lockstride", "logins");
@@ -84,4 +87,21 @@ test("the command line signs up, keeps the token, finds a friend's match, joins 
   expect(readdirSync(logins)).toEqual([]);
   await expect(signIn({ coordinator, token })).rejects.toMatchObject({ code: "signed-out" });
   expect(await run(PASSWORD, "login", "bo")).toMatch(/^0 Signed in .* as Bo\./);
+});
+
+test("the command line prints recovery codes and uses them, also the operator's", async () => {
+  const dataDir = emptyFolder();
+  const { url: coordinator, close } = await startCoordinator({ port: 0, bind: "127.0.0.1", dataDir });
+  onTestFinished(close);
+  const run = commandLine(coordinator, emptyFolder());
+  const codeIn = (output: string) => /\b(\w{4}-){4}\w{4}\b/.exec(output)![0];
+  const first = codeIn(await run(PASSWORD, "signup", "Bo"));
+  const second = codeIn(await run(PASSWORD, "account", "recovery-code"));
+  expect(await run(`${first}\nsecond password\n`, "recover", "Bo")).toMatch(/^1 error: .*recovery code is wrong/);
+  expect(await run(`${second}\r\nsecond password\r\n`, "recover", "Bo")).toMatch(/^0 Signed in .*\nRecovery code: /);
+
+  const { stdout } = await lockstride("reset-password", "bo", "--data-dir", dataDir).ended;
+  const account = await signIn({ coordinator, username: "Bo", recoveryCode: codeIn(stdout), newPassword: PASSWORD });
+  expect(await account.tokens()).toHaveLength(1);
+  expect(await lockstride("reset-password", "bo", "--data-dir", emptyFolder()).ended).toMatchObject({ code: 2 });
 });

@@ -14,6 +14,7 @@ import { Scenario } from "../../src/lockstep/scenario.ts";
 import { nodePlatform } from "../../src/platform/node/platform.ts";
 import { isAccountId, isEarlyAccount } from "../../src/wire/account-ids.ts";
 import { joinKeyOf, padlockKeyOf } from "../../src/wire/verification.ts";
+import { recoveryContract } from "./recovery-contract.ts";
 import { accountsService, LISTED, outcome, PASSWORD, SECRET } from "./rig.ts";
 import { steamStandIn } from "./steam-stand-in.ts";
 
@@ -27,6 +28,8 @@ export function accountsContract(newStore: NewStore): void {
     const store = await newStore();
     return { ...(await accountsService({ ...store.parts, ...extra })), store };
   }
+
+  recoveryContract(newStore);
 
   test("signs up, and signs in by password or kept token, also after a restart", async () => {
     const first = await start();

@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { LoginFile, storedAccount } from "../../src/cli/stored-account.ts";
 import { openSqlite } from "../../src/coordinator/accounts/sqlite.ts";
 import { emptyFolder } from "../cli/processes.ts";
-import { accountsService, outcome } from "./rig.ts";
+import { accountsService, outcome, PASSWORD } from "./rig.ts";
 
 /** Ada's, in v1/accounts.sqlite. Never write that file again: it stands for the ones that operators have. */
 const TOKEN = "lockstride1_dIFJMZafEJXS3UNHe_cEvwzfhXXOqoYT6S4DQ855y48";
@@ -24,6 +24,14 @@ describe("accounts.sqlite", () => {
     expect(await ada.friends()).toEqual([{ username: "Bø", status: "friend", steam: false, playing: null }]);
     expect(await (await rig.signIn("BØ")).presence()).toBe(false);
     expect([await outcome(rig.signUp("G0ne")), await outcome(rig.signUp("Аda"))]).toEqual(["name-taken", "name-taken"]);
+  });
+
+  test("of version 1 has no recovery codes, until a player asks for one", async () => {
+    const rig = await accountsService({ dataDir: versionOne().dataDir });
+    const bo = await rig.signIn("Bø");
+    expect(await bo.hasRecoveryCode()).toBe(false);
+    const back = await rig.recover("Bø", await bo.newRecoveryCode(PASSWORD), "battery staple");
+    expect(await back.friends()).toMatchObject([{ username: "Ada" }]);
   });
 
   test("from a newer version is refused", async () => {

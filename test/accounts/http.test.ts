@@ -8,11 +8,16 @@ import { SignedIn } from "../../src/match/signed-in.ts";
 import { nodePlatform } from "../../src/platform/node/platform.ts";
 import { accountsService, LISTED, outcome, PASSWORD } from "./rig.ts";
 
-const OPEN = ["sign-up", "sign-in", "sign-in/steam"];
+const OPEN = ["sign-up", "sign-in", "sign-in/steam", "sign-in/recovery"];
 const READS = ["account", "account/tokens", "friends"];
-const WRITES = ["join-key", "account/presence", "account/password", "account/delete", "account/tokens/revoke"].concat(
-  ["request", "accept", "remove"].map((verb) => `friends/${verb}`),
-);
+const WRITES = [
+  "join-key",
+  "account/presence",
+  "account/password",
+  "account/recovery-code",
+  "account/delete",
+  "account/tokens/revoke",
+].concat(["request", "accept", "remove"].map((verb) => `friends/${verb}`));
 
 describe("the accounts API", () => {
   test("every other route than the ways in needs a token, which any page may send", async () => {

@@ -145,6 +145,7 @@ describe("lockstride move-accounts", () => {
     expect(await again.friends()).toMatchObject([{ username: "Bø", status: "friend" }]);
     expect(await rig.accounts.holderOf(bo.token)).toMatchObject({ showsPresence: false });
     expect([await outcome(rig.signIn("bø")), await outcome(rig.signUp("G0ne"))]).toEqual(["ok", "name-taken"]);
+    expect(await outcome(rig.recover("Ada", ada.recoveryCode!, "battery staple"))).toBe("ok");
   });
 
   test("keeps each id, and a coordinator that still runs on the file confirms no change that would stay behind", async () => {

@@ -63,6 +63,8 @@ export async function accountsService(overrides: Partial<AccountsParts> = {}, co
     ...{ accounts, coordinator, clock, games, logs, client, requests, close },
     signUp: (username: string, password = PASSWORD) => signUp({ coordinator, username, password }),
     signIn: (username: string, password = PASSWORD) => signIn({ coordinator, username, password }),
+    recover: (username: string, recoveryCode: string, newPassword: string) =>
+      signIn({ coordinator, username, recoveryCode, newPassword }),
   };
 }
 

@@ -41,3 +41,11 @@ test("the index finds what reading every listing finds, in whatever order they c
   }
   expect(foundInAll).toBeGreaterThan(300);
 });
+
+test("a search finds a match by the name of its host or another player", () => {
+  const index = new ListingIndex();
+  const listing = { ...LISTING, title: "Island", players: ["Zoë", "Bodil"] };
+  index.show("code", { state: "held", sessionId: "", updatedAt: 0, listing }, 1);
+  const query = { game: listing.game, version: undefined, scenario: undefined, tags: [], limit: 9, after: 0 };
+  expect(["zoe", "island bodil", "cyril"].map((search) => index.list({ ...query, search }).length)).toEqual([1, 1, 0]);
+});

@@ -119,6 +119,11 @@ test("friends see a game only on the word of both the player and the host, and w
   expect(await marks()).toEqual([]);
   await arrange(host.code, seated, { isPublic: false, title: "", players: [] });
   expect(await marks()).toEqual([]);
+  const friend = { username: "Pat", status: "friend", steam: false, playing: null };
+  expect((await ask(service, "v1/friends", viewer.token)).body.friends).toEqual([{ ...friend, inPrivateMatch: true }]);
+  await post("v1/account/presence", player.token, { shown: false });
+  expect((await ask(service, "v1/friends", viewer.token)).body.friends).toEqual([friend]);
+  await post("v1/account/presence", player.token, { shown: true });
   await arrange(host.code, seated, { isPublic: false, isShownToFriends: true });
   expect([await marks(), await marks("")]).toEqual([[["Pat"]], []]);
   await post("v1/account/presence", player.token, { shown: false });

@@ -14,6 +14,11 @@ const ATTEMPTS = {
     problem: "Too many wrong passwords for this account came from this address.",
   },
   wrongForAccount: { rate: [5 / MINUTE, 100], problem: "Too many wrong passwords were tried for this account." },
+  // A code cannot be guessed, so it needs no limit for the whole account, by which strangers could hold up its owner.
+  wrongCodesForPair: {
+    rate: [1 / MINUTE, 10],
+    problem: "Too many wrong recovery codes for this account came from this address.",
+  },
   steamTicketsFromAddress: { rate: [6 / MINUTE, 300], problem: "Too many Steam sign-ins came from this address." },
   lookUpsFromAddress: { rate: [5, 300], problem: "Too many names were looked up from this address." },
   changes: { rate: [1, 300], problem: "This account has made too many changes." },

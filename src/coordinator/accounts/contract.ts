@@ -26,8 +26,8 @@ export interface AccountsParts {
   readonly secret: Uint8Array;
   now(): number;
   limit(name: string, rate: Rate): SharedLimit;
-  /** By account id: the game that each is in and that friends may see, as the list shows one, with its `scenario`. */
-  gamesOf(accountIds: readonly string[]): Promise<ReadonlyMap<string, object>>;
+  /** By account id: the game that each is in, as the list shows one, with its `scenario`, if friends may see it. */
+  gamesOf(accountIds: readonly string[]): Promise<ReadonlyMap<string, object | "private">>;
   log(level: "info" | "warn" | "error", message: string, fields?: object): void;
 }
 

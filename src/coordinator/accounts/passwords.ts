@@ -1,8 +1,7 @@
 import { randomBytes, scrypt, timingSafeEqual } from "node:crypto";
+import { MAX_PASSWORD_LENGTH, MIN_PASSWORD_LENGTH } from "../../wire/passwords.ts";
 import { invalid } from "./refusals.ts";
 
-const MIN_PASSWORD_LENGTH = 8;
-const MAX_PASSWORD_LENGTH = 1000;
 const SALT_BYTES = 16;
 const HASH_BYTES = 32;
 const MAX_MEMORY_BYTES = 256 * 1024 * 1024;
@@ -17,6 +16,9 @@ export interface Cost {
 
 /** 32 MiB a hash. One of the settings that OWASP gives as equally strong. */
 export const SCRYPT_COST: Cost = { ln: 15, r: 8, p: 3 };
+
+/** Stored in place of a hash once the operator has reset the account. */
+export const NO_PASSWORD_FITS = "!";
 
 export function checkNewPassword(password: string): string {
   if (password.length >= MIN_PASSWORD_LENGTH && password.length <= MAX_PASSWORD_LENGTH) return password;

@@ -53,9 +53,16 @@ export function routesOf({ parts, database, attempts, doorman, friends }: Office
     const all = await friends.of(id);
     const seen = new Set(all.filter((it) => it.status === "friend" && it.showsPresence).map((it) => it.id));
     const games = seen.size > 0 ? await parts.gamesOf([...seen]) : undefined;
-    const playing = (id: string) => (seen.has(id) && games?.get(id)) || null;
     return {
-      friends: all.map(({ id, username, status, steam }) => ({ username, status, steam, playing: playing(id) })),
+      friends: all.map(({ id, username, status, steam }) => {
+        const game = (seen.has(id) && games?.get(id)) || null;
+        return {
+          username,
+          status,
+          steam,
+          ...(game === "private" ? { playing: null, inPrivateMatch: true } : { playing: game }),
+        };
+      }),
     };
   }
 
@@ -82,18 +89,28 @@ export function routesOf({ parts, database, attempts, doorman, friends }: Office
       "v1/sign-in/steam": open(({ network, body }) =>
         doorman.signInWithSteam(network, body.text("ticket"), body.optionalText("username")),
       ),
+      "v1/sign-in/recovery": open(({ network, body }) =>
+        doorman.recover(network, body.text("username"), body.text("recoveryCode"), body.text("newPassword")),
+      ),
       "v1/sign-out": signedIn("POST", ({ id, tokenId }) => database.use((sql) => revokeTokens(sql, id, "=", tokenId))),
       "v1/join-key": signedIn("POST", makeJoinKey),
       "v1/names": open(lookUpNames),
 
-      "v1/account": signedIn("GET", async (it) => ({ username: it.username, presence: it.shows_presence === 1 })),
+      "v1/account": signedIn("GET", async (it) => ({
+        username: it.username,
+        presence: it.shows_presence === 1,
+        hasRecoveryCode: it.recovery_code !== null,
+      })),
       "v1/account/presence": limited(async ({ id }, { body }) => {
         const change = { shows_presence: body.flag("shown") ? 1 : 0 } as const;
         await database.use((sql) => sql.updateTable("accounts").set(change).where("id", "=", id).execute());
       }),
-      "v1/account/password": signedIn("POST", (caller, { network, body }) =>
-        doorman.changePassword(network, caller, body.text("password"), body.text("newPassword")),
-      ),
+      "v1/account/password": signedIn("POST", async (caller, { network, body }) => ({
+        recoveryCode: await doorman.changePassword(network, caller, body.text("password"), body.text("newPassword")),
+      })),
+      "v1/account/recovery-code": signedIn("POST", async (caller, { network, body }) => ({
+        recoveryCode: await doorman.replaceRecoveryCode(network, caller, body.text("password")),
+      })),
       "v1/account/delete": signedIn("POST", (caller, { network, body }) =>
         doorman.delete(network, caller, body.optionalText("password")),
       ),

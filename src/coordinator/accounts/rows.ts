@@ -7,7 +7,7 @@ import { nameTaken } from "./refusals.ts";
 import type { AccountRow, Sql } from "./schema.ts";
 import { skeletonsOf } from "./usernames.ts";
 
-export type NewAccount = Pick<AccountRow, "username" | "password" | "steam_id" | "last_network">;
+export type NewAccount = Pick<AccountRow, "username" | "password" | "recovery_code" | "steam_id" | "last_network">;
 
 type Found = (AccountRow & { created_at: number | string }) | undefined;
 

@@ -14,6 +14,8 @@ export interface AccountRow {
   name_key: string;
   /** A hash with its salt and cost. An account made through Steam has none. */
   password: string | null;
+  /** A hash. There is none without a password, or until the owner of an account from before 0002 asks for one. */
+  recovery_code: string | null;
   steam_id: string | null;
   shows_presence: 0 | 1;
   /** A keyed hash of the network that last signed in. */
@@ -71,6 +73,9 @@ const MIGRATIONS: Record<string, Migration> = {
         .execute();
       await schema.createIndex("friendships_by_other").on("friendships").column("other_id").execute();
     },
+  },
+  "0002-recovery-codes": {
+    up: ({ schema }) => schema.alterTable("accounts").addColumn("recovery_code", "text").execute(),
   },
 };
 
