@@ -12,6 +12,7 @@ import { LockstrideNotices } from "./ui/match/notices.ts";
 import { LockstridePlayers } from "./ui/match/players.ts";
 import { LockstrideReconnect } from "./ui/match/reconnect.ts";
 import { LockstrideReplay } from "./ui/match/replay.ts";
+import { LockstrideAccount } from "./ui/menu/account.ts";
 import { LockstrideFriends } from "./ui/menu/friends.ts";
 import { LockstrideGames } from "./ui/menu/games.ts";
 import { LockstrideHost } from "./ui/menu/host.ts";
@@ -28,6 +29,7 @@ export { askAboutRelay } from "./ui/menu/relay.ts";
 export type { SignedIn } from "./ui/menu/sign-in.ts";
 export { defaultTexts, explainError, setTexts, type Texts } from "./ui/texts.ts";
 export type {
+  LockstrideAccount,
   LockstrideChat,
   LockstrideDesync,
   LockstrideFriends,
@@ -51,6 +53,7 @@ export type {
 };
 
 const ELEMENTS = {
+  "lockstride-account": LockstrideAccount,
   "lockstride-chat": LockstrideChat,
   "lockstride-desync": LockstrideDesync,
   "lockstride-friends": LockstrideFriends,

@@ -62,7 +62,7 @@ export class Connector {
   ) {
     this.bind = options.bind;
     this.isUrgent = options.isUrgent;
-    this.consent = new RelayConsent(platform, options.relay);
+    this.consent = new RelayConsent(platform, options.relay, options.isUrgent);
     this.outside = new OutsideAddress(platform, switchboard);
     this.stunAlarm = new Alarm(platform, () => this.refreshOutsideAddress());
     this.relays = new RelayClient(platform, switchboard, options.coordinator);

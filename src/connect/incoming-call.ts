@@ -67,6 +67,7 @@ export class IncomingCall extends Call {
   private async joinRelay({ ticket, isUrgent }: Signal<"relay">): Promise<void> {
     const { consent, relays } = this.connector;
     const mustAsk = consent.isGiven === undefined && isUrgent;
+    if (mustAsk) consent.noteCaller();
     // The caller comes again with a fresh ticket, since this one may expire before the player has answered.
     if (mustAsk) this.signal({ kind: "relayReply", call: this.id, reply: "asking" });
     const isGiven = await consent.obtain(isUrgent);

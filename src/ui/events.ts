@@ -1,4 +1,5 @@
 import type { AnyGame } from "../game/types.ts";
+import type { Credentials } from "../match/account.ts";
 import type { GameEntry } from "../match/browse.ts";
 import type { Match } from "../match/match.ts";
 
@@ -15,6 +16,8 @@ export interface ScreenEvents<M = AnyMatch> {
   "lockstride-join": CustomEvent<{ readonly target: string | GameEntry; readonly spectate: boolean }>;
   /** The player wants to whisper to this seat. */
   "lockstride-whisper": CustomEvent<number>;
+  /** The coordinator has refused this account's token: forget it. */
+  "lockstride-signed-out": CustomEvent<Credentials>;
   /** The player gave up joining. */
   "lockstride-cancel": CustomEvent<null>;
   /** The player wants out of the match. */

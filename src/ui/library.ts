@@ -14,12 +14,12 @@ export function coordinatorUrl(given: string | URL | null): string | undefined {
   return URL.canParse(given, document.baseURI) ? new URL(given, document.baseURI).href : String(given);
 }
 
-/** A coordinator that does not answer is reported by the game list. */
-export async function isLoginRequired(coordinator: string | undefined): Promise<boolean> {
+/** Nothing if the coordinator does not answer, which the game list reports. */
+export async function isLoginRequired(coordinator: string | undefined): Promise<boolean | undefined> {
   try {
     return (await askCoordinator(browserPlatform, parseCoordinatorUrl(coordinator), "v1")).login === "required";
   } catch {
-    return false;
+    return undefined;
   }
 }
 

@@ -1,4 +1,5 @@
 import { openReplay } from "lockstride";
+import { explainError } from "lockstride/ui";
 import game from "../game.ts";
 import { byId, setText } from "./dom.ts";
 import { show } from "./show.ts";
@@ -8,7 +9,7 @@ export async function watchReplay(bytes: Uint8Array): Promise<void> {
   const menu = document.querySelector("lockstride-menu")!;
   const player = document.querySelector("lockstride-replay")!;
   setText(byId("file-problem"), "");
-  const replay = await openReplay(game, bytes).catch((error: Error) => setText(byId("file-problem"), error.message));
+  const replay = await openReplay(game, bytes).catch((error) => setText(byId("file-problem"), explainError(error)));
   if (!replay) return;
   Object.assign(window, { replay });
 

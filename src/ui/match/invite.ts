@@ -1,4 +1,5 @@
 import { html, nothing } from "lit-html";
+import { copy } from "../kit/copy.ts";
 import { Screen } from "../kit/screen.ts";
 import { icon, inputOf } from "../kit/widgets.ts";
 import { linkTo } from "../tab/visit.ts";
@@ -54,22 +55,5 @@ export class LockstrideInvite extends Screen {
       ${row("link", texts.inviteLink, this.link ?? (this.code && linkTo(this.code)), texts.copyLink)}
       <small role="status" class=${last?.isCopied ? "unseen" : ""}>${last ? (last.isCopied ? texts.copied : texts.copyByHand) : nothing}</small>
     </div>`;
-  }
-}
-
-async function copy(field: HTMLInputElement): Promise<boolean> {
-  try {
-    await navigator.clipboard.writeText(field.value);
-    return true;
-  } catch {
-    // Plain HTTP has no `navigator.clipboard`.
-    const focused = (field.getRootNode() as ShadowRoot).activeElement as HTMLElement | null;
-    field.focus();
-    const isCopied = document.execCommand("copy");
-    if (isCopied) {
-      field.blur();
-      focused?.focus();
-    }
-    return isCopied;
   }
 }

@@ -2,13 +2,13 @@ import type { AnyGame } from "../../game/types.ts";
 import type { HostOptions, JoinOptions, JoinProgress, NetworkOptions } from "../../match/options.ts";
 import type { JoinTarget } from "../../match/target.ts";
 import type { AnyMatch } from "../events.ts";
-import { isMaster } from "../kit/match-screen.ts";
+import { Failure } from "../kit/failure.ts";
 import { isolated } from "../kit/widgets.ts";
 import { addressOf, host, join } from "../library.ts";
 import type { TabAccount } from "../tab/account.ts";
 import { forgetPlace, Visit, type Way } from "../tab/visit.ts";
-import { codeOf, explain, texts } from "../texts.ts";
-import { poseRelayQuestion } from "./relay.ts";
+import { codeOf, texts } from "../texts.ts";
+import { askAboutRelay } from "./relay.ts";
 
 /** What getting into a match needs of the menu. */
 export interface Doorkeeper {
@@ -27,12 +27,13 @@ export interface Doorkeeper {
 export class Entrance {
   progress: JoinProgress | null = null;
   label = "";
-  failure = "";
+  failure: Failure | undefined;
+  /** The failure may pass, so that the same attempt is worth another try. */
+  mayPass = false;
   private readonly cancelling = new AbortController();
   /** Ends when no relay can be needed any more. */
   private readonly online = new AbortController();
-  private match: AnyMatch | undefined;
-  private relayQuestion: HTMLElement | undefined;
+  private isIn = false;
   private password: string | undefined;
 
   constructor(private readonly keeper: Doorkeeper) {}
@@ -79,17 +80,9 @@ export class Entrance {
   }
 
   private askAboutRelay(): Promise<boolean> {
-    const { element, answer } = poseRelayQuestion(this.online.signal);
-    this.relayQuestion = element;
-    this.placeRelayQuestion();
-    if (!this.match) element.focus();
+    const answer = askAboutRelay(this.online.signal);
+    if (!this.isIn) document.querySelector<HTMLElement>("body > lockstride-relay:last-child")?.focus();
     return answer;
-  }
-
-  /** A direct route may open while the question stands. It is asked only once, so it waits unseen until it matters again. */
-  private placeRelayQuestion(): void {
-    const { match, relayQuestion } = this;
-    if (match && relayQuestion) relayQuestion.hidden = match.status !== "reconnecting" && !isMaster(match);
   }
 
   private async enter(way: Way, given: NetworkOptions, open: (network: NetworkOptions) => Promise<AnyMatch>) {
@@ -103,9 +96,7 @@ export class Entrance {
           await match.leave();
           break;
         }
-        this.match = match;
-        for (const event of ["status", "players"] as const) match.on(event, () => this.placeRelayQuestion());
-        this.placeRelayQuestion();
+        this.isIn = true;
         match.on("closed", () => this.online.abort());
         const origin = { game, network: () => this.networkFor(given), onEnd: left };
         return new Visit(match, origin, { ...way, password: this.password });
@@ -123,16 +114,17 @@ export class Entrance {
     const code = codeOf(error);
     const tab = given.account ? undefined : keeper.tab;
     let isRemedied = false;
-    if (code === "signed-out") tab?.set(null);
+    if (code === "signed-out") tab?.noteSignedOut();
     if (code === "wrong-password") {
       this.password = (await keeper.askPassword(this.password !== undefined)) ?? undefined;
       isRemedied = this.password !== undefined;
     } else if ((code === "unverified" || code === "signed-out") && tab && !tab.current) {
       isRemedied = await keeper.askToSignIn(code === "unverified" ? texts.needsAccount : texts.signInAgain);
     } else if (code !== "aborted")
-      this.failure = explain(error, isJoining ? { incompatible: texts.hostHasOtherVersion } : {});
+      this.failure = new Failure(error, isJoining ? { incompatible: texts.hostHasOtherVersion } : {});
+    this.mayPass = code === "unreachable" || code === "timed-out";
     // After a failure that may pass, the address stays, so that a reload tries again.
-    if (!isRemedied && !this.isCancelled && code !== "unreachable" && code !== "timed-out") forgetPlace();
+    if (!isRemedied && !this.isCancelled && !this.mayPass) forgetPlace();
     return isRemedied;
   }
 }

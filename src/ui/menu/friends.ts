@@ -2,10 +2,11 @@ import { html, nothing } from "lit-html";
 import { repeat } from "lit-html/directives/repeat.js";
 import type { AnyGame } from "../../game/types.ts";
 import type { Account, Friend } from "../../match/account.ts";
+import { Failure, notePoll, settled } from "../kit/failure.ts";
 import { toggle } from "../kit/fields.ts";
 import { poll, Screen } from "../kit/screen.ts";
 import { alertLine, button, expander, headline, isolated, moreRows, PAGE_ROWS, submitted } from "../kit/widgets.ts";
-import { explain, texts } from "../texts.ts";
+import { codeOf, explain, texts } from "../texts.ts";
 
 const POLL_MS = 5000;
 
@@ -27,7 +28,7 @@ export class LockstrideFriends extends Screen {
   #friends: Friend[] | undefined;
   #isPresent: boolean | undefined;
   #listFailure = "";
-  #failure = "";
+  #failure: Failure | undefined;
   #expanded = "";
   #limit = PAGE_ROWS;
   #requests = 0;
@@ -35,7 +36,8 @@ export class LockstrideFriends extends Screen {
   /** @internal */
   protected override forget(): void {
     this.#friends = this.#isPresent = undefined;
-    this.#failure = this.#listFailure = "";
+    this.#failure = undefined;
+    this.#listFailure = "";
     this.#requests++;
   }
 
@@ -49,10 +51,12 @@ export class LockstrideFriends extends Screen {
     if (!account) return;
     const request = ++this.#requests;
     const asked = Promise.all([account.friends(game ?? undefined), this.#isPresent ?? account.presence()]);
-    const answer = await asked.catch((error) => explain(error));
+    const [answer, error] = await settled(asked);
     if (request !== this.#requests) return;
-    this.#listFailure = typeof answer === "string" ? answer : "";
-    if (typeof answer !== "string") {
+    notePoll(error);
+    if (codeOf(error) === "signed-out") this.emit("lockstride-signed-out", account);
+    this.#listFailure = answer ? "" : explain(error);
+    if (answer) {
       const rank = ({ status, playing }: Friend) =>
         status === "incoming" ? 0 : playing ? 1 : status === "friend" ? 2 : 3;
       this.#friends = answer[0].sort((a, b) => rank(a) - rank(b));
@@ -62,7 +66,11 @@ export class LockstrideFriends extends Screen {
   }
 
   async #change(request: Promise<unknown>): Promise<void> {
-    this.#failure = await request.then(() => "", explain);
+    const own = { "invalid-option": texts.ownUsername, full: texts.tooManyFriends };
+    this.#failure = await request.then(
+      () => undefined,
+      (error) => new Failure(error, own),
+    );
     if (this.#failure) this.#isPresent = undefined;
     this.update();
     await this.#refresh();
@@ -76,6 +84,10 @@ export class LockstrideFriends extends Screen {
     const add = submitted((field, form) => {
       void this.#change(account.requestFriend(field("username").trim()).then(() => form.reset()));
     });
+    const edit = (): void => {
+      this.#failure = undefined;
+      this.update();
+    };
     const present = (isOn: boolean) => {
       this.#isPresent = isOn;
       void this.#change(account.setPresence(isOn));
@@ -96,17 +108,26 @@ export class LockstrideFriends extends Screen {
       })}
       <form class="row" @submit=${add}>
         <input name="username" required aria-label=${texts.friendsUsername} placeholder=${texts.friendsUsername}
-          autocomplete="off" autocapitalize="off" spellcheck="false" />
+          autocomplete="off" autocapitalize="off" spellcheck="false" @input=${edit} />
         <button>${texts.addFriend}</button>
       </form>
-      ${alertLine(this.#failure || this.#listFailure)}
+      ${alertLine(this.#failure?.text || this.#listFailure)}
       ${this.#isPresent === undefined ? nothing : toggle(texts.showPresence, this.#isPresent, present)}
     </section>`;
   }
 
-  #row(account: Account, { username, status, steam, playing }: Friend): unknown {
+  #doingOf({ playing, inPrivateMatch }: Friend): string {
+    if (!playing) return inPrivateMatch ? texts.inPrivateMatch : texts.notPlaying;
+    if (playing.compatible) return texts.playing(isolated(playing.title));
+    return playing.game === this.game?.name ? texts.otherVersion(isolated(playing.version)) : texts.inOtherGame;
+  }
+
+  #row(account: Account, friend: Friend): unknown {
+    const { username, status, steam } = friend;
+    // The names outlast an outage. What each was playing does not.
+    const playing = this.#listFailure ? null : friend.playing;
     const isOpen = this.#expanded === username;
-    const doing = playing ? texts.playing(isolated(playing.title)) : texts.notPlaying;
+    const doing = this.#listFailure ? "" : this.#doingOf(friend);
     const line = { friend: doing, incoming: texts.incomingRequest, outgoing: texts.outgoingRequest }[status];
     const accept = () => this.#change(account.acceptFriend(username));
     const remove = () => this.#change(account.removeFriend(username));
@@ -118,7 +139,7 @@ export class LockstrideFriends extends Screen {
     return html`<li>
       <div class="row">
         <div class="grow">
-          ${headline(username)}<small class="clip ${playing ? "good" : ""}">${line}</small>
+          ${headline(username)}<small class="clip ${playing?.compatible ? "good" : ""}">${line}</small>
         </div>
         ${status === "incoming" ? button(texts.accept, accept, "small", texts.acceptNamed(username)) : nothing}
         ${playing?.compatible ? button(texts.join, join, "small primary", texts.joinNamed(username)) : nothing}

@@ -4,6 +4,7 @@ import type { AnyGame } from "../../game/types.ts";
 import type { Credentials } from "../../match/account.ts";
 import type { GameEntry } from "../../match/browse.ts";
 import { MAX_SEARCH_LENGTH } from "../../wire/coordinator.ts";
+import { notePoll, settled } from "../kit/failure.ts";
 import { toggle } from "../kit/fields.ts";
 import { poll, Screen } from "../kit/screen.ts";
 import {
@@ -51,6 +52,7 @@ export class LockstrideGames extends Screen {
     .rows { max-height: max(15em, 100dvh - 29em); margin: 0 -.6em; overflow-y: auto; }
     .rows > li { padding: .6em; }
     .friendly { background: color-mix(in srgb, var(--_good) 8%, transparent); box-shadow: inset 2px 0 var(--_good); }
+    .facts { display: block; }
     .name { gap: .4em; }
     .name > span { color: var(--_muted); }
     .whole .clip { overflow-wrap: anywhere; white-space: normal; }
@@ -79,6 +81,7 @@ export class LockstrideGames extends Screen {
   protected override forget(): void {
     this.#entries = undefined;
     this.#needsAccount = false;
+    this.#listFailure = "";
     this.#filters.delete("withFriends");
   }
 
@@ -98,14 +101,14 @@ export class LockstrideGames extends Screen {
     const request = ++this.#requests;
     this.#restsUntil = Number.POSITIVE_INFINITY;
     const options = { coordinator: coordinatorUrl(coordinator), search: this.#search, account: account ?? undefined };
-    const found = await browse(game, options).catch((error) =>
-      codeOf(error) === "unverified" ? null : explain(error),
-    );
+    const [found, error] = await settled(browse(game, options));
     if (request !== this.#requests) return;
-    this.#needsAccount = found === null;
-    if (found === null) return this.update();
-    this.#listFailure = typeof found === "string" ? found : "";
-    if (typeof found !== "string") this.#entries = inSteadyOrder(found, this.#entries ?? []);
+    notePoll(error);
+    if (account && codeOf(error) === "signed-out") this.emit("lockstride-signed-out", account);
+    this.#needsAccount = codeOf(error) === "unverified";
+    this.#listFailure = found || this.#needsAccount ? "" : explain(error);
+    // Nobody knows whether the games of an earlier answer are still on.
+    this.#entries = found && inSteadyOrder(found, this.#entries ?? []);
     this.#restsUntil = performance.now() + REST_PER_GAME_MS * (this.#entries?.length ?? 0);
     this.update();
   }
@@ -118,11 +121,15 @@ export class LockstrideGames extends Screen {
       this.update();
       if (!this.#codeFailure) this.emit("lockstride-join", { target, spectate: false });
     });
+    const edit = (): void => {
+      this.#codeFailure = "";
+      this.update();
+    };
     return html`<section class="card stack" aria-label=${texts.games}>
       ${this.coordinator ? this.#list() : nothing}
       <form class="row ${this.coordinator ? "apart" : ""}" @submit=${enter}>
         <label class="grow">${texts.codeOrAddress}<input name="target" required autocomplete="off" autocapitalize="off"
-          spellcheck="false" placeholder="XXXX-XXXX-XXXX" /></label>
+          spellcheck="false" placeholder="XXXX-XXXX-XXXX" @input=${edit} /></label>
         <button>${texts.join}</button>
       </form>
       ${alertLine(this.#codeFailure)}
@@ -150,8 +157,8 @@ export class LockstrideGames extends Screen {
         <small role="status">${this.#entries ? texts.gamesFound(fitting.length) : nothing}</small>
       </div>
       <input type="search" aria-label=${texts.searchGames} placeholder=${texts.searchGames}
-        maxlength=${MAX_SEARCH_LENGTH} @input=${search} />
-      <div class="row wrap filters">${offered.map((name) => toggle(texts[name], this.#filters.has(name), filter(name)))}</div>
+        maxlength=${MAX_SEARCH_LENGTH} ?hidden=${this.#needsAccount} @input=${search} />
+      <div class="row wrap filters" ?hidden=${this.#needsAccount}>${offered.map((name) => toggle(texts[name], this.#filters.has(name), filter(name)))}</div>
       ${alertLine(this.#listFailure)}
       <ul class="rows" ?hidden=${fitting.length === 0}>
         ${repeat(
@@ -177,7 +184,7 @@ export class LockstrideGames extends Screen {
           <div class="row name ${isOpen ? "whole" : ""}">
             ${headline(title)}${entry.hasPassword ? icon("lock", texts.hasPassword) : nothing}
           </div>
-          <small class="clip">${texts.seats(players.length, entry.maxPlayers)} · ${entry.elapsed > 0 ? texts.played(clock(entry.elapsed)) : texts.notStarted}</small>
+          <small class="facts">${texts.seats(players.length, entry.maxPlayers)} · ${entry.elapsed > 0 ? texts.played(clock(entry.elapsed)) : texts.notStarted}</small>
           ${friends.length > 0 ? html`<small class="clip good">${texts.friendsPlaying(listOf(friends))}</small>` : nothing}
           ${compatible ? nothing : html`<small class="clip warning">${texts.otherVersion(isolated(entry.version))}</small>`}
         </div>

@@ -7,6 +7,7 @@ import { MAX_PLAYERS } from "../../wire/limits.ts";
 import { AskingScreen } from "../kit/asking-screen.ts";
 import { dialog } from "../kit/dialog.ts";
 import { controls, editableShape, hasFields } from "../kit/fields.ts";
+import { PASSWORD_STYLES, passwordField } from "../kit/password-field.ts";
 import { button, checkbox, submitted } from "../kit/widgets.ts";
 import { texts } from "../texts.ts";
 
@@ -20,7 +21,8 @@ export class LockstrideHost extends AskingScreen<HostChoices> {
   /** @internal */
   static override properties = { game: null, defaults: Object.freeze({}) };
   /** @internal */
-  static override styles = `
+  static override styles = `${PASSWORD_STYLES}
+    .fields.limits { grid-template-columns: 2fr minmax(6.5em, 1fr); align-items: end; }
     .choice { height: 100%; padding: .7em; border: 1px solid var(--_line); border-radius: var(--_radius); }
     .choice:has(:checked) { border-color: var(--_accent); background: color-mix(in srgb, var(--_accent) 9%, transparent); }
     .choice small { display: block; }
@@ -79,9 +81,8 @@ export class LockstrideHost extends AskingScreen<HostChoices> {
         <div>${visibility("invite", texts.inviteOnly, texts.inviteOnlyHint)}</div>
         <div>${visibility("public", texts.public, texts.publicHint)}</div>
       </div></fieldset>
-      <div class="fields">
-        <label>${texts.password}<input name="password" type="password" autocomplete="new-password"
-          placeholder=${texts.optional} value=${defaults.password ?? ""} /></label>
+      <div class="fields limits">
+        ${passwordField({ label: texts.password, autocomplete: "new-password", placeholder: texts.optional, value: defaults.password })}
         <label>${texts.maxPlayers}<input name="maxPlayers" type="number" required min="1"
           max=${defaults.maxPlayers ?? MAX_PLAYERS} value=${defaults.maxPlayers ?? USUAL_MAX_PLAYERS} /></label>
       </div>

@@ -2,7 +2,7 @@ import { html, nothing } from "lit-html";
 import type { Account } from "../../match/account.ts";
 import { MAX_NAME_LENGTH } from "../../wire/limits.ts";
 import { steady } from "../kit/steady.ts";
-import { button, headline, icon, inputOf } from "../kit/widgets.ts";
+import { alertLine, button, headline, icon, inputOf } from "../kit/widgets.ts";
 import { playerName, setPlayerName } from "../tab/name.ts";
 import { texts } from "../texts.ts";
 
@@ -12,22 +12,55 @@ export const MENU_STYLES = `
   .page { padding: clamp(1.5em, 8vh, 5em) .9em 2em; overflow-y: auto; background: var(--_backdrop); }
   .veil { display: grid; place-content: center; grid-template-columns: min(29em, 100% - 1.5em); background: #05070bb3; }
   .columns { display: grid; grid-template-columns: 21em minmax(0, 1fr); align-items: start; gap: 1.1em; max-width: 66em; margin: auto; }
-  header, footer, .columns > .alert { grid-column: 1 / -1; }
+  header, footer, .failure { grid-column: 1 / -1; }
   header { margin-bottom: .5em; }
   h1 { font-size: 2.4em; font-weight: 750; letter-spacing: -.02em; line-height: 1.1; }
   h1::first-letter { text-transform: uppercase; }
   footer { color: var(--_muted); text-align: center; }
   .player { align-items: end; }
-  .account { gap: .4em; min-height: 2.55em; font-size: 1.1em; }
+  .account { gap: .4em; font-size: 1.1em; }
+  .even > button { flex: auto; }
+  .failure > p:not(:empty) { flex: 1 1 14em; }
+  @media (max-height: 480px) { .page { padding-top: 1em; } header { margin-bottom: 0; } }
   @media (max-width: 760px) { .columns { grid-template-columns: minmax(0, 1fr); } .own { display: contents; } lockstride-friends, footer { order: 1; } }`;
 
-/** Who the player is. Without `onSigning` there are no accounts. */
-export function playerCard(account: Account | null, needsLogin: boolean, onSigning?: () => unknown): unknown {
-  const who = account
-    ? html`<div class="grow row account">${headline(account.username)}${icon("verified", texts.verified)}</div>`
-    : html`<label class="grow">${texts.yourName}<input maxlength=${MAX_NAME_LENGTH} autocomplete="nickname" spellcheck="false"
-        .value=${steady(playerName())} @input=${(event: Event) => setPlayerName(inputOf(event).value)} /></label>`;
+interface Standing {
+  readonly account: Account | null;
+  readonly hasAccounts: boolean;
+  readonly needsLogin: boolean;
+  readonly wasSignedOut: boolean;
+  readonly lacksCode: boolean;
+  signIn(): unknown;
+  signOut(): unknown;
+  manage(task?: "recovery-code"): unknown;
+}
+
+/** Who the player is. */
+export function playerCard(standing: Standing): unknown {
+  const { account, hasAccounts, needsLogin, wasSignedOut, lacksCode, signIn, signOut, manage } = standing;
+  if (account) {
+    return html`<div class="stack tight">
+      <div class="row account">${headline(account.username)}${icon("verified", texts.verified)}</div>
+      <div class="row wrap even">${button(texts.account, () => manage())}${button(texts.signOut, signOut)}</div>
+      <p class="warning" ?hidden=${!lacksCode}>${texts.noRecoveryCode}</p>
+      ${lacksCode ? button(texts.getRecoveryCode, () => manage("recovery-code")) : nothing}
+    </div>`;
+  }
+  const warning = wasSignedOut ? texts.wasSignedOut : needsLogin && texts.accountRequired;
   return html`
-    <div class="row player">${who}${onSigning ? button(account ? texts.signOut : texts.signIn, onSigning) : nothing}</div>
-    <p class="warning" ?hidden=${!needsLogin || account}>${texts.accountRequired}</p>`;
+    <div class="row player">
+      <label class="grow">${texts.yourName}<input maxlength=${MAX_NAME_LENGTH} autocomplete="nickname" spellcheck="false"
+        .value=${steady(playerName())} @input=${(event: Event) => setPlayerName(inputOf(event).value)} /></label>
+      ${hasAccounts ? button(texts.signIn, signIn) : nothing}
+    </div>
+    <p class="warning" role="status">${warning || nothing}</p>`;
+}
+
+/** Why the last attempt to get into a match failed. A failure without a text is an outage that has ended. */
+export function failureLine(text: string, tryAgain: (() => unknown) | undefined): unknown {
+  return html`<div class="row wrap failure ${text || tryAgain ? "" : "unseen"}">
+    ${alertLine(text)}
+    ${tryAgain && !text ? html`<p class="good" role="status">${texts.backOnline}</p>` : nothing}
+    ${tryAgain ? button(texts.tryAgain, tryAgain) : nothing}
+  </div>`;
 }

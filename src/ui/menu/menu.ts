@@ -6,16 +6,18 @@ import type { Match } from "../../match/match.ts";
 import type { HostOptions, JoinOptions } from "../../match/options.ts";
 import type { JoinTarget } from "../../match/target.ts";
 import type { ScreenEvents } from "../events.ts";
-import { Screen } from "../kit/screen.ts";
-import { alertLine, button } from "../kit/widgets.ts";
+import { Failure } from "../kit/failure.ts";
+import { poll, Screen } from "../kit/screen.ts";
+import { button } from "../kit/widgets.ts";
 import { coordinatorUrl, fetchPlaying, isLoginRequired } from "../library.ts";
 import { TabAccount } from "../tab/account.ts";
 import { chosenName, playerName, setPlayerName } from "../tab/name.ts";
 import { abandonedMatch, forgetPlace, linkedPlace, type Visit } from "../tab/visit.ts";
-import { texts } from "../texts.ts";
+import { ScreenError, texts } from "../texts.ts";
+import type { LockstrideAccount } from "./account.ts";
 import { Entrance } from "./entrance.ts";
 import type { LockstrideHost } from "./host.ts";
-import { MENU_STYLES, playerCard } from "./menu-looks.ts";
+import { failureLine, MENU_STYLES, playerCard } from "./menu-looks.ts";
 import type { LockstrideName } from "./name.ts";
 import type { LockstridePassword } from "./password.ts";
 import type { LockstrideSignIn } from "./sign-in.ts";
@@ -25,6 +27,8 @@ import type { LockstrideSignIn } from "./sign-in.ts";
  * that a framework mounts again must not join a second time.
  */
 let follower: LockstrideMenu | null | undefined;
+
+const RETRY_MS = 4000;
 
 export interface LockstrideMenu<G extends AnyGame = AnyGame> {
   addEventListener<Name extends keyof HTMLElementEventMap>(
@@ -71,8 +75,11 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
 
   #entrance: Entrance | undefined;
   #visit: Visit | undefined;
-  #failure = "";
-  #needsLogin = false;
+  #failure: Failure | undefined;
+  #tryAgain: (() => unknown) | undefined;
+  #needsLogin: boolean | undefined;
+  /** For the account that was asked about last. */
+  #recovery: { readonly account: Account; readonly hasCode: boolean } | undefined;
 
   /** What the player is called while not signed in. */
   get name(): string {
@@ -122,11 +129,8 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
 
   /** @internal */
   protected override listen(signal: AbortSignal): void {
-    void this.#tab?.claimed.then(this.update);
-    void isLoginRequired(this.#url).then((isRequired) => {
-      if (!signal.aborted) this.#needsLogin = isRequired;
-      this.update();
-    });
+    this.#needsLogin = undefined;
+    poll(RETRY_MS, signal, () => this.#askWhatIsUnknown());
     // Ahead of need, while the player reads the menu. If it fails, `host` or `join` reports that.
     if (this.game) void fetchPlaying().catch(() => {});
     // Nobody would hear of the match that a replaced menu is joining.
@@ -135,6 +139,24 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
       follower = undefined;
     }
     if (this.game && follower === undefined) void this.#followAddress(this.game);
+  }
+
+  async #askWhatIsUnknown(): Promise<void> {
+    const [url, tab] = [this.#url, this.#tab];
+    if (!tab || this.#visit) return;
+    await tab.claimed;
+    if (!this.#entrance) await tab.retry();
+    this.update();
+    const needsLogin = this.#needsLogin ?? (await isLoginRequired(url));
+    if (url === this.#url) this.#needsLogin = needsLogin;
+    const { account } = this;
+    if (account && account !== this.#recovery?.account) {
+      this.#recovery = await account.hasRecoveryCode().then(
+        (hasCode) => ({ account, hasCode }),
+        () => undefined,
+      );
+    }
+    this.update();
   }
 
   async #followAddress(game: G): Promise<void> {
@@ -149,7 +171,7 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
         return visit;
       });
     } else if (place?.isInvite && !parseInvite(place.target)) {
-      this.#failure = texts.badLink;
+      this.#failure = new Failure(new ScreenError(texts.badLink));
       forgetPlace();
     } else if (place) {
       const { target, password = this.joinOptions.password, spectate = this.joinOptions.spectate } = place;
@@ -189,7 +211,7 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
       left: () => this.#showAgain(),
     });
     this.#entrance = entrance;
-    this.#failure = "";
+    this.#failure = this.#tryAgain = undefined;
     const going = go(entrance);
     // Later, because this may be called while the menu is being drawn.
     queueMicrotask(() => {
@@ -200,6 +222,7 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
     if (entrance.isCancelled) return null;
     this.#entrance = undefined;
     this.#failure = entrance.failure;
+    if (!visit && entrance.mayPass) this.#tryAgain = () => this.#enter(go);
     if (!visit) {
       this.#showAgain();
       return null;
@@ -220,6 +243,7 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
   async #signIn(reason?: string): Promise<boolean> {
     const signedIn = await this.find<LockstrideSignIn>("lockstride-sign-in")?.ask(reason);
     if (signedIn) this.#tab?.set(signedIn.account, signedIn.stay);
+    void this.#askWhatIsUnknown();
     this.update();
     return Boolean(signedIn);
   }
@@ -229,6 +253,12 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
     this.account?.signOut().catch(() => {});
     this.#tab?.set(null);
     this.update();
+  }
+
+  async #manage(task?: "recovery-code"): Promise<void> {
+    await this.find<LockstrideAccount>("lockstride-account")!.ask(task);
+    this.#recovery = undefined;
+    await this.#askWhatIsUnknown();
   }
 
   async #askAndHost(): Promise<void> {
@@ -245,15 +275,28 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
     const coordinator = this.#url;
     const join = ({ detail }: ScreenEvents["lockstride-join"]) =>
       this.join(detail.target, detail.spectate ? { spectate: true } : {});
-    const signing = coordinator ? () => (account ? this.#signOut() : this.#signIn()) : undefined;
+    const signedOut = ({ detail }: ScreenEvents["lockstride-signed-out"]): void => {
+      if (detail === this.account) this.#tab?.noteSignedOut();
+      this.update();
+    };
+    const player = playerCard({
+      account,
+      hasAccounts: coordinator !== undefined,
+      needsLogin: this.#needsLogin === true,
+      wasSignedOut: this.#tab?.wasSignedOut === true,
+      lacksCode: this.#recovery?.account === account && !this.#recovery.hasCode,
+      signIn: () => this.#signIn(),
+      signOut: () => this.#signOut(),
+      manage: (task) => this.#manage(task),
+    });
     return html`
-      <div class="page" part="page" tabindex="-1" ?inert=${entrance} @lockstride-join=${join}>
+      <div class="page" part="page" tabindex="-1" ?inert=${entrance} @lockstride-join=${join} @lockstride-signed-out=${signedOut}>
         <div class="columns">
           <header part="header"><slot name="heading"><h1>${this.heading || game.name}</h1></slot></header>
-          ${alertLine(this.#failure)}
+          ${failureLine(this.#failure?.text ?? "", this.#tryAgain)}
           <div class="stack own">
             <section class="card stack">
-              ${playerCard(account, this.#needsLogin, signing)}
+              ${player}
               <div class="stack tight">
                 ${button(coordinator ? texts.hostGame : texts.playAlone, () => this.#askAndHost(), "primary")}
                 <slot></slot>
@@ -271,6 +314,7 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
           @lockstride-cancel=${() => this.reset()}></lockstride-progress>
       </div>
       <lockstride-host exportparts="dialog" .game=${game} .defaults=${this.hostOptions}></lockstride-host>
+      <lockstride-account exportparts="dialog" .account=${account} @lockstride-signed-out=${signedOut}></lockstride-account>
       <lockstride-name exportparts="dialog"></lockstride-name>
       <lockstride-password exportparts="dialog"></lockstride-password>
       <lockstride-sign-in exportparts="dialog" .coordinator=${coordinator}></lockstride-sign-in>`;

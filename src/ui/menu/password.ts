@@ -1,11 +1,15 @@
 import { html } from "lit-html";
 import { AskingScreen } from "../kit/asking-screen.ts";
 import { dialog } from "../kit/dialog.ts";
+import { PASSWORD_STYLES, passwordField } from "../kit/password-field.ts";
 import { alertLine, button, submitted } from "../kit/widgets.ts";
 import { texts } from "../texts.ts";
 
 /** `<lockstride-password>`: asks for a match's password. */
 export class LockstridePassword extends AskingScreen<string> {
+  /** @internal */
+  static override styles = PASSWORD_STYLES;
+
   #wasWrong = false;
 
   /** Resolves to `null` if the player cancels. */
@@ -18,7 +22,7 @@ export class LockstridePassword extends AskingScreen<string> {
   protected view(): unknown {
     const confirm = submitted((field) => this.question.answer(field("password")));
     const body = () => html`<form class="stack" @submit=${confirm}>
-      <label>${texts.password}<input name="password" type="password" required autocomplete="off" /></label>
+      ${passwordField({ label: texts.password, autocomplete: "off" })}
       ${alertLine(this.#wasWrong ? texts.wrongPassword : "")}
       <div class="actions">${button(texts.cancel, this.cancel, "quiet")}<button class="primary">${texts.join}</button></div>
     </form>`;

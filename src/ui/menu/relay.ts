@@ -1,12 +1,15 @@
 import { html } from "lit-html";
+import type { WatchedAnswer } from "../../connect/relay-consent.ts";
 import { AskingScreen } from "../kit/asking-screen.ts";
 import { dialog } from "../kit/dialog.ts";
 import { redrawAll } from "../kit/redraws.ts";
-import { Screen } from "../kit/screen.ts";
+import { every, Screen } from "../kit/screen.ts";
 import { steady } from "../kit/steady.ts";
 import { button, checkbox, submitted } from "../kit/widgets.ts";
 import { keep, recall } from "../tab/storage.ts";
 import { texts } from "../texts.ts";
+
+const REVIEW_MS = 50;
 
 function remembered(): boolean | undefined {
   const { allowed } = recall("localStorage", "relay");
@@ -67,25 +70,27 @@ export class LockstrideRelayChoice extends Screen {
   }
 }
 
-/** Puts the question in an element of its own, which does not depend on a menu that the game may remove. */
-export function poseRelayQuestion(signal?: AbortSignal): { element: HTMLElement; answer: Promise<boolean> } {
-  const element = document.body.appendChild(document.createElement("lockstride-relay"));
-  const withdraw = () => element.remove();
-  const answer = element.ask().finally(() => {
-    signal?.removeEventListener("abort", withdraw);
-    withdraw();
-  });
-  signal?.addEventListener("abort", withdraw);
-  if (signal?.aborted) withdraw();
-  return { element, answer };
-}
-
 /**
- * Asks the player about the relay, unless their answer is remembered. The signal withdraws the question, as a no.
+ * Asks the player about the relay, unless their answer is remembered. The signal withdraws the question, as a no. It is
+ * shown only while this player, or one who is joining them, waits for a connection.
  *
  * @example
  * const match = await join(game, invite, { coordinator, relay: askAboutRelay });
  */
 export function askAboutRelay(signal?: AbortSignal): Promise<boolean> {
-  return poseRelayQuestion(signal).answer;
+  // In an element of its own, which does not depend on a menu that the game may remove.
+  const element = document.body.appendChild(document.createElement("lockstride-relay"));
+  const asking = new AbortController();
+  const withdraw = (): void => element.remove();
+  const answer: WatchedAnswer = element.ask().finally(() => {
+    asking.abort();
+    withdraw();
+  });
+  answer.watch = (isNeeded) =>
+    every(REVIEW_MS, asking.signal, () => {
+      element.hidden = !isNeeded();
+    });
+  signal?.addEventListener("abort", withdraw, { signal: asking.signal });
+  if (signal?.aborted) withdraw();
+  return answer;
 }

@@ -1,10 +1,13 @@
-import { html } from "lit-html";
+import { html, nothing } from "lit-html";
+import { keyed } from "lit-html/directives/keyed.js";
 import type { Account } from "../../match/account.ts";
-import { AskingScreen } from "../kit/asking-screen.ts";
+import { MAX_NAME_LENGTH } from "../../wire/limits.ts";
 import { dialog } from "../kit/dialog.ts";
+import { passwordField } from "../kit/password-field.ts";
 import { alertLine, button, checkbox, submitted } from "../kit/widgets.ts";
 import { coordinatorUrl, signIn, signUp } from "../library.ts";
-import { explain, texts } from "../texts.ts";
+import { texts } from "../texts.ts";
+import { AccountDialog, checkNewPassword, newPasswordField } from "./account-dialog.ts";
 
 /** A player who has just signed in. */
 export interface SignedIn {
@@ -13,68 +16,100 @@ export interface SignedIn {
   readonly stay: boolean;
 }
 
-/** `<lockstride-sign-in>`: the dialog for signing in, or for making an account. */
-export class LockstrideSignIn extends AskingScreen<SignedIn> {
+/** Each is also the key of its title. */
+type Form = "signIn" | "signUp" | "resetPassword";
+
+/** `<lockstride-sign-in>`: the dialog for signing in, making an account, or resetting a forgotten password. */
+export class LockstrideSignIn extends AccountDialog<SignedIn> {
   /** @internal */
   static override properties = { coordinator: null };
   /** @internal */
   static observedAttributes = ["coordinator"];
-  /** @internal */
-  static override styles = `.other { margin-inline: -.75em auto; } button.other { color: var(--_accent); }`;
 
   declare coordinator: string | URL | null;
 
-  #isNew = false;
-  #isBusy = false;
+  #form: Form = "signIn";
   #reason = "";
-  #failure = "";
+  /** A player who is in, and has yet to see their recovery code. It is shown even if they cancelled meanwhile. */
+  #admitted: (SignedIn & { readonly news: string }) | undefined;
 
   /** `reason` tells the player why. Resolves to `null` if they cancel. */
   ask(reason = ""): Promise<SignedIn | null> {
     this.#reason = reason;
-    this.#failure = "";
-    this.#isNew = false;
+    this.failure = undefined;
+    this.#form = "signIn";
     return this.question.ask();
   }
 
   async #enter(field: (name: string) => string): Promise<void> {
-    if (this.#isBusy) return;
-    this.#isBusy = true;
-    this.#failure = "";
-    this.update();
-    try {
-      const coordinator = coordinatorUrl(this.coordinator) ?? "";
-      const given = { coordinator, username: field("username").trim(), password: field("password") };
-      this.question.answer({ account: await (this.#isNew ? signUp : signIn)(given), stay: field("stay") !== "" });
-    } catch (error) {
-      this.#failure = explain(error);
-    }
-    this.#isBusy = false;
-    this.update();
+    const form = this.#form;
+    const who = { coordinator: coordinatorUrl(this.coordinator) ?? "", username: field("username").trim() };
+    const password = form === "signIn" ? field("password") : checkNewPassword(field("password"));
+    const account = await (form === "resetPassword"
+      ? signIn({ ...who, recoveryCode: field("recoveryCode"), newPassword: password })
+      : (form === "signUp" ? signUp : signIn)({ ...who, password }));
+    const stay = field("stay") !== "";
+    if (!account.recoveryCode) return this.question.answer({ account, stay });
+    const news = form === "resetPassword" ? `${texts.passwordChanged} ${texts.earlierCodeIsVoid}` : "";
+    this.turn(() => {
+      this.#admitted = { account, stay, news };
+    });
   }
 
   /** @internal */
   protected view(): unknown {
-    const action = this.#isNew ? texts.signUp : texts.signIn;
-    const other = () => {
-      this.#isNew = !this.#isNew;
-      this.#failure = "";
-      this.update();
+    const admitted = this.#admitted;
+    if (!admitted) {
+      const title = this.question.isOpen && texts[this.#form];
+      return dialog({ title, body: () => this.#fields(), onCancel: this.cancel });
+    }
+    const { account, stay, news } = admitted;
+    const done = (): void => {
+      this.#admitted = undefined;
+      this.question.answer({ account, stay });
     };
-    const body = () => html`<form class="stack" @submit=${submitted((field) => this.#enter(field))}>
-      <p class="muted" ?hidden=${!this.#reason}>${this.#reason}</p>
-      <label>${texts.username}<input name="username" required autocomplete="username" autocapitalize="off" spellcheck="false" /></label>
-      <label>${texts.password}<input name="password" type="password" required
-        autocomplete=${this.#isNew ? "new-password" : "current-password"} /></label>
+    const body = (): unknown => this.codeView(account.username, account.recoveryCode!, news, done);
+    return dialog({ title: texts.saveRecoveryCode, body, onCancel: done });
+  }
+
+  #fields(): unknown {
+    const form = this.#form;
+    const isReset = form === "resetPassword";
+    const wrong = isReset ? texts.wrongRecovery : texts.wrongSignIn;
+    const own = {
+      "wrong-password": wrong,
+      ...(form === "signUp" && { "invalid-option": texts.badUsername(MAX_NAME_LENGTH) }),
+    };
+    const link = (label: string, to: Form): unknown =>
+      button(label, () => this.turn(() => (this.#form = to)), "quiet small");
+    const password =
+      form === "signIn"
+        ? passwordField({ label: texts.password, autocomplete: "current-password" })
+        : newPasswordField("password", isReset ? texts.newPassword : texts.password);
+    const hint = isReset ? texts.resetHint : this.#reason;
+    // Keyed, so that a forgotten password which was tried does not become the new one.
+    return html`<form class="stack" @submit=${submitted((field) => this.request(() => this.#enter(field), own))}>
+      <p class="muted" ?hidden=${!hint}>${hint}</p>
+      <div>
+        <label>${texts.username}<input name="username" required autocomplete="username" autocapitalize="off" spellcheck="false"
+          aria-describedby="name-rule" /></label>
+        <small class="rule" id="name-rule">${form === "signUp" ? texts.usernameRule(MAX_NAME_LENGTH) : nothing}</small>
+      </div>
+      ${isReset ? codeField() : nothing}
+      ${keyed(isReset, password)}
       ${checkbox("stay", texts.staySignedIn)}
-      ${alertLine(this.#failure)}
+      ${alertLine(this.failure?.text ?? "")}
+      <div class="actions others">
+        ${form === "signIn" ? [link(texts.toSignUp, "signUp"), link(texts.forgotPassword, "resetPassword")] : link(isReset ? texts.backToSignIn : texts.toSignIn, "signIn")}
+      </div>
       <div class="actions">
-        ${button(this.#isNew ? texts.toSignIn : texts.toSignUp, other, "quiet small other")}
-        <div class="actions">
-          ${button(texts.cancel, this.cancel, "quiet")}<button class="primary" aria-disabled=${this.#isBusy}>${action}</button>
-        </div>
+        ${button(texts.cancel, this.cancel, "quiet")}<button class="primary" aria-disabled=${this.isBusy}>${texts[form]}</button>
       </div>
     </form>`;
-    return dialog({ title: this.question.isOpen && action, body, onCancel: this.cancel });
   }
+}
+
+function codeField(): unknown {
+  return html`<label>${texts.recoveryCode}<input name="recoveryCode" class="code" dir="ltr" required autocomplete="off"
+    autocapitalize="characters" spellcheck="false" placeholder="XXXX-XXXX-XXXX-XXXX-XXXX" /></label>`;
 }

@@ -15,6 +15,10 @@ export class TabAccount {
   current: Account | null = null;
   /** Resolves once `current` is known. */
   readonly claimed: Promise<void>;
+  /** The coordinator has refused the token, and the player has not signed in or out since. */
+  wasSignedOut = false;
+  /** There is a kept token which the coordinator could not be asked about. */
+  private isUnchecked = false;
   private token: string | undefined;
   private readonly key: string;
   private readonly tabs: BroadcastChannel;
@@ -24,7 +28,7 @@ export class TabAccount {
     return accounts.get(coordinator)!;
   }
 
-  private constructor(coordinator: string) {
+  private constructor(private readonly coordinator: string) {
     this.key = `account ${coordinator}`;
     this.tabs = new BroadcastChannel(`lockstride.ui.1.${this.key}`);
     this.tabs.onmessage = ({ data }) => {
@@ -32,15 +36,26 @@ export class TabAccount {
     };
     addEventListener("pagehide", () => this.mark(false));
     addEventListener("pageshow", () => this.mark(true));
-    this.claimed = this.claim(coordinator);
+    this.claimed = this.claim();
   }
 
   set(account: Account | null, stay = false): void {
+    this.wasSignedOut = this.isUnchecked = false;
     const isDevices = this.token !== undefined && recall("localStorage", this.key).token === this.token;
     if (stay || isDevices) keep("localStorage", this.key, stay ? account : null);
     // A guest stays one across a reload, so as to keep its seat.
     keep("sessionStorage", this.key, account ?? { guest: true });
     this.use(account);
+  }
+
+  noteSignedOut(): void {
+    this.set(null);
+    this.wasSignedOut = true;
+  }
+
+  /** Signs in with a kept token, if the coordinator was away when the page opened. */
+  async retry(): Promise<void> {
+    if (this.isUnchecked) await this.claim();
   }
 
   private use(account: Account | null): void {
@@ -54,7 +69,8 @@ export class TabAccount {
     if (this.current) keep("localStorage", `${this.key} ${this.current.username}`, isInUse ? { isInUse } : null);
   }
 
-  private async claim(coordinator: string): Promise<void> {
+  private async claim(): Promise<void> {
+    this.isUnchecked = false;
     const own = recall("sessionStorage", this.key);
     const { username, token } = own.guest || own.token ? own : recall("localStorage", this.key);
     if (typeof username !== "string" || typeof token !== "string" || (await this.isUsedElsewhere(username))) {
@@ -63,11 +79,15 @@ export class TabAccount {
     }
     this.token = token;
     try {
-      this.use(await signIn({ coordinator, username, token }));
+      const account = await signIn({ coordinator: this.coordinator, username, token });
+      // The player may have signed in meanwhile.
+      if (this.token !== token) return;
+      this.use(account);
       keep("sessionStorage", this.key, this.current);
     } catch (error) {
-      // After any other failure the token may still be good, and the next page tries it again.
-      if (codeOf(error) === "signed-out") this.set(null);
+      if (this.token !== token) return;
+      if (codeOf(error) === "signed-out") this.noteSignedOut();
+      else this.isUnchecked = true;
     }
   }
 

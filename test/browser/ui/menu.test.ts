@@ -186,6 +186,7 @@ test("friends are asked, accepted, removed and joined in one step, and a second 
   await press(page, "I need an account");
   await page.getByLabel("Stay signed in").check();
   await press(page, "Create account");
+  await press(page, "I have saved it");
   await page.getByLabel("Friend's username").fill("Ada");
   await press(page, "Add");
   await sees(page, "Has not answered yet");
@@ -243,11 +244,12 @@ test("a match for accounts alone leads to signing in, and then lets the player i
   await page.getByLabel("Username").fill("Bodil");
   await page.getByLabel("Password", { exact: true }).fill(PASSWORD);
   await press(page, "Create account");
+  await press(page, "I have saved it");
   await hasStatus(page, "running");
   expect(await whoAmI(page)).toMatchObject({ name: "Bodil", verified: true });
 });
 
-test("host and joiner are both asked before a relay is used, and a remembered answer can be taken back", async () => {
+test("host and joiner are both asked before a relay is used, the host only while somebody waits, and a remembered answer can be taken back", async () => {
   const { arrive } = await startSite();
   const [ada, bo] = [await arrive("Ada"), await arrive("Bo")];
   // No candidate reaches the other side, so no direct route opens.
@@ -270,6 +272,10 @@ test("host and joiner are both asked before a relay is used, and a remembered an
   await press(bo, "Use the relay");
   await dialogOf(ada, "Use the relay?").waitFor();
   expect(await ada.evaluate(() => match.players.length)).toBe(1);
+  await press(bo, "Cancel");
+  await dialogOf(ada, "Use the relay?").waitFor({ state: "hidden" });
+  await enterCode(bo, code);
+  await press(bo, "Use the relay");
   await press(ada, "Use the relay");
   await hasStatus(bo, "running");
   expect(await bo.evaluate(() => match.route)).toBe("relayed");
@@ -289,7 +295,8 @@ test("the relay question goes once a direct route has opened, and returns when t
   });
   await enterCode(bo, await hostFrom(ada));
   await hasStatus(bo, "running");
-  expect([await bo.locator("lockstride-relay").count(), await bo.getByRole("dialog").count()]).toEqual([1, 0]);
+  await dialogOf(bo, "Use the relay?").waitFor({ state: "hidden" });
+  expect(await bo.locator("lockstride-relay").count()).toBe(1);
   await bo.evaluate(() => match.impair({ loss: 1 }));
   await dialogOf(bo, "Use the relay?").waitFor();
 });

@@ -121,12 +121,12 @@ export async function tabTo(page: Page, role: Parameters<Page["getByRole"]>[0], 
   }
 }
 
-/** With SCREENSHOTS=FOLDER, saves the page as it looks wide and narrow. */
+/** With SCREENSHOTS=FOLDER, saves the page as it looks on a phone, held either way, and on a desktop. */
 export async function picture(page: Page, name: string): Promise<void> {
   const folder = process.env.SCREENSHOTS;
   if (!folder) return;
-  for (const width of [375, 1280]) {
-    await page.setViewportSize({ width, height: 760 });
+  for (const width of [375, 740, 1280]) {
+    await page.setViewportSize({ width, height: width === 740 ? 360 : 760 });
     await page.screenshot({ path: `${folder}/${name}-${width}.png` });
   }
 }
