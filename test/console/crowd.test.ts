@@ -4,8 +4,8 @@ import { test } from "vitest";
 import { range } from "../match/harness.ts";
 import { Crowd } from "./crowd.ts";
 
-/** In these, an account that was kicked meets its seat from an older save. */
-const QUICK_SEEDS = "36,202";
+/** In the first two, an account that was kicked meets its seat from an older save. The third has hand-overs. */
+const QUICK_SEEDS = "36,202,1008";
 const seeds = (process.env.CROWD_SEEDS ?? QUICK_SEEDS).split(",").flatMap((part) => {
   const [first, last = first] = part.split("-").map(Number);
   return range(last - first + 1).map((index) => first + index);

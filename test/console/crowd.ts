@@ -158,13 +158,16 @@ export class Crowd {
     } else if (action === "play" && person.match?.status === "running" && person.match.seat !== null) {
       person.match.send("note", { n: 1 });
     } else if (action === "rule" && leader) {
-      const verb = this.pick(["kick", "ban", "unban", "unban", "promote", "promote", "demote"]);
+      // The lower seeds keep the stories for which they were picked.
+      const handOvers = Array(this.seed < 1000 ? 0 : 7).fill("handover");
+      const verb = this.pick(["kick", "ban", "unban", "unban", "promote", "promote", "demote", ...handOvers]);
       const { attendees } = masterOf(leader.match).house;
       const name = this.pick([...NAMES, ...attendees.map((it) => it.name), ...attendees.map((it) => it.name)]);
       const present = attendees.find((it) => nameKey(it.name) === nameKey(name));
       if (verb === "promote") this.entitled.add(present && !present.verified ? present.key : nameKey(name));
-      tell(`${leader.at} /${verb} ${name}`);
-      leader.match.console(`/${verb} "${name}"`).catch(expectRefusal);
+      const seat = verb === "handover" ? `#${this.pick(leader.machine.world.roster.all)?.seat} ` : "";
+      tell(`${leader.at} /${verb} ${seat}${name}`);
+      leader.match.console(`/${verb} ${seat}"${name}"`).catch(expectRefusal);
     } else if (action === "world" && leader) {
       const { match } = leader;
       const lines = ["/save 1", "/save 1", "/save 2", "/load 1", "/load 1", "/load 2", "/pause", "/resume", "rematch"];
