@@ -8,9 +8,14 @@ import { replaySource } from "./source.ts";
 export async function watchReplay(bytes: Uint8Array): Promise<void> {
   const menu = document.querySelector("lockstride-menu")!;
   const player = document.querySelector("lockstride-replay")!;
-  setText(byId("file-problem"), "");
-  const replay = await openReplay(game, bytes).catch((error) => setText(byId("file-problem"), explainError(error)));
-  if (!replay) return;
+  const problem = byId("file-problem");
+  setText(problem, "");
+  const replay = await openReplay(game, bytes).catch((error) => setText(problem, explainError(error)));
+  if (!replay) {
+    problem.scrollIntoView({ block: "nearest" });
+    addEventListener("click", () => setText(problem, ""), { once: true });
+    return;
+  }
   Object.assign(window, { replay });
 
   const showing = new AbortController();

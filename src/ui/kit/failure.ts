@@ -2,7 +2,6 @@ import type { ErrorCode, LockstrideError } from "../../base/errors.ts";
 import { explain } from "../texts.ts";
 import { redrawAll } from "./redraws.ts";
 
-let isAway = false;
 let returns = 0;
 
 function isOutage(error: unknown): boolean {
@@ -16,13 +15,18 @@ export function settled<Value>(request: Promise<Value>): Promise<[value?: Value,
   );
 }
 
-/** For the screens that poll: how their last request to the coordinator went. */
-export function notePoll(error?: unknown): void {
-  const isBack = isAway && !isOutage(error);
-  isAway = isOutage(error);
-  if (!isBack) return;
-  returns++;
-  redrawAll();
+/** Notices when a screen's polls of the coordinator work again. */
+export class Outage {
+  private isOn = false;
+
+  /** With no error for a poll that worked. */
+  note(error: unknown): void {
+    const isOver = this.isOn && !isOutage(error);
+    this.isOn = isOutage(error);
+    if (!isOver) return;
+    returns++;
+    redrawAll();
+  }
 }
 
 /** Why something failed, for as long as that holds: an outage of the coordinator is over once it answers again. */

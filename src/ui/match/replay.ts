@@ -24,9 +24,14 @@ export class LockstrideReplay extends Screen {
   /** @internal */
   static override styles = `
     .card { padding: .6em .8em; }
-    input[type="range"] { flex: 1 1 6em; padding: 0; border: 0; background: none; cursor: pointer; }
-    select { flex: none; width: auto; min-height: 2.2em; padding: 0 .3em; }
+    input[type="range"] { flex: 1 1 6em; width: 0; padding: 0; border: 0; background: none; cursor: pointer; }
+    select { flex: none; width: auto; padding: 0 .3em; }
     small { flex: none; }
+    .card { container-type: inline-size; }
+    @container (max-width: 24em) {
+      .row { flex-wrap: wrap; justify-content: space-between; row-gap: 0; }
+      input[type="range"] { order: -1; flex-basis: 100%; }
+    }
     .icon { fill: currentColor; stroke-width: 2; }`;
 
   declare replay: Replay | null;

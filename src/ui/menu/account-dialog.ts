@@ -70,8 +70,7 @@ export abstract class AccountDialog<Answer> extends AskingScreen<Answer> {
       <label>${texts.recoveryCode}<input class="code" dir="ltr" readonly .value=${code}
         @focus=${(event: Event) => inputOf(event).select()} /></label>
       <small role="status">${copied ? (copied.isDone ? texts.copied : texts.copyByHand) : nothing}</small>
-      <div class="actions">
-        ${button(texts.copyCode, copyCode)}${button(texts.downloadCode, save)}${button(texts.codeIsSaved, done, "primary")}
-      </div>`;
+      <div class="row wrap">${button(texts.copyCode, copyCode)}${button(texts.downloadCode, save)}</div>
+      <div class="actions">${button(texts.codeIsSaved, done, "primary")}</div>`;
   }
 }

@@ -2,7 +2,7 @@ import { html, nothing } from "lit-html";
 import { repeat } from "lit-html/directives/repeat.js";
 import type { AnyGame } from "../../game/types.ts";
 import type { Account, Friend } from "../../match/account.ts";
-import { Failure, notePoll, settled } from "../kit/failure.ts";
+import { Failure, Outage, settled } from "../kit/failure.ts";
 import { toggle } from "../kit/fields.ts";
 import { poll, Screen } from "../kit/screen.ts";
 import { alertLine, button, expander, headline, isolated, moreRows, PAGE_ROWS, submitted } from "../kit/widgets.ts";
@@ -20,6 +20,7 @@ export class LockstrideFriends extends Screen {
   static override styles = `
     .rows { max-height: 22em; margin: -.5em -.3em; padding: 0 .3em; overflow-y: auto; }
     .rows .actions { padding-top: .4em; }
+    .doing { display: block; overflow-wrap: anywhere; }
     .empty { padding: .5em; }`;
 
   declare account: Account | null;
@@ -32,6 +33,7 @@ export class LockstrideFriends extends Screen {
   #expanded = "";
   #limit = PAGE_ROWS;
   #requests = 0;
+  readonly #outage = new Outage();
 
   /** @internal */
   protected override forget(): void {
@@ -53,7 +55,7 @@ export class LockstrideFriends extends Screen {
     const asked = Promise.all([account.friends(game ?? undefined), this.#isPresent ?? account.presence()]);
     const [answer, error] = await settled(asked);
     if (request !== this.#requests) return;
-    notePoll(error);
+    this.#outage.note(error);
     if (codeOf(error) === "signed-out") this.emit("lockstride-signed-out", account);
     this.#listFailure = answer ? "" : explain(error);
     if (answer) {
@@ -139,7 +141,7 @@ export class LockstrideFriends extends Screen {
     return html`<li>
       <div class="row">
         <div class="grow">
-          ${headline(username)}<small class="clip ${playing?.compatible ? "good" : ""}">${line}</small>
+          ${headline(username)}<small class="doing ${playing?.compatible ? "good" : ""}">${line}</small>
         </div>
         ${status === "incoming" ? button(texts.accept, accept, "small", texts.acceptNamed(username)) : nothing}
         ${playing?.compatible ? button(texts.join, join, "small primary", texts.joinNamed(username)) : nothing}

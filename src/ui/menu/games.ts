@@ -4,7 +4,7 @@ import type { AnyGame } from "../../game/types.ts";
 import type { Credentials } from "../../match/account.ts";
 import type { GameEntry } from "../../match/browse.ts";
 import { MAX_SEARCH_LENGTH } from "../../wire/coordinator.ts";
-import { notePoll, settled } from "../kit/failure.ts";
+import { Outage, settled } from "../kit/failure.ts";
 import { toggle } from "../kit/fields.ts";
 import { poll, Screen } from "../kit/screen.ts";
 import {
@@ -48,7 +48,7 @@ export class LockstrideGames extends Screen {
   static observedAttributes = ["coordinator"];
   /** @internal */
   static override styles = `
-    .filters { gap: .4em 1.2em; }
+    .filters { gap: 0 1.2em; }
     .rows { max-height: max(15em, 100dvh - 29em); margin: 0 -.6em; overflow-y: auto; }
     .rows > li { padding: .6em; }
     .friendly { background: color-mix(in srgb, var(--_good) 8%, transparent); box-shadow: inset 2px 0 var(--_good); }
@@ -74,6 +74,7 @@ export class LockstrideGames extends Screen {
   #expanded: string | undefined;
   #limit = PAGE_ROWS;
   #requests = 0;
+  readonly #outage = new Outage();
   #restsUntil = 0;
   #typing: ReturnType<typeof setTimeout> | undefined;
 
@@ -103,7 +104,7 @@ export class LockstrideGames extends Screen {
     const options = { coordinator: coordinatorUrl(coordinator), search: this.#search, account: account ?? undefined };
     const [found, error] = await settled(browse(game, options));
     if (request !== this.#requests) return;
-    notePoll(error);
+    this.#outage.note(error);
     if (account && codeOf(error) === "signed-out") this.emit("lockstride-signed-out", account);
     this.#needsAccount = codeOf(error) === "unverified";
     this.#listFailure = found || this.#needsAccount ? "" : explain(error);

@@ -11,7 +11,7 @@ export const MENU_STYLES = `
   .page, .veil { position: fixed; inset: 0; z-index: 1001; }
   .page { padding: clamp(1.5em, 8vh, 5em) .9em 2em; overflow-y: auto; background: var(--_backdrop); }
   .veil { display: grid; place-content: center; grid-template-columns: min(29em, 100% - 1.5em); background: #05070bb3; }
-  .columns { display: grid; grid-template-columns: 21em minmax(0, 1fr); align-items: start; gap: 1.1em; max-width: 66em; margin: auto; }
+  .columns { display: grid; grid-template-columns: min(21em, 42%) minmax(0, 1fr); align-items: start; gap: 1.1em; max-width: 66em; margin: auto; }
   header, footer, .failure { grid-column: 1 / -1; }
   header { margin-bottom: .5em; }
   h1 { font-size: 2.4em; font-weight: 750; letter-spacing: -.02em; line-height: 1.1; }
@@ -22,7 +22,7 @@ export const MENU_STYLES = `
   .even > button { flex: auto; }
   .failure > p:not(:empty) { flex: 1 1 14em; }
   @media (max-height: 480px) { .page { padding-top: 1em; } header { margin-bottom: 0; } }
-  @media (max-width: 760px) { .columns { grid-template-columns: minmax(0, 1fr); } .own { display: contents; } lockstride-friends, footer { order: 1; } }`;
+  @media (max-width: 660px) { .columns { grid-template-columns: minmax(0, 1fr); } .own { display: contents; } lockstride-friends, footer { order: 1; } }`;
 
 interface Standing {
   readonly account: Account | null;
