@@ -1,7 +1,8 @@
-import { readFile } from "node:fs/promises";
+import { copyFile, readFile } from "node:fs/promises";
 import { signIn, signUp } from "lockstride";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
+import { emptyFolder } from "../../cli/processes.ts";
 import {
   buttonOf,
   dialogOf,
@@ -39,6 +40,10 @@ test("a password is shown, checked, changed and reset on screen, and a revoked s
   await press(page, "Create account");
   await sees(page, "A password has 8 to 1000 characters.");
   await picture(page, "sign-up");
+  await page.setViewportSize({ width: 740, height: 360 });
+  await page.getByRole("dialog").evaluate((dialog) => dialog.scrollTo(0, 0));
+  const { y, height } = (await buttonOf(page, "Create account").boundingBox())!;
+  expect(y + height, "the main button stays in view on a phone").toBeLessThan(360);
   await press(page, "Hide");
   expect(await field(page, "Password").getAttribute("type")).toBe("password");
   await field(page, "Password").fill(PASSWORD);
@@ -78,12 +83,25 @@ test("a password is shown, checked, changed and reset on screen, and a revoked s
   await press(page, "Reset password");
   expect(await takeCode(page)).not.toBe(second);
   await expect(signIn(elsewhere)).rejects.toMatchObject({ code: "signed-out" });
+});
 
-  await press(page, "Account");
-  await press(page, "New recovery code");
-  await field(page, "Current password").fill(PASSWORD);
+test("an account from the first release is offered a recovery code until it has one", async () => {
+  const dataDir = emptyFolder();
+  await copyFile("test/accounts/v1/accounts.sqlite", `${dataDir}/accounts.sqlite`);
+  const { arrive, coordinator } = await startSite({ dataDir });
+  const page = await arrive("Nobody");
+  await press(page, "Sign in");
+  await field(page, "Username").fill("Bø");
+  await field(page, "Password").fill(PASSWORD);
+  await page.keyboard.press("Enter");
+  await sees(page, "You have no recovery code yet.");
+  await picture(page, "no-code");
   await press(page, "Get a code");
-  await signIn({ coordinator, username: "Bodil", recoveryCode: await takeCode(page), newPassword: PASSWORD });
+  await field(page, "Current password").fill(PASSWORD);
+  await page.keyboard.press("Enter");
+  const recoveryCode = await takeCode(page);
+  await page.getByText("You have no recovery code yet.").waitFor({ state: "hidden" });
+  await signIn({ coordinator, username: "Bø", recoveryCode, newPassword: PASSWORD });
 });
 
 test("while the coordinator is away nothing stale can be joined, and on its return the menu mends itself", async () => {
