@@ -23,7 +23,9 @@ export class Holding {
   /** What it last asked for, granted or not. It is kept to be written again, should the store lose it. */
   private wish: Wish | undefined;
   private isReleased = false;
-  private held: (Wish & { readonly unlistedAs: keyof typeof NOT_LISTED | undefined }) | undefined;
+  private held:
+    | (Wish & { readonly unlistedAs: keyof typeof NOT_LISTED | undefined; readonly isInDoubt: boolean })
+    | undefined;
   /** The code that its address was last charged for. */
   private paidCode: string | undefined;
   private probe: Probe | undefined;
@@ -111,9 +113,13 @@ export class Holding {
     const unlistedAs = await this.obstacleToListing(wish);
     const listing = unlistedAs ? { ...wish.listing, isPublic: false } : wish.listing;
     const isWithdrawn = (): boolean => !line.isOpen;
-    const refusal = await this.desk.registry.claim({ ...wish, listing, fingerprint, sessionId, isWithdrawn });
+    const hasHeld = this.showsPermit(wish, true) || this.showsPermit(wish, false);
+    const { registry } = this.desk;
+    const refusal = await registry.claim({ ...wish, listing, fingerprint, sessionId, hasHeld, isWithdrawn });
     if (!refusal) {
-      this.held = { ...wish, listing, unlistedAs };
+      this.held = { ...wish, listing, unlistedAs, isInDoubt: true };
+      if ((wish.isOwner || !(await registry.isInDoubt(wish.code))) && this.held)
+        this.held = { ...this.held, isInDoubt: false };
       this.startProbe(wish.port);
     }
     this.report(refusal);
@@ -123,14 +129,18 @@ export class Holding {
     const { held, desk } = this;
     if (!wish.listing.isPublic || desk.login === "optional") return undefined;
     if (held?.listing.isPublic && held.matchId === wish.matchId) return undefined;
-    const hasPermit = wish.permit !== undefined && equalBytes(wish.permit, this.permitFor(wish));
-    if (await desk.registry.wasPublished(wish.code, wish.matchId, hasPermit)) return undefined;
+    if (await desk.registry.wasPublished(wish.code, wish.matchId, this.showsPermit(wish, true))) return undefined;
     const standing = await this.signIn.standing();
     return standing === "signed-in" ? undefined : standing;
   }
 
-  private permitFor({ code, matchId }: Wish): Uint8Array {
-    return keyFor(this.desk.secret, "permit", code, matchId, this.caller.fingerprint);
+  private showsPermit(wish: Wish, isPublished: boolean): boolean {
+    return wish.permit !== undefined && equalBytes(wish.permit, this.permitFor(wish, isPublished));
+  }
+
+  /** Shows a coordinator that has lost its records that this machine held the code, and whether in the list. */
+  private permitFor({ code, matchId }: Wish, isPublished: boolean): Uint8Array {
+    return keyFor(this.desk.secret, isPublished ? "permit" : "tenure", code, matchId, this.caller.fingerprint);
   }
 
   private async vacate(state: Vacant["state"]): Promise<void> {
@@ -158,7 +168,10 @@ export class Holding {
       reason,
       reachability: this.probe?.result ?? "unknown",
       needsAccount: held?.unlistedAs === "guest",
-      permit: held?.listing.isPublic && this.desk.login === "required" ? this.permitFor(held) : undefined,
+      permit:
+        held && !held.isInDoubt
+          ? this.permitFor(held, held.listing.isPublic && this.desk.login === "required")
+          : undefined,
     });
   }
 }

@@ -26,6 +26,8 @@ export interface Holders {
 export interface Bid {
   readonly code: string;
   readonly isOwner: boolean;
+  /** It shows a permit, and so has held the code before. */
+  readonly hasHeld?: boolean;
   readonly fingerprint: string;
   readonly sessionId: string;
   readonly matchId: string;
@@ -58,7 +60,9 @@ export class Registry {
       if (refusal) return refusal;
       if (bid.isWithdrawn()) return "the connection has ended";
       const tenure = { state: "held", sessionId, listing, updatedAt: bid.madeAt } as const;
-      const next = { code, matchId, holder: fingerprint, seats, isPublished: listing.isPublic, tenure };
+      const isPresumed = record ? this.isPresumed(record) && !this.overrules(bid, record) : !isProven(bid);
+      const marks = { isPublished: listing.isPublic, ...(isPresumed && { isPresumed }) };
+      const next = { code, matchId, holder: fingerprint, seats, ...marks, tenure };
       const outcome = await this.store.replace(record, next);
       if (outcome === "full") return "the coordinator has no room for more games";
       if (outcome === "changed") continue;
@@ -75,6 +79,11 @@ export class Registry {
     if (hasPermit && this.isInGrace()) return true;
     const record = await this.store.read(code);
     return record?.matchId === matchId && record.isPublished === true;
+  }
+
+  /** Whether the holder of a code may yet turn out to have no right to it. */
+  async isInDoubt(code: string): Promise<boolean> {
+    return this.isInGrace() && this.isPresumed(await this.store.read(code));
   }
 
   async vacate(code: string, sessionId: string, state: Vacant["state"]): Promise<void> {
@@ -110,7 +119,7 @@ export class Registry {
         ? undefined
         : "the coordinator has no record of this match, so only its first host can register it";
     }
-    if (record.holder === bid.fingerprint) return undefined;
+    if (record.holder === bid.fingerprint || this.overrules(bid, record)) return undefined;
     if (record.matchId !== bid.matchId) return bid.isOwner ? undefined : "the invite code now leads to another match";
     if (!bid.isOwner && !record.seats.includes(bid.fingerprint))
       return "this machine has no seat in the registered match";
@@ -126,6 +135,14 @@ export class Registry {
     return (await this.store.read(code))?.tenure.state === "held" ? "unknown" : "absent";
   }
 
+  private isPresumed(record: CodeRecord | undefined): boolean {
+    return record?.isPresumed === true && this.isInGrace();
+  }
+
+  private overrules(bid: Bid, record: CodeRecord): boolean {
+    return this.isPresumed(record) && isProven(bid);
+  }
+
   private isInGrace(): boolean {
     return this.now() - this.store.completeSince < HEIR_GRACE_MS;
   }
@@ -139,4 +156,8 @@ export class Registry {
     if (tenure.state === "orphaned" || this.isRefilling()) return true;
     return tenure.state === "restored" && this.now() - tenure.since < BETWEEN_HOSTS_MS;
   }
+}
+
+function isProven({ isOwner, hasHeld = false }: Bid): boolean {
+  return isOwner || hasHeld;
 }

@@ -17,6 +17,8 @@ export interface CodeRecord {
   readonly seats: readonly string[];
   /** Whether the match was in the list when it was last held. A guest who takes it over may keep it there. */
   readonly isPublished?: boolean;
+  /** It began with an heir's bare word, when the coordinator had no record. Any former player can give that. */
+  readonly isPresumed?: boolean;
   readonly tenure: Held | Vacant;
 }
 

@@ -233,7 +233,9 @@ describe("a match", () => {
     await joining(played, { account: bo, identity: "Bo's laptop" });
     const save = await played.save();
 
-    expect((await joining(await hosting(after, { save, identity: "host" }), { account: taker })).seat).toBe(2);
+    const loaded = await hosting(after, { save, identity: "host" });
+    expect((await joining(loaded, { account: taker })).seat).toBe(2);
+    await loaded.leave();
     const running = await hosting(after, { identity: "host", dataDir: folderWithSave(save) });
     await joining(running, { account: taker });
     await running.load(1);
@@ -243,6 +245,7 @@ describe("a match", () => {
     expect([standing(own), own.master, names(own)]).toEqual([{ seat: 2, admin: true }, 2, ["Host", "Bo (2)", "Bo"]]);
 
     expect((await hosting(before, { save, account: bo })).seat).toBe(1);
+    await running.leave();
     const again = await hosting(after, { save, identity: "host" });
     expect((await joining(again, { account: taker, identity: "Bo's laptop" })).seat).toBe(1);
   });

@@ -183,6 +183,30 @@ describe("a registration", () => {
     expect(await bo.client.lookUp(ada.code)).toMatchObject({ fingerprint: ada.fingerprint });
   });
 
+  test.each([true, false])(
+    "comes back from a former player who was quicker after a crash, as the owner's: %s",
+    async (isOwner) => {
+      const secret = "a secret that outlasts the coordinator's records";
+      const first = await coordinator({ secret });
+      const [ada, bo] = [new Machine(first), await connected(first)];
+      const asHeir = { secret: ada.heir, isOwner: false };
+      await ada.register({ seats: [bo.fingerprint] });
+      if (!isOwner) {
+        ada.client.close();
+        expect(await bo.register(asHeir)).toMatchObject({ accepted: true });
+      }
+      const host = isOwner ? ada : bo;
+      host.isFrozen = true;
+      await first.close();
+      const eve = await connected(await coordinator({ secret, port: first.port }));
+      expect(await eve.register(asHeir)).toMatchObject({ accepted: true });
+      host.isFrozen = false;
+      await until(() => eve.results.length > 1);
+      await until(() => eve.results.at(-1)!.reason?.includes("no seat"));
+      expect(await eve.client.lookUp(ada.code)).toMatchObject({ fingerprint: host.fingerprint });
+    },
+  );
+
   test("does not depend on a damaged data folder", async () => {
     const dataDir = await temporaryFolder();
     const file = join(dataDir, "invite-codes.json");
