@@ -33,7 +33,7 @@ byId("play-horde").onclick = async () => {
 };
 byId("load").onclick = () => byId("save-file").click();
 byId("watch").onclick = () => byId("replay-file").click();
-onFile(byId("save-file"), (save) => menu.host({ visibility: "offline", lobby: false, save }));
+onFile(byId("save-file"), (save) => menu.host({ visibility: "offline", save }));
 onFile(byId("replay-file"), watchReplay);
 
 for (const button of document.querySelectorAll<HTMLElement>(".show-help")) {

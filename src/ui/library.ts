@@ -3,10 +3,24 @@
 import { askCoordinator } from "../connect/account-requests.ts";
 import { parseCoordinatorUrl } from "../connect/coordinator-url.ts";
 import { parseInvite } from "../connect/invite-code.ts";
+import type { AnyGame } from "../game/types.ts";
+import type { Match } from "../match/match.ts";
+import type { HostOptions } from "../match/options.ts";
 import type { JoinTarget } from "../match/target.ts";
+import { fetchPlaying } from "../platform/browser/library.ts";
 import { browserPlatform } from "../platform/browser/platform.ts";
 
-export { browse, fetchPlaying, host, join, signIn, signUp } from "../platform/browser/library.ts";
+export { browse, fetchPlaying, join, signIn, signUp } from "../platform/browser/library.ts";
+
+/** `host`, for screens that have a lobby. `keptSettings` are those of the match that this tab hosted before. */
+export async function host(
+  game: AnyGame,
+  options: HostOptions<AnyGame>,
+  keptSettings?: unknown,
+): Promise<Match<AnyGame>> {
+  const { hostMatch } = await fetchPlaying(options);
+  return hostMatch(game, options, browserPlatform, { waitsForStart: true, keptSettings });
+}
 
 /** Resolves a URL against the page. What is no URL stays as it is, for the library to refuse with its reason. */
 export function coordinatorUrl(given: string | URL | null): string | undefined {

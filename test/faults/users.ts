@@ -51,9 +51,11 @@ export class Users {
     }
   }
 
-  private leaveLobby({ match, isMaster, isPlayer }: Joined): void {
+  private leaveLobby({ machine, match, isMaster, isPlayer }: Joined): void {
     if (match.status !== "lobby") return;
-    const unready = match.players.filter(({ ready }) => !ready).map(({ seat }) => seat);
+    // A loaded save goes on without those who do not come.
+    const counted = match.players.filter(({ connected }) => connected || !machine.world!.simulation);
+    const unready = counted.filter(({ ready }) => !ready).map(({ seat }) => seat);
     if (isMaster && unready.every((seat) => seat === match.seat)) match.start();
     else if (isPlayer && unready.includes(match.seat!)) match.ready();
   }

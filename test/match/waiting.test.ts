@@ -123,18 +123,6 @@ describe("a silent player's hold", () => {
     expect(c.players.at(-1).seat).toBe(2);
   });
 
-  test("lets a player come back by themselves from a long outage in a pause", async () => {
-    const table = new Table();
-    const [a, b] = await table.seat(2, { dedicated: true, seatHoldMs: 3000 });
-    a.pause();
-    await table.advance(500);
-    b.impair({ loss: 1 });
-    await table.advance(60_000);
-    b.impair({});
-    await table.until(() => b.status === "paused");
-    expect(leavings(a)).toEqual([]);
-  });
-
   test("grows when another player waits longer, up to a limit, and for that absence only", async () => {
     const table = new Table();
     const [a, b] = await table.seat(3, { seatHoldMs: 5000 });

@@ -17,9 +17,9 @@ export function play(match: Skirmish): void {
     showing?.abort();
     showing = undefined;
   }
-  // There is no state in the lobby, to which a rematch returns, nor while the game is being handed out.
+  // There is nothing to show in the lobby, to which a rematch or a load returns, nor while the game is being handed out.
   function follow(): void {
-    if (!hasState(match)) hide();
+    if (match.status === "lobby" || !hasState(match)) hide();
     else if (!showing) {
       showing = new AbortController();
       show(matchSource(match), showing.signal);

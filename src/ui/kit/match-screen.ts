@@ -75,3 +75,13 @@ export function isAdmin(match: AnyMatch): boolean {
 export function isMaster(match: AnyMatch): boolean {
   return match.seat !== null && match.seat === match.master;
 }
+
+/** From the start of play, and in the lobby of a loaded save. */
+export function hasState(match: AnyMatch): boolean {
+  try {
+    void match.state;
+    return true;
+  } catch {
+    return false;
+  }
+}

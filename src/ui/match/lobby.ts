@@ -1,12 +1,15 @@
 import { html, nothing } from "lit-html";
+import { repeat } from "lit-html/directives/repeat.js";
 import type { AnyGame } from "../../game/types.ts";
 import { defaultValues } from "../../game/values.ts";
 import type { AnyMatch } from "../events.ts";
 import { controls, editableShape, hasFields } from "../kit/fields.ts";
-import { isAdmin, isMaster, MatchScreen, type Subscribe } from "../kit/match-screen.ts";
-import { alertLine, button, icon } from "../kit/widgets.ts";
+import { hasState, isAdmin, isMaster, MatchScreen, type Subscribe } from "../kit/match-screen.ts";
+import { alertLine, button, headline, icon, listOf, PAGE_ROWS } from "../kit/widgets.ts";
 import { Visit } from "../tab/visit.ts";
 import { codeOf, texts } from "../texts.ts";
+
+const MOST_NAMED = 3;
 
 /** `<lockstride-lobby>`: the choices before play, and the start. It shows nothing once play is on. */
 export class LockstrideLobby extends MatchScreen {
@@ -17,6 +20,12 @@ export class LockstrideLobby extends MatchScreen {
     .halves { display: flex; flex-wrap: wrap; gap: 1.5em 2em; }
     .halves > * { flex: 3 1 19em; }
     .halves > .choices { flex: 2 1 15em; gap: 1.5em; }
+    .listing { gap: .4em; }
+    .listing strong { max-width: 100%; margin-inline-end: .3em; }
+    .listing .badge { display: inline-flex; align-items: center; gap: .3em; }
+    .absent li { gap: .4em; }
+    footer { flex-wrap: wrap; justify-content: end; }
+    footer p { min-width: 9em; }
     .adding { justify-items: start; }
     .adding details { justify-self: stretch; }
     .foot { margin: 0 -1.25em -1.25em; padding: 1em 1.25em; border-top: 1px solid var(--_line); border-radius: 0 0 calc(var(--_radius) * 1.5) calc(var(--_radius) * 1.5); background: var(--_surface); }
@@ -53,22 +62,24 @@ export class LockstrideLobby extends MatchScreen {
     const game = this.game ?? Visit.of(match)?.origin.game;
     const [options, profile] = [editableShape(game, "options"), editableShape(game, "profile")];
     const own = match.players.find(({ seat }) => seat === match.seat);
+    const isSaved = hasState(match) || match.absent.length > 0;
     const hasOwnControls = this.find<HTMLSlotElement>("slot")?.assignedElements({ flatten: true }).length;
     const setOptions = (changed: object) => this.attempt(() => match.setOptions(changed));
     const setProfile = (changed: object) => this.attempt(() => match.setProfile(changed));
     return html`<section class="card stack" tabindex="-1" aria-labelledby="title" @focusout=${this.update}>
-      <h2 id="title">${texts.lobby}</h2>
+      <div class="stack tight"><h2 id="title">${isSaved ? texts.savedGame : texts.lobby}</h2>${listing(match)}</div>
       <div class="halves">
         <div class="stack">
           <h3>${texts.players}</h3>
           <lockstride-players .match=${match} .game=${game}></lockstride-players>
-          ${isMaster(match) ? this.#adding(match, game) : nothing}
+          ${absentees(match)}
+          ${isMaster(match) && !isSaved ? this.#adding(match, game) : nothing}
         </div>
         <div class="stack choices" ?hidden=${!hasFields(options) && !hasFields(profile) && !hasOwnControls}>
-          <div class="stack tight" ?hidden=${!own || !hasFields(profile)} role="group" aria-labelledby="own">
+          <fieldset class="stack tight" ?hidden=${!own || !hasFields(profile)} ?disabled=${hasState(match)} aria-labelledby="own">
             <h3 id="own">${texts.yourChoices}</h3>${own && controls(profile, own.profile, setProfile)}
-          </div>
-          <fieldset class="stack tight" ?hidden=${!hasFields(options)} ?disabled=${!isAdmin(match)} aria-labelledby="all">
+          </fieldset>
+          <fieldset class="stack tight" ?hidden=${!hasFields(options)} ?disabled=${isSaved || !isAdmin(match)} aria-labelledby="all">
             <h3 id="all">${texts.settings}</h3>${controls(options, match.options, setOptions)}
           </fieldset>
           <slot @slotchange=${this.update}></slot>
@@ -107,24 +118,61 @@ export class LockstrideLobby extends MatchScreen {
   #footer(match: AnyMatch, isReady: boolean | undefined): unknown {
     const canStart = isMaster(match) || (match.master === null && isAdmin(match));
     const starter = canStart ? match.seat : match.master;
-    const unready = match.players.filter(({ seat, ready, computer }) => !ready && !computer && seat !== starter).length;
-    const allReady = canStart ? texts.allReady : texts.waitingForStart;
-    const start = () => unready === 0 && this.attempt(() => match.start());
+    const { absent, objection } = match;
+    // A loaded save can go on without those who are not there.
+    const counted = match.players.filter(({ connected }) => connected || !hasState(match));
+    const unready = counted.filter(({ seat, ready, computer }) => !ready && !computer && seat !== starter).length;
+    const obstacle =
+      match.status === "reconnecting"
+        ? texts.reconnecting
+        : (objection ?? (unready > 0 && texts.waitingForReady(unready)));
+    const names = absent.length <= MOST_NAMED ? listOf(absent.map(({ name }) => name)) : undefined;
+    const outlook =
+      absent.length > 0
+        ? texts.waitingForAbsent(absent.length, names)
+        : canStart
+          ? texts.allReady
+          : texts.waitingForStart;
+    const start = () => obstacle || this.attempt(() => match.start());
     const action = canStart
-      ? html`<button class="primary" aria-disabled=${unready > 0} @click=${start}>${texts.start}</button>`
+      ? html`<button class=${absent.length > 0 ? "" : "primary"} aria-disabled=${Boolean(obstacle)} @click=${start}>${absent.length > 0 ? texts.startWithout : texts.start}</button>`
       : html`<button class=${isReady ? "" : "primary"} aria-pressed=${isReady === true} ?hidden=${isReady === undefined}
           @click=${() => this.attempt(() => match.ready(!isReady))}>${isReady ? icon("check") : nothing}${texts.ready}</button>`;
-    return html`<p class="grow muted" role="status">${unready > 0 ? texts.waitingForReady(unready) : allReady}</p>${action}`;
+    return html`<p class="grow muted" role="status">${obstacle || outlook}</p>${action}`;
   }
 }
 
-/** The status alone does not tell, since a lobby whose host is silent is "reconnecting" too. Only play has a state. */
+function listing({ listing: { title, visibility, hasPassword, verifiedOnly } }: AnyMatch): unknown {
+  const badge = (words: unknown): unknown => html`<span class="badge">${words}</span>`;
+  const reach = { offline: texts.offline, lan: texts.onLan, invite: texts.inviteOnly, public: texts.public }[
+    visibility
+  ];
+  const password = hasPassword ? [icon("lock"), texts.hasPassword] : texts.withoutPassword;
+  return html`<div class="row wrap listing">
+    ${title ? headline(title) : nothing}${badge(reach)}${visibility === "offline" ? nothing : badge(password)}
+    ${verifiedOnly ? badge(texts.verifiedOnly) : nothing}
+  </div>`;
+}
+
+function absentees(match: AnyMatch): unknown {
+  const { absent } = match;
+  if (absent.length === 0) return nothing;
+  const row = ({ seat, name }: (typeof absent)[number]): unknown => html`<li class="stack">
+    <div class="row"><div class="grow">${headline(name)}</div><span class="badge">${texts.notHereYet}</span></div>
+    <lockstride-hand-over .match=${match} .seat=${seat}></lockstride-hand-over>
+  </li>`;
+  return html`<h3 id="absent">${texts.savedSeats}</h3>
+    <ul class="rows absent" aria-labelledby="absent">${repeat(absent.slice(0, PAGE_ROWS), ({ seat }) => seat, row)}</ul>
+    ${absent.length > PAGE_ROWS ? html`<small>${texts.andMore(absent.length - PAGE_ROWS)}</small>` : nothing}
+    <small>${texts.absentHint}</small>`;
+}
+
+const lobbies = new WeakSet<AnyMatch>();
+
+/** The status alone does not tell, since a lobby whose host is silent is "reconnecting" too. */
 export function isInLobby(match: AnyMatch): boolean {
-  if (match.status !== "reconnecting") return match.status === "lobby";
-  try {
-    void match.state;
-    return false;
-  } catch {
-    return true;
-  }
+  if (match.status === "reconnecting") return lobbies.has(match) || !hasState(match);
+  if (match.status === "lobby") lobbies.add(match);
+  else lobbies.delete(match);
+  return lobbies.has(match);
 }

@@ -57,7 +57,9 @@ export class LockstridePlayers extends MatchScreen {
 
   /** @internal */
   protected viewOf(match: AnyMatch): unknown {
-    const { players } = match;
+    // The lobby lists the absent by themselves.
+    const absent = new Set(match.status === "lobby" ? match.absent.map(({ seat }) => seat) : []);
+    const players = match.players.filter(({ seat }) => !absent.has(seat));
     const own = players.find(({ seat }) => seat === match.seat);
     const found = players.filter(({ name }) => name.toLowerCase().includes(this.#search));
     const search = (event: Event) => {

@@ -6,7 +6,7 @@ import { Failure } from "../kit/failure.ts";
 import { isolated } from "../kit/widgets.ts";
 import { addressOf, host, join } from "../library.ts";
 import type { TabAccount } from "../tab/account.ts";
-import { forgetPlace, Visit, type Way } from "../tab/visit.ts";
+import { type AbandonedMatch, forgetPlace, Visit, type Way } from "../tab/visit.ts";
 import { codeOf, texts } from "../texts.ts";
 import { askAboutRelay } from "./relay.ts";
 
@@ -49,9 +49,35 @@ export class Entrance {
   }
 
   host(options: HostOptions<AnyGame>): Promise<Visit | null> {
-    const { game, name } = this.keeper;
     this.label = texts.starting;
-    return this.enter({ hosting: options }, options, (network) => host(game, { name, ...options, ...network }));
+    return this.enter({ hosting: options }, options, (network) => this.startHosting(options, network));
+  }
+
+  /** Hosts the match again, or joins it under the player who has taken it over. The likelier is tried first. */
+  resume(
+    abandoned: AbandonedMatch,
+    target: string | undefined,
+    hosting: HostOptions<AnyGame>,
+    joining: JoinOptions<AnyGame>,
+  ): Promise<Visit | null> {
+    const { game, name } = this.keeper;
+    const options = { ...hosting, ...abandoned.options };
+    const hostAgain = async (network: NetworkOptions): Promise<AnyMatch> => {
+      const match = await this.startHosting(options, network, abandoned.settings);
+      for (const computer of abandoned.computers) match.addComputer(computer);
+      return match;
+    };
+    const joinAgain = (network: NetworkOptions): Promise<AnyMatch> =>
+      join(game, target!, { name, ...joining, ...network, signal: this.cancelling.signal });
+    const joinsFirst = abandoned.hasHeir && target !== undefined;
+    const [first, second] = joinsFirst ? [joinAgain, hostAgain] : [hostAgain, joinAgain];
+    this.label = joinsFirst ? texts.joining(undefined) : texts.starting;
+    return this.enter({ hosting: options, address: target && addressOf(target) }, options, (network) =>
+      first(network).catch((error) => {
+        if (!target || codeOf(error) !== (joinsFirst ? "unknown-invite" : "not-allowed")) throw error;
+        return second(network);
+      }),
+    );
   }
 
   join(target: JoinTarget, options: JoinOptions<AnyGame>): Promise<Visit | null> {
@@ -68,6 +94,21 @@ export class Entrance {
     return this.enter({ address, spectate: options.spectate }, options, (network) => {
       return join(game, target, { name, ...options, ...network, signal, onProgress });
     });
+  }
+
+  private async startHosting(
+    options: HostOptions<AnyGame>,
+    network: NetworkOptions,
+    settings?: unknown,
+  ): Promise<AnyMatch> {
+    const { game, name } = this.keeper;
+    const match = await host(game, { name, ...options, ...network }, settings);
+    // A save's other players need an invitation. If that fails, the lobby offers to try again.
+    if (match.status === "lobby" && match.absent.length > 0 && !match.invite && network.coordinator) {
+      const { title, description, tags } = options;
+      await match.open({ ...network, title, description, tags }).catch(console.warn);
+    }
+    return match;
   }
 
   private networkFor(given: NetworkOptions): NetworkOptions {

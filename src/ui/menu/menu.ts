@@ -101,7 +101,9 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
 
   /** Hosts without the dialog. Resolves to `null` if that failed, which the menu shows, or if a match is on already. */
   host(options: HostOptions<G> = {}): Promise<Match<G> | null> {
-    return this.#enter((entrance) => entrance.host({ ...this.hostOptions, ...options }));
+    // A save knows whether it has anyone to wait for.
+    const lobby = options.save ? undefined : this.hostOptions.lobby;
+    return this.#enter((entrance) => entrance.host({ ...this.hostOptions, lobby, ...options }));
   }
 
   /** Joins, and asks for whatever that needs. Resolves like `host`. */
@@ -165,11 +167,7 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
     if (place?.isInvite && !this.coordinator) return;
     follower = this as LockstrideMenu<AnyGame>;
     if (abandoned) {
-      await this.#enter(async (entrance) => {
-        const visit = await entrance.host({ ...this.hostOptions, ...abandoned.options });
-        for (const computer of abandoned.computers) visit?.match.addComputer(computer);
-        return visit;
-      });
+      await this.#enter((entrance) => entrance.resume(abandoned, place?.target, this.hostOptions, this.joinOptions));
     } else if (place?.isInvite && !parseInvite(place.target)) {
       this.#failure = new Failure(new ScreenError(texts.badLink));
       forgetPlace();

@@ -5,7 +5,8 @@ import type { AnyGame } from "../../game/types.ts";
 import type { HostOptions, OpenOptions } from "../../match/options.ts";
 import type { AnyMatch } from "../events.ts";
 import { Journal } from "../kit/journal.ts";
-import { isMaster } from "../kit/match-screen.ts";
+import { hasState, isMaster } from "../kit/match-screen.ts";
+import { fetchPlaying } from "../library.ts";
 import { keep, recall, textOf } from "./storage.ts";
 
 type Hosting = HostOptions<AnyGame>;
@@ -39,6 +40,8 @@ export class Visit {
   readonly ended: AbortSignal = this.ending.signal;
 
   private invite: string | null = null;
+  private hasPlayed: boolean;
+  private settingsOf: ((match: AnyMatch) => object) | undefined;
 
   static of(match: AnyMatch): Visit | undefined {
     return visits.get(match);
@@ -53,7 +56,18 @@ export class Visit {
     Journal.of(match);
     this.remember();
     const signal = this.ended;
-    addEventListener("pagehide", () => void this.keepIfAlone(), { signal });
+    this.hasPlayed = hasState(match);
+    signal.addEventListener(
+      "abort",
+      match.on("reset", () => (this.hasPlayed = true)),
+    );
+    // It has been fetched already, but a closing page could not wait even for that.
+    void fetchPlaying().then(({ settingsOf }) => (this.settingsOf = settingsOf));
+    addEventListener("pagehide", () => void this.keepIfHosting(), { signal });
+    // The browser may have kept the page alive, and then the match goes on in it.
+    addEventListener("pageshow", ({ persisted }) => persisted && match.status !== "closed" && this.remember(), {
+      signal,
+    });
     const forgetIfFinal = match.on("closed", (_, { code }) => FINAL_CODES.includes(code) && forgetPlace());
     signal.addEventListener("abort", forgetIfFinal);
     // A side that plays on apart after a desync gets a code of its own.
@@ -81,21 +95,27 @@ export class Visit {
   }
 
   /** Without a successor the match ends with the page, so the next page needs all that it takes to host it again. */
-  private async keepIfAlone(): Promise<void> {
+  private async keepIfHosting(): Promise<void> {
     const { match } = this;
-    const { players, status } = match;
+    const { players } = match;
+    if (!isMaster(match) || match.status === "closed") return;
     const hasHeir = players.some(({ seat, connected, computer }) => connected && !computer && seat !== match.seat);
     const { hosting = {}, password } = this.way;
-    const lobby = status === "lobby";
-    if (!isMaster(match) || hasHeir || status === "closed") return;
+    const lobby = !hasState(match);
     const kept = Object.fromEntries(Object.entries(hosting).filter(([key]) => !NOT_KEPT.includes(key)));
     const profile = players.find(({ seat }) => seat === match.seat)?.profile;
+    const waiting = this.hasPlayed ? undefined : hosting.save;
     // `save` resolves without a task in between, which a closing page would not get.
-    const beginning = lobby ? { options: match.options, profile } : { save: await match.save(), content: undefined };
-    const computers = lobby && !hosting.save ? players.filter(({ computer }) => computer) : [];
+    const beginning = lobby
+      ? { options: match.options, profile, save: waiting }
+      : { save: await match.save(), content: undefined };
+    const computers = lobby && !waiting ? players.filter(({ computer }) => computer) : [];
     this.remember({
       game: this.origin.game.name,
+      href: location.href,
+      hasHeir,
       options: { ...kept, ...beginning, password, lobby },
+      settings: this.settingsOf?.(match),
       computers: computers.map(({ name, profile }) => ({ name, profile })),
     });
   }
@@ -129,11 +149,23 @@ export function linkedPlace(): (Way & { target: string; isInvite: boolean; isNew
   return { target, isInvite: !query.get("server"), isNew: !way, ...way };
 }
 
-/** The match that this tab hosted alone until it was reloaded. `host` checks what this returns. */
-export function abandonedMatch(game: AnyGame): { options: Hosting; computers: Computer[] } | undefined {
-  const { alone, ...place } = recall("sessionStorage", "place");
-  const [navigation] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
+/** A match that this tab hosted until its page went. `host` checks all of it. */
+export interface AbandonedMatch {
+  readonly options: Hosting;
+  readonly settings: unknown;
+  readonly computers: Computer[];
+  /** Another player was there to take it over. */
+  readonly hasHeir: boolean;
+}
+
+/** Only on the page that comes back by a reload, by Back or Forward, or by the match's own link. */
+export function abandonedMatch(game: AnyGame): AbandonedMatch | undefined {
+  const { alone, target } = recall("sessionStorage", "place");
   if (!isRecord(alone) || alone.game !== game.name) return undefined;
-  if (navigation?.type !== "reload") return void keep("sessionStorage", "place", place);
-  return { options: alone.options as Hosting, computers: Array.isArray(alone.computers) ? alone.computers : [] };
+  const [navigation] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
+  const isSamePage = (alone.href ?? location.href) === location.href;
+  const isBack = isSamePage && (navigation?.type === "reload" || navigation?.type === "back_forward");
+  if (!isBack && !(target && target === linkedPlace()?.target)) return undefined;
+  const computers = Array.isArray(alone.computers) ? alone.computers : [];
+  return { options: alone.options as Hosting, settings: alone.settings, computers, hasHeir: alone.hasHeir === true };
 }
