@@ -1,11 +1,14 @@
+import { TokenBucket } from "../base/token-bucket.ts";
+import { CHAT_BURST, CHAT_PER_SECOND } from "../wire/limits.ts";
 import type { Message } from "../wire/messages.ts";
 
 /** Lines that are kept for a machine that comes back, and of this machine's own, for a master that may lack them. */
 const MAX_KEPT_LINES = 256;
-const MAX_OWN_LINES = 64;
 const MAX_AUTHORS = 4096;
 /** Chat and turns travel apart, so a line can be lost although turns from this much later arrived. */
 const OVERLAP_MS = 5000;
+/** No other machine has a copy of a private line, so its author gives a new master those of this last stretch. */
+const PRIVATE_LIFE_MS = 120_000;
 
 type Said = Message<"said">;
 
@@ -20,7 +23,8 @@ interface Kept {
 export class ChatLog {
   private readonly kept: Kept[] = [];
   /** `heardAtMs` is infinite until the line has come back. */
-  private readonly own: { readonly chat: Message<"chat">; heardAtMs: number }[] = [];
+  private readonly own: { readonly chat: Message<"chat">; heardAtMs: number; isSent: boolean }[] = [];
+  private readonly budget = new TokenBucket(CHAT_PER_SECOND, CHAT_BURST);
   private readonly lastNumbers = new Map<string, number>();
   private lastNumber = 0;
 
@@ -37,14 +41,41 @@ export class ChatLog {
     return { author: this.fingerprint, session: this.session, number: ++this.lastNumber };
   }
 
-  write(line: Omit<Message<"chat">, "kind" | "number">): Message<"chat"> {
+  write(line: Omit<Message<"chat">, "kind" | "number">): void {
     const chat = { kind: "chat", ...line, number: this.nextId().number } as const;
-    if (this.own.push({ chat, heardAtMs: Number.POSITIVE_INFINITY }) > MAX_OWN_LINES) this.own.shift();
-    return chat;
+    if (this.own.push({ chat, heardAtMs: Number.POSITIVE_INFINITY, isSent: false }) > MAX_KEPT_LINES) this.own.shift();
   }
 
-  isNew({ author, session, number }: Said["id"]): boolean {
-    return number > (this.lastNumbers.get(`${author} ${session}`) ?? 0);
+  /** In order, and no faster than a master takes them. */
+  takeDue(now: number): Message<"chat">[] {
+    const due: Message<"chat">[] = [];
+    for (const line of this.own) {
+      if (line.isSent) continue;
+      if (!this.budget.take(now)) break;
+      line.isSent = true;
+      due.push(line.chat);
+    }
+    return due;
+  }
+
+  /** Has the lines sent again that a master may lack, if its timeline and this machine's parted then. */
+  resend(partedAtMs: number, isNewMaster: boolean): void {
+    for (const line of this.own) {
+      const isUnshared = isNewMaster && line.chat.to && line.heardAtMs >= partedAtMs - PRIVATE_LIFE_MS;
+      if (isUnshared || line.heardAtMs >= partedAtMs - OVERLAP_MS) line.isSent = false;
+    }
+  }
+
+  isNew(id: Said["id"], isPrivate: boolean): boolean {
+    return id.number > (this.lastNumbers.get(keyOf(id, isPrivate)) ?? 0);
+  }
+
+  markHeard(id: Said["id"], isPrivate: boolean): void {
+    const { lastNumbers } = this;
+    const key = keyOf(id, isPrivate);
+    lastNumbers.delete(key);
+    lastNumbers.set(key, id.number);
+    if (lastNumbers.size > MAX_AUTHORS) lastNumbers.delete(lastNumbers.keys().next().value!);
   }
 
   /** False for a line that was heard before. Only the master knows the `readers` of a private one. */
@@ -53,18 +84,12 @@ export class ChatLog {
     if (author === this.fingerprint && session === this.session) {
       for (const line of this.own) if (line.chat.number <= number) line.heardAtMs = Math.min(line.heardAtMs, atMs);
     }
-    if (!this.isNew(said.id)) return false;
-    const { lastNumbers, kept } = this;
-    lastNumbers.delete(`${author} ${session}`);
-    lastNumbers.set(`${author} ${session}`, number);
-    if (lastNumbers.size > MAX_AUTHORS) lastNumbers.delete(lastNumbers.keys().next().value!);
+    const isPrivate = said.to !== undefined;
+    if (!this.isNew(said.id, isPrivate)) return false;
+    this.markHeard(said.id, isPrivate);
+    const { kept } = this;
     if ((!said.to || readers) && kept.push({ said, atMs, readers }) > MAX_KEPT_LINES) kept.shift();
     return true;
-  }
-
-  /** This machine's lines that a master may lack, if their timelines parted then. */
-  ownSince(atMs: number): Message<"chat">[] {
-    return this.own.filter(({ heardAtMs }) => heardAtMs >= atMs - OVERLAP_MS).map(({ chat }) => chat);
   }
 
   /** The lines that a machine may lack, if it has been away since then. */
@@ -73,4 +98,9 @@ export class ChatLog {
       .filter(({ atMs, readers }) => atMs >= sinceMs - OVERLAP_MS && (readers?.includes(fingerprint) ?? true))
       .map(({ said }) => said);
   }
+}
+
+/** Private lines count apart from public ones, since one that was rescued may come after a later public one. */
+function keyOf({ author, session }: Said["id"], isPrivate: boolean): string {
+  return `${author} ${session} ${isPrivate}`;
 }

@@ -45,6 +45,7 @@ const REVIEW_EVERY_MS = 100;
 const FROZEN_MS = 1500;
 /** Chat lines that can wait for a master, and votes likewise. */
 const MAX_WAITING_REQUESTS = 32;
+const MAX_MASTERS_ORDERS = 256;
 
 /** Who is at this machine. */
 export interface Occupant {
@@ -72,6 +73,8 @@ export class Machine {
   readonly chat: ChatLog;
   readonly dropped = noDrops();
   readonly outbox = new Outbox();
+  /** What its player last did as the master, outside the outbox, with the match time. */
+  readonly mastersOrders: { atMs: number; name: string; args: unknown }[] = [];
   readonly presence = new Presence();
   readonly audience = new Map<string, Spectator>();
   readonly directory = new Directory();
@@ -209,6 +212,7 @@ export class Machine {
     if (this.isClosed) return;
     this.peers.review(now);
     this.witness.review(now);
+    this.sendChat();
     while (this.waitingRequests[0] && this.role.request(this.waitingRequests[0])) this.waitingRequests.shift();
   }
 
@@ -231,7 +235,19 @@ export class Machine {
     if (this.role.condition === "reconnecting" && this.chat.unheardCount >= MAX_WAITING_REQUESTS) {
       throw new LockstrideError("queue-full", "Too much chat waits for the connection. Try again once it is back.");
     }
-    this.role.request(this.chat.write({ text, to, loadedTurn: this.world!.loadedTurn }));
+    this.chat.write({ text, to, loadedTurn: this.world!.loadedTurn });
+    this.sendChat();
+  }
+
+  sendChat(): void {
+    if (this.role.isLinked) {
+      for (const chat of this.chat.takeDue(this.now())) this.role.request(chat);
+    }
+  }
+
+  noteMastersOrder(name: string, args: unknown): void {
+    const order = { atMs: this.world!.elapsedMs, name, args };
+    if (this.mastersOrders.push(order) > MAX_MASTERS_ORDERS) this.mastersOrders.shift();
   }
 
   /** For votes, which wait for a master. */

@@ -3,6 +3,8 @@
 import type { Machine } from "./machine.ts";
 import type { Seat } from "./world/roster.ts";
 
+const UNDONE = "the match went on from an earlier tick, without it";
+
 /** Squares the outbox with the world, which may be on another timeline than the one that sealed its commands. */
 export function reconcileOutbox(machine: Machine): void {
   const { charter, codec, outbox, fingerprint, runner, session } = machine;
@@ -14,7 +16,7 @@ export function reconcileOutbox(machine: Machine): void {
   // After a short outage they wait like any guest's. Older ones were meant for a world that looks quite different.
   const isWithinHold = seat && (seat.held || machine.now() - (undone[0]?.issuedAt ?? 0) < charter!.seatHoldMs);
   if (!isWithinHold || !outbox.requeue(undone, codec.encode({ kind: "noop" }))) {
-    for (const { bytes } of undone) reject(machine, bytes, "the match went on from an earlier tick, without it");
+    for (const { bytes } of undone) reject(machine, bytes, UNDONE);
   }
   for (const { bytes } of outbox.markAllRejected((sequence) => runner.refusals.has(fingerprint, session, sequence))) {
     reject(machine, bytes, "it was refused while this machine was away");
@@ -27,6 +29,13 @@ export function rejectStale(machine: Machine): void {
   machine.outbox.confirm(ownSeat(machine)?.lastSequence ?? 0);
   giveUpStale(machine);
   machine.role.gameLoaded?.();
+}
+
+/** What this machine did as the master of a timeline that has lost was no command, so it cannot run again. */
+export function rejectUndoneOrders(machine: Machine, partedAtMs: number): void {
+  for (const { atMs, name, args } of machine.mastersOrders.splice(0)) {
+    if (atMs >= partedAtMs) machine.events.rejected(name, args, UNDONE);
+  }
 }
 
 export function rejectUnsent(machine: Machine): void {

@@ -18,6 +18,8 @@ export type Request = Message<"chat" | "voteKick" | "voteSkip" | "waitLonger" | 
 export interface Role {
   /** Anything but "settled" overrides the status that the world gives. */
   readonly condition: "settled" | "catching-up" | "reconnecting";
+  /** It is the master, or has been welcomed by one. */
+  readonly isLinked?: boolean;
   /** To the master. */
   readonly roundTripMs?: number;
   /** The part of this machine's stance that depends on the role. */

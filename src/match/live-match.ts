@@ -20,7 +20,7 @@ import type { Impairment, Match, MatchEvents, MatchPlayer, MatchSpectator, Match
 import type { Networking } from "./networking.ts";
 import { goOnline } from "./opening.ts";
 import type { OpenOptions } from "./options.ts";
-import { giveOrder, masterOf, notAllowed, requireSeat } from "./orders.ts";
+import { adminMasterOf, giveOrder, masterOf, notAllowed, requireSeat } from "./orders.ts";
 import { Talk } from "./talk.ts";
 import {
   absentOf,
@@ -296,7 +296,7 @@ export class LiveMatch implements Match<AnyGame> {
 
   async load(number: number): Promise<void> {
     const machine = this.#machine;
-    masterOf(machine, "load a save");
+    adminMasterOf(machine, "load a save");
     const bytes = await this.#saves.read(checkSaveNumber(number));
     machine.wake();
     const { game, content } = decodeSave(bytes, machine.rules);

@@ -11,7 +11,7 @@ import type { Seat } from "../lockstep/world/roster.ts";
 import type { SavedGame } from "../lockstep/world/snapshot.ts";
 import { MAX_NAME_LENGTH } from "../wire/limits.ts";
 import { checkOptions, invalidOption } from "./check-options.ts";
-import { giveOrder, lastUnsealed, masterOf, notAllowed, requireSeat } from "./orders.ts";
+import { adminMasterOf, giveOrder, lastUnsealed, masterOf, notAllowed, requireSeat } from "./orders.ts";
 
 /** How the first game begins. A rematch has a new seed, and no save. */
 export interface Opening {
@@ -100,7 +100,7 @@ export class Lobby {
 
   addComputer(computer: { name?: string; profile?: unknown }): void {
     const { machine } = this;
-    const master = masterOf(machine, "add a computer player");
+    const master = adminMasterOf(machine, "add a computer player");
     if (this.isForSave)
       throw notAllowed("This match goes on from a save, with its own computer players. Add more after start().").with({
         case: "from-save",
@@ -114,6 +114,7 @@ export class Lobby {
     }
     const name = machine.world!.roster.freeName(computer.name ?? "Computer", pendingNames);
     master.order({ kind: "addComputer", name, profile });
+    machine.noteMastersOrder("addComputer", { name, profile });
     if (!machine.world!.simulation) master.sealer.sealNow();
   }
 

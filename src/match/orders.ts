@@ -31,6 +31,14 @@ export function masterOf(machine: Machine, what: string): Master {
   throw notAllowed(`Only the master may ${what}. Compare match.seat with match.master first.`);
 }
 
+/** Taking over gives the lead, and no right to change the game. */
+export function adminMasterOf(machine: Machine, what: string): Master {
+  const master = masterOf(machine, what);
+  if (machine.seat?.admin === false)
+    throw notAllowed(`Only an admin may ${what}. Check this player's admin in match.players.`);
+  return master;
+}
+
 /** Orders build on each other even before the first has come back sealed. */
 export function lastUnsealed<Kind extends SystemKind>(machine: Machine, kind: Kind): SystemCommand<Kind> | undefined {
   const commands = machine.outbox.unsealed.map(({ bytes }) => machine.codec.decode(bytes));

@@ -29,6 +29,7 @@ const MAX_MEASURE = 4095;
 
 export const MAX_TAKEOVERS = 32;
 export const MAX_SUSPENSIONS = 16;
+export const MAX_SUSPENDED_SEATS = 64;
 export const MAX_TESTIFIED_TURNS = 1024;
 export const MAX_REPORT_LINE_LENGTH = 300;
 export const MAX_TRACE_LOG_BYTES = 2 * 1024 * 1024;
@@ -53,6 +54,8 @@ const epoch = t.object({ number: uint32, master: fingerprint, seat: t.optional(s
 
 /** How a master came to lead, and when in match time. */
 const takeover = t.object({ atMs: counter, seat: seatNumber, isConfirmed: t.bool() });
+/** A master's process did not run at that match time, and these seats had been with it until then. */
+const suspension = t.object({ atMs: counter, seats: t.list(seatNumber, MAX_SUSPENDED_SEATS) });
 const takeovers = t.list(takeover, MAX_TAKEOVERS);
 
 /** Who gets in and when play waits. Times and ticks of 0 switch a rule off. */
@@ -264,7 +267,7 @@ export const SHAPES = {
     followers: t.list(t.object({ fingerprint, address }), 64),
     /** A master's own: what decides between two timelines with as many seats. */
     takeovers,
-    suspendedAtMs: t.list(counter, MAX_SUSPENSIONS),
+    suspensions: t.list(suspension, MAX_SUSPENSIONS),
   },
   candidacy: { number: uint32, turn: counter, history: uint32 },
   promise: { number: uint32, after: counter, turns: t.list(bulk, 0xffff) },
@@ -321,10 +324,13 @@ export const SHAPES = {
   audience: { everyone: t.bool(), here: t.list(spectator, MAX_SPECTATORS), gone: t.list(fingerprint, MAX_SPECTATORS) },
   /** To a spectator who has been handed a seat. It comes in again, as a player. */
   seated: {},
+  /** The host is back, every seat can reach it, and it asks for the lead. */
+  reclaim: {},
 };
 
 export type ListedFile = ValueOf<typeof listedFile>;
 export type Epoch = ValueOf<typeof epoch>;
+export type Suspension = ValueOf<typeof suspension>;
 export type Takeover = ValueOf<typeof takeover>;
 export type HouseRules = ValueOf<typeof houseRules>;
 export type Charter = ValueOf<typeof charter>;

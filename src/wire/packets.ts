@@ -1,7 +1,7 @@
 // The packets of a match, each a run of sections:
 //
 //   player -> master   report, report + commands, or caught-up
-//   master -> player   turns
+//   master -> player   turns, or hand-over
 //   either way         keep-alive, or sign-off
 //
 // They travel unreliably, or on the link's turn stream when they are long or must arrive.
@@ -11,7 +11,7 @@ import { MalformedError } from "../base/errors.ts";
 import type { RuleId } from "../base/rules.ts";
 import { MAX_COMMAND_BYTES, MAX_SEAT, WINDOW_COMMANDS } from "./limits.ts";
 
-const Section = { report: 1, commands: 2, turns: 3, keepAlive: 4, caughtUp: 5, signOff: 6 } as const;
+const Section = { report: 1, commands: 2, turns: 3, keepAlive: 4, caughtUp: 5, signOff: 6, handOver: 7 } as const;
 
 /** Half of what a snapshot can hold, which leaves any seat room to count on. */
 const MAX_SEQUENCE = 2 ** 39;
@@ -78,7 +78,13 @@ export interface SignOffPacket {
   readonly successor: number | null;
 }
 
-export type Packet = CommandsPacket | TurnsPacket | KeepAlivePacket | CaughtUpPacket | SignOffPacket;
+/** A master that stays in the match gives up the lead. It follows the last turns on their stream. */
+export interface HandOverPacket {
+  readonly kind: "handOver";
+  readonly successor: number;
+}
+
+export type Packet = CommandsPacket | TurnsPacket | KeepAlivePacket | CaughtUpPacket | SignOffPacket | HandOverPacket;
 
 export function encodePacket(packet: Packet): Uint8Array {
   const out = new ByteWriter();
@@ -86,6 +92,7 @@ export function encodePacket(packet: Packet): Uint8Array {
   else if (packet.kind === "caughtUp") {
     out.u8(Section.caughtUp).varint(packet.turn).u32(packet.checksum).varint(packet.nextSequence);
   } else if (packet.kind === "signOff") writeSeat(out.u8(Section.signOff), packet.successor);
+  else if (packet.kind === "handOver") out.u8(Section.handOver).varint(packet.successor);
   else if (packet.kind === "turns") writeTurns(out, packet);
   else writeCommands(out, packet);
   return out.finish();
@@ -132,6 +139,8 @@ function readFirstSection(input: ByteReader): Packet | RuleId {
       };
     case Section.signOff:
       return { kind: "signOff", successor: readSeat(input) };
+    case Section.handOver:
+      return { kind: "handOver", successor: input.varint(MAX_SEAT) };
     default:
       return "D3";
   }

@@ -106,6 +106,16 @@ describe.concurrent("with a coordinator", () => {
     expect(directory.contacts.get(machineOf(c).fingerprint).address).toBe("");
   });
 
+  test("connections through a proxy on a server's own machine are one vote", async ({ onTestFinished }) => {
+    const net = await start(onTestFinished);
+    const { invite } = await net.host({ dedicated: true });
+    const [target, ...tabs] = [await net.join(invite), await net.join(invite), await net.join(invite)];
+    for (const tab of tabs) tab.voteKick(0);
+    await until(() => target.status === "closed" || target.players[0].votes.length === 2);
+    await sleep(500);
+    expect(target.status).toBe("running");
+  });
+
   test("a dedicated server's members get its code, and neither of its secrets", async ({ onTestFinished }) => {
     const net = await start(onTestFinished);
     const server = await net.host({ dedicated: true, password: "sesame" });

@@ -107,7 +107,7 @@ describe("a fault planted in the library is caught", () => {
   });
 
   it("chat: a line that was lost is not sent again", async () => {
-    vi.spyOn(ChatLog.prototype, "ownSince").mockReturnValue([]);
+    vi.spyOn(ChatLog.prototype, "resend").mockReturnValue();
     expect(await failuresOf(DUEL)).toEqual({ chat: expect.stringContaining("has not heard") });
   });
 

@@ -103,7 +103,7 @@ export class Faults {
         if (!user?.machine.world?.simulation) return;
         void user.match.save(1);
         this.at(atMs + fault.forMs, () => {
-          if (!stage.awake.includes(user) || !user.isMaster) return;
+          if (!stage.awake.includes(user) || !user.isMaster || user.machine.seat?.admin === false) return;
           stage.log(`${user.name} loads`);
           user.match.load(1).catch(ignoreRefusal);
         });

@@ -99,6 +99,34 @@ describe("chat arrives once and in order", () => {
     for (const match of [b, c, d]) expect(linesOf(match)).toEqual(["one", "two"]);
   });
 
+  test("when the master changes before a private line's reader is back", async () => {
+    const table = new Table();
+    const [a, b, c, d] = await table.seat(4);
+    table.machine("d").disconnect();
+    c.chat("psst", [3]);
+    await table.advance(8000);
+    c.chat("hello");
+    await table.advance(500);
+    await table.network.run(a.leave());
+    await table.advance(2000);
+    table.machine("d").reconnect();
+    await table.advance(10_000);
+    expect([b, c, d].map((match) => linesOf(match).sort())).toEqual([["hello"], ["hello", "psst"], ["hello", "psst"]]);
+  });
+
+  test("when a host that was cut off has said more than a master takes at once", async () => {
+    const table = new Table();
+    const [a, , c] = await table.seat(3);
+    table.machine("a").disconnect();
+    for (const n of range(100)) {
+      a.chat(`${n}`);
+      await table.advance(250);
+    }
+    table.machine("a").reconnect();
+    await table.advance(20_000);
+    expect(linesOf(c)).toEqual(range(100).map(String));
+  });
+
   test("and a newcomer reads nothing from before it came", async () => {
     const table = new Table();
     const a = await table.host();

@@ -1,6 +1,6 @@
 import { host } from "lockstride";
 import { describe, expect, test } from "vitest";
-import { diary, notesOf, range, Table } from "./harness.ts";
+import { diary, longestGap, notesOf, range, Table } from "./harness.ts";
 
 const adminsOf = (match) => match.players.filter(({ admin }) => admin).map(({ seat }) => seat);
 
@@ -96,6 +96,17 @@ describe("of two sides with as many seats", () => {
     expect(a.heard.reset).toEqual([]);
   });
 
+  test("nor for one while a strict match still waits for the guest", async () => {
+    const table = new Table();
+    const [a] = await table.seat(2, { pacing: "strict", seatHoldMs: 15_000 });
+    table.network.partition(["a"], ["b"]);
+    await table.advance(8000);
+    table.machine("a").freeze(2500);
+    await table.advance(20_000);
+    await reunite(table, 0);
+    expect(a.heard.reset).toEqual([]);
+  });
+
   test("the host's wins although the host has handed it on", async () => {
     const table = new Table();
     const [a, b, c] = await table.seat(3, { seatHoldMs: 5000 });
@@ -150,6 +161,75 @@ describe.each(["flow", "strict"])("a host's outage in %s pacing", (pacing) => {
   });
 });
 
+describe("a host who was away", () => {
+  async function deposed(options = {}) {
+    const table = new Table();
+    const [a, b, c] = await table.seat(3, options);
+    if (!options.lobby) for (const match of [a, b]) await table.network.run(match.save(1));
+    table.network.partition(["a"], ["b", "c"]);
+    await table.until(() => c.master === 1);
+    return { table, a, b, c };
+  }
+
+  test("leads again once its link has held for a while, and nothing is lost on the way", async () => {
+    const { table, a, b, c } = await deposed();
+    await expect(b.load(1)).rejects.toMatchObject({ code: "not-allowed" });
+    expect(() => b.addComputer()).toThrow(/Only an admin/);
+    await reunite(table, 1);
+    const since = table.network.now;
+    for (const n of range(350)) {
+      for (const match of [a, b, c]) match.send("note", { n });
+      await table.advance(100);
+    }
+    await reunite(table, 0);
+    expect(range(3).map((seat) => notesOf(c, seat))).toEqual(range(3).map(() => range(350)));
+    expect([b.heard.reset, c.heard.reset, b.heard.undone]).toEqual([[], [], []]);
+    expect(longestGap(c, since)).toBeLessThan(500);
+    await table.network.run(a.load(1));
+  });
+
+  test("leads a lobby again at once", async () => {
+    const { table, a, b, c } = await deposed({ lobby: true });
+    for (const match of [b, c]) match.ready();
+    table.network.heal();
+    await table.until(() => a.master === 1);
+    await table.until(() => [a, b, c].every(({ master, status }) => master === 0 && status === "lobby"), 4000);
+    a.start();
+    await table.expectInSync();
+  });
+
+  test("does not while a player cannot reach it", async () => {
+    const { table, c } = await deposed();
+    table.network.heal();
+    table.network.partition(["a"], ["c"]);
+    await table.advance(1000);
+    const { epoch } = c.stats;
+    await table.advance(70_000);
+    expect([c.master, c.status, c.stats.epoch]).toEqual([1, "running", epoch]);
+  });
+
+  test("loses its rights to no vote, and is kept out by nothing that was done meanwhile", async () => {
+    const { table, a, b, c } = await deposed({ seatHoldMs: 10_000 });
+    for (const match of [b, c]) match.voteKick(0);
+    await table.advance(3000);
+    expect([b.players.length, adminsOf(b)]).toEqual([2, []]);
+    await table.advance(6000);
+    expect(await table.network.run(b.console("/promote b"))).toMatch(/only while the host is away/);
+    for (const line of ["/ban a", "/config set password new", "/whitelist enable"])
+      await table.network.run(b.console(line));
+    await reunite(table, 1);
+    expect([adminsOf(c), a.status]).toEqual([[0], "running"]);
+  });
+
+  test("hears which of its orders as the master were undone", async () => {
+    const { table, a } = await deposed();
+    a.addComputer({ name: "Robo" });
+    await table.network.run(a.console("/mute c"));
+    await reunite(table, 1);
+    expect(a.heard.rejected).toMatchObject([{ name: "addComputer" }, { name: "console", args: { line: "/mute c" } }]);
+  });
+});
+
 test("a host who leaves hands its rights on", async () => {
   const table = new Table();
   const [a, , c] = await table.seat(3);
@@ -186,7 +266,7 @@ describe("a master that was frozen seals nothing until it knows that it still le
     a.start();
     expect([a.players.length, a.players[0].profile.team, a.heard.reset]).toEqual([3, 0, []]);
     await table.advance(10_000);
-    expect([a.master, a.status, b.players[0].profile.team]).toEqual([1, "lobby", 2]);
+    expect([a.master, a.status, b.players[0].profile.team]).toEqual([0, "lobby", 2]);
   });
 
   test("nor a last turn as it leaves, and says which orders that cost", async () => {

@@ -35,6 +35,15 @@ describe("kick votes", () => {
     await table.until(() => b.closedWith === "kicked", 1000);
   });
 
+  test("need neither the target's other connection, nor a voter's", async () => {
+    const table = new Table();
+    const [a, b] = await table.seat(3);
+    await table.join("c", { name: "c2" });
+    await table.join("b", { name: "b2" });
+    for (const match of [a, b]) match.voteKick(2);
+    await table.until(() => table.matches[2].closedWith === "kicked", 1000);
+  });
+
   test("stay with their player through a load that renumbers the seats", async () => {
     const table = new Table();
     const a = await table.host({ dataDir: "data", identity: "a" });

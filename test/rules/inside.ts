@@ -87,7 +87,7 @@ export function stanceOf(match: object, changes: Partial<Message<"stance">>): Me
     votesOutMaster: false,
     followers: [],
     takeovers: [],
-    suspendedAtMs: [],
+    suspensions: [],
     masterAddress: "",
     promised: promised.number,
   };

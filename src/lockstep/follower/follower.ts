@@ -19,6 +19,7 @@ import { encodePacket, type Packet, type TurnsPacket } from "../../wire/packets.
 import { partWays } from "../desync/parting.ts";
 import { Lists } from "../house/lists.ts";
 import type { Machine } from "../machine.ts";
+import { rejectUndoneOrders } from "../own-commands.ts";
 import { type Request, type Role, SILENCE_MS, type Stance } from "../role.ts";
 import { type Loss, Seeker } from "../succession/seeker.ts";
 import { partedAtMs } from "../succession/timelines.ts";
@@ -26,6 +27,7 @@ import { Download } from "./download.ts";
 import { helloOf } from "./hello.ts";
 import { JitterBuffer } from "./jitter-buffer.ts";
 import { Playback } from "./playback.ts";
+import { Reclaim } from "./reclaim.ts";
 import { TurnInbox, type Turns } from "./turn-inbox.ts";
 
 const WELCOME_TIMEOUT_MS = 5000;
@@ -39,6 +41,7 @@ export class Follower implements Role {
   readonly jitter = new JitterBuffer();
   readonly inbox: TurnInbox;
   private readonly download: Download;
+  private readonly reclaim: Reclaim;
   private playback: Playback | undefined;
   private isWelcomed = false;
   private owesProof = false;
@@ -55,6 +58,7 @@ export class Follower implements Role {
   ) {
     this.inbox = new TurnInbox(machine.codec);
     this.download = new Download(machine, link);
+    this.reclaim = new Reclaim(machine, link);
     this.startedAt = machine.now();
     this.leastEpoch = machine.promised.number;
   }
@@ -64,6 +68,10 @@ export class Follower implements Role {
     if (!this.isWelcomed) return "reconnecting";
     if (!this.playback || this.playback.isBehind) return "catching-up";
     return seat && presence.of(seat.seat, 0).silentMs !== undefined ? "reconnecting" : "settled";
+  }
+
+  get isLinked(): boolean {
+    return this.isWelcomed;
   }
 
   get roundTripMs(): number {
@@ -97,6 +105,7 @@ export class Follower implements Role {
       this.lose();
     } else if (this.playback) {
       this.playback.review(now);
+      this.reclaim.review(!this.playback.isBehind, now);
     } else if (this.isWelcomed && now - this.keptAliveAt >= KEEP_ALIVE_EVERY_MS) {
       this.keptAliveAt = now;
       const scenario = machine.scenario.checksum(machine.charter!.contentHash);
@@ -106,10 +115,10 @@ export class Follower implements Role {
 
   packet(link: Link, packet: Packet): RuleId | undefined {
     if (packet.kind === "turns") return link === this.link ? this.receiveTurns(packet) : "P7";
-    if (packet.kind !== "signOff") return "P3";
+    if (packet.kind !== "signOff" && packet.kind !== "handOver") return "P3";
     if (link !== this.link) return "M8";
     const heir = this.machine.directory.seated.find(({ seat }) => seat === packet.successor);
-    this.lose({ ended: "left", heir: heir?.fingerprint });
+    this.lose({ ended: packet.kind === "signOff" ? "left" : "stepped down", heir: heir?.fingerprint });
     return undefined;
   }
 
@@ -178,6 +187,7 @@ export class Follower implements Role {
     if (byTurns && !machine.world) return "M2";
     this.isWelcomed = true;
     this.leastEpoch = epoch.number;
+    const isNewMaster = epoch.master !== machine.epoch.master;
     this.adopt(message);
     machine.epoch = machine.promised = epoch;
     this.noteMasterAddress();
@@ -185,7 +195,9 @@ export class Follower implements Role {
     const partedMs = partedAtMs(machine.takeovers, message.takeovers);
     machine.takeovers = message.takeovers;
     if (!byTurns && machine.world && machine.world.elapsedMs - partedMs >= LEAST_UNDONE_MS) machine.events.undone();
-    for (const chat of machine.chat.ownSince(partedMs)) machine.send(link, chat);
+    rejectUndoneOrders(machine, partedMs);
+    machine.chat.resend(partedMs, isNewMaster);
+    machine.sendChat();
     machine.events.changed();
     if (byTurns) this.play(turn);
     else this.awaitSnapshot(turn);

@@ -62,8 +62,8 @@ function judgeMatch(machine: Machine, link: Link, hello: Message<"hello">): Reje
 }
 
 /** Whoever is in stays in when the password or the whitelist changes. A seat from a save lets nobody past either. */
-function isIn({ world }: Machine, key: string): boolean {
-  return world!.roster.heldBy(key)?.awaited === false;
+function isIn({ charter, world }: Machine, key: string): boolean {
+  return key === charter!.host || world!.roster.heldBy(key)?.awaited === false;
 }
 
 function judgePassword(machine: Machine, link: Link, hello: Message<"hello">): Rejection | undefined {
@@ -75,7 +75,9 @@ function judgePassword(machine: Machine, link: Link, hello: Message<"hello">): R
 }
 
 function judgeStanding(machine: Machine, arrival: Visitor, hello: Message<"hello">): Rejection | undefined {
-  const { lists, world } = machine;
+  const { charter, lists, world } = machine;
+  // Nothing that was done in the host's absence keeps it out of its own match.
+  if (arrival.key === charter!.host) return undefined;
   const visitor = { ...arrival, otherKeys: otherKeysOf(machine, arrival, hello) };
   const ban = lists.banOf(visitor, !hello.returning && !world!.roster.of(visitor.key));
   const fault = ban ? banned(ban) : judgeBar(machine, visitor);
@@ -143,7 +145,10 @@ function judgePlayer(machine: Machine, visitor: Visitor, others: Member[]): Reje
       detail: { case: "own-match" },
     };
   }
-  const mayExceed = machine.lists.isAdmin(visitor) || (house.returnersExceedLimit && seat !== undefined);
+  const mayExceed =
+    visitor.key === machine.charter!.host ||
+    machine.lists.isAdmin(visitor) ||
+    (house.returnersExceedLimit && seat !== undefined);
   const isCounted = seat?.held || machine.world!.roster.heldBy(visitor.key);
   if (isCounted || seatsTaken(machine, others) < (mayExceed ? MAX_PLAYERS : maxPlayers)) return undefined;
   return { code: "full", reason: `The match is full, at ${maxPlayers} players. Try later.` };

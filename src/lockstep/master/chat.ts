@@ -40,13 +40,17 @@ export class Chat {
   pass(author: Member | undefined, { number, text, to, loadedTurn }: Message<"chat">): RuleId | undefined {
     const { machine } = this;
     const id = { author: (author ?? machine).fingerprint, session: (author?.hello ?? machine).session, number };
-    if (!machine.chat.isNew(id)) return undefined;
+    if (!machine.chat.isNew(id, to !== undefined)) return undefined;
     if (author && !this.isWithinBudget(author)) return "M2";
     const isMuted = author && machine.lists.isMuted(author.visitor);
     const notice = isMuted ? MUTED : to && loadedTurn !== machine.world!.loadedTurn ? RENUMBERED : undefined;
     const { seat } = author ?? machine;
-    if (notice) this.publish({ kind: "said", id, name: "", text: notice, to: seat ? [seat.seat] : [] }, author);
-    else this.say(author, text, to, id);
+    if (!notice) this.say(author, text, to, id);
+    else {
+      this.publish({ kind: "said", id, name: "", text: notice, to: seat ? [seat.seat] : [] }, author);
+      // The notice is private, and the line must count as dealt with whichever it was.
+      machine.chat.markHeard(id, to !== undefined);
+    }
     return undefined;
   }
 

@@ -1,6 +1,6 @@
 import type { Machine } from "../machine.ts";
 import { type Seat, visitorOf } from "../world/roster.ts";
-import type { Master } from "./master.ts";
+import type { Master, Predecessor } from "./master.ts";
 
 /**
  * Keeps a player's match in its host's hands. Taking over gives no rights, since a lost link is all that it takes. Only
@@ -14,9 +14,18 @@ export class HostRights {
   constructor(
     private readonly machine: Machine,
     private readonly master: Master,
+    private readonly predecessor: Predecessor | undefined,
   ) {}
 
-  review(): void {
+  /** Only at a quiet moment, so that nothing under way has to start again. */
+  mayHandBack(): boolean {
+    const { machine, master } = this;
+    const { halted, phase } = machine.world!.controls;
+    const isQuiet = !halted && phase !== "loading" && !master.hasOrders && !master.rivals.isInDoubt;
+    return isQuiet && [...master.members.values()].every((it) => it.stage === "active" && (it.seat || it.isSpectator));
+  }
+
+  review(now: number): void {
     const { machine, master } = this;
     const { roster } = machine.world!;
     if (!machine.seat || master.hasOrders || roster.held === this.reviewedSeats) return;
@@ -30,11 +39,24 @@ export class HostRights {
 
     if (isHostBack && !hostSeat.admin) {
       master.order({ kind: "amend", seat: hostSeat.seat, admin: true });
+    } else if (admins.length === 0 && this.mayHostReturn(now)) {
+      this.reviewedSeats = undefined;
     } else if (admins.length === 0) {
       master.order({ kind: "amend", seat: machine.seat.seat, admin: true });
       master.house.amend({ actingAdmin: machine.fingerprint });
     } else if (acting && hostSeat?.admin && acting !== hostSeat && !machine.lists.isAdmin(visitorOf(acting))) {
       master.order({ kind: "amend", seat: acting.seat, admin: false });
+      master.house.amend({ actingAdmin: undefined });
     }
+  }
+
+  /** A vote ends the wait for a silent host's seat, and must not be a way to its rights. */
+  private mayHostReturn(now: number): boolean {
+    const { machine, predecessor } = this;
+    return (
+      predecessor !== undefined &&
+      predecessor.removal !== "left" &&
+      now - predecessor.heardAt < machine.charter!.seatHoldMs
+    );
   }
 }

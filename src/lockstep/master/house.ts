@@ -81,7 +81,7 @@ export class House {
     const { machine, master } = this;
     for (const attendee of this.attendees) {
       const { key, seat, member } = attendee;
-      if (key === machine.fingerprint) continue;
+      if (key === machine.fingerprint || key === machine.charter!.host) continue;
       const ban = machine.lists.banOf(attendee) ?? (member && machine.lists.banOf(member.visitor));
       const admin = machine.lists.isAdmin(attendee);
       if (ban) master.remove(key, "banned", false, banned(ban));

@@ -49,6 +49,7 @@ export interface Predecessor {
 
 /** The role of the machine that seals turns. It keeps the members, and leaves each job to a part of its own. */
 export class Master implements Role {
+  readonly isLinked = true;
   readonly members = new Map<string, Member>();
   readonly attendance: Attendance;
   readonly audience: Audience;
@@ -84,7 +85,7 @@ export class Master implements Role {
     this.introductions = new Introductions(machine, this);
     this.pace = machine.charter!.pacing === "strict" ? new StrictPace(machine, this) : undefined;
     this.gathering = new Gathering(machine, this);
-    this.hostRights = new HostRights(machine, this);
+    this.hostRights = new HostRights(machine, this, predecessor);
     this.probation = new Probation(machine);
     this.reception = new Reception(machine, this);
     this.rivals = new Rivals(machine, this);
@@ -111,8 +112,8 @@ export class Master implements Role {
       .slice(0, MOST_FOLLOWERS_NAMED)
       .map(({ fingerprint, link, hello }) => ({ fingerprint, address: dialAddress(link, hello.port) }));
     const { charter, takeovers } = this.machine;
-    const { suspendedAtMs } = this.rivals;
-    return { role: "master", followers: charter!.dedicated ? [] : followers, takeovers, suspendedAtMs };
+    const { suspensions } = this.rivals;
+    return { role: "master", followers: charter!.dedicated ? [] : followers, takeovers, suspensions };
   }
 
   owns(link: Link): boolean {
@@ -141,7 +142,7 @@ export class Master implements Role {
     if (predecessor?.removal) this.remove(predecessor.fingerprint, predecessor.removal);
     if (predecessor?.removal === "left") this.introductions.forget(predecessor.fingerprint);
     this.house.enforceLists();
-    for (const chat of machine.chat.ownSince(Number.POSITIVE_INFINITY)) this.request(chat);
+    machine.chat.resend(machine.world!.elapsedMs, true);
     this.sealer.sealSoon();
     machine.markJoined();
   }
@@ -184,6 +185,7 @@ export class Master implements Role {
     if (!member) return packet.kind === "commands" ? "P3" : "M2";
     if (packet.kind === "commands") return takeCommands(this.machine, this, member, packet);
     if (packet.kind === "caughtUp") return takeCaughtUp(this.machine, this, member, packet);
+    if (packet.kind === "handOver") return "M8";
     if (member.seat && member.stage === "active") this.sealer.drain(member.seat.seat, member.queue);
     this.detach(member);
     this.remove(member.fingerprint, "left");
@@ -211,6 +213,10 @@ export class Master implements Role {
       case "testimony":
       case "evidence":
         return this.inquiries.receive(member, message);
+      case "reclaim":
+        if (member.fingerprint !== this.machine.charter!.host) return "M8";
+        if (this.hostRights.mayHandBack()) this.handOver(member);
+        return;
       case "part":
         return "M6";
       case "follow":
@@ -318,7 +324,10 @@ export class Master implements Role {
   /** Equal for machines that have one vote between them. */
   voterOf(fingerprint: string): string {
     const member = this.members.get(fingerprint);
-    return this.machine.directory.contacts.get(fingerprint)?.voter ?? (member ? voterAt(member.link) : fingerprint);
+    return (
+      this.machine.directory.contacts.get(fingerprint)?.voter ??
+      (member ? voterAt(member.link, this.machine.charter!.dedicated) : fingerprint)
+    );
   }
 
   tell(members: Iterable<Member>, message: Message, stream: Stream = Stream.messages): void {
@@ -410,6 +419,18 @@ export class Master implements Role {
     machine.events.changed();
   }
 
+  /** Like leaving, but this machine keeps its seat and follows the heir. */
+  private handOver({ fingerprint, link: heirLink, seat }: Member): void {
+    const { machine, sealer } = this;
+    for (const { feed, link } of this.members.values()) {
+      feed.streamAll(sealer.broadcast);
+      link.lastPacket = encodePacket({ kind: "handOver", successor: seat!.seat });
+      link.sendMessage(Stream.turns, link.lastPacket);
+      link.close();
+    }
+    this.yieldTo(fingerprint, heirLink, machine.now());
+  }
+
   private stepDown({ fingerprint, link }: Answer, now: number): void {
     const { machine } = this;
     for (const member of this.members.values()) {
@@ -417,6 +438,10 @@ export class Master implements Role {
       machine.send(member.link, { kind: "follow", master: fingerprint, address });
       member.link.close();
     }
+    this.yieldTo(fingerprint, link, now);
+  }
+
+  private yieldTo(fingerprint: string, link: Link, now: number): void {
     const loss = {
       heardAt: now,
       roundTripMs: link.rttMs,
@@ -424,6 +449,6 @@ export class Master implements Role {
       ended: "stepped down",
       heir: fingerprint,
     } as const;
-    machine.assume(new Seeker(machine, loss));
+    this.machine.assume(new Seeker(this.machine, loss));
   }
 }

@@ -77,11 +77,16 @@ export class Votes {
     for (const [voter, { wasTargetSilent }] of votes) {
       if (!isSilent && (wasTargetSilent || this.isImmune(target))) votes.delete(voter);
     }
-    const others = connected.filter((seat) => seat !== target);
-    if (others.length === 0 || !others.every((seat) => votes.has(playerAt(seat)))) return;
+    // Another connection from the target's address is no veto, and one from a voter's is not waited for.
+    const voterOf = ({ fingerprint }: Seat) => master.voterOf(fingerprint);
+    const present = connected.filter((seat) => seat !== target);
+    const apart = present.filter((seat) => voterOf(seat) !== voterOf(target));
+    const others = apart.length > 0 || !isSilent ? apart : present;
+    const cast = others.filter((seat) => votes.has(playerAt(seat)));
+    const countOf = (seats: readonly Seat[]) => new Set(seats.map(voterOf)).size;
+    if (cast.length === 0 || countOf(cast) < countOf(others)) return;
     // Pulling the cable must not spare a player the bar that the votes had earned.
-    const accusers = others.filter((seat) => !votes.get(playerAt(seat))!.wasTargetSilent);
-    const isBarred = new Set(accusers.map(({ fingerprint }) => master.voterOf(fingerprint))).size >= 2;
+    const isBarred = countOf(cast.filter((seat) => !votes.get(playerAt(seat))!.wasTargetSilent)) >= 2;
     if (!isSilent && !isBarred) return;
     master.remove(target.fingerprint, "voted out", isBarred);
     if (isBarred) votes.clear();

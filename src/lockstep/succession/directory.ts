@@ -85,10 +85,14 @@ export class Directory {
   }
 }
 
-/** Keys cost nothing, so those who come from one address share a vote. The master's own computer is its own business. */
-export function voterAt(link: Link): string {
+/**
+ * Keys cost nothing, so those who come from one address share a vote. A hosting player's own computer is that player's
+ * business, but on a server such an address is a proxy's, behind which one person cannot be told from two.
+ */
+export function voterAt(link: Link, isDedicated: boolean): string {
   const host = hostOf(link.address);
-  return isLoopback(host) ? link.fingerprint : subscriberOf(host);
+  if (!isLoopback(host)) return subscriberOf(host);
+  return isDedicated ? "loopback" : link.fingerprint;
 }
 
 /** Where others can dial the machine at the far end of a link, given the port that it says it listens on. */

@@ -177,7 +177,7 @@ export class Election {
     const isConfirmed = !loss.ended && (hasMajority || this.isConfirmed(machine.now()));
     const takeover = { atMs: Math.round(machine.world!.elapsedMs), seat: machine.seat.seat, isConfirmed };
     machine.takeovers = [...machine.takeovers, takeover].slice(-MAX_TAKEOVERS);
-    machine.assume(new Master(machine, number, predecessor));
+    machine.assume(new Master(machine, number, loss.ended === "stepped down" ? undefined : predecessor));
   }
 
   /** The fittest seat that has lost the master too; among equals the one with the newest epoch, then the lowest. */

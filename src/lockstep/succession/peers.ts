@@ -250,7 +250,7 @@ export class Peers {
       votesOutMaster: false,
       followers: [],
       takeovers: [],
-      suspendedAtMs: [],
+      suspensions: [],
       ...role.stance(),
     };
   }

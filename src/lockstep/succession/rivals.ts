@@ -1,5 +1,5 @@
 import { hostOf, subscriberOf } from "../../base/address.ts";
-import { MAX_SUSPENSIONS } from "../../wire/messages.ts";
+import { MAX_SUSPENDED_SEATS, MAX_SUSPENSIONS, type Suspension } from "../../wire/messages.ts";
 import type { Machine } from "../machine.ts";
 import type { Master } from "../master/master.ts";
 import { SILENCE_MS } from "../role.ts";
@@ -21,7 +21,7 @@ const MOST_SEATS_ASKED = 64;
  * a rival that more of them vouch for. A rival's word about its followers only says whom to ask.
  */
 export class Rivals {
-  suspendedAtMs: number[] = [];
+  suspensions: Suspension[] = [];
   private doubtingSince: number | undefined;
   private behindSince: number | undefined;
   private readonly startedAt: number;
@@ -40,8 +40,7 @@ export class Rivals {
 
   thawed(frozenMs: number): void {
     if (this.machine.charter!.dedicated || this.machine.world!.roster.humans.length < 2) return;
-    const atMs = Math.round(this.machine.world!.elapsedMs);
-    if (frozenMs >= SILENCE_MS) this.suspendedAtMs = [...this.suspendedAtMs, atMs].slice(-MAX_SUSPENSIONS);
+    if (frozenMs >= SILENCE_MS) this.noteSuspension(this.machine.now() - frozenMs);
     this.doubtingSince = this.machine.now();
     this.machine.peers.forgetAnswers();
   }
@@ -61,6 +60,14 @@ export class Rivals {
     const confirmMs = elder ? CONFIRM_MS : CONFIRM_BETWEEN_SUCCESSORS_MS;
     const isConfirmed = now - (this.behindSince ?? now) >= confirmMs && now - this.startedAt >= SETTLING_MS;
     return isConfirmed ? winner : undefined;
+  }
+
+  /** Match time alone would not do, since it stands still while a strict match waits for a seat that is long gone. */
+  private noteSuspension(since: number): void {
+    const members = [...this.master.members.values()].filter(({ link }) => since - link.lastHeardAt < SILENCE_MS);
+    const seats = members.flatMap(({ seat }) => seat?.seat ?? []).slice(0, MAX_SUSPENDED_SEATS);
+    const atMs = Math.round(this.machine.world!.elapsedMs);
+    if (seats.length > 0) this.suspensions = [...this.suspensions, { atMs, seats }].slice(-MAX_SUSPENSIONS);
   }
 
   private isFellowSuccessor({ stance }: Answer): boolean {
@@ -132,7 +139,7 @@ export class Rivals {
 
     const order =
       theirs - ours ||
-      compareTimelines(rival.stance, { takeovers, suspendedAtMs: this.suspendedAtMs }) ||
+      compareTimelines(rival.stance, { takeovers, suspensions: this.suspensions }) ||
       (epoch.seat ?? 0) - (claim.seat ?? 0);
     return order > 0 || (order === 0 && rival.fingerprint < this.machine.fingerprint);
   }

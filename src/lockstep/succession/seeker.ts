@@ -74,7 +74,7 @@ export class Seeker implements Role {
 
   start(): void {
     const { machine, loss } = this;
-    if (loss.ended === "left" && loss.heir === machine.fingerprint && machine.world) this.election.takeOver();
+    if (loss.ended && loss.heir === machine.fingerprint && machine.world) this.election.takeOver();
     else this.review(machine.now());
   }
 

@@ -1,12 +1,12 @@
 // Compares two timelines of one match by the takeovers that each has had. Both sides get the same answers.
 
-import { MAX_TAKEOVERS, type Takeover } from "../../wire/messages.ts";
+import { MAX_TAKEOVERS, type Suspension, type Takeover } from "../../wire/messages.ts";
 import { SILENCE_MS } from "../role.ts";
 
 export interface Timeline {
   readonly takeovers: readonly Takeover[];
-  /** The match times at which its master's process did not run for long enough to count as silent. */
-  readonly suspendedAtMs: readonly number[];
+  /** When its master's process did not run for long enough to count as silent. */
+  readonly suspensions: readonly Suspension[];
 }
 
 /** The match time up to which the two have the same turns; infinite if they have not parted. */
@@ -24,8 +24,11 @@ export function compareTimelines(one: Timeline, other: Timeline): number {
   ];
   if (oneAtMs === otherAtMs) return 0;
   // The side that branched later kept the master that led before the split.
-  const [kept, splitAtMs, sign] = oneAtMs > otherAtMs ? [one, otherAtMs, 1] : [other, oneAtMs, -1];
-  return kept.suspendedAtMs.some((atMs) => Math.abs(atMs - splitAtMs) <= SILENCE_MS) ? -sign : sign;
+  const [kept, branch, sign] = oneAtMs > otherAtMs ? [one, other, 1] : [other, one, -1];
+  const split = onlyIn(branch.takeovers, kept.takeovers)[0]!;
+  const isCause = ({ atMs, seats }: Suspension) =>
+    Math.abs(atMs - split.atMs) <= SILENCE_MS && seats.includes(split.seat);
+  return kept.suspensions.some(isCause) ? -sign : sign;
 }
 
 /** When `one` first had a takeover that `other` has not had. */

@@ -151,7 +151,11 @@ export const MODERATION_COMMANDS: CommandTable = {
     help: "Makes an admin of a verified account, or of the identity key of a guest who is here",
     access: "admins",
     async run(request) {
-      const { admins } = request.machine.lists;
+      const { charter, lists } = request.machine;
+      const { admins } = lists;
+      if ((request.member ?? request.machine).fingerprint === charter!.actingAdmin) {
+        throw refusal("You are an admin only while the host is away, so you cannot make others one.");
+      }
       const named = readOnlyName(request);
       const { name } = named;
       const grant = grantForPresent(named) ?? (await grantForAbsent(request, name, "Promote a guest while they play."));
@@ -275,7 +279,8 @@ function readReason({ words }: Request): string {
 }
 
 function spareHost({ machine }: Request, key: string | undefined): void {
-  if (key === machine.fingerprint) throw refusal("That is the host, who runs the match.");
+  if (key === machine.fingerprint || key === machine.charter!.host)
+    throw refusal("That is the host, who runs the match.");
 }
 
 function add<Entry>({ machine }: Request, list: List<Entry>, entry: Entry): void {

@@ -93,6 +93,7 @@ async function runCommand(request: Request, name: string, commands: Named[]): Pr
   }
   const lines = reply.split("\n").map(cleanText);
   if (logged) machine.record?.({ kind: "command", by, line: logged, outcome, reply: lines[0]! });
+  if (logged && !member && outcome === "done") machine.noteMastersOrder("console", { line: logged });
   if (outcome === "refused") throw refusal(lines.join("\n"));
   return lines.join("\n");
 }

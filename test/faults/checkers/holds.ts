@@ -34,7 +34,9 @@ export function checkHolds(stage: Stage, fail: Fail): Checker {
         silentMs + SLACK_MS < seatHoldMs && !stage.votes.some(({ against }) => against === other.device);
       const hasRemoved = before.role === role && !isSeated;
       const hasDeposed =
-        before.role instanceof Follower && stage.devices.filter(({ spectate }) => !spectate).length === 2;
+        own.machine.fingerprint !== own.machine.charter!.host &&
+        before.role instanceof Follower &&
+        stage.devices.filter(({ spectate }) => !spectate).length === 2;
       if (isTooSoon && (hasRemoved || hasDeposed)) {
         fail(`${own.name} gave up on ${other.name} after ${Math.round(silentMs)} of ${seatHoldMs} ms`);
       }

@@ -34,7 +34,10 @@ export function checkPlay(stage: Stage, fail: Fail): Checker {
       });
     },
     look() {
-      if (connected?.master.isAlive && !connected.master.isMaster) {
+      // Handing the lead back to the host undoes nothing, and `undone` would tell if it did.
+      const isHost = (it: Joined) => it.machine.fingerprint === it.machine.charter!.host;
+      const mayHandBack = connected?.side.some((it) => it !== connected!.master && isHost(it));
+      if (connected?.master.isAlive && !connected.master.isMaster && !mayHandBack) {
         fail(`${connected.master.name} stayed connected to ${connected.side.length} players, and gave way`);
       }
       const players = stage.participants.filter(({ isAlive, device }) => isAlive && !device.spectate).length;
