@@ -6,10 +6,11 @@ import { checkValues } from "../game/values.ts";
 import { Lists } from "../lockstep/house/lists.ts";
 import type { Machine } from "../lockstep/machine.ts";
 import type { Master } from "../lockstep/master/master.ts";
-import { MAX_BARS } from "../lockstep/world/roster.ts";
+import { MAX_BARS, MAX_FORMER_SEATS } from "../lockstep/world/roster.ts";
 import { SPEED_NAMES } from "../lockstep/world/timing.ts";
 import { accountId } from "../wire/account-ids.ts";
 import { counter, fingerprint, uint32 } from "../wire/common-fields.ts";
+import { MAX_PLAYERS } from "../wire/limits.ts";
 import { type Charter, SHAPES } from "../wire/messages.ts";
 import { LiveMatch } from "./live-match.ts";
 import type { HostOptions } from "./options.ts";
@@ -21,6 +22,11 @@ const SHAPE = {
   epoch: uint32,
   elapsedMs: counter,
   bars: t.list(t.object({ key: fingerprint, account: t.optional(accountId), untilMs: counter }), MAX_BARS),
+  /** A silent player who returns would otherwise send again what has run. */
+  counts: t.list(
+    t.object({ fingerprint, session: uint32, lastSequence: counter }),
+    2 * (MAX_PLAYERS + MAX_FORMER_SEATS),
+  ),
   speed: t.int(0, SPEED_NAMES.length - 1),
   paused: flag,
   isGathering: flag,
@@ -41,6 +47,7 @@ export function settingsOf(match: object): MatchSettings {
     epoch: epoch.number,
     elapsedMs: Math.round(world!.elapsedMs),
     bars: world!.bars,
+    counts: world!.roster.all.map(({ fingerprint, session, lastSequence }) => ({ fingerprint, session, lastSequence })),
     speed,
     paused,
     isGathering: phase === "gathering",
@@ -94,5 +101,9 @@ export function restore(machine: Machine, master: Master, kept: MatchSettings): 
   machine.lists = new Lists(kept.lists);
   Object.assign(machine.world!, { bars, elapsedMs });
   Object.assign(machine.world!.controls, { adminsOnly, onlyAdminsPause, speed });
+  for (const count of kept.counts) {
+    const seat = machine.world!.roster.of(count.fingerprint);
+    if (seat && !seat.held) Object.assign(seat, count);
+  }
   master.beginEpoch(kept.epoch + 1);
 }

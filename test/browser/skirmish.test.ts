@@ -163,6 +163,14 @@ test("a game begun alone is opened to a friend, saved, loaded and replayed", asy
   await later.until(() => "match" in window);
   const loaded = await later.read(() => [match.seat, match.state.armies.get(0)!.queues.structures.types]);
   expect(loaded).toEqual([0, ["barracks"]]);
+  await later.find("span", "Not here yet");
+  const invitation = await (await later.find("input", "Invite link")).evaluate((input) => input.value);
+  const back = await Tab.open(browser, invitation);
+  await back.press("Ready");
+  await later.find("p", "Everyone is ready.");
+  await later.press("Start");
+  await back.inPlay();
+  expect(await back.read(() => [match.absent, match.state.armies.has(match.seat!)])).toEqual([[], true]);
 });
 
 test("at the open table an order shows before a slow link delivers it, a cut heals, and watchers and bots agree", async () => {

@@ -25,8 +25,8 @@ export function identify(machine: Machine, link: Link, hello: Message<"hello">):
   const guest = guestOf(link, hello);
   const held = machine.world!.roster.heldBy(guest.key);
   const seated = held && { ...guest, ...visitorOf(held) };
-  // A seat from a save has no session. Like a guest's new process, it is asked for its account if it has one.
-  if (seated && (seated.verified || (held.session !== 0 && held.session === hello.session))) return seated;
+  // Like a guest's new process, a seat from a save is asked for its account if it has one.
+  if (seated && (seated.verified || (!held.awaited && held.session === hello.session))) return seated;
 
   if (!hello.hasAccount || !machine.padlock) {
     // The rule is the host's own, who may be a guest.
