@@ -260,7 +260,7 @@ export class Seeker implements Role {
       return new LockstrideError("closed", cause).with({ case: charter.dedicated ? "server-stopped" : "host-left" });
     }
     // The others may be waiting for this machine, in a pause or by choice, and it would not have heard.
-    this.mayBeWaitedFor ||= machine.hasJoined && (this.outage === "own" || isHoldStopped(machine.world!));
+    this.mayBeWaitedFor ||= machine.hasJoined && this.outage === "own";
     const extraMs = (loss.extraMs ?? 0) + (this.mayBeWaitedFor ? MAX_HOLD_MS : 0);
     const patienceMs = machine.hasJoined ? patienceMsOf(charter) + extraMs : JOINER_PATIENCE_MS;
     if (now - loss.heardAt < patienceMs) return undefined;
