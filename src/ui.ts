@@ -2,8 +2,10 @@
 
 import type { ScreenEvents } from "./ui/events.ts";
 import { Screen } from "./ui/kit/screen.ts";
+import { LockstrideBans } from "./ui/match/bans.ts";
 import { LockstrideChat } from "./ui/match/chat.ts";
 import { LockstrideDesync } from "./ui/match/desync.ts";
+import { LockstrideHandOver } from "./ui/match/hand-over.ts";
 import { LockstrideInvite } from "./ui/match/invite.ts";
 import { LockstrideLobby } from "./ui/match/lobby.ts";
 import { LockstrideMatch } from "./ui/match/match.ts";
@@ -30,10 +32,12 @@ export type { SignedIn } from "./ui/menu/sign-in.ts";
 export { defaultTexts, explainError, setTexts, type Texts } from "./ui/texts.ts";
 export type {
   LockstrideAccount,
+  LockstrideBans,
   LockstrideChat,
   LockstrideDesync,
   LockstrideFriends,
   LockstrideGames,
+  LockstrideHandOver,
   LockstrideHost,
   LockstrideInvite,
   LockstrideLobby,
@@ -54,10 +58,12 @@ export type {
 
 const ELEMENTS = {
   "lockstride-account": LockstrideAccount,
+  "lockstride-bans": LockstrideBans,
   "lockstride-chat": LockstrideChat,
   "lockstride-desync": LockstrideDesync,
   "lockstride-friends": LockstrideFriends,
   "lockstride-games": LockstrideGames,
+  "lockstride-hand-over": LockstrideHandOver,
   "lockstride-host": LockstrideHost,
   "lockstride-invite": LockstrideInvite,
   "lockstride-lobby": LockstrideLobby,

@@ -52,6 +52,8 @@ export interface MatchPlayer<G extends AnyGame> {
 export interface MatchSpectator {
   /** Names this person at the console, as in `/kick #KEY`. */
   readonly key: string;
+  /** It is this machine. */
+  readonly own: boolean;
   readonly name: string;
   readonly admin: boolean;
   readonly verified: boolean;

@@ -56,8 +56,12 @@ export function playersOf(machine: Machine): MatchPlayer<AnyGame>[] {
   });
 }
 
-export function spectatorsOf({ audience }: Machine): MatchSpectator[] {
-  return [...audience.values()].map((spectator) => ({ ...spectator, name: cleanText(spectator.name) }));
+export function spectatorsOf({ audience, fingerprint }: Machine): MatchSpectator[] {
+  return [...audience.values()].map((spectator) => ({
+    ...spectator,
+    own: spectator.key === fingerprint,
+    name: cleanText(spectator.name),
+  }));
 }
 
 export function absentOf({ world }: Machine): Match<AnyGame>["absent"] {

@@ -1,5 +1,5 @@
 import type { LockstrideError } from "../../base/errors.ts";
-import type { ChatLine } from "../../match/match.ts";
+import type { ChatLine, MatchNotice } from "../../match/match.ts";
 import type { DesyncReport } from "../../match/report/read.ts";
 import type { AnyMatch } from "../events.ts";
 
@@ -15,7 +15,7 @@ const journals = new WeakMap<AnyMatch, Journal>();
 
 /** What a match tells only once. It lasts as long as the match, since a framework may mount an element late, or anew. */
 export class Journal {
-  readonly lines: Line[] = [];
+  readonly lines: (Line | MatchNotice)[] = [];
   /** Until the player dismisses it. */
   report: DesyncReport | undefined;
   /** The games that gave way to the others', until the player dismisses them. */
@@ -36,11 +36,12 @@ export class Journal {
     match.on("status", (status) => {
       this.hasHalted ||= status === "out-of-sync";
     });
+    const add = (line: Line | MatchNotice) => this.lines.push(line) > MOST_LINES && this.lines.shift();
     match.on("chat", (line) => {
       const names = line.to && new Map(match.players.map(({ seat, name }) => [seat, name]));
-      this.lines.push({ ...line, addressees: line.to?.map((seat) => ({ seat, name: names?.get(seat) })) });
-      if (this.lines.length > MOST_LINES) this.lines.shift();
+      add({ ...line, addressees: line.to?.map((seat) => ({ seat, name: names?.get(seat) })) });
     });
+    match.on("notice", add);
     match.on("desync", (report) => {
       this.report = report;
     });

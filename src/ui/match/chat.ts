@@ -1,6 +1,7 @@
 import { html, nothing } from "lit-html";
 import { guard } from "lit-html/directives/guard.js";
 import { repeat } from "lit-html/directives/repeat.js";
+import type { MatchNotice } from "../../match/match.ts";
 import { MAX_CHAT_LENGTH } from "../../wire/limits.ts";
 import type { AnyMatch } from "../events.ts";
 import { Journal, type Line } from "../kit/journal.ts";
@@ -16,7 +17,7 @@ interface Addressee {
   readonly name: string;
 }
 
-/** `<lockstride-chat>`: chat, whispers and the console. With the attribute `overlay`, lines fade and sending gives the keys back. */
+/** `<lockstride-chat>`: chat, whispers, the console, and who comes and goes. With the attribute `overlay`, lines fade and sending gives the keys back. */
 export class LockstrideChat extends MatchScreen {
   /** @internal */
   static override styles = `
@@ -73,6 +74,7 @@ export class LockstrideChat extends MatchScreen {
     takeNames(match.players);
     on("players", takeNames);
     on("chat");
+    on("notice");
     const resizes = new ResizeObserver(() => this.#keepAtEnd());
     resizes.observe(this);
     signal.addEventListener("abort", () => resizes.disconnect());
@@ -120,7 +122,7 @@ export class LockstrideChat extends MatchScreen {
         ${repeat(
           Journal.of(match).lines,
           (line) => line,
-          (line) => lineView(line, match.seat),
+          (line) => ("kind" in line ? noticeView(line) : lineView(line, match.seat)),
         )}
       </div>
       ${alertLine(this.failure)}
@@ -143,6 +145,11 @@ export class LockstrideChat extends MatchScreen {
       ({ seat, name }) => html`<option value=${seat} .selected=${steady(seat === to?.seat)}>${name}</option>`,
     );
   }
+}
+
+function noticeView({ kind, name, seat }: MatchNotice): unknown {
+  const text = kind === "joined" && seat === null ? texts["notice.watching"] : texts[`notice.${kind}`];
+  return html`<p class="muted notice">${text(isolated(name))}</p>`;
 }
 
 function lineView({ seat, name, text, addressees }: Line, ownSeat: number | null): unknown {

@@ -6,6 +6,7 @@ import { Failure } from "../kit/failure.ts";
 import { isolated } from "../kit/widgets.ts";
 import { addressOf, host, join } from "../library.ts";
 import type { TabAccount } from "../tab/account.ts";
+import { keepName, nameIsSettled, playerName } from "../tab/name.ts";
 import { type AbandonedMatch, forgetPlace, Visit, type Way } from "../tab/visit.ts";
 import { codeOf, texts } from "../texts.ts";
 import { askAboutRelay } from "./relay.ts";
@@ -14,7 +15,6 @@ import { askAboutRelay } from "./relay.ts";
 export interface Doorkeeper {
   readonly game: AnyGame;
   readonly coordinator: string | undefined;
-  readonly name: string;
   readonly tab: TabAccount | undefined;
   askPassword(wasWrong: boolean): Promise<string | null>;
   /** Resolves to whether the player did. */
@@ -60,7 +60,7 @@ export class Entrance {
     hosting: HostOptions<AnyGame>,
     joining: JoinOptions<AnyGame>,
   ): Promise<Visit | null> {
-    const { game, name } = this.keeper;
+    const { game } = this.keeper;
     const options = { ...hosting, ...abandoned.options };
     const hostAgain = async (network: NetworkOptions): Promise<AnyMatch> => {
       const match = await this.startHosting(options, network, abandoned.settings);
@@ -68,7 +68,7 @@ export class Entrance {
       return match;
     };
     const joinAgain = (network: NetworkOptions): Promise<AnyMatch> =>
-      join(game, target!, { name, ...joining, ...network, signal: this.cancelling.signal });
+      join(game, target!, { name: playerName(), ...joining, ...network, signal: this.cancelling.signal });
     const joinsFirst = abandoned.hasHeir && target !== undefined;
     const [first, second] = joinsFirst ? [joinAgain, hostAgain] : [hostAgain, joinAgain];
     this.label = joinsFirst ? texts.joining(undefined) : texts.starting;
@@ -81,7 +81,7 @@ export class Entrance {
   }
 
   join(target: JoinTarget, options: JoinOptions<AnyGame>): Promise<Visit | null> {
-    const { game, name, changed } = this.keeper;
+    const { game, changed } = this.keeper;
     const address = addressOf(target);
     const signal = AbortSignal.any([this.cancelling.signal, options.signal ?? []].flat());
     const onProgress = (progress: JoinProgress) => {
@@ -92,7 +92,7 @@ export class Entrance {
     const { title } = target as { title?: string };
     this.label = texts.joining(title && isolated(title));
     return this.enter({ address, spectate: options.spectate }, options, (network) => {
-      return join(game, target, { name, ...options, ...network, signal, onProgress });
+      return join(game, target, { name: playerName(), ...options, ...network, signal, onProgress });
     });
   }
 
@@ -101,8 +101,8 @@ export class Entrance {
     network: NetworkOptions,
     settings?: unknown,
   ): Promise<AnyMatch> {
-    const { game, name } = this.keeper;
-    const match = await host(game, { name, ...options, ...network }, settings);
+    const { game } = this.keeper;
+    const match = await host(game, { name: playerName(), ...options, ...network }, settings);
     // A save's other players need an invitation. If that fails, the lobby offers to try again.
     if (match.status === "lobby" && match.absent.length > 0 && !match.invite && network.coordinator) {
       const { title, description, tags } = options;
@@ -129,7 +129,7 @@ export class Entrance {
   private async enter(way: Way, given: NetworkOptions, open: (network: NetworkOptions) => Promise<AnyMatch>) {
     const { game, tab, left } = this.keeper;
     this.password = given.password;
-    await tab?.claimed;
+    await Promise.all([tab?.claimed, nameIsSettled()]);
     while (!this.isCancelled) {
       try {
         const match = await open({ ...this.networkFor(given), password: this.password });
@@ -138,6 +138,7 @@ export class Entrance {
           break;
         }
         this.isIn = true;
+        keepName();
         match.on("closed", () => this.online.abort());
         const origin = { game, network: () => this.networkFor(given), onEnd: left };
         return new Visit(match, origin, { ...way, password: this.password });

@@ -201,7 +201,6 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
     const entrance = new Entrance({
       game: this.game,
       coordinator: this.#url,
-      name: this.name,
       tab: this.#tab,
       askPassword: async (wasWrong) => this.find<LockstridePassword>("lockstride-password")?.ask(wasWrong) ?? null,
       askToSignIn: (reason) => this.#signIn(reason),
