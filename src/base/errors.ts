@@ -63,6 +63,7 @@ export const REFUSAL_CASES = [
   "spectators-full",
   "own-match",
   "has-seat",
+  "unproven",
 ] as const;
 
 /** @internal What the screens need besides the code, to put a failure into a player's words. */

@@ -29,6 +29,7 @@ export const englishErrors = {
 
   "error.wrong-password": "That password is wrong.",
   "error.unverified": "You need an account for this.",
+  "error.unproven": "The host could not check your account. Try again later.",
   "error.signed-out": "You have been signed out. Sign in again to go on.",
   "error.name-taken": "That username, or one that looks like it, is taken. Choose another.",
   "error.username-needed": "You are new here. Choose a username.",

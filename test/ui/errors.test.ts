@@ -1,4 +1,5 @@
-import { defineGame, host, join, LockstrideError } from "lockstride";
+import { defineGame, host, join, LockstrideError, signUp } from "lockstride";
+import { startCoordinator } from "lockstride/server";
 import { createNetwork } from "lockstride/testing";
 import { defaultTexts, explainError, setTexts } from "lockstride/ui";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
@@ -73,4 +74,17 @@ test("a match without room says so before it asks for its password", async () =>
   await joining("Cy", { password: "open sesame" });
   expect(await joining("Di").catch(explainError)).toBe("The match is full.");
   expect(await joining("Ed", { spectate: true }).catch(explainError)).toMatch("does not let anyone watch");
+});
+
+test("a signed-in player whom the host cannot verify is not told to get an account", async () => {
+  const bind = "127.0.0.1";
+  const [ours, theirs] = await Promise.all([1, 2].map(() => startCoordinator({ port: 0, bind })));
+  const account = await signUp({ coordinator: ours!.url, username: "Bo", password: "correct horse" });
+  const match = await host(game, { coordinator: theirs!.url, port: 0, bind, verifiedOnly: true });
+  onTestFinished(async () => void (await Promise.all([match.leave(), ours!.close(), theirs!.close()])));
+  const joining = (more = {}) => join(game, `${bind}:${match.port}`, { bind, ...more }).catch(explainError);
+  expect([await joining(), await joining({ account })]).toEqual([
+    "You need an account for this.",
+    "The host could not check your account. Try again later.",
+  ]);
 });

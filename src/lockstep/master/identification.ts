@@ -31,11 +31,12 @@ export function identify(machine: Machine, link: Link, hello: Message<"hello">):
   if (!hello.hasAccount || !machine.padlock) {
     // The rule is the host's own, who may be a guest.
     if (!machine.charter!.house.verifiedOnly || guest.key === machine.charter!.host) return seated ?? guest;
-    return unverified(
-      hello.hasAccount
-        ? "This match takes verified players only, and its host has no coordinator to verify them with."
-        : "This match takes verified players only. Sign in, and join with the option account.",
-    );
+    return hello.hasAccount
+      ? unverified("This match takes verified players only, and its host has no coordinator to verify them with.")
+      : {
+          code: "unverified",
+          reason: "This match takes verified players only. Sign in, and join with the option account.",
+        };
   }
   const padlock = machine.padlock();
   if (!padlock) return unverified("The host cannot reach its coordinator, so it cannot verify accounts. Try later.");
@@ -60,6 +61,7 @@ function judgeKey(padlock: Padlock, { key, ...claim }: JoinKey, identity: string
   return unverified("The proof of your account is more than five minutes old. Join again.");
 }
 
+/** For a player who is signed in. */
 function unverified(reason: string): Rejection {
-  return { code: "unverified", reason };
+  return { code: "unverified", reason, detail: { case: "unproven" } };
 }

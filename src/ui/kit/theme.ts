@@ -95,9 +95,12 @@ dialog { width: min(29em, 100vw - 1.5em); max-width: 100%; box-shadow: 0 12px 40
 dialog:not(:modal) { position: static; margin: 0 auto; }
 dialog:modal { scroll-padding-bottom: 5em; }
 dialog:modal > .actions:last-child, dialog:modal > form > .actions:last-child {
-  position: sticky; bottom: -1.25em; margin: -.5em -1.25em -1.25em; padding: .5em 1.25em 1.25em; background: var(--_surface);
+  position: sticky; bottom: -1.25em; margin: -.4em -1.25em -1.25em; padding: .4em 1.25em min(1.25em, 3vh); background: var(--_surface);
 }
-@media (max-height: 480px) { dialog:modal { max-height: calc(100dvh - 1em); } }
+@media (max-height: 480px) {
+  dialog:modal { max-height: calc(100dvh - .5em); }
+  dialog:modal, dialog:modal > form { gap: .4em; }
+}
 dialog::backdrop { background: #05070bb3; }
 @media (forced-colors: active) { progress { appearance: auto; height: 1em !important; } .badge { outline: 1px solid; } }
 @media (pointer: coarse) {
