@@ -13,12 +13,16 @@ export function play(match: Skirmish): void {
   Object.assign(window, { match });
 
   let showing: AbortController | undefined;
+  let { seat } = match;
   function hide(): void {
     showing?.abort();
     showing = undefined;
   }
   // There is nothing to show in the lobby, to which a rematch or a load returns, nor while the game is being handed out.
   function follow(): void {
+    // A seat that an admin hands over has its base elsewhere.
+    if (seat !== match.seat) hide();
+    seat = match.seat;
     if (match.status === "lobby" || !hasState(match)) hide();
     else if (!showing) {
       showing = new AbortController();
@@ -29,6 +33,7 @@ export function play(match: Skirmish): void {
   const subscriptions = [
     match.on("status", follow),
     match.on("reset", follow),
+    match.on("players", follow),
     match.on("rejected", ({ name, reason }) => say(`${titleOf(name)} was refused: ${reason}.`, "bad")),
   ];
   function leave(): void {

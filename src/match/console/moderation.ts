@@ -165,7 +165,12 @@ export const MODERATION_COMMANDS: CommandTable = {
       const isListed = admins.find(proofsOf(grant)).length > 0;
       if (isListed && holder?.seat?.admin !== false) throw refusal(`${name} is an admin already.`);
       if (!isListed) enrol(request, admins, grant);
-      const whom = grant.key ? ", by identity key" : holder ? "" : " whenever that account signs in";
+      const whom =
+        !grant.key && !holder
+          ? " whenever that account signs in"
+          : grant.key && !named.isPicked
+            ? ", by identity key"
+            : "";
       return changeRights(request, holder?.seat, true, `${name} is an admin${whom}.`);
     },
   },

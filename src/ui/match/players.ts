@@ -98,7 +98,7 @@ export class LockstridePlayers extends MatchScreen {
       })}
       <p class="muted" role="status">${this.#reply || nothing}</p>
       ${alertLine(this.failure)}
-      <lockstride-bans ?hidden=${!isModerator} .match=${match}></lockstride-bans>
+      <lockstride-bans ?hidden=${!isModerator} .match=${match} @click=${() => this.#dropReply()}></lockstride-bans>
     </div>`;
   }
 
@@ -139,9 +139,13 @@ export class LockstridePlayers extends MatchScreen {
     const isOpen = this.#expanded === who;
     return expander(texts.actionsFor(name), isOpen, () => {
       this.#expanded = isOpen ? undefined : who;
-      this.#reply = this.failure = "";
-      this.update();
+      this.#dropReply();
     });
+  }
+
+  #dropReply(): void {
+    this.#reply = this.failure = "";
+    this.update();
   }
 
   #move(label: string, act: () => unknown, look = ""): unknown {

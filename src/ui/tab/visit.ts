@@ -73,6 +73,13 @@ export class Visit {
     // A side that plays on apart after a desync gets a code of its own.
     const followInvite = match.on("players", () => match.invite && match.invite !== this.invite && this.remember());
     signal.addEventListener("abort", followInvite);
+    // A spectator who was handed a seat comes back as a player.
+    const followSeat = match.on("status", () => {
+      if (!this.way.spectate || match.seat === null || match.status === "closed") return;
+      this.way = { ...this.way, spectate: false };
+      this.remember();
+    });
+    signal.addEventListener("abort", followSeat);
   }
 
   opened({ password, ...options }: OpenOptions): void {
