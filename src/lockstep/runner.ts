@@ -12,6 +12,8 @@ import type { Sender, World, WorldObserver } from "./world/world.ts";
 const SMOOTHING = 1 / 8;
 /** Looking for changes between ticks costs a second checksum, so only states this cheap to hash get it every time. */
 const CHEAP_LOOK_MS = 0.5;
+/** The estimate of that cost falls at once and rises this slowly, so that a cold start or a hiccup stops no looks. */
+const LOOK_RISE = 1 / 128;
 const TAMPER_CHECK_EVERY = 64;
 /** The most work that undoing a command may have to redo. The replay's keyframes come sooner, but for a huge world's. */
 const MOST_RERUN_MS = 1000;
@@ -174,7 +176,8 @@ export class Runner implements WorldObserver, CheckpointObserver {
     if (!isDue && !isAlone && !machine.witness.isAlert) return;
     const startedAt = machine.now();
     const wasChanged = world.wasTamperedWith();
-    this.lookMs += (machine.now() - startedAt - this.lookMs) * SMOOTHING;
+    const tookMs = machine.now() - startedAt;
+    this.lookMs = Math.min(tookMs, this.lookMs + tookMs * LOOK_RISE);
     if (wasChanged) machine.witness.noteTampering(world.simulation!.tick);
   }
 

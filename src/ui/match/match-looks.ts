@@ -2,8 +2,10 @@ export const MATCH_STYLES = `
   :host { display: contents; }
   .frame { position: fixed; inset: var(--lockstride-inset, 0); z-index: 1000; display: grid; gap: .6em; padding: .75em; pointer-events: none;
     grid-template: "toolbar toolbar toolbar" auto ". news panel" minmax(0, 1fr) "chat chat ." auto / minmax(0, 1fr) minmax(0, auto) minmax(23em, 1fr); }
+  @media (min-width: 981px) { .frame:not(.lobby):has(.panel[hidden]) { grid-template-columns: minmax(0, 1fr) minmax(0, auto) minmax(0, 1fr); } }
   .toolbar { grid-area: toolbar; container-type: inline-size; flex-wrap: wrap; justify-content: end; gap: .35em; }
   .toolbar button, ::slotted([slot="toolbar"]) { min-height: 2.3em; padding: 0 .75em; background: var(--_surface); pointer-events: auto; }
+  @media (pointer: coarse) { .toolbar button, ::slotted([slot="toolbar"]) { min-height: 44px; } }
   .toolbar button[aria-expanded="true"] { border-color: var(--_accent); color: var(--_accent); }
   .watching { padding: .35em .9em; background: var(--_surface); font-size: 1em; }
   .panel { grid-area: panel; z-index: 1; place-self: start end; width: 23em; max-width: 100%; max-height: 100%; padding: 1em; overflow-y: auto; box-shadow: 0 12px 40px #0005; pointer-events: auto; }

@@ -17,6 +17,8 @@ export function updateStandings(commander: Commander): void {
   const list = byId("armies");
   setText(byId("clock"), clock(SECOND * Math.floor((source.tick - state.startedAt) / SECOND)));
   setText(byId("goal"), goalOf(source));
+  // On a phone, the dialogs begin below the last row.
+  document.body.style.setProperty("--armies", `${armies.length}`);
   const key = armies.map(({ seat, colour }) => [nameOf(state, seat), colour]);
   redraw(list, key, () => armies.map((army) => rowFor(nameOf(state, army.seat), army)));
 
