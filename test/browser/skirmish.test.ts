@@ -149,7 +149,7 @@ test("a game begun alone is opened to a friend, saved, loaded and replayed", asy
   const later = await arrive(browser, link.split("?")[0]!, "Ada");
   const upload = async (id: string, path: string) => (await later.page.$(`input#${id}-file`))!.uploadFile(path);
   await upload("replay", save);
-  await later.find("#file-problem", /save/);
+  await later.find("#file-problem", /not the right kind of file/);
   await upload("replay", recording);
   await later.press("Pause");
   await (await later.find("input", "Position")).evaluate((bar, tick) => {

@@ -19,7 +19,7 @@ const settings = (page: Page) => page.evaluate(() => [match.invite, match.listin
 test("a save waits in a lobby for its player, also after a reload, and the others wait longer for one who drops", async () => {
   const { arrive, joinInNode } = await startSite();
   const ada = await arrive("Ada", { lobby: true, title: "Sunday", password: PASSWORD });
-  const enter = (code: string) => joinInNode(code, { name: "Bo", identity: "secret of Bo", password: PASSWORD });
+  const enter = (code: string, identity = "laptop") => joinInNode(code, { name: "Bo", identity, password: PASSWORD });
   const first = await enter(await hostFrom(ada, "lobby"));
   for (const text of ["Sunday", "Invite only", "Needs a password"]) await sees(ada, text);
   await ada.evaluate(() => match.setOptions({ goal: 13 }));
@@ -44,12 +44,11 @@ test("a save waits in a lobby for its player, also after a reload, and the other
   await sees(ada, "Waiting for Bo.");
   expect(await ada.getByLabel("Invite code").inputValue()).toBe(code);
   await buttonOf(ada, "Start without them").waitFor();
-  await joinInNode(code, { name: "Cy", password: PASSWORD }).then(async (cy) => {
-    await sees(ada, "Cy");
-    await picture(ada, "saved-lobby");
-    await cy.leave();
-  });
-  const bo = await enter(code);
+  const bo = await enter(code, "another device");
+  await ada.getByLabel(/^Give this seat to/).selectOption({ index: 2 });
+  await picture(ada, "saved-lobby");
+  await press(ada, "Give seat");
+  await eventually(() => bo.absent).toEqual([]);
   bo.ready();
   await sees(ada, "Everyone is ready.");
   await press(ada, "Start");

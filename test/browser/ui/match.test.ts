@@ -55,10 +55,11 @@ test("the keyboard alone hosts, fills in the lobby, starts, chats and leaves", a
   await eventually(() => bo.evaluate(() => match.options)).toMatchObject({ goal: 13, fogOfWar: true, timeLimit: 1 });
   expect(await bo.getByLabel("Goal").isDisabled()).toBe(true);
   await press(bo, "Ready");
-  await sees(ada, "Everyone is ready.");
+  await eventually(() => ada.evaluate(() => match.players.at(-1)!.ready)).toBe(true);
   await picture(bo, "lobby-guest");
   await use("button", "Start", "Enter");
-  await sees(ada, "13 is unlucky.");
+  for (const page of [ada, bo]) await sees(page, "13 is unlucky.");
+  expect(await ada.getByText("Everyone is ready.").count()).toBe(0);
   await use("textbox", "Message", "one moment", "Enter");
   await picture(ada, "lobby");
   await use("spinbutton", "Goal", "20", "Enter");
