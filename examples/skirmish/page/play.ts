@@ -1,4 +1,5 @@
 // A match, from its lobby until the player leaves.
+import { explainError } from "lockstride/ui";
 import { byId, setText } from "./dom.ts";
 import { download } from "./files.ts";
 import { say } from "./hud/messages.ts";
@@ -49,7 +50,7 @@ export function play(match: Skirmish): void {
       try {
         await act();
       } catch (error) {
-        say((error as Error).message, "bad");
+        say(explainError(error), "bad");
       }
     };
   }
