@@ -66,7 +66,7 @@ describe.concurrent("with a coordinator", () => {
     b.voteKick(0);
     a.send("note", { n: 1 });
     await sleep(4000);
-    expect(b).toMatchObject({ status: "reconnecting", master: 0 });
+    expect(b).toMatchObject({ status: "reconnecting", master: 0, outage: "own" });
     b.setCut(false);
     await until(() => b.status === "running" && notesOf(b, 0).length === 1);
     expect([a.resets, b.master]).toEqual([[], 0]);

@@ -2,6 +2,7 @@ import { join } from "lockstride";
 import { serve } from "lockstride/server";
 import { expect, test } from "vitest";
 import { diaryGame, Table } from "../match/harness.ts";
+import { folderWith, serveCounter, until } from "./rig.ts";
 
 async function lobby(changes = {}) {
   const table = new Table({}, diaryGame(changes));
@@ -64,4 +65,17 @@ test("a setup that throws is reported once, and the lobby stays", async () => {
   b.ready();
   expect(await settled()).toBe(WAITING);
   expect(table.warnings()).toEqual([expect.stringMatching(/cannot start.*setup/)]);
+});
+
+test("a server that is given a save waits for its players, also after a restart", async () => {
+  const before = await serveCounter();
+  await before.enter("Ada");
+  const files = folderWith({ "evening.save": await before.match.save() });
+  const options = { dataDir: files.path("world"), startServer: files.path("evening.save") };
+  await (await serveCounter(options)).close();
+  const server = await serveCounter(options);
+  expect(server.match).toMatchObject({ status: "lobby", absent: [{ seat: 0, name: "Ada" }] });
+  const ada = await server.enter("Ada");
+  await until(() => ada.status === "running");
+  expect(ada.seat).toBe(0);
 });
