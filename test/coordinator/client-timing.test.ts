@@ -75,10 +75,10 @@ test("a machine that stood still reads what has arrived before it gives its coor
 
 test("another protocol version is named", async () => {
   const { publicKey } = keys;
-  const challenge = fromCoordinator.encode({ kind: "challenge", version: 2, publicKey, nonce: publicKey });
+  const challenge = fromCoordinator.encode({ kind: "challenge", version: 3, publicKey, nonce: publicKey });
   const { client } = dialling((events) => events.message(challenge));
   await vi.advanceTimersByTimeAsync(1);
-  expect(client.lastFailure).toMatch(/protocol 2 and this game 1/);
+  expect(client.lastFailure).toMatch(/protocol 3 and this game 2/);
   const lookUp = client.lookUp(CODE);
   client.close();
   await expect(lookUp).rejects.toMatchObject({ code: "closed" });

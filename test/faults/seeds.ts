@@ -6,6 +6,11 @@ export const FAILED_ONCE: Readonly<Record<string, readonly number[]>> = {
   "the closings checker expected a takeover from a seat that heard followers of an unreachable master": [448],
   "the epochs checker took two takeovers by one seat, on two timelines, for one": [1098],
   "the convergence checker read the state of a master in its lobby": [1111],
+  "a strict master counted its own suspension against a player, and forgot them": [1236],
+  "commands were streamed before their sender had a seat on the winning timeline, and lost": [2086],
+  "an undo took a master back to a state other than the one that it had repaired others with": [1183, 2193, 3403],
+  "the chat checker expected a line from before the master had joined": [965],
+  "the holds checker took a drop for being out of sync for a lost seat": [1621],
 };
 
 /** The same for `--plain`. */

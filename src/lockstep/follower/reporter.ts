@@ -104,8 +104,10 @@ export class Reporter {
   }
 
   private unstreamed(): OwnCommand[] {
-    const { unsealed, releasedCount } = this.machine.outbox;
-    if (!this.carriesCommands || releasedCount === 0) return [];
+    const { fingerprint, outbox, world } = this.machine;
+    const { unsealed, releasedCount } = outbox;
+    // The master takes no commands without a seat's number, which one who comes from another timeline may lack yet.
+    if (!this.carriesCommands || releasedCount === 0 || !world!.roster.of(fingerprint)) return [];
     return unsealed.slice(0, releasedCount).filter(({ isStreamed }) => !isStreamed);
   }
 

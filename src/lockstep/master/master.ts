@@ -149,6 +149,7 @@ export class Master implements Role {
 
   thawed(frozenMs: number): void {
     this.attendance.thawed(frozenMs);
+    this.pace?.thawed();
     this.rivals.thawed(frozenMs);
   }
 

@@ -58,6 +58,11 @@ export class StrictPace {
     return awaited;
   }
 
+  /** Time in which the master was frozen is not held against anyone. */
+  thawed(): void {
+    for (const counted of this.counted.values()) counted.stalledSince = undefined;
+  }
+
   review(now: number): void {
     const { machine, master } = this;
     for (const fingerprint of this.awaited()) {

@@ -6,7 +6,6 @@ import { Compressor } from "../../state/compress.ts";
 import { encodeMessage, type RefusedCommands } from "../../wire/messages.ts";
 import { ContentSupply } from "../content/supply.ts";
 import type { Machine } from "../machine.ts";
-import { encodeWorld } from "../world/snapshot.ts";
 import type { Master } from "./master.ts";
 import type { Member } from "./member.ts";
 import { Stalls } from "./stalls.ts";
@@ -126,7 +125,8 @@ export class Uploads {
     if (!snapshot || snapshot.turn < log.base) {
       const { turn } = machine.world!;
       try {
-        const compressor = new Compressor(encodeWorld(machine.world!));
+        // As the checkpoint too, so that an undo takes the master back to the very state that it gave out.
+        const compressor = new Compressor(machine.runner.takeCheckpoint());
         this.snapshot = { turn, history: log.historyAt(turn)!, refused: refusals.all, compressor };
         this.serveSoon();
       } catch (error) {

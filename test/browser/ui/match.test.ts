@@ -20,6 +20,12 @@ import {
 
 const CYS_IDENTITY = "the same player each time";
 
+/** Waits until the others have agreed with this host for long enough to halt its match. */
+async function earnsVote(host: Page): Promise<void> {
+  const tick = await host.evaluate(() => match.tick + 6 * match.stats.tickRate);
+  await eventually(() => host.evaluate(() => match.tick)).toBeGreaterThan(tick);
+}
+
 /** Puts a new element in the old one's place, as a framework does. */
 const remount = (page: Page) =>
   page.evaluate(() => {
@@ -161,6 +167,7 @@ test("a lost connection shows the countdown and the vote, and a desync the sides
   await enterCode(bo, code);
   await hasStatus(bo, "running");
 
+  await earnsVote(ada);
   await bo.evaluate(() => Object.assign(match.state, { total: 5 }));
   const halt = dialogOf(ada, "Out of sync");
   await eventually(() => halt.getByRole("listitem").allInnerTexts()).toEqual(["Bo\nDiffers", "Ada\nIn sync"]);
@@ -179,7 +186,7 @@ test("a lost connection shows the countdown and the vote, and a desync the sides
   await hasStatus(bo, "running");
   expect(await bo.evaluate(() => match.state.total)).toBe(0);
   await picture(bo, "repaired");
-  expect(await bo.getByText("repaired automatically").count()).toBe(0);
+  expect(await bo.getByText("and play goes on").count()).toBe(0);
   const dismiss = (page: Page) =>
     dialogOf(page, "The match was out of sync").getByRole("button", { name: "Close" }).click();
   for (const page of [ada, bo]) await dismiss(page);
@@ -190,6 +197,7 @@ test("a lost connection shows the countdown and the vote, and a desync the sides
     match.send("add", { amount: 7 });
   });
   await eventually(totals).toEqual([7, 7]);
+  await earnsVote(ada);
   await bo.evaluate(() => Object.assign(match.state, { total: 9 }));
   await halt.getByText("Differs").waitFor();
   await halt.getByLabel("Save number").fill("3");
@@ -210,11 +218,35 @@ test("a lost connection shows the countdown and the vote, and a desync the sides
   expect(await ada.getByRole("dialog").count()).toBe(0);
 
   const cy = await joinInNode(code, { name: "Cy" });
+  await earnsVote(ada);
   cy.state.total = 4;
   await press(ada, "Play on apart");
   await eventually(() => [cy.status, cy.master, cy.state.total]).toEqual(["running", cy.seat, 4]);
   const adasSide = () => ada.evaluate(() => [match.status, match.players.length, match.state.total]);
   await eventually(adasSide).toEqual(["running", 1, 0]);
+});
+
+test("a host whom the others went on without is offered its own game as a save", async () => {
+  const { arrive, joinInNode, hostInNode } = await startSite();
+  const ada = await arrive("Ada", { seatHoldMs: 2000 });
+  const code = await hostFrom(ada);
+  const [bo, cy] = [await joinInNode(code, { name: "Bo" }), await joinInNode(code, { name: "Cy" })];
+  await earnsVote(ada);
+  await ada.evaluate(() => match.impair({ loss: 1 }));
+  await eventually(() => [bo.master, cy.master, bo.players.length]).toEqual([bo.seat, bo.seat, 2]);
+  await ada.evaluate(() => match.send("add", { amount: 7 }));
+  await eventually(() => ada.evaluate(() => match.state.total)).toBe(7);
+  // Or the order would be recent enough to run again.
+  await ada.waitForTimeout(2500);
+  await ada.evaluate(() => match.impair({ loss: 0 }));
+
+  const offer = dialogOf(ada, "The match went on without you");
+  const [file] = await Promise.all([
+    ada.waitForEvent("download"),
+    offer.getByRole("button", { name: /^Save/ }).click(),
+  ]);
+  const kept = await hostInNode({ save: await readFile(await file.path()) });
+  expect([kept.state.total, bo.state.total, await offer.count()]).toEqual([7, 0, 0]);
 });
 
 test("a machine that falls behind says so until it has caught up", async () => {
@@ -268,7 +300,7 @@ test("the game keeps its pointer and keys, and an offline match is opened, copie
   await hasStatus(bo, "running");
 
   await bo.evaluate(() => Object.assign(match.state, { total: 5 }));
-  await sees(bo, "repaired automatically");
+  await sees(bo, "Those who differ get the game of those in sync, and play goes on.");
   await bo.evaluate(() => match.impair({ latency: 120, loss: 0.1 }));
   await bo.evaluate(() => match.send("add", { amount: 1 }));
   await press(bo, "Network");

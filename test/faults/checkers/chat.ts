@@ -4,14 +4,16 @@ import type { Checker, Fail } from "./checker.ts";
 
 /**
  * Nobody hears a line twice or out of its author's order. In the end, two machines of one match have heard all that
- * each other said since both were there.
+ * each other said since both were there, and their master, who keeps the lines for those who are away.
  */
 export function checkChat(stage: Stage, fail: Fail): Checker {
   const listeners = new Map<Joined, { since: number; heard: Map<number, number[]> }>();
 
   function firstMissing(): string | undefined {
     for (const listener of stage.present) {
-      const { since, heard } = listeners.get(listener)!;
+      const { heard } = listeners.get(listener)!;
+      const master = stage.present.find((it) => it.machine.fingerprint === listener.machine.epoch.master) ?? listener;
+      const since = Math.max(listeners.get(listener)!.since, listeners.get(master)!.since);
       for (const author of stage.present) {
         // Sides that part ways each keep their own chat.
         if (stage.hasParted || author.machine.epoch.master !== listener.machine.epoch.master) continue;

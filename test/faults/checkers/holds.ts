@@ -28,6 +28,11 @@ export function checkHolds(stage: Stage, fail: Fail): Checker {
     const { fingerprint } = other.machine;
     const before = known.get(other);
     const isSeated = world!.roster.heldBy(fingerprint) !== undefined;
+    // It is about to be dropped for being out of sync.
+    if (role instanceof Master && Reflect.get(role.inquiries, "remedies").isGivenUp(fingerprint)) {
+      known.delete(other);
+      return;
+    }
     if (role instanceof Master && before) {
       const silentMs = own.machine.now() - before.heardAt;
       const isTooSoon =
