@@ -4,6 +4,7 @@
 import { bytesToHex } from "@noble/hashes/utils.js";
 import type { IdentityWish, RememberedIdentity } from "../../base/platform.ts";
 import { MAX_BROWSER_IDENTITIES } from "../../wire/limits.ts";
+import { setTimer } from "./timers.ts";
 
 /** In sessionStorage: the secret that this tab used last. It also names the channel. */
 const TAB_KEY = "lockstride.identity.1";
@@ -126,7 +127,7 @@ function isInUse(secret: string, timeoutMs: number, lot?: number): Promise<boole
     };
     tabs.addEventListener("message", hear, { signal: asking.signal });
     tabs.postMessage({ asks: secret, lot });
-    setTimeout(resolve, timeoutMs, false);
+    setTimer(timeoutMs, () => resolve(false));
   }).finally(() => asking.abort());
 }
 
