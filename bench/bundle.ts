@@ -8,6 +8,7 @@ export async function run(): Promise<void> {
   execSync("npx tsx scripts/build.ts --if-stale");
   const { core, withScreens } = JSON.parse(execSync("npx tsx scripts/bundle-size.ts", { encoding: "utf8" }));
   print("the core: at first load", core.first / 1000, "kB", TARGET_KB);
+  print("the core: until a joiner plays", core.joiner / 1000, "kB", TARGET_KB);
   print("the core: in all", core.whole / 1000, "kB", TARGET_KB);
   print("with the screens: at first load", withScreens.first / 1000, "kB");
   print("with the screens: in all", withScreens.whole / 1000, "kB");

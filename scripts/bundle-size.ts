@@ -1,4 +1,5 @@
-// Prints, as JSON, the gzipped bytes that a Vite page gets from the built library: at its first load, and in all.
+// Prints, as JSON, the gzipped bytes that a Vite page gets from the built library: at its first load, until a
+// joiner plays, and in all.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { gzipSync } from "node:zlib";
@@ -8,7 +9,7 @@ const CORE = `import { browse, defineGame, host, join, t } from "${resolve("dist
 globalThis.core = { browse, defineGame, host, join, t };`;
 const ROOT = resolve("node_modules/.cache/bundle-size");
 
-async function sizeOf(source: string): Promise<{ first: number; whole: number }> {
+async function sizeOf(source: string): Promise<{ first: number; joiner: number; whole: number }> {
   mkdirSync(ROOT, { recursive: true });
   writeFileSync(`${ROOT}/main.js`, source);
   const options = { write: false, rolldownOptions: { input: `${ROOT}/main.js` } };
@@ -19,11 +20,17 @@ async function sizeOf(source: string): Promise<{ first: number; whole: number }>
     build: options,
   })) as Rolldown.RolldownOutput;
   const chunks = built.output.filter((file) => file.type === "chunk");
-  const first = new Set(chunks.filter(({ isEntry }) => isEntry));
-  for (const { imports } of first) for (const chunk of chunks) if (imports.includes(chunk.fileName)) first.add(chunk);
+  const withImports = (roots: typeof chunks) => {
+    const all = new Set(roots);
+    for (const { imports } of all) for (const chunk of chunks) if (imports.includes(chunk.fileName)) all.add(chunk);
+    return all;
+  };
+  const first = withImports(chunks.filter(({ isEntry }) => isEntry));
+  const joining = chunks.filter(({ isDynamicEntry, exports }) => isDynamicEntry && exports.includes("followMatch"));
+  if (joining.length !== 1) throw new Error("The code for joining is no chunk of its own.");
   const gzipped = (some: Iterable<{ code: string }>) =>
     [...some].reduce((sum, { code }) => sum + gzipSync(code).length, 0);
-  return { first: gzipped(first), whole: gzipped(chunks) };
+  return { first: gzipped(first), joiner: gzipped(withImports([...first, ...joining])), whole: gzipped(chunks) };
 }
 
 const core = await sizeOf(CORE);

@@ -26,6 +26,7 @@ import type { MachineEvents } from "./events.ts";
 import type { Prover } from "./follower/prover.ts";
 import { Lists } from "./house/lists.ts";
 import type { HouseRecord, Journal } from "./house/records.ts";
+import type { Master, Predecessor } from "./master/master.ts";
 import type { Member } from "./master/member.ts";
 import { Outbox } from "./outbox.ts";
 import { rejectUnsent } from "./own-commands.ts";
@@ -101,6 +102,8 @@ export class Machine {
   padlock: (() => Padlock | undefined) | undefined;
   /** On a machine that joins with an account. */
   prover: Prover | undefined;
+  /** Absent until the code for leading is here. A page that joins fetches it once it plays. */
+  newMaster: ((epochNumber: number, predecessor?: Predecessor) => Master) | undefined;
   /** Answers a member's console line, while this machine is the master. */
   answer: ((member: Member, line: string) => Promise<string>) | undefined;
   /** On a dedicated server. */
@@ -147,6 +150,11 @@ export class Machine {
 
   get worldContext(): WorldContext {
     return { rules: this.rules, codec: this.codec, content: this.content.files, observer: this.runner };
+  }
+
+  /** Its role, while it leads. */
+  get master(): Master | undefined {
+    return this.role?.isMaster && (this.role as Master);
   }
 
   get seat(): Seat | undefined {

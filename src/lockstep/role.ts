@@ -20,6 +20,8 @@ export interface Role {
   readonly condition: "settled" | "catching-up" | "reconnecting";
   /** It is the master, or has been welcomed by one. */
   readonly isLinked?: boolean;
+  /** Tells a `Master` without its class, which a page that joins fetches later. */
+  readonly isMaster?: true;
   /** To the master. */
   readonly roundTripMs?: number;
   /** The part of this machine's stance that depends on the role. */

@@ -11,6 +11,7 @@ import { Announcer } from "./announcer.ts";
 import { checkOptions, HOST_CHECKS, invalidOption } from "./check-options.ts";
 import { ownContent } from "./content.ts";
 import { decodeSave } from "./files/save-file.ts";
+import { equipToLead } from "./leading.ts";
 import { LiveMatch } from "./live-match.ts";
 import { Lobby } from "./lobby.ts";
 import type { Match } from "./match.ts";
@@ -54,6 +55,7 @@ export async function hostMatch<G extends AnyGame>(
   const waits = kept?.isGathering || options.lobby === undefined;
   const lobby = new Lobby(machine, { seed, save: saved?.game, waits, isPaused: kept?.paused });
   const match = new LiveMatch(announcer, lobby, wiring);
+  equipToLead(match);
   try {
     machine.content = ownContent(saved?.content ?? options.content ?? {});
     machine.lists = wiring.lists ?? machine.lists;

@@ -21,11 +21,13 @@ import { type JoinTarget, parseTarget } from "./target.ts";
 /** In groups like a code, or in capitals. Looking it up as a host would blame the network, and tell it most of the code. */
 const MISTYPED_INVITE = /^(\w{3,5}(-\w{3,5}){2}|[A-Z\d-]{6,16})$/;
 
-export async function joinMatch<G extends AnyGame>(
+/** The match can lead only once `equipToLead` has had it, here or later. */
+export async function followMatch<G extends AnyGame>(
   game: G,
   target: JoinTarget,
   options: JoinOptions<G>,
   defaultPlatform: Platform,
+  equip?: (match: LiveMatch) => void,
 ): Promise<Match<G>> {
   const rules = rulebookOf(game);
   const where = parseTarget(target);
@@ -75,6 +77,7 @@ export async function joinMatch<G extends AnyGame>(
   machine.prover =
     account && new Prover(machine, (master) => fetchJoinKey(platform, account, master, machine.fingerprint));
   const match = new LiveMatch(announcer, new Lobby(machine));
+  equip?.(match);
   const cancel = () => machine.close(cancelled());
   machine.contentFetch = contentFetchOf(machine, options);
   announcer.onProgress = options.onProgress;

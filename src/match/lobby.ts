@@ -4,8 +4,7 @@ import type { Shape } from "../game/fields.ts";
 import { checkValues, copyValues } from "../game/values.ts";
 import { describe } from "../game/wording.ts";
 import type { Machine } from "../lockstep/machine.ts";
-import { seatsTaken } from "../lockstep/master/admission.ts";
-import { Master } from "../lockstep/master/master.ts";
+import type { Master } from "../lockstep/master/master.ts";
 import { newGame, withLobbySeats } from "../lockstep/world/loading.ts";
 import type { Seat } from "../lockstep/world/roster.ts";
 import type { SavedGame } from "../lockstep/world/snapshot.ts";
@@ -68,7 +67,7 @@ export class Lobby {
   get objection(): string | undefined {
     const { role, world } = this.machine;
     if (world!.controls.phase !== "lobby") return undefined;
-    if (this.isForSave) return role instanceof Master && !this.save ? SAVE_GONE : undefined;
+    if (this.isForSave) return role.isMaster && !this.save ? SAVE_GONE : undefined;
     try {
       return this.askRules();
     } catch {
@@ -109,7 +108,7 @@ export class Lobby {
     const profile = checkValues(machine.rules.profile, computer.profile, "The profile", "invalid-option");
     const { pendingNames } = master.sealer;
     const { maxPlayers } = machine.charter!;
-    if (seatsTaken(machine, [...master.members.values()]) + pendingNames.length >= maxPlayers) {
+    if (master.seatsTaken + pendingNames.length >= maxPlayers) {
       throw new LockstrideError("full", `The match is full, at ${maxPlayers} players. Host with a higher maxPlayers.`);
     }
     const name = machine.world!.roster.freeName(computer.name ?? "Computer", pendingNames);
@@ -121,7 +120,7 @@ export class Lobby {
   /** Asking to start counts as being ready. */
   start(): void {
     const { machine } = this;
-    const isRemote = machine.charter!.dedicated && !(machine.role instanceof Master);
+    const isRemote = machine.charter!.dedicated && !machine.master;
     if (!isRemote) masterOf(machine, "start the match");
     else if (!requireSeat(machine, "start the match")?.admin) throw notAllowed("Only an admin may start the match.");
     this.requireLobby();

@@ -9,7 +9,6 @@ import type { RelayPolicy } from "../connect/relay-consent.ts";
 import type { Route, Switchboard } from "../connect/switchboard.ts";
 import { Follower } from "../lockstep/follower/follower.ts";
 import type { Machine } from "../lockstep/machine.ts";
-import { Master } from "../lockstep/master/master.ts";
 
 const PUBLISH_EVERY_MS = 200;
 const FIRST_CONTACT_TIMEOUT_MS = 5000;
@@ -73,8 +72,8 @@ export class Networking {
   }
 
   get route(): Route {
-    const { role } = this.machine;
-    const members = role instanceof Master ? [...role.members.values()] : role instanceof Follower ? [role] : [];
+    const { master, role } = this.machine;
+    const members = master ? [...master.members.values()] : role instanceof Follower ? [role] : [];
     const routes = members.map(({ link }) => this.switchboard.routeOf(link.address));
     return ROUTES_WORST_FIRST.find((route) => routes.includes(route)) ?? "direct";
   }
@@ -92,7 +91,7 @@ export class Networking {
       keys: machine.occupant.keys,
       admits: (pass) =>
         pass === machine.charter?.seatPass ||
-        (machine.role instanceof Master && (pass === machine.charter!.matchId || pass === this.invite)),
+        (machine.master !== undefined && (pass === machine.charter!.matchId || pass === this.invite)),
       isUrgent: () => machine.role.condition === "reconnecting",
       registered: (accepted, reason, needsAccount) => {
         const message = `The coordinator refused this match: ${reason ?? "no reason was given"}`;
@@ -195,7 +194,7 @@ export class Networking {
     const { charter, port } = machine;
     this.alarm.ringIn(PUBLISH_EVERY_MS);
     if (this.connector?.client.isIdentityTaken) this.onStopped?.();
-    const listing = machine.role instanceof Master ? charter!.listing : undefined;
+    const listing = machine.master ? charter!.listing : undefined;
     const isOnLan = port !== null && listing?.isOnLan;
     if (isOnLan) this.lan ??= new LanResponder(machine.platform, { port, bind: this.bind }, () => this.listing());
     else if (this.lan) {
@@ -209,7 +208,7 @@ export class Networking {
   private register(): void {
     const { machine } = this;
     const { charter, port } = machine;
-    const secret = machine.role instanceof Master ? charter!.listing.heirSecret : undefined;
+    const secret = machine.master ? charter!.listing.heirSecret : undefined;
     const owner = secret && this.secrets && equalBytes(secret, this.secrets.heir) ? this.ownerSecret : undefined;
     const isPlaying = this.username && !machine.isClosed && machine.seat;
     this.connector?.client.setPlaying((isPlaying && this.invite) || undefined);

@@ -6,7 +6,6 @@ import { cleanText } from "../base/text.ts";
 import { parseCoordinatorUrl } from "../connect/coordinator-client.ts";
 import { addressDialler } from "../lockstep/dialler.ts";
 import type { Machine } from "../lockstep/machine.ts";
-import { verifyOwnSeat } from "../lockstep/master/seating.ts";
 import { passwordKey } from "../lockstep/password.ts";
 import { MAX_TITLE_LENGTH } from "../wire/coordinator.ts";
 import { invalidOption } from "./check-options.ts";
@@ -81,7 +80,7 @@ export async function goOnline(
     const username = await (isRehosted ? networking.renewContact(coordinator) : networking.firstContact(coordinator));
     if (username !== undefined) {
       const master = masterOf(machine, "go online");
-      verifyOwnSeat(machine, master, username);
+      master.verifyOwnSeat(username);
       if (!machine.world!.simulation) master.sealer.sealNow();
     }
   } catch (error) {

@@ -2,7 +2,7 @@
 
 import { LockstrideError } from "../base/errors.ts";
 import type { Machine } from "../lockstep/machine.ts";
-import { Master } from "../lockstep/master/master.ts";
+import type { Master } from "../lockstep/master/master.ts";
 import type { Seat } from "../lockstep/world/roster.ts";
 import { checkPermission } from "../lockstep/world/system-commands.ts";
 import type { SystemCommand, SystemKind } from "../wire/commands.ts";
@@ -18,7 +18,7 @@ export function requireOpen({ closedBy }: Machine): void {
 /** A player who timed out still counts while on the way back, so that their commands wait for them. */
 export function requireSeat(machine: Machine, what: string): Seat | undefined {
   requireOpen(machine);
-  const isServer = machine.charter!.dedicated && machine.role instanceof Master;
+  const isServer = machine.charter!.dedicated && machine.master;
   if (!isServer && !machine.occupant.spectate) return machine.seat;
   throw notAllowed(
     `A ${isServer ? "dedicated server" : "spectator"} holds no seat and cannot ${what}. Join as a player.`,
@@ -27,7 +27,7 @@ export function requireSeat(machine: Machine, what: string): Seat | undefined {
 
 export function masterOf(machine: Machine, what: string): Master {
   requireOpen(machine);
-  if (machine.role instanceof Master) return machine.role;
+  if (machine.master) return machine.master;
   throw notAllowed(`Only the master may ${what}. Compare match.seat with match.master first.`);
 }
 
@@ -48,8 +48,7 @@ export function lastUnsealed<Kind extends SystemKind>(machine: Machine, kind: Ki
 /** Gives one of the match's own commands: as this machine's player, or as the dedicated server that it is. */
 export function giveOrder(machine: Machine, command: SystemCommand): void {
   requireOpen(machine);
-  const { role, charter, world } = machine;
-  const master = role instanceof Master ? role : undefined;
+  const { master, charter, world } = machine;
   const isServers = master && charter!.dedicated && command.kind !== "ready" && command.kind !== "profile";
   const seat = isServers ? undefined : requireSeat(machine, `give the order "${command.kind}"`);
   const refusal = checkPermission(world!, seat, command.kind);

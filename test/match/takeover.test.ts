@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { LiveMatch } from "../../src/match/live-match.ts";
 import { bigWorld, longestGap, notesOf, range, Table } from "./harness.ts";
 
 /** How long until all follow `master` and a command of each has run. */
@@ -272,5 +273,30 @@ describe("when two timelines meet", () => {
     await table.advance(20_000);
     await resumption(table, [a, b], 0, 2000);
     expect(a.state.comings).toHaveLength(2);
+  });
+});
+
+describe("a page that is still fetching the code for leading", () => {
+  test("takes over once it has it", async () => {
+    const table = new Table();
+    const [a, b] = await table.seat(2);
+    const machine = LiveMatch.machineOf(b);
+    const { newMaster } = machine;
+    machine.newMaster = undefined;
+    void a.leave();
+    await table.advance(20_000);
+    expect(b.status).toBe("reconnecting");
+    machine.newMaster = newMaster;
+    await resumption(table, [b], 1, 2000);
+    expect(notesOf(b, 1)).toEqual([999]);
+  });
+
+  test("is passed over where another can lead", async () => {
+    const table = new Table();
+    const [a, ...rest] = await table.seat(3);
+    LiveMatch.machineOf(rest[0]).newMaster = undefined;
+    void a.leave();
+    await resumption(table, rest, 2, 3000);
+    await table.expectInSync(rest);
   });
 });

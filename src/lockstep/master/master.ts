@@ -18,7 +18,7 @@ import { Seeker } from "../succession/seeker.ts";
 import { loadCommand } from "../world/loading.ts";
 import { type Seat, visitorOf } from "../world/roster.ts";
 import type { SavedGame } from "../world/snapshot.ts";
-import { FAREWELLS, REPLACED, type Rejection } from "./admission.ts";
+import { FAREWELLS, REPLACED, type Rejection, seatsTaken } from "./admission.ts";
 import { Attendance } from "./attendance.ts";
 import { Audience } from "./audience.ts";
 import { Chat } from "./chat.ts";
@@ -31,7 +31,7 @@ import { Introductions } from "./introductions.ts";
 import type { Member } from "./member.ts";
 import { Reception } from "./reception.ts";
 import { Sealer } from "./sealer.ts";
-import { barCommand } from "./seating.ts";
+import { barCommand, verifyOwnSeat } from "./seating.ts";
 import { StrictPace } from "./strict-pace.ts";
 import type { Broadcast } from "./turn-feed.ts";
 import { Uploads } from "./uploads.ts";
@@ -50,6 +50,7 @@ export interface Predecessor {
 /** The role of the machine that seals turns. It keeps the members, and leaves each job to a part of its own. */
 export class Master implements Role {
   readonly isLinked = true;
+  readonly isMaster = true;
   readonly members = new Map<string, Member>();
   readonly attendance: Attendance;
   readonly audience: Audience;
@@ -114,6 +115,14 @@ export class Master implements Role {
     const { charter, takeovers } = this.machine;
     const { suspensions } = this.rivals;
     return { role: "master", followers: charter!.dedicated ? [] : followers, takeovers, suspensions };
+  }
+
+  get seatsTaken(): number {
+    return seatsTaken(this.machine, [...this.members.values()]);
+  }
+
+  verifyOwnSeat(username: string): void {
+    verifyOwnSeat(this.machine, this, username);
   }
 
   owns(link: Link): boolean {

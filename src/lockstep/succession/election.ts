@@ -12,7 +12,6 @@ import { type Link, Stream } from "../../link/link.ts";
 import { MAX_SNAPSHOT_BYTES } from "../../state/snapshot.ts";
 import { MAX_TAKEOVERS, type Message } from "../../wire/messages.ts";
 import type { Machine } from "../machine.ts";
-import { Master } from "../master/master.ts";
 import { SILENCE_MS } from "../role.ts";
 import { MAX_LOGGED_TURNS } from "../turn-log.ts";
 import { Patience } from "./patience.ts";
@@ -77,7 +76,7 @@ export class Election {
     if (!seat || charter!.dedicated) return 0;
     const isAlone = [...this.electorate].every((other) => other === fingerprint || other === epoch.master);
     if (port === null && !dialler.isSignalled && !isAlone) return 0;
-    return this.loss.wasFit ? 2 : 1;
+    return this.loss.wasFit && this.machine.newMaster ? 2 : 1;
   }
 
   /** Negative while the master may still be there. */
@@ -166,6 +165,8 @@ export class Election {
 
   takeOver(): void {
     const { machine, loss } = this;
+    // The election goes on, and comes back here unless a fitter seat wins it.
+    if (!machine.newMaster) return;
     while (machine.runner.backlog > 0 && !machine.isClosed) machine.runner.runNext();
     if (machine.isClosed || !machine.seat) return;
     const isOwnPromise = machine.promised.master === machine.fingerprint && this.candidacy !== undefined;
@@ -177,7 +178,7 @@ export class Election {
     const isConfirmed = !loss.ended && (hasMajority || this.isConfirmed(machine.now()));
     const takeover = { atMs: Math.round(machine.world!.elapsedMs), seat: machine.seat.seat, isConfirmed };
     machine.takeovers = [...machine.takeovers, takeover].slice(-MAX_TAKEOVERS);
-    machine.assume(new Master(machine, number, loss.ended === "stepped down" ? undefined : predecessor));
+    machine.assume(machine.newMaster(number, loss.ended === "stepped down" ? undefined : predecessor));
   }
 
   /** The fittest seat that has lost the master too; among equals the one with the newest epoch, then the lowest. */

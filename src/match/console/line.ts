@@ -1,15 +1,12 @@
 import { LockstrideError, messageOf } from "../../base/errors.ts";
 import { cleanText } from "../../base/text.ts";
 import type { AnyGame } from "../../game/types.ts";
-import { Master } from "../../lockstep/master/master.ts";
 import type { Member } from "../../lockstep/master/member.ts";
 import type { Announcer } from "../announcer.ts";
-import { Lobby } from "../lobby.ts";
 import type { Match } from "../match.ts";
 import type { Wiring } from "../wiring.ts";
-import { saveCommand, startCommand } from "./play.ts";
 import type { CommandTable } from "./request.ts";
-import { runLine } from "./run.ts";
+import type { runLine } from "./run.ts";
 
 /** Long enough for the master to save a huge world. */
 const REPLY_TIMEOUT_MS = 30_000;
@@ -18,22 +15,25 @@ const REPLY_TIMEOUT_MS = 30_000;
 export class ConsoleLine {
   private readonly waiting = new Map<number, (reply: string | LockstrideError) => void>();
   private lastId = 0;
-  private commands: CommandTable;
+  private commands: CommandTable = {};
+  private runLine!: typeof runLine;
 
   constructor(
     private readonly announcer: Announcer,
     private readonly match: Match<AnyGame>,
     private readonly wiring: Wiring,
   ) {
-    this.commands = {
-      save: saveCommand(announcer.storage !== undefined),
-      start: startCommand(() => Lobby.of(announcer.machine).startNow()),
-    };
     announcer.machine.answer = (member, line) => this.run(line, member).catch(messageOf);
     announcer.onReply = ({ id, text }) => this.waiting.get(id)?.(text.split("\n").map(cleanText).join("\n"));
     announcer.on("closed", (_reason, error) => {
       for (const settle of [...this.waiting.values()]) settle(error);
     });
+  }
+
+  /** Gives it the master's end, before this machine may lead. */
+  equip(run: typeof runLine, commandsFor: (announcer: Announcer) => CommandTable): void {
+    this.runLine = run;
+    this.add(commandsFor(this.announcer));
   }
 
   /** Adds commands, or replaces those of the same names. */
@@ -43,7 +43,7 @@ export class ConsoleLine {
 
   ask(line: string): Promise<string> {
     const { machine } = this.announcer;
-    if (machine.role instanceof Master) return this.operate(line, "match.console").catch(messageOf);
+    if (machine.master) return this.operate(line, "match.console").catch(messageOf);
     return new Promise((resolve, reject) => {
       const id = ++this.lastId;
       // Unlike chat it does not wait for a connection: a kick or a load that ran a minute late would surprise.
@@ -81,7 +81,7 @@ export class ConsoleLine {
 
   private run(line: string, member: Member | undefined, door?: string): Promise<string> {
     const { announcer, match, wiring } = this;
-    return runLine(
+    return this.runLine(
       line,
       { machine: announcer.machine, networking: announcer.networking, match, wiring, member, door },
       this.commands,

@@ -15,16 +15,29 @@ import { browserPlatform } from "./platform.ts";
 
 type Playing = typeof import("../../match/playing.ts");
 
+const RETRY_MS = 5000;
+
+/** Virtual time does not wait for a download, so a simulated machine brings the code along. */
+function broughtBy(options?: { platform?: unknown }): Playing | undefined {
+  return Object(options?.platform).playing;
+}
+
+function unloadable(cause: unknown): never {
+  const message = `A part of this page could not be loaded (${messageOf(cause)}). Check the connection, and reload.`;
+  throw new LockstrideError("unreachable", message, { cause }).with({ case: "page" });
+}
+
 /** Fetches the code that runs a match, which a page can do without until its player has chosen one. */
 export async function fetchPlaying(options?: { platform?: unknown }): Promise<Playing> {
-  // Virtual time does not wait for a download, so a simulated machine brings the code along.
-  const brought: Playing | undefined = Object(options?.platform).playing;
-  try {
-    return brought ?? (await import("../../match/playing.ts"));
-  } catch (cause) {
-    const message = `A part of this page could not be loaded (${messageOf(cause)}). Check the connection, and reload.`;
-    throw new LockstrideError("unreachable", message, { cause }).with({ case: "page" });
-  }
+  return broughtBy(options) ?? import("../../match/playing.ts").catch(unloadable);
+}
+
+/** Not at the takeover, since the page's server may have gone with the host. */
+function fetchLeading(match: { readonly status: string }): void {
+  fetchPlaying().then(
+    ({ equipToLead }) => equipToLead(match),
+    () => match.status === "closed" || browserPlatform.setTimer(RETRY_MS, () => fetchLeading(match)),
+  );
 }
 
 /** Starts a match on this machine. */
@@ -32,8 +45,14 @@ export const host: HostFunction = async (game, options = {}) =>
   (await fetchPlaying(options)).hostMatch(game, options, browserPlatform);
 
 /** Joins a match that another machine hosts. */
-export const join: JoinFunction = async (game, target, options = {}) =>
-  (await fetchPlaying(options)).joinMatch(game, target, options, browserPlatform);
+export const join: JoinFunction = async (game, target, options = {}) => {
+  const brought = broughtBy(options);
+  if (brought) return brought.joinMatch(game, target, options, browserPlatform);
+  const { followMatch } = await import("../../match/join.ts").catch(unloadable);
+  const match = await followMatch(game, target, options, browserPlatform);
+  fetchLeading(match);
+  return match;
+};
 
 /** Lists the matches that can be joined. */
 export const browse: BrowseFunction = /* @__PURE__ */ browseOn(browserPlatform);
