@@ -59,6 +59,42 @@ describe("a save with other players", () => {
     await table.until(() => b.tick > tick);
   });
 
+  test.each([
+    ["a", "flow"],
+    ["b", "flow"],
+    ["a", "strict"],
+    ["b", "strict"],
+  ])("keeps the seat of %s, who leaves its lobby, and waits for them again: %s", async (name, pacing) => {
+    const { save, tick } = await saveOf(3);
+    const table = new Table();
+    const a = await table.host({ ...own("a"), save, pacing, seatHoldMs: 3000 });
+    const b = await table.join("b", own("b"));
+    const [leaver, stayer] = name === "a" ? [a, b] : [b, a];
+    const left = [];
+    stayer.on("notice", (notice) => notice.kind === "left" && left.push(notice.name));
+    await table.advance(1000);
+    await table.network.run(leaver.leave());
+    await table.advance(1000);
+    const c = await table.join("c", own("c"), stayer);
+    await table.advance(10_000);
+    expect([c.status, c.tick, leavings(c), left]).toEqual(["lobby", tick, [], [name]]);
+    const back = await table.join(name, own(name), stayer);
+    await table.expectInSync([stayer, back, c]);
+    expect([back.status, back.seat, leavings(back)]).toEqual(["running", leaver.seat, []]);
+  });
+
+  test("keeps no seat for a newcomer who leaves its lobby, nor after the start for a player who left", async () => {
+    const table = new Table();
+    const a = await table.host({ ...own("a"), save: (await saveOf(3)).save });
+    await table.advance(1000);
+    for (const name of ["x", "b"]) await table.network.run((await table.join(name, own(name))).leave());
+    await table.advance(2000);
+    expect(a.players.map(({ name }) => name)).toEqual(["a", "b", "c"]);
+    a.start();
+    await table.advance(1000);
+    expect([a.status, a.players.map(({ name }) => name)]).toEqual(["running", ["a", "c"]]);
+  });
+
   test("waits after load too, and for start in a match that has a lobby", async () => {
     const table = new Table();
     const [a, b, c] = await table.seat(3, { lobby: true, seatHoldMs: 3000 });

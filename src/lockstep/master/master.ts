@@ -259,7 +259,7 @@ export class Master implements Role {
     if (seat && !this.rivals.isInDoubt) {
       sealer.takeOwnCommands();
       sealer.drain(seat.seat);
-      this.order({ kind: "remove", seat: seat.seat, reason: "left" });
+      if (!this.gathering.keeps(seat)) this.order({ kind: "remove", seat: seat.seat, reason: "left" });
       sealer.sealLast();
     }
     const now = machine.now();
@@ -399,6 +399,10 @@ export class Master implements Role {
     this.pace?.discount(fingerprint);
     this.audience.remove(fingerprint, reason);
     if (!(seat || barred) || this.isBeingRemoved(fingerprint)) return;
+    if (seat && reason === "left" && this.gathering.keeps(seat)) {
+      this.gathering.noteLeaving(seat);
+      return;
+    }
     this.removals.set(fingerprint, { turn: machine.world!.turn + 1, barred });
     if (barred) this.order(barCommand(fingerprint, seat, member));
     if (seat) {

@@ -118,7 +118,11 @@ export class LockstrideLobby extends MatchScreen {
   #footer(match: AnyMatch, isReady: boolean | undefined): unknown {
     const canStart = isMaster(match) || (match.master === null && isAdmin(match));
     const starter = canStart ? match.seat : match.master;
-    const { absent, objection } = match;
+    const { objection } = match;
+    // In a loaded save, one who came and went again is missed as much as one who never came.
+    const absent = hasState(match)
+      ? match.players.filter(({ seat, connected }) => !connected || match.absent.some((it) => it.seat === seat))
+      : match.absent;
     // A loaded save can go on without those who are not there.
     const counted = match.players.filter(({ connected }) => connected || !hasState(match));
     const unready = counted.filter(({ seat, ready, computer }) => !ready && !computer && seat !== starter).length;

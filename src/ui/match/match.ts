@@ -4,7 +4,7 @@ import type { OpenOptions } from "../../match/options.ts";
 import type { AnyMatch, ScreenEvents } from "../events.ts";
 import { dialog } from "../kit/dialog.ts";
 import { Journal } from "../kit/journal.ts";
-import { isMaster, MatchScreen, type Subscribe } from "../kit/match-screen.ts";
+import { hasState, isMaster, MatchScreen, type Subscribe } from "../kit/match-screen.ts";
 import { alertLine, button, type IconName, icon } from "../kit/widgets.ts";
 import { coordinatorUrl } from "../library.ts";
 import type { LockstrideHost } from "../menu/host.ts";
@@ -129,7 +129,8 @@ export class LockstrideMatch extends MatchScreen {
       this.find<LockstrideChat>("lockstride-chat")!.whisperTo(detail);
     const quit = () => (["closed", "ended"].includes(match.status) ? this.leave() : this.#askToLeave(true));
     const stay = () => this.#askToLeave(false);
-    const leaving = () => html`<p class="muted" ?hidden=${match.seat === null}>${texts.leaveHint}</p>
+    const losesSeat = match.seat !== null && !(inLobby && hasState(match));
+    const leaving = () => html`<p class="muted" ?hidden=${!losesSeat}>${texts.leaveHint}</p>
       <div class="actions">${button(texts.stay, stay)}${button(texts.leave, () => this.leave(), "primary")}</div>`;
     const closePanel = (byKey: boolean) => {
       if (byKey) this.find('.toolbar [aria-expanded="true"]')?.focus();
