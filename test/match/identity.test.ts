@@ -58,6 +58,10 @@ describe("a hand-over", () => {
     expect(seats(b)).toEqual(["0 a", "1 b", "2 a (2)"]);
     expect(await ask(table, x, "/handover")).toBe("Seats without their player (1):\n  #0 a");
     expect(await ask(table, x, "/handover #0 #2")).toBe("a (2) has taken the seat of a.");
+    expect(JSON.parse(await ask(table, x, "/handover --json"))).toEqual({
+      count: 1,
+      seats: [{ seat: 2, name: "a (2)", held: false }],
+    });
     expect([x.seat, b.master, seats(b), b.players[0].admin]).toEqual([0, 0, ["0 a", "1 b"], true]);
     await table.network.run(x.leave());
     await table.until(() => b.master === 1);

@@ -9,16 +9,24 @@ import { type CommandTable, listing, order, type Request, refusal } from "./requ
 import { misuse } from "./words.ts";
 
 const MAX_LISTED = 500;
+/** So many fit into a reply, whatever their names. */
+const MAX_AS_JSON = 100;
 
 export const HAND_OVER_COMMANDS: CommandTable = {
   handover: {
-    usage: "[#SEAT NAME]",
+    usage: "[--json | #SEAT NAME]",
     help: "Gives the seat of a player who is away to somebody who is here; alone, lists such seats",
     access: "admins",
     run(request) {
       const { machine, master, words } = request;
+      const isJson = words.take("--json");
+      if (isJson) words.end();
       if (words.unread === "") {
         const vacant = machine.world!.roster.all.filter((seat) => !seat.computer && isVacant(request, seat));
+        if (isJson) {
+          const seats = vacant.slice(-MAX_AS_JSON).map(({ seat, name, held }) => ({ seat, name, held }));
+          return JSON.stringify({ count: vacant.length, seats });
+        }
         const lines = vacant.map(({ seat, name, held }) => `#${seat} ${name}${held ? "" : " (has left)"}`);
         return listing("Seats without their player", lines.slice(-MAX_LISTED));
       }

@@ -4,7 +4,7 @@ import type { AnyGame } from "../../game/types.ts";
 import type { MatchPlayer, MatchSpectator } from "../../match/match.ts";
 import type { AnyMatch } from "../events.ts";
 import { editableShape, summaryOf } from "../kit/fields.ts";
-import { MatchScreen, type Subscribe } from "../kit/match-screen.ts";
+import { hasState, MatchScreen, type Subscribe } from "../kit/match-screen.ts";
 import { every } from "../kit/screen.ts";
 import { alertLine, button, expander, headline, icon, inputOf, moreRows, PAGE_ROWS } from "../kit/widgets.ts";
 import { texts } from "../texts.ts";
@@ -98,6 +98,7 @@ export class LockstridePlayers extends MatchScreen {
       })}
       <p class="muted" role="status">${this.#reply || nothing}</p>
       ${alertLine(this.failure)}
+      <lockstride-hand-over ?hidden=${!isModerator || !hasState(match)} .match=${match}></lockstride-hand-over>
       <lockstride-bans ?hidden=${!isModerator} .match=${match} @click=${() => this.#dropReply()}></lockstride-bans>
     </div>`;
   }

@@ -86,5 +86,14 @@ test("an admin hands a seat to another device, moderates a spectator and lifts a
   await picture(ada, "bans");
   await press(ada, 'Unban "Wu" #1');
   await sees(ada, "Nobody is banned.");
-  expect((await watch()).status).toBe("running");
+  const back = await watch();
+  expect(back.status).toBe("running");
+
+  await ada.getByText("Players who have left").click();
+  await panel.getByLabel("Whose seat?").selectOption("Bo (2)");
+  await panel.getByLabel("Give this seat to…").selectOption('"Wu" #1');
+  await picture(ada, "former-seat");
+  await panel.getByRole("button", { name: "Give seat" }).click();
+  await eventually(() => back.seat).toBe(2);
+  await sees(ada, "Nobody has left.");
 });
