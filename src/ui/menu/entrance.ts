@@ -11,6 +11,10 @@ import { type AbandonedMatch, forgetPlace, Visit, type Way } from "../tab/visit.
 import { codeOf, texts } from "../texts.ts";
 import { askAboutRelay } from "./relay.ts";
 
+/** A host who reloaded at the same moment learns that nobody holds the match when the others do, and then hosts it again. */
+const WAIT_FOR_HOST_MS = 5000;
+const RETRY_MS = 1500;
+
 /** What getting into a match needs of the menu. */
 export interface Doorkeeper {
   readonly game: AnyGame;
@@ -80,7 +84,8 @@ export class Entrance {
     );
   }
 
-  join(target: JoinTarget, options: JoinOptions<AnyGame>): Promise<Visit | null> {
+  /** `isReturning` if this tab was in that match before its page went. */
+  join(target: JoinTarget, options: JoinOptions<AnyGame>, isReturning = false): Promise<Visit | null> {
     const { game, changed } = this.keeper;
     const address = addressOf(target);
     const signal = AbortSignal.any([this.cancelling.signal, options.signal ?? []].flat());
@@ -91,8 +96,16 @@ export class Entrance {
     };
     const { title } = target as { title?: string };
     this.label = texts.joining(title && isolated(title));
-    return this.enter({ address, spectate: options.spectate }, options, (network) => {
-      return join(game, target, { name: playerName(), ...options, ...network, signal, onProgress });
+    return this.enter({ address, spectate: options.spectate }, options, async (network) => {
+      for (let givesUpAt: number | undefined; ; ) {
+        try {
+          return await join(game, target, { name: playerName(), ...options, ...network, signal, onProgress });
+        } catch (error) {
+          givesUpAt ??= performance.now() + WAIT_FOR_HOST_MS;
+          if (!isReturning || codeOf(error) !== "unknown-invite" || performance.now() > givesUpAt) throw error;
+        }
+        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      }
     });
   }
 

@@ -175,7 +175,8 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
       const { target, password = this.joinOptions.password, spectate = this.joinOptions.spectate } = place;
       const isWilling = !this.askName || !place.isNew || (await this.#ensureName());
       if (follower !== this) return;
-      if (isWilling) await this.join(target, { password, spectate });
+      const options = { ...this.joinOptions, password, spectate };
+      if (isWilling) await this.#enter((entrance) => entrance.join(target, options, !place.isNew));
       else if (this.isConnected) forgetPlace();
     }
     if (follower === this) follower = this.isConnected || this.#visit ? null : undefined;

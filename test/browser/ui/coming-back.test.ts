@@ -1,6 +1,7 @@
 import { signUp } from "lockstride";
+import { startCoordinator } from "lockstride/server";
 import type { Page } from "playwright-core";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import {
   buttonOf,
   dialogOf,
@@ -119,4 +120,21 @@ test("a guest who hosts for signed-in players reloads, and a player whose link d
   await ada.evaluate(() => match.impair({ loss: 1 }));
   await sees(ada, "The host is still there");
   await picture(ada, "link-down");
+});
+
+test("a player whose reload finds nobody there waits for a host who is coming back too", async () => {
+  const { hostInNode, openTab, url } = await startSite();
+  const server = { dedicated: true, identity: "the same each time", visibility: "invite" } as const;
+  // A coordinator that has never heard of the code refuses at once, and one that has would wait for an heir.
+  const elsewhere = await startCoordinator({ port: 0, bind: "127.0.0.1" });
+  onTestFinished(() => elsewhere.close());
+  const code = (await hostInNode({ ...server, coordinator: `http://127.0.0.1:${elsewhere.port}/` })).invite!;
+  const bo = await openTab(`${url}page.css`);
+  await bo.evaluate((target) => sessionStorage.setItem("lockstride.ui.1.place", JSON.stringify({ target })), code);
+  const refused = bo.waitForEvent("websocket").then((socket) => socket.waitForEvent("close"));
+  await bo.goto(`${url}?join=${code}`);
+  await refused;
+  await hostInNode(server);
+  await hasStatus(bo, "running");
+  expect(await bo.evaluate(() => match.invite)).toBe(code);
 });
