@@ -7,7 +7,7 @@ import { controls, editableShape, hasFields } from "../kit/fields.ts";
 import { hasState, isAdmin, isMaster, MatchScreen, type Subscribe } from "../kit/match-screen.ts";
 import { alertLine, button, headline, icon, listOf, PAGE_ROWS } from "../kit/widgets.ts";
 import { Visit } from "../tab/visit.ts";
-import { codeOf, texts } from "../texts.ts";
+import { codeOf, ScreenError, texts } from "../texts.ts";
 
 const MOST_NAMED = 3;
 
@@ -99,7 +99,7 @@ export class LockstrideLobby extends MatchScreen {
           match.addComputer({ name: texts.computer, profile: this.#computerProfile });
         } catch (error) {
           // The library's own advice is for a programmer.
-          throw codeOf(error) === "full" ? new Error(texts.noSeatLeft) : error;
+          throw codeOf(error) === "full" ? new ScreenError(texts.noSeatLeft) : error;
         }
       });
     const choose = (changed: object) => {

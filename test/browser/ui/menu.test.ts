@@ -149,6 +149,10 @@ test("a host who reloads gets the same seat and code, alone in the lobby, alone 
   const code = await hostFrom(ada, "lobby");
   await ada.getByLabel("Map size").selectOption("Large");
   await press(ada, "Add computer");
+  await ada.evaluate(() => match.console("/config set max-players 2"));
+  await press(ada, "Add computer");
+  await sees(ada, "Every seat is taken.");
+  await ada.evaluate(() => match.console("/config set max-players 8"));
   await reload(ada, "lobby");
   expect(await ada.evaluate(() => [match.invite, match.options.mapSize, match.players.length])).toEqual([
     code,
