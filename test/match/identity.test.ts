@@ -1,5 +1,6 @@
 import { openReplay } from "lockstride";
 import { describe, expect, test } from "vitest";
+import { replyToButton } from "../../src/ui/match/reply.ts";
 import { diary, notesOf, range, Table } from "./harness.ts";
 
 const seats = (match) => match.players.map(({ seat, name }) => `${seat} ${name}`);
@@ -108,6 +109,19 @@ describe("a hand-over", () => {
     expect(await ask(table, a, "/handover c b")).toMatch("by its number");
     expect(seats(b)).toEqual(["0 a", "1 b", "2 c", "3 Computer"]);
   });
+});
+
+test("the screens show no refusal that names a command, and do not take a player's words for one", async () => {
+  const table = new Table();
+  const [a, b] = await table.seat(2);
+  for (const [match, line] of [
+    [a, "/kick #7"],
+    [a, "/handover #7 #1"],
+    [b, "/ban #0"],
+  ]) {
+    expect(replyToButton(await ask(table, match, line), "")).toBe("That is not possible just now.");
+  }
+  expect(replyToButton(await ask(table, a, "/kick #1 went /afk"), "b", "went /afk")).toBe("b was kicked: went /afk");
 });
 
 test("the host of a game that was played alone and without an identity has its seat, under any name", async () => {

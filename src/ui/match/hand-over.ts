@@ -6,6 +6,7 @@ import { steady } from "../kit/steady.ts";
 import { alertLine, inputOf, isolated, submitted } from "../kit/widgets.ts";
 import { ScreenError, texts } from "../texts.ts";
 import { mayModerate } from "./moderation.ts";
+import { replyToButton } from "./reply.ts";
 
 /** An entry of the reply to `/handover --json`. */
 interface Vacancy {
@@ -105,7 +106,8 @@ export class LockstrideHandOver extends MatchScreen {
       this.update();
     };
     const give = async () => {
-      this.#reply = await match.console(`/handover #${target} ${this.#chosen}`);
+      const names = [...match.players, ...match.spectators].map(({ name }) => name);
+      this.#reply = replyToButton(await match.console(`/handover #${target} ${this.#chosen}`), ...names);
       this.#chosen = "";
       if (match.players.some(({ seat }) => seat === this.#formerSeat)) this.#reply = "";
     };

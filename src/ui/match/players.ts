@@ -9,6 +9,7 @@ import { every } from "../kit/screen.ts";
 import { alertLine, button, expander, headline, icon, inputOf, moreRows, PAGE_ROWS } from "../kit/widgets.ts";
 import { texts } from "../texts.ts";
 import { mayModerate } from "./moderation.ts";
+import { replyToButton } from "./reply.ts";
 
 type Player = MatchPlayer<AnyGame>;
 type Person = Player | MatchSpectator;
@@ -172,12 +173,12 @@ export class LockstridePlayers extends MatchScreen {
   }
 
   /** By seat or key, so that they hit that person alone. */
-  #rulings(match: AnyMatch, who: number | string, { admin, muted }: Person, before: unknown = nothing): unknown {
+  #rulings(match: AnyMatch, who: number | string, { name, admin, muted }: Person, before: unknown = nothing): unknown {
     const order = (verb: "kick" | "ban" | "mute" | "unmute" | "promote" | "demote") => {
       const removes = verb === "kick" || verb === "ban";
       const give = async () => {
         const reason = removes ? this.find<HTMLInputElement>(".moves input")!.value : "";
-        this.#reply = await match.console(`/${verb} #${who} ${reason}`.trim());
+        this.#reply = replyToButton(await match.console(`/${verb} #${who} ${reason}`.trim()), name, reason.trim());
       };
       return this.#move(texts[verb], give, removes ? "danger" : "");
     };
