@@ -95,6 +95,20 @@ describe("a save with other players", () => {
     expect([a.status, a.players.map(({ name }) => name)]).toEqual(["running", ["a", "c"]]);
   });
 
+  test("is its host's to start again soon after that host is back", async () => {
+    const table = new Table();
+    await table.host({ ...own("a"), save: (await saveOf(3)).save, seatHoldMs: 5000 });
+    const b = await table.join("b", own("b"));
+    await table.advance(1000);
+    table.machine("a").crash();
+    await table.until(() => b.master === 1);
+    const back = await table.join("a2", own("a"), b);
+    await table.until(() => back.master === 0 && b.master === 0, 5000);
+    expect([back.status, back.absent.length]).toEqual(["lobby", 1]);
+    back.start();
+    await table.expectInSync([back, b]);
+  });
+
   test("waits after load too, and for start in a match that has a lobby", async () => {
     const table = new Table();
     const [a, b, c] = await table.seat(3, { lobby: true, seatHoldMs: 3000 });

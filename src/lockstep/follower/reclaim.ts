@@ -21,7 +21,8 @@ export class Reclaim {
   review(isCaughtUp: boolean, now: number): void {
     const { charter, fingerprint, peers, presence, seat, world } = this.machine;
     if (charter!.host !== fingerprint) return;
-    const dueAt = this.since + (world!.controls.phase === "lobby" ? STEADY_IN_LOBBY_MS : STEADY_IN_PLAY_MS);
+    const isInLobby = ["lobby", "gathering"].includes(world!.controls.phase);
+    const dueAt = this.since + (isInLobby ? STEADY_IN_LOBBY_MS : STEADY_IN_PLAY_MS);
     if (!isCaughtUp || !seat || now > dueAt + ASK_FOR_MS) this.since = now;
     if (now < dueAt || this.since === now) return;
     const others = world!.roster.humans
