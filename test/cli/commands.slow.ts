@@ -101,7 +101,7 @@ test("a bot joins a player's match by link, and plays on when someone else is re
 test("a desync of their own fails the bots", async () => {
   const server = lockstride("serve", UNRULY, ...ON_A_FREE_PORT);
   const { code, stderr } = await lockstride("bot", UNRULY, await server.address(), ...ON_LOOPBACK).ended;
-  expect([code, stderr]).toEqual([1, expect.stringMatching(/desync|sync/)]);
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/comes out differently.*total|went out of sync/)]);
 });
 
 test("an exception in the rules stops the server, with the tick named and the text made harmless", async () => {

@@ -80,7 +80,7 @@ test("secrets come from the environment, every line of the log is JSON, and lock
   const banning = run(["rcon", `127.0.0.1:${port}`, "/ban", "--ip", "Bo Jr", "too loud"], secrets);
   expect((await banning.ended).code).toBe(0);
   expect(json("server-banlist.json")).toEqual([
-    { username: "Bo Jr", reason: "too loud", address: "127.0.0.1", key: keyOf("Bo Jr") },
+    { username: "Bo Jr", scope: "guests", reason: "too loud", address: "127.0.0.1", key: keyOf("Bo Jr") },
   ]);
   await server.printed(/"event":"leave"/);
   const script = rcon();

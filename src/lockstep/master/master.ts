@@ -5,16 +5,14 @@ import { type Link, Stream } from "../../link/link.ts";
 import type { SystemCommand } from "../../wire/commands.ts";
 import { MAX_SEAT } from "../../wire/limits.ts";
 import { encodeMessage, type Message } from "../../wire/messages.ts";
-import { encodePacket, type Packet } from "../../wire/packets.ts";
+import type { Packet } from "../../wire/packets.ts";
 import { Inquiries } from "../desync/inquiries.ts";
 import { Probation } from "../desync/probation.ts";
 import type { Machine } from "../machine.ts";
 import { reconcileOutbox } from "../own-commands.ts";
 import type { Request, Role, Stance } from "../role.ts";
 import { dialAddress, voterAt } from "../succession/directory.ts";
-import type { Answer } from "../succession/peers.ts";
 import { Rivals } from "../succession/rivals.ts";
-import { Seeker } from "../succession/seeker.ts";
 import { loadCommand } from "../world/loading.ts";
 import { type Seat, visitorOf } from "../world/roster.ts";
 import type { SavedGame } from "../world/snapshot.ts";
@@ -22,7 +20,6 @@ import { FAREWELLS, REPLACED, type Rejection, seatsTaken } from "./admission.ts"
 import { Attendance } from "./attendance.ts";
 import { Audience } from "./audience.ts";
 import { Chat } from "./chat.ts";
-import { hidesAddresses } from "./disclosure.ts";
 import { Gathering } from "./gathering.ts";
 import { HostRights } from "./host-rights.ts";
 import { House } from "./house.ts";
@@ -32,6 +29,7 @@ import type { Member } from "./member.ts";
 import { Reception } from "./reception.ts";
 import { Sealer } from "./sealer.ts";
 import { barCommand, verifyOwnSeat } from "./seating.ts";
+import { handBack, signOff, stepDown } from "./stepping-down.ts";
 import { StrictPace } from "./strict-pace.ts";
 import type { Broadcast } from "./turn-feed.ts";
 import { Uploads } from "./uploads.ts";
@@ -65,7 +63,7 @@ export class Master implements Role {
   readonly sealer: Sealer;
   readonly uploads: Uploads;
   readonly votes: Votes;
-  private readonly gathering: Gathering;
+  readonly gathering: Gathering;
   private readonly hostRights: HostRights;
   /** A load that waits for the master's doubt to end. */
   private deferredLoad: { run(): void; settle(wasLoaded: boolean): void } | undefined;
@@ -165,7 +163,7 @@ export class Master implements Role {
   review(now: number): void {
     const winner = this.rivals.review(now);
     if (winner) {
-      this.stepDown(winner, now);
+      stepDown(this.machine, this, winner);
       return;
     }
     if (!this.rivals.isInDoubt) this.deferredLoad?.run();
@@ -225,7 +223,7 @@ export class Master implements Role {
         return this.inquiries.receive(member, message);
       case "reclaim":
         if (member.fingerprint !== this.machine.charter!.host) return "M8";
-        if (this.hostRights.mayHandBack()) this.handOver(member);
+        if (this.hostRights.mayHandBack()) handBack(this.machine, this, member);
         return;
       case "part":
         return "M6";
@@ -254,23 +252,7 @@ export class Master implements Role {
   }
 
   signOff(): void {
-    const { machine, sealer } = this;
-    const { seat } = machine;
-    if (seat && !this.rivals.isInDoubt) {
-      sealer.takeOwnCommands();
-      sealer.drain(seat.seat);
-      if (!this.gathering.keeps(seat)) this.order({ kind: "remove", seat: seat.seat, reason: "left" });
-      sealer.sealLast();
-    }
-    const now = machine.now();
-    const successor = this.introductions.heir(now);
-    // The heir's seat may be news to the others, and its address too.
-    this.introductions.review(now);
-    for (const { feed, link } of this.members.values()) {
-      feed.streamAll(sealer.broadcast);
-      link.lastPacket = encodePacket({ kind: "signOff", successor });
-      link.sendMessage(Stream.turns, link.lastPacket);
-    }
+    signOff(this.machine, this);
   }
 
   stop(): void {
@@ -431,38 +413,5 @@ export class Master implements Role {
     machine.epoch = machine.promised = { number, master: machine.fingerprint, seat: machine.seat?.seat };
     for (const link of links) machine.send(link, { kind: "announce", epoch: machine.epoch });
     machine.events.changed();
-  }
-
-  /** Like leaving, but this machine keeps its seat and follows the heir. */
-  private handOver({ fingerprint, link: heirLink, seat }: Member): void {
-    const { machine, sealer } = this;
-    for (const { feed, link } of this.members.values()) {
-      feed.streamAll(sealer.broadcast);
-      link.lastPacket = encodePacket({ kind: "handOver", successor: seat!.seat });
-      link.sendMessage(Stream.turns, link.lastPacket);
-      link.close();
-    }
-    this.yieldTo(fingerprint, heirLink, machine.now());
-  }
-
-  private stepDown({ fingerprint, link }: Answer, now: number): void {
-    const { machine } = this;
-    for (const member of this.members.values()) {
-      const address = member.isSpectator && hidesAddresses(machine) ? "" : link.address;
-      machine.send(member.link, { kind: "follow", master: fingerprint, address });
-      member.link.close();
-    }
-    this.yieldTo(fingerprint, link, now);
-  }
-
-  private yieldTo(fingerprint: string, link: Link, now: number): void {
-    const loss = {
-      heardAt: now,
-      roundTripMs: link.rttMs,
-      wasFit: true,
-      ended: "stepped down",
-      heir: fingerprint,
-    } as const;
-    this.machine.assume(new Seeker(this.machine, loss));
   }
 }

@@ -1,0 +1,62 @@
+// The three ways in which a master gives up the lead: by leaving, back to the host, and to a rival timeline.
+
+import { type Link, Stream } from "../../link/link.ts";
+import { encodePacket } from "../../wire/packets.ts";
+import type { Machine } from "../machine.ts";
+import type { Answer } from "../succession/peers.ts";
+import { Seeker } from "../succession/seeker.ts";
+import { hidesAddresses } from "./disclosure.ts";
+import type { Master } from "./master.ts";
+import type { Member } from "./member.ts";
+
+export function signOff(machine: Machine, master: Master): void {
+  const { sealer } = master;
+  const { seat } = machine;
+  if (seat && !master.rivals.isInDoubt) {
+    sealer.takeOwnCommands();
+    sealer.drain(seat.seat);
+    if (!master.gathering.keeps(seat)) master.order({ kind: "remove", seat: seat.seat, reason: "left" });
+    sealer.sealLast();
+  }
+  const now = machine.now();
+  const successor = master.introductions.heir(now);
+  // The heir's seat may be news to the others, and its address too.
+  master.introductions.review(now);
+  for (const { feed, link } of master.members.values()) {
+    feed.streamAll(sealer.broadcast);
+    link.lastPacket = encodePacket({ kind: "signOff", successor });
+    link.sendMessage(Stream.turns, link.lastPacket);
+  }
+}
+
+/** Like leaving, but this machine keeps its seat and follows the heir. */
+export function handBack(machine: Machine, master: Master, { fingerprint, link: heirLink, seat }: Member): void {
+  const { sealer } = master;
+  for (const { feed, link } of master.members.values()) {
+    feed.streamAll(sealer.broadcast);
+    link.lastPacket = encodePacket({ kind: "handOver", successor: seat!.seat });
+    link.sendMessage(Stream.turns, link.lastPacket);
+    link.close();
+  }
+  yieldTo(machine, fingerprint, heirLink);
+}
+
+export function stepDown(machine: Machine, master: Master, { fingerprint, link }: Answer): void {
+  for (const member of master.members.values()) {
+    const address = member.isSpectator && hidesAddresses(machine) ? "" : link.address;
+    machine.send(member.link, { kind: "follow", master: fingerprint, address });
+    member.link.close();
+  }
+  yieldTo(machine, fingerprint, link);
+}
+
+function yieldTo(machine: Machine, fingerprint: string, link: Link): void {
+  const loss = {
+    heardAt: machine.now(),
+    roundTripMs: link.rttMs,
+    wasFit: true,
+    ended: "stepped down",
+    heir: fingerprint,
+  } as const;
+  machine.assume(new Seeker(machine, loss));
+}
