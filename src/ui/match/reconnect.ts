@@ -49,11 +49,10 @@ export class LockstrideReconnect extends MatchScreen {
     const standsStill = isWaiting || status === "reconnecting";
     const awaited = new Set(isWaiting ? match.waitingFor : []);
     const outage = match.outage === "unknown" && !navigator.onLine ? "own" : match.outage;
-    // A player who is cut off knows nothing about the others.
+    // A player who is cut off knows nothing about the others, and a host who is still there is not missing.
+    const isCutOff = outage === "own" || outage === "link";
     const missing = players.filter(({ seat, connected, progress }) => {
-      return (
-        outage !== "own" && seat !== match.seat && (!connected || awaited.has(seat) || (isWaiting && progress !== null))
-      );
+      return !isCutOff && seat !== match.seat && (!connected || awaited.has(seat) || (isWaiting && progress !== null));
     });
     this.#dismissed = new Set(missing.map(({ seat }) => seat).filter((seat) => this.#dismissed.has(seat)));
     const isNews = missing.length > this.#dismissed.size && !["closed", "ended", "lobby"].includes(status);

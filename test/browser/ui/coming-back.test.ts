@@ -119,6 +119,7 @@ test("a guest who hosts for signed-in players reloads, and a player whose link d
 
   await ada.evaluate(() => match.impair({ loss: 1 }));
   await sees(ada, "The host is still there");
+  expect(await ada.getByText("Seat held").count()).toBe(0);
   await picture(ada, "link-down");
 });
 
