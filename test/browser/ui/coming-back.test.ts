@@ -113,6 +113,7 @@ test("a guest who hosts for signed-in players reloads, and a player whose link d
   await hasStatus(ada, "running");
   await expect(joinInNode(code, {})).rejects.toMatchObject({ code: "unverified" });
   const bo = await joinInNode(code, { account: await signUp({ coordinator, username: "Bodil", password: PASSWORD }) });
+  await eventually(() => ada.evaluate(() => match.tick > 40 && match.players[1]?.connected)).toBe(true);
   await ada.reload();
   await hasStatus(ada, "running");
   expect(await ada.evaluate(() => [match.seat, match.master])).toEqual([0, bo.seat]);
