@@ -9,6 +9,7 @@ import { expectRoute, type Peer, play, Stage } from "./rig/stage.ts";
 
 const SECRET = "a secret for the tests";
 const TURN_PORT = 3478;
+const METRICS_PORT = 9100;
 const PATIENCE_MS = 20_000;
 
 let stage: Stage;
@@ -29,7 +30,8 @@ function bytesFrom(router: Router, match: string): () => number {
 
 /** The built-in relay carries the match at first, and is let go once TURN has opened. */
 async function expectOnlyCoturn(peers: readonly Peer[], counters: (() => number)[]): Promise<void> {
-  await vi.waitUntil(async () => (await metric(stage.url, "lockstride_relay_pipes")) === 0, PATIENCE_MS);
+  const url = `http://${stage.server.host}:${METRICS_PORT}/`;
+  await vi.waitUntil(async () => (await metric(url, "lockstride_relay_pipes")) === 0, PATIENCE_MS);
   const before = counters.map((bytes) => bytes());
   await stage.playWithoutCoordinator(peers);
   expect(counters.map((bytes, index) => bytes() > before[index]!)).not.toContain(false);
@@ -47,7 +49,8 @@ beforeAll(async () => {
   stage = await Stage.open("IPv4", (network) => {
     coturn = network.machine();
     const url = `turn:${coturn.host}:${TURN_PORT}`;
-    return ["--turn", url, `${url}?transport=tcp`, "--turn-secret", SECRET];
+    const metrics = ["--metrics-port", `${METRICS_PORT}`];
+    return ["--turn", url, `${url}?transport=tcp`, "--turn-secret", SECRET, ...metrics];
   });
   startCoturn();
   routers = [stage.router("symmetric"), stage.router("symmetric")];
