@@ -82,7 +82,11 @@ export class ChatLog {
   hear(said: Said, atMs: number, readers?: readonly string[]): boolean {
     const { author, session, number } = said.id;
     if (author === this.fingerprint && session === this.session) {
-      for (const line of this.own) if (line.chat.number <= number) line.heardAtMs = Math.min(line.heardAtMs, atMs);
+      for (const line of this.own) {
+        // One that was sent again belongs to this timeline from now on, and is new to any that parted from it before.
+        if (line.chat.number === number) line.heardAtMs = atMs;
+        else if (line.chat.number < number) line.heardAtMs = Math.min(line.heardAtMs, atMs);
+      }
     }
     const isPrivate = said.to !== undefined;
     if (!this.isNew(said.id, isPrivate)) return false;

@@ -11,6 +11,9 @@ export const FAILED_ONCE: Readonly<Record<string, readonly number[]>> = {
   "an undo took a master back to a state other than the one that it had repaired others with": [1183, 2193, 3403],
   "the chat checker expected a line from before the master had joined": [965],
   "the holds checker took a drop for being out of sync for a lost seat": [1621],
+  "a repair that an outage had prevented was held against a newcomer": [7475],
+  "a line that was sent again to one timeline was not sent to a third": [9182],
+  "the play checker took players who had been cut off for followers of a master with a new seat": [5204],
 };
 
 /** The same for `--plain`. */

@@ -14,7 +14,8 @@ interface Standing {
   readonly isFirstMaster: boolean;
   agreedTicks: number;
   lastTick?: number | undefined;
-  wasRepaired?: boolean;
+  /** Whose repair was ordered. If its link ended before the snapshot came, there was none. */
+  repaired?: Member;
 }
 
 /** Tells the machines that have shown that they run the same rules from those that have not yet. */
@@ -41,8 +42,8 @@ export class Probation {
   allowsRepair(member: Member): boolean {
     if (this.isProven(member) || this.machine.witness.wasTamperedWith) return true;
     const standing = this.standingOf(member);
-    if (standing.isFirstMaster && (standing.wasRepaired || member.stage === "differing")) return false;
-    Object.assign(standing, { agreedTicks: 0, lastTick: undefined, wasRepaired: true });
+    if (standing.isFirstMaster && (standing.repaired?.hasWorld || member.stage === "differing")) return false;
+    Object.assign(standing, { agreedTicks: 0, lastTick: undefined, repaired: member });
     return true;
   }
 

@@ -6,6 +6,7 @@ import { Compressor } from "../../state/compress.ts";
 import { encodeMessage, type RefusedCommands } from "../../wire/messages.ts";
 import { ContentSupply } from "../content/supply.ts";
 import type { Machine } from "../machine.ts";
+import { voterAt } from "../succession/directory.ts";
 import type { Master } from "./master.ts";
 import type { Member } from "./member.ts";
 import { Stalls } from "./stalls.ts";
@@ -99,7 +100,8 @@ export class Uploads {
   /** One address gets half of the slots at most, so that it cannot keep everyone out by downloading slowly. */
   private nextInLine(members: readonly Member[]): Member[] {
     const { uploadSlots } = this.machine.charter!;
-    const voterOf = ({ fingerprint }: Member) => this.master.voterOf(fingerprint);
+    // Not the voter's address, by which all who come through a proxy would share that half.
+    const voterOf = ({ link }: Member) => voterAt(link, false);
     const holders = members.filter(holdsSlot).map(voterOf);
     const next: Member[] = [];
     for (const member of members.filter(wantsSlot).sort((a, b) => a.stageSince - b.stageSince)) {

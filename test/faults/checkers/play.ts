@@ -46,7 +46,9 @@ export function checkPlay(stage: Stage, fail: Fail): Checker {
       if (stage.plan.options.dedicated || stage.hasParted) return;
       for (const master of stage.awake.filter(({ isMaster }) => isMaster)) {
         const side = sideOf(master);
-        const ledEveryone = side.length === players || (before?.master === master && before.ledEveryone);
+        // Those who were cut off a moment ago still count as heard, but know nothing of a seat that came since.
+        const leadsEveryone = side.filter(({ match }) => match.players.length >= players).length === players;
+        const ledEveryone = leadsEveryone || (before?.master === master && before.ledEveryone);
         if (2 * side.length + Number(ledEveryone) > players) connected = { master, ledEveryone, side };
       }
     },
