@@ -59,13 +59,11 @@ export async function run(): Promise<void> {
     await load.start(await master.host(MAX_PLAYERS));
     for (const players of SIZES) {
       const row = `${players.toLocaleString("en-US")} players`;
-      const startedAt = performance.now();
       const failure = await load.growTo(players);
       if (failure) {
         console.log(`  ${row} could not all get in. ${failure}`);
         break;
       }
-      const joiningSeconds = (performance.now() - startedAt) / 1000;
       const step = await measure(master, load, players);
       const isTarget = players === MANY;
       print(`${row}: ticks a second`, step.tickRate, "", isTarget ? { atLeast: FULL_TICK_RATE } : undefined);
@@ -74,9 +72,9 @@ export async function run(): Promise<void> {
       print(`${row}: peak memory`, step.megabytes, "MB", isTarget ? TARGET_MEGABYTES : undefined);
       print(`${row}: p99 delay`, step.p99Ms, "ms");
       print(`${row}: the players' core`, step.loadPercent, "%");
-      print(`${row}: time to grow to it`, joiningSeconds, "s");
       if (step.connected < players) print(`${row}: dropped`, players - step.connected, "");
       steps.push(step);
+      if (!step.isHeld && players >= MANY) break;
     }
   } finally {
     await Promise.all([kill(master), kill(load)]);

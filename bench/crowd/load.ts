@@ -14,7 +14,6 @@ import { LOOPBACK } from "./master.ts";
 
 export const ORDER_EVERY_MS = 2000;
 const JOINING_AT_ONCE = 24;
-/** For the next player to get a seat. Near the end both cores are full, and a download takes longer than that. */
 const JOIN_PATIENCE_MS = 30_000;
 const POLL_MS = 20;
 
@@ -43,19 +42,17 @@ export class CrowdLoad {
       while (!failure && this.#players.length + 1 + opening < count) await add();
     };
     let opening = 0;
-    let seatedAt = performance.now();
     const add = async () => {
       opening++;
       const socket = await this.#platform.openSocket({ port: 0, bind: LOOPBACK });
       const player = new LightPlayer(this.#platform, socket, this.#address, this.#model, `p${this.#players.length}`);
       opening--;
       this.#players.push(player);
-      for (; !player.seat; await sleep(POLL_MS)) {
+      for (const startedAt = performance.now(); !player.seat; await sleep(POLL_MS)) {
         failure ??= player.refusal;
-        if (performance.now() - seatedAt > JOIN_PATIENCE_MS) failure ??= "The joins stopped.";
+        if (performance.now() - startedAt > JOIN_PATIENCE_MS) failure ??= "A join took too long.";
         if (failure) return;
       }
-      seatedAt = performance.now();
       const give = () => player.give(inventOrder(200, this.#random));
       setTimeout(() => setInterval(give, ORDER_EVERY_MS), ORDER_EVERY_MS * this.#random.float());
     };

@@ -9,10 +9,10 @@ const HEARD_WITHIN_MS = 1500;
 
 /**
  * Play on a side that stayed connected is never undone. That side is the one of a master whom everyone followed, for as
- * long as it has half of the players and is not suspended; or of any master, for as long as it has more than half.
+ * long as it has half of them and of the players, and is not suspended; or of any master, for as long as it has more than half.
  */
 export function checkPlay(stage: Stage, fail: Fail): Checker {
-  let connected: { master: Joined; ledEveryone: boolean; side: Joined[] } | undefined;
+  let connected: { master: Joined; everyone: Joined[]; side: Joined[] } | undefined;
 
   function sideOf(master: Joined): Joined[] {
     return stage.present.filter((other) => {
@@ -48,8 +48,9 @@ export function checkPlay(stage: Stage, fail: Fail): Checker {
         const side = sideOf(master);
         // Those who were cut off a moment ago still count as heard, but know nothing of a seat that came since.
         const leadsEveryone = side.filter(({ match }) => match.players.length >= players).length === players;
-        const ledEveryone = leadsEveryone || (before?.master === master && before.ledEveryone);
-        if (2 * side.length + Number(ledEveryone) > players) connected = { master, ledEveryone, side };
+        const everyone = leadsEveryone ? side : before?.master === master ? before.everyone : [];
+        const hasHalf = everyone.length > 0 && 2 * everyone.filter((it) => side.includes(it)).length >= everyone.length;
+        if (2 * side.length + Number(hasHalf) > players) connected = { master, everyone, side };
       }
     },
   };
