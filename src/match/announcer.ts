@@ -20,7 +20,7 @@ import { readReport } from "./report/read.ts";
 import { saveReport } from "./report/save.ts";
 import { listingOf, playersOf, spectatorsOf, statusOf } from "./views.ts";
 
-const EVENT_NAMES = [
+export const EVENT_NAMES = [
   "tick",
   "reset",
   "event",

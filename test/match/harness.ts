@@ -1,6 +1,7 @@
 import { defineGame, host, join, t } from "lockstride";
 import { createNetwork } from "lockstride/testing";
 import { expect, onTestFinished } from "vitest";
+import { EVENT_NAMES } from "../../src/match/announcer.ts";
 import { makeUnits } from "../support/units.ts";
 
 export const shapes = {
@@ -68,21 +69,7 @@ export const bigWorld = diaryGame({
 /** After this much play a machine has a vote on desyncs. */
 export const PROBATION_MS = 5500;
 
-const EVENTS = [
-  "reset",
-  "event",
-  "rejected",
-  "undone",
-  "desync",
-  "status",
-  "players",
-  "options",
-  "chat",
-  "notice",
-  "spectators",
-  "skip",
-  "closed",
-];
+const EVENTS = EVENT_NAMES.filter((name) => name !== "tick");
 
 /** A simulated network with matches on it, named "a", "b" and so on after their machines. */
 export class Table {

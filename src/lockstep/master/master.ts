@@ -13,8 +13,7 @@ import { reconcileOutbox } from "../own-commands.ts";
 import type { Request, Role, Stance } from "../role.ts";
 import { dialAddress, voterAt } from "../succession/directory.ts";
 import { Rivals } from "../succession/rivals.ts";
-import { loadCommand } from "../world/loading.ts";
-import { type Seat, visitorOf } from "../world/roster.ts";
+import { visitorOf } from "../world/roster.ts";
 import type { SavedGame } from "../world/snapshot.ts";
 import { FAREWELLS, REPLACED, type Rejection, seatsTaken } from "./admission.ts";
 import { Attendance } from "./attendance.ts";
@@ -25,6 +24,7 @@ import { HostRights } from "./host-rights.ts";
 import { House } from "./house.ts";
 import { takeCaughtUp, takeCommands } from "./intake.ts";
 import { Introductions } from "./introductions.ts";
+import { Loader } from "./loader.ts";
 import type { Member } from "./member.ts";
 import { Reception } from "./reception.ts";
 import { Sealer } from "./sealer.ts";
@@ -65,8 +65,7 @@ export class Master implements Role {
   readonly votes: Votes;
   readonly gathering: Gathering;
   private readonly hostRights: HostRights;
-  /** A load that waits for the master's doubt to end. */
-  private deferredLoad: { run(): void; settle(wasLoaded: boolean): void } | undefined;
+  private readonly loader: Loader;
   /** The turn in which each pending removal will be sealed, by fingerprint. */
   private readonly removals = new Map<string, { turn: number; barred: boolean }>();
 
@@ -85,6 +84,7 @@ export class Master implements Role {
     this.pace = machine.charter!.pacing === "strict" ? new StrictPace(machine, this) : undefined;
     this.gathering = new Gathering(machine, this);
     this.hostRights = new HostRights(machine, this, predecessor);
+    this.loader = new Loader(machine, this);
     this.probation = new Probation(machine);
     this.reception = new Reception(machine, this);
     this.rivals = new Rivals(machine, this);
@@ -166,7 +166,7 @@ export class Master implements Role {
       stepDown(this.machine, this, winner);
       return;
     }
-    if (!this.rivals.isInDoubt) this.deferredLoad?.run();
+    this.loader.review();
     for (const member of this.members.values()) if (member.feed.hasFallenBehind) this.reception.resync(member);
     for (const fingerprint of this.removals.keys())
       if (!this.isBeingRemoved(fingerprint)) this.removals.delete(fingerprint);
@@ -256,7 +256,7 @@ export class Master implements Role {
   }
 
   stop(): void {
-    this.deferredLoad?.settle(false);
+    this.loader.stop();
     this.inquiries.stop();
     this.sealer.stop();
     this.uploads.stop();
@@ -266,51 +266,8 @@ export class Master implements Role {
     this.sealer.order(command);
   }
 
-  /**
-   * Starts play, or replaces the game in play, for everyone: at once, or when a doubt has ended. Resolves to false if
-   * this machine has ceased to lead by then, or another load has come.
-   */
   load(game: SavedGame, saveNumber?: number, waits = false): Promise<boolean> {
-    const { machine } = this;
-    this.deferredLoad?.settle(false);
-    if (this.rivals.isInDoubt) {
-      return new Promise((settle) => {
-        const run = () => {
-          this.deferredLoad = undefined;
-          try {
-            settle(this.load(game, saveNumber, waits));
-          } finally {
-            settle(false);
-          }
-        };
-        this.deferredLoad = { run, settle };
-      });
-    }
-    this.sealer.sealLoad(() => {
-      const command = loadCommand(machine.world!, game, saveNumber, waits);
-      this.inquiries.abandon();
-      return command;
-    });
-    return Promise.resolve(true);
-  }
-
-  /** After a turn that changed the seats from `before`. */
-  seatsChanged(before: readonly Seat[]): void {
-    const { machine, chat } = this;
-    const { roster, turn, loadedTurn } = machine.world!;
-    if (machine.isClosed) return;
-    this.house.settleNames();
-    if (machine.seat && machine.seat.seat !== machine.epoch.seat) this.beginEpoch(machine.epoch.number + 1);
-    if (turn === loadedTurn) return;
-    const former = new Map(before.map((seat) => [seat.fingerprint, seat]));
-    for (const { fingerprint, seat, name, admin } of roster.humans) {
-      const was = former.get(fingerprint);
-      const member = this.members.get(fingerprint);
-      const hasWatched = !was && member?.isSpectator;
-      if (hasWatched) machine.send(member.link, { kind: "seated" });
-      if (hasWatched || (was && was.seat !== seat)) chat.notify("seated", name, seat);
-      else if (was && was.admin !== admin) chat.notify(admin ? "promoted" : "demoted", name, seat);
-    }
+    return this.loader.load(game, saveNumber, waits);
   }
 
   /** Equal for machines that have one vote between them. */

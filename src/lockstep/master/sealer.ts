@@ -4,7 +4,7 @@ import { type Command, encodeTurn, type SystemCommand, type TurnEntry } from "..
 import type { Machine } from "../machine.ts";
 import { CommandQueue } from "./command-queue.ts";
 import type { Master } from "./master.ts";
-import { seatArrivals } from "./seating.ts";
+import { seatArrivals, seatsChanged } from "./seating.ts";
 import { Broadcast } from "./turn-feed.ts";
 
 /** Timers are no more exact than this. */
@@ -159,7 +159,7 @@ export class Sealer {
     const { turn } = world;
     const { held } = world.roster;
     runner.runNext();
-    if (world.roster.held !== held) master.seatsChanged(held);
+    if (world.roster.held !== held) seatsChanged(machine, master, held);
     for (const member of arrivals) master.attendance.arrived(member, newcomers.includes(member));
     for (const { bytes, settle } of awaited) {
       settle(machine.closedBy?.message ?? runner.refusedOrders.find((order) => equalBytes(order.bytes, bytes))?.reason);

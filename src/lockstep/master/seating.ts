@@ -123,3 +123,22 @@ function makeWayFor(machine: Machine, master: Master, name: string, own: Seat | 
   }
   return namesakes.size > 0;
 }
+
+/** After a turn that changed the seats from `before`. */
+export function seatsChanged(machine: Machine, master: Master, before: readonly Seat[]): void {
+  const { chat } = master;
+  const { roster, turn, loadedTurn } = machine.world!;
+  if (machine.isClosed) return;
+  master.house.settleNames();
+  if (machine.seat && machine.seat.seat !== machine.epoch.seat) master.beginEpoch(machine.epoch.number + 1);
+  if (turn === loadedTurn) return;
+  const former = new Map(before.map((seat) => [seat.fingerprint, seat]));
+  for (const { fingerprint, seat, name, admin } of roster.humans) {
+    const was = former.get(fingerprint);
+    const member = master.members.get(fingerprint);
+    const hasWatched = !was && member?.isSpectator;
+    if (hasWatched) machine.send(member.link, { kind: "seated" });
+    if (hasWatched || (was && was.seat !== seat)) chat.notify("seated", name, seat);
+    else if (was && was.admin !== admin) chat.notify(admin ? "promoted" : "demoted", name, seat);
+  }
+}

@@ -1,7 +1,7 @@
 // The three ways in which a master gives up the lead: by leaving, back to the host, and to a rival timeline.
 
 import { type Link, Stream } from "../../link/link.ts";
-import { encodePacket } from "../../wire/packets.ts";
+import { encodePacket, type Packet } from "../../wire/packets.ts";
 import type { Machine } from "../machine.ts";
 import type { Answer } from "../succession/peers.ts";
 import { Seeker } from "../succession/seeker.ts";
@@ -22,21 +22,14 @@ export function signOff(machine: Machine, master: Master): void {
   const successor = master.introductions.heir(now);
   // The heir's seat may be news to the others, and its address too.
   master.introductions.review(now);
-  for (const { feed, link } of master.members.values()) {
-    feed.streamAll(sealer.broadcast);
-    link.lastPacket = encodePacket({ kind: "signOff", successor });
-    link.sendMessage(Stream.turns, link.lastPacket);
-  }
+  for (const member of master.members.values()) sendLast(master, member, { kind: "signOff", successor });
 }
 
 /** Like leaving, but this machine keeps its seat and follows the heir. */
 export function handBack(machine: Machine, master: Master, { fingerprint, link: heirLink, seat }: Member): void {
-  const { sealer } = master;
-  for (const { feed, link } of master.members.values()) {
-    feed.streamAll(sealer.broadcast);
-    link.lastPacket = encodePacket({ kind: "handOver", successor: seat!.seat });
-    link.sendMessage(Stream.turns, link.lastPacket);
-    link.close();
+  for (const member of master.members.values()) {
+    sendLast(master, member, { kind: "handOver", successor: seat!.seat });
+    member.link.close();
   }
   yieldTo(machine, fingerprint, heirLink);
 }
@@ -48,6 +41,13 @@ export function stepDown(machine: Machine, master: Master, { fingerprint, link }
     member.link.close();
   }
   yieldTo(machine, fingerprint, link);
+}
+
+/** It follows every turn on their stream. */
+function sendLast({ broadcast }: Master, { feed, link }: Member, packet: Packet): void {
+  feed.streamAll(broadcast);
+  link.lastPacket = encodePacket(packet);
+  link.sendMessage(Stream.turns, link.lastPacket);
 }
 
 function yieldTo(machine: Machine, fingerprint: string, link: Link): void {
