@@ -57,11 +57,16 @@ describe("a machine's connection", () => {
     const service = await coordinator();
     const ada = await connected(service);
     const webSocket = new WebSocket(`ws://127.0.0.1:${service.port}/v1/connect`);
+    const heard = [];
+    webSocket.on("message", (bytes) => heard.push(fromCoordinator.decode(bytes)));
     await once(webSocket, "message");
     webSocket.send(greeting(ada.keys.publicKey));
-    const [bytes] = await once(webSocket, "message");
-    expect(fromCoordinator.decode(bytes)).toMatchObject({ kind: "farewell", reason: expect.stringMatching(reason) });
     await once(webSocket, "close");
+    // The heartbeat's turn for this connection can come at any moment.
+    expect(heard.filter(({ kind }) => kind !== "alive" && kind !== "ping")).toMatchObject([
+      { kind: "challenge" },
+      { kind: "farewell", reason: expect.stringMatching(reason) },
+    ]);
     expect([ada.client.isConnected, ada.connections]).toEqual([true, 1]);
   });
 
