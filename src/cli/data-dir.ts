@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { type Claimant, claimDefaultFolder, DEFAULT_ROOT, type DefaultFolder } from "../server/data-folder.ts";
+import { claimDefaultFolder, DEFAULT_ROOT, type DefaultFolder, type FolderOwner } from "../server/data-folder.ts";
 
 export interface DataFlags {
   dataDir?: string | undefined;
@@ -26,7 +26,7 @@ export function dataFlagsOf(command: Command): DataFlags {
 /** Starts something in the folder that the flags stand for. A default one is locked until the process ends. */
 export async function startIn<Running>(
   { dataDir, ephemeral }: DataFlags,
-  claimant: Claimant,
+  claimant: FolderOwner,
   start: (dataDir: string | undefined, claimed: DefaultFolder | undefined) => Promise<Running>,
 ): Promise<Running> {
   if (dataDir !== undefined || ephemeral) return start(dataDir, undefined);

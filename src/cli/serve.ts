@@ -3,7 +3,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { formatAddress } from "../base/address.ts";
 import { messageOf } from "../base/errors.ts";
 import type { AnyGame } from "../game/types.ts";
-import type { Claimant } from "../server/data-folder.ts";
+import type { FolderOwner } from "../server/data-folder.ts";
 import { serverLog } from "../server/logs.ts";
 import { MAX_AUTOSAVE_SLOTS, MAX_WORLD_NUMBER, type ServeOptions } from "../server/options.ts";
 import { DEFAULT_RCON_PORT, splitAddress } from "../server/ports.ts";
@@ -72,7 +72,7 @@ export function addServe(program: Command): void {
 }
 
 /** A port names a server. Where the system picks it, the rest of the command has to. */
-function claimantOf({ name }: AnyGame, module: string, options: ServeOptions<AnyGame>): Claimant {
+function claimantOf({ name }: AnyGame, module: string, options: ServeOptions<AnyGame>): FolderOwner {
   const { bind, port = DEFAULT_PORT } = splitAddress(options.bind, options.port);
   const { title, serverSettings, rconPort, metricsPort, coordinator } = options;
   const traits =
@@ -80,7 +80,7 @@ function claimantOf({ name }: AnyGame, module: string, options: ServeOptions<Any
   return { name: `server-${name}`, port, traits };
 }
 
-async function serveUntilStopped(game: AnyGame, options: ServeOptions<AnyGame>, claimant: Claimant): Promise<void> {
+async function serveUntilStopped(game: AnyGame, options: ServeOptions<AnyGame>, claimant: FolderOwner): Promise<void> {
   const stop = stopSignal();
   outliveTerminal();
   const { RunningServer } = await import("../server/start.ts");

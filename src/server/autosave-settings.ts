@@ -1,20 +1,20 @@
 import { invalidOption } from "../match/check-options.ts";
 import type { Setting } from "../match/wiring.ts";
-import type { Keeper } from "./keeper/keeper.ts";
+import { MINUTE_MS, millisecondsOf } from "./config.ts";
 import { MAX_AUTOSAVE_SLOTS, MAX_MINUTES } from "./options.ts";
-import { MINUTE_MS, millisecondsOf } from "./plan.ts";
+import type { WorldStore } from "./store/world-store.ts";
 
 /** The keys of `/config` that only a dedicated server has. */
-export function autosaveSettings(keeper: Keeper | undefined): Setting[] {
-  function needed(): Keeper {
-    if (!keeper)
+export function autosaveSettings(store: WorldStore | undefined): Setting[] {
+  function needed(): WorldStore {
+    if (!store)
       throw invalidOption("Autosaves need a data folder. Start the server with --data-dir, or without --ephemeral.");
-    return keeper;
+    return store;
   }
   return [
     {
       names: ["autosave-interval"],
-      get: () => String(Number(((keeper?.autosaveMs ?? 0) / MINUTE_MS).toPrecision(6))),
+      get: () => String(Number(((store?.autosaveMs ?? 0) / MINUTE_MS).toPrecision(6))),
       set(value) {
         const minutes = value === "never" ? 0 : /^\d+(\.\d+)?$/.test(value) ? Number(value) : Number.NaN;
         if (!(minutes <= MAX_MINUTES)) throw invalidOption(`Give 0 to ${MAX_MINUTES} minutes, where 0 is never.`);
@@ -23,7 +23,7 @@ export function autosaveSettings(keeper: Keeper | undefined): Setting[] {
     },
     {
       names: ["autosave-slots"],
-      get: () => String(keeper?.autosaveSlots ?? 0),
+      get: () => String(store?.autosaveSlots ?? 0),
       set(value) {
         const slots = /^\d+$/.test(value) ? Number(value) : 0;
         if (slots < 1 || slots > MAX_AUTOSAVE_SLOTS) {

@@ -6,8 +6,8 @@ import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { LockstrideError, messageOf } from "../base/errors.ts";
 import { unfinishedPath } from "../platform/node/storage.ts";
-import { JOURNAL_FILE } from "./keeper/format.ts";
-import { lockFolder } from "./keeper/lock.ts";
+import { JOURNAL_FILE } from "./store/journal-format.ts";
+import { lockFolder } from "./store/lock.ts";
 
 export const DEFAULT_ROOT = ".lockstride";
 const OWNER_FILE = "owner.txt";
@@ -15,7 +15,7 @@ const OWNER_ONLY = 0o700;
 /** A file watcher may start a server again while the last one is still saving. */
 const HANDOVER_MS = 3000;
 
-export interface Claimant {
+export interface FolderOwner {
   /** Such as "coordinator". */
   readonly name: string;
   readonly port: number;
@@ -61,7 +61,7 @@ export function unusable(folder: string, cause: unknown): LockstrideError {
 }
 
 /** Locks the folder under the working directory that this claimant had before, or else a new one. */
-export async function claimDefaultFolder({ name, port, traits }: Claimant): Promise<DefaultFolder> {
+export async function claimDefaultFolder({ name, port, traits }: FolderOwner): Promise<DefaultFolder> {
   const root = resolve(DEFAULT_ROOT);
   const notices: DefaultFolder["notices"][number][] = [];
   const lock = (path: string): Promise<() => void> =>
@@ -85,7 +85,7 @@ export async function claimDefaultFolder({ name, port, traits }: Claimant): Prom
     // Where there has only ever been one, other traits are that one's with a flag changed.
     for (const { path } of ofPort.filter(({ path }) => ofPort.length === 1 || ownerOf(path) === owner)) {
       const isSameServer = port !== 0 && ownerOf(path) === owner;
-      const release = await (isSameServer ? insist(() => lock(path)) : lock(path).catch(unlessInUse));
+      const release = await (isSameServer ? retryLock(() => lock(path)) : lock(path).catch(unlessInUse));
       if (release) return claimed(path, release);
     }
 
@@ -110,7 +110,7 @@ export async function claimDefaultFolder({ name, port, traits }: Claimant): Prom
   }
 }
 
-async function insist(lock: () => Promise<() => void>): Promise<() => void> {
+async function retryLock(lock: () => Promise<() => void>): Promise<() => void> {
   for (const end = Date.now() + HANDOVER_MS; Date.now() < end; await sleep(100)) {
     const release = await lock().catch(unlessInUse);
     if (release) return release;

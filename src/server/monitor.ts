@@ -3,7 +3,7 @@ import type { AnyGame } from "../game/types.ts";
 import type { HouseRecord } from "../lockstep/house/records.ts";
 import type { Match } from "../match/match.ts";
 import { METRICS_PATH, Metrics } from "../platform/node/metrics.ts";
-import { listenAt, type OpenPort, type Place } from "./ports.ts";
+import { type ListenAddress, listenAt, type OpenPort } from "./ports.ts";
 
 const HEALTH_PATH = "/healthz";
 const MAX_CONNECTIONS = 64;
@@ -16,7 +16,7 @@ export interface Monitor extends OpenPort {
   count(record: HouseRecord): void;
 }
 
-export async function openMonitor(place: Place, diskFault: () => string | undefined): Promise<Monitor> {
+export async function openMonitor(place: ListenAddress, diskFault: () => string | undefined): Promise<Monitor> {
   const metrics = await Metrics.create();
   const joins = metrics.counter("lockstride_server_joins_total", "Players and spectators who came in or came back.");
   const leaves = metrics.counter("lockstride_server_leaves_total", "Those who went, by reason.", ["reason"]);

@@ -7,12 +7,12 @@ import { listenFailure } from "../platform/node/failures.ts";
 export const LOOPBACK = "127.0.0.1";
 export const DEFAULT_RCON_PORT = 27015;
 
-export interface Place {
+export interface ListenAddress {
   readonly bind: string;
   readonly port: number;
 }
 
-export interface OpenPort extends Place {
+export interface OpenPort extends ListenAddress {
   close(): Promise<void>;
 }
 
@@ -32,7 +32,7 @@ export function splitAddress(
 }
 
 /** Resolves to the port. `purpose` tells the operator which of the server's ports failed. */
-export async function listenAt(server: Server, { bind, port }: Place, purpose: string): Promise<number> {
+export async function listenAt(server: Server, { bind, port }: ListenAddress, purpose: string): Promise<number> {
   try {
     await once(server.listen(port, bind), "listening");
   } catch (cause) {

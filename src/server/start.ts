@@ -14,19 +14,20 @@ import { signInWith } from "../match/sign-in.ts";
 import type { OperatorConsole, Wiring } from "../match/wiring.ts";
 import type { Log } from "../platform/node/log.ts";
 import { nodePlatform } from "../platform/node/platform.ts";
-import { adviceOn } from "./advice.ts";
 import { autosaveSettings } from "./autosave-settings.ts";
+import { resolveConfig, type ServerConfig } from "./config.ts";
+import { configWarnings } from "./config-warnings.ts";
 import { findSettings } from "./files/find.ts";
-import { KeptLists } from "./files/kept-lists.ts";
-import { KeptRestrictions } from "./files/kept-restrictions.ts";
+import { ListStore } from "./files/list-store.ts";
+import { RestrictionStore } from "./files/restriction-store.ts";
 import { readSettingsFile } from "./files/settings-file.ts";
-import { type Keeper, openKeeper } from "./keeper/keeper.ts";
 import { logMatch, logRecord, serverLog } from "./logs.ts";
 import { type Monitor, openMonitor } from "./monitor.ts";
 import { checkServeOptions, type ServeOptions } from "./options.ts";
-import { type Plan, planOf } from "./plan.ts";
 import type { OpenPort } from "./ports.ts";
 import { openRcon } from "./rcon/listener.ts";
+import { openWorldStore } from "./store/open.ts";
+import type { WorldStore } from "./store/world-store.ts";
 import { worldCommands } from "./world-commands.ts";
 
 /** What the command line adds to `serve`. */
@@ -47,12 +48,12 @@ export class RunningServer<G extends AnyGame> {
   monitor: Monitor | undefined;
   /** Why the stop could not save. */
   unsaved: Error | undefined;
-  private readonly plan: Plan<G>;
+  private readonly config: ServerConfig<G>;
   private readonly dataDir: string | undefined;
-  private readonly kept: KeptLists;
-  private readonly restrictions: KeptRestrictions | undefined;
+  private readonly listStore: ListStore;
+  private readonly restrictions: RestrictionStore | undefined;
   private hasListFailed = false;
-  private keeper: Keeper | undefined;
+  private store: WorldStore | undefined;
   private signOut: (() => Promise<void>) | undefined;
   private operator: OperatorConsole | undefined;
   private opening: Promise<void> | undefined;
@@ -72,11 +73,11 @@ export class RunningServer<G extends AnyGame> {
     this.dataDir = options.platform ? undefined : options.dataDir;
     const folders = { ...options, dataDir: this.dataDir };
     const path = findSettings(folders);
-    this.plan = planOf(options, path === undefined ? undefined : readSettingsFile(path));
+    this.config = resolveConfig(options, path === undefined ? undefined : readSettingsFile(path));
     if (path) this.log.info(`settings from ${path}`, { event: "settings", path });
-    for (const notice of this.plan.notices) this.log.warn(notice);
-    this.kept = new KeptLists(folders, this.log);
-    const { lists } = this.kept;
+    for (const notice of this.config.notices) this.log.warn(notice);
+    this.listStore = new ListStore(folders, this.log);
+    const { lists } = this.listStore;
     const keep = lists.keep!;
     lists.keep = (name) =>
       keep(name).catch((error) => {
@@ -86,9 +87,9 @@ export class RunningServer<G extends AnyGame> {
     this.restrictions =
       this.dataDir === undefined
         ? undefined
-        : new KeptRestrictions(this.dataDir, this.plan.host as HostOptions<AnyGame>);
+        : new RestrictionStore(this.dataDir, this.config.host as HostOptions<AnyGame>);
     for (const notice of this.restrictions?.notices ?? []) this.log.warn(notice);
-    for (const advice of adviceOn(this.plan, this.kept.lists)) this.log.warn(advice);
+    for (const advice of configWarnings(this.config, this.listStore.lists)) this.log.warn(advice);
     this.ended = new Promise<Error | undefined>((resolve) => (this.stopFor = resolve)).then((cause) =>
       this.stop(cause),
     );
@@ -108,11 +109,11 @@ export class RunningServer<G extends AnyGame> {
     return server;
   }
 
-  /** `door` says who asks, for the log. A refusal rejects, as `not-allowed`. */
-  async console(line: string, door: string): Promise<string> {
+  /** `source` says who asks, for the log. A refusal rejects, as `not-allowed`. */
+  async console(line: string, source: string): Promise<string> {
     await this.opening;
     if (this.isStopping) throw new LockstrideError("closed", "The server has stopped.");
-    return this.operator!(line, door);
+    return this.operator!(line, source);
   }
 
   async close(): Promise<Error | undefined> {
@@ -122,14 +123,14 @@ export class RunningServer<G extends AnyGame> {
 
   /** The game's port comes last, so that no player meets a server which then fails to start. */
   private async open(): Promise<void> {
-    const { game, options, plan, log, kept, dataDir } = this;
+    const { game, options, config, log, listStore, dataDir } = this;
     let save = options.startServer === undefined ? options.save : await readSave(options.startServer);
     const given = save;
     if (dataDir !== undefined) {
       const { fresh, restore } = options;
-      const { autosaveMs, autosaveSlots } = plan;
+      const { autosaveMs, autosaveSlots } = config;
       const isDefault = this.extras.isDefaultFolder;
-      this.keeper = await openKeeper({
+      this.store = await openWorldStore({
         game,
         dataDir,
         log,
@@ -140,16 +141,17 @@ export class RunningServer<G extends AnyGame> {
         restore,
         isDefault,
       });
-      save = this.keeper.save;
+      save = this.store.save;
     }
-    if (plan.metrics) this.monitor = await openMonitor(plan.metrics, () => this.keeper?.fault ?? kept.fault);
-    if (plan.rcon) this.rcon = await openRcon({ ...plan.rcon, log, console: (line, door) => this.console(line, door) });
+    if (config.metrics) this.monitor = await openMonitor(config.metrics, () => this.store?.fault ?? listStore.fault);
+    if (config.rcon)
+      this.rcon = await openRcon({ ...config.rcon, log, console: (line, source) => this.console(line, source) });
     const account = options.account ?? (await this.account().catch(explainAccount));
-    await kept.bind();
+    await listStore.bind();
     // A world that is recovered from a save of its own goes on, as after any restart.
     const lobby =
-      plan.host.lobby ?? (given && save && Buffer.compare(new Uint8Array(given), save) === 0 ? undefined : false);
-    const hostOptions = { ...plan.host, ...(this.restrictions?.options as HostOptions<G>), save, lobby, account };
+      config.host.lobby ?? (given && save && Buffer.compare(new Uint8Array(given), save) === 0 ? undefined : false);
+    const hostOptions = { ...config.host, ...(this.restrictions?.options as HostOptions<G>), save, lobby, account };
     const hosting = hostMatch(game, hostOptions, this.platform(), this.wiring());
     this.match = await hosting.catch(explainAccount);
 
@@ -157,15 +159,15 @@ export class RunningServer<G extends AnyGame> {
     // The code "closed" comes of `match.leave()`, which is no failure.
     match.on("closed", (_, error) => this.stopFor(error.code === "closed" ? undefined : error));
     logMatch(log, match);
-    const commands = { ...this.restrictions?.commands(), ...(this.keeper && worldCommands(this.keeper)) };
+    const commands = { ...this.restrictions?.commands(), ...(this.store && worldCommands(this.store)) };
     LiveMatch.consoleOf(match as LiveMatch).add(commands);
     this.monitor?.watch(match);
-    kept.watch();
-    await this.keeper?.started();
+    listStore.watch();
+    await this.store?.started();
   }
 
   private async account(): Promise<Credentials | undefined> {
-    const { login, isRegistered } = this.plan;
+    const { login, isRegistered } = this.config;
     if (!isRegistered) return undefined;
     const coordinator = String(this.options.coordinator);
     if (!login) return this.extras.findAccount?.(coordinator, this.options.dataDir);
@@ -183,11 +185,11 @@ export class RunningServer<G extends AnyGame> {
   }
 
   private wiring(): Wiring {
-    const { keeper } = this;
+    const { store } = this;
     return {
-      ...this.plan.wiring,
-      lists: this.kept.lists,
-      settings: autosaveSettings(keeper),
+      ...this.config.wiring,
+      lists: this.listStore.lists,
+      settings: autosaveSettings(store),
       quit: () => this.stopFor(undefined),
       record: (record) => {
         logRecord(this.log, record);
@@ -195,10 +197,10 @@ export class RunningServer<G extends AnyGame> {
       },
       attach: (machine, operator) => {
         this.operator = operator;
-        this.kept.onEdit = () => machine.work(() => enforceLists(machine));
-        keeper?.attach(machine);
+        this.listStore.onEdit = () => machine.work(() => enforceLists(machine));
+        store?.attach(machine);
       },
-      resume: (...args) => keeper?.resume(...args) ?? false,
+      resume: (...args) => store?.resume(...args) ?? false,
     };
   }
 
@@ -207,8 +209,8 @@ export class RunningServer<G extends AnyGame> {
     this.isStopping = true;
     const steps = [
       () => this.rcon?.close(),
-      () => this.kept.close(),
-      () => this.keeper?.close().catch((error) => (this.unsaved = error)),
+      () => this.listStore.close(),
+      () => this.store?.close().catch((error) => (this.unsaved = error)),
       () => this.match?.leave(),
       () => this.signOut?.(),
       () => this.monitor?.close(),
@@ -222,7 +224,7 @@ export class RunningServer<G extends AnyGame> {
       }
     }
     // A file that an edit has broken is no loss, unless the console has changed that list.
-    const listFault = this.hasListFailed && this.kept.fault;
+    const listFault = this.hasListFailed && this.listStore.fault;
     if (listFault) this.unsaved ??= new LockstrideError("storage", `The stop could not save a list. ${listFault}`);
     if (failure && this.unsaved) this.log.error(this.unsaved.message);
     return failure ?? this.unsaved;

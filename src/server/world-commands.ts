@@ -3,16 +3,16 @@
 import { PLAY_COMMANDS, saveCommand } from "../match/console/play.ts";
 import { type CommandTable, refusal } from "../match/console/request.ts";
 import { readNumber } from "../match/console/words.ts";
-import type { Keeper } from "./keeper/keeper.ts";
-import { FIRST_AUTOSAVE } from "./keeper/saves.ts";
 import { MAX_WORLD_NUMBER } from "./options.ts";
+import { FIRST_AUTOSAVE } from "./store/saves.ts";
+import type { WorldStore } from "./store/world-store.ts";
 
-export function worldCommands(keeper: Keeper): CommandTable {
+export function worldCommands(store: WorldStore): CommandTable {
   const [save, load] = [saveCommand(true), PLAY_COMMANDS.load!];
-  async function withWayBack(replace: () => string | Promise<string>): Promise<string> {
-    const before = keeper.settleAside();
+  async function withRestoreHint(replace: () => string | Promise<string>): Promise<string> {
+    const before = store.flushArchive();
     const reply = await replace();
-    const kept = keeper.latestAside;
+    const kept = store.latestArchived;
     return kept === before ? reply : `${reply} /restore ${kept} brings back the world that it replaced.`;
   }
   return {
@@ -20,20 +20,20 @@ export function worldCommands(keeper: Keeper): CommandTable {
       ...save,
       run(request) {
         const slot = Number(request.words.unread) - FIRST_AUTOSAVE;
-        if (slot >= 0 && slot < keeper.autosaveSlots) {
+        if (slot >= 0 && slot < store.autosaveSlots) {
           throw refusal(`An autosave would overwrite that number. Take one below ${FIRST_AUTOSAVE}.`);
         }
-        keeper.settleAside();
+        store.flushArchive();
         return save.run(request);
       },
     },
-    load: { ...load, run: (request) => withWayBack(() => load.run(request)) },
+    load: { ...load, run: (request) => withRestoreHint(() => load.run(request)) },
     worlds: {
       help: "Lists the worlds that were replaced and set aside",
       access: "admins",
       run({ words }) {
         words.end();
-        return keeper.describeAside();
+        return store.describeArchive();
       },
     },
     restore: {
@@ -42,8 +42,8 @@ export function worldCommands(keeper: Keeper): CommandTable {
       access: "admins",
       run({ match, words }) {
         const number = readNumber(words.rest(), 1, MAX_WORLD_NUMBER);
-        return withWayBack(async () => {
-          await keeper.restore(number);
+        return withRestoreHint(async () => {
+          await store.restore(number);
           return `Restored world ${number}, at tick ${match.tick}.`;
         });
       },

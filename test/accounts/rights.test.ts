@@ -4,7 +4,7 @@ import { host, join, openReplay, signIn, signUp } from "lockstride";
 import { serve } from "lockstride/server";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { embedCoordinator } from "../../src/coordinator/start.ts";
-import { KeptLists } from "../../src/server/files/kept-lists.ts";
+import { ListStore } from "../../src/server/files/list-store.ts";
 import { playThrough } from "../files/farm.ts";
 import herd from "../fixtures/herd.ts";
 import { folderWith, LOCAL, recordingLog, until, warnings } from "../server/rig.ts";
@@ -125,7 +125,7 @@ describe("a server", () => {
 describe("a listed name", () => {
   async function bound(coordinator, options) {
     const log = recordingLog();
-    const kept = new KeptLists({ coordinator, ...options }, log);
+    const kept = new ListStore({ coordinator, ...options }, log);
     await kept.bind();
     const admins = () => kept.lists.admins.entries.flatMap(({ name, account }) => (account ? [name] : []));
     return { kept, log, admins };
@@ -187,7 +187,7 @@ describe("a listed name", () => {
     "stops the start if its record is %j",
     (text) => {
       const { folder } = folderWith({ [`${ADMINS}.accounts`]: text });
-      const open = () => new KeptLists({ dataDir: folder, coordinator: "http://127.0.0.1:1" }, recordingLog());
+      const open = () => new ListStore({ dataDir: folder, coordinator: "http://127.0.0.1:1" }, recordingLog());
       expect(open).toThrow(/server-adminlist.json.accounts.*damaged/);
     },
   );

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { MAX_FORMER_SEATS, newSeat, Roster } from "../../src/lockstep/world/roster.ts";
 import { LiveMatch } from "../../src/match/live-match.ts";
 import { Table } from "../match/harness.ts";
-import { Site } from "../server/keeper/rig.ts";
+import { Site } from "../server/store/rig.ts";
 
 const asking = (table, match) => (line) => table.network.run(match.console(line));
 const names = (match) => match.players.map(({ name }) => name);
@@ -38,7 +38,7 @@ test("a name takes no seat from its own player, who missed a clean stop and is b
   await site.start();
   const a = await site.enter("a", { identity: undefined });
   await site.advance(500);
-  await site.keeper.close();
+  await site.store.close();
   site.machine("server").crash();
   await site.start();
   await site.until(() => site.server.players[0].connected && a.tick > site.server.tick - 5 && a.status === "running");
@@ -188,7 +188,7 @@ test("kicks outlast a server's crash, and its next stop", async () => {
   for (const line of ["/kick p", "/kick w"]) await site.network.run(site.server.console(line));
   await site.advance(500);
   for (const isClean of [false, true]) {
-    if (isClean) await site.keeper.close();
+    if (isClean) await site.store.close();
     await site.kill();
     await site.start();
     for (const enter of guests) await expect(enter()).rejects.toMatchObject({ code: "kicked" });

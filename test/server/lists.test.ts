@@ -2,8 +2,8 @@ import { chmodSync, lstatSync, mkdirSync, readdirSync, rmSync, statSync, symlink
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { JsonFile } from "../../src/server/files/json-file.ts";
-import { KeptLists } from "../../src/server/files/kept-lists.ts";
 import { formatList, parseList } from "../../src/server/files/list-format.ts";
+import { ListStore } from "../../src/server/files/list-store.ts";
 import { folderWith, recordingLog, sample } from "./rig.ts";
 
 const BANS = "server-banlist.json";
@@ -13,7 +13,7 @@ const KEY = "00112233445566778899aabbccddeeff";
 
 function keptIn(dataDir: string | undefined, options = {}) {
   const log = recordingLog();
-  const kept = new KeptLists({ dataDir, ...options }, log);
+  const kept = new ListStore({ dataDir, ...options }, log);
   const { lists } = kept;
   function ban(name: string, reason = "") {
     lists.bans.add({ name, reason });

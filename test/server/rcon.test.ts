@@ -169,7 +169,7 @@ test("one who does not sign in is dropped, and one who did may idle", async () =
 });
 
 test("connections are limited, and their places come back", async () => {
-  const { dial, tryPassword, log } = await listening({ sessions: 1, strangersPerAddress: 2 });
+  const { dial, tryPassword, log } = await listening({ sessions: 1, unauthenticatedPerAddress: 2 });
   const [first, second, third] = [await dial(), await dial(), await dial()];
   expect(await third.read()).toEqual([]);
   first.socket.write(signIn(1));

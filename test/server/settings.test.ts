@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { LockstrideError } from "../../src/base/errors.ts";
+import { resolveConfig } from "../../src/server/config.ts";
 import { readSettingsFile } from "../../src/server/files/settings-file.ts";
-import { planOf } from "../../src/server/plan.ts";
 import { folderWith, sample } from "./rig.ts";
 
 const NAME = "server-settings.json";
@@ -12,7 +12,7 @@ const read = (content: unknown) => readSettingsFile(folderWith({ [NAME]: content
 const utf16 = (text: string) => Buffer.from(text, "utf16le");
 
 test("every setting arrives in its own unit, and those without a meaning get one notice", () => {
-  expect(planOf({}, read(SAMPLE))).toEqual({
+  expect(resolveConfig({}, read(SAMPLE))).toEqual({
     host: {
       dedicated: true,
       title: "Zoë's Würfelfabrik",
@@ -111,7 +111,7 @@ test("a damaged file is read or refused, and never crashes", () => {
   const property = fc.property(edit, ([at, length, text]) => {
     write(NAME, SAMPLE.slice(0, at) + text + SAMPLE.slice(at + length));
     try {
-      planOf({}, readSettingsFile(path(NAME)));
+      resolveConfig({}, readSettingsFile(path(NAME)));
     } catch (error) {
       expect(error).toBeInstanceOf(LockstrideError);
       expect(String(error)).toMatch(/line \d+: /);
@@ -122,18 +122,18 @@ test("a damaged file is read or refused, and never crashes", () => {
 
 test("an option wins over the file, and the file's silence means Factorio's defaults", () => {
   const options = { maxPlayers: 2, password: "", title: undefined, autoPause: true, autosaveInterval: 0 };
-  expect(planOf(options, read(SAMPLE))).toMatchObject({
+  expect(resolveConfig(options, read(SAMPLE))).toMatchObject({
     host: { maxPlayers: 2, password: "", title: "Zoë's Würfelfabrik" },
     wiring: { house: { pausesWhenEmpty: true } },
     autosaveMs: 0,
   });
   const autosaves = { autosaveMs: 600_000, autosaveSlots: 5 };
-  expect(planOf({}, read({}))).toMatchObject({
+  expect(resolveConfig({}, read({}))).toMatchObject({
     host: { maxPlayers: 1000, uploadSlots: 5 },
     wiring: { house: { pausesWhenEmpty: true }, isOnLan: true },
     ...autosaves,
   });
-  expect(planOf({}, undefined)).toMatchObject({ wiring: { house: { pausesWhenEmpty: false } }, ...autosaves });
+  expect(resolveConfig({}, undefined)).toMatchObject({ wiring: { house: { pausesWhenEmpty: false } }, ...autosaves });
 });
 
 test("a public, verified game without a coordinator never starts unverified by itself", () => {
@@ -143,21 +143,23 @@ test("a public, verified game without a coordinator never starts unverified by i
     token: "",
     require_user_verification: true,
   });
-  expect(() => planOf({}, file)).toThrow(/line 8: require_user_verification.*--coordinator.*--verified-only=false/);
-  expect(() => planOf({ coordinator, visibility: "offline" }, file)).toThrow(/require_user_verification/);
-  expect(planOf({ verifiedOnly: false }, file).notices).toEqual([expect.stringMatching(/line 3: .*not listed/)]);
-  expect(planOf({ coordinator }, file)).toMatchObject({
+  expect(() => resolveConfig({}, file)).toThrow(
+    /line 8: require_user_verification.*--coordinator.*--verified-only=false/,
+  );
+  expect(() => resolveConfig({ coordinator, visibility: "offline" }, file)).toThrow(/require_user_verification/);
+  expect(resolveConfig({ verifiedOnly: false }, file).notices).toEqual([expect.stringMatching(/line 3: .*not listed/)]);
+  expect(resolveConfig({ coordinator }, file)).toMatchObject({
     host: { visibility: "public", verifiedOnly: true },
     notices: [],
   });
 });
 
 test("an account has to be whole, and its password is not taken for the game's", () => {
-  expect(() => planOf({}, read({ password: "x" }))).toThrow(/line 2: .*game_password/);
-  expect(() => planOf({ coordinator }, read({ username: "Ada" }))).toThrow(/lacks a token or a password/);
+  expect(() => resolveConfig({}, read({ password: "x" }))).toThrow(/line 2: .*game_password/);
+  expect(() => resolveConfig({ coordinator }, read({ username: "Ada" }))).toThrow(/lacks a token or a password/);
   const file = read({ username: "Ada", token: "old" });
-  expect(planOf({}, file).login).toBeUndefined();
-  expect(planOf({ coordinator, accountPassword: "new" }, file).login).toEqual({
+  expect(resolveConfig({}, file).login).toBeUndefined();
+  expect(resolveConfig({ coordinator, accountPassword: "new" }, file).login).toEqual({
     username: "Ada",
     token: "",
     password: "new",
@@ -165,7 +167,7 @@ test("an account has to be whole, and its password is not taken for the game's",
 });
 
 test("RCON is off without a password, and on loopback unless told otherwise", () => {
-  const plan = (options: object) => planOf(options, undefined);
+  const plan = (options: object) => resolveConfig(options, undefined);
   expect(plan({ rconPort: 1, rconPassword: "" })).toMatchObject({
     rcon: undefined,
     notices: [expect.stringMatching(/off/)],

@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { fixture } from "../files/farm.ts";
 import attic from "../fixtures/attic.ts";
 import { Table } from "../match/harness.ts";
-import { Site } from "../server/keeper/rig.ts";
+import { Site } from "../server/store/rig.ts";
 
 /** `ballast` makes a state so large that a snapshot is tried only now and then. */
 function gameWith(step, { ballast = 0, ...changes } = {}) {

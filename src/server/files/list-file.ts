@@ -7,7 +7,7 @@ import { type Entry, formatEntry, formatList, parseList } from "./list-format.ts
 import { replaceFile } from "./replace-file.ts";
 
 /** An edit that lands during a write is merged, and the write begun again, this often in a row. */
-const MOST_WRITES = 3;
+const MAX_WRITES = 3;
 
 export interface Edit {
   readonly added: number;
@@ -64,7 +64,7 @@ export class ListFile {
     try {
       let writes = 0;
       do {
-        if (writes++ === MOST_WRITES) throw new Error(`Another program keeps changing ${this.path}.`);
+        if (writes++ === MAX_WRITES) throw new Error(`Another program keeps changing ${this.path}.`);
         this.stamp = stampOf(this.path);
         this.takeEdit(list);
         if (this.isBehind) await this.write(list.entries);

@@ -5,7 +5,7 @@ import type { Log } from "../../platform/node/log.ts";
 import { nodePlatform } from "../../platform/node/platform.ts";
 import { MAX_NAMES_ASKED } from "../../wire/account-ids.ts";
 import { MAX_NAME_LENGTH } from "../../wire/limits.ts";
-import type { NameBindings, Standing } from "./name-bindings.ts";
+import type { BindingStatus, NameBindings } from "./name-bindings.ts";
 
 /** An answer that took longer is dated by its arrival, so that a slow coordinator lets no later account in. */
 const QUICK_ANSWER_MS = 1000;
@@ -67,7 +67,7 @@ export class NameBinder {
     return true;
   }
 
-  private report(name: RightsList, namesOf: (standing: Standing) => string[]): void {
+  private report(name: RightsList, namesOf: (standing: BindingStatus) => string[]): void {
     const { list, command } = WORDING[name];
     const [bound, nobodys, lost] = [namesOf("bound"), namesOf("nobody's"), namesOf("lost")];
     const advice = `That grants nothing to whoever takes the name. Once the right person has signed up, type ${command}.`;

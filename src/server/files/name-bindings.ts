@@ -20,7 +20,7 @@ interface Binding {
 }
 
 /** What has become of a listed name. It is "lost" if its account does not have it any more. */
-export type Standing = "bound" | "kept" | "nobody's" | "lost";
+export type BindingStatus = "bound" | "kept" | "nobody's" | "lost";
 
 /** The accounts behind one list's names. */
 export class NameBindings {
@@ -79,7 +79,7 @@ export class NameBindings {
   }
 
   /** Takes the coordinator's word of `askedAt`. Returns nothing for a name that has been settled meanwhile. */
-  answer(username: string, owner: NameOwner | null, askedAt: number): Standing | undefined {
+  answer(username: string, owner: NameOwner | null, askedAt: number): BindingStatus | undefined {
     const key = nameKey(username);
     if (!this.unchecked.delete(key)) return undefined;
     const binding = this.bindings.get(key)!;

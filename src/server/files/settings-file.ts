@@ -87,7 +87,7 @@ export type Settings = { readonly [K in Key]?: ReturnType<(typeof READERS)[K]> }
 const MEANINGLESS =
   /^(allow_commands|max_heartbeats_per_second|autosave_only_on_server|non_blocking_saving|visibility\.steam|\w+_segment_size\w*)$/;
 /** To start without one of these, because it is misspelt, would let in people whom the operator meant to keep out. */
-const GUARDS: readonly string[] = ["game_password", "require_user_verification", "visibility", "visibility.lan"];
+const ACCESS_KEYS: readonly string[] = ["game_password", "require_user_verification", "visibility", "visibility.lan"];
 
 export interface SettingsFile {
   readonly path: string;
@@ -113,7 +113,7 @@ export function readSettingsFile(path: string): SettingsFile {
     else {
       const likely = likelyKey(key);
       const unknown = `there is no setting ${JSON.stringify(key.slice(0, 100))}`;
-      if (likely && GUARDS.includes(likely) && !fields.has(likely)) {
+      if (likely && ACCESS_KEYS.includes(likely) && !fields.has(likely)) {
         throw file.fault(node, `${unknown}. Did you mean "${likely}"?`);
       }
       const advice = key === "admins" ? " Admins go into server-adminlist.json." : "";

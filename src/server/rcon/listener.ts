@@ -4,7 +4,7 @@ import { MalformedError, messageOf } from "../../base/errors.ts";
 import { AddressCount, AddressLimit, type Rate } from "../../coordinator/limits.ts";
 import type { OperatorConsole } from "../../match/wiring.ts";
 import type { Log } from "../../platform/node/log.ts";
-import { listenAt, type OpenPort, type Place } from "../ports.ts";
+import { type ListenAddress, listenAt, type OpenPort } from "../ports.ts";
 import {
   COMMAND,
   encodePacket,
@@ -23,8 +23,8 @@ export interface RconLimits {
   /** Signed in. */
   readonly sessions: number;
   /** Not signed in yet. They are counted apart, so that strangers cannot crowd out those who are. */
-  readonly strangers: number;
-  readonly strangersPerAddress: number;
+  readonly unauthenticated: number;
+  readonly unauthenticatedPerAddress: number;
   readonly signInMs: number;
   /** For one IPv4 address or IPv6 /64. */
   readonly wrongPasswords: Rate;
@@ -32,18 +32,18 @@ export interface RconLimits {
 
 const LIMITS: RconLimits = {
   sessions: 64,
-  strangers: 256,
-  strangersPerAddress: 64,
+  unauthenticated: 256,
+  unauthenticatedPerAddress: 64,
   signInMs: 10_000,
   wrongPasswords: [1 / 10, 10],
 };
 /** Lines about refused connections, so that they cannot fill the log. */
-const COMPLAINTS: Rate = [1 / 10, 20];
+const REFUSAL_LOG_RATE: Rate = [1 / 10, 20];
 const KEEP_ALIVE_MS = 60_000;
 /** How long closing waits for replies that are under way, such as the one to `/quit`. */
-const FAREWELL_MS = 1000;
+const CLOSE_GRACE_MS = 1000;
 
-export interface RconOptions extends Place {
+export interface RconOptions extends ListenAddress {
   readonly password: string;
   readonly console: OperatorConsole;
   readonly log: Log;
@@ -51,47 +51,47 @@ export interface RconOptions extends Place {
 }
 
 export async function openRcon(options: RconOptions): Promise<OpenPort> {
-  const door = new Door(options);
+  const rcon = new RconServer(options);
   const settings = { allowHalfOpen: true, noDelay: true, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_MS };
-  const server = createServer(settings, (socket) => void door.attend(socket));
-  server.maxConnections = door.limits.sessions + door.limits.strangers;
+  const server = createServer(settings, (socket) => void rcon.accept(socket));
+  server.maxConnections = rcon.limits.sessions + rcon.limits.unauthenticated;
   const port = await listenAt(server, options, "RCON");
   return {
     bind: options.bind,
     port,
     async close() {
       const closed = new Promise((resolve) => server.close(resolve));
-      await door.close();
+      await rcon.close();
       await closed;
     },
   };
 }
 
-class Door {
+class RconServer {
   readonly limits: RconLimits;
   private readonly sockets = new Set<Socket>();
   private readonly answers = new Set<Promise<void>>();
-  private readonly strangers: AddressCount;
+  private readonly unauthenticated: AddressCount;
   private readonly attempts: AddressLimit;
-  private readonly complaints = new AddressLimit(COMPLAINTS, 1);
+  private readonly refusalLogLimit = new AddressLimit(REFUSAL_LOG_RATE, 1);
   private sessions = 0;
 
   constructor(private readonly options: RconOptions) {
     this.limits = { ...LIMITS, ...options.limits };
-    this.strangers = new AddressCount(this.limits.strangersPerAddress);
+    this.unauthenticated = new AddressCount(this.limits.unauthenticatedPerAddress);
     this.attempts = new AddressLimit(this.limits.wrongPasswords, 1);
   }
 
-  async attend(socket: Socket): Promise<void> {
+  async accept(socket: Socket): Promise<void> {
     const host = (socket.remoteAddress ?? "").replace(/^::ffff:(?=\d+\.)/, "").replace(/%.*/, "");
     // A failure also ends the reading below.
     socket.on("error", () => {});
     this.sockets.add(socket);
     try {
       const packets = readPackets(socket);
-      if (await this.admit(socket, host, packets)) await this.converse(socket, host, packets);
+      if (await this.authenticate(socket, host, packets)) await this.serveRequests(socket, host, packets);
     } catch (error) {
-      if (error instanceof MalformedError) this.complain(host, error.message);
+      if (error instanceof MalformedError) this.logRefusal(host, error.message);
     } finally {
       this.sockets.delete(socket);
       socket.destroy();
@@ -100,29 +100,29 @@ class Door {
 
   async close(): Promise<void> {
     let timer: NodeJS.Timeout | undefined;
-    const patience = new Promise((resolve) => (timer = setTimeout(resolve, FAREWELL_MS)));
-    await Promise.race([Promise.allSettled(this.answers), patience]);
+    const timeout = new Promise((resolve) => (timer = setTimeout(resolve, CLOSE_GRACE_MS)));
+    await Promise.race([Promise.allSettled(this.answers), timeout]);
     clearTimeout(timer);
     for (const socket of this.sockets) socket.destroy();
   }
 
   /** A connection has one try. If that succeeds, it counts as a session until its socket closes. */
-  private async admit(socket: Socket, host: string, packets: AsyncGenerator<Packet, void>): Promise<boolean> {
-    const leave = this.strangers.enter(host);
-    if (!leave) return this.complain(host, "too many of its connections have yet to sign in");
+  private async authenticate(socket: Socket, host: string, packets: AsyncGenerator<Packet, void>): Promise<boolean> {
+    const leave = this.unauthenticated.enter(host);
+    if (!leave) return this.logRefusal(host, "too many of its connections have yet to sign in");
     const timer = setTimeout(() => socket.destroy(), this.limits.signInMs);
     try {
       const { value: request } = await packets.next();
       if (!request) return false;
-      const objection = request.type === SIGN_IN ? this.objectionTo(host, request.body) : "it has not signed in";
-      if (!objection) {
-        if (this.sessions >= this.limits.sessions) return this.complain(host, "too many sessions are open");
+      const refusal = request.type === SIGN_IN ? this.refusalFor(host, request.body) : "it has not signed in";
+      if (!refusal) {
+        if (this.sessions >= this.limits.sessions) return this.logRefusal(host, "too many sessions are open");
         this.sessions++;
         socket.once("close", () => this.sessions--);
       }
       // This packet alone: an empty reply before it, as Source sends, makes rcon-client take any password for right.
-      await send(socket, { id: objection ? REFUSED_ID : request.id, type: SIGNED_IN, body: "" });
-      return !objection || this.complain(host, objection);
+      await send(socket, { id: refusal ? REFUSED_ID : request.id, type: SIGNED_IN, body: "" });
+      return !refusal || this.logRefusal(host, refusal);
     } finally {
       clearTimeout(timer);
       leave();
@@ -130,7 +130,7 @@ class Door {
   }
 
   /** Past the limit the right password is refused too, or guessing could go on. */
-  private objectionTo(host: string, password: string): string | undefined {
+  private refusalFor(host: string, password: string): string | undefined {
     if (!this.attempts.take(host)) return "too many wrong passwords";
     if (!timingSafeEqual(digestOf(password), digestOf(this.options.password))) return "wrong password";
     this.attempts.giveBack(host);
@@ -138,7 +138,7 @@ class Door {
   }
 
   /** One request at a time, and none while a reply is unsent, so a client that runs ahead costs no memory. */
-  private async converse(socket: Socket, host: string, packets: AsyncGenerator<Packet, void>): Promise<void> {
+  private async serveRequests(socket: Socket, host: string, packets: AsyncGenerator<Packet, void>): Promise<void> {
     const pager = new Pager();
     for await (const request of packets) {
       const answer = this.replyTo(request, host, pager).then((reply) => send(socket, reply));
@@ -150,7 +150,7 @@ class Door {
   }
 
   private async replyTo({ id, type, body }: Packet, host: string, pager: Pager): Promise<Packet> {
-    if (type === SIGN_IN) return { id: this.objectionTo(host, body) ? REFUSED_ID : id, type: SIGNED_IN, body: "" };
+    if (type === SIGN_IN) return { id: this.refusalFor(host, body) ? REFUSED_ID : id, type: SIGNED_IN, body: "" };
     if (type === REPLY) return { id, type, body: "" };
     if (type !== COMMAND) throw new MalformedError(`a packet has the unknown type ${type}`);
     const line = body.trim();
@@ -162,8 +162,8 @@ class Door {
     }
   }
 
-  private complain(address: string, reason: string): false {
-    if (this.complaints.take(address)) {
+  private logRefusal(address: string, reason: string): false {
+    if (this.refusalLogLimit.take(address)) {
       this.options.log.warn(`RCON refused ${address}: ${reason}`, { event: "rcon-refused", address, reason });
     }
     return false;

@@ -29,7 +29,7 @@ const BINDINGS_FILES = { admins: "server-adminlist.json.accounts", allowed: "ser
 type Options = ServerOptions & Pick<HostOptions<AnyGame>, "dataDir" | "coordinator" | "account">;
 
 /** The bans, admins, whitelist and mutes, each kept in step with its file. No list is written until it changes. */
-export class KeptLists {
+export class ListStore {
   readonly lists: Lists;
   /** Called after an edit of a file, or the coordinator's answer, has changed a list. */
   onEdit: (() => void) | undefined;
@@ -55,7 +55,7 @@ export class KeptLists {
     const wasOn = this.statePath === undefined ? undefined : readWhitelistSwitch(this.statePath);
     const isAllowListOn = options.useServerWhitelist ?? wasOn ?? allowed.length > 0;
     this.lists = new Lists({ bans, admins, allowed, muted, isAllowListOn });
-    this.lists.keep = (name) => this.inTurn(() => this.keep(name));
+    this.lists.keep = (name) => this.enqueue(() => this.keep(name));
 
     const coordinator = options.coordinator ?? options.account?.coordinator;
     if (coordinator === undefined) return;
@@ -76,7 +76,7 @@ export class KeptLists {
     const timeout = new AbortController();
     await Promise.race([this.binder.ask(), sleep(FIRST_ANSWER_MS, undefined, { signal: timeout.signal })]);
     timeout.abort();
-    await this.inTurn(() => this.keepBindings());
+    await this.enqueue(() => this.saveBindings());
   }
 
   get fault(): string | undefined {
@@ -89,7 +89,7 @@ export class KeptLists {
 
   /** Takes in edits, and tries failed writes again. */
   poll(): Promise<void> {
-    this.polling ??= this.inTurn(() => this.pollFiles()).finally(() => {
+    this.polling ??= this.enqueue(() => this.pollFiles()).finally(() => {
       this.polling = undefined;
       void this.binder?.ask();
     });
@@ -101,10 +101,10 @@ export class KeptLists {
     if (!this.timer) return;
     clearInterval(this.timer);
     this.onEdit = undefined;
-    await this.inTurn(() => this.pollFiles());
+    await this.enqueue(() => this.pollFiles());
   }
 
-  private inTurn(job: () => Promise<void>): Promise<void> {
+  private enqueue(job: () => Promise<void>): Promise<void> {
     const done = this.work.then(job);
     this.work = done.catch(() => {});
     return done;
@@ -153,10 +153,10 @@ export class KeptLists {
         if (file.fault !== fault) this.log.error(`${messageOf(error)} The server goes on with the list that it has.`);
       }
     }
-    await this.keepBindings();
+    await this.saveBindings();
   }
 
-  private async keepBindings(): Promise<void> {
+  private async saveBindings(): Promise<void> {
     try {
       for (const bindings of this.bindings.values()) await bindings.keep();
       this.bindingsFault = undefined;

@@ -16,7 +16,7 @@ async function played(options = {}) {
   const site = new Site({ latency: 5 });
   await site.start({ ...OFTEN, ...options });
   await site.play(1200);
-  site.keeper.autosaveMs = 0;
+  site.store.autosaveMs = 0;
   const a = await site.enter("a");
   a.send("note", { n: 7 });
   await site.play(200);
@@ -72,7 +72,7 @@ describe("a world that is replaced at the start keeps its autosaves, and comes b
     const before = site.files();
     const game = diaryGame({ setup: () => JSON.parse("{") });
     await expect(site.start({ fresh: true, game })).rejects.toThrow(/setup/);
-    await site.keeper.close();
+    await site.store.close();
     expect(site.files()).toEqual(before);
     writeFileSync(`${site.folder}/aside`, "in the way");
     await expect(site.start({ fresh: true })).rejects.toThrow(/does not start/);
@@ -97,7 +97,7 @@ describe("a world that is replaced in play keeps its autosaves, and comes back",
     await site.kill();
     await site.start({ ...OFTEN, fresh: true });
     await site.play(2000);
-    site.keeper.autosaveMs = 0;
+    site.store.autosaveMs = 0;
     expect(notesOf(site.server, 0)).toEqual([]);
     const b = await site.enter("b");
 
@@ -134,14 +134,14 @@ describe("a world that is replaced in play keeps its autosaves, and comes back",
     site.server.rematch();
     await site.play(200);
     await site.type("/start");
-    site.keeper.autosaveMs = 500;
+    site.store.autosaveMs = 500;
     await site.play(2000);
-    expect(site.keeper.fault).toMatch(/cannot be written/);
+    expect(site.store.fault).toMatch(/cannot be written/);
     expect(await site.type("/save 1")).toMatch(/^Not before the last world is set aside/);
     expect(savesIn(site.folder)).toEqual(saves);
     rmSync(`${site.folder}/aside`);
     await site.play(3000);
-    expect(site.keeper.fault).toBeUndefined();
+    expect(site.store.fault).toBeUndefined();
     await site.type("/restore 1");
     expect(notesOf(site.server, 0)).toEqual([7]);
   });
@@ -156,5 +156,5 @@ test("a stop that could not save says so", async () => {
   const { site } = await played();
   rmSync(`${site.folder}/saves`, { recursive: true });
   writeFileSync(`${site.folder}/saves`, "in the way");
-  await expect(site.keeper.close()).rejects.toThrow(/could not save.*The journal has the whole world/);
+  await expect(site.store.close()).rejects.toThrow(/could not save.*The journal has the whole world/);
 });

@@ -13,7 +13,7 @@ export const JOURNAL_FILE = "world.journal";
 const SNAPSHOT_RECORDS = 5;
 const TURN_KIND = 6;
 /** Eleven weeks of standing still, where a journal is compacted after hours. */
-const MOST_TURNS = 2 ** 27;
+const MAX_TURNS = 2 ** 27;
 
 const HEAD_SHAPE = {
   charter: t.object({ matchId: t.string(32), pacing: t.enum(["flow", "strict"]), sendPeriod: t.int(1, 10) }),
@@ -93,7 +93,7 @@ export function decodeJournal(bytes: Uint8Array): JournalContents {
     const head = decodeValues(HEAD_SHAPE, at(1));
     const turns = records.slice(SNAPSHOT_RECORDS).map(({ payload }) => decodeJournalTurn(payload));
     const isInOrder = turns.every(({ number }, index) => number > (turns[index - 1]?.number ?? head.turn));
-    if (!isInOrder || (turns.at(-1)?.number ?? 0) > head.turn + MOST_TURNS) {
+    if (!isInOrder || (turns.at(-1)?.number ?? 0) > head.turn + MAX_TURNS) {
       throw new MalformedError("its turns are out of order");
     }
     return { origin: at(0), head, frame: at(2), save: at(3), content: at(4), turns, isCut, damage };

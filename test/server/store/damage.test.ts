@@ -4,9 +4,9 @@ import { describe, expect, test } from "vitest";
 import { LockstrideError } from "../../../src/base/errors.ts";
 import { rulebookOf } from "../../../src/game/rulebook.ts";
 import { decodeFile, encodeFile } from "../../../src/match/files/container.ts";
-import { decodeJournal } from "../../../src/server/keeper/format.ts";
-import { planStart } from "../../../src/server/keeper/recovery.ts";
-import { rerunJournal } from "../../../src/server/keeper/rerun.ts";
+import { decodeJournal } from "../../../src/server/store/journal-format.ts";
+import { planRecovery } from "../../../src/server/store/recovery.ts";
+import { rerunJournal } from "../../../src/server/store/rerun.ts";
 import { diary, diaryGame, notesOf } from "../../match/harness.ts";
 import { Site } from "./rig.ts";
 
@@ -113,7 +113,7 @@ describe("a damaged journal", () => {
         save: undefined,
         fresh: false,
       };
-      await planStart(request).catch((error) => expect(error).toBeInstanceOf(LockstrideError));
+      await planRecovery(request).catch((error) => expect(error).toBeInstanceOf(LockstrideError));
     });
     await fc.assert(property, { seed: 1, numRuns: 150 });
   });

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { equalBytes } from "@noble/ciphers/utils.js";
 import type { Alarm } from "../../base/alarm.ts";
 import { LockstrideError, messageOf } from "../../base/errors.ts";
+import type { AnyGame } from "../../game/types.ts";
 import { packContent } from "../../lockstep/content/list.ts";
 import type { Machine } from "../../lockstep/machine.ts";
 import { resumeMatch } from "../../lockstep/master/resuming.ts";
@@ -14,51 +15,73 @@ import { ownContent } from "../../match/content.ts";
 import { decodeSave } from "../../match/files/save-file.ts";
 import { masterOf, notAllowed } from "../../match/orders.ts";
 import type { Charter } from "../../wire/messages.ts";
-import { Aside, describeAside } from "./aside.ts";
-import { Camera, markOf } from "./capture.ts";
-import { type Choice, planReturn, saveOf } from "./choice.ts";
-import { setupFields } from "./fit.ts";
-import { encodeSnapshot, JOURNAL_FILE } from "./format.ts";
-import type { Keeper, KeeperOptions } from "./keeper.ts";
+import { describeArchive, WorldArchive } from "./archive.ts";
+import { setupFields } from "./compatibility.ts";
+import { encodeSnapshot, JOURNAL_FILE } from "./journal-format.ts";
+import { JournalWriter, type TakenSnapshot } from "./journal-writer.ts";
 import { sentence } from "./recovery.ts";
-import { ReplacementWatch } from "./replacement.ts";
+import { ReplacementDetector } from "./replacement-detector.ts";
 import { Autosaves, listSaves } from "./saves.ts";
-import { Scribe, type Taken } from "./scribe.ts";
-import { writeWorldNote } from "./world-note.ts";
+import { revisionOf, Snapshotter } from "./snapshotter.ts";
+import { planRestore, type StartupPlan, saveOf } from "./startup-plan.ts";
+import { writeWorldMetadata } from "./world-metadata.ts";
 
 /** Also how often the journal is flushed. */
-const REVIEW_EVERY_MS = 500;
+const MAINTENANCE_INTERVAL_MS = 500;
 const RETRY_AUTOSAVE_AFTER_MS = 10_000;
 
 type Job = "journal" | "autosave";
 
+type LogMethod = (message: string, fields?: Record<string, string | number | boolean | undefined>) => void;
+
+export interface WorldStoreOptions {
+  readonly game: AnyGame;
+  readonly dataDir: string;
+  readonly log: { readonly info: LogMethod; readonly warn: LogMethod; readonly error: LogMethod };
+  readonly autosaveMs: number;
+  readonly autosaveSlots: number;
+  /** The operator's save. It starts the world once; a later start with the same one goes on with that world. */
+  readonly save?: Uint8Array | undefined;
+  /** Sets the folder's world aside and begins another. */
+  readonly fresh?: boolean | undefined;
+  /** The number of a world that was set aside. Like a save, it comes back once. */
+  readonly restore?: number | undefined;
+  /** It is a default folder, which the caller has locked. A world that an edited game cannot play gives way there. */
+  readonly isDefault?: boolean | undefined;
+}
+
 interface Opened {
   readonly folder: string;
-  readonly plan: Choice;
+  readonly plan: StartupPlan;
   release(): void;
 }
 
-/** Runs the journal and the autosaves of a locked folder, from the start of a match to its end. */
-export class FolderKeeper implements Keeper {
+/** Persists a dedicated server's world: runs the journal and the autosaves of a locked folder for the whole match. */
+export class WorldStore {
+  /** For the host option `save`, if play is to start from one. */
   readonly save: Uint8Array | undefined;
+  /** 0 is off. */
   autosaveMs: number;
   autosaveSlots: number;
-  private readonly log: KeeperOptions["log"];
+  private readonly log: WorldStoreOptions["log"];
   private readonly folder: string;
   private readonly release: () => void;
-  private readonly aside: Aside;
+  private readonly archive: WorldArchive;
   private readonly isDefault: boolean;
   private autosaves: Autosaves;
   private readonly faults = new Map<Job, string>();
-  private plan: Choice;
-  private running: { machine: Machine; scribe: Scribe; reviews: Alarm } | undefined;
+  private plan: StartupPlan;
+  private running: { machine: Machine; writer: JournalWriter; maintenance: Alarm } | undefined;
   private hasStarted = false;
   private autosavedAt = 0;
-  private autosavedMark: string | undefined;
+  private autosavedRevision: string | undefined;
   private writing: Promise<void> | undefined;
   private closing: Promise<void> | undefined;
 
-  constructor({ log, autosaveMs, autosaveSlots, isDefault = false }: KeeperOptions, { folder, plan, release }: Opened) {
+  constructor(
+    { log, autosaveMs, autosaveSlots, isDefault = false }: WorldStoreOptions,
+    { folder, plan, release }: Opened,
+  ) {
     this.log = log;
     this.autosaveMs = autosaveMs;
     this.autosaveSlots = autosaveSlots;
@@ -68,91 +91,96 @@ export class FolderKeeper implements Keeper {
     this.save = plan.save;
     this.autosaves = new Autosaves(folder);
     this.isDefault = isDefault;
-    this.aside = new Aside(folder, (number, path) => {
+    this.archive = new WorldArchive(folder, (number, path) => {
       const message = `The former world is kept in ${path}. To go back to it, type /restore ${number}, or start with --restore ${number}.`;
       log.warn(message, { event: "aside", number, path });
     });
-    if (plan.replaced) this.aside.add(plan.replaced);
+    if (plan.replaced) this.archive.add(plan.replaced);
   }
 
-  get latestAside(): number | undefined {
-    return this.aside.latest;
+  /** The number of the world that was last archived since the start. */
+  get latestArchived(): number | undefined {
+    return this.archive.latest;
   }
 
+  /** Why the disk is not being written. */
   get fault(): string | undefined {
     return this.faults.get("journal") ?? this.faults.get("autosave");
   }
 
   attach(machine: Machine): void {
-    const { former, source } = this.plan;
-    if (former) this.restoreContent(machine, former.rerun.world.context.content);
-    const camera = new Camera(machine, source, this.save);
-    const scribe = new Scribe(machine, camera, join(this.folder, JOURNAL_FILE), {
+    const { recovered, source } = this.plan;
+    if (recovered) this.restoreContent(machine, recovered.rerun.world.context.content);
+    const snapshotter = new Snapshotter(machine, source, this.save);
+    const writer = new JournalWriter(machine, snapshotter, join(this.folder, JOURNAL_FILE), {
       failed: (cause) => this.failed("journal", cause),
-      wrote: () => this.healed("journal"),
-      replacing: () => this.makeWay(),
+      wrote: () => this.clearFault("journal"),
+      replacing: () => this.prepareToReplaceJournal(),
     });
-    const replacement = new ReplacementWatch(machine.codec);
+    const replacement = new ReplacementDetector(machine.codec);
     machine.journal = {
       sealed: (turn, seatsChange) => {
         const by = replacement.in(turn, machine.world!);
-        if (by) this.setAside(by);
-        scribe.sealed(turn, seatsChange);
+        if (by) this.archiveWorld(by);
+        writer.sealed(turn, seatsChange);
       },
     };
-    this.running = { machine, scribe, reviews: machine.alarm(() => this.review()) };
-    this.running.reviews.ringIn(REVIEW_EVERY_MS);
+    this.running = { machine, writer, maintenance: machine.alarm(() => this.maintain()) };
+    this.running.maintenance.ringIn(MAINTENANCE_INTERVAL_MS);
   }
 
   resume(machine: Machine, charter: Charter, { batched } = { batched: true }): boolean {
-    const { former, isReturning } = this.plan;
-    if (!former) return false;
-    this.plan = { ...this.plan, former: undefined };
-    const { rerun, journal, remedy } = former;
+    const { recovered, isRestoring } = this.plan;
+    if (!recovered) return false;
+    this.plan = { ...this.plan, recovered: undefined };
+    const { rerun, journal, remedy } = recovered;
     const { head, turns } = journal;
     const world = decodeWorld(encodeWorld(rerun.world), machine.worldContext);
-    if (head.isLast) this.autosavedMark = markOf(world);
+    if (head.isLast) this.autosavedRevision = revisionOf(world);
     resumeMatch(machine, charter, batched, {
       // Those who still wait for this server played another world, so one that returns is a new match.
-      charter: isReturning ? { ...head.charter, matchId: charter.matchId } : head.charter,
+      charter: isRestoring ? { ...head.charter, matchId: charter.matchId } : head.charter,
       epoch: turns.at(-1)?.epoch ?? head.epoch,
       world,
       log: rerun.log,
       refusals: rerun.refusals,
       isStuck: remedy === "a pause",
     });
-    this.running!.scribe.writeNow(false);
+    this.running!.writer.writeNow(false);
     this.requireJournal();
     return true;
   }
 
+  /** Rejects if the world is not on the disk. */
   async started(): Promise<void> {
-    const { machine, scribe } = this.running!;
-    if (!scribe.hasBegun) scribe.writeNow(false);
+    const { machine, writer } = this.running!;
+    if (!writer.hasBegun) writer.writeNow(false);
     this.requireJournal();
     this.hasStarted = true;
     this.autosavedAt = machine.now();
     const fields = this.isDefault ? setupFields(machine.world!) : undefined;
-    await writeWorldNote(this.folder, { restored: this.plan.restored, setupFields: fields });
+    await writeWorldMetadata(this.folder, { restored: this.plan.restored, setupFields: fields });
   }
 
-  settleAside(): number | undefined {
+  /** Throws unless every world that was replaced is on the disk. Returns `latestArchived`. */
+  flushArchive(): number | undefined {
     try {
-      this.aside.settle();
+      this.archive.flush();
     } catch (cause) {
       throw notAllowed(`Not before the last world is set aside in ${this.folder}: ${messageOf(cause)}`);
     }
-    return this.aside.latest;
+    return this.archive.latest;
   }
 
-  describeAside(): string {
-    return describeAside(this.folder);
+  describeArchive(): string {
+    return describeArchive(this.folder);
   }
 
+  /** Replaces the game in play with an archived world. */
   async restore(number: number): Promise<void> {
     const { machine } = this.running!;
     const { rules } = machine;
-    const plan = await planReturn({ rules, folder: this.folder }, number);
+    const plan = await planRestore({ rules, folder: this.folder }, number);
     const save = saveOf({ rules }, plan);
     if (!save) throw notAllowed(`World ${number} was in its lobby, and has no game to restore.`);
     const { game, content } = decodeSave(save, rules);
@@ -164,15 +192,19 @@ export class FolderKeeper implements Keeper {
     if (this.closing) throw notAllowed("The server is stopping.");
     const master = masterOf(machine, "restore a world");
     const hasOwnSaves = listSaves(this.folder).some(({ isShared }) => !isShared);
-    if (!machine.world!.simulation && hasOwnSaves) this.aside.add({ why: "saves that lay in the folder of a lobby" });
+    if (!machine.world!.simulation && hasOwnSaves) this.archive.add({ why: "saves that lay in the folder of a lobby" });
     for (const { level, message } of plan.notes) this.log[level](message);
     const isLoaded = await master.load(game);
     if (machine.closedBy) throw machine.closedBy;
     if (!isLoaded) throw notAllowed(`World ${number} could not be loaded. Try again.`);
-    this.settleAside();
-    this.bringBackSaves(number);
+    this.flushArchive();
+    this.restoreSaves(number);
   }
 
+  /**
+   * Saves, and releases the folder. Call it just before `match.leave()`, and also when the start fails. Rejects if
+   * something could not be saved.
+   */
   close(): Promise<void> {
     this.closing ??= this.finish().finally(this.release);
     return this.closing;
@@ -184,33 +216,33 @@ export class FolderKeeper implements Keeper {
   }
 
   /** Keeps the game in play, which the coming turn ends. */
-  private setAside(by: string): void {
-    const { machine, scribe } = this.running!;
+  private archiveWorld(by: string): void {
+    const { machine, writer } = this.running!;
     try {
-      const snapshot = scribe.take();
+      const snapshot = writer.take();
       // A state that cannot be saved is still in the journal, as turns.
       const journal = snapshot ? encodeSnapshot(snapshot) : readFileSync(join(this.folder, JOURNAL_FILE));
       const why = `at tick ${machine.world!.simulation!.tick}, replaced by ${by}`;
-      if (!this.aside.add({ why, journal })) {
+      if (!this.archive.add({ why, journal })) {
         this.log.error(`The world ${why}, is lost: too many others wait for room on the disk.`);
       }
-      this.aside.settle();
+      this.archive.flush();
     } catch (cause) {
-      scribe.fail(cause);
+      writer.fail(cause);
     }
   }
 
   /** Comes before the journal is replaced. */
-  private makeWay(): void {
-    const { isReturning, restored } = this.plan;
-    this.aside.settle();
-    if (!isReturning) return;
-    this.bringBackSaves(restored!);
-    this.plan = { ...this.plan, isReturning: false };
+  private prepareToReplaceJournal(): void {
+    const { isRestoring, restored } = this.plan;
+    this.archive.flush();
+    if (!isRestoring) return;
+    this.restoreSaves(restored!);
+    this.plan = { ...this.plan, isRestoring: false };
   }
 
-  private bringBackSaves(number: number): void {
-    this.aside.bringBackSaves(number);
+  private restoreSaves(number: number): void {
+    this.archive.restoreSaves(number);
     this.autosaves = new Autosaves(this.folder);
   }
 
@@ -222,19 +254,19 @@ export class FolderKeeper implements Keeper {
     this.log.warn("The world keeps the content that it began with. To use the given content, start with --fresh.");
   }
 
-  private review(): void {
-    const { machine, scribe, reviews } = this.running!;
-    reviews.ringIn(REVIEW_EVERY_MS);
-    scribe.flush();
+  private maintain(): void {
+    const { machine, writer, maintenance } = this.running!;
+    maintenance.ringIn(MAINTENANCE_INTERVAL_MS);
+    writer.flush();
     if (!this.hasStarted || this.writing || this.closing) return;
     const now = machine.now();
     if (this.autosaveMs <= 0) this.faults.delete("autosave");
     const waitMs = Math.min(this.autosaveMs, this.faults.has("autosave") ? RETRY_AUTOSAVE_AFTER_MS : Infinity);
-    const isAutosaveDue = waitMs > 0 && now - this.autosavedAt >= waitMs && this.isUnsaved(markOf(machine.world!));
-    if (!isAutosaveDue && !scribe.isCompactionDue) return;
+    const isAutosaveDue = waitMs > 0 && now - this.autosavedAt >= waitMs && this.isUnsaved(revisionOf(machine.world!));
+    if (!isAutosaveDue && !writer.isCompactionDue) return;
     if (isAutosaveDue) this.autosavedAt = now;
     // One snapshot serves both, so the journal's is never older than an autosave.
-    this.writing = scribe.compact().then(async (taken) => {
+    this.writing = writer.compact().then(async (taken) => {
       if (isAutosaveDue) await this.autosave(taken);
       this.writing = undefined;
     });
@@ -242,38 +274,38 @@ export class FolderKeeper implements Keeper {
 
   private async finish(): Promise<void> {
     if (!this.running) return;
-    const { machine, scribe, reviews } = this.running;
+    const { machine, writer, maintenance } = this.running;
     await this.writing;
-    reviews.stop();
-    let last: Taken | undefined;
+    maintenance.stop();
+    let last: TakenSnapshot | undefined;
     if (this.hasStarted && machine.runner.failedTurn) {
       // The journal stays, since its last turn tells the next start to pause. The world is back at its last whole tick.
-      await this.autosave(scribe.take());
+      await this.autosave(writer.take());
     } else if (this.hasStarted) {
       // A turn that is sealed after the last snapshot would be played and lost.
       machine.role.stop();
       this.faults.clear();
-      last = scribe.writeNow(true);
+      last = writer.writeNow(true);
       await this.autosave(last);
     }
     machine.journal = undefined;
-    await scribe.close();
+    await writer.close();
     if (!this.hasStarted || this.fault === undefined) return;
-    const outcome = this.faults.has("journal") ? await rescue(last?.save) : "The journal has the whole world.";
+    const outcome = this.faults.has("journal") ? await saveToTemp(last?.save) : "The journal has the whole world.";
     throw new LockstrideError("storage", `The stop could not save. ${sentence(this.fault)} ${outcome}`);
   }
 
-  private isUnsaved(mark: string | undefined): boolean {
-    return mark !== undefined && mark !== this.autosavedMark;
+  private isUnsaved(revision: string | undefined): boolean {
+    return revision !== undefined && revision !== this.autosavedRevision;
   }
 
-  private async autosave(taken: Taken | undefined): Promise<void> {
-    if (!taken || !this.isUnsaved(taken.mark)) return;
+  private async autosave(taken: TakenSnapshot | undefined): Promise<void> {
+    if (!taken || !this.isUnsaved(taken.revision)) return;
     try {
-      this.aside.settle();
+      this.archive.flush();
       const number = await this.autosaves.write(taken.save, this.autosaveSlots);
-      this.autosavedMark = taken.mark;
-      this.healed("autosave");
+      this.autosavedRevision = taken.revision;
+      this.clearFault("autosave");
       const { tick } = taken.head;
       this.log.info(`Saved tick ${tick} as save ${number}.`, { event: "autosave", number, tick });
     } catch (cause) {
@@ -289,14 +321,14 @@ export class FolderKeeper implements Keeper {
     if (isNews) this.log.error(`${sentence(fault)} ${risk}`, { event: "disk-fault" });
   }
 
-  private healed(job: Job): void {
+  private clearFault(job: Job): void {
     if (!this.faults.delete(job) || this.faults.size > 0) return;
     this.log.info("The data folder is being written again.", { event: "disk-healed" });
   }
 }
 
 /** Tries another disk, and says what the operator can go on from. */
-async function rescue(save: Uint8Array | undefined): Promise<string> {
+async function saveToTemp(save: Uint8Array | undefined): Promise<string> {
   const loss = "The next start goes on from what was written before.";
   if (!save?.length) return loss;
   const path = join(tmpdir(), `lockstride-${randomBytes(6).toString("hex")}.save`);

@@ -11,15 +11,15 @@ import { reading } from "../../match/files/container.ts";
 import { decodeOrigin, type Origin } from "../../match/files/origin.ts";
 import { decodeSave } from "../../match/files/save-file.ts";
 import { ifMissing } from "../../platform/node/storage.ts";
-import type { Replaced } from "./aside.ts";
-import { carryOver } from "./carry-over.ts";
-import { decodeJournal, type Head, JOURNAL_FILE, type JournalContents } from "./format.ts";
+import type { ReplacedWorld } from "./archive.ts";
+import { decodeJournal, type Head, JOURNAL_FILE, type JournalContents } from "./journal-format.ts";
+import { migrateJournal } from "./migrate-journal.ts";
 import { type Outcome, rerunJournal } from "./rerun.ts";
 import { holds, type ListedSave } from "./saves.ts";
 
 const FRESH_HINT = ", or start with --fresh, which sets this world aside and begins another";
 
-export interface Request {
+export interface RecoveryRequest {
   readonly rules: Rulebook;
   readonly folder: string;
   readonly saves: readonly ListedSave[];
@@ -28,38 +28,38 @@ export interface Request {
   /** A world that an edited game cannot play gives way to a new one, instead of stopping the start. */
   readonly mayStartOver?: boolean | undefined;
   /** The folder is that of a world which was set aside. */
-  readonly isAside?: boolean;
+  readonly isArchived?: boolean;
 }
 
-export interface Plan {
+export interface RecoveryPlan {
   /** The save to begin a new match from, or that a resumed lobby waits to play. */
   readonly save?: Uint8Array | undefined;
   readonly source: Head["source"];
-  readonly former?: Outcome & { readonly journal: JournalContents; readonly writtenAt: number };
+  readonly recovered?: Outcome & { readonly journal: JournalContents; readonly writtenAt: number };
   /** What is to be set aside, since the new journal will not hold all of it. */
-  readonly replaced?: Replaced | undefined;
+  readonly replaced?: ReplacedWorld | undefined;
   /** It is not the folder's world that goes on. */
   readonly isNew?: boolean;
   readonly isMigrated?: boolean;
   readonly notes: readonly { readonly level: "info" | "warn" | "error"; readonly message: string }[];
 }
 
-interface Found extends Request {
+interface RecoveryContext extends RecoveryRequest {
   readonly path: string;
   readonly writtenAt: number;
   readonly hasJournal: boolean;
   readonly source: Head["source"];
 }
 
-export async function planStart(request: Request): Promise<Plan> {
+export async function planRecovery(request: RecoveryRequest): Promise<RecoveryPlan> {
   const { rules, folder, save } = request;
   const path = join(folder, JOURNAL_FILE);
   const source = await sourceOf(request);
   const file = await stat(path).catch(ifMissing);
   const found = { ...request, path, source, hasJournal: file !== undefined, writtenAt: file?.mtimeMs ?? 0 };
-  if (!file && request.saves.length === 0 && !request.isAside) return { save, source, isNew: true, notes: [] };
+  if (!file && request.saves.length === 0 && !request.isArchived) return { save, source, isNew: true, notes: [] };
   if (request.fresh) return newWorld(found, "--fresh");
-  if (!file) return save ? newWorld(found, "the given save") : afterLoss(found, undefined);
+  if (!file) return save ? newWorld(found, "the given save") : planFromSaves(found, undefined);
 
   const bytes = await readFile(path);
   let journal: JournalContents;
@@ -68,29 +68,33 @@ export async function planStart(request: Request): Promise<Plan> {
     journal = decodeJournal(bytes);
     origin = reading("journal", () => decodeOrigin("journal", journal.origin, rules));
   } catch (error) {
-    if (error instanceof LockstrideError && error.code === "bad-file") return afterLoss(found, error);
+    if (error instanceof LockstrideError && error.code === "bad-file") return planFromSaves(found, error);
     throw refusal(found, error, "Give this server another data folder");
   }
   const known = journal.head.source;
   if (source && !(await isSource(request, source, known))) return newWorld(found, "the given save");
-  const plan = await goOn({ ...found, source: known }, journal, origin);
+  const plan = await planResume({ ...found, source: known }, journal, origin);
   const message = "The world has already begun from the given save, and goes on. To begin again, add --fresh.";
   return source ? { ...plan, notes: [{ level: "info", message }, ...plan.notes] } : plan;
 }
 
-/** Sets the folder's world aside. `misfit` is why it cannot go on. */
+/** Sets the folder's world aside. `incompatibility` is why it cannot go on. */
 export function newWorld(
-  { save, source, hasJournal }: Pick<Found, "save" | "source" | "hasJournal">,
+  { save, source, hasJournal }: Pick<RecoveryContext, "save" | "source" | "hasJournal">,
   by: "--fresh" | "the given save" | "an edited game" | "a new world",
-  misfit?: string,
-): Plan {
-  const how = misfit ? `. The last one cannot go on: ${misfit}` : by === "--fresh" ? ", as asked" : ` from ${by}`;
-  const replaced: Replaced = { why: `replaced by ${by}`, journal: hasJournal ? "file" : undefined };
+  incompatibility?: string,
+): RecoveryPlan {
+  const how = incompatibility
+    ? `. The last one cannot go on: ${incompatibility}`
+    : by === "--fresh"
+      ? ", as asked"
+      : ` from ${by}`;
+  const replaced: ReplacedWorld = { why: `replaced by ${by}`, journal: hasJournal ? "file" : undefined };
   const message = sentence(`Beginning a new world${how}`);
   return { save, source, replaced, isNew: true, notes: [{ level: "warn", message }] };
 }
 
-async function sourceOf({ save, saves }: Request): Promise<Head["source"]> {
+async function sourceOf({ save, saves }: RecoveryRequest): Promise<Head["source"]> {
   if (!save) return undefined;
   const hash = createHash("sha256").update(save).digest("hex");
   for (const listed of saves) if (await holds(listed, save)) return { hash, number: listed.number };
@@ -98,21 +102,25 @@ async function sourceOf({ save, saves }: Request): Promise<Head["source"]> {
 }
 
 /** One of the folder's own saves is still the same choice after the server has written over it. */
-async function isSource({ save, saves }: Request, given: Head["source"], known: Head["source"]): Promise<boolean> {
+async function isSource(
+  { save, saves }: RecoveryRequest,
+  given: Head["source"],
+  known: Head["source"],
+): Promise<boolean> {
   const slot = saves.find(({ number }) => number === known?.number);
   return given?.hash === known?.hash || (slot !== undefined && (await holds(slot, save!)));
 }
 
-async function goOn(found: Found, journal: JournalContents, origin: Origin): Promise<Plan> {
+async function planResume(found: RecoveryContext, journal: JournalContents, origin: Origin): Promise<RecoveryPlan> {
   const { rules, source, path, writtenAt } = found;
   const change = changeSince(origin, rules);
-  if (change) return underNewRules(found, journal, origin, change);
+  if (change) return planUnderNewRules(found, journal, origin, change);
   let outcome: Outcome;
   try {
     outcome = rerunJournal(rules, journal);
   } catch (error) {
     const cause = "the rules were edited under the same version, or something else changed the state";
-    return underNewRules(found, journal, origin, `${messageOf(error).replace(/\.$/, "")}; perhaps ${cause}`);
+    return planUnderNewRules(found, journal, origin, `${messageOf(error).replace(/\.$/, "")}; perhaps ${cause}`);
   }
   const { rerun, failure, remedy } = outcome;
   if (remedy === "a fix") throw refusal(found, failure, "That would happen again after every start. Fix the game");
@@ -120,7 +128,7 @@ async function goOn(found: Found, journal: JournalContents, origin: Origin): Pro
   const { simulation, loadedTurn } = rerun.world;
   const at = simulation ? `at tick ${simulation.tick}` : "in its lobby";
   const how = journal.head.isLast ? "" : ", recovered from the journal after an unclean stop";
-  const notes: Plan["notes"][number][] = [{ level: "info", message: `The world goes on ${at}${how}.` }];
+  const notes: RecoveryPlan["notes"][number][] = [{ level: "info", message: `The world goes on ${at}${how}.` }];
   if (rerun.world.controls.paused) notes.push({ level: "info", message: "It is paused. /resume lets it go on." });
   if (journal.isCut) notes.push({ level: "warn", message: "The journal's last record was torn, and is left out." });
   if (journal.damage) {
@@ -146,7 +154,7 @@ async function goOn(found: Found, journal: JournalContents, origin: Origin): Pro
   return {
     save: loadedTurn === 0 && journal.save.length > 0 ? journal.save : undefined,
     source,
-    former: { ...outcome, journal, writtenAt },
+    recovered: { ...outcome, journal, writtenAt },
     replaced: journal.damage || isBehind ? { why, journal: "file" } : undefined,
     notes,
   };
@@ -160,12 +168,20 @@ function changeSince({ version, scenario }: Origin, rules: Rulebook): string | u
 }
 
 /** Goes on as a new match: with the journal's commands if these rules can run them, else from before them. */
-async function underNewRules(found: Found, journal: JournalContents, origin: Origin, why: string): Promise<Plan> {
+async function planUnderNewRules(
+  found: RecoveryContext,
+  journal: JournalContents,
+  origin: Origin,
+  why: string,
+): Promise<RecoveryPlan> {
   const { rules, source, saves } = found;
   const { head, turns, save: own } = journal;
   const isMigrated = origin.version !== rules.version;
-  const replaced: Replaced = { why: `as version ${origin.version} left it, before the rules changed`, journal: "file" };
-  const from = (save: Uint8Array, outcome: string): Plan => {
+  const replaced: ReplacedWorld = {
+    why: `as version ${origin.version} left it, before the rules changed`,
+    journal: "file",
+  };
+  const from = (save: Uint8Array, outcome: string): RecoveryPlan => {
     const message = `The journal was written under other rules: ${why}. ${outcome}`;
     return { save, source, replaced, isMigrated, notes: [{ level: "warn", message }] };
   };
@@ -178,9 +194,9 @@ async function underNewRules(found: Found, journal: JournalContents, origin: Ori
     if (found.mayStartOver && !isMigrating) return newWorld(found, "an edited game", messageOf(error));
     throw refusal(found, error, "Start the build that wrote it");
   }
-  const carried = turns.length > 0 ? carryOver(rules, journal, origin.scenario) : undefined;
-  if (carried) {
-    const { save, tick, commands, leftOut } = carried;
+  const migrated = turns.length > 0 ? migrateJournal(rules, journal, origin.scenario) : undefined;
+  if (migrated) {
+    const { save, tick, commands, leftOut } = migrated;
     const loss = leftOut > 0 ? `, of which ${leftOut} were refused or no longer fit` : "";
     const rerun = `The turns since its snapshot were run under the new rules, with ${commands} of the players' commands`;
     return from(save, `${rerun}${loss}. The world goes on at tick ${tick}.`);
@@ -202,17 +218,17 @@ async function underNewRules(found: Found, journal: JournalContents, origin: Ori
 }
 
 /** The journal is missing, or not even its snapshot can be read. */
-async function afterLoss(found: Found, error: LockstrideError | undefined): Promise<Plan> {
+async function planFromSaves(found: RecoveryContext, error: LockstrideError | undefined): Promise<RecoveryPlan> {
   const { path, source } = found;
   const newest = await newestSave(found);
-  if (!newest && (error || found.isAside)) {
+  if (!newest && (error || found.isArchived)) {
     throw refusal(found, error ?? "It is missing", "There is no save to go on from. Restore the file from a backup");
   }
   if (!newest) return newWorld(found, "a new world", `${path} is missing, and no save fits this game`);
   const cause = error ? `cannot be read. ${error.message}` : "is missing.";
   const since = new Date(newest.writtenAt).toISOString();
   const message = `${path} ${cause} The world goes on from ${newest.name}, at tick ${newest.tick}. Lost: all play since ${since}.`;
-  const replaced: Replaced = { why: `its journal is ${error ? "damaged" : "missing"}`, journal: error && "file" };
+  const replaced: ReplacedWorld = { why: `its journal is ${error ? "damaged" : "missing"}`, journal: error && "file" };
   return { save: newest.save, source, replaced, notes: [{ level: "error", message }] };
 }
 
@@ -222,7 +238,7 @@ interface ReadSave extends ListedSave {
   readonly name: string;
 }
 
-async function newestSave({ saves, rules }: Found, after = -Infinity): Promise<ReadSave | undefined> {
+async function newestSave({ saves, rules }: RecoveryContext, after = -Infinity): Promise<ReadSave | undefined> {
   for (const listed of saves.filter(({ writtenAt }) => writtenAt > after)) {
     const read = await readSave(listed, rules);
     if (read) return read;
@@ -243,8 +259,8 @@ export function sentence(error: unknown): string {
   return messageOf(error).replace(/\.?$/, ".");
 }
 
-function refusal({ path, isAside }: Found, cause: unknown, fix: string): LockstrideError {
+function refusal({ path, isArchived }: RecoveryContext, cause: unknown, fix: string): LockstrideError {
   const code = cause instanceof LockstrideError ? cause.code : "bad-file";
-  const message = `The server cannot go on from ${path}, and has changed nothing. ${sentence(cause)} ${fix}${isAside ? "" : FRESH_HINT}.`;
+  const message = `The server cannot go on from ${path}, and has changed nothing. ${sentence(cause)} ${fix}${isArchived ? "" : FRESH_HINT}.`;
   return new LockstrideError(code, message, { cause });
 }

@@ -4,7 +4,7 @@ import { setImmediate as nextTask } from "node:timers/promises";
 import { onTestFinished } from "vitest";
 import { hostMatch } from "../../../src/match/host.ts";
 import { LiveMatch } from "../../../src/match/live-match.ts";
-import { openKeeper } from "../../../src/server/keeper/keeper.ts";
+import { openWorldStore } from "../../../src/server/store/open.ts";
 import { worldCommands } from "../../../src/server/world-commands.ts";
 import { emptyFolder } from "../../cli/processes.ts";
 import { Table } from "../../match/harness.ts";
@@ -20,7 +20,7 @@ export class Site extends Table {
   folder = emptyFolder();
   log = memoryLog();
   server;
-  keeper;
+  store;
 
   get journal() {
     return join(this.folder, "world.journal");
@@ -46,7 +46,7 @@ export class Site extends Table {
     ...options
   } = {}) {
     this.log = memoryLog();
-    const keeper = await openKeeper({
+    const store = await openWorldStore({
       game,
       dataDir: this.folder,
       log: this.log,
@@ -57,14 +57,14 @@ export class Site extends Table {
       restore,
       isDefault,
     });
-    onTestFinished(() => keeper.close().catch(() => {}));
-    const wiring = { house, attach: keeper.attach.bind(keeper), resume: keeper.resume.bind(keeper) };
-    const beginning = { save: keeper.save, lobby: save ? undefined : false };
+    onTestFinished(() => store.close().catch(() => {}));
+    const wiring = { house, attach: store.attach.bind(store), resume: store.resume.bind(store) };
+    const beginning = { save: store.save, lobby: save ? undefined : false };
     const hosting = { dedicated: true, identity: "secret of the server", seed: 1, ...beginning, ...options };
-    this.keeper = keeper;
+    this.store = store;
     this.server = await this.network.run(hostMatch(game, hosting, this.machine("server"), wiring));
-    await keeper.started();
-    LiveMatch.consoleOf(this.server).add(worldCommands(keeper));
+    await store.started();
+    LiveMatch.consoleOf(this.server).add(worldCommands(store));
     return Object.assign(this.server, { machineName: "server" });
   }
 
@@ -79,12 +79,12 @@ export class Site extends Table {
     cpSync(this.folder, copy, { recursive: true, preserveTimestamps: true, filter: (path) => !path.endsWith(".lock") });
     this.folder = copy;
     // A killed server saves nothing.
-    this.keeper.hasStarted = false;
-    await this.keeper.close();
+    this.store.hasStarted = false;
+    await this.store.close();
   }
 
   async stop() {
-    await this.keeper.close();
+    await this.store.close();
     await this.network.run(this.server.leave());
   }
 
@@ -99,7 +99,7 @@ export class Site extends Table {
   async play(ms) {
     for (let left = ms; left > 0; left -= 500) {
       await this.advance(Math.min(500, left));
-      while (this.keeper.writing) await nextTask();
+      while (this.store.writing) await nextTask();
     }
   }
 

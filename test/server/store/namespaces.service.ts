@@ -2,7 +2,7 @@
 
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { decodeJournal } from "../../../src/server/keeper/format.ts";
+import { decodeJournal } from "../../../src/server/store/journal-format.ts";
 import { emptyFolder, start } from "../../cli/processes.ts";
 import { notesOf, range } from "../../match/harness.ts";
 import { serverProgram } from "./processes.ts";
@@ -38,7 +38,7 @@ describe("a full disk", () => {
       await site.play(1000);
     }
     expect(notesOf(a, 0)).toEqual(range(30));
-    expect(site.keeper.fault).toMatch(/journal cannot be written.*ENOSPC/);
+    expect(site.store.fault).toMatch(/journal cannot be written.*ENOSPC/);
     expect(site.said.match(/^error/gm)).toHaveLength(1);
     expect(readFileSync(`${site.folder}/saves/901.save`)).toEqual(save);
     expect(decodeJournal(readFileSync(site.journal)).damage).toBeUndefined();
@@ -50,7 +50,7 @@ describe("a full disk", () => {
     const { disk, site } = await filled();
     disk.free();
     await site.play(3000);
-    expect(site.keeper.fault).toBeUndefined();
+    expect(site.store.fault).toBeUndefined();
     expect(site.said.match(/being written again/g)).toHaveLength(1);
     const { tick, checksum } = site.server;
     await site.kill();
@@ -69,7 +69,7 @@ describe("a full disk", () => {
 
   test("fails a stop, which saves elsewhere, and stops a start", async () => {
     const { disk, site } = await filled();
-    const { message } = await site.keeper.close().catch((error) => error);
+    const { message } = await site.store.close().catch((error) => error);
     const rescued = /could not save.*ENOSPC.*--start-server (\S+)$/.exec(message)[1];
     const save = readFileSync(rescued);
     rmSync(rescued);

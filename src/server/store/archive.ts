@@ -1,4 +1,5 @@
-// Worlds that were replaced. Each is a numbered folder under aside/, laid out like a data folder, and is never removed.
+// The archive of worlds that were replaced. Each is a numbered folder under aside/, laid out like a data folder, and is
+// never removed.
 
 import {
   copyFileSync,
@@ -17,27 +18,27 @@ import { basename, join } from "node:path";
 import { LockstrideError } from "../../base/errors.ts";
 import { cleanText } from "../../base/text.ts";
 import { syncFolderNow, unfinishedPath } from "../../platform/node/storage.ts";
-import { JOURNAL_FILE } from "./format.ts";
+import { JOURNAL_FILE } from "./journal-format.ts";
 import { FIRST_AUTOSAVE, listSaves } from "./saves.ts";
 
 const FOLDER = "aside";
 const ABOUT_FILE = "about.txt";
-const MOST_LISTED = 50;
+const MAX_LISTED_WORLDS = 50;
 /** Worlds that wait in memory for room on the disk. */
-const MOST_WAITING = 8;
+const MAX_WAITING = 8;
 const PRIVATE = { mode: 0o600, flush: true };
 
-export interface Replaced {
+export interface ReplacedWorld {
   /** What took its place, as in "replaced by --fresh". */
   readonly why: string;
   /** A snapshot of the world in play, or the folder's journal as it is. Without either, only the saves are kept. */
   readonly journal?: Uint8Array | "file" | undefined;
 }
 
-export class Aside {
+export class WorldArchive {
   /** The number of the world that was last set aside. */
   latest: number | undefined;
-  private readonly waiting: Replaced[] = [];
+  private readonly waiting: ReplacedWorld[] = [];
 
   constructor(
     private readonly folder: string,
@@ -45,21 +46,21 @@ export class Aside {
   ) {}
 
   /** False if too many wait already. */
-  add(world: Replaced): boolean {
-    return this.waiting.length < MOST_WAITING && this.waiting.push(world) > 0;
+  add(world: ReplacedWorld): boolean {
+    return this.waiting.length < MAX_WAITING && this.waiting.push(world) > 0;
   }
 
   /** Call before the journal or a save is replaced. Throws while a world is not safe. */
-  settle(): void {
+  flush(): void {
     for (; this.waiting[0]; this.waiting.shift()) {
       this.latest = this.write(this.waiting[0]);
-      this.kept(this.latest, asidePath(this.folder, this.latest));
+      this.kept(this.latest, archivedPath(this.folder, this.latest));
     }
   }
 
   /** Gives the data folder the saves of a world that returns. Its own must have been set aside. */
-  bringBackSaves(number: number): void {
-    const returning = listSaves(asidePath(this.folder, number));
+  restoreSaves(number: number): void {
+    const returning = listSaves(archivedPath(this.folder, number));
     const saves = join(this.folder, "saves");
     for (const save of listSaves(this.folder)) if (save.number >= FIRST_AUTOSAVE) rmSync(save.path);
     for (const { path } of returning) {
@@ -69,46 +70,48 @@ export class Aside {
     }
   }
 
-  /** Second names and not moves: the data folder is whole at every moment, and its saves can still be loaded. */
-  private write({ why, journal }: Replaced): number {
+  /** Hard links and not moves: the data folder is whole at every moment, and its saves can still be loaded. */
+  private write({ why, journal }: ReplacedWorld): number {
     const { folder } = this;
     const last = numbersIn(folder).at(-1) ?? 0;
     const present = join(folder, JOURNAL_FILE);
     // A start that was killed at this point has kept it already.
-    if (journal === "file" && isSameFile(present, join(asidePath(folder, last), JOURNAL_FILE))) return last;
-    const path = asidePath(folder, last + 1);
-    const draft = unfinishedPath(path);
+    if (journal === "file" && isSameFile(present, join(archivedPath(folder, last), JOURNAL_FILE))) return last;
+    const path = archivedPath(folder, last + 1);
+    const temp = unfinishedPath(path);
     try {
-      mkdirSync(join(draft, "saves"), { recursive: true, mode: 0o700 });
-      if (journal === "file") linkOrCopy(present, join(draft, JOURNAL_FILE));
-      else if (journal) writeFileSync(join(draft, JOURNAL_FILE), journal, PRIVATE);
-      for (const save of listSaves(folder)) linkOrCopy(save.path, join(draft, "saves", basename(save.path)));
-      writeFileSync(join(draft, ABOUT_FILE), `${new Date().toISOString()} ${why}\n`, PRIVATE);
-      for (const written of [join(draft, "saves"), draft]) syncFolderNow(written);
-      renameSync(draft, path);
+      mkdirSync(join(temp, "saves"), { recursive: true, mode: 0o700 });
+      if (journal === "file") linkOrCopy(present, join(temp, JOURNAL_FILE));
+      else if (journal) writeFileSync(join(temp, JOURNAL_FILE), journal, PRIVATE);
+      for (const save of listSaves(folder)) linkOrCopy(save.path, join(temp, "saves", basename(save.path)));
+      writeFileSync(join(temp, ABOUT_FILE), `${new Date().toISOString()} ${why}\n`, PRIVATE);
+      for (const written of [join(temp, "saves"), temp]) syncFolderNow(written);
+      renameSync(temp, path);
       for (const written of [join(folder, FOLDER), folder]) syncFolderNow(written);
     } finally {
-      if (existsSync(draft)) rmSync(draft, { recursive: true });
+      if (existsSync(temp)) rmSync(temp, { recursive: true });
     }
     return last + 1;
   }
 }
 
 /** The folder of a world that was set aside. If there is none of that number, the error lists those there are. */
-export function findAside(folder: string, number: number): string {
-  if (numbersIn(folder).includes(number)) return asidePath(folder, number);
-  throw new LockstrideError("invalid-option", `There is no world ${number} in ${folder}. ${describeAside(folder)}`);
+export function findArchived(folder: string, number: number): string {
+  if (numbersIn(folder).includes(number)) return archivedPath(folder, number);
+  throw new LockstrideError("invalid-option", `There is no world ${number} in ${folder}. ${describeArchive(folder)}`);
 }
 
-export function describeAside(folder: string): string {
+export function describeArchive(folder: string): string {
   const numbers = numbersIn(folder);
   if (numbers.length === 0) return "No world has been set aside.";
-  const lines = numbers.slice(-MOST_LISTED).map((number) => `  ${number}: ${aboutOf(asidePath(folder, number))}`);
-  const shown = numbers.length > MOST_LISTED ? `the latest ${MOST_LISTED} of ` : "";
+  const lines = numbers
+    .slice(-MAX_LISTED_WORLDS)
+    .map((number) => `  ${number}: ${aboutOf(archivedPath(folder, number))}`);
+  const shown = numbers.length > MAX_LISTED_WORLDS ? `the latest ${MAX_LISTED_WORLDS} of ` : "";
   return [`Worlds set aside (${shown}${numbers.length}):`, ...lines].join("\n");
 }
 
-function asidePath(folder: string, number: number): string {
+function archivedPath(folder: string, number: number): string {
   return join(folder, FOLDER, String(number));
 }
 

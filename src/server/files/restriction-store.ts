@@ -42,9 +42,9 @@ const RESTRICTIONS: readonly Restriction[] = [
 ];
 
 /** What `/config set` has done to keep people out. A restart, which may be a crash's, must not let them in. */
-export class KeptRestrictions {
+export class RestrictionStore {
   /** By the setting's name: its value, and a hash of the options that it overruled. */
-  private readonly kept = new Map<string, { value: string; over: string }>();
+  private readonly stored = new Map<string, { value: string; over: string }>();
   private readonly storage: ReturnType<typeof fileStorage>;
 
   constructor(
@@ -67,19 +67,19 @@ export class KeptRestrictions {
       const [value, over] = [entry?.get("value")?.value, entry?.get("over")?.value];
       if (typeof value !== "string" || typeof over !== "string") throw damaged();
       // A flag or a file that has changed since is the later word.
-      if (over === this.hashOf(restriction)) this.kept.set(restriction.names[0], { value, over });
+      if (over === this.hashOf(restriction)) this.stored.set(restriction.names[0], { value, over });
     }
   }
 
   get options(): Host {
     const each = RESTRICTIONS.map(
-      ({ names, options }) => this.kept.has(names[0]) && options(this.kept.get(names[0])!.value, this.host),
+      ({ names, options }) => this.stored.has(names[0]) && options(this.stored.get(names[0])!.value, this.host),
     );
     return Object.assign({}, ...each);
   }
 
   get notices(): string[] {
-    return [...this.kept.keys()].map((name) => `${name} is still as /config set left it.`);
+    return [...this.stored.keys()].map((name) => `${name} is still as /config set left it.`);
   }
 
   commands(): CommandTable {
@@ -90,7 +90,7 @@ export class KeptRestrictions {
       const key = words.take("set") && words.need("a key").toLowerCase().replace(/[_.]/g, "-");
       const restriction = RESTRICTIONS.find(({ names }) => names.includes(key ?? ""));
       if (!restriction) return reply;
-      return this.keep(restriction, words.rest()).then(
+      return this.store(restriction, words.rest()).then(
         () => reply,
         (error) => `${reply}. It holds only until the server stops: ${messageOf(error)}`,
       );
@@ -98,11 +98,11 @@ export class KeptRestrictions {
     return { config: { ...config, run } };
   }
 
-  private keep(restriction: Restriction, value: string): Promise<void> {
+  private store(restriction: Restriction, value: string): Promise<void> {
     const [name] = restriction.names;
-    if (restriction.options(value, this.host)) this.kept.set(name, { value, over: this.hashOf(restriction) });
-    else this.kept.delete(name);
-    const text = JSON.stringify({ version: VERSION, ...Object.fromEntries(this.kept) }, null, 2);
+    if (restriction.options(value, this.host)) this.stored.set(name, { value, over: this.hashOf(restriction) });
+    else this.stored.delete(name);
+    const text = JSON.stringify({ version: VERSION, ...Object.fromEntries(this.stored) }, null, 2);
     return this.storage.write(FILE_NAME, Buffer.from(`${text}\n`), { secret: true });
   }
 

@@ -50,7 +50,7 @@ async function takeName(folder: string): Promise<Server | undefined> {
   }
 }
 
-/** Each comer puts down a socket of its own and then looks for others, so two can never both find themselves alone. */
+/** Each process creates a socket of its own and then looks for others, so two can never both find themselves alone. */
 async function takeFile(folder: string): Promise<() => void> {
   for (let attempt = 1; ; attempt++) {
     const own = `server-${process.pid}-${randomBytes(4).toString("hex")}.lock`;
@@ -72,7 +72,7 @@ async function takeFile(folder: string): Promise<() => void> {
       if (await isAlive(join(route.path, name))) rival = name;
       else discard(join(folder, name));
     }
-    // A rival may have taken this socket for a dead one, in the moment before it listened.
+    // Another process may have taken this socket for a dead one, in the moment before it listened.
     if (server && !rival && existsSync(join(folder, own))) return release;
     release();
     if (!server && !rival) throw failure;

@@ -1,22 +1,22 @@
 import type { Journal } from "../../lockstep/house/records.ts";
 import type { Machine } from "../../lockstep/machine.ts";
 import { Master } from "../../lockstep/master/master.ts";
-import type { Camera, Capture } from "./capture.ts";
-import { encodeJournalTurn, encodeSnapshot, type Snapshot } from "./format.ts";
 import { JournalFile } from "./journal-file.ts";
+import { encodeJournalTurn, encodeSnapshot, type Snapshot } from "./journal-format.ts";
+import type { PendingSnapshot, Snapshotter } from "./snapshotter.ts";
 
 // A journal is compacted when any of these is reached.
-const MOST_AGE_MS = 60_000;
+const MAX_AGE_MS = 60_000;
 /** Of simulation, which is what a restart has to redo. */
-const MOST_WORK_MS = 2000;
-const MOST_TURN_BYTES = 4 * 2 ** 20;
+const MAX_WORK_MS = 2000;
+const MAX_TURN_BYTES = 4 * 2 ** 20;
 /** Seven hours in which nothing happens. */
-const MOST_TURNS = 500_000;
+const MAX_TURNS = 500_000;
 /** However slow a snapshot is to take, it stalls the match for no more than this share of the time. */
-const MOST_STALL_SHARE = 0.02;
+const MAX_STALL_SHARE = 0.02;
 const RETRY_AFTER_MS = 2000;
 
-export interface ScribeEvents {
+export interface JournalWriterEvents {
   failed(cause: unknown): void;
   /** The journal is whole again. */
   wrote(): void;
@@ -24,11 +24,11 @@ export interface ScribeEvents {
   replacing(): void;
 }
 
-/** A snapshot that has been taken, and the mark of the game in it. */
-export type Taken = Snapshot & Pick<Capture, "mark">;
+/** A snapshot that has been taken, and the revision of the game in it. */
+export type TakenSnapshot = Snapshot & Pick<PendingSnapshot, "revision">;
 
 /** Writes a master's turns to its journal, and says when a new snapshot should take their place. */
-export class Scribe implements Journal {
+export class JournalWriter implements Journal {
   hasBegun = false;
   private readonly file: JournalFile;
   private wasIdle = false;
@@ -37,9 +37,9 @@ export class Scribe implements Journal {
 
   constructor(
     private readonly machine: Machine,
-    private readonly camera: Camera,
+    private readonly snapshotter: Snapshotter,
     path: string,
-    private readonly events: ScribeEvents,
+    private readonly events: JournalWriterEvents,
   ) {
     this.file = new JournalFile(path, (cause) => this.fail(cause));
   }
@@ -48,11 +48,11 @@ export class Scribe implements Journal {
     const { since, machine } = this;
     const { turn, loadedTurn } = machine.world!;
     const ageMs = machine.now() - since.at;
-    if (ageMs * MOST_STALL_SHARE < since.stallMs) return false;
+    if (ageMs * MAX_STALL_SHARE < since.stallMs) return false;
     if (this.hasFailed) return ageMs >= RETRY_AFTER_MS;
     // Another version of the game can read only the snapshot, so that has to be of the game in play.
-    if (loadedTurn !== since.loadedTurn || turn - since.turn >= MOST_TURNS) return true;
-    return (since.hasChanged && ageMs >= MOST_AGE_MS) || since.workMs >= MOST_WORK_MS || since.bytes >= MOST_TURN_BYTES;
+    if (loadedTurn !== since.loadedTurn || turn - since.turn >= MAX_TURNS) return true;
+    return (since.hasChanged && ageMs >= MAX_AGE_MS) || since.workMs >= MAX_WORK_MS || since.bytes >= MAX_TURN_BYTES;
   }
 
   sealed(bytes: Uint8Array, seatsChange: boolean): void {
@@ -81,12 +81,12 @@ export class Scribe implements Journal {
   }
 
   /** Begins the file anew, and blocks until it is on the disk. A snapshot that could not be written is returned too. */
-  writeNow(isLast: boolean): Taken | undefined {
+  writeNow(isLast: boolean): TakenSnapshot | undefined {
     this.hasBegun = true;
-    let taken: Taken | undefined;
+    let taken: TakenSnapshot | undefined;
     try {
       const capture = this.capture(isLast);
-      taken = { ...capture.finishNow(), mark: capture.mark };
+      taken = { ...capture.finishNow(), revision: capture.revision };
       this.events.replacing();
       this.file.replaceNow(encodeSnapshot(taken));
       this.succeed();
@@ -97,23 +97,23 @@ export class Scribe implements Journal {
   }
 
   /** A snapshot for elsewhere than the journal, unless the state cannot be saved. */
-  take(): Taken | undefined {
+  take(): TakenSnapshot | undefined {
     try {
-      const capture = this.camera.capture(true);
-      return { ...capture.finishNow(), mark: capture.mark };
+      const capture = this.snapshotter.capture(true);
+      return { ...capture.finishNow(), revision: capture.revision };
     } catch {
       return undefined;
     }
   }
 
   /** Like `writeNow`, while play goes on. One at a time. */
-  async compact(): Promise<Taken | undefined> {
+  async compact(): Promise<TakenSnapshot | undefined> {
     const { machine } = this;
-    let taken: Taken | undefined;
+    let taken: TakenSnapshot | undefined;
     try {
       const capture = this.capture(false);
       const coming = capture.finish().then((snapshot) => {
-        taken = { ...snapshot, mark: capture.mark };
+        taken = { ...snapshot, revision: capture.revision };
         this.events.replacing();
         const startedAt = machine.now();
         const bytes = encodeSnapshot(snapshot);
@@ -133,12 +133,12 @@ export class Scribe implements Journal {
     return this.file.close();
   }
 
-  private capture(isLast: boolean): Capture {
+  private capture(isLast: boolean): PendingSnapshot {
     const { machine } = this;
     const { turn, loadedTurn } = machine.world!;
     const at = machine.now();
     this.since = { at, stallMs: 0, turn, loadedTurn, workMs: 0, bytes: 0, hasChanged: false };
-    const capture = this.camera.capture(isLast);
+    const capture = this.snapshotter.capture(isLast);
     this.since.stallMs = machine.now() - at;
     return capture;
   }

@@ -8,14 +8,14 @@ import { MAX_SAVE_NUMBER } from "../../wire/limits.ts";
 import { requireRoom } from "./journal-file.ts";
 
 export const FIRST_AUTOSAVE = 901;
-const MOST_SLOTS = MAX_SAVE_NUMBER - FIRST_AUTOSAVE + 1;
+const MAX_SLOTS = MAX_SAVE_NUMBER - FIRST_AUTOSAVE + 1;
 
 export interface ListedSave {
   readonly number: number;
   readonly path: string;
   readonly writtenAt: number;
   readonly size: number;
-  /** It has a second name, as those have that were set aside. */
+  /** It has another hard link, as archived saves have. */
   readonly isShared: boolean;
 }
 
@@ -58,7 +58,7 @@ export class Autosaves {
 
   /** Resolves to the save's number. */
   async write(save: Uint8Array, slotCount: number): Promise<number> {
-    const length = Math.max(1, Math.min(MOST_SLOTS, slotCount));
+    const length = Math.max(1, Math.min(MAX_SLOTS, slotCount));
     const slots = Array.from({ length }, (_, index) => FIRST_AUTOSAVE + index);
     const number = slots.sort((a, b) => this.oldestFirst.indexOf(a) - this.oldestFirst.indexOf(b))[0]!;
     await requireRoom(this.folder, save.length);

@@ -9,24 +9,24 @@ import { encodeOrigin } from "../../match/files/origin.ts";
 import { encodeSave } from "../../match/files/save-file.ts";
 import { Compressor, compress } from "../../state/compress.ts";
 import { encodeState } from "../../state/snapshot.ts";
-import type { Head, Snapshot } from "./format.ts";
+import type { Head, Snapshot } from "./journal-format.ts";
 
 const SAVE_RECORDS = 4;
 
 /** A world at one turn. Its state is encoded once and at once; compressing it can be spread between ticks. */
-export interface Capture {
+export interface PendingSnapshot {
   /** Differs whenever a save would. Absent in a lobby. */
-  readonly mark: string | undefined;
+  readonly revision: string | undefined;
   finishNow(): Snapshot;
   finish(): Promise<Snapshot>;
 }
 
-export function markOf({ simulation, loadedTurn, checksum, roster }: World): string | undefined {
+export function revisionOf({ simulation, loadedTurn, checksum, roster }: World): string | undefined {
   return simulation && `${loadedTurn} ${simulation.tick} ${checksum} ${roster.held.map(({ seat }) => seat)}`;
 }
 
 /** Takes snapshots of one machine. */
-export class Camera {
+export class Snapshotter {
   private readonly content: Uint8Array;
 
   /** `opening` is the save that a first lobby waits to play. */
@@ -39,7 +39,7 @@ export class Camera {
   }
 
   /** Call between two turns. */
-  capture(isLast: boolean): Capture {
+  capture(isLast: boolean): PendingSnapshot {
     const { machine, source, content } = this;
     const { rules, runner, scenario } = machine;
     const world = machine.world!;
@@ -66,20 +66,20 @@ export class Camera {
         save: save ?? NO_BYTES,
         content: save ? NO_BYTES : content,
       };
-      return { mark: undefined, finishNow: () => snapshot, finish: async () => snapshot };
+      return { revision: undefined, finishNow: () => snapshot, finish: async () => snapshot };
     }
 
-    const hollow = { ...game.simulation, state: {} };
-    const frame = encodeWorld({ ...world, simulation: { data: () => hollow } } as World);
-    const hollowSave = encodeSave(rules, { ...game, simulation: hollow }, {});
-    const [saveOrigin, seats] = decodeWholeFile("save", hollowSave, SAVE_RECORDS);
+    const stateless = { ...game.simulation, state: {} };
+    const frame = encodeWorld({ ...world, simulation: { data: () => stateless } } as World);
+    const statelessSave = encodeSave(rules, { ...game, simulation: stateless }, {});
+    const [saveOrigin, seats] = decodeWholeFile("save", statelessSave, SAVE_RECORDS);
     const plain = encodeState(game.simulation, rules.classes, { name: "" });
     const around = (state: Uint8Array): Snapshot => {
       const save = encodeWholeFile("save", [saveOrigin!, seats!, state, content]);
       return { origin, head, frame, save, content: NO_BYTES };
     };
     return {
-      mark: markOf(world),
+      revision: revisionOf(world),
       finishNow: () => around(compress(plain)),
       finish: async () => around(await compressBetweenTasks(plain)),
     };

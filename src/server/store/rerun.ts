@@ -12,7 +12,7 @@ import { decodeSave } from "../../match/files/save-file.ts";
 import { decompress } from "../../state/compress.ts";
 import { mixHash } from "../../state/hash.ts";
 import { CommandCodec, decodeTurn, encodeTurn } from "../../wire/commands.ts";
-import type { JournalContents, JournalTurn } from "./format.ts";
+import type { JournalContents, JournalTurn } from "./journal-format.ts";
 
 export class Rerun {
   readonly world: World;

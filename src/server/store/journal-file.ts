@@ -59,13 +59,13 @@ export class JournalFile {
 
   /** Blocks, so it is for the start and the stop. Throws with the old file as it was. */
   replaceNow(snapshot: Uint8Array): void {
-    const draft = new Draft(this.path);
+    const temp = new TempFile(this.path);
     try {
-      writeAll(draft.descriptor, snapshot);
-      fdatasyncSync(draft.descriptor);
-      this.adopt(draft);
+      writeAll(temp.descriptor, snapshot);
+      fdatasyncSync(temp.descriptor);
+      this.adopt(temp);
     } catch (error) {
-      draft.discard();
+      temp.discard();
       throw error;
     }
   }
@@ -74,20 +74,20 @@ export class JournalFile {
   async replace(coming: Promise<Uint8Array>): Promise<void> {
     const tail: Uint8Array[] = [];
     this.tail = tail;
-    let draft: Draft | undefined;
+    let temp: TempFile | undefined;
     try {
       const snapshot = await coming;
       await requireRoom(dirname(this.path), snapshot.length);
-      draft = new Draft(this.path);
-      await draft.write(snapshot);
+      temp = new TempFile(this.path);
+      await temp.write(snapshot);
       // Twice, so that the rename does not trade turns that are safe for ones that are not.
-      await draft.write(Buffer.concat(tail.splice(0)));
-      writeAll(draft.descriptor, Buffer.concat(tail));
-      this.adopt(draft);
+      await temp.write(Buffer.concat(tail.splice(0)));
+      writeAll(temp.descriptor, Buffer.concat(tail));
+      this.adopt(temp);
       this.isUnflushed = true;
       this.flush();
     } catch (error) {
-      draft?.discard();
+      temp?.discard();
       throw error;
     } finally {
       this.tail = undefined;
@@ -102,14 +102,14 @@ export class JournalFile {
     await this.background;
   }
 
-  private adopt(draft: Draft): void {
+  private adopt(temp: TempFile): void {
     // Windows replaces no file that is open. Elsewhere an open one is freed later, off this thread.
     if (process.platform === "win32" && this.descriptor !== undefined) {
       closeSync(this.descriptor);
       this.descriptor = undefined;
     }
-    renameSync(draft.path, this.path);
-    this.use(draft.descriptor);
+    renameSync(temp.path, this.path);
+    this.use(temp.descriptor);
     this.later(() => syncFolder(dirname(this.path)));
   }
 
@@ -124,7 +124,7 @@ export class JournalFile {
   }
 }
 
-class Draft {
+class TempFile {
   readonly path: string;
   readonly descriptor: number;
 

@@ -7,8 +7,8 @@ import { decodeFile } from "../../../src/match/files/container.ts";
 import { decodeSave } from "../../../src/match/files/save-file.ts";
 import { Shelf } from "../../../src/match/replay/shelf.ts";
 import { KeyframeSpacing } from "../../../src/match/replay/spacing.ts";
-import { decodeJournal } from "../../../src/server/keeper/format.ts";
-import { openKeeper } from "../../../src/server/keeper/keeper.ts";
+import { decodeJournal } from "../../../src/server/store/journal-format.ts";
+import { openWorldStore } from "../../../src/server/store/open.ts";
 import { emptyFolder } from "../../cli/processes.ts";
 import { diary, Table } from "../../match/harness.ts";
 import { memoryLog, Site } from "./rig.ts";
@@ -26,7 +26,7 @@ describe("compaction", () => {
     await site.start();
     await site.play(59_500);
     expect(journalOf(site).turns.length).toBeGreaterThan(1100);
-    await site.until(() => site.keeper.writing);
+    await site.until(() => site.store.writing);
     await site.advance(150);
     await site.play(1000);
     expect(journalOf(site).turns.length).toBeLessThan(30);
@@ -61,7 +61,7 @@ describe("compaction", () => {
     const before = site.files();
     await site.play(130_000);
     expect(site.files()).toEqual(before);
-    site.keeper.autosaveMs = 0;
+    site.store.autosaveMs = 0;
     await site.enter("a");
     const { tick, checksum } = site.server;
     await site.kill();
@@ -103,27 +103,27 @@ describe("autosaves", () => {
     writeFileSync(`${site.folder}/saves`, "in the way");
     await site.start({ autosaveMs: 1000 });
     await site.play(4000);
-    expect(site.keeper.fault).toMatch(/autosave cannot be written/);
+    expect(site.store.fault).toMatch(/autosave cannot be written/);
     expect(site.log.lines).toHaveLength(1);
     rmSync(`${site.folder}/saves`);
     await site.play(1500);
-    expect(site.keeper.fault).toBeUndefined();
+    expect(site.store.fault).toBeUndefined();
     expect(site.said).toMatch(/being written again/);
   });
 });
 
 describe("a data folder", () => {
-  const open = (dataDir) => openKeeper({ game: diary, dataDir, log: memoryLog(), autosaveMs: 0, autosaveSlots: 1 });
+  const open = (dataDir) => openWorldStore({ game: diary, dataDir, log: memoryLog(), autosaveMs: 0, autosaveSlots: 1 });
 
   test.each(["short", "long".repeat(40)])("takes one server at a time, under any name", async (name) => {
     const parent = emptyFolder();
     const folder = `${parent}/${name}`;
     const outcomes = await Promise.allSettled([open(folder), open(folder), open(folder)]);
-    const keepers = outcomes.flatMap(({ value }) => value ?? []);
-    expect(keepers).toHaveLength(1);
+    const stores = outcomes.flatMap(({ value }) => value ?? []);
+    expect(stores).toHaveLength(1);
     symlinkSync(folder, `${parent}/alias`);
     await expect(open(`${parent}/alias`)).rejects.toThrow(`Another server (process ${process.pid}) is already using`);
-    await keepers[0].close();
+    await stores[0].close();
     expect(readdirSync(folder)).toEqual([]);
     await (await open(folder)).close();
   });

@@ -11,14 +11,14 @@ import { World, type WorldContext } from "../../lockstep/world/world.ts";
 import { decodeSave, encodeSave } from "../../match/files/save-file.ts";
 import { decompress } from "../../state/compress.ts";
 import { type Command, CommandCodec, decodeTurn } from "../../wire/commands.ts";
-import type { JournalContents } from "./format.ts";
+import type { JournalContents } from "./journal-format.ts";
 
 /** As in the replay format. */
 const FIRST_GAME_KIND = 32;
 /** Stands in for a command that cannot be read. */
 const NOTHING: Command = { kind: "noop" };
 
-export interface CarriedOver {
+export interface MigratedJournal {
   readonly save: Uint8Array;
   readonly tick: number;
   /** The players' commands that the game was given, and those of them that did not run. */
@@ -27,19 +27,19 @@ export interface CarriedOver {
 }
 
 /** Finds the other build's commands by their names, where their arguments are still the same. */
-class FormerCodec extends CommandCodec {
+class PreviousBuildCodec extends CommandCodec {
   /** Whether options and profiles, which several of the match's own commands hold, are packed as they were. */
   readonly hasSameFields: boolean;
   private readonly indexes: number[];
 
-  constructor(rules: Rulebook, former: readonly ScenarioPart[]) {
+  constructor(rules: Rulebook, recovered: readonly ScenarioPart[]) {
     super(rules);
     const present = describeScenario(rules);
     const isCommand = ({ label }: ScenarioPart): boolean => label.startsWith('command "');
     const like = (part: ScenarioPart) => (other: ScenarioPart) =>
       other.label === part.label && other.hash === part.hash;
-    this.indexes = former.filter(isCommand).map((part) => present.filter(isCommand).findIndex(like(part)));
-    this.hasSameFields = former
+    this.indexes = recovered.filter(isCommand).map((part) => present.filter(isCommand).findIndex(like(part)));
+    this.hasSameFields = recovered
       .filter(({ label }) => label === "the options" || label === "the profile")
       .every((part) => present.some(like(part)));
   }
@@ -63,11 +63,11 @@ class FormerCodec extends CommandCodec {
 }
 
 /** Nothing if no game comes of it: the rules throw, or the journal ends in a lobby. */
-export function carryOver(
+export function migrateJournal(
   rules: Rulebook,
   journal: JournalContents,
-  former: readonly ScenarioPart[],
-): CarriedOver | undefined {
+  recovered: readonly ScenarioPart[],
+): MigratedJournal | undefined {
   let [commands, leftOut] = [0, 0];
   const isGames = (bytes: Uint8Array): boolean => bytes[0]! >= FIRST_GAME_KIND;
   const observer = {
@@ -79,9 +79,9 @@ export function carryOver(
   try {
     const saved = journal.save.length > 0 ? decodeSave(journal.save, rules) : undefined;
     const content = saved?.content ?? decodeContent(decompress(journal.content));
-    const codec = new FormerCodec(rules, former);
+    const codec = new PreviousBuildCodec(rules, recovered);
     const context = { rules, codec, content, observer };
-    const world = framed(journal, context, codec.hasSameFields) ?? worldOf(saved!.game, context);
+    const world = worldFromFrame(journal, context, codec.hasSameFields) ?? worldOf(saved!.game, context);
     if (world.simulation) world.install(saved!.game.simulation, saved!.game.checksum);
     commands = world.deferred.all.length;
     const checkpoint = new Checkpoint(world, DEAF);
@@ -130,7 +130,7 @@ export function worldOf(game: SavedGame, context: WorldContext): World {
 }
 
 /** The frame has what a save lacks: who is an admin, and the commands that waited in a pause. */
-function framed({ frame }: JournalContents, context: WorldContext, isReadable: boolean): World | undefined {
+function worldFromFrame({ frame }: JournalContents, context: WorldContext, isReadable: boolean): World | undefined {
   try {
     return isReadable ? decodeWorld(frame, context) : undefined;
   } catch {

@@ -10,10 +10,10 @@ import type { SavedGame } from "../../lockstep/world/snapshot.ts";
 import { type Content, World } from "../../lockstep/world/world.ts";
 import { decodeSave } from "../../match/files/save-file.ts";
 import { CommandCodec } from "../../wire/commands.ts";
-import { worldOf } from "./carry-over.ts";
+import { worldOf } from "./migrate-journal.ts";
 
-const MOST_FIELDS = 500;
-const MOST_DEPTH = 4;
+const MAX_FIELDS = 500;
+const MAX_DEPTH = 4;
 const TRIAL_TICKS = 3;
 const NO_COMMANDS = new Uint8Array();
 
@@ -27,7 +27,11 @@ export function setupFields(world: World): string[] | undefined {
 }
 
 /** Why the game cannot play this save, though it could play a new world. `known` is what `setup` made before. */
-export function misfitOf(rules: Rulebook, save: Uint8Array, known: readonly string[] | undefined): string | undefined {
+export function incompatibilityOf(
+  rules: Rulebook,
+  save: Uint8Array,
+  known: readonly string[] | undefined,
+): string | undefined {
   const { game, content } = decodeSave(save, rules);
   if (game.simulation.ended) return "its game has ended";
   const world = playing(rules, game, content);
@@ -36,9 +40,9 @@ export function misfitOf(rules: Rulebook, save: Uint8Array, known: readonly stri
   // A second time, since setup may draw its keys from Math.random.
   const added = lacking.length > 0 && setupFields(world)?.find((path) => lacking.includes(path));
   if (added) return `setup makes state.${cleanText(added)}, which that world lacks`;
-  const failure = trial(() => world);
+  const failure = tryTicks(() => world);
   if (failure === undefined) return undefined;
-  return trial(() => playing(rules, newGame(world, "0"), content)) === undefined ? failure : undefined;
+  return tryTicks(() => playing(rules, newGame(world, "0"), content)) === undefined ? failure : undefined;
 }
 
 function playing(rules: Rulebook, game: SavedGame, content: Content): World {
@@ -50,7 +54,7 @@ function unobserved({ context, controls, roster }: World): World {
 }
 
 /** What goes wrong in a world's next ticks. */
-function trial(make: () => World): string | undefined {
+function tryTicks(make: () => World): string | undefined {
   try {
     const world = make();
     for (let tick = 0; tick < TRIAL_TICKS; tick++) world.apply(NO_COMMANDS);
@@ -64,10 +68,10 @@ function trial(make: () => World): string | undefined {
 function fieldsOf(state: unknown): string[] {
   const found: { path: string[]; value: unknown }[] = [{ path: [], value: state }];
   for (const { path, value } of found) {
-    if (!isRecord(value) || ArrayBuffer.isView(value) || path.length === MOST_DEPTH) continue;
+    if (!isRecord(value) || ArrayBuffer.isView(value) || path.length === MAX_DEPTH) continue;
     for (const [key, inner] of Object.entries(value)) {
       const isField = /^[a-z_$][\w$]*$/i.test(key) && inner !== undefined;
-      if (isField && found.length <= MOST_FIELDS) found.push({ path: [...path, key], value: inner });
+      if (isField && found.length <= MAX_FIELDS) found.push({ path: [...path, key], value: inner });
     }
   }
   return found.slice(1).map(({ path }) => path.join("."));

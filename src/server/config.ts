@@ -8,7 +8,7 @@ import type { Wiring } from "../match/wiring.ts";
 import { MAX_PLAYERS } from "../wire/limits.ts";
 import type { Settings, SettingsFile } from "./files/settings-file.ts";
 import { hostOptionsOf, type ServeOptions } from "./options.ts";
-import { DEFAULT_RCON_PORT, LOOPBACK, type Place, splitAddress } from "./ports.ts";
+import { DEFAULT_RCON_PORT, type ListenAddress, LOOPBACK, splitAddress } from "./ports.ts";
 
 export const MINUTE_MS = 60_000;
 
@@ -21,7 +21,7 @@ export interface Login {
   readonly password: string;
 }
 
-export interface Plan<G extends AnyGame> {
+export interface ServerConfig<G extends AnyGame> {
   readonly host: HostOptions<G>;
   readonly wiring: Pick<Wiring, "house" | "isOnLan" | "pausing">;
   /** Whether it has a coordinator, and uses it. */
@@ -29,13 +29,16 @@ export interface Plan<G extends AnyGame> {
   readonly login: Login | undefined;
   readonly autosaveMs: number;
   readonly autosaveSlots: number;
-  readonly rcon: (Place & { readonly password: string }) | undefined;
-  readonly metrics: Place | undefined;
+  readonly rcon: (ListenAddress & { readonly password: string }) | undefined;
+  readonly metrics: ListenAddress | undefined;
   /** What the operator should hear at the start. */
   readonly notices: readonly string[];
 }
 
-export function planOf<G extends AnyGame>(options: ServeOptions<G>, file: SettingsFile | undefined): Plan<G> {
+export function resolveConfig<G extends AnyGame>(
+  options: ServeOptions<G>,
+  file: SettingsFile | undefined,
+): ServerConfig<G> {
   const settings = file ? { ...FILE_DEFAULTS, ...file.settings } : {};
   const notices = [...(file?.notices ?? [])];
   const coordinator = options.coordinator ?? options.account?.coordinator;
@@ -129,7 +132,10 @@ function loginOf(
   );
 }
 
-function rconOf({ rconBind, rconPort, rconPassword }: ServeOptions<AnyGame>, notices: string[]): Plan<AnyGame>["rcon"] {
+function rconOf(
+  { rconBind, rconPort, rconPassword }: ServeOptions<AnyGame>,
+  notices: string[],
+): ServerConfig<AnyGame>["rcon"] {
   const { bind = LOOPBACK, port = DEFAULT_RCON_PORT } = splitAddress(rconBind, rconPort);
   if (rconPassword) return { bind, port, password: rconPassword };
   if (rconBind !== undefined || rconPort !== undefined) {
@@ -138,7 +144,7 @@ function rconOf({ rconBind, rconPort, rconPassword }: ServeOptions<AnyGame>, not
   return undefined;
 }
 
-function metricsOf({ metricsBind, metricsPort }: ServeOptions<AnyGame>): Place | undefined {
+function metricsOf({ metricsBind, metricsPort }: ServeOptions<AnyGame>): ListenAddress | undefined {
   const { bind = LOOPBACK, port } = splitAddress(metricsBind, metricsPort);
   if (port !== undefined) return { bind, port };
   if (metricsBind !== undefined) throw invalidOption("The metrics have an address but no port. Give --metrics-port.");

@@ -4,7 +4,7 @@ import type { World } from "../../lockstep/world/world.ts";
 import { type CommandCodec, decodeTurn } from "../../wire/commands.ts";
 
 /** Tells, before a turn runs, whether it ends the game in play. */
-export class ReplacementWatch {
+export class ReplacementDetector {
   /** Of the commands that do, so that most turns need no decoding. */
   private readonly firstBytes: readonly (number | undefined)[];
 
