@@ -3,7 +3,8 @@ import ts from "typescript";
 
 /** A folder of src/ imports only from those before it. Files directly in src/ are entry points, and come last. */
 const LAYERS = [
-  ...["base", "state", "game", "wire", "link", "lockstep", "connect", "match"],
+  ...["base", "state", "game", "wire", "link", "lockstep", "connect"],
+  ...["options", "files", "replay", "accounts", "online", "console", "match"],
   ...["platform", "testing", "coordinator", "server", "ui", "cli"],
 ];
 const LAST_PURE_LAYER = LAYERS.indexOf("match");

@@ -1,6 +1,9 @@
 // What the Node and the browser entry points have in common.
 
+export type { Account, AccountToken, Credentials, Friend, SignInOptions, SignUpOptions } from "./accounts/account.ts";
+export type { BrowseOptions, GameEntry } from "./accounts/browse.ts";
 export { type ErrorCode, LockstrideError } from "./base/errors.ts";
+export type { DesyncReport } from "./files/report/read.ts";
 export { defineGame } from "./game/define.ts";
 export {
   type Field,
@@ -36,8 +39,6 @@ export type {
   StateOf,
 } from "./game/types.ts";
 export type { Speed } from "./lockstep/world/timing.ts";
-export type { Account, AccountToken, Credentials, Friend, SignInOptions, SignUpOptions } from "./match/account.ts";
-export type { BrowseOptions, GameEntry } from "./match/browse.ts";
 export type {
   ChatLine,
   Impairment,
@@ -50,7 +51,6 @@ export type {
   MatchStatus,
   PlayerStats,
 } from "./match/match.ts";
-export type { HostOptions, JoinOptions, JoinProgress, OpenOptions } from "./match/options.ts";
-export { openReplay, type Replay } from "./match/replay/open.ts";
-export type { DesyncReport } from "./match/report/read.ts";
-export { readSteamLaunch, steamConnectString } from "./match/steam-launch.ts";
+export { readSteamLaunch, steamConnectString } from "./online/steam-launch.ts";
+export type { HostOptions, JoinOptions, JoinProgress, OpenOptions } from "./options/options.ts";
+export { openReplay, type Replay } from "./replay/open.ts";

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
+import type { Credentials } from "../accounts/account.ts";
+import { browseMatches, type GameEntry } from "../accounts/browse.ts";
 import { LockstrideError } from "../base/errors.ts";
-import type { Credentials } from "../match/account.ts";
-import { browseMatches, type GameEntry } from "../match/browse.ts";
-import { invalidOption } from "../match/check-options.ts";
+import { invalidOption } from "../options/check-options.ts";
 import { nodePlatform } from "../platform/node/platform.ts";
 import { bindFlag, GAME_HELP } from "./flags.ts";
 import { loadGame } from "./load-game.ts";

@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Command } from "commander";
 import { LockstrideError } from "../base/errors.ts";
-import { decodeReportFile, reportFileName } from "../match/report/file.ts";
-import { summarize } from "../match/report/summary.ts";
+import { decodeReportFile, reportFileName } from "../files/report/file.ts";
+import { summarize } from "../files/report/summary.ts";
 import { print } from "./output.ts";
 import { readFileArgument } from "./read-file.ts";
 

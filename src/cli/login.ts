@@ -1,9 +1,9 @@
 import { dirname } from "node:path";
 import { type Command, Option } from "commander";
+import type { Account, Credentials } from "../accounts/account.ts";
+import { signInWith, signUpWith } from "../accounts/sign-in.ts";
+import { SignedIn } from "../accounts/signed-in.ts";
 import { LockstrideError } from "../base/errors.ts";
-import type { Account, Credentials } from "../match/account.ts";
-import { signInWith, signUpWith } from "../match/sign-in.ts";
-import { SignedIn } from "../match/signed-in.ts";
 import { nodePlatform } from "../platform/node/platform.ts";
 import { print } from "./output.ts";
 import { askPasswords, askSecrets, PASSWORD_HELP } from "./passwords.ts";

@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline";
 import { Writable } from "node:stream";
 import { LockstrideError } from "../base/errors.ts";
-import { invalidOption } from "../match/check-options.ts";
+import { invalidOption } from "../options/check-options.ts";
 
 const MAX_INPUT_BYTES = 16 * 1024;
 

@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline";
 import { type Command, Option } from "commander";
-import { invalidOption } from "../match/check-options.ts";
+import { invalidOption } from "../options/check-options.ts";
 import { DEFAULT_RCON_PORT, LOOPBACK, splitAddress } from "../server/ports.ts";
 import { RconClient } from "../server/rcon/client.ts";
 import { wholeNumber } from "./flags.ts";

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { LockstrideError } from "../base/errors.ts";
 import { rulebookOf } from "../game/rulebook.ts";
-import { Playhead, type Step } from "../match/replay/playhead.ts";
-import { readTimeline } from "../match/replay/timeline.ts";
+import { Playhead, type Step } from "../replay/playhead.ts";
+import { readTimeline } from "../replay/timeline.ts";
 import { GAME_HELP } from "./flags.ts";
 import { loadGame } from "./load-game.ts";
 import { print } from "./output.ts";

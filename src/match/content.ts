@@ -1,10 +1,12 @@
+// A match's content: the host's own copy, and a joiner's download and cache.
+
 import type { AnyGame } from "../game/types.ts";
 import { ContentCache } from "../lockstep/content/cache.ts";
 import { ContentFetch } from "../lockstep/content/fetch.ts";
 import { type PackedContent, packContent } from "../lockstep/content/list.ts";
 import type { Machine } from "../lockstep/machine.ts";
 import type { Content } from "../lockstep/world/world.ts";
-import type { JoinOptions } from "./options.ts";
+import type { JoinOptions } from "../options/options.ts";
 
 /** Copies, so that every machine's rules see plain arrays with buffers of their own, in one order. */
 export function ownContent(files: Content): PackedContent {

@@ -1,11 +1,13 @@
+// The types and documentation of `host`, `join`, `browse`, `signUp` and `signIn`, which Node and browsers share.
+
+import type { Account, SignInOptions, SignUpOptions } from "../accounts/account.ts";
+import { type BrowseOptions, browseMatches, type GameEntry } from "../accounts/browse.ts";
+import { signInWith, signUpWith } from "../accounts/sign-in.ts";
 import type { Platform } from "../base/platform.ts";
 import type { AnyGame } from "../game/types.ts";
-import type { Account, SignInOptions, SignUpOptions } from "./account.ts";
-import { type BrowseOptions, browseMatches, type GameEntry } from "./browse.ts";
+import type { JoinTarget } from "../online/target.ts";
+import type { HostOptions, JoinOptions } from "../options/options.ts";
 import type { Match } from "./match.ts";
-import type { HostOptions, JoinOptions } from "./options.ts";
-import { signInWith, signUpWith } from "./sign-in.ts";
-import type { JoinTarget } from "./target.ts";
 
 export interface HostFunction {
   /**

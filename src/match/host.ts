@@ -1,26 +1,28 @@
+// Builds a match on the machine that hosts it.
+
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { LockstrideError } from "../base/errors.ts";
 import { type Platform, platformFor } from "../base/platform.ts";
+import { decodeSave } from "../files/save-file.ts";
 import { rulebookOf } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
 import { checkValues } from "../game/values.ts";
 import type { Machine } from "../lockstep/machine.ts";
 import { foundMatch } from "../lockstep/master/founding.ts";
+import { charterFor, optionsFor, readSettings, restore } from "../online/rehosting.ts";
+import { checkOptions, HOST_CHECKS, invalidOption } from "../options/check-options.ts";
+import type { HostOptions } from "../options/options.ts";
 import type { Charter } from "../wire/messages.ts";
-import { Announcer } from "./announcer.ts";
-import { checkOptions, HOST_CHECKS, invalidOption } from "./check-options.ts";
 import { ownContent } from "./content.ts";
-import { decodeSave } from "./files/save-file.ts";
+import { EventDispatcher } from "./event-dispatcher.ts";
+import { goOnline } from "./go-online.ts";
 import { equipToLead } from "./leading.ts";
 import { LiveMatch } from "./live-match.ts";
 import { Lobby } from "./lobby.ts";
 import type { Match } from "./match.ts";
 import { occupantOf } from "./occupant.ts";
-import { goOnline } from "./opening.ts";
-import type { HostOptions } from "./options.ts";
 import { masterOf } from "./orders.ts";
-import { charterFor, optionsFor, readSettings, restore } from "./rehosting.ts";
-import type { Wiring } from "./wiring.ts";
+import type { ServerHooks } from "./server-hooks.ts";
 
 const DEFAULTS = { maxPlayers: 16, maxSpectators: 16, seatHoldMs: 60_000, uploadSlots: 8 };
 const NO_HOUSE_RULES = {
@@ -35,11 +37,11 @@ export async function hostMatch<G extends AnyGame>(
   game: G,
   given: HostOptions<G>,
   defaultPlatform: Platform,
-  wiring: Wiring = {},
+  hooks: ServerHooks = {},
 ): Promise<Match<G>> {
   const rules = rulebookOf(game);
   checkOptions("host", given, HOST_CHECKS);
-  const kept = readSettings(wiring.keptSettings);
+  const kept = readSettings(hooks.keptSettings);
   const options = kept ? optionsFor(given, kept) : given;
   const { batched = true, dedicated = false, seed } = options;
   if (!batched && (options.sendPeriod ?? 1) > 1) throw invalidOption("A sendPeriod above 1 needs a batched match.");
@@ -50,30 +52,30 @@ export async function hostMatch<G extends AnyGame>(
   const platform = platformFor(options.platform, defaultPlatform);
   const storage = options.dataDir === undefined ? undefined : platform.openStorage(options.dataDir);
   const occupant = await occupantOf(rules, options, platform, storage, { save: saved?.game });
-  const announcer = new Announcer(platform, rules, occupant, storage);
-  const { machine } = announcer;
+  const dispatcher = new EventDispatcher(platform, rules, occupant, storage);
+  const { machine } = dispatcher;
   const waits = kept?.isGathering || options.lobby === undefined;
   const lobby = new Lobby(machine, { seed, save: saved?.game, waits, isPaused: kept?.paused });
-  const match = new LiveMatch(announcer, lobby, wiring);
+  const match = new LiveMatch(dispatcher, lobby, hooks);
   equipToLead(match);
   try {
     machine.content = ownContent(saved?.content ?? options.content ?? {});
-    machine.lists = wiring.lists ?? machine.lists;
-    machine.record = wiring.record;
-    wiring.attach?.(machine, (line, door) => LiveMatch.consoleOf(match).operate(line, door));
+    machine.lists = hooks.lists ?? machine.lists;
+    machine.record = hooks.record;
+    hooks.attach?.(machine, (line, source) => LiveMatch.consoleOf(match).operate(line, source));
     const controls = options.controls ?? (dedicated ? "admins" : "everyone");
-    const rights = { adminsOnly: controls === "admins", onlyAdminsPause: (wiring.pausing ?? controls) === "admins" };
-    const charter = kept ? charterFor(machine, kept) : charterOf(machine, options, wiring);
-    const isResumed = wiring.resume?.(machine, charter, { batched }) ?? false;
+    const rights = { adminsOnly: controls === "admins", onlyAdminsPause: (hooks.pausing ?? controls) === "admins" };
+    const charter = kept ? charterFor(machine, kept) : charterOf(machine, options, hooks);
+    const isResumed = hooks.resume?.(machine, charter, { batched }) ?? false;
     if (isResumed) masterOf(machine, "resume").order({ kind: "reserve", ...rights });
     else foundMatch(machine, charter, { batched, ...rights, options: gameOptions }, saved?.game);
     if (kept) restore(machine, masterOf(machine, "host again"), kept);
     const { visibility } = options;
     if (visibility !== "offline") {
       const heirSecret = kept?.charter.listing.heirSecret;
-      if (heirSecret) announcer.networking.inherit(heirSecret, kept.ownerSecret);
-      const extras = { mayStayOffline: true, isOnLan: wiring.isOnLan, isRehosted: kept !== undefined };
-      await goOnline(machine, announcer.networking, { ...options, visibility }, extras);
+      if (heirSecret) dispatcher.networking.inherit(heirSecret, kept.ownerSecret);
+      const extras = { mayStayOffline: true, isOnLan: hooks.isOnLan, isRehosted: kept !== undefined };
+      await goOnline(machine, dispatcher.networking, { ...options, visibility }, extras);
     }
     if (!options.lobby && machine.world!.controls.phase === "lobby") lobby.begin();
     if (dedicated) match.on("closed", lobby.startWhenReady());
@@ -89,7 +91,7 @@ export async function hostMatch<G extends AnyGame>(
 function charterOf(
   { content, fingerprint, occupant, platform }: Machine,
   options: HostOptions<AnyGame>,
-  wiring: Wiring,
+  hooks: ServerHooks,
 ): Charter {
   return {
     matchId: bytesToHex(platform.randomBytes(16)),
@@ -101,13 +103,13 @@ function charterOf(
     onDesync: options.onDesync ?? "repair",
     sendPeriod: options.sendPeriod ?? 1,
     seatHoldMs: options.seatHoldMs ?? DEFAULTS.seatHoldMs,
-    waitsForStart: wiring.waitsForStart ?? options.lobby ?? false,
+    waitsForStart: hooks.waitsForStart ?? options.lobby ?? false,
     maxPlayers: options.maxPlayers ?? DEFAULTS.maxPlayers,
     maxSpectators: options.maxSpectators ?? DEFAULTS.maxSpectators,
     uploadSlots: options.uploadSlots ?? DEFAULTS.uploadSlots,
     uploadBytesPerSecond: options.uploadBytesPerSecond,
     passwordKey: occupant.passwordKey,
-    house: { ...NO_HOUSE_RULES, verifiedOnly: options.verifiedOnly ?? false, ...wiring.house },
+    house: { ...NO_HOUSE_RULES, verifiedOnly: options.verifiedOnly ?? false, ...hooks.house },
     listing: { visibility: "offline", isOnLan: false, isShownToFriends: false, title: "", description: "", tags: [] },
   };
 }

@@ -1,3 +1,5 @@
+// Builds a match on a machine that joins one.
+
 import { formatAddress } from "../base/address.ts";
 import { LockstrideError } from "../base/errors.ts";
 import { type Platform, platformFor } from "../base/platform.ts";
@@ -6,17 +8,17 @@ import { rulebookOf } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
 import { Caller } from "../lockstep/follower/caller.ts";
 import { Prover } from "../lockstep/follower/prover.ts";
-import { Announcer } from "./announcer.ts";
-import { checkOptions, invalidOption, JOIN_CHECKS } from "./check-options.ts";
+import { addressDestination, InviteDestination } from "../online/destinations.ts";
+import { type JoinTarget, parseTarget } from "../online/target.ts";
+import { checkOptions, invalidOption, JOIN_CHECKS } from "../options/check-options.ts";
+import type { JoinOptions } from "../options/options.ts";
 import { contentFetchOf } from "./content.ts";
-import { addressDestination, InviteDestination } from "./destinations.ts";
+import { EventDispatcher } from "./event-dispatcher.ts";
+import { coordinatorOf } from "./go-online.ts";
 import { LiveMatch } from "./live-match.ts";
 import { Lobby } from "./lobby.ts";
 import type { Match } from "./match.ts";
 import { occupantOf } from "./occupant.ts";
-import { coordinatorOf } from "./opening.ts";
-import type { JoinOptions } from "./options.ts";
-import { type JoinTarget, parseTarget } from "./target.ts";
 
 /** In groups like a code, or in capitals. Looking it up as a host would blame the network, and tell it most of the code. */
 const MISTYPED_INVITE = /^(\w{3,5}(-\w{3,5}){2}|[A-Z\d-]{6,16})$/;
@@ -65,8 +67,8 @@ export async function followMatch<G extends AnyGame>(
     throw error;
   });
 
-  const announcer = new Announcer(platform, rules, occupant, storage);
-  const { machine, networking } = announcer;
+  const dispatcher = new EventDispatcher(platform, rules, occupant, storage);
+  const { machine, networking } = dispatcher;
   networking.switchboard.attach(socket);
   networking.start({
     coordinator,
@@ -76,11 +78,11 @@ export async function followMatch<G extends AnyGame>(
   });
   machine.prover =
     account && new Prover(machine, (master) => fetchJoinKey(platform, account, master, machine.fingerprint));
-  const match = new LiveMatch(announcer, new Lobby(machine));
+  const match = new LiveMatch(dispatcher, new Lobby(machine));
   equip?.(match);
   const cancel = () => machine.close(cancelled());
   machine.contentFetch = contentFetchOf(machine, options);
-  announcer.onProgress = options.onProgress;
+  dispatcher.onProgress = options.onProgress;
   signal?.addEventListener("abort", cancel);
   if (signal?.aborted) cancel();
   const destination =
@@ -88,7 +90,7 @@ export async function followMatch<G extends AnyGame>(
       ? new InviteDestination(machine, networking.connector!, where.code)
       : addressDestination(machine, place, addresses);
   machine.assume(new Caller(machine, destination));
-  await announcer.arrival;
+  await dispatcher.arrival;
   signal?.removeEventListener("abort", cancel);
   if (!machine.closedBy) return match as unknown as Match<G>;
   await match.leave();

@@ -1,6 +1,6 @@
+import { saveCommand, startCommand } from "../console/play.ts";
+import { runLine } from "../console/run.ts";
 import { Master } from "../lockstep/master/master.ts";
-import { saveCommand, startCommand } from "./console/play.ts";
-import { runLine } from "./console/run.ts";
 import { LiveMatch } from "./live-match.ts";
 import { Lobby } from "./lobby.ts";
 

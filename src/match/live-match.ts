@@ -1,6 +1,8 @@
 import { equalBytes } from "@noble/ciphers/utils.js";
 import { LockstrideError } from "../base/errors.ts";
 import { opaque } from "../base/opaque.ts";
+import { decodeSave, encodeSave } from "../files/save-file.ts";
+import { checkSaveNumber, SaveSlots } from "../files/save-slots.ts";
 import { t } from "../game/fields.ts";
 import type { AnyGame, CommandOf } from "../game/types.ts";
 import { checkValue, checkValues, copyValues } from "../game/values.ts";
@@ -10,18 +12,17 @@ import type { Machine } from "../lockstep/machine.ts";
 import { savedGameOf } from "../lockstep/world/loading.ts";
 import { MARGIN_FACTORS, SPEED_NAMES, type Speed } from "../lockstep/world/timing.ts";
 import type { World } from "../lockstep/world/world.ts";
-import type { Announcer } from "./announcer.ts";
-import { checkOptions, IMPAIR_CHECKS, invalidOption, OPEN_CHECKS } from "./check-options.ts";
-import { ConsoleLine } from "./console/line.ts";
-import { decodeSave, encodeSave } from "./files/save-file.ts";
-import { checkSaveNumber, SaveSlots } from "./files/save-slots.ts";
+import type { Networking } from "../online/networking.ts";
+import { checkOptions, IMPAIR_CHECKS, invalidOption, OPEN_CHECKS } from "../options/check-options.ts";
+import type { OpenOptions } from "../options/options.ts";
+import { ChatAndVotes } from "./chat-and-votes.ts";
+import { ConsoleEndpoint } from "./console-endpoint.ts";
+import type { EventDispatcher } from "./event-dispatcher.ts";
+import { goOnline } from "./go-online.ts";
 import type { Lobby } from "./lobby.ts";
 import type { Impairment, Match, MatchEvents, MatchPlayer, MatchSpectator, MatchStats, MatchStatus } from "./match.ts";
-import type { Networking } from "./networking.ts";
-import { goOnline } from "./opening.ts";
-import type { OpenOptions } from "./options.ts";
 import { adminMasterOf, giveOrder, masterOf, notAllowed, requireSeat } from "./orders.ts";
-import { Talk } from "./talk.ts";
+import type { ServerHooks } from "./server-hooks.ts";
 import {
   absentOf,
   listingOf,
@@ -33,38 +34,37 @@ import {
   statsOf,
   statusOf,
 } from "./views.ts";
-import type { Wiring } from "./wiring.ts";
 
 /** A thin front on the machine and the parts around it. `Match` documents each member. */
 export class LiveMatch implements Match<AnyGame> {
-  readonly #announcer: Announcer;
+  readonly #dispatcher: EventDispatcher;
   readonly #machine: Machine;
   readonly #lobby: Lobby;
-  readonly #console: ConsoleLine;
-  readonly #talk: Talk;
+  readonly #console: ConsoleEndpoint;
+  readonly #chatAndVotes: ChatAndVotes;
   readonly #saves: SaveSlots;
   #isOpening = false;
 
-  constructor(announcer: Announcer, lobby: Lobby, wiring: Wiring = {}) {
-    this.#announcer = announcer;
-    this.#machine = announcer.machine;
+  constructor(dispatcher: EventDispatcher, lobby: Lobby, hooks: ServerHooks = {}) {
+    this.#dispatcher = dispatcher;
+    this.#machine = dispatcher.machine;
     this.#lobby = lobby;
-    this.#console = new ConsoleLine(announcer, this, wiring);
-    this.#talk = new Talk(this.#machine, this.#console);
-    this.#saves = new SaveSlots(announcer.storage);
+    this.#console = new ConsoleEndpoint(dispatcher, this, hooks);
+    this.#chatAndVotes = new ChatAndVotes(this.#machine, this.#console);
+    this.#saves = new SaveSlots(dispatcher.storage);
     opaque(this, "Match");
   }
 
-  /** For this package's own tests, which look at queues and play the liar. */
+  /** For the code that a page fetches after it has joined. */
   static machineOf(match: object): Machine {
     return (match as LiveMatch).#machine;
   }
 
   static networkingOf(match: object): Networking {
-    return (match as LiveMatch).#announcer.networking;
+    return (match as LiveMatch).#dispatcher.networking;
   }
 
-  static consoleOf(match: LiveMatch): ConsoleLine {
+  static consoleOf(match: LiveMatch): ConsoleEndpoint {
     return match.#console;
   }
 
@@ -159,15 +159,15 @@ export class LiveMatch implements Match<AnyGame> {
   }
 
   get invite(): string | null {
-    return this.#announcer.networking.invite;
+    return this.#dispatcher.networking.invite;
   }
 
   get reachability(): Match<AnyGame>["reachability"] {
-    return this.#announcer.networking.reachability;
+    return this.#dispatcher.networking.reachability;
   }
 
   get route(): Match<AnyGame>["route"] {
-    return this.#announcer.networking.route;
+    return this.#dispatcher.networking.route;
   }
 
   get stats(): MatchStats {
@@ -228,7 +228,7 @@ export class LiveMatch implements Match<AnyGame> {
       throw notAllowed("This match is open already.");
     this.#isOpening = true;
     try {
-      await goOnline(machine, this.#announcer.networking, options);
+      await goOnline(machine, this.#dispatcher.networking, options);
     } finally {
       this.#isOpening = false;
     }
@@ -253,23 +253,23 @@ export class LiveMatch implements Match<AnyGame> {
   }
 
   chat(text: string, seats?: readonly number[]): void {
-    this.#talk.chat(text, seats);
+    this.#chatAndVotes.chat(text, seats);
   }
 
   console(line: string): Promise<string> {
-    return this.#talk.console(line);
+    return this.#chatAndVotes.console(line);
   }
 
   voteKick(seat: number): void {
-    this.#talk.voteKick(seat);
+    this.#chatAndVotes.voteKick(seat);
   }
 
   waitLonger(seat: number | null): void {
-    this.#talk.waitLonger(seat);
+    this.#chatAndVotes.waitLonger(seat);
   }
 
   voteSkip(label: string): void {
-    this.#talk.voteSkip(label);
+    this.#chatAndVotes.voteSkip(label);
   }
 
   // Not async, so that a caller who does not wait for it still learns of a mistake where it was made.
@@ -313,12 +313,12 @@ export class LiveMatch implements Match<AnyGame> {
   }
 
   replay(): Promise<Uint8Array> {
-    return this.#announcer.recorder.bytes();
+    return this.#dispatcher.recorder.bytes();
   }
 
   impair(conditions: Impairment): void {
     checkOptions("impair", conditions, IMPAIR_CHECKS);
-    this.#announcer.networking.switchboard.impair(this.#machine.platform, conditions);
+    this.#dispatcher.networking.switchboard.impair(this.#machine.platform, conditions);
   }
 
   async leave(): Promise<void> {
@@ -326,10 +326,10 @@ export class LiveMatch implements Match<AnyGame> {
     if (!machine.isClosed) machine.wake();
     machine.close(new LockstrideError("closed", "You left the match."));
     machine.flush();
-    await Promise.all([machine.stopped, this.#announcer.writes]);
+    await Promise.all([machine.stopped, this.#dispatcher.writes]);
   }
 
   on<Name extends keyof MatchEvents<AnyGame>>(event: Name, listener: MatchEvents<AnyGame>[Name]): () => void {
-    return this.#announcer.on(event, listener);
+    return this.#dispatcher.on(event, listener);
   }
 }

@@ -8,12 +8,12 @@ import type { Master } from "../lockstep/master/master.ts";
 import { newGame, withLobbySeats } from "../lockstep/world/loading.ts";
 import type { Seat } from "../lockstep/world/roster.ts";
 import type { SavedGame } from "../lockstep/world/snapshot.ts";
+import { checkOptions, invalidOption } from "../options/check-options.ts";
 import { MAX_NAME_LENGTH } from "../wire/limits.ts";
-import { checkOptions, invalidOption } from "./check-options.ts";
 import { adminMasterOf, giveOrder, lastUnsealed, masterOf, notAllowed, requireSeat } from "./orders.ts";
 
 /** How the first game begins. A rematch has a new seed, and no save. */
-export interface Opening {
+export interface FirstGame {
   readonly seed?: number | string | undefined;
   readonly save?: SavedGame | undefined;
   /** Once it is loaded, the save waits for its players. */
@@ -40,7 +40,7 @@ export class Lobby {
 
   constructor(
     private readonly machine: Machine,
-    private opening: Opening = {},
+    private firstGame: FirstGame = {},
   ) {
     lobbies.set(machine, this);
   }
@@ -51,7 +51,7 @@ export class Lobby {
 
   /** The save that the host was given, until any game has been loaded. */
   private get save(): SavedGame | undefined {
-    return this.machine.world!.loadedTurn === 0 ? this.opening.save : undefined;
+    return this.machine.world!.loadedTurn === 0 ? this.firstGame.save : undefined;
   }
 
   /** Machines without the save can tell too: seats have played, although no game was loaded. */
@@ -170,7 +170,7 @@ export class Lobby {
   begin(): void {
     const { machine } = this;
     const master = masterOf(machine, "start the match");
-    const { seed = bytesToHex(machine.platform.randomBytes(16)), waits, isPaused } = this.opening;
+    const { seed = bytesToHex(machine.platform.randomBytes(16)), waits, isPaused } = this.firstGame;
     const save = this.save && withLobbySeats(this.save, machine.world!.roster);
     master.load(
       save ?? newGame(machine.world!, this.rounds === 0 ? seed : `${seed} round ${this.rounds}`),
@@ -178,7 +178,7 @@ export class Lobby {
       waits,
     );
     if (isPaused) master.order({ kind: "pause" });
-    this.opening = { seed: this.opening.seed };
+    this.firstGame = { seed: this.firstGame.seed };
     this.rounds++;
     this.playIfAlone(master);
   }

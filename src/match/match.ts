@@ -1,6 +1,9 @@
+// The public `Match` interface, and the types of what it shows.
+
 import type { LockstrideError } from "../base/errors.ts";
 import type { RuleId } from "../base/rules.ts";
 import type { Impairment } from "../connect/detour.ts";
+import type { DesyncReport } from "../files/report/read.ts";
 import type {
   AnyGame,
   CommandName,
@@ -14,8 +17,7 @@ import type {
   StateOf,
 } from "../game/types.ts";
 import type { Speed } from "../lockstep/world/timing.ts";
-import type { OpenOptions } from "./options.ts";
-import type { DesyncReport } from "./report/read.ts";
+import type { OpenOptions } from "../options/options.ts";
 
 export type { Impairment };
 

@@ -1,3 +1,5 @@
+// The local player's identity, name and profile.
+
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import { LockstrideError } from "../base/errors.ts";
 import type { IdentityWish, Platform, Storage } from "../base/platform.ts";
@@ -9,7 +11,7 @@ import { fingerprintOf, keysFromIdentity } from "../link/keys.ts";
 import type { Occupant } from "../lockstep/machine.ts";
 import { passwordKey } from "../lockstep/password.ts";
 import type { SavedGame } from "../lockstep/world/snapshot.ts";
-import type { JoinOptions } from "./options.ts";
+import type { JoinOptions } from "../options/options.ts";
 
 const IDENTITY_FILE = "identity.key";
 const IDENTITY_VERSION = 1;

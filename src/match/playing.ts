@@ -1,11 +1,17 @@
 // All that `host` and `join` need and `browse` does not, which is most of the library. A page fetches it on demand.
 
+import { captureSettings, type MatchSettings } from "../online/rehosting.ts";
 import { followMatch } from "./join.ts";
 import { equipToLead } from "./leading.ts";
+import { LiveMatch } from "./live-match.ts";
 
 export { hostMatch } from "./host.ts";
-export { settingsOf } from "./rehosting.ts";
 export { equipToLead };
 
 export const joinMatch: typeof followMatch = (game, target, options, platform) =>
   followMatch(game, target, options, platform, equipToLead);
+
+/** What the next page needs, besides a save, to host this match again. */
+export function settingsOf(match: object): MatchSettings {
+  return captureSettings(LiveMatch.machineOf(match), LiveMatch.networkingOf(match));
+}

@@ -2,9 +2,9 @@
 
 import { LockstrideError } from "../base/errors.ts";
 import type { AnyGame } from "../game/types.ts";
-import { invalidOption } from "../match/check-options.ts";
-import type { HostOptions } from "../match/options.ts";
-import type { Wiring } from "../match/wiring.ts";
+import type { ServerHooks } from "../match/server-hooks.ts";
+import { invalidOption } from "../options/check-options.ts";
+import type { HostOptions } from "../options/options.ts";
 import { MAX_PLAYERS } from "../wire/limits.ts";
 import type { Settings, SettingsFile } from "./files/settings-file.ts";
 import { hostOptionsOf, type ServeOptions } from "./options.ts";
@@ -23,7 +23,7 @@ export interface Login {
 
 export interface ServerConfig<G extends AnyGame> {
   readonly host: HostOptions<G>;
-  readonly wiring: Pick<Wiring, "house" | "isOnLan" | "pausing">;
+  readonly hooks: Pick<ServerHooks, "house" | "isOnLan" | "pausing">;
   /** Whether it has a coordinator, and uses it. */
   readonly isRegistered: boolean;
   readonly login: Login | undefined;
@@ -64,7 +64,7 @@ export function resolveConfig<G extends AnyGame>(
   const isOnLan = options.visibility === undefined && file ? (settings["visibility.lan"] ?? true) : undefined;
   return {
     host,
-    wiring: {
+    hooks: {
       house: {
         returnersExceedLimit: settings.ignore_player_limit_for_returning_players ?? false,
         minimumLatencyTicks: settings.minimum_latency_in_ticks ?? 0,

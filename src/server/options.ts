@@ -1,6 +1,6 @@
 import type { AnyGame } from "../game/types.ts";
-import { checkOptions, HOST_CHECKS, invalidOption } from "../match/check-options.ts";
-import type { HostOptions } from "../match/options.ts";
+import { checkOptions, HOST_CHECKS, invalidOption } from "../options/check-options.ts";
+import type { HostOptions } from "../options/options.ts";
 
 /** A year. */
 export const MAX_MINUTES = 525_600;

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { AddressInfo, Server } from "node:net";
 import { LockstrideError } from "../base/errors.ts";
-import { invalidOption } from "../match/check-options.ts";
+import { invalidOption } from "../options/check-options.ts";
 import { listenFailure } from "../platform/node/failures.ts";
 
 export const LOOPBACK = "127.0.0.1";

@@ -1,17 +1,18 @@
 import { readFile } from "node:fs/promises";
+import type { Credentials } from "../accounts/account.ts";
+import { signInWith } from "../accounts/sign-in.ts";
 import { LockstrideError, messageOf } from "../base/errors.ts";
 import type { Platform } from "../base/platform.ts";
+import type { OperatorConsole } from "../console/hooks.ts";
 import { rulebookOf } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
 import type { Machine } from "../lockstep/machine.ts";
 import { Master } from "../lockstep/master/master.ts";
-import type { Credentials } from "../match/account.ts";
 import { hostMatch } from "../match/host.ts";
 import { LiveMatch } from "../match/live-match.ts";
 import type { Match } from "../match/match.ts";
-import type { HostOptions } from "../match/options.ts";
-import { signInWith } from "../match/sign-in.ts";
-import type { OperatorConsole, Wiring } from "../match/wiring.ts";
+import type { ServerHooks } from "../match/server-hooks.ts";
+import type { HostOptions } from "../options/options.ts";
 import type { Log } from "../platform/node/log.ts";
 import { nodePlatform } from "../platform/node/platform.ts";
 import { autosaveSettings } from "./autosave-settings.ts";
@@ -152,7 +153,7 @@ export class RunningServer<G extends AnyGame> {
     const lobby =
       config.host.lobby ?? (given && save && Buffer.compare(new Uint8Array(given), save) === 0 ? undefined : false);
     const hostOptions = { ...config.host, ...(this.restrictions?.options as HostOptions<G>), save, lobby, account };
-    const hosting = hostMatch(game, hostOptions, this.platform(), this.wiring());
+    const hosting = hostMatch(game, hostOptions, this.platform(), this.hooks());
     this.match = await hosting.catch(explainAccount);
 
     const match = this.match as unknown as Match<AnyGame>;
@@ -184,10 +185,10 @@ export class RunningServer<G extends AnyGame> {
     return { ...nodePlatform, warn: (message, cause) => this.log.warn(message, { cause }) };
   }
 
-  private wiring(): Wiring {
+  private hooks(): ServerHooks {
     const { store } = this;
     return {
-      ...this.config.wiring,
+      ...this.config.hooks,
       lists: this.listStore.lists,
       settings: autosaveSettings(store),
       quit: () => this.stopFor(undefined),

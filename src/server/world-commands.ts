@@ -1,8 +1,8 @@
 // The console commands of a server that has a data folder.
 
-import { PLAY_COMMANDS, saveCommand } from "../match/console/play.ts";
-import { type CommandTable, refusal } from "../match/console/request.ts";
-import { readNumber } from "../match/console/words.ts";
+import { PLAY_COMMANDS, saveCommand } from "../console/play.ts";
+import { type CommandTable, refusal } from "../console/request.ts";
+import { readNumber } from "../console/words.ts";
 import { MAX_WORLD_NUMBER } from "./options.ts";
 import { FIRST_AUTOSAVE } from "./store/saves.ts";
 import type { WorldStore } from "./store/world-store.ts";

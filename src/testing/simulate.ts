@@ -17,7 +17,7 @@ import type {
 } from "../game/types.ts";
 import { checkValues, copyValues, isBytes } from "../game/values.ts";
 import { describe, suggest } from "../game/wording.ts";
-import { invalidOption } from "../match/check-options.ts";
+import { invalidOption } from "../options/check-options.ts";
 import { decodeState, encodeState } from "../state/snapshot.ts";
 
 const OPTION_KEYS = ["seed", "players", "options", "content", "bots"];

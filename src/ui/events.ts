@@ -1,6 +1,6 @@
+import type { Credentials } from "../accounts/account.ts";
+import type { GameEntry } from "../accounts/browse.ts";
 import type { AnyGame } from "../game/types.ts";
-import type { Credentials } from "../match/account.ts";
-import type { GameEntry } from "../match/browse.ts";
 import type { Match } from "../match/match.ts";
 
 /** A match of any game: all of `Match` that does not depend on the game's commands. */

@@ -5,8 +5,8 @@ import { parseCoordinatorUrl } from "../connect/coordinator-url.ts";
 import { parseInvite } from "../connect/invite-code.ts";
 import type { AnyGame } from "../game/types.ts";
 import type { Match } from "../match/match.ts";
-import type { HostOptions } from "../match/options.ts";
-import type { JoinTarget } from "../match/target.ts";
+import type { JoinTarget } from "../online/target.ts";
+import type { HostOptions } from "../options/options.ts";
 import { fetchPlaying } from "../platform/browser/library.ts";
 import { browserPlatform } from "../platform/browser/platform.ts";
 

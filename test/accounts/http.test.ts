@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { signIn, signUp } from "lockstride";
 import { describe, expect, test } from "vitest";
+import { SignedIn } from "../../src/accounts/signed-in.ts";
 import { LockstrideError } from "../../src/base/errors.ts";
 import { fetchJoinKey } from "../../src/connect/account-requests.ts";
 import { MAX_BODY_BYTES } from "../../src/coordinator/accounts/body.ts";
-import { SignedIn } from "../../src/match/signed-in.ts";
 import { nodePlatform } from "../../src/platform/node/platform.ts";
 import { accountsService, LISTED, outcome, PASSWORD } from "./rig.ts";
 

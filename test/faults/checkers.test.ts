@@ -11,7 +11,7 @@ import { Master } from "../../src/lockstep/master/master.ts";
 import { Votes } from "../../src/lockstep/master/votes.ts";
 import { Outbox } from "../../src/lockstep/outbox.ts";
 import { Rivals } from "../../src/lockstep/succession/rivals.ts";
-import { Announcer } from "../../src/match/announcer.ts";
+import { EventDispatcher } from "../../src/match/event-dispatcher.ts";
 import type { Fault, Plan } from "./plan.ts";
 import { runTrial } from "./trial.ts";
 
@@ -94,7 +94,7 @@ describe("a fault planted in the library is caught", () => {
   });
 
   it("commands: a rewind undoes them in silence", async () => {
-    vi.spyOn(Announcer.prototype, "rejected").mockReturnValue();
+    vi.spyOn(EventDispatcher.prototype, "rejected").mockReturnValue();
     expect(await failuresOf(DUEL)).toEqual({ commands: expect.stringContaining("neither ran") });
   });
 

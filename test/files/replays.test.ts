@@ -1,8 +1,8 @@
 import { openReplay } from "lockstride";
 import { describe, expect, test } from "vitest";
-import { decodeFile } from "../../src/match/files/container.ts";
-import { Shelf } from "../../src/match/replay/shelf.ts";
-import { Tape } from "../../src/match/replay/tape.ts";
+import { decodeFile } from "../../src/files/container.ts";
+import { ReplayBuffer } from "../../src/replay/replay-buffer.ts";
+import { ReplayFiles } from "../../src/replay/replay-files.ts";
 import herd from "../fixtures/herd.ts";
 import edited from "../fixtures/herd-edited.ts";
 import { failure } from "./failure.ts";
@@ -218,9 +218,9 @@ describe("a replay", () => {
     await farm.advance(60_000);
     const truth = await farm.replayOf(ada);
     const { records } = decodeFile("replay", await farm.run(ada.replay()));
-    const tape = new Tape(records.slice(0, 2), 4000);
-    for (const record of records.slice(2, -1)) tape.add(record);
-    const bytes = tape.freeze()();
+    const buffer = new ReplayBuffer(records.slice(0, 2), 4000);
+    for (const record of records.slice(2, -1)) buffer.add(record);
+    const bytes = buffer.freeze()();
     const kept = await openReplay(herd, bytes);
     expect(bytes.length).toBeLessThan(4000);
     expect([kept.start > 800, kept.length]).toEqual([true, truth.length]);
@@ -261,11 +261,11 @@ describe("a data folder", () => {
   test("goes on in a new file when one is full, and loses no tick", async () => {
     const farm = new Farm();
     const platform = farm.network.machine("Ada");
-    const shelf = new Shelf({ platform, session: 1 }, platform.openStorage("data")!, 500);
+    const replayFiles = new ReplayFiles({ platform, session: 1 }, platform.openStorage("data")!, 500);
     const { records } = decodeFile("replay", fixture("v1/herd.replay"));
-    shelf.begin(records.slice(0, 2));
-    for (const record of records.slice(2, -1)) shelf.add(record);
-    await shelf.end();
+    replayFiles.begin(records.slice(0, 2));
+    for (const record of records.slice(2, -1)) replayFiles.add(record);
+    await replayFiles.end();
     const files = [...(await farm.files("Ada", "replays")).values()];
     expect(await Promise.all(files.map((bytes) => openReplay(herd, bytes)))).toMatchObject([
       { start: 0, length: 100 },

@@ -1,7 +1,7 @@
 import type { DesyncReport, JoinOptions } from "lockstride";
 import { expect, test } from "vitest";
-import { decodeReportFile } from "../../src/match/report/file.ts";
-import { saveReport } from "../../src/match/report/save.ts";
+import { decodeReportFile } from "../../src/files/report/file.ts";
+import { saveReport } from "../../src/files/report/save.ts";
 import { ClassRegistry } from "../../src/state/classes.ts";
 import { decompress } from "../../src/state/compress.ts";
 import { decodeState } from "../../src/state/snapshot.ts";

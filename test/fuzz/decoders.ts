@@ -1,6 +1,11 @@
 // Every decoder of the project, with a source of damaged input for it and the failures that it may report.
 
 import { LockstrideError, MalformedError } from "../../src/base/errors.ts";
+import { decodeFile, encodeFile, type FileKind } from "../../src/files/container.ts";
+import { decodeReportFile } from "../../src/files/report/file.ts";
+import { readReport } from "../../src/files/report/read.ts";
+import { summarize } from "../../src/files/report/summary.ts";
+import { decodeSave } from "../../src/files/save-file.ts";
 import type { Random } from "../../src/game/types.ts";
 import { openReplay } from "../../src/index.ts";
 import {
@@ -10,12 +15,7 @@ import {
   encodeContent,
   encodeWorld,
 } from "../../src/lockstep/world/snapshot.ts";
-import { decodeFile, encodeFile, type FileKind } from "../../src/match/files/container.ts";
-import { decodeSave } from "../../src/match/files/save-file.ts";
-import { decodeKeyframe, keyframeRecord, RecordKind } from "../../src/match/replay/format.ts";
-import { decodeReportFile } from "../../src/match/report/file.ts";
-import { readReport } from "../../src/match/report/read.ts";
-import { summarize } from "../../src/match/report/summary.ts";
+import { decodeKeyframe, keyframeRecord, RecordKind } from "../../src/replay/format.ts";
 import { compress, decompress } from "../../src/state/compress.ts";
 import { decodeState, encodeState } from "../../src/state/snapshot.ts";
 import { decodeDatagram } from "../../src/wire/datagrams.ts";

@@ -1,7 +1,7 @@
 import { defineGame, host, join, t } from "lockstride";
 import { createNetwork } from "lockstride/testing";
 import { expect, onTestFinished } from "vitest";
-import { EVENT_NAMES } from "../../src/match/announcer.ts";
+import { EVENT_NAMES } from "../../src/match/event-dispatcher.ts";
 import { makeUnits } from "../support/units.ts";
 
 export const shapes = {

@@ -24,7 +24,7 @@ test("every setting arrives in its own unit, and those without a meaning get one
       uploadBytesPerSecond: 2_500_000,
       uploadSlots: 3,
     },
-    wiring: {
+    hooks: {
       house: {
         returnersExceedLimit: true,
         minimumLatencyTicks: 4,
@@ -124,16 +124,16 @@ test("an option wins over the file, and the file's silence means Factorio's defa
   const options = { maxPlayers: 2, password: "", title: undefined, autoPause: true, autosaveInterval: 0 };
   expect(resolveConfig(options, read(SAMPLE))).toMatchObject({
     host: { maxPlayers: 2, password: "", title: "Zoë's Würfelfabrik" },
-    wiring: { house: { pausesWhenEmpty: true } },
+    hooks: { house: { pausesWhenEmpty: true } },
     autosaveMs: 0,
   });
   const autosaves = { autosaveMs: 600_000, autosaveSlots: 5 };
   expect(resolveConfig({}, read({}))).toMatchObject({
     host: { maxPlayers: 1000, uploadSlots: 5 },
-    wiring: { house: { pausesWhenEmpty: true }, isOnLan: true },
+    hooks: { house: { pausesWhenEmpty: true }, isOnLan: true },
     ...autosaves,
   });
-  expect(resolveConfig({}, undefined)).toMatchObject({ wiring: { house: { pausesWhenEmpty: false } }, ...autosaves });
+  expect(resolveConfig({}, undefined)).toMatchObject({ hooks: { house: { pausesWhenEmpty: false } }, ...autosaves });
 });
 
 test("a public, verified game without a coordinator never starts unverified by itself", () => {

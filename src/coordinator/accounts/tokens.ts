@@ -1,5 +1,5 @@
 import { createHash, randomBytes, randomUUID } from "node:crypto";
-import type { AccountToken } from "../../match/account.ts";
+import type { AccountToken } from "../../accounts/account.ts";
 import type { AccountRow, Sql } from "./schema.ts";
 
 export const MAX_TOKENS = 100;

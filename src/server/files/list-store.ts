@@ -5,7 +5,7 @@ import { LockstrideError, messageOf } from "../../base/errors.ts";
 import { parseCoordinatorUrl } from "../../connect/coordinator-url.ts";
 import type { AnyGame } from "../../game/types.ts";
 import { type Ban, type List, type ListName, Lists, type Person } from "../../lockstep/house/lists.ts";
-import type { HostOptions } from "../../match/options.ts";
+import type { HostOptions } from "../../options/options.ts";
 import type { Log } from "../../platform/node/log.ts";
 import type { ServerOptions } from "../options.ts";
 import { findFile } from "./find.ts";

@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { messageOf } from "../../base/errors.ts";
+import { CONFIG_COMMANDS } from "../../console/config.ts";
+import type { CommandTable } from "../../console/request.ts";
+import { readFlag, Words } from "../../console/words.ts";
 import type { AnyGame } from "../../game/types.ts";
-import { CONFIG_COMMANDS } from "../../match/console/config.ts";
-import type { CommandTable } from "../../match/console/request.ts";
-import { readFlag, Words } from "../../match/console/words.ts";
-import type { HostOptions } from "../../match/options.ts";
+import type { HostOptions } from "../../options/options.ts";
 import { fileStorage } from "../../platform/node/storage.ts";
 import { JsonFile, readBytes } from "./json-file.ts";
 

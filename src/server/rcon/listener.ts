@@ -1,8 +1,8 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { createServer, type Socket } from "node:net";
 import { MalformedError, messageOf } from "../../base/errors.ts";
+import type { OperatorConsole } from "../../console/hooks.ts";
 import { AddressCount, AddressLimit, type Rate } from "../../coordinator/limits.ts";
-import type { OperatorConsole } from "../../match/wiring.ts";
 import type { Log } from "../../platform/node/log.ts";
 import { type ListenAddress, listenAt, type OpenPort } from "../ports.ts";
 import {

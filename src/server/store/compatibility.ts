@@ -2,13 +2,13 @@
 
 import { messageOf } from "../../base/errors.ts";
 import { cleanText } from "../../base/text.ts";
+import { decodeSave } from "../../files/save-file.ts";
 import { isRecord } from "../../game/field-spec.ts";
 import type { Rulebook } from "../../game/rulebook.ts";
 import { DEAF } from "../../lockstep/world/checkpoint.ts";
 import { newGame } from "../../lockstep/world/loading.ts";
 import type { SavedGame } from "../../lockstep/world/snapshot.ts";
 import { type Content, World } from "../../lockstep/world/world.ts";
-import { decodeSave } from "../../match/files/save-file.ts";
 import { CommandCodec } from "../../wire/commands.ts";
 import { worldOf } from "./migrate-journal.ts";
 

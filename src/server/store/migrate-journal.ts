@@ -1,6 +1,7 @@
 // Runs a journal's turns under rules other than those that wrote it, so that the players' commands outlast an edit.
 
 import { ByteReader, ByteWriter } from "../../base/bytes.ts";
+import { decodeSave, encodeSave } from "../../files/save-file.ts";
 import type { Rulebook } from "../../game/rulebook.ts";
 import { describeScenario, type ScenarioPart } from "../../game/scenario.ts";
 import { Checkpoint, DEAF } from "../../lockstep/world/checkpoint.ts";
@@ -8,7 +9,6 @@ import { savedGameOf } from "../../lockstep/world/loading.ts";
 import { decodeContent, decodeWorld, type SavedGame } from "../../lockstep/world/snapshot.ts";
 import { leastLookAhead, MAX_TICK_RATE } from "../../lockstep/world/timing.ts";
 import { World, type WorldContext } from "../../lockstep/world/world.ts";
-import { decodeSave, encodeSave } from "../../match/files/save-file.ts";
 import { decompress } from "../../state/compress.ts";
 import { type Command, CommandCodec, decodeTurn } from "../../wire/commands.ts";
 import type { JournalContents } from "./journal-format.ts";

@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
+import { toBytes } from "../../files/container.ts";
 import { rulebookOf } from "../../game/rulebook.ts";
-import { toBytes } from "../../match/files/container.ts";
 import { removeUnfinished } from "../../platform/node/storage.ts";
 import { requireWritable, unusable } from "../data-folder.ts";
 import { lockFolder } from "./lock.ts";

@@ -2,13 +2,13 @@
 
 import { NO_BYTES } from "../../base/bytes.ts";
 import { type LockstrideError, MalformedError } from "../../base/errors.ts";
+import { decodeSave } from "../../files/save-file.ts";
 import type { Rulebook } from "../../game/rulebook.ts";
 import { Refusals } from "../../lockstep/refusals.ts";
 import { TurnLog } from "../../lockstep/turn-log.ts";
 import { Checkpoint, DEAF, failureOf } from "../../lockstep/world/checkpoint.ts";
 import { decodeContent, decodeWorld, encodeWorld } from "../../lockstep/world/snapshot.ts";
 import type { Sender, World } from "../../lockstep/world/world.ts";
-import { decodeSave } from "../../match/files/save-file.ts";
 import { decompress } from "../../state/compress.ts";
 import { mixHash } from "../../state/hash.ts";
 import { CommandCodec, decodeTurn, encodeTurn } from "../../wire/commands.ts";

@@ -2,7 +2,7 @@ import { readdirSync, statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Storage } from "../../base/platform.ts";
-import { saveFileName } from "../../match/files/save-slots.ts";
+import { saveFileName } from "../../files/save-slots.ts";
 import { fileStorage } from "../../platform/node/storage.ts";
 import { MAX_SAVE_NUMBER } from "../../wire/limits.ts";
 import { requireRoom } from "./journal-file.ts";

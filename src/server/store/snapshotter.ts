@@ -1,12 +1,12 @@
 import { setImmediate as nextTask } from "node:timers/promises";
 import { NO_BYTES } from "../../base/bytes.ts";
+import { decodeWholeFile, encodeWholeFile } from "../../files/container.ts";
+import { encodeOrigin } from "../../files/origin.ts";
+import { encodeSave } from "../../files/save-file.ts";
 import type { Machine } from "../../lockstep/machine.ts";
 import { savedGameOf } from "../../lockstep/world/loading.ts";
 import { encodeContent, encodeWorld } from "../../lockstep/world/snapshot.ts";
 import type { World } from "../../lockstep/world/world.ts";
-import { decodeWholeFile, encodeWholeFile } from "../../match/files/container.ts";
-import { encodeOrigin } from "../../match/files/origin.ts";
-import { encodeSave } from "../../match/files/save-file.ts";
 import { Compressor, compress } from "../../state/compress.ts";
 import { encodeState } from "../../state/snapshot.ts";
 import type { Head, Snapshot } from "./journal-format.ts";

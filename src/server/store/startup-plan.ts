@@ -2,8 +2,8 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { encodeSave } from "../../files/save-file.ts";
 import { savedGameOf } from "../../lockstep/world/loading.ts";
-import { encodeSave } from "../../match/files/save-file.ts";
 import { findArchived, type ReplacedWorld } from "./archive.ts";
 import { incompatibilityOf } from "./compatibility.ts";
 import { JOURNAL_FILE } from "./journal-format.ts";

@@ -1,6 +1,6 @@
 import type { LockstrideError } from "../../base/errors.ts";
+import type { DesyncReport } from "../../files/report/read.ts";
 import type { ChatLine, MatchNotice } from "../../match/match.ts";
-import type { DesyncReport } from "../../match/report/read.ts";
 import type { AnyMatch } from "../events.ts";
 
 const MOST_LINES = 200;

@@ -1,5 +1,5 @@
 import { html, nothing } from "lit-html";
-import type { DesyncReport } from "../../match/report/read.ts";
+import type { DesyncReport } from "../../files/report/read.ts";
 import { MAX_SAVE_NUMBER } from "../../wire/limits.ts";
 import type { AnyMatch } from "../events.ts";
 import { dialog } from "../kit/dialog.ts";

@@ -1,6 +1,6 @@
 import { html, nothing } from "lit-html";
 import type { AnyGame } from "../../game/types.ts";
-import type { OpenOptions } from "../../match/options.ts";
+import type { OpenOptions } from "../../options/options.ts";
 import type { AnyMatch, ScreenEvents } from "../events.ts";
 import { dialog } from "../kit/dialog.ts";
 import { Journal } from "../kit/journal.ts";

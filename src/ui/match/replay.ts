@@ -1,7 +1,7 @@
 import { html, nothing } from "lit-html";
 import { live } from "lit-html/directives/live.js";
 import type { AnyGame } from "../../game/types.ts";
-import type { Replay } from "../../match/replay/open.ts";
+import type { Replay } from "../../replay/open.ts";
 import { Screen } from "../kit/screen.ts";
 import { steady } from "../kit/steady.ts";
 import { alertLine, clock, icon, inputOf } from "../kit/widgets.ts";

@@ -1,5 +1,5 @@
 import { html } from "lit-html";
-import type { Account } from "../../match/account.ts";
+import type { Account } from "../../accounts/account.ts";
 import { dialog } from "../kit/dialog.ts";
 import { passwordField } from "../kit/password-field.ts";
 import { alertLine, button, submitted } from "../kit/widgets.ts";

@@ -1,6 +1,6 @@
 import type { AnyGame } from "../../game/types.ts";
-import type { HostOptions, JoinOptions, JoinProgress, NetworkOptions } from "../../match/options.ts";
-import type { JoinTarget } from "../../match/target.ts";
+import type { JoinTarget } from "../../online/target.ts";
+import type { HostOptions, JoinOptions, JoinProgress, NetworkOptions } from "../../options/options.ts";
 import type { AnyMatch } from "../events.ts";
 import { Failure } from "../kit/failure.ts";
 import { isolated } from "../kit/widgets.ts";

@@ -1,7 +1,7 @@
 import { html, nothing } from "lit-html";
 import { repeat } from "lit-html/directives/repeat.js";
+import type { Account, Friend } from "../../accounts/account.ts";
 import type { AnyGame } from "../../game/types.ts";
-import type { Account, Friend } from "../../match/account.ts";
 import { Failure, Outage, settled } from "../kit/failure.ts";
 import { toggle } from "../kit/fields.ts";
 import { poll, Screen } from "../kit/screen.ts";

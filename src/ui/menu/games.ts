@@ -1,8 +1,8 @@
 import { html, nothing } from "lit-html";
 import { repeat } from "lit-html/directives/repeat.js";
+import type { Credentials } from "../../accounts/account.ts";
+import type { GameEntry } from "../../accounts/browse.ts";
 import type { AnyGame } from "../../game/types.ts";
-import type { Credentials } from "../../match/account.ts";
-import type { GameEntry } from "../../match/browse.ts";
 import { MAX_SEARCH_LENGTH } from "../../wire/coordinator.ts";
 import { Outage, settled } from "../kit/failure.ts";
 import { toggle } from "../kit/fields.ts";

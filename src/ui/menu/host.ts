@@ -1,7 +1,7 @@
 import { html, nothing } from "lit-html";
 import type { AnyGame } from "../../game/types.ts";
 import { defaultValues } from "../../game/values.ts";
-import type { HostOptions, OpenOptions } from "../../match/options.ts";
+import type { HostOptions, OpenOptions } from "../../options/options.ts";
 import { MAX_DESCRIPTION_LENGTH, MAX_TITLE_LENGTH } from "../../wire/coordinator.ts";
 import { MAX_PLAYERS } from "../../wire/limits.ts";
 import { AskingScreen } from "../kit/asking-screen.ts";

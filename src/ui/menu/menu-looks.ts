@@ -1,5 +1,5 @@
 import { html, nothing } from "lit-html";
-import type { Account } from "../../match/account.ts";
+import type { Account } from "../../accounts/account.ts";
 import { MAX_NAME_LENGTH } from "../../wire/limits.ts";
 import { steady } from "../kit/steady.ts";
 import { alertLine, button, headline, icon, inputOf } from "../kit/widgets.ts";

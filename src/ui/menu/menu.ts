@@ -1,10 +1,10 @@
 import { html, nothing } from "lit-html";
+import type { Account } from "../../accounts/account.ts";
 import { parseInvite } from "../../connect/invite-code.ts";
 import type { AnyGame } from "../../game/types.ts";
-import type { Account } from "../../match/account.ts";
 import type { Match } from "../../match/match.ts";
-import type { HostOptions, JoinOptions } from "../../match/options.ts";
-import type { JoinTarget } from "../../match/target.ts";
+import type { JoinTarget } from "../../online/target.ts";
+import type { HostOptions, JoinOptions } from "../../options/options.ts";
 import type { ScreenEvents } from "../events.ts";
 import { Failure } from "../kit/failure.ts";
 import { poll, Screen } from "../kit/screen.ts";

@@ -1,5 +1,5 @@
 import { html, nothing } from "lit-html";
-import type { JoinProgress } from "../../match/options.ts";
+import type { JoinProgress } from "../../options/options.ts";
 import { Screen } from "../kit/screen.ts";
 import { button } from "../kit/widgets.ts";
 import { texts } from "../texts.ts";

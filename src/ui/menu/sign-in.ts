@@ -1,6 +1,6 @@
 import { html, nothing } from "lit-html";
 import { keyed } from "lit-html/directives/keyed.js";
-import type { Account } from "../../match/account.ts";
+import type { Account } from "../../accounts/account.ts";
 import { MAX_NAME_LENGTH } from "../../wire/limits.ts";
 import { dialog } from "../kit/dialog.ts";
 import { passwordField } from "../kit/password-field.ts";

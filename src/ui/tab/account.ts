@@ -1,7 +1,7 @@
 // An account stands for one player, so only one tab at a time may use it. A tab that finds one in storage, its own copy
 // or the browser's, looks for another tab's mark on it. A crash leaves a mark behind, so that tab is then asked.
 
-import type { Account } from "../../match/account.ts";
+import type { Account } from "../../accounts/account.ts";
 import { signIn } from "../library.ts";
 import { codeOf } from "../texts.ts";
 import { keep, recall } from "./storage.ts";

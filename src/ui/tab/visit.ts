@@ -2,7 +2,7 @@
 
 import { isRecord } from "../../game/field-spec.ts";
 import type { AnyGame } from "../../game/types.ts";
-import type { HostOptions, OpenOptions } from "../../match/options.ts";
+import type { HostOptions, OpenOptions } from "../../options/options.ts";
 import type { AnyMatch } from "../events.ts";
 import { Journal } from "../kit/journal.ts";
 import { hasState, isMaster } from "../kit/match-screen.ts";

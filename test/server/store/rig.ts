@@ -58,11 +58,11 @@ export class Site extends Table {
       isDefault,
     });
     onTestFinished(() => store.close().catch(() => {}));
-    const wiring = { house, attach: store.attach.bind(store), resume: store.resume.bind(store) };
+    const hooks = { house, attach: store.attach.bind(store), resume: store.resume.bind(store) };
     const beginning = { save: store.save, lobby: save ? undefined : false };
     const hosting = { dedicated: true, identity: "secret of the server", seed: 1, ...beginning, ...options };
     this.store = store;
-    this.server = await this.network.run(hostMatch(game, hosting, this.machine("server"), wiring));
+    this.server = await this.network.run(hostMatch(game, hosting, this.machine("server"), hooks));
     await store.started();
     LiveMatch.consoleOf(this.server).add(worldCommands(store));
     return Object.assign(this.server, { machineName: "server" });

@@ -2,11 +2,11 @@ import { randomUUID } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
+import { decodeFile } from "../../../src/files/container.ts";
+import { decodeSave } from "../../../src/files/save-file.ts";
 import { rulebookOf } from "../../../src/game/rulebook.ts";
-import { decodeFile } from "../../../src/match/files/container.ts";
-import { decodeSave } from "../../../src/match/files/save-file.ts";
-import { Shelf } from "../../../src/match/replay/shelf.ts";
-import { KeyframeSpacing } from "../../../src/match/replay/spacing.ts";
+import { ReplayFiles } from "../../../src/replay/replay-files.ts";
+import { KeyframeSpacing } from "../../../src/replay/spacing.ts";
 import { decodeJournal } from "../../../src/server/store/journal-format.ts";
 import { openWorldStore } from "../../../src/server/store/open.ts";
 import { emptyFolder } from "../../cli/processes.ts";
@@ -152,18 +152,18 @@ describe("replays of a long run", () => {
     const platform = table.machine("a");
     const disk = platform.openStorage("data");
     let isFull = true;
-    const shelf = new Shelf(
+    const replayFiles = new ReplayFiles(
       { platform, session: 1 },
       { ...disk, append: (...args) => (isFull ? Promise.reject(new Error("full")) : disk.append(...args)) },
     );
     const { records } = decodeFile("replay", readFileSync("test/fixtures/v1/herd.replay"));
-    shelf.begin(records.slice(0, 2));
+    replayFiles.begin(records.slice(0, 2));
     for (const waitMs of [1000, 300_000, 1000]) {
-      for (const record of records.slice(2, -1)) shelf.add(record);
+      for (const record of records.slice(2, -1)) replayFiles.add(record);
       await table.advance(waitMs);
       isFull = false;
     }
-    await table.network.run(shelf.end());
+    await table.network.run(replayFiles.end());
     const names = await disk.list("replays");
     expect(names).toHaveLength(2);
     expect(decodeFile("replay", await disk.read(`replays/${names[1]}`)).records).toEqual(records);

@@ -1,0 +1,155 @@
+// What saves, replays, journals and desync reports share: a magic number, a version, then records that check themselves.
+
+import { ByteReader, ByteWriter } from "../base/bytes.ts";
+import { LockstrideError, MalformedError } from "../base/errors.ts";
+import { describe } from "../game/wording.ts";
+import { hashBytes } from "../state/hash.ts";
+
+const FORMAT_VERSION = 2;
+const MAGICS = { save: "LKSTSAVE", replay: "LKSTPLAY", "desync report": "LKSTDIFF", journal: "LKSTJRNL" };
+const MAGIC_BYTES = 8;
+/** A kind, the payload's length, the payload's hash, and a hash of these three. */
+const RECORD_HEAD_BYTES = 13;
+const HASH_BYTES = 4;
+
+export type FileKind = keyof typeof MAGICS;
+
+const USES: Record<FileKind, string> = {
+  save: "Pass it to host() as the option save.",
+  replay: "Open it with openReplay() or `lockstride replay`.",
+  "desync report": "Read it with `lockstride desync`.",
+  journal: "A server reads it from its data folder, as world.journal.",
+};
+
+export interface FileRecord {
+  readonly kind: number;
+  readonly payload: Uint8Array;
+}
+
+export function encodeFile(kind: FileKind, records: readonly FileRecord[]): Uint8Array {
+  return encodeRecords(records, Uint8Array.of(...magicOf(kind), FORMAT_VERSION));
+}
+
+export function encodeRecords(records: readonly FileRecord[], before: Uint8Array = new Uint8Array(0)): Uint8Array {
+  const bytes = new Uint8Array(records.reduce((sum, record) => sum + sizeOf(record), before.length));
+  bytes.set(before);
+  let offset = before.length;
+  for (const record of records) {
+    const { kind, payload } = record;
+    const head = new ByteWriter(RECORD_HEAD_BYTES).u8(kind).u32(payload.length).u32(hashBytes(payload));
+    bytes.set(head.u32(hashBytes(head.finish())).finish(), offset);
+    bytes.set(payload, offset + RECORD_HEAD_BYTES);
+    offset += sizeOf(record);
+  }
+  return bytes;
+}
+
+export function sizeOf({ payload }: FileRecord): number {
+  return RECORD_HEAD_BYTES + payload.length;
+}
+
+/** The whole records, as views of `input`. A file that ends inside a record gives those before it. */
+export function decodeFile(kind: FileKind, input: unknown): { records: FileRecord[]; isCut: boolean } {
+  const { records, isCut, damage } = salvageFile(kind, input);
+  if (damage) throw damaged(kind, damage);
+  return { records, isCut };
+}
+
+/** Like `decodeFile`, but a damaged record gives those before it too. */
+export function salvageFile(
+  kind: FileKind,
+  input: unknown,
+): { records: FileRecord[]; isCut: boolean; damage?: string } {
+  const bytes = toBytes(kind, input);
+  checkStart(kind, bytes);
+  const reader = new ByteReader(bytes.subarray(MAGIC_BYTES + 1));
+  // A power cut can leave zeros where the last writes were to go.
+  let written = bytes.length;
+  while (bytes[written - 1] === 0) written--;
+
+  const records: FileRecord[] = [];
+  while (reader.remaining >= RECORD_HEAD_BYTES) {
+    const offset = bytes.length - reader.remaining;
+    const [recordKind, length, hash, headHash] = [reader.u8(), reader.u32(), reader.u32(), reader.u32()];
+    const isHeadSound = hashBytes(bytes.subarray(offset, offset + RECORD_HEAD_BYTES - HASH_BYTES)) === headHash;
+    if (isHeadSound && length > reader.remaining) return { records, isCut: true };
+    const payload = isHeadSound ? reader.bytes(length) : undefined;
+    if (!payload || hashBytes(payload) !== hash) {
+      if (written < bytes.length - reader.remaining) return { records, isCut: true };
+      return { records, isCut: false, damage: `the integrity check fails for the record at byte ${offset}` };
+    }
+    records.push({ kind: recordKind, payload });
+  }
+  return { records, isCut: reader.remaining > 0 };
+}
+
+/** The payloads of a file that holds exactly `count` records, of the kinds 1 to `count`. */
+export function decodeWholeFile(kind: FileKind, input: unknown, count: number): Uint8Array[] {
+  const { records, isCut } = decodeFile(kind, input);
+  if (records.length < count) throw cutShort(kind);
+  if (isCut || records.length > count) throw damaged(kind, "it goes on past its end");
+  if (records.some((record, index) => record.kind !== index + 1)) throw damaged(kind, "its records are out of order");
+  return records.map(({ payload }) => payload);
+}
+
+export function encodeWholeFile(kind: FileKind, payloads: readonly Uint8Array[]): Uint8Array {
+  return encodeFile(
+    kind,
+    payloads.map((payload, index) => ({ kind: index + 1, payload })),
+  );
+}
+
+/** Of a file that has been decoded. */
+export function versionOf(kind: FileKind, input: unknown): number {
+  return toBytes(kind, input)[MAGIC_BYTES]!;
+}
+
+/** Reports what a decoder finds wrong as `bad-file`. */
+export function reading<T>(kind: FileKind, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw error instanceof MalformedError ? damaged(kind, error.message) : error;
+  }
+}
+
+export function cutShort(kind: FileKind): LockstrideError {
+  return new LockstrideError("bad-file", `The ${kind} is cut short. Copy or download it again, or use another.`);
+}
+
+function damaged(kind: FileKind, cause: string): LockstrideError {
+  return new LockstrideError("bad-file", `The ${kind} is damaged: ${cause}. Use another copy of it.`);
+}
+
+/** Always a plain array, since `slice` on Node's `Buffer` makes no copy. */
+export function toBytes(kind: FileKind, input: unknown): Uint8Array {
+  if (ArrayBuffer.isView(input)) return new Uint8Array(input.buffer, input.byteOffset, input.byteLength);
+  if (Object.prototype.toString.call(input) === "[object ArrayBuffer]") return new Uint8Array(input as ArrayBuffer);
+  throw new LockstrideError(
+    "bad-file",
+    `A ${kind} must be bytes, not ${describe(input)}. Read the file as a Uint8Array, Buffer or ArrayBuffer.`,
+  );
+}
+
+function checkStart(kind: FileKind, bytes: Uint8Array): void {
+  if (bytes.length === 0) throw new LockstrideError("bad-file", `The ${kind} is empty. Use another copy of it.`);
+  const startsAs = (other: FileKind) => magicOf(other).every((byte, index) => byte === (bytes[index] ?? byte));
+  if (!startsAs(kind)) {
+    const actual = (Object.keys(MAGICS) as FileKind[]).find(startsAs);
+    const problem = actual
+      ? `This is a ${actual}, not a ${kind}. ${USES[actual]}`
+      : `This is not a Lockstride ${kind}. Check that it is the right file, and that nothing packed or converted it.`;
+    throw new LockstrideError("bad-file", problem);
+  }
+  const version = bytes[MAGIC_BYTES];
+  if (version === undefined) throw cutShort(kind);
+  if (version === 0) throw damaged(kind, "its format has no version");
+  if (version > FORMAT_VERSION) {
+    const found = `The ${kind} has format version ${version}, and this Lockstride reads up to ${FORMAT_VERSION}`;
+    throw new LockstrideError("incompatible", `${found}. Update Lockstride.`);
+  }
+}
+
+function magicOf(kind: FileKind): number[] {
+  return Array.from(MAGICS[kind], (letter) => letter.charCodeAt(0));
+}

@@ -1,0 +1,115 @@
+// A save describes itself: nothing in it needs the saving version's fields or classes to be read.
+
+import { LockstrideError, MalformedError } from "../base/errors.ts";
+import { cleanText } from "../base/text.ts";
+import { t } from "../game/fields.ts";
+import type { Rulebook } from "../game/rulebook.ts";
+import { Simulation } from "../game/simulation.ts";
+import { fromVersionOne, MAX_FORMER_SEATS, newSeat } from "../lockstep/world/roster.ts";
+import { decodeContent, encodeContent, rosterOf, type SavedGame } from "../lockstep/world/snapshot.ts";
+import type { Content } from "../lockstep/world/world.ts";
+import { checksumState } from "../state/checksum.ts";
+import { ClassRegistry } from "../state/classes.ts";
+import { compress, decompress } from "../state/compress.ts";
+import { decodeState, encodeState } from "../state/snapshot.ts";
+import { accountId } from "../wire/account-ids.ts";
+import { bulk, fingerprint, playerName, seatNumber, uint32 } from "../wire/common-fields.ts";
+import { decodeValues, encodeValues } from "../wire/fields.ts";
+import { MAX_PLAYERS, MAX_SEAT, MAX_SEED_LENGTH } from "../wire/limits.ts";
+import { decodeWholeFile, encodeWholeFile, reading, versionOf } from "./container.ts";
+import { decodeFormerState, migrateState, refit, type SavedClass } from "./migration.ts";
+import { decodeOrigin, encodeOrigin } from "./origin.ts";
+
+const RECORD_COUNT = 4;
+const NO_CLASSES = new ClassRegistry();
+const flag = t.bool();
+const classKind = t.enum(["object", "array", "map", "set", "foreign"]);
+
+/** Options and profiles are in the snapshot format, which names their fields. */
+function matchShape(hasIds: boolean) {
+  const added = { account: t.optional(accountId) };
+  const seat = t.object({
+    seat: seatNumber,
+    name: playerName,
+    profile: bulk,
+    fingerprint,
+    computer: flag,
+    ready: flag,
+    held: flag,
+    played: flag,
+    lasting: flag,
+    reserved: flag,
+    ...((hasIds ? added : {}) as typeof added),
+  });
+  return {
+    seed: t.string(MAX_SEED_LENGTH),
+    checksum: uint32,
+    options: bulk,
+    nextSeat: seatNumber,
+    seats: t.list(seat, 2 * (MAX_PLAYERS + MAX_FORMER_SEATS)),
+    classes: t.list(t.object({ name: t.string(0xffff), kind: classKind }), 0xffff),
+  };
+}
+
+export function encodeSave(rules: Rulebook, game: SavedGame, content: Content): Uint8Array {
+  const match = encodeValues(matchShape(true), {
+    seed: game.seed,
+    checksum: game.checksum,
+    options: encodeState(game.options, NO_CLASSES),
+    nextSeat: game.roster.nextSeat,
+    seats: game.roster.all.map((seat) => ({ ...seat, profile: encodeState(seat.profile, NO_CLASSES) })),
+    classes: rules.classNames.map((name) => ({ name, kind: rules.classes.named(name)!.kind as "object" })),
+  });
+  const parts = [match, encodeState(game.simulation, rules.classes, { name: "" }), encodeContent(content)];
+  return encodeWholeFile("save", [encodeOrigin(rules), ...parts.map(compress)]);
+}
+
+/** Runs `migrate` on another version's save. Throws `bad-file` or `incompatible`. */
+export function decodeSave(bytes: Uint8Array, rules: Rulebook): { game: SavedGame; content: Content } {
+  const [origin, packedMatch, state, content] = decodeWholeFile("save", bytes, RECORD_COUNT);
+  return reading("save", () => {
+    const { version } = decodeOrigin("save", origin!, rules);
+    const isCurrent = version === rules.version;
+    if (!isCurrent && !rules.migrate) {
+      throw new LockstrideError(
+        "incompatible",
+        `The save is of ${rules.name} ${version}, and this is ${rules.version}. Load it with that version, or add ` +
+          "migrate(old, fromVersion) to the game.",
+      );
+    }
+    const hasIds = versionOf("save", bytes) > 1;
+    const match = decodeValues(matchShape(hasIds), decompress(packedMatch!));
+    const seats = match.seats.map((saved) => {
+      const profile = refit(rules.profile, decodeState(saved.profile, NO_CLASSES));
+      const seat = { ...newSeat(saved.seat, saved.name, profile), ...saved, profile };
+      return hasIds ? seat : fromVersionOne(seat);
+    });
+    const roster = rosterOf(seats, match.nextSeat);
+    if (roster.nextSeat > MAX_SEAT - MAX_PLAYERS) throw new MalformedError("it leaves no seat for a player");
+    const options = refit(rules.options, decodeState(match.options, NO_CLASSES));
+
+    const saved = (isCurrent ? decodeCurrentState : decodeFormerState)(decompress(state!), rules, match.classes);
+    if (!Simulation.isData(saved)) throw new MalformedError("it holds no game");
+    const simulation = isCurrent ? saved : { ...saved, state: migrateState(rules, saved.state, version) };
+    const checksum = isCurrent ? match.checksum : checksumState(simulation.state, rules.classes);
+    return {
+      game: { seed: match.seed, checksum, options, roster, simulation },
+      content: decodeContent(decompress(content!)),
+    };
+  });
+}
+
+function decodeCurrentState(bytes: Uint8Array, { classes }: Rulebook, saved: readonly SavedClass[]): unknown {
+  try {
+    return decodeState(bytes, classes);
+  } catch (cause) {
+    const changed = saved.find(({ name, kind }) => classes.named(name)?.kind !== kind);
+    if (!changed) throw cause;
+    throw new LockstrideError(
+      "incompatible",
+      `The save holds the class "${cleanText(changed.name)}", which this build has removed or registers another way. ` +
+        "Give the game a new version and a migrate function.",
+      { cause },
+    );
+  }
+}

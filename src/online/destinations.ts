@@ -1,0 +1,95 @@
+// What a joiner dials, an address or an invite code, and when it gives up.
+
+import type { Address } from "../base/address.ts";
+import { LockstrideError } from "../base/errors.ts";
+import type { Connector } from "../connect/connector.ts";
+import { explainFailure } from "../connect/failure.ts";
+import type { OutgoingCall } from "../connect/outgoing-call.ts";
+import type { Link } from "../link/link.ts";
+import type { Destination } from "../lockstep/follower/caller.ts";
+import type { Machine } from "../lockstep/machine.ts";
+
+const ADDRESS_TIMEOUT_MS = 8000;
+/** Long enough for a takeover, which a reloaded host has to wait for. */
+const INVITE_TIMEOUT_MS = 12_000;
+/** Once the relay is refused, the other routes get this long in all. */
+const REFUSED_TIMEOUT_MS = 4000;
+/** For a player to answer the question about the relay. */
+const CONSENT_TIMEOUT_MS = 120_000;
+const LOOK_UP_AGAIN_MS = 1500;
+
+export function addressDestination(machine: Machine, name: string, addresses: readonly Address[]): Destination {
+  return {
+    name,
+    dial: () => machine.endpoint.dial(addresses),
+    failure(waitedMs, wasNotMaster) {
+      if (waitedMs < ADDRESS_TIMEOUT_MS) return undefined;
+      const cause = wasNotMaster
+        ? `${name} is a player in a match, not its host. Join the host's address.`
+        : `Nothing answered at ${name} within ${ADDRESS_TIMEOUT_MS / 1000} s. Check the address and the port, that ` +
+          "the host is running, and that no firewall blocks it.";
+      return new LockstrideError("unreachable", cause).with({ case: wasNotMaster ? "not-host" : "address" });
+    },
+  };
+}
+
+/** Follows an invite code to whoever holds it now, whose key the link then checks. */
+export class InviteDestination implements Destination {
+  readonly name: string;
+  private holder: string | undefined;
+  private call: OutgoingCall | undefined;
+  private fault: LockstrideError | undefined;
+  private lookUpAt = 0;
+  /** Time spent on a question to a player is not time spent failing. */
+  private askedUntilMs = 0;
+
+  constructor(
+    private readonly machine: Machine,
+    private readonly connector: Connector,
+    private readonly code: string,
+  ) {
+    this.name = `The host of ${code}`;
+  }
+
+  dial(): Link | undefined {
+    this.call = this.holder === undefined ? undefined : this.connector.call(this.holder, this.code, []);
+    return this.call?.link;
+  }
+
+  failure(waitedMs: number, wasNotMaster: boolean): LockstrideError | undefined {
+    const { call, connector, machine } = this;
+    const isAnswered = call?.theirs !== undefined && !call.link.isClosed && !wasNotMaster;
+    if (!isAnswered && machine.now() >= this.lookUpAt) void this.lookUp();
+    if (call?.relayState.endsWith("being asked")) this.askedUntilMs = Math.min(waitedMs, CONSENT_TIMEOUT_MS);
+    const isRefused = call?.relayState.includes("declined");
+    const isOver = isRefused ? waitedMs >= REFUSED_TIMEOUT_MS : waitedMs - this.askedUntilMs >= INVITE_TIMEOUT_MS;
+    if (this.fault || !isOver) return this.fault;
+    if (call) return explainFailure(connector, call);
+    return new LockstrideError(
+      "unknown-invite",
+      `The host of ${this.code} is gone, and nobody took over. Ask for a new code.`,
+    );
+  }
+
+  private async lookUp(): Promise<void> {
+    const { code, machine } = this;
+    this.lookUpAt = Number.POSITIVE_INFINITY;
+    try {
+      const found = await this.connector.client.lookUp(code);
+      if (found.state === "unknown") {
+        const fix = "Check the code, and that you use the same coordinator as the host.";
+        throw new LockstrideError("unknown-invite", `No match has the invite code ${code}. ${fix}`);
+      }
+      // Its own key there is this player's earlier page, whose match is about to be taken over.
+      const holder =
+        found.state === "open" && found.fingerprint !== machine.fingerprint ? found.fingerprint : undefined;
+      if (holder !== this.holder && !this.call?.link.isOpen) this.call?.link.abort();
+      this.holder = holder;
+    } catch (error) {
+      if (!(error instanceof LockstrideError)) throw error;
+      this.fault = error;
+    }
+    this.lookUpAt = machine.now() + LOOK_UP_AGAIN_MS;
+    machine.work(() => machine.review());
+  }
+}

@@ -1,0 +1,247 @@
+import { equalBytes } from "@noble/ciphers/utils.js";
+import type { Alarm } from "../base/alarm.ts";
+import { LockstrideError } from "../base/errors.ts";
+import { Connector, type Reachability } from "../connect/connector.ts";
+import type { Listing } from "../connect/coordinator-client.ts";
+import { heirSecretOf, inviteCodeOf, ownerSecretOf, SECRET_BYTES } from "../connect/invite-code.ts";
+import { LanResponder } from "../connect/lan.ts";
+import type { RelayPolicy } from "../connect/relay-consent.ts";
+import type { Route, Switchboard } from "../connect/switchboard.ts";
+import { Follower } from "../lockstep/follower/follower.ts";
+import type { Machine } from "../lockstep/machine.ts";
+
+const PUBLISH_EVERY_MS = 200;
+const FIRST_CONTACT_TIMEOUT_MS = 5000;
+const ROUTES_WORST_FIRST: readonly Route[] = ["relayed", "punched"];
+
+interface NetworkSettings {
+  readonly coordinator: URL | undefined;
+  readonly bind: string | undefined;
+  readonly relay: RelayPolicy | undefined;
+  /** Of the player's account, if this coordinator may be shown it. */
+  readonly token: string | undefined;
+}
+
+/** A machine's presence on the network: its way to a coordinator, and, while it is the master, the match's listing. */
+export class Networking {
+  connector: Connector | undefined;
+  private bind: string | undefined;
+  private lan: LanResponder | undefined;
+  private closings: Promise<unknown> = Promise.resolve();
+  /** Why the coordinator refused the latest registration, if it did. */
+  refusal: LockstrideError | undefined;
+  private username: Promise<string> | undefined;
+  private onRegistered: (() => void) | undefined;
+  private onStopped: (() => void) | undefined;
+  /** Of a code that this machine made, or had on the page before. */
+  private secrets: { owner: Uint8Array | undefined; heir: Uint8Array } | undefined;
+  private readonly alarm: Alarm;
+
+  constructor(
+    private readonly machine: Machine,
+    readonly switchboard: Switchboard,
+  ) {
+    this.alarm = machine.alarm(() => this.publish());
+  }
+
+  get ownerSecret(): Uint8Array | undefined {
+    return this.secrets?.owner;
+  }
+
+  /** What this machine gives the players with a code of its own, so that any of them can keep it alive. */
+  get heirSecret(): Uint8Array {
+    const { charter, occupant, platform, rules } = this.machine;
+    if (this.secrets) return this.secrets.heir;
+    const owner = charter!.dedicated ? ownerSecretOf(occupant.keys, rules.name) : platform.randomBytes(SECRET_BYTES);
+    this.secrets = { owner, heir: heirSecretOf(owner) };
+    return this.secrets.heir;
+  }
+
+  /** Goes on with the code that the match had. */
+  inherit(heir: Uint8Array, owner: Uint8Array | undefined): void {
+    this.secrets = { heir, owner: owner && equalBytes(heirSecretOf(owner), heir) ? owner : undefined };
+  }
+
+  get invite(): string | null {
+    const listing = this.machine.charter?.listing;
+    return listing?.heirSecret ? inviteCodeOf(listing.heirSecret) : (listing?.invite ?? null);
+  }
+
+  get reachability(): Reachability {
+    return this.connector?.reachability ?? "unknown";
+  }
+
+  get route(): Route {
+    const { master, role } = this.machine;
+    const members = master ? [...master.members.values()] : role instanceof Follower ? [role] : [];
+    const routes = members.map(({ link }) => this.switchboard.routeOf(link.address));
+    return ROUTES_WORST_FIRST.find((route) => routes.includes(route)) ?? "direct";
+  }
+
+  /** Call once the switchboard has its socket. */
+  start({ coordinator, bind, relay = "allow", token }: NetworkSettings): void {
+    const { machine } = this;
+    this.bind = bind;
+    this.alarm.ringIn(0);
+    if (!coordinator) return;
+    const connector = new Connector(machine.platform, this.switchboard, machine.endpoint, {
+      coordinator,
+      bind,
+      relay,
+      keys: machine.occupant.keys,
+      admits: (pass) =>
+        pass === machine.charter?.seatPass ||
+        (machine.master !== undefined && (pass === machine.charter!.matchId || pass === this.invite)),
+      isUrgent: () => machine.role.condition === "reconnecting",
+      registered: (accepted, reason, needsAccount) => {
+        const message = `The coordinator refused this match: ${reason ?? "no reason was given"}`;
+        // Nobody awaits a server's later registrations, and its operator would not learn why it is gone from the list.
+        const isNews = !accepted && !this.onRegistered && message !== this.refusal?.message;
+        if (isNews && machine.charter?.dedicated) machine.platform.warn(message);
+        this.refusal = accepted
+          ? undefined
+          : new LockstrideError(needsAccount ? "unverified" : "not-allowed", message).with(
+              needsAccount ? {} : { case: "not-registered" },
+            );
+        this.onRegistered?.();
+      },
+    });
+    this.connector = connector;
+    this.username = token === undefined ? undefined : connector.client.identify(token);
+    // A joiner hears of a bad token when it asks for its join key.
+    this.username?.catch(() => {});
+    machine.padlock = () => connector.client.padlock;
+    machine.dialler = {
+      isSignalled: true,
+      dial: (fingerprint, addresses) => {
+        const { seatPass, matchId } = machine.charter!;
+        return connector.call(fingerprint, seatPass ?? matchId, addresses).link;
+      },
+      checkMaster: (master) => connector.client.checkMaster(this.invite ?? "", master),
+      invite: () => this.invite,
+    };
+  }
+
+  /**
+   * Resolves once the host has its padlock and any invite code leads here, to the username if it has an account.
+   * Rejects at once when the match closes.
+   */
+  async firstContact(coordinator: URL): Promise<string | undefined> {
+    const { machine } = this;
+    const { client } = this.connector!;
+    const registered = this.invite && new Promise<void>((resolve) => (this.onRegistered = resolve));
+    const stopped = new Promise<void>((resolve) => (this.onStopped = resolve));
+    const cancel = machine.platform.setTimer(FIRST_CONTACT_TIMEOUT_MS, this.onStopped!);
+    this.publish();
+    const contact = Promise.all([this.username, client.whenConnected(), registered]);
+    const answers = await Promise.race([contact, stopped]).finally(cancel);
+    this.onRegistered = undefined;
+    if (machine.closedBy) throw machine.closedBy;
+    if (answers && this.refusal) throw this.refusal;
+    if (answers) return answers[0];
+    if (client.isIdentityTaken) {
+      const fix = "Leave that match first, or host with another identity or dataDir.";
+      const message = `This identity hosts another match that is still running. ${fix}`;
+      throw new LockstrideError("not-allowed", message).with({ case: "not-registered" });
+    }
+    const cause = client.lastFailure ?? (client.isConnected ? "its stores do not answer" : "it did not answer");
+    const fix = "Check its URL, and that it is running.";
+    throw new LockstrideError(
+      "unreachable",
+      `The coordinator at ${coordinator.origin} cannot be reached: ${cause}. ${fix}`,
+    ).with({ case: "coordinator" });
+  }
+
+  /** `firstContact` for a match that is hosted again. It is refused only if another player has taken it over meanwhile. */
+  async renewContact(coordinator: URL): Promise<string | undefined> {
+    const { machine } = this;
+    try {
+      return await this.firstContact(coordinator);
+    } catch (error) {
+      if (error !== this.refusal) throw error;
+      // It has its code, and only the list wants an account.
+      if (this.refusal!.code === "unverified") return this.username;
+      if (this.ownerSecret || (await this.connector!.client.lookUp(this.invite!)).state === "open") throw error;
+    }
+    // The coordinator has forgotten the match, and believes no successor then.
+    this.secrets = undefined;
+    machine.charter = { ...machine.charter!, listing: { ...machine.charter!.listing, heirSecret: this.heirSecret } };
+    return this.renewContact(coordinator);
+  }
+
+  /** Only a seat that the coordinator knows of can inherit the code, so it must hear of each at once. */
+  seatsChanged(): void {
+    if (this.connector) this.alarm.ringIn(0);
+  }
+
+  /** Back to offline, after a failure to go online. */
+  async withdraw(): Promise<void> {
+    this.connector = undefined;
+    this.publish();
+    await Promise.all([this.switchboard.close(), this.closings]);
+  }
+
+  /** The connector goes later, with the switchboard, since the last goodbyes may need its relay. */
+  stop(): Promise<unknown> {
+    this.alarm.stop();
+    this.register();
+    this.onStopped?.();
+    return Promise.all([this.lan?.close(), this.closings]);
+  }
+
+  private publish(): void {
+    const { machine } = this;
+    const { charter, port } = machine;
+    this.alarm.ringIn(PUBLISH_EVERY_MS);
+    if (this.connector?.client.isIdentityTaken) this.onStopped?.();
+    const listing = machine.master ? charter!.listing : undefined;
+    const isOnLan = port !== null && listing?.isOnLan;
+    if (isOnLan) this.lan ??= new LanResponder(machine.platform, { port, bind: this.bind }, () => this.listing());
+    else if (this.lan) {
+      this.closings = Promise.all([this.closings, this.lan.close()]);
+      this.lan = undefined;
+    }
+
+    this.register();
+  }
+
+  private register(): void {
+    const { machine } = this;
+    const { charter, port } = machine;
+    const secret = machine.master ? charter!.listing.heirSecret : undefined;
+    const owner = secret && this.secrets && equalBytes(secret, this.secrets.heir) ? this.ownerSecret : undefined;
+    const isPlaying = this.username && !machine.isClosed && machine.seat;
+    this.connector?.client.setPlaying((isPlaying && this.invite) || undefined);
+    this.connector?.client.register(
+      secret && {
+        secret: owner ?? secret,
+        isOwner: owner !== undefined,
+        matchId: charter!.matchId,
+        seats: machine.world!.roster.humans.map(({ fingerprint }) => fingerprint),
+        port,
+        listing: this.listing(),
+      },
+    );
+  }
+
+  private listing(): Listing {
+    const { charter, rules, scenario } = this.machine;
+    const world = this.machine.world!;
+    const { visibility, isShownToFriends, title, description, tags } = charter!.listing;
+    return {
+      game: rules.name,
+      version: rules.version,
+      scenario: scenario.rulesHash,
+      isPublic: visibility === "public",
+      isShownToFriends,
+      title,
+      description,
+      tags,
+      players: world.roster.held.map(({ name }) => name),
+      maxPlayers: charter!.maxPlayers,
+      elapsedMs: Math.round(((world.simulation?.tick ?? 0) * 1000) / rules.tickRate),
+      isRunning: world.isStepping,
+      hasPassword: charter!.passwordKey !== undefined,
+    };
+  }
+}

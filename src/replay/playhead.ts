@@ -1,0 +1,199 @@
+import { LockstrideError, MalformedError } from "../base/errors.ts";
+import { reading } from "../files/container.ts";
+import type { Rulebook } from "../game/rulebook.ts";
+import type { Simulation } from "../game/simulation.ts";
+import { Checkpoint, DEAF } from "../lockstep/world/checkpoint.ts";
+import { decodeWorld } from "../lockstep/world/snapshot.ts";
+import type { World, WorldContext } from "../lockstep/world/world.ts";
+import { decompress } from "../state/compress.ts";
+import { CommandCodec } from "../wire/commands.ts";
+import { decodeTurns, type Keyframe, type RecordedTurn } from "./format.ts";
+import type { Segment, Timeline } from "./timeline.ts";
+
+export interface Step {
+  /** A keyframe was loaded, and no tick ran. */
+  readonly jumped: boolean;
+  readonly events: readonly unknown[];
+  /** What the commands that were undone threw. */
+  readonly undone: readonly LockstrideError[];
+  /** The tick's checksum is not the recorded one, which is that of a machine about to be repaired. */
+  readonly excused: boolean;
+}
+
+/** A place in a timeline, and the world at that place. */
+export class Playhead {
+  world!: World;
+  /** Why the world cannot be played on from here. Loading a keyframe ends that. */
+  failure: unknown;
+  private readonly context: WorldContext;
+  private checkpoint!: Checkpoint;
+  private events: unknown[] = [];
+  private undone: LockstrideError[] = [];
+  /** The turn that stopped the match has run without throwing, as it does once the rules are fixed. */
+  private isPastFailure = false;
+  private wasLoaded = false;
+  private index = 0;
+  private turns: RecordedTurn[] = [];
+  private nextTurn = 0;
+
+  constructor(
+    rules: Rulebook,
+    readonly timeline: Timeline,
+  ) {
+    const event = (emitted: unknown) => void this.events.push(emitted);
+    const replaced = (): void => {
+      this.wasLoaded = true;
+    };
+    const observer = { ...DEAF, replaced, event };
+    this.context = { rules, codec: new CommandCodec(rules), content: timeline.content, observer };
+    this.load(0);
+  }
+
+  get simulation(): Simulation {
+    return this.world.simulation!;
+  }
+
+  /** A turn that stopped the match counts as one more tick. */
+  get lastTick(): number {
+    return this.lastWholeTick + (this.timeline.failedTurn ? 1 : 0);
+  }
+
+  get isAtEnd(): boolean {
+    return !this.failure && (this.isPastFailure || this.simulation.tick >= this.lastTick);
+  }
+
+  /** Loads the best keyframe for reaching a tick, unless playing on is quicker. Says whether it did. */
+  approach(tick: number): boolean {
+    const { segments } = this.timeline;
+    let index = segments.findIndex(({ lastTick }) => lastTick >= Math.min(tick, this.lastWholeTick));
+    while (segments[index]!.isSuspect) index--;
+    const isOnTheWay = this.index >= index && this.simulation.tick <= Math.max(tick, segments[index]!.keyframe.tick);
+    if (isOnTheWay && !this.failure) return false;
+    this.load(index);
+    return true;
+  }
+
+  /** Goes to the next recorded tick. Not for a playhead that `isAtEnd`. */
+  step(): Step {
+    if (this.failure) throw this.failure;
+    this.events = [];
+    this.undone = [];
+    try {
+      return reading("replay", () => this.advance());
+    } catch (error) {
+      this.failure = error;
+      throw error;
+    }
+  }
+
+  private get lastWholeTick(): number {
+    return this.timeline.segments.at(-1)!.lastTick;
+  }
+
+  private get segment(): Segment {
+    return this.timeline.segments[this.index]!;
+  }
+
+  private advance(): Step {
+    for (;;) {
+      const next = this.timeline.segments[this.index + 1];
+      if (next && !next.followsOn && this.simulation.tick >= this.segment.lastTick) return this.jump();
+      const turn = this.turns[this.nextTurn++];
+      if (!turn && !next) return this.runFailedTurn();
+      if (!turn) {
+        this.enter(this.index + 1);
+        this.moveCheckpoint();
+        continue;
+      }
+      const tick = this.simulation.tick + 1;
+      const isTick = this.run(turn.bytes);
+      if (isTick !== (turn.checksum !== undefined)) {
+        if (tick >= this.segment.doubtedFromTick) return this.jump();
+        throw differs(tick, "the game has ended in only one of the two");
+      }
+      if (isTick) return this.ran(!this.verify(turn));
+    }
+  }
+
+  private runFailedTurn(): Step {
+    const { failedTurn } = this.timeline;
+    this.context.codec.checkTurn(failedTurn!);
+    this.checkpoint.apply(failedTurn!);
+    // It may have begun another game, which is no part of this replay.
+    if (this.isGameReplaced()) {
+      this.load(this.index);
+      while (this.simulation.tick < this.lastWholeTick) this.advance();
+      this.events = [];
+    }
+    this.isPastFailure = true;
+    return this.ran(false);
+  }
+
+  /** To the keyframe just reached, unless that may be of a machine that was out of sync. */
+  private moveCheckpoint(): void {
+    const { keyframe, doubtedFromTick } = this.segment;
+    if (keyframe.tick >= doubtedFromTick) return;
+    this.checkpoint.adopt(() => worldOf(keyframe));
+  }
+
+  private ran(excused: boolean): Step {
+    return { jumped: false, events: this.events, undone: this.undone, excused };
+  }
+
+  /** To the next snapshot that the recording machine took. */
+  private jump(): Step {
+    this.load(this.timeline.segments.findIndex(({ followsOn }, index) => index > this.index && !followsOn));
+    return { jumped: true, events: [], undone: [], excused: false };
+  }
+
+  private run(turn: Uint8Array): boolean {
+    const { world, simulation } = this;
+    this.context.codec.checkTurn(turn);
+    const isTick = this.checkpoint.apply(turn);
+    if (!this.isGameReplaced()) return isTick;
+    world.simulation = simulation;
+    throw new MalformedError("a turn replaces the game");
+  }
+
+  private isGameReplaced(): boolean {
+    return !this.world.simulation || this.wasLoaded;
+  }
+
+  private verify({ checksum }: RecordedTurn): boolean {
+    if (this.world.checksum === checksum) return true;
+    if (this.simulation.tick >= this.segment.doubtedFromTick) return false;
+    throw differs(this.simulation.tick, `its checksum is ${this.world.checksum} here and was ${checksum} in the match`);
+  }
+
+  private load(index: number): void {
+    const { keyframe } = this.timeline.segments[index]!;
+    this.world = reading("replay", () => {
+      const world = decodeWorld(worldOf(keyframe), this.context);
+      if (world.simulation?.tick === keyframe.tick) return world;
+      throw new MalformedError(`the keyframe of tick ${keyframe.tick} holds another tick`);
+    });
+    this.checkpoint = new Checkpoint(this.world, { ...DEAF, undone: (error) => this.undone.push(error) });
+    this.checkpoint.adopt(() => worldOf(keyframe));
+    this.failure = undefined;
+    this.isPastFailure = this.wasLoaded = false;
+    this.enter(index);
+  }
+
+  private enter(index: number): void {
+    this.index = index;
+    this.turns = this.segment.turns.flatMap((payload) => decodeTurns(payload).turns);
+    this.nextTurn = 0;
+  }
+}
+
+function worldOf({ compressed, world }: Keyframe): Uint8Array {
+  return compressed ? decompress(world) : world;
+}
+
+function differs(tick: number, how: string): LockstrideError {
+  return new LockstrideError(
+    "out-of-sync",
+    `The replay differs from the match at tick ${tick}: ${how}. Either the rules were edited since, or they are not ` +
+      "deterministic, or the state was changed from outside them.",
+  );
+}
