@@ -1,15 +1,19 @@
 import type { Platform, Socket } from "../../src/base/platform.ts";
+import type { AnyGame } from "../../src/game/types.ts";
 import { Endpoint } from "../../src/link/endpoint.ts";
 import { fingerprintOf, KEY_BYTES, keysFromSecretKey } from "../../src/link/keys.ts";
 import { type Link, Stream } from "../../src/link/link.ts";
-import { helloOf } from "../../src/lockstep/follower/hello.ts";
-import type { Machine } from "../../src/lockstep/machine.ts";
+import type { Match } from "../../src/match/match.ts";
 import { MAX_SNAPSHOT_BYTES } from "../../src/state/snapshot.ts";
 import { decodeMessage } from "../../src/wire/messages.ts";
 import { encodePacket } from "../../src/wire/packets.ts";
+import { say } from "../../test/rules/inside.ts";
+import { probe } from "../../test/support/probe.ts";
 import type { Order } from "../army/rules.ts";
 
 const ignore = () => {};
+
+export type Model = Pick<Match<AnyGame>, "checksum">;
 
 /**
  * All that a master sees of a player: a socket, a key and a link of its own, a join by snapshot, a report for every
@@ -31,7 +35,7 @@ export class LightPlayer {
     platform: Platform,
     socket: Socket,
     address: string,
-    private readonly model: Machine,
+    private readonly model: Model,
     private readonly name: string,
   ) {
     const keys = keysFromSecretKey(platform.randomBytes(KEY_BYTES));
@@ -48,7 +52,7 @@ export class LightPlayer {
   }
 
   get seat() {
-    return this.model.world!.roster.heldBy(this.fingerprint);
+    return probe(this.model).seatHeldBy(this.fingerprint);
   }
 
   get isWaiting(): boolean {
@@ -56,7 +60,7 @@ export class LightPlayer {
   }
 
   give(order: Order): void {
-    const bytes = this.model.codec.encode({ kind: "game", index: 0, args: { ...order } });
+    const bytes = probe(this.model).codec.encode({ kind: "game", index: 0, args: { ...order } });
     this.unsealed.push({ bytes, givenAt: performance.now() });
     this.report();
   }
@@ -70,21 +74,21 @@ export class LightPlayer {
 
   private greet(): void {
     const { model, link, name } = this;
-    model.send(link, { ...helloOf(model, link), name, returning: undefined, resume: undefined });
+    say(link, { ...probe(model).hello(link), name, returning: undefined, resume: undefined });
   }
 
   private join(bytes: Uint8Array): void {
-    const { model, link } = this;
+    const { link } = this;
     const message = decodeMessage(bytes);
     if (typeof message === "string") return;
     if (message.kind === "refusal") {
       this.refusal = message.reason;
     } else if (message.kind === "welcome") {
       this.stage = "downloading";
-      model.send(link, { kind: "progress", percent: 0 });
+      say(link, { kind: "progress", percent: 0 });
     } else if (message.kind === "snapshot") {
       this.stage = "playing";
-      model.send(link, { kind: "progress", percent: 100 });
+      say(link, { kind: "progress", percent: 100 });
       this.loadedAt = message.turn;
       this.report();
     }
@@ -92,7 +96,8 @@ export class LightPlayer {
 
   private report(): void {
     if (this.stage === "greeting") return;
-    const { turn, checksum } = this.model.world!;
+    const { checksum } = this.model;
+    const turn = probe(this.model).turn();
     if (turn >= this.loadedAt) {
       this.loadedAt = Number.POSITIVE_INFINITY;
       this.link.sendMessage(Stream.turns, encodePacket({ kind: "caughtUp", turn, checksum, nextSequence: 1 }));

@@ -2,14 +2,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { join } from "lockstride";
 import type { Platform } from "../../src/base/platform.ts";
 import { createRandom } from "../../src/game/random.ts";
-import type { Machine } from "../../src/lockstep/machine.ts";
 import { nodePlatform } from "../../src/platform/node/platform.ts";
-import { machineOf } from "../../test/rules/inside.ts";
 import game from "../army/game.ts";
 import { inventOrder } from "../army/rules.ts";
 import { ROUND_TRIP_MS } from "../sockets.ts";
 import { usage } from "../systems/system.ts";
-import { LightPlayer } from "./light-player.ts";
+import { LightPlayer, type Model } from "./light-player.ts";
 import { LOOPBACK } from "./master.ts";
 
 export const ORDER_EVERY_MS = 2000;
@@ -22,14 +20,14 @@ export class CrowdLoad {
   readonly #players: LightPlayer[] = [];
   readonly #platform = delayedPlatform();
   readonly #random = createRandom("crowd");
-  #model!: Machine;
+  #model!: Model;
   #address = "";
   #delaysMs: number[] = [];
 
   async start(port: number): Promise<void> {
     this.#address = `${LOOPBACK}:${port}`;
     const match = await join(game, this.#address, { bind: LOOPBACK, platform: this.#platform });
-    this.#model = machineOf(match);
+    this.#model = match;
     match.on("tick", () => {
       for (const player of this.#players) if (player.isWaiting) this.#delaysMs.push(...player.confirm());
     });

@@ -1,26 +1,17 @@
 // The flooded process. It tells its parent its port, and then takes a reading whenever asked.
 
 import { host } from "../../src/index.ts";
-import { LiveMatch } from "../../src/match/live-match.ts";
+import { probe } from "../../test/support/probe.ts";
 import { game, LOOPBACK } from "./game.ts";
 
 export type Reading = ReturnType<typeof read>;
 
 const match = await host(game, { port: 0, bind: LOOPBACK });
-const machine = LiveMatch.machineOf(match);
 let [lastTickAt, longestGapMs] = [performance.now(), 0];
 match.on("tick", () => {
   longestGapMs = Math.max(longestGapMs, performance.now() - lastTickAt);
   lastTickAt = performance.now();
 });
-
-/** Of all the maps and sets below an object, private ones too, so that a new table cannot go unnoticed. */
-function countEntries(value: unknown, seen = new Set<unknown>([machine, machine.platform])): number {
-  if (typeof value !== "object" || value === null || ArrayBuffer.isView(value) || seen.has(value)) return 0;
-  if (value instanceof Map || value instanceof Set) return value.size;
-  seen.add(value);
-  return Object.values(value).reduce((sum: number, member) => sum + countEntries(member, seen), 0);
-}
 
 function read() {
   const { user, system } = process.cpuUsage();
@@ -29,7 +20,7 @@ function read() {
   const reading = {
     ...{ atMs: performance.now(), cpuMs: (user + system) / 1000, heapBytes: heapUsed + arrayBuffers },
     ...{ tick: match.tick, longestGapMs, bytes, dropped },
-    entries: countEntries([machine.endpoint, machine.peers, machine.directory]),
+    entries: probe(match).tableEntries(),
   };
   longestGapMs = 0;
   return reading;

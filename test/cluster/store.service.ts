@@ -2,9 +2,9 @@ import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test
 import { openRedis } from "../../src/coordinator/redis/open.ts";
 import { PREFIX } from "../../src/coordinator/redis/scripts.ts";
 import { MAX_STORED_BYTES, StoreAwayError } from "../../src/coordinator/store.ts";
-import { silentLog } from "../../src/platform/node/log.ts";
 import { until } from "../coordinator/rig.ts";
 import { codesIn, held, put, storeContract, vacant } from "../coordinator/store-contract.ts";
+import { silentLog } from "../support/log.ts";
 import { type RedisServer, startRedis } from "../support/redis.ts";
 
 let redis: RedisServer;

@@ -7,7 +7,7 @@ import { host, join } from "lockstride";
 import { startCoordinator } from "lockstride/server";
 import { describe, expect, test, vi } from "vitest";
 import { diary, notesOf } from "../match/harness.ts";
-import { machineOf } from "../rules/inside.ts";
+import { probe } from "../support/probe.ts";
 
 const bind = "127.0.0.1";
 const until = (condition) => vi.waitUntil(condition, { timeout: 30_000, interval: 20 });
@@ -92,18 +92,26 @@ describe.concurrent("with a coordinator", () => {
     const a = await net.host({ password: "sesame" });
     const enter = (options) => net.join(a.invite, { password: "sesame", ...options });
     const [b, watcher, c] = [await enter(), await enter({ spectate: true }), await enter()];
-    const { charter, dialler, directory, endpoint, lists } = machineOf(watcher);
+    const { banCount, config, contacts, dial, links } = probe(watcher);
     await a.console(`/ban 127.0.0.9`);
-    const call = dialler.dial(machineOf(c).fingerprint, []);
+    const call = dial(probe(c).fingerprint);
     await sleep(2000);
-    expect([...directory.contacts.values()].filter(({ address }) => address).map(({ seat }) => seat)).toEqual([0]);
-    expect([...endpoint.links].filter(({ isOpen }) => isOpen)).toHaveLength(1);
-    expect([call.isOpen, lists.bans.size, machineOf(watcher).lists.bans.size]).toEqual([false, 0, 0]);
-    expect(machineOf(b).lists.bans.size).toBe(1);
-    expect([charter.passwordKey, charter.listing.heirSecret, watcher.invite]).toEqual([undefined, undefined, a.invite]);
+    expect(
+      contacts()
+        .filter(({ address }) => address)
+        .map(({ seat }) => seat),
+    ).toEqual([0]);
+    expect(links().filter(({ isOpen }) => isOpen)).toHaveLength(1);
+    expect([call.isOpen, banCount()]).toEqual([false, 0]);
+    expect(probe(b).banCount()).toBe(1);
+    expect([config().passwordKey, config().listing.heirSecret, watcher.invite]).toEqual([
+      undefined,
+      undefined,
+      a.invite,
+    ]);
     a.setCut(true);
     await until(() => watcher.master === 1 && watcher.status === "running");
-    expect(directory.contacts.get(machineOf(c).fingerprint).address).toBe("");
+    expect(contacts().find(({ fingerprint }) => fingerprint === probe(c).fingerprint).address).toBe("");
   });
 
   test("connections through a proxy on a server's own machine are one vote", async ({ onTestFinished }) => {
@@ -122,9 +130,9 @@ describe.concurrent("with a coordinator", () => {
     const members = [];
     for (const spectate of [false, true]) members.push(await net.join(server.invite, { password: "sesame", spectate }));
     await server.console("/config set max-players 7");
-    await until(() => members.every((member) => machineOf(member).charter.maxPlayers === 7));
+    await until(() => members.every((member) => probe(member).config().maxPlayers === 7));
     for (const member of members) {
-      const { passwordKey, seatPass, listing } = machineOf(member).charter;
+      const { passwordKey, seatPass, listing } = probe(member).config();
       expect([passwordKey, seatPass, listing.heirSecret]).toEqual([undefined, undefined, undefined]);
       expect(member.invite).toBe(server.invite);
     }

@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { t } from "lockstride";
 import { describe, expect, test } from "vitest";
 import { fingerprintOf, keysFromIdentity } from "../../src/link/keys.ts";
-import { LiveMatch } from "../../src/match/live-match.ts";
 import { diaryGame, Table } from "../match/harness.ts";
+import { probe } from "../support/probe.ts";
 
 const game = diaryGame({
   commands: (command) => ({
@@ -53,7 +53,7 @@ test("the master refuses every admin command to others, and nothing changes", as
   const { table, matches, ask } = await setUp(3, { controls: "admins" });
   const [a, b] = matches;
   const watcher = await table.join("w", { spectate: true });
-  const before = JSON.stringify([await ask(a, "/config"), a.players, LiveMatch.machineOf(a).lists.data]);
+  const before = JSON.stringify([await ask(a, "/config"), a.players, probe(a).accessLists()]);
   const tries = [
     "kick c",
     "ban c",
@@ -82,7 +82,7 @@ test("the master refuses every admin command to others, and nothing changes", as
   }
   expect(await ask(b, "/players keys")).toBe("Only an admin may see keys and addresses.");
   const steady = (text) => text.replace(/"ping":\d+/g, "");
-  const after = JSON.stringify([await ask(a, "/config"), a.players, LiveMatch.machineOf(a).lists.data]);
+  const after = JSON.stringify([await ask(a, "/config"), a.players, probe(a).accessLists()]);
   expect([steady(after), a.status, a.speed]).toEqual([steady(before), "running", "normal"]);
 });
 

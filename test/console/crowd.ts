@@ -3,18 +3,12 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { host, join, LockstrideError, openReplay } from "lockstride";
 import { createNetwork } from "lockstride/testing";
-import { expect, vi } from "vitest";
+import { expect } from "vitest";
 import { nameKey } from "../../src/base/text.ts";
 import { decodeSave } from "../../src/files/save-file.ts";
-import { Prover } from "../../src/lockstep/follower/prover.ts";
-import { Machine } from "../../src/lockstep/machine.ts";
-import { Master } from "../../src/lockstep/master/master.ts";
-import { verifyOwnSeat } from "../../src/lockstep/master/seating.ts";
-import { visitorOf } from "../../src/lockstep/world/roster.ts";
-import { decodeWorld, encodeWorld } from "../../src/lockstep/world/snapshot.ts";
 import { joinKeyOf, padlockKeyOf } from "../../src/wire/verification.ts";
 import { diary } from "../match/harness.ts";
-import { masterOf } from "../rules/inside.ts";
+import { beforeEachRole } from "../support/probe-patches.ts";
 
 const ACCOUNTS = ["Ada", "Bo", "Cy"];
 const NAMES = ["Ada", "ADA", "ada (2)", "bo", "Cy", "B0", "Di", "di"];
@@ -42,12 +36,7 @@ export class Crowd {
   }
 
   async run() {
-    const { assume } = Machine.prototype;
-    const equip = (machine) => this.equip(machine);
-    const spy = vi.spyOn(Machine.prototype, "assume").mockImplementation(function (role) {
-      equip(this);
-      assume.call(this, role);
-    });
+    const patch = beforeEachRole((machine) => this.equip(machine));
     try {
       await this.found();
       for (let step = 0; step < STEPS && this.living.length > 0; step++) {
@@ -57,7 +46,7 @@ export class Crowd {
       }
       await this.settle();
     } finally {
-      spy.mockRestore();
+      patch.stop();
     }
   }
 
@@ -66,11 +55,11 @@ export class Crowd {
   }
 
   private get living() {
-    return this.people.filter(({ machine, isDead }) => machine && !machine.isClosed && !isDead);
+    return this.people.filter(({ machine, isDead }) => machine && !machine.closedBy() && !isDead);
   }
 
   private get leaders() {
-    return this.living.filter(({ machine, match }) => match && machine.role instanceof Master);
+    return this.living.filter(({ machine, match }) => match && machine.role() === "master");
   }
 
   /** Stands in for the coordinator, and notes who leads. */
@@ -81,12 +70,12 @@ export class Crowd {
       const username = person.account;
       person.machine = machine;
       const claim = { account: username && idOf(username), username, time: 0 };
-      machine.padlock = () => ({ key: padlockKeyOf(SECRET, fingerprint), now: () => 0, account: claim.account });
+      const padlock = () => ({ key: padlockKeyOf(SECRET, fingerprint), now: () => 0, account: claim.account });
       if (username) this.proven.add(`${fingerprint} ${nameKey(username)}`);
       const keyFor = (master) => joinKeyOf(padlockKeyOf(SECRET, master), claim, fingerprint);
-      machine.prover = username && new Prover(machine, async (master) => ({ ...claim, key: keyFor(master) }));
+      machine.useAccountKeys(padlock, username && (async (master) => ({ ...claim, key: keyFor(master) })));
     }
-    if (machine.role instanceof Master) this.entitle(machine.fingerprint, machine.seat);
+    if (machine.role() === "master") this.entitle(machine.fingerprint, machine.ownSeat());
   }
 
   private entitle(key, seat) {
@@ -116,10 +105,9 @@ export class Crowd {
     const match = await network.run(host(diary, { ...person.options, ...rules, platform: network.machine(person.at) }));
     this.story.push(`hosts ${JSON.stringify([person.account, person.options, rules])}`);
     this.watch(person, match);
-    if (person.account) verifyOwnSeat(person.machine, masterOf(match), person.account);
-    const { house } = person.machine.charter;
+    if (person.account) person.machine.verifyOwnSeat(person.account);
     const pausing = { pausesWhenEmpty: this.pick([true, false]), pausesForJoins: this.pick([true, false, false]) };
-    masterOf(match).house.amend({ house: { ...house, ...pausing } });
+    person.machine.amendHouseRules(pausing);
   }
 
   private async act() {
@@ -161,11 +149,11 @@ export class Crowd {
       // The lower seeds keep the stories for which they were picked.
       const handOvers = Array(this.seed < 1000 ? 0 : 7).fill("handover");
       const verb = this.pick(["kick", "ban", "unban", "unban", "promote", "promote", "demote", ...handOvers]);
-      const { attendees } = masterOf(leader.match).house;
+      const attendees = leader.machine.attendees();
       const name = this.pick([...NAMES, ...attendees.map((it) => it.name), ...attendees.map((it) => it.name)]);
       const present = attendees.find((it) => nameKey(it.name) === nameKey(name));
       if (verb === "promote") this.entitled.add(present && !present.verified ? present.key : nameKey(name));
-      const seat = verb === "handover" ? `#${this.pick(leader.machine.world.roster.all)?.seat} ` : "";
+      const seat = verb === "handover" ? `#${this.pick(leader.machine.seats())?.seat} ` : "";
       tell(`${leader.at} /${verb} ${seat}${name}`);
       leader.match.console(`/${verb} ${seat}"${name}"`).catch(expectRefusal);
     } else if (action === "world" && leader) {
@@ -183,12 +171,12 @@ export class Crowd {
   }
 
   private checkSeats(machine) {
-    const { world } = machine;
-    const { all, held } = world.roster;
+    const all = machine.seats();
+    const held = all.filter((seat) => seat.held);
     const outline = JSON.stringify(all.map(({ profile, session, lastSequence, ready, computer, ...seat }) => seat));
     const check = (isTrue, fault) => isTrue || expect.fail(`${fault}: ${outline}`);
     const areDistinct = (seats) => new Set(seats.map(({ name }) => nameKey(name))).size === seats.length;
-    this.entitle(machine.fingerprint, machine.seat);
+    this.entitle(machine.fingerprint, machine.ownSeat());
     check(areDistinct(held), "Two held seats share a name");
     check(areDistinct(all.filter(({ reserved }) => reserved)), "An account has two seats");
     for (const { name, fingerprint, verified, reserved, admin, session } of held) {
@@ -196,16 +184,16 @@ export class Crowd {
       const isAccountsName = all.some((seat) => seat.reserved && nameKey(seat.name) === nameKey(name));
       if (verified || (reserved && session !== 0)) check(isProven, `A guest has the seat of ${name}`);
       if (isAccountsName && session !== 0) check(isProven, `A guest has the name ${name}`);
-      check(!(name === "B0" && world.roster.ofAccount({ account: idOf("Bo"), name: "Bo" })), "A guest passes for Bo");
+      check(!(name === "B0" && machine.seatOfAccount(idOf("Bo"), "Bo")), "A guest passes for Bo");
       const isEntitled = this.entitled.has(fingerprint) || (isProven && this.entitled.has(nameKey(name)));
       // In a player's match, rights that came with a key go on to the account that signed in with it.
       const isInherited = isProven && [...this.entitled].some((key) => this.proven.has(`${key} ${nameKey(name)}`));
       if (admin) check(isEntitled || (!this.dedicated && isInherited), `${name} has rights that nobody gave`);
     }
-    for (const { key, member } of machine.role.house.attendees) {
-      check(!member?.hasArrived || member.isSpectator || world.roster.heldBy(key), "A player has lost their seat");
+    for (const { key, member } of machine.attendees()) {
+      check(!member?.hasArrived || member.isSpectator || machine.seatHeldBy(key), "A player has lost their seat");
     }
-    expect(decodeWorld(encodeWorld(world), machine.worldContext).roster.all).toEqual(all);
+    expect(machine.seatsAfterSnapshot()).toEqual(all);
   }
 
   private async settle() {
@@ -217,20 +205,26 @@ export class Crowd {
     await network.advance(1500);
     for (const leader of this.leaders) {
       const { machine, match } = leader;
-      const { house, members } = masterOf(match);
       this.checkSeats(machine);
-      const others = house.attendees.filter(({ key }) => key !== machine.fingerprint);
+      const others = machine.attendees().filter(({ key }) => key !== machine.fingerprint);
       expect(
-        others.filter((it) => machine.lists.banOf(it)).map(({ name }) => name),
+        others.filter(({ isBanned }) => isBanned).map(({ name }) => name),
         "banned",
       ).toEqual([]);
-      expect([...members.values()].filter(({ stage }) => stage !== "active").map(({ stage }) => stage)).toEqual([]);
-      for (const seat of this.dedicated ? machine.world.roster.humans : []) {
+      expect(
+        machine
+          .members()
+          .filter(({ stage }) => stage !== "active")
+          .map(({ stage }) => stage),
+      ).toEqual([]);
+      for (const seat of this.dedicated ? machine.seats().filter(({ held, computer }) => held && !computer) : []) {
         if (seat.session !== 0)
-          expect(seat.admin, `rights of ${seat.name}`).toBe(machine.lists.isAdmin(visitorOf(seat)));
+          expect(seat.admin, `rights of ${seat.name}`).toBe(machine.isListedAdmin(seat.fingerprint));
       }
-      for (const follower of this.living.filter((it) => it.match && it.machine.epoch.master === machine.fingerprint)) {
-        expect(follower.machine.world.roster.all.map(visitorOf)).toEqual(machine.world.roster.all.map(visitorOf));
+      for (const follower of this.living.filter(
+        (it) => it.match && it.machine.epoch().master === machine.fingerprint,
+      )) {
+        expect(follower.machine.identities()).toEqual(machine.identities());
         if (match.status !== "running") continue;
         const tick = match.tick - 12;
         expect(follower.checksums.get(tick), `checksum of ${follower.at}`).toBe(leader.checksums.get(tick));
@@ -245,7 +239,7 @@ export class Crowd {
       "out of sync",
     ).toEqual([]);
     const warnings = this.people.flatMap(({ at }) => network.machine(at).warnings);
-    const causes = this.people.map(({ machine }) => `${machine?.closedBy?.code} ${machine?.closedBy?.message}`);
+    const causes = this.people.map(({ machine }) => `${machine?.closedBy()?.code} ${machine?.closedBy()?.message}`);
     expect([...warnings, ...causes].filter((text) => /internal|unreadable|malformed|contradict/i.test(text))).toEqual(
       [],
     );

@@ -3,12 +3,11 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { expect, test } from "vitest";
 import { nameKey } from "../../src/base/text.ts";
-import { loadCommand, savedGameOf } from "../../src/lockstep/world/loading.ts";
 import { isSeatOf, newSeat, Roster } from "../../src/lockstep/world/roster.ts";
 import { decodeLoad } from "../../src/lockstep/world/snapshot.ts";
 import { isAccountId, unknownId } from "../../src/wire/account-ids.ts";
 import { range, Table } from "../match/harness.ts";
-import { machineOf } from "../rules/inside.ts";
+import { probe } from "../support/probe.ts";
 
 function randomRoster(seed, profile) {
   const roster = new Roster();
@@ -37,14 +36,13 @@ function randomRoster(seed, profile) {
 }
 
 test("a load seats everyone who is present, and leaves each account one seat", async () => {
-  const { world, worldContext } = machineOf(await new Table().host());
-  const game = savedGameOf(world);
-  const { profile } = world.roster.at(0);
+  const { decodingContext, loadCommand, ownSeat } = probe(await new Table().host());
+  const { profile } = ownSeat();
   for (const seed of range(Number(process.env.LOAD_SEEDS ?? 400))) {
     const present = randomRoster(`present ${seed}`, profile);
     const saved = randomRoster(`saved ${seed}`, profile);
-    const command = loadCommand(Object.create(world, { roster: { value: present } }), { ...game, roster: saved });
-    const { roster } = decodeLoad(command.world, worldContext);
+    const command = loadCommand(undefined, { present, saved });
+    const { roster } = decodeLoad(command.world, decodingContext());
     const why = `seed ${seed}`;
     expect(new Set(roster.held.map(({ name }) => nameKey(name))).size, why).toBe(roster.held.length);
     for (const seat of roster.all.filter(({ reserved }) => reserved)) expect(roster.ofAccount(seat), why).toBe(seat);

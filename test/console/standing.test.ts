@@ -2,9 +2,9 @@
 
 import { expect, test } from "vitest";
 import { MAX_FORMER_SEATS, newSeat, Roster } from "../../src/lockstep/world/roster.ts";
-import { LiveMatch } from "../../src/match/live-match.ts";
 import { Table } from "../match/harness.ts";
 import { Site } from "../server/store/rig.ts";
+import { probe } from "../support/probe.ts";
 
 const asking = (table, match) => (line) => table.network.run(match.console(line));
 const names = (match) => match.players.map(({ name }) => name);
@@ -131,7 +131,7 @@ test("a ban holds at the door while it is being stored, and play goes on meanwhi
   const server = await table.host({ dedicated: true });
   const b = await table.join("b");
   let finishWrite: () => void;
-  LiveMatch.machineOf(server).lists.keep = () => new Promise((resolve) => (finishWrite = resolve));
+  probe(server).storeListsWith(() => new Promise((resolve) => (finishWrite = resolve)));
   const replies = [];
   void server.console("/ban b").then((reply) => replies.push(reply));
   await expect(table.join("x", { name: "B" })).rejects.toMatchObject({ code: "banned" });
@@ -144,10 +144,10 @@ test("a ban holds at the door while it is being stored, and play goes on meanwhi
 
 test("joining reads no ban but the joiner's own, so a long ban list does not slow it", async () => {
   const table = new Table();
-  const { bans } = LiveMatch.machineOf(await table.host({ dedicated: true })).lists;
+  const { addBan } = probe(await table.host({ dedicated: true }));
   const read = new Set();
   const watched = (ban) => new Proxy(ban, { get: (_, field) => read.add(ban.name) && ban[field] });
-  for (const name of ["Eve", "Mallory", "Zed"]) bans.add(watched({ name, reason: "" }));
+  for (const name of ["Eve", "Mallory", "Zed"]) addBan(watched({ name, reason: "" }));
   read.clear();
   await table.join("b");
   await expect(table.join("x", { name: "mALLORY" })).rejects.toMatchObject({ code: "banned" });

@@ -14,16 +14,16 @@ export class Acquaintance {
     for (const participant of this.stage.present) {
       const known = this.addresses.get(participant) ?? new Set();
       this.addresses.set(participant, known);
-      for (const { address } of participant.machine.directory.contacts.values()) known.add(address);
+      for (const { address } of participant.machine.contacts()) known.add(address);
     }
   }
 
   /** Spectators are never asked the way, nobody looks for a barred player, and parted sides are strangers. */
   canDial(from: Participant, to: Joined): boolean {
-    const isSameMatch = from.machine.charter!.matchId === to.machine.charter!.matchId;
+    const isSameMatch = from.machine.config().matchId === to.machine.config().matchId;
     const isKnown = this.addresses.get(from)?.has(to.device.address ?? "") ?? false;
-    const { bars, elapsedMs } = from.machine.world!;
-    const isBarred = bars.some(({ key, untilMs }) => key === to.machine.fingerprint && untilMs > elapsedMs);
+    const { bars, elapsedMs } = from.machine;
+    const isBarred = bars().some(({ key, untilMs }) => key === to.machine.fingerprint && untilMs > elapsedMs());
     return from !== to && isSameMatch && isKnown && !isBarred && !to.device.spectate;
   }
 }

@@ -1,17 +1,6 @@
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { LockstrideError } from "../../src/base/errors.ts";
 import { Simulation } from "../../src/game/simulation.ts";
-import { ChatLog } from "../../src/lockstep/chat-log.ts";
-import { Inquiries } from "../../src/lockstep/desync/inquiries.ts";
-import { Playback } from "../../src/lockstep/follower/playback.ts";
-import type { Machine } from "../../src/lockstep/machine.ts";
-import { Attendance } from "../../src/lockstep/master/attendance.ts";
-import { CommandQueue } from "../../src/lockstep/master/command-queue.ts";
-import { Master } from "../../src/lockstep/master/master.ts";
-import { Votes } from "../../src/lockstep/master/votes.ts";
-import { Outbox } from "../../src/lockstep/outbox.ts";
-import { Rivals } from "../../src/lockstep/succession/rivals.ts";
-import { EventDispatcher } from "../../src/match/event-dispatcher.ts";
+import { plant } from "../support/probe-patches.ts";
 import type { Fault, Plan } from "./plan.ts";
 import { runTrial } from "./trial.ts";
 
@@ -86,83 +75,62 @@ describe("a fault planted in the library is caught", () => {
     ["twice", (commands: Uint8Array[]) => [...commands, ...commands]],
     ["out of order", (commands: Uint8Array[]) => commands.reverse()],
   ])("commands: the master seals them %s", async (_, spoil) => {
-    const { take } = CommandQueue.prototype;
-    vi.spyOn(CommandQueue.prototype, "take").mockImplementation(function (this: CommandQueue, turn) {
-      return spoil(take.call(this, turn));
-    });
+    plant.spoiledTurns(spoil);
     expect((await failuresOf(CALM)).commands).toContain("ran the notes of");
   });
 
   it("commands: a rewind undoes them in silence", async () => {
-    vi.spyOn(EventDispatcher.prototype, "rejected").mockReturnValue();
+    plant.silentRewind();
     expect(await failuresOf(DUEL)).toEqual({ commands: expect.stringContaining("neither ran") });
   });
 
   it("commands: they run in the game that was loaded meanwhile", async () => {
-    vi.spyOn(Outbox.prototype, "giveUpStale").mockImplementation(function (this: Outbox) {
-      this.recall();
-      return [];
-    });
+    plant.staleCommandsRun();
     expect((await failuresOf(LOAD)).commands).toContain("in another game");
   });
 
   it("chat: a line that was lost is not sent again", async () => {
-    vi.spyOn(ChatLog.prototype, "resend").mockReturnValue();
+    plant.chatNotResent();
     expect(await failuresOf(DUEL)).toEqual({ chat: expect.stringContaining("has not heard") });
   });
 
   it("play: the newer epoch wins a tie", async () => {
-    vi.spyOn(Rivals.prototype as never, "isBeatenBy").mockImplementation(function (this: Rivals, { stance }) {
-      return stance.role === "master" && stance.epoch.number > Reflect.get(this, "machine").epoch.number;
-    });
+    plant.newerEpochWinsTies();
     expect((await failuresOf(DUEL)).play).toContain("a#0 stayed connected");
   });
 
   it("epochs: a successor goes on in its predecessor's epoch", async () => {
-    const { start } = Master.prototype;
-    vi.spyOn(Master.prototype, "start").mockImplementation(function (this: Master) {
-      start.call(this);
-      const machine: Machine = Reflect.get(this, "machine");
-      machine.epoch = { ...machine.epoch, number: 1, seat: 0 };
-    });
+    plant.successorKeepsEpoch();
     expect((await failuresOf(SPLIT)).epochs).toContain("two masters in epoch 1");
   });
 
   it("holds: a silent player's time runs too fast", async () => {
-    const { silenceOf } = Attendance.prototype;
-    vi.spyOn(Attendance.prototype, "silenceOf").mockImplementation(function (this: Attendance, seat, now) {
-      const silentMs = silenceOf.call(this, seat, now);
-      return silentMs && 2 * silentMs;
-    });
+    plant.silenceCountsDouble();
     expect(await failuresOf(SPLIT)).toEqual({ holds: expect.stringContaining("gave up on") });
   });
 
   it("queues: sealed commands are never let go of", async () => {
-    vi.spyOn(Outbox.prototype, "confirm").mockReturnValue(undefined);
+    plant.outboxNeverConfirmed();
     expect((await failuresOf(CALM)).queues).toContain("unsealed commands");
   });
 
   it("warnings: a part of the master throws once", async () => {
-    vi.spyOn(Votes.prototype, "review").mockImplementationOnce(() => {
-      throw new TypeError("planted");
-    });
+    plant.masterThrowsOnce();
     expect(await failuresOf(CALM)).toEqual({ warnings: expect.stringContaining("planted") });
   });
 
   it("closings: a machine gives up for nothing", async () => {
-    vi.spyOn(Playback.prototype, "review").mockImplementationOnce(() => {
-      throw new LockstrideError("too-slow", "planted");
-    });
+    plant.followerGivesUp();
     expect(await failuresOf(CALM)).toEqual({ closings: expect.stringContaining("too-slow") });
   });
 
   it("convergence: two timelines never merge", async () => {
-    vi.spyOn(Rivals.prototype, "review").mockReturnValue(undefined);
+    plant.timelinesNeverMerge();
     expect(await failuresOf(SPLIT)).toEqual({ convergence: expect.stringContaining("play apart") });
   });
 
   it("convergence: a desync is never repaired", async () => {
-    vi.spyOn(Inquiries.prototype, "compare").mockReturnValue();
+    plant.desyncsIgnored();
     expect(await failuresOf(DESYNC)).toEqual({ convergence: expect.stringContaining("out of sync") });
   });
 });

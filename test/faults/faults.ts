@@ -70,7 +70,7 @@ export class Faults {
         void stage.join(device);
         return;
       case "desync":
-        if (user?.machine.world?.simulation) user.match.state.blot = stage.blotted.push(device);
+        if (user?.machine.hasGame()) user.match.state.blot = stage.blotted.push(device);
         return;
       case "vote":
         for (const voter of stage.awake) {
@@ -84,7 +84,7 @@ export class Faults {
         }
         return;
       case "pause":
-        if (!user?.machine.world?.simulation || device.spectate) return;
+        if (!user?.machine.hasGame() || device.spectate) return;
         user.match.pause();
         this.at(atMs + fault.forMs, () => stage.awake.includes(user) && user.match.resume());
         return;
@@ -100,19 +100,19 @@ export class Faults {
         this.at(atMs + fault.forMs, () => Object.assign(device, { tickMs: 0 }));
         return;
       case "load":
-        if (!user?.machine.world?.simulation) return;
+        if (!user?.machine.hasGame()) return;
         void user.match.save(1);
         this.at(atMs + fault.forMs, () => {
-          if (!stage.awake.includes(user) || !user.isMaster || user.machine.seat?.admin === false) return;
+          if (!stage.awake.includes(user) || !user.isMaster || user.machine.ownSeat()?.admin === false) return;
           stage.log(`${user.name} loads`);
           user.match.load(1).catch(ignoreRefusal);
         });
         return;
       case "rematch":
-        if (user?.machine.world?.simulation && (user.machine.seat?.admin ?? user.isMaster)) user.match.rematch();
+        if (user?.machine.hasGame() && (user.machine.ownSeat()?.admin ?? user.isMaster)) user.match.rematch();
         return;
       case "throw":
-        if (!user?.machine.world?.simulation || !user.isPlayer) return;
+        if (!user?.machine.hasGame() || !user.isPlayer) return;
         for (let left = fault.count; left > 0; left--) user.match.send("blunder");
         return;
     }

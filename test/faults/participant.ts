@@ -1,8 +1,6 @@
 import type { LockstrideError, Match } from "lockstride";
 import type { Machine as Platform } from "lockstride/testing";
-import type { Machine } from "../../src/lockstep/machine.ts";
-import { Master } from "../../src/lockstep/master/master.ts";
-import { LiveMatch } from "../../src/match/live-match.ts";
+import { type Probe, probe } from "../support/probe.ts";
 import type { Ledger } from "./game.ts";
 import type { Part } from "./plan.ts";
 
@@ -53,22 +51,22 @@ export class Participant {
   }
 
   /** For the checkers to read. Everything is done through `match`. */
-  get machine(): Machine {
-    return LiveMatch.machineOf(this.match!);
+  get machine(): Probe {
+    return probe(this.match!);
   }
 
   get isMaster(): boolean {
-    return this.isAlive && this.match !== undefined && this.machine.role instanceof Master;
+    return this.isAlive && this.match !== undefined && this.machine.role() === "master";
   }
 
   get isPlayer(): boolean {
-    return !this.device.spectate && !(this.target === undefined && this.machine.charter!.dedicated);
+    return !this.device.spectate && !(this.target === undefined && this.machine.config().dedicated);
   }
 
   /** Names the turn that has just run and every turn before it, and so a point on one timeline. */
   get position(): string {
-    const { world, runner } = this.machine;
-    return `${world!.turn}/${runner.log.historyAt(world!.turn)}`;
+    const { historyAt, turn } = this.machine;
+    return `${turn()}/${historyAt(turn())}`;
   }
 
   /** Returns its number. The rules refuse one that is not valid. */
@@ -79,7 +77,7 @@ export class Participant {
       isValid,
       padding: new Uint8Array(paddingBytes),
     });
-    this.gameOfNote[this.notesSent + 1] = this.machine.world!.loadedTurn;
+    this.gameOfNote[this.notesSent + 1] = this.machine.loadedTurn();
     if (!isValid) this.invalidNotes.add(this.notesSent + 1);
     return ++this.notesSent;
   }

@@ -55,7 +55,7 @@ export class Stage {
   /** Of several, the one with the newest epoch. */
   get master(): Joined | undefined {
     const masters = this.present.filter(({ isMaster }) => isMaster);
-    return masters.sort((a, b) => b.machine.epoch.number - a.machine.epoch.number)[0];
+    return masters.sort((a, b) => b.machine.epoch().number - a.machine.epoch().number)[0];
   }
 
   deviceOf(target: Target): Device | undefined {
@@ -126,16 +126,16 @@ export class Stage {
   private narrate({ match, machine, name }: Joined): void {
     let told = "";
     const tell = () => {
-      const { role, epoch, world } = machine;
+      const { number, seat } = machine.epoch();
       const seats = match.players.map(({ seat, name, connected }) => `${seat}${name}${connected ? "" : "?"}`);
-      const line = `${match.status}, ${role.constructor.name} in epoch ${epoch.number}.${epoch.seat}, seats ${seats}`;
-      if (line !== told) this.log(`${name} ${line}, turn ${world!.turn}`);
+      const line = `${match.status}, ${machine.role()} in epoch ${number}.${seat}, seats ${seats}`;
+      if (line !== told) this.log(`${name} ${line}, turn ${machine.turn()}`);
       told = line;
     };
     tell();
     match.on("status", tell);
     match.on("players", tell);
-    match.on("reset", () => this.log(`${name} has a new state, of turn ${machine.world!.turn}`));
+    match.on("reset", () => this.log(`${name} has a new state, of turn ${machine.turn()}`));
     match.on("desync", ({ tick }) => this.log(`${name} hears of a desync at tick ${tick}`));
     match.on("rejected", (command) => {
       this.log(`${name} rejected ${command.name} ${Object(command.args).n ?? ""}: ${command.reason}`);

@@ -30,7 +30,7 @@ export class Users {
       this.answerHalt(user, stage.plan.choice, stage.plan.thinkMs);
       const isTalking = stage.plan.hasChat && user.isAlive && user.saidAt.length < MOST_LINES;
       if (isTalking && random.float() < CHAT_SHARE) user.match.chat(`${user.id} ${user.saidAt.push(stage.now) - 1}`);
-      if (!user.isAlive || !user.isPlayer || !user.machine.world!.simulation) continue;
+      if (!user.isAlive || !user.isPlayer || !user.machine.hasGame()) continue;
       while (random.float() < NOTE_SHARE) {
         user.sendNote(random.float() < 0.02 ? LONG_NOTE_BYTES : 0, random.float() > 0.05);
       }
@@ -54,7 +54,7 @@ export class Users {
   private leaveLobby({ machine, match, isMaster, isPlayer }: Joined): void {
     if (match.status !== "lobby") return;
     // A loaded save goes on without those who do not come.
-    const counted = match.players.filter(({ connected }) => connected || !machine.world!.simulation);
+    const counted = match.players.filter(({ connected }) => connected || !machine.hasGame());
     const unready = counted.filter(({ ready }) => !ready).map(({ seat }) => seat);
     if (isMaster && unready.every((seat) => seat === match.seat)) match.start();
     else if (isPlayer && unready.includes(match.seat!)) match.ready();

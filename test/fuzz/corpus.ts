@@ -3,15 +3,11 @@
 import type { ShapeSpec } from "../../src/game/field-spec.ts";
 import type { Random } from "../../src/game/types.ts";
 import { type DesyncReport, defineGame, type HostOptions, host, join, type Match, t } from "../../src/index.ts";
-import type { Context, EndpointEvents } from "../../src/link/context.ts";
 import { Stream } from "../../src/link/link.ts";
-import type { Machine } from "../../src/lockstep/machine.ts";
-import { loadCommand, savedGameOf } from "../../src/lockstep/world/loading.ts";
-import { encodeWorld } from "../../src/lockstep/world/snapshot.ts";
 import { createNetwork } from "../../src/testing/network.ts";
 import type { Command } from "../../src/wire/commands.ts";
 import { encodeMessage, type Message, type MessageKind, SHAPES } from "../../src/wire/messages.ts";
-import { machineOf, peek } from "../rules/inside.ts";
+import { type Probe, peek, probe } from "../support/probe.ts";
 import { invent, oneOf } from "./mutate.ts";
 
 export const everyField = {
@@ -59,17 +55,12 @@ export function createStage(seed: number) {
   };
 }
 
-/** Where the link layer hands up what it has authenticated. */
-export function receiverOf(match: Fuzzed): EndpointEvents {
-  return peek<Context>(machineOf(match).endpoint, "context").events;
-}
-
 export function inventMessage(random: Random, words?: string[], kind?: MessageKind): Message {
   kind ??= oneOf(random, Object.keys(SHAPES) as MessageKind[]);
   return { kind, ...invent(random, SHAPES[kind], words) } as Message;
 }
 
-export function inventCommand(random: Random, { codec, rules }: Machine, words?: string[]): Command {
+export function inventCommand(random: Random, { codec, rules }: Probe, words?: string[]): Command {
   const index = random.int(-6, rules.commands.length - 1);
   if (index >= 0) return { kind: "game", index, args: invent(random, rules.commands[index]!.args, words) };
   const [kind, shape] = oneOf(random, Object.entries(peek<Record<string, ShapeSpec>>(codec, "shapes")));
@@ -87,7 +78,7 @@ export async function recordCorpus(random: Random) {
   const keep = (kept: typeof packets, bytes: Uint8Array) => kept.set(`${bytes[0]} ${bytes.length}`, bytes.slice());
   network.tap(({ bytes }) => keep(datagrams, bytes));
   function watched(match: Fuzzed): Fuzzed {
-    const receiver = receiverOf(match);
+    const receiver = probe(match).receiver();
     const { packet, message } = receiver;
     receiver.packet = (link, bytes) => keep(packets, bytes) && packet(link, bytes);
     receiver.message = (link, stream, bytes) => {
@@ -98,8 +89,8 @@ export async function recordCorpus(random: Random) {
   }
 
   const a = watched(await stage.host({ lobby: true, content: { map: new Uint8Array(300), key: Uint8Array.of(1) } }));
-  const machine = machineOf(a);
-  const worlds = [encodeWorld(machine.world!)];
+  const machine = probe(a);
+  const worlds = [machine.snapshot()];
   a.addComputer();
   a.start();
   const [b, c] = [watched(await stage.join("b", a)), watched(await stage.join("c", a))];
@@ -118,16 +109,14 @@ export async function recordCorpus(random: Random) {
   b.send("add", { n: 1 });
   await network.advance(200);
 
-  const world = machine.world!;
-  const { log } = machine.runner;
-  worlds.push(encodeWorld(world));
+  worlds.push(machine.snapshot());
   const files = {
     save: await a.save(),
     replays: [await a.replay(), await c.replay()],
     report: reports[0]!.files.at(-1)!.bytes,
   };
-  const load = loadCommand(world, savedGameOf(world)!, 7).world;
-  const turns = log.slice(log.base).filter((turn) => turn.length > 0);
+  const load = machine.loadCommand(7).world;
+  const turns = machine.loggedTurns().filter((turn) => turn.length > 0);
   network.machine("a").crash();
   await network.advance(4000);
   for (const kind of Object.keys(SHAPES))

@@ -47,7 +47,8 @@ const malformedOrNewer = (error: unknown) => malformed(error) || (reported(error
 
 export function decodersOf(corpus: Corpus, random: Random): Decoder[] {
   const { machine } = corpus;
-  const { codec, rules, worldContext } = machine;
+  const { codec, rules } = machine;
+  const worldContext = machine.decodingContext();
   const many = (make: () => Uint8Array) => Array.from({ length: 200 }, make);
   const from = (samples: Uint8Array[]) => () => mutate(random, oneOf(random, samples), oneOf(random, samples));
   const decoder = (name: string, share: number, ...rest: [Decoder["next"], Decoder["decode"], Decoder["mayThrow"]]) => {
@@ -84,7 +85,7 @@ export function decodersOf(corpus: Corpus, random: Random): Decoder[] {
   });
   const values = many(() => encodeValues(everyField, invent(random, everyField) as never));
   const commands = many(() => codec.encode(inventCommand(random, machine)));
-  const states = [sampler(), machine.world!.simulation!.data()].map((state) => encodeState(state, classes));
+  const states = [sampler(), machine.stateData()].map((state) => encodeState(state, classes));
   const packed = [...states, ...corpus.worlds, new Uint8Array(70_000)].map(compress);
   const reports = corpus.messages.filter((bytes) => (decodeMessage(bytes) as Message).kind === "report");
 
@@ -119,7 +120,7 @@ export function decodersOf(corpus: Corpus, random: Random): Decoder[] {
     decoder("turns", 80, from(corpus.turns), readTurn, malformed),
     decoder("state snapshots", 100, from(states), readState, malformedOrNewer),
     decoder("compression", 20, from(packed), decompress, malformed),
-    decoder("content", 20, from([encodeContent(machine.content.files)]), decodeContent, malformed),
+    decoder("content", 20, from([encodeContent(machine.contentFiles())]), decodeContent, malformed),
     decoder("world snapshots", 50, from(corpus.worlds), readWorld, malformedOrNewer),
     decoder("load blobs", 15, () => mutatePacked(corpus.load), readLoad, malformedOrNewer),
     decoder("saves", 10, () => mutateFile("save", corpus.save), readSave, reported),

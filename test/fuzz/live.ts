@@ -5,8 +5,9 @@ import { Stream } from "../../src/link/link.ts";
 import { encodeTurn } from "../../src/wire/commands.ts";
 import { decodeMessage, encodeMessage, type Message } from "../../src/wire/messages.ts";
 import { encodePacket } from "../../src/wire/packets.ts";
-import { linkBetween, machineOf, packetOf, stanceOf } from "../rules/inside.ts";
-import { type Corpus, createStage, type Fuzzed, inventCommand, inventMessage, receiverOf } from "./corpus.ts";
+import { linkBetween, packetOf, stanceOf } from "../rules/inside.ts";
+import { probe } from "../support/probe.ts";
+import { type Corpus, createStage, type Fuzzed, inventCommand, inventMessage } from "./corpus.ts";
 import { mutate, oneOf, seeded } from "./mutate.ts";
 import { trial } from "./trial.ts";
 
@@ -44,7 +45,7 @@ export async function fuzzMatch(corpus: Corpus, seed: number, lying: (typeof LIA
     const link = linkBetween(victim, liar);
     if (link && victim.status !== "closed") {
       const [stream, input] = inventInput(random, corpus, liar, victim);
-      const decode = (bytes: Uint8Array) => receiverOf(victim).message(link, stream, bytes);
+      const decode = (bytes: Uint8Array) => probe(victim).receiver().message(link, stream, bytes);
       await trial({ name: `match ${seed}`, decode, mayThrow: () => false }, input);
       count++;
     }
@@ -53,21 +54,22 @@ export async function fuzzMatch(corpus: Corpus, seed: number, lying: (typeof LIA
   await network.advance(2000);
 
   const faults = names.flatMap((name) => network.machine(name).warnings);
-  const { log } = machineOf(a).runner;
+  const { checksumAt, lastLoggedTurn } = probe(a);
   for (const honest of lying === "player" ? [a, b, c] : []) {
-    const { turn, checksum } = machineOf(honest).world!;
-    const isSound = honest.status !== "closed" && honest.master === 0 && log.checksumAt(turn) === checksum;
-    if (!isSound || log.last - turn > 20) faults.push(`Seat ${honest.seat} is ${honest.status} at turn ${turn}.`);
+    const turn = probe(honest).turn();
+    const isSound = honest.status !== "closed" && honest.master === 0 && checksumAt(turn) === honest.checksum;
+    if (!isSound || lastLoggedTurn() - turn > 20)
+      faults.push(`Seat ${honest.seat} is ${honest.status} at turn ${turn}.`);
   }
   if (faults.length > 0) throw new Error(`match ${seed}, with a lying ${lying}: ${faults.join("\n")}`);
   return count;
 }
 
 function inventInput(random: Random, corpus: Corpus, liar: Fuzzed, victim: Fuzzed): [Stream, Uint8Array] {
-  const machine = machineOf(victim);
-  const { charter, codec, directory, epoch, runner } = machine;
-  const contacts = [...directory.contacts.values()].flatMap(({ fingerprint, address }) => [fingerprint, address]);
-  const words = [charter!.matchId, machineOf(liar).fingerprint, machine.fingerprint, ...contacts];
+  const machine = probe(victim);
+  const { codec, config, epoch, lastLoggedTurn } = machine;
+  const contacts = machine.contacts().flatMap(({ fingerprint, address }) => [fingerprint, address]);
+  const words = [config().matchId, probe(liar).fingerprint, machine.fingerprint, ...contacts];
   const command = () => codec.encode(inventCommand(random, machine, words));
   const perhapsMutated = (bytes: Uint8Array) => (random.int(0, 1) ? mutate(random, bytes) : bytes);
 
@@ -77,21 +79,21 @@ function inventInput(random: Random, corpus: Corpus, liar: Fuzzed, victim: Fuzze
     case 1:
       return [Stream.turns, perhapsMutated(encodePacket(packetOf(liar, {}, [command(), command()])))];
     case 2: {
-      const first = runner.log.last + 1;
+      const first = lastLoggedTurn() + 1;
       const turns = [encodeTurn([{ author: oneOf(random, [null, null, 0, 1, 2]), bytes: command() }])];
-      const packet = encodePacket({ kind: "turns", epoch: epoch.number, newest: first, clock: 0, first, turns });
+      const packet = encodePacket({ kind: "turns", epoch: epoch().number, newest: first, clock: 0, first, turns });
       return [Stream.turns, perhapsMutated(packet)];
     }
     case 3:
       return [Stream.messages, mutate(random, oneOf(random, corpus.messages))];
     case 4: {
       const claims = inventMessage(random, words, "stance") as Message<"stance">;
-      return [Stream.messages, encodeMessage(stanceOf(liar, { ...claims, matchId: charter!.matchId }))];
+      return [Stream.messages, encodeMessage(stanceOf(liar, { ...claims, matchId: config().matchId }))];
     }
     default: {
       // Most checks begin by asking whether a message is about the present turn.
       const message = random.int(0, 1) ? inventMessage(random, words) : decodeMessage(oneOf(random, corpus.messages));
-      const turn = oneOf(random, [runner.log.last, Math.max(0, machine.world!.inquiredTurn)]);
+      const turn = oneOf(random, [lastLoggedTurn(), Math.max(0, machine.inquiredTurn())]);
       return [Stream.messages, perhapsMutated(encodeMessage(Object.assign(message as Message, { turn })))];
     }
   }

@@ -15,7 +15,8 @@ import { MAX_ALLOCATED_BYTES, trial } from "./trial.ts";
 
 const corpus = await recordCorpus(seeded(1));
 const { machine } = corpus;
-const { codec, rules, worldContext } = machine;
+const { codec, rules } = machine;
+const worldContext = machine.decodingContext();
 
 const check = <T>(values: fc.Arbitrary<T>, numRuns: number, holds: (value: T) => void) =>
   fc.assert(fc.property(values, holds), { seed: 1, numRuns });

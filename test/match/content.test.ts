@@ -1,10 +1,8 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import type { Context, JoinProgress } from "lockstride";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { ContentCache } from "../../src/lockstep/content/cache.ts";
-import { ContentSupply } from "../../src/lockstep/content/supply.ts";
-import { Master } from "../../src/lockstep/master/master.ts";
-import { Runner } from "../../src/lockstep/runner.ts";
+import { replaceContentRequests, watchContentOffer, watchSnapshot } from "../support/probe-patches.ts";
 import { diaryGame, dropsOf, longestGap, Table } from "./harness.ts";
 
 const KB = 1000;
@@ -108,11 +106,11 @@ describe("a joiner", () => {
     ["its size is wrong", noise(100 * KB - 1, 2)],
   ])("refuses a file when %s, and does not cache it", async (cause, swapped) => {
     const table = await hosted();
-    const offer = vi.spyOn(ContentSupply.prototype, "offer");
+    const offer = watchContentOffer();
     const joined = table.joining("b", { dataDir: "data" });
-    await table.until(() => offer.mock.contexts.length > 0);
-    (offer.mock.contexts[0] as { content: { files: typeof content } }).content.files["maps/two"] = swapped;
-    offer.mockRestore();
+    await table.until(() => offer.files() !== undefined);
+    offer.files()!["maps/two"] = swapped;
+    offer.stop();
     await expect(table.network.run(joined)).rejects.toMatchObject(
       failure("incompatible", `"maps/two" cannot be read: ${cause}`),
     );
@@ -195,10 +193,10 @@ describe("the host", () => {
 
   test("takes a long, slow download for no stall, and takes the snapshot after it", async () => {
     const table = await hosted({ content: { big: noise(5500 * KB) }, uploadBytesPerSecond: 80 * KB });
-    const install = vi.spyOn(Runner.prototype, "install");
+    const snapshot = watchSnapshot();
     let snapshotTurn: number | undefined;
-    const b = await table.join("b", { onProgress: () => (snapshotTurn ??= install.mock.calls[0]?.[0].turn) });
-    install.mockRestore();
+    const b = await table.join("b", { onProgress: () => (snapshotTurn ??= snapshot.turn()) });
+    snapshot.stop();
     expect(b.tick).toBeGreaterThan(1000);
     expect(b.tick - snapshotTurn!).toBeLessThan(100);
   });
@@ -216,16 +214,11 @@ describe("the host", () => {
 
   test("drops an order that is repeated, out of order or for no file", async () => {
     const table = await hosted();
-    const message = Master.prototype.message;
-    const verdicts: unknown[] = [];
-    const spy = vi.spyOn(Master.prototype, "message").mockImplementation(function (this: Master, link, heard) {
-      if (heard.kind !== "contentWanted") return message.call(this, link, heard);
-      for (const files of [[2], [1, 0], [0, 0], heard.files, heard.files]) {
-        verdicts.push(message.call(this, link, { ...heard, files }));
-      }
-    });
+    const { verdicts, stop } = replaceContentRequests((heard) =>
+      [[2], [1, 0], [0, 0], heard.files, heard.files].map((files) => ({ ...heard, files })),
+    );
     expect(await visit(table, {})).toBe(3);
-    spy.mockRestore();
+    stop();
     expect(verdicts).toEqual(["M2", "M2", "M2", undefined, "M2"]);
   });
 

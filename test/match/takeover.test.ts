@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { LiveMatch } from "../../src/match/live-match.ts";
+import { probe } from "../support/probe.ts";
 import { bigWorld, longestGap, notesOf, range, Table } from "./harness.ts";
 
 /** How long until all follow `master` and a command of each has run. */
@@ -280,13 +280,11 @@ describe("a page that is still fetching the code for leading", () => {
   test("takes over once it has it", async () => {
     const table = new Table();
     const [a, b] = await table.seat(2);
-    const machine = LiveMatch.machineOf(b);
-    const { newMaster } = machine;
-    machine.newMaster = undefined;
+    const supplyMasterCode = probe(b).withholdMasterCode();
     void a.leave();
     await table.advance(20_000);
     expect(b.status).toBe("reconnecting");
-    machine.newMaster = newMaster;
+    supplyMasterCode();
     await resumption(table, [b], 1, 2000);
     expect(notesOf(b, 1)).toEqual([999]);
   });
@@ -294,7 +292,7 @@ describe("a page that is still fetching the code for leading", () => {
   test("is passed over where another can lead", async () => {
     const table = new Table();
     const [a, ...rest] = await table.seat(3);
-    LiveMatch.machineOf(rest[0]).newMaster = undefined;
+    probe(rest[0]).withholdMasterCode();
     void a.leave();
     await resumption(table, rest, 2, 3000);
     await table.expectInSync(rest);

@@ -9,8 +9,8 @@ import {
   signatureOf,
 } from "../../src/coordinator/relays/announcement.ts";
 import { FORGET_AFTER_MS, MAX_RELAYS, RelayDirectory } from "../../src/coordinator/relays/directory.ts";
-import { silentLog } from "../../src/platform/node/log.ts";
 import { connected, coordinator, until } from "../coordinator/rig.ts";
+import { silentLog } from "../support/log.ts";
 import { metric } from "./players.ts";
 
 const SECRET = "a secret for the tests";

@@ -2,20 +2,21 @@ import { describe, expect, test } from "vitest";
 import { SPEED_NAMES, type Timing } from "../../src/lockstep/world/timing.ts";
 import type { SystemCommand } from "../../src/wire/commands.ts";
 import { diaryGame, range, Table } from "../match/harness.ts";
-import { commandOf, machineOf, masterOf, peek } from "./inside.ts";
+import { probe } from "../support/probe.ts";
+import { commandOf } from "./inside.ts";
 import { createScene, notesOf, type Player } from "./scene.ts";
 
 /** Skips the checks that `Match` makes for its caller. */
-const issue = (match: Player, command: SystemCommand) => () => machineOf(match).issue(command);
-const order = (master: Player, command: SystemCommand) => () => masterOf(master).order(command);
-const timingOf = (match: Player) => machineOf(match).world!.controls.timing;
+const issue = (match: Player, command: SystemCommand) => () => probe(match).issue(command);
+const order = (master: Player, command: SystemCommand) => () => probe(master).order(command);
+const timingOf = (match: Player) => probe(match).controls().timing;
 const rejections = (players: Player[]) => players.map(({ heard }) => heard.rejected.length);
 
 describe("when a command runs", () => {
   test("C1: its sender holds a seat", async () => {
     const { table, a, b, c, accepts, refuses } = await createScene();
     const invent = (author: number | null) => () => {
-      peek<object[]>(masterOf(a).sealer, "entries").push({ author, bytes: commandOf(a, "note", { n: 7 }) });
+      probe(a).sealAs(author, commandOf(a, "note", { n: 7 }));
     };
     await accepts([a, b], invent(2));
     await table.network.run(c.leave());
@@ -59,9 +60,7 @@ describe("when a command runs", () => {
     const { a, b, players, accepts, refuses } = await createScene(3, { lobby: true });
     const options = { kind: "options", options: { size: 9, fog: true } } as const;
     await refuses(players, "C4", issue(b, options));
-    await refuses(players, "C4", () =>
-      machineOf(b).outbox.add(commandOf(b, "decree", {}), 0, 0, { count: 0, bytes: 0 }),
-    );
+    await refuses(players, "C4", () => probe(b).issueBytes(commandOf(b, "decree", {})));
     await accepts(players, issue(a, options));
     await accepts(players, () => b.setProfile({ team: 2 }));
     expect([b.options.size, a.players[1]!.profile.team]).toEqual([9, 2]);
@@ -99,7 +98,7 @@ describe("when a command runs", () => {
     await accepts(players, () => b.setLatencyMargin(3));
     await accepts(players, () => b.setLatencyMargin(0));
     // Three round trips of 100 ms are six ticks.
-    expect([before < 6, c.stats.lookAhead > 6, machineOf(c).world!.controls.margin]).toEqual([true, true, 0]);
+    expect([before < 6, c.stats.lookAhead > 6, probe(c).controls().margin]).toEqual([true, true, 0]);
   });
 
   test.each([
@@ -112,7 +111,7 @@ describe("when a command runs", () => {
     const change = (match: Player) => () => [match.setLatencyMargin(2), match.setSpeed("fast")];
     if (!isOpen) await refuses(players, { C7: 2 }, change(b));
     await accepts(players, change(isOpen ? b : a));
-    expect(machineOf(b).world!.controls).toMatchObject({ margin: 2, speed: SPEED_NAMES.indexOf("fast") });
+    expect(probe(b).controls()).toMatchObject({ margin: 2, speed: SPEED_NAMES.indexOf("fast") });
   });
 
   test.each(["left", "timed out", "kicked", "banned", "voted out"] as const)(
@@ -122,7 +121,7 @@ describe("when a command runs", () => {
       const removal = { kind: "remove", seat: 2, reason } as const;
       await refuses(players, { C8: 2 }, () => [issue(b, removal)(), issue(a, removal)()]);
       await refuses(players, "C8", issue(a, { kind: "removeComputer", seat: 2 }));
-      await refuses(players, "C8", issue(b, { kind: "bar", key: machineOf(c).fingerprint }));
+      await refuses(players, "C8", issue(b, { kind: "bar", key: probe(c).fingerprint }));
       table.network.machine(c.machineName).crash();
       await accepts([a, b], order(a, removal));
       await refuses([a, b], {}, order(a, removal));

@@ -1,40 +1,24 @@
-// Reaches into real machines, so that a test can lie with valid keys and look at queues. It needs no test runner.
+// Lets a test lie with the valid keys of real machines. It needs no test runner.
 
-import type { Platform, Socket } from "../../src/base/platform.ts";
+import type { Platform } from "../../src/base/platform.ts";
 import type { Cipher } from "../../src/link/cipher.ts";
 import { Endpoint } from "../../src/link/endpoint.ts";
 import { fingerprintOf, keysFromIdentity } from "../../src/link/keys.ts";
 import { type Link, Stream } from "../../src/link/link.ts";
-import type { Follower } from "../../src/lockstep/follower/follower.ts";
-import type { Master } from "../../src/lockstep/master/master.ts";
-import { LiveMatch } from "../../src/match/live-match.ts";
 import { Code } from "../../src/wire/datagrams.ts";
 import { decodeMessage, encodeMessage, type Message } from "../../src/wire/messages.ts";
 import { type CommandsPacket, encodePacket, type Packet, type TickReport } from "../../src/wire/packets.ts";
-
-export const machineOf = LiveMatch.machineOf;
-
-export function masterOf(match: object): Master {
-  return machineOf(match).role as Master;
-}
-
-/** A private member. A wrong name fails the test that asks for it. */
-export function peek<T>(owner: object, key: string): T {
-  if (!(key in owner)) throw new Error(`${owner.constructor.name} has no ${key}`);
-  return (owner as Record<string, T>)[key]!;
-}
-
-export function socketOf(match: object): Socket {
-  return peek(machineOf(match).endpoint, "socket");
-}
+import { peek, probe } from "../support/probe.ts";
 
 export function uplinkOf(follower: object): Link {
-  return (machineOf(follower).role as Follower).link;
+  return probe(follower).uplink()!;
 }
 
 export function linkBetween(from: object, to: object): Link {
-  const { fingerprint } = machineOf(to);
-  return [...machineOf(from).endpoint.links].find((link) => link.isOpen && link.fingerprint === fingerprint)!;
+  const { fingerprint } = probe(to);
+  return probe(from)
+    .links()
+    .find((link) => link.isOpen && link.fingerprint === fingerprint)!;
 }
 
 /** An authentic datagram, not yet sent. */
@@ -45,7 +29,9 @@ export function seal(link: Link, plaintext: Uint8Array, code: 0x46 | 0x47 = Code
 /** Hands a packet to the other machine's socket in no time, so that a test knows the turn that it meets. */
 export function deliver(from: object, to: object, packet: Packet | Uint8Array): void {
   const bytes = packet instanceof Uint8Array ? packet : encodePacket(packet);
-  socketOf(to).onDatagram(seal(linkBetween(from, to), bytes), linkBetween(to, from).address);
+  probe(to)
+    .socket()
+    .onDatagram(seal(linkBetween(from, to), bytes), linkBetween(to, from).address);
 }
 
 export function say(link: Link, message: Message | Uint8Array): void {
@@ -54,34 +40,41 @@ export function say(link: Link, message: Message | Uint8Array): void {
 
 /** What the machine could truthfully send now, with changes. */
 export function packetOf(
-  match: object,
+  match: { readonly checksum: number },
   changes: Partial<TickReport> = {},
   commands: Uint8Array[] = [],
 ): CommandsPacket {
-  const { outbox, seat, world } = machineOf(match);
-  const { turn, checksum } = world!;
-  const report = { seat: seat?.seat ?? null, tick: turn + 1, lookAhead: 1, checksum, buffered: 0, missing: false };
+  const { nextSequence, ownSeat, turn } = probe(match);
+  const { checksum } = match;
+  const report = {
+    seat: ownSeat()?.seat ?? null,
+    tick: turn() + 1,
+    lookAhead: 1,
+    checksum,
+    buffered: 0,
+    missing: false,
+  };
   return {
     kind: "commands",
     report: { ...report, ...changes },
-    firstSequence: Math.max(outbox.nextUnsealedSequence, (seat?.lastSequence ?? 0) + 1),
+    firstSequence: nextSequence(),
     commands: commands.map((bytes) => ({ age: 0, bytes })),
   };
 }
 
 export function commandOf(match: object, name: string, args: Record<string, unknown>): Uint8Array {
-  const { codec, rules } = machineOf(match);
+  const { codec, rules } = probe(match);
   return codec.encode({ kind: "game", index: rules.commandIndex(name), args });
 }
 
 /** The hello that got a member in. */
 export function helloOf(master: object, member: object): Message<"hello"> {
-  return masterOf(master).members.get(machineOf(member).fingerprint)!.hello;
+  return probe(master).member(probe(member).fingerprint)!.hello;
 }
 
 export function stanceOf(match: object, changes: Partial<Message<"stance">>): Message<"stance"> {
-  const { charter, epoch, promised } = machineOf(match);
-  const { matchId } = charter!;
+  const { config, epoch, promised } = probe(match);
+  const { matchId } = config();
   const claims = {
     fitness: 2,
     votesOutMaster: false,
@@ -89,9 +82,9 @@ export function stanceOf(match: object, changes: Partial<Message<"stance">>): Me
     takeovers: [],
     suspensions: [],
     masterAddress: "",
-    promised: promised.number,
+    promised: promised().number,
   };
-  return { kind: "stance", matchId, wantsReply: false, role: "following", epoch, ...claims, ...changes };
+  return { kind: "stance", matchId, wantsReply: false, role: "following", epoch: epoch(), ...claims, ...changes };
 }
 
 /** The link layer with no match above it: it says what the test tells it to, and writes down what it hears. */
@@ -124,5 +117,11 @@ export function chatOf(text: string): Message<"chat"> {
 }
 
 export function voteAgainst(match: object, seat: number): Message<"voteKick"> {
-  return { kind: "voteKick", player: machineOf(match).world!.roster.at(seat)?.fingerprint ?? "nobody" };
+  return {
+    kind: "voteKick",
+    player:
+      probe(match)
+        .seats()
+        .find((it) => it.seat === seat)?.fingerprint ?? "nobody",
+  };
 }

@@ -2,7 +2,7 @@
 
 import { describe, expect, test } from "vitest";
 import type { RuleId } from "../../src/base/rules.ts";
-import { type Link, Stream } from "../../src/link/link.ts";
+import type { Link } from "../../src/link/link.ts";
 import { MAX_UNKNOWN_PEERS } from "../../src/lockstep/succession/peers.ts";
 import { encodeTurn } from "../../src/wire/commands.ts";
 import { Code } from "../../src/wire/datagrams.ts";
@@ -10,19 +10,16 @@ import { encodeFrames } from "../../src/wire/frames.ts";
 import { WINDOW_COMMANDS } from "../../src/wire/limits.ts";
 import { encodePacket } from "../../src/wire/packets.ts";
 import { longestGap, range } from "../match/harness.ts";
+import { peek, probe } from "../support/probe.ts";
 import {
   chatOf,
   commandOf,
   createPuppet,
   helloOf,
   linkBetween,
-  machineOf,
-  masterOf,
   packetOf,
-  peek,
   say,
   seal,
-  socketOf,
   stanceOf,
   uplinkOf,
   voteAgainst,
@@ -56,23 +53,23 @@ const LIES: Record<string, Lie> = {
     rule: "P7",
     tell(scene, round) {
       const turns = Array(10).fill(encodeTurn([{ author: 2, bytes: commandOf(scene.b, "note", { n: 1 }) }]));
-      const first = machineOf(scene.b).world!.turn;
+      const first = probe(scene.b).turn();
       const packet = encodePacket({ kind: "turns", epoch: 1 + (round % 2), newest: first + 9, clock: 0, first, turns });
       for (const link of toAll(scene)) link.sendPacket(packet);
     },
   },
   "removes another player": {
     rule: "C8",
-    tell: ({ b }, round) => machineOf(b).issue({ kind: "remove", seat: round % 4, reason: "banned" }),
+    tell: ({ b }, round) => probe(b).issue({ kind: "remove", seat: round % 4, reason: "banned" }),
   },
   "changes the timing": {
     rule: "T1",
-    tell: ({ b }) => machineOf(b).issue({ kind: "timing", tickRate: 1, period: 10, lookAhead: 250 }),
+    tell: ({ b }) => probe(b).issue({ kind: "timing", tickRate: 1, period: 10, lookAhead: 250 }),
   },
   "reports a tick far ahead": {
     rule: "P6",
     tell({ b }) {
-      const { turn } = machineOf(b).world!;
+      const turn = probe(b).turn();
       for (const lead of [250, 2 ** 50]) uplinkOf(b).sendPacket(encodePacket(packetOf(b, { tick: turn + lead })));
     },
   },
@@ -107,9 +104,8 @@ const LIES: Record<string, Lie> = {
       repeat(10, (index) => say(uplinkOf(b), { kind: "voteSkip", label: `${round} ${index}` }));
     },
     afterwards({ a, b, c }) {
-      const { votes } = masterOf(a);
-      const labels = peek<Map<string, Set<string>>>(votes, "skips").get(machineOf(b).fingerprint)!;
-      expect([sizeOf(votes, "kicks"), labels.size, c.heard.skip]).toEqual([2, 16, []]);
+      const { kickVoteCount, skipVoteCount } = probe(a);
+      expect([kickVoteCount(), skipVoteCount(probe(b).fingerprint), c.heard.skip]).toEqual([2, 16, []]);
     },
   },
   "leaves fragments unfinished": {
@@ -117,7 +113,9 @@ const LIES: Record<string, Lie> = {
     tell({ a, b }, round) {
       repeat(40, (index) => {
         const fragment = { stream: index % 3, offset: 10_000 + 400 * (40 * round + index), bytes: Uint8Array.of(1) };
-        socketOf(b).send(seal(uplinkOf(b), encodeFrames({ fragment }), Code.frames), addressOf(a));
+        probe(b)
+          .socket()
+          .send(seal(uplinkOf(b), encodeFrames({ fragment }), Code.frames), addressOf(a));
       });
     },
     afterwards({ a, b }) {
@@ -127,9 +125,9 @@ const LIES: Record<string, Lie> = {
   },
   "claims to be a master with many followers": {
     tell(scene, round) {
-      const { fingerprint } = machineOf(scene.b);
+      const { fingerprint } = probe(scene.b);
       const invented = range(62).map((index) => ({ fingerprint: `${round} ${index}`, address: `b:${index + 1}` }));
-      const real = [scene.c, scene.d].map((it) => ({ fingerprint: machineOf(it).fingerprint, address: addressOf(it) }));
+      const real = [scene.c, scene.d].map((it) => ({ fingerprint: probe(it).fingerprint, address: addressOf(it) }));
       const epoch = { number: 99, master: fingerprint, seat: 1 };
       const stance = stanceOf(scene.b, { role: "master", epoch, followers: [...real, ...invented] });
       for (const link of toAll(scene)) say(link, stance);
@@ -138,20 +136,17 @@ const LIES: Record<string, Lie> = {
   "stands as a candidate while the master is healthy": {
     rule: "M8",
     tell(scene, round) {
-      const { fingerprint, world } = machineOf(scene.b);
+      const { fingerprint, turn } = probe(scene.b);
       for (const link of toAll(scene)) {
         say(link, stanceOf(scene.b, { role: "lost", backs: fingerprint, votesOutMaster: true }));
-        say(link, { kind: "candidacy", number: 2 + round, turn: world!.turn, history: 0 });
+        say(link, { kind: "candidacy", number: 2 + round, turn: turn(), history: 0 });
         say(link, { kind: "announce", epoch: { number: 2 + round, master: fingerprint, seat: 1 } });
       }
     },
   },
   "sends false checksums": {
     isDropped: true,
-    tell({ b }) {
-      machineOf(b).world!.checksum ^= 1 + b.tick;
-      machineOf(b).world!.checksum >>>= 0;
-    },
+    tell: ({ b }) => probe(b).corruptChecksum(1 + b.tick),
   },
   "claims again and again to need a snapshot": {
     rule: "M2",
@@ -188,15 +183,13 @@ async function endure({ table, a, c, d }: Scene, meddle: (round: number) => unkn
 }
 
 function expectBounded(match: Player): void {
-  const { endpoint, peers, directory, presence, promised, fingerprint, epoch } = machineOf(match);
-  const backlogs = [...endpoint.links].flatMap((link) => Object.values(Stream).map((stream) => link.backlog(stream)));
-  expect(Math.max(...backlogs)).toBeLessThan(256 * 1024);
-  expect(Math.max(endpoint.links.size, sizeOf(peers, "peers"))).toBeLessThanOrEqual(MAX_UNKNOWN_PEERS + 8);
-  expect(Math.max(directory.contacts.size, sizeOf(presence, "entries"))).toBeLessThanOrEqual(4);
-  expect(promised).toEqual(epoch);
-  if (epoch.master !== fingerprint) return;
-  const queues = [...masterOf(match).members.values()].map(({ queue }) => queue?.size ?? 0);
-  expect([queues.length <= 3, Math.max(...queues) <= WINDOW_COMMANDS]).toEqual([true, true]);
+  const { epoch, promised, sizes } = probe(match);
+  const { linkBacklog, links, peers, contacts, presences, members, commandsOfOneSeat } = sizes();
+  expect(linkBacklog).toBeLessThan(256 * 1024);
+  expect(Math.max(links, peers)).toBeLessThanOrEqual(MAX_UNKNOWN_PEERS + 8);
+  expect(Math.max(contacts, presences)).toBeLessThanOrEqual(4);
+  expect(promised()).toEqual(epoch());
+  expect([members <= 3, commandsOfOneSeat <= WINDOW_COMMANDS]).toEqual([true, true]);
 }
 
 describe.each(["flow", "strict"] as const)("in %s pacing, a seated player", (pacing) => {

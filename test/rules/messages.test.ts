@@ -1,16 +1,16 @@
 import { expect, test } from "vitest";
-import { loadCommand, savedGameOf } from "../../src/lockstep/world/loading.ts";
 import { MAX_CHAT_LENGTH } from "../../src/wire/limits.ts";
 import { encodeMessage, type Message } from "../../src/wire/messages.ts";
 import { PROBATION_MS, range } from "../match/harness.ts";
-import { chatOf, linkBetween, machineOf, masterOf, say, stanceOf, uplinkOf, voteAgainst } from "./inside.ts";
+import { probe } from "../support/probe.ts";
+import { chatOf, linkBetween, say, stanceOf, uplinkOf, voteAgainst } from "./inside.ts";
 import { addressOf, createScene, type Player } from "./scene.ts";
 
 const tell = (from: Player, to: Player, message: Message | Uint8Array) => () => say(linkBetween(from, to), message);
 const seatsOf = (match: Player) => match.players.map(({ seat }) => seat);
 
 function announcementOf(match: Player, number: number): Message {
-  return { kind: "announce", epoch: { number, master: machineOf(match).fingerprint, seat: match.seat! } };
+  return { kind: "announce", epoch: { number, master: probe(match).fingerprint, seat: match.seat! } };
 }
 
 test("M1: a stranger may ask about the game, 200 times at once", async () => {
@@ -32,7 +32,7 @@ test("M1: one port may begin eight handshakes at once, and its links end unless 
   await table.advance(220);
   expect([links.filter(({ isOpen }) => isOpen).length, a.stats.dropped.M1]).toEqual([8, 1]);
   await table.advance(7000);
-  expect(machineOf(a).endpoint.links.size).toBe(2);
+  expect(probe(a).links().length).toBe(2);
 });
 
 test("M2: everything else needs a member, and a kind that is meant for the receiver", async () => {
@@ -102,24 +102,21 @@ test("M4: one vote is enough only against a silent player", async () => {
 
 test("M5: progress is 0 to 100", async () => {
   const { a, b, accepts, refuses } = await createScene();
-  const member = masterOf(a).members.get(machineOf(b).fingerprint)!;
   for (const percent of [0, 100, 99]) await accepts(a, tell(b, a, { kind: "progress", percent }));
   for (const percent of [101, 255]) await refuses(a, "M5", tell(b, a, { kind: "progress", percent }));
+  const member = probe(a).member(probe(b).fingerprint)!;
   expect([member.progress, member.stage]).toEqual([99, "active"]);
 });
 
 test("M6: only the master halts the match or plays on", async () => {
   const { table, a, b, c, players, accepts, refuses } = await createScene(3, { onDesync: "ask" });
   await table.advance(PROBATION_MS);
-  await refuses(players, { M6: 2 }, () => [
-    machineOf(b).issue({ kind: "halt" }),
-    machineOf(b).issue({ kind: "inquire" }),
-  ]);
+  await refuses(players, { M6: 2 }, () => [probe(b).issue({ kind: "halt" }), probe(b).issue({ kind: "inquire" })]);
   c.state.size = 9;
   await table.until(() => players.every(({ heard }) => heard.desync.length > 0));
   expect(c.status).toBe("out-of-sync");
-  await refuses(players, "M6", () => machineOf(b).issue({ kind: "playOn" }));
-  const part: Message = { kind: "part", matchId: "ours", leader: machineOf(b).fingerprint, seats: [1, 2] };
+  await refuses(players, "M6", () => probe(b).issue({ kind: "playOn" }));
+  const part: Message = { kind: "part", matchId: "ours", leader: probe(b).fingerprint, seats: [1, 2] };
   for (const victim of [a, c]) await refuses(victim, "M6", tell(b, victim, part));
   expect(() => b.resolveDesync("continue")).toThrow(/Only the master/);
   await accepts(players, () => a.resolveDesync("repair"));
@@ -129,13 +126,12 @@ test("M6: only the master halts the match or plays on", async () => {
 
 test("M7: only the master orders a load, of a readable save from 0 to 999", async () => {
   const { table, a, b, c, players, accepts, refuses } = await createScene();
-  const { world } = machineOf(a);
-  const load = (save: number) => loadCommand(world!, savedGameOf(world!)!, save);
-  await refuses(players, "M7", () => machineOf(b).issue(load(0)));
-  await refuses(players, "M7", () => masterOf(a).order(load(1000)));
-  await refuses(players, "M7", () => masterOf(a).order({ ...load(0), world: load(0).world.slice(0, -1) }));
+  const load = probe(a).loadCommand;
+  await refuses(players, "M7", () => probe(b).issue(load(0)));
+  await refuses(players, "M7", () => probe(a).order(load(1000)));
+  await refuses(players, "M7", () => probe(a).order({ ...load(0), world: load(0).world.slice(0, -1) }));
   await expect(a.load("../save" as never)).rejects.toMatchObject({ code: "invalid-option" });
-  for (const save of [0, 999]) await accepts(players, () => masterOf(a).load(savedGameOf(world!)!, save));
+  for (const save of [0, 999]) await accepts(players, () => probe(a).reload(save));
   expect(c.heard.reset.length).toBe(2);
   await table.expectInSync();
 });
@@ -146,7 +142,7 @@ test("M8: an announcement is believed from the known master, or from one that to
     await refuses(victim, "M8", tell(b, victim, announcementOf(b, 2)));
     await refuses(victim, "M8", tell(b, victim, announcementOf(a, 2)));
   }
-  await refuses(a, "M8", tell(b, a, { kind: "follow", master: machineOf(b).fingerprint, address: addressOf(b) }));
+  await refuses(a, "M8", tell(b, a, { kind: "follow", master: probe(b).fingerprint, address: addressOf(b) }));
   await refuses(c, "M8", () => linkBetween(b, c).sendPacket(Uint8Array.of(6, 2)));
   await refuses(c, "M8", tell(a, c, announcementOf(a, 0)));
   await refuses(c, "M8", tell(a, c, announcementOf(b, 2)));

@@ -1,6 +1,5 @@
 import { describe, expect, test } from "vitest";
 import { Stream } from "../../src/link/link.ts";
-import type { Follower } from "../../src/lockstep/follower/follower.ts";
 import { BYTES_PER_TURN, COMMANDS_PER_TURN } from "../../src/lockstep/master/command-queue.ts";
 import { MAX_WAITING_COMMANDS } from "../../src/lockstep/world/deferred.ts";
 import { encodeTurn } from "../../src/wire/commands.ts";
@@ -8,7 +7,8 @@ import { LINK_VERSION } from "../../src/wire/datagrams.ts";
 import { MAX_COMMAND_BYTES, WINDOW_COMMANDS } from "../../src/wire/limits.ts";
 import { encodePacket, type TurnsPacket } from "../../src/wire/packets.ts";
 import { range } from "../match/harness.ts";
-import { commandOf, deliver, linkBetween, machineOf, packetOf, seal, socketOf, uplinkOf } from "./inside.ts";
+import { probe } from "../support/probe.ts";
+import { commandOf, deliver, linkBetween, packetOf, seal, uplinkOf } from "./inside.ts";
 import { addressOf, createScene, notesOf, type Player } from "./scene.ts";
 
 const note = (match: Player, n: number) => commandOf(match, "note", { n });
@@ -23,15 +23,15 @@ function sized(bytes: number, build: (padding: Uint8Array) => Uint8Array): Uint8
   return built;
 }
 
-function nextTurn(victim: Player, turn: Uint8Array, epoch = machineOf(victim).epoch.number): TurnsPacket {
-  const next = machineOf(victim).runner.log.last + 1;
+function nextTurn(victim: Player, turn: Uint8Array, epoch = victim.stats.epoch): TurnsPacket {
+  const next = probe(victim).lastLoggedTurn() + 1;
   return { kind: "turns", epoch, newest: next, clock: 0, first: next, turns: [turn] };
 }
 
 describe("datagrams", () => {
   async function createWire() {
     const scene = await createScene();
-    const send = (datagram: Uint8Array) => socketOf(scene.b).send(datagram, addressOf(scene.a));
+    const send = (datagram: Uint8Array) => probe(scene.b).socket().send(datagram, addressOf(scene.a));
     return { ...scene, send, sealed: (packet: Uint8Array) => seal(uplinkOf(scene.b), packet) };
   }
 
@@ -97,7 +97,7 @@ describe("packets", () => {
     const good = encodeTurn([{ author: 0, bytes: note(a, 1) }]);
     const huge = sized(MAX_COMMAND_BYTES + 1, (padding) => commandOf(a, "note", { n: 1, padding }));
     for (const bytes of [Uint8Array.of(31), huge]) {
-      const first = machineOf(b).world!.turn + 1000;
+      const first = probe(b).turn() + 1000;
       const packet = {
         ...nextTurn(b, good),
         first,
@@ -109,7 +109,7 @@ describe("packets", () => {
         await table.advance(1500);
       });
     }
-    expect((machineOf(b).role as Follower).inbox.size).toBe(0);
+    expect(probe(b).sizes().turnsOutOfOrder).toBe(0);
   });
 
   test("P2: one report comes first, and its seat is the author", async () => {
@@ -143,16 +143,16 @@ describe("packets", () => {
     for (const { socket } of [await stranger(), await stranger(a, "b")]) {
       await refuses(a, "P4", () => socket.send(datagram, addressOf(a)));
     }
-    await accepts(a, () => socketOf(b).send(datagram, addressOf(a)));
+    await accepts(a, () => probe(b).socket().send(datagram, addressOf(a)));
     await table.expectInSync();
     expect(notesOf(b, 1)).toEqual([7]);
   });
 
   test("P5: a keep-alive travels alone, with this match's scenario", async () => {
     const { a, b, accepts, refuses } = await createScene(3, { content: { map: Uint8Array.of(1) } });
-    const { scenario, content } = machineOf(b);
-    const keepAlive = (hash: Uint8Array) => encodePacket({ kind: "keepAlive", scenario: scenario.checksum(hash) });
-    const [right, report] = [keepAlive(content.hash), encodePacket(packetOf(b))];
+    const { scenarioChecksum } = probe(b);
+    const keepAlive = (hash?: Uint8Array) => encodePacket({ kind: "keepAlive", scenario: scenarioChecksum(hash) });
+    const [right, report] = [keepAlive(), encodePacket(packetOf(b))];
     await refuses(a, "P5", () => deliver(b, a, keepAlive(new Uint8Array(32))));
     for (const other of [right, report, noteBy(b, 7)]) {
       await refuses(a, { P5: 2 }, () => [concat(right, other), concat(other, right)].map((it) => deliver(b, a, it)));
@@ -163,19 +163,17 @@ describe("packets", () => {
   test("P6: a report is sent from turn 0 up to 250 turns ahead of the master", async () => {
     const { a, b, accepts, refuses } = await createScene();
     const sentAt = (turn: number, n: number) => {
-      const checksum = machineOf(a).runner.log.checksumAt(turn) ?? 0;
+      const checksum = probe(a).checksumAt(turn) ?? 0;
       deliver(b, a, packetOf(b, { tick: turn + 5, lookAhead: 5, checksum }, [note(b, n)]));
     };
-    const { world } = machineOf(a);
+    const { turn } = probe(a);
     await refuses(a, "P6", () => sentAt(-1, 1));
-    await refuses(a, "P6", () => sentAt(world!.turn + 251, 2));
-    await refuses(a, "P6", () =>
-      deliver(b, a, { kind: "caughtUp", turn: world!.turn + 1, checksum: 0, nextSequence: 1 }),
-    );
+    await refuses(a, "P6", () => sentAt(turn() + 251, 2));
+    await refuses(a, "P6", () => deliver(b, a, { kind: "caughtUp", turn: turn() + 1, checksum: 0, nextSequence: 1 }));
     // Turn 0 is before the game was loaded, so its commands are left for their sender to give up.
     await accepts(a, () => sentAt(0, 2));
-    await accepts(a, () => sentAt(world!.loadedTurn, 3));
-    await accepts(a, () => sentAt(world!.turn + 250, 4));
+    await accepts(a, () => sentAt(probe(a).loadedTurn(), 3));
+    await accepts(a, () => sentAt(turn() + 250, 4));
     expect(notesOf(a, 1)).toEqual([3, 4]);
   });
 
@@ -188,7 +186,7 @@ describe("packets", () => {
     await refuses(c, "P7", () => deliver(a, c, nextTurn(c, turn, 0)));
     const { link } = await stranger(c);
     await refuses(c, "P7", () => link.sendPacket(encodePacket(nextTurn(c, turn))));
-    await refuses(players, "P7", () => machineOf(b).issue({ kind: "lead", seat: 1 }));
+    await refuses(players, "P7", () => probe(b).issue({ kind: "lead", seat: 1 }));
     await accepts(c, () => deliver(a, c, nextTurn(c, turn)));
     await table.until(() => c.heard.desync.length > 0);
   });
@@ -213,7 +211,7 @@ describe("packets", () => {
     await accepts(players, async () => {
       for (const n of range(MAX_WAITING_COMMANDS)) sender.send("note", { n });
       expect(() => sender.send("note", { n: 0 })).toThrow(expect.objectContaining({ code: "queue-full" }));
-      await table.until(() => machineOf(sender).outbox.unsealed.length === 0);
+      await table.until(() => probe(sender).sizes().unsealedCommands === 0);
       sender.send("note", { n: MAX_WAITING_COMMANDS });
     });
     for (const match of players) expect(notesOf(match, sender.seat!)).toEqual(range(MAX_WAITING_COMMANDS + 1));
@@ -224,7 +222,7 @@ describe("packets", () => {
   test("P8: bytes beyond a seat's share wait for later turns", async () => {
     const { table, a, b } = await createScene();
     for (const n of range(8)) a.send("note", { n, padding: new Uint8Array(32 * 1024 - 16) });
-    const turns = (await table.until(() => machineOf(a).outbox.unsealed.length === 0)) / 50;
+    const turns = (await table.until(() => probe(a).sizes().unsealedCommands === 0)) / 50;
     expect(Math.abs(turns - (6 * 32 * 1024) / BYTES_PER_TURN)).toBeLessThan(2);
     await table.until(() => notesOf(b, 0).length === 8);
   });

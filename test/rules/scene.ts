@@ -3,7 +3,8 @@ import { expect } from "vitest";
 import type { RuleId } from "../../src/base/rules.ts";
 import { copyValues } from "../../src/game/values.ts";
 import { type diary, diaryGame, Table } from "../match/harness.ts";
-import { createPuppet, machineOf } from "./inside.ts";
+import { probe } from "../support/probe.ts";
+import { createPuppet } from "./inside.ts";
 
 export type Player = Omit<Match<typeof diary>, "send"> & {
   send(name: string, args?: object): void;
@@ -97,12 +98,12 @@ export function notesOf(match: Player, seat: number): number[] {
 
 /** Everything that a lie could change, without what moves by itself. */
 function essenceOf(match: Player) {
-  const { epoch, promised, world, charter } = machineOf(match);
+  const { epoch, promised, config, controls, hasGame, seats } = probe(match);
   const { chat, skip, reset, desync } = match.heard;
   return copyValues({
-    ...{ epoch, promised, charter, status: match.status, controls: world!.controls },
-    state: world!.simulation && { ...match.state, luck: 0 },
-    seats: world!.roster.all.map((seat) => ({ ...seat, lastSequence: 0 })),
+    ...{ epoch: epoch(), promised: promised(), config: config(), status: match.status, controls: controls() },
+    state: hasGame() && { ...match.state, luck: 0 },
+    seats: seats().map((seat) => ({ ...seat, lastSequence: 0 })),
     presence: match.players.map(({ votes, progress, connected }) => ({ votes, progress, connected })),
     heard: [chat.length, skip.length, reset.length, desync.length],
   });

@@ -2,25 +2,12 @@
 
 import { expect, test } from "vitest";
 import { Stream } from "../../src/link/link.ts";
-import { unpackWorld } from "../../src/lockstep/desync/report.ts";
 import { blankPresence } from "../../src/lockstep/presence.ts";
-import { encodeWorld } from "../../src/lockstep/world/snapshot.ts";
 import { compress } from "../../src/state/compress.ts";
 import { MAX_PLAYERS } from "../../src/wire/limits.ts";
 import { range } from "../match/harness.ts";
-import {
-  chatOf,
-  commandOf,
-  deliver,
-  helloOf,
-  linkBetween,
-  machineOf,
-  masterOf,
-  packetOf,
-  peek,
-  say,
-  stanceOf,
-} from "./inside.ts";
+import { probe } from "../support/probe.ts";
+import { chatOf, commandOf, deliver, helloOf, linkBetween, packetOf, say, stanceOf } from "./inside.ts";
 import { createScene, type Player } from "./scene.ts";
 
 test("players who have left cannot vote a master out of office", async () => {
@@ -42,11 +29,7 @@ test("players who have left cannot vote a master out of office", async () => {
 
 test("a backer that claims a huge promise does not stall the election", async () => {
   const { table, b, c, d } = await createScene(4);
-  const liar = machineOf(d);
-  const { send } = liar;
-  liar.send = (link, message, stream) => {
-    send.call(liar, link, message.kind === "stance" ? { ...message, promised: 2 ** 32 - 1 } : message, stream);
-  };
+  probe(d).rewriteMessages((message) => (message.kind === "stance" ? { ...message, promised: 2 ** 32 - 1 } : message));
   table.network.machine("a").crash();
   await table.until(() => [b, c].every(({ master, status }) => master === 1 && status === "running"), 5000);
   expect(c.stats.epoch).toBe(2);
@@ -56,11 +39,9 @@ test("a seat that claims to be the best successor, and never takes over, is pass
   const { table, b, c, d } = await createScene(4);
   const e = (await table.join("e")) as Player;
   await table.advance(1500);
-  const liar = machineOf(b);
-  const { send } = liar;
-  liar.send = (link, message) => {
-    if (message.kind === "stance") send.call(liar, link, { ...message, epoch: { ...message.epoch, number: 99 } });
-  };
+  probe(b).rewriteMessages((message) =>
+    message.kind === "stance" ? { ...message, epoch: { ...message.epoch, number: 99 } } : undefined,
+  );
   table.network.machine("a").crash();
   await table.until(() => [c, d, e].every(({ master, status }) => master === 2 && status === "running"), 15_000);
   await table.expectInSync([c, d, e]);
@@ -68,11 +49,11 @@ test("a seat that claims to be the best successor, and never takes over, is pass
 
 test("hellos that claim ever newer promises cannot use up the epoch numbers", async () => {
   const { table, a, b, players, stranger } = await createScene();
-  const { charter } = machineOf(a);
+  const { matchId } = probe(a).config();
   for (const index of range(5)) {
     const { link } = await stranger(a, "x", `key ${index}`);
     const returning = {
-      matchId: charter!.matchId,
+      matchId,
       promised: { number: a.stats.epoch + 1000, master: "x" },
       takeovers: [],
     };
@@ -93,7 +74,7 @@ test("a kicked player cannot slip back in before the bar is sealed", async () =>
   deliver(b, a, { ...packetOf(b, {}, [commandOf(b, "note", { n: 1 })]), firstSequence: 1000 });
   say(link, hello);
   await table.advance(1500);
-  expect([heard, link.isClosed, masterOf(a).members.size]).toEqual([[], true, 1]);
+  expect([heard, link.isClosed, probe(a).members().length]).toEqual([[], true, 1]);
   await expect(table.join("b", { identity: "secret of b" })).rejects.toMatchObject({ code: "kicked" });
 });
 
@@ -104,7 +85,9 @@ test("a stranger that takes no answers gets no more of them", async () => {
   table.network.partition(["a"], ["x"], { oneWay: true });
   for (const _ of range(200)) say(link, { kind: "describe" });
   await table.advance(500);
-  const answering = [...machineOf(a).endpoint.links].find((it) => it.fingerprint === fingerprint)!;
+  const answering = probe(a)
+    .links()
+    .find((it) => it.fingerprint === fingerprint)!;
   expect(answering.backlog(Stream.messages)).toBeLessThan(36 * 1024);
   expect(a.stats.dropped.M1).toBeGreaterThan(150);
 });
@@ -124,7 +107,7 @@ test("spectators with new keys share one budget for chat", async () => {
 test("a listener that cannot keep up with the chat misses lines, and keeps its link", async () => {
   const { table, a, b } = await createScene(2);
   const link = linkBetween(a, b);
-  for (const _ of range(2500)) masterOf(a).request(chatOf("☃".repeat(1000)));
+  for (const _ of range(2500)) probe(a).chatAsMaster(chatOf("☃".repeat(1000)));
   expect(link.backlog(Stream.messages)).toBeLessThan(520 * 1024);
   await table.until(() => b.heard.chat.length > 250);
   expect([link.isOpen, b.status]).toEqual([true, "running"]);
@@ -134,10 +117,10 @@ test("evidence that inflates far beyond the master's own world is not read", asy
   const { a, b } = await createScene(2);
   const evidenceWith = (bytes: number) => {
     Object.assign(b.state, { ballast: new Uint8Array(bytes) });
-    return compress(encodeWorld(machineOf(b).world!));
+    return compress(probe(b).snapshot());
   };
-  expect(unpackWorld(machineOf(a), evidenceWith(7 << 20))).toBeDefined();
-  expect(unpackWorld(machineOf(a), evidenceWith(9 << 20))).toBeUndefined();
+  expect(probe(a).readsEvidence(evidenceWith(7 << 20))).toBe(true);
+  expect(probe(a).readsEvidence(evidenceWith(9 << 20))).toBe(false);
 });
 
 test("a bad master cannot fill a follower with seats that do not exist, or with answers", async () => {
@@ -146,12 +129,12 @@ test("a bad master cannot fill a follower with seats that do not exist, or with 
     const entries = range(MAX_PLAYERS).map((index) => blankPresence(100 + MAX_PLAYERS * batch + index));
     say(linkBetween(a, b), { kind: "presence", entries });
   }
-  masterOf(a).order({ kind: "inquire" });
+  probe(a).order({ kind: "inquire" });
   await table.advance(2000);
-  expect(peek<Map<number, object>>(machineOf(b).presence, "entries").size).toBe(2 * MAX_PLAYERS);
+  expect(probe(b).sizes().presences).toBe(2 * MAX_PLAYERS);
 
   table.network.partition(["b"], ["a"], { oneWay: true });
-  const wanted = { kind: "evidenceWanted", turn: machineOf(b).world!.inquiredTurn, fromTick: 0, world: true } as const;
+  const wanted = { kind: "evidenceWanted", turn: probe(b).inquiredTurn(), fromTick: 0, world: true } as const;
   const backlogAfter = async (times: number) => {
     for (const _ of range(times)) say(linkBetween(a, b), wanted);
     await table.advance(200);

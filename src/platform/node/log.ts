@@ -21,8 +21,6 @@ export interface LogOptions {
 const UNSAFE_IN_JSON = /[\u007f-\u009f\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 const PLAIN_VALUE = /^[\w.:/@+-]+$/;
 
-export const silentLog: Log = { info() {}, warn() {}, error() {} };
-
 const toConsole = createLog({ format: "text", write: (line) => console.warn(line.trimEnd()) });
 /** For a server that was started from code and asked for no log. */
 export const warningsOnly: Log = { ...toConsole, info() {} };

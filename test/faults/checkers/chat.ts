@@ -12,11 +12,11 @@ export function checkChat(stage: Stage, fail: Fail): Checker {
   function firstMissing(): string | undefined {
     for (const listener of stage.present) {
       const { heard } = listeners.get(listener)!;
-      const master = stage.present.find((it) => it.machine.fingerprint === listener.machine.epoch.master) ?? listener;
+      const master = stage.present.find((it) => it.machine.fingerprint === listener.machine.epoch().master) ?? listener;
       const since = Math.max(listeners.get(listener)!.since, listeners.get(master)!.since);
       for (const author of stage.present) {
         // Sides that part ways each keep their own chat.
-        if (stage.hasParted || author.machine.epoch.master !== listener.machine.epoch.master) continue;
+        if (stage.hasParted || author.machine.epoch().master !== listener.machine.epoch().master) continue;
         const line = author.saidAt.findIndex((at, n) => at > since && !heard.get(author.id)?.includes(n));
         if (line >= 0) return `${listener.name} has not heard line ${line} of ${author.name}`;
       }

@@ -47,11 +47,11 @@ export function checkClosings(stage: Stage, fail: Fail): Checker {
    */
   function hadNowhereToGo(participant: Participant): boolean {
     const isDuringFaults = stage.now < stage.healedAt + RECOVERY_MS;
-    if (!dedicated && participant.machine.seat) return isDuringFaults && hasPartialCut;
+    if (!dedicated && participant.machine.ownSeat()) return isDuringFaults && hasPartialCut;
     if (isDuringFaults) return true;
     const masters = stage.present.filter(({ isMaster }) => isMaster).map(({ machine }) => machine.fingerprint);
     return !stage.present.some(
-      (to) => acquaintance.canDial(participant, to) && masters.includes(to.machine.epoch.master),
+      (to) => acquaintance.canDial(participant, to) && masters.includes(to.machine.epoch().master),
     );
   }
 

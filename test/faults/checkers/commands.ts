@@ -28,13 +28,13 @@ export function checkCommands(stage: Stage, fail: Fail): Checker {
     const through = author.isAlive ? author.notesSent : (ran.at(-1) ?? 0);
     for (let n = 1; n <= through; n++) {
       const rejectedIn = rejected?.get(n);
-      if (author.gameOfNote[n] !== witness.machine.world!.loadedTurn) {
+      if (author.gameOfNote[n] !== witness.machine.loadedTurn()) {
         // A load replaces the record of what ran.
         const isAccountedFor = rejectedIn !== undefined || everRan.has(`${author.id} ${n}`);
         if (author.isAlive && !isAccountedFor) fail(`note ${n} of ${author.name} was lost to a load without a word`);
       } else if (ran.includes(n)) {
         // A rewind did undo it, unless its sender is still on that timeline: then a later merge cannot have brought it back.
-        if (author.isAlive && rejectedIn === author.machine.epoch.number) {
+        if (author.isAlive && rejectedIn === author.machine.epoch().number) {
           fail(`note ${n} of ${author.name} was rejected and ran`);
         }
       } else if (rejectedIn === undefined && (author.isAlive || !author.invalidNotes.has(n))) {
@@ -49,7 +49,7 @@ export function checkCommands(stage: Stage, fail: Fail): Checker {
       rejections.set(participant, rejected);
       participant.match.on("event", ([author, n]) => {
         everRan.add(`${author} ${n}`);
-        const { loadedTurn, turn } = participant.machine.world!;
+        const [loadedTurn, turn] = [participant.machine.loadedTurn(), participant.machine.turn()];
         // A turn that loads a game first runs what a pause held back in the old one.
         const isOwnGame = stage.participants[author]!.gameOfNote[n] === loadedTurn || turn === loadedTurn;
         if (!isOwnGame) fail(`${participant.name} ran note ${n} of #${author} in another game than it was sent in`);
@@ -58,7 +58,7 @@ export function checkCommands(stage: Stage, fail: Fail): Checker {
         if (name !== "note") return;
         const { n } = args as { n: number };
         if (rejected.has(n)) fail(`note ${n} of ${participant.name} was rejected twice`);
-        rejected.set(n, participant.machine.epoch.number);
+        rejected.set(n, participant.machine.epoch().number);
       });
     },
     ticked: checkOrder,

@@ -13,7 +13,7 @@ export function checkConvergence(stage: Stage, fail: Fail): Checker {
   const probes = new Map<Joined, number>();
 
   const masterOf = ({ machine }: Joined) =>
-    stage.present.find((it) => it.isMaster && it.machine.fingerprint === machine.epoch.master);
+    stage.present.find((it) => it.isMaster && it.machine.fingerprint === machine.epoch().master);
 
   function disunity(): string | undefined {
     const joining = stage.participants.find(({ isAlive, match }) => isAlive && !match);
@@ -22,7 +22,7 @@ export function checkConvergence(stage: Stage, fail: Fail): Checker {
       const { name, match } = participant;
       const master = masterOf(participant);
       if (match.status !== "running") return `${name} is ${match.status}`;
-      if (master?.machine.epoch.number !== participant.machine.epoch.number) return `${name} has no master`;
+      if (master?.machine.epoch().number !== participant.machine.epoch().number) return `${name} has no master`;
       if (master.match.status !== "running") return `${master.name} is ${master.match.status}`;
       if (match.state.blot !== master.match.state.blot) return `${name} is out of sync with ${master.name}`;
       const side = stage.present.filter((other) => masterOf(other) === master);

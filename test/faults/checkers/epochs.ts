@@ -1,4 +1,4 @@
-import type { Machine } from "../../../src/lockstep/machine.ts";
+import type { Epoch } from "../../../src/wire/messages.ts";
 import type { Joined } from "../participant.ts";
 import type { Stage } from "../stage.ts";
 import type { Checker, Fail } from "./checker.ts";
@@ -11,17 +11,18 @@ import type { Checker, Fail } from "./checker.ts";
 export function checkEpochs(stage: Stage, fail: Fail): Checker {
   const masters = new Map<string, Joined>();
   const positions = new Map<string, string>();
-  const served = new Map<Joined, Pick<Machine, "epoch" | "promised">>();
+  const served = new Map<Joined, Record<"epoch" | "promised", Epoch>>();
 
-  const epochOf = ({ machine: { charter, epoch, takeovers } }: Joined) =>
-    `${epoch.number}.${epoch.seat} since ${takeovers.at(-1)?.atMs} of ${charter!.matchId}`;
+  const epochOf = ({ machine: { config, epoch, takeovers } }: Joined) =>
+    `${epoch().number}.${epoch().seat} since ${takeovers().at(-1)?.atMs} of ${config().matchId}`;
 
   function checkAllegiance(participant: Joined): void {
     const { name, isMaster, machine } = participant;
-    const before = served.get(participant) ?? machine;
-    served.set(participant, { epoch: machine.epoch, promised: machine.promised });
+    const now = { epoch: machine.epoch(), promised: machine.promised() };
+    const before = served.get(participant) ?? now;
+    served.set(participant, now);
     for (const kind of ["epoch", "promised"] as const) {
-      const { number, master } = machine[kind];
+      const { number, master } = now[kind];
       if (number < before[kind].number) fail(`${name} went back from epoch ${before[kind].number} to ${number}`);
       if (number === before[kind].number && master !== before[kind].master) {
         fail(`${name} gave itself to two masters in epoch ${number}`);
@@ -42,8 +43,8 @@ export function checkEpochs(stage: Stage, fail: Fail): Checker {
       const { machine, name, position } = participant;
       checkAllegiance(participant);
       // A candidate runs the turns that it has collected before its own epoch begins.
-      if (machine.role.condition === "reconnecting") return;
-      const turn = `turn ${machine.world!.turn} of epoch ${epochOf(participant)}`;
+      if (machine.condition() === "reconnecting") return;
+      const turn = `turn ${machine.turn()} of epoch ${epochOf(participant)}`;
       if ((positions.get(turn) ?? position) !== position) fail(`${name} ran another ${turn} than the others`);
       positions.set(turn, position);
     },

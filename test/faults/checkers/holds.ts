@@ -1,6 +1,3 @@
-import { Follower } from "../../../src/lockstep/follower/follower.ts";
-import { Master } from "../../../src/lockstep/master/master.ts";
-import type { Role } from "../../../src/lockstep/role.ts";
 import type { Joined } from "../participant.ts";
 import type { Stage } from "../stage.ts";
 import type { Checker, Fail } from "./checker.ts";
@@ -11,7 +8,8 @@ const SLACK_MS = 10;
 interface Hearing {
   readonly heardAt: number;
   /** Of the machine that heard. */
-  readonly role: Role;
+  readonly role: string;
+  readonly roleId: number;
 }
 
 /**
@@ -24,35 +22,40 @@ export function checkHolds(stage: Stage, fail: Fail): Checker {
   const hearings = new Map<Joined, Map<Joined, Hearing>>();
 
   function compare(own: Joined, other: Joined, known: Map<Joined, Hearing>): void {
-    const { epoch, role, world } = own.machine;
+    const { machine } = own;
+    const [role, roleId] = [machine.role(), machine.roleId()];
     const { fingerprint } = other.machine;
     const before = known.get(other);
-    const isSeated = world!.roster.heldBy(fingerprint) !== undefined;
+    const isSeated = machine.seatHeldBy(fingerprint) !== undefined;
     // It is about to be dropped for being out of sync.
-    if (role instanceof Master && Reflect.get(role.inquiries, "remedies").isGivenUp(fingerprint)) {
+    if (role === "master" && machine.isBeyondRepair(fingerprint)) {
       known.delete(other);
       return;
     }
-    if (role instanceof Master && before) {
-      const silentMs = own.machine.now() - before.heardAt;
+    if (role === "master" && before) {
+      const silentMs = machine.now() - before.heardAt;
       const isTooSoon =
         silentMs + SLACK_MS < seatHoldMs && !stage.votes.some(({ against }) => against === other.device);
-      const hasRemoved = before.role === role && !isSeated;
+      const hasRemoved = before.roleId === roleId && !isSeated;
       const hasDeposed =
-        own.machine.fingerprint !== own.machine.charter!.host &&
-        before.role instanceof Follower &&
+        machine.fingerprint !== machine.config().host &&
+        before.role === "follower" &&
         stage.devices.filter(({ spectate }) => !spectate).length === 2;
       if (isTooSoon && (hasRemoved || hasDeposed)) {
         fail(`${own.name} gave up on ${other.name} after ${Math.round(silentMs)} of ${seatHoldMs} ms`);
       }
-      if (before.role !== role || !isSeated) known.delete(other);
+      if (before.roleId !== roleId || !isSeated) known.delete(other);
     }
     // One that returns after its removal was ordered is too late.
-    const isKept = role instanceof Master && isSeated && !role.isBeingRemoved(fingerprint);
-    const member = isKept ? role.members.get(fingerprint) : undefined;
-    if (member) known.set(other, { heardAt: member.link.lastHeardAt, role });
-    if (role instanceof Follower && epoch.master === fingerprint && role.link.fingerprint === fingerprint) {
-      known.set(other, { heardAt: role.link.lastHeardAt, role });
+    const isKept = role === "master" && isSeated && !machine.isBeingRemoved(fingerprint);
+    const member = isKept ? machine.member(fingerprint) : undefined;
+    if (member) known.set(other, { heardAt: member.link.lastHeardAt, role, roleId });
+    if (
+      role === "follower" &&
+      machine.epoch().master === fingerprint &&
+      machine.uplink()!.fingerprint === fingerprint
+    ) {
+      known.set(other, { heardAt: machine.uplink()!.lastHeardAt, role, roleId });
     }
   }
 

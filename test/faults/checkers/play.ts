@@ -1,5 +1,3 @@
-import { Follower } from "../../../src/lockstep/follower/follower.ts";
-import type { Master } from "../../../src/lockstep/master/master.ts";
 import type { Joined } from "../participant.ts";
 import type { Stage } from "../stage.ts";
 import type { Checker, Fail } from "./checker.ts";
@@ -16,13 +14,12 @@ export function checkPlay(stage: Stage, fail: Fail): Checker {
 
   function sideOf(master: Joined): Joined[] {
     return stage.present.filter((other) => {
-      const { role, epoch } = other.machine;
+      const { condition, epoch, uplink } = other.machine;
       if (other === master) return true;
-      if (!(role instanceof Follower) || epoch.master !== master.machine.fingerprint || !other.machine.seat)
-        return false;
-      const link = (master.machine.role as Master).members.get(other.machine.fingerprint)?.link;
+      if (!uplink() || epoch().master !== master.machine.fingerprint || !other.machine.ownSeat()) return false;
+      const link = master.machine.member(other.machine.fingerprint)?.link;
       const isHeard = link && master.machine.now() - link.lastHeardAt < HEARD_WITHIN_MS;
-      return isHeard && role.condition === "settled" && other.machine.now() - role.link.lastHeardAt < HEARD_WITHIN_MS;
+      return isHeard && condition() === "settled" && other.machine.now() - uplink()!.lastHeardAt < HEARD_WITHIN_MS;
     });
   }
 
@@ -35,7 +32,7 @@ export function checkPlay(stage: Stage, fail: Fail): Checker {
     },
     look() {
       // Handing the lead back to the host undoes nothing, and `undone` would tell if it did.
-      const isHost = (it: Joined) => it.machine.fingerprint === it.machine.charter!.host;
+      const isHost = (it: Joined) => it.machine.fingerprint === it.machine.config().host;
       const mayHandBack = connected?.side.some((it) => it !== connected!.master && isHost(it));
       if (connected?.master.isAlive && !connected.master.isMaster && !mayHandBack) {
         fail(`${connected.master.name} stayed connected to ${connected.side.length} players, and gave way`);

@@ -1,6 +1,3 @@
-import { Stream } from "../../../src/link/link.ts";
-import { Follower } from "../../../src/lockstep/follower/follower.ts";
-import { Master } from "../../../src/lockstep/master/master.ts";
 import { MAX_LOGGED_TURNS } from "../../../src/lockstep/turn-log.ts";
 import { WINDOW_COMMANDS } from "../../../src/wire/limits.ts";
 import type { Joined } from "../participant.ts";
@@ -32,21 +29,18 @@ export function checkQueues(stage: Stage, fail: Fail): Checker {
   const mostBytes = MOST_BACKLOG_BYTES + 8 * (stage.plan.mapBytes ?? 0);
 
   function gaugesOf({ machine }: Joined): Gauge[] {
-    const { directory, endpoint, outbox, role, runner, world } = machine;
-    const backlogs = [...endpoint.links].flatMap((link) => Object.values(Stream).map((it) => link.backlog(it)));
-    const members = role instanceof Master ? [...role.members.values()] : [];
-    const queued = members.map(({ queue }) => queue?.size ?? 0);
+    const sizes = machine.sizes();
     return [
-      ["links", endpoint.links.size, LINKS_PER_PEER * count, LINKS_PER_PEER * count],
-      ["contacts", directory.contacts.size, count, count],
-      ["members", members.length, count, count],
-      ["logged turns", world!.turn - runner.log.base, MAX_LOGGED_TURNS, MAX_LOGGED_TURNS],
-      ["unacknowledged bytes", Math.max(0, ...backlogs), mostBytes, BACKLOG_AT_REST_BYTES],
-      ["turns to run", runner.backlog, mostTurns, TURNS_AT_REST],
-      ["turns out of order", role instanceof Follower ? role.inbox.size : 0, mostTurns, TURNS_AT_REST],
-      ["unsealed commands", outbox.unsealed.length, mostCommands, 0],
-      ["commands of one seat", Math.max(0, ...queued), WINDOW_COMMANDS, 0],
-      ["deferred commands", world!.deferred.all.length, mostCommands * count, 0],
+      ["links", sizes.links, LINKS_PER_PEER * count, LINKS_PER_PEER * count],
+      ["contacts", sizes.contacts, count, count],
+      ["members", sizes.members, count, count],
+      ["logged turns", sizes.loggedTurns, MAX_LOGGED_TURNS, MAX_LOGGED_TURNS],
+      ["unacknowledged bytes", sizes.linkBacklog, mostBytes, BACKLOG_AT_REST_BYTES],
+      ["turns to run", sizes.turnsToRun, mostTurns, TURNS_AT_REST],
+      ["turns out of order", sizes.turnsOutOfOrder, mostTurns, TURNS_AT_REST],
+      ["unsealed commands", sizes.unsealedCommands, mostCommands, 0],
+      ["commands of one seat", sizes.commandsOfOneSeat, WINDOW_COMMANDS, 0],
+      ["deferred commands", sizes.deferredCommands, mostCommands * count, 0],
     ];
   }
 

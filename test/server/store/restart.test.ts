@@ -1,8 +1,8 @@
 import { readFileSync, statSync, truncateSync, utimesSync } from "node:fs";
 import { openReplay } from "lockstride";
 import { describe, expect, test } from "vitest";
-import { LiveMatch } from "../../../src/match/live-match.ts";
 import { diary, diaryGame, notesOf, range } from "../../match/harness.ts";
+import { probe } from "../../support/probe.ts";
 import { Site } from "./rig.ts";
 
 const isBack = (match) => match.status === "running" && match.players.every(({ connected }) => connected);
@@ -91,7 +91,7 @@ describe("after a crash", () => {
     a.setSpeed("fast");
     await site.until(() => site.server.speed === "fast");
     await expectSameWorld(site, [a]);
-    expect(LiveMatch.machineOf(a).world.period).toBe(1);
+    expect(probe(a).period()).toBe(1);
     await expect(site.enter("b")).rejects.toMatchObject({ code: "full" });
   });
 

@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { setImmediate as nextTask } from "node:timers/promises";
 import { onTestFinished } from "vitest";
 import { hostMatch } from "../../../src/match/host.ts";
-import { LiveMatch } from "../../../src/match/live-match.ts";
 import { openWorldStore } from "../../../src/server/store/open.ts";
 import { worldCommands } from "../../../src/server/world-commands.ts";
 import { emptyFolder } from "../../cli/processes.ts";
 import { Table } from "../../match/harness.ts";
+import { addConsoleCommands } from "../../support/probe.ts";
 
 export function memoryLog() {
   const lines: string[] = [];
@@ -31,7 +31,7 @@ export class Site extends Table {
   }
 
   get epoch() {
-    return LiveMatch.machineOf(this.server).epoch.number;
+    return this.server.stats.epoch;
   }
 
   async start({
@@ -64,7 +64,7 @@ export class Site extends Table {
     this.store = store;
     this.server = await this.network.run(hostMatch(game, hosting, this.machine("server"), hooks));
     await store.started();
-    LiveMatch.consoleOf(this.server).add(worldCommands(store));
+    addConsoleCommands(this.server, worldCommands(store));
     return Object.assign(this.server, { machineName: "server" });
   }
 

@@ -2,8 +2,8 @@
 
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { LiveMatch } from "../../../src/match/live-match.ts";
 import { diaryGame, notesOf } from "../../match/harness.ts";
+import { probe } from "../../support/probe.ts";
 import { Site } from "./rig.ts";
 
 const OFTEN = { autosaveMs: 500, autosaveSlots: 2 };
@@ -122,7 +122,7 @@ describe("a world that is replaced in play keeps its autosaves, and comes back",
 
   test("and a rematch that is refused sets nothing aside", async () => {
     const { site, a } = await played();
-    LiveMatch.machineOf(a).issue({ kind: "rematch" });
+    probe(a).issue({ kind: "rematch" });
     await site.play(500);
     expect([site.server.status, existsSync(`${site.folder}/aside`)]).toEqual(["running", false]);
   });
