@@ -8,7 +8,7 @@ const LAYERS = [
   ...["platform", "testing", "coordinator", "server", "ui", "cli"],
 ];
 const LAST_PURE_LAYER = LAYERS.indexOf("match");
-const PURE_PACKAGES = /^(@noble\/|@stdlib\/|fflate($|\/))/;
+const PURE_PACKAGES = /^(@exodus\/bytes\/|@noble\/|@stdlib\/|fflate($|\/))/;
 const PUBLIC_API = /^lockstride(\/(testing|server|ui))?$/;
 /** The command line ships the example game. */
 const BUNDLED_GAME = "examples/skirmish/game.ts";

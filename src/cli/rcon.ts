@@ -1,5 +1,8 @@
 import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
 import { type Command, Option } from "commander";
+import { NOT_TEXT, textDecoderFor } from "../base/decode-text.ts";
+import { LockstrideError } from "../base/errors.ts";
 import { invalidOption } from "../options/check-options.ts";
 import { DEFAULT_RCON_PORT, LOOPBACK, splitAddress } from "../server/ports.ts";
 import { RconClient } from "../server/rcon/client.ts";
@@ -47,7 +50,7 @@ export function addRcon(program: Command): void {
       const password = flags.password || process.env.LOCKSTRIDE_RCON_PASSWORD || (await askPassword());
       const client = await RconClient.signIn(host, port, password);
       try {
-        const hasFailed = await (words.length > 0 ? run(client, lineOf(words, flags)) : converse(client));
+        const hasFailed = await (words.length > 0 ? run(client, lineOf(words, flags)) : runLines(client));
         if (hasFailed) process.exitCode = 1;
       } finally {
         client.close();
@@ -80,9 +83,10 @@ async function run(client: RconClient, line: string): Promise<boolean> {
 }
 
 /** Says whether a script has failed. A person at the prompt has seen each refusal already. */
-async function converse(client: RconClient): Promise<boolean> {
+async function runLines(client: RconClient): Promise<boolean> {
   const { stdin, stdout } = process;
-  const lines = createInterface({ input: stdin, ...(stdin.isTTY && { output: stdout }), prompt: "rcon> " });
+  const input = stdin.isTTY ? stdin : Readable.from(textOf(stdin));
+  const lines = createInterface({ input, ...(stdin.isTTY && { output: stdout }), prompt: "rcon> " });
   let isOpen = true;
   let hasFailed = false;
   lines.on("close", () => (isOpen = false));
@@ -93,6 +97,20 @@ async function converse(client: RconClient): Promise<boolean> {
     if (isOpen) lines.prompt();
   }
   return hasFailed && !stdin.isTTY;
+}
+
+/** Piece by piece, so that a program which keeps the pipe open gets its replies. */
+async function* textOf(script: AsyncIterable<Buffer>): AsyncGenerator<string> {
+  let decoder: TextDecoder | undefined;
+  try {
+    for await (const chunk of script) {
+      decoder ??= textDecoderFor(chunk);
+      yield decoder.decode(chunk, { stream: true });
+    }
+    decoder?.decode();
+  } catch (error) {
+    throw error instanceof TypeError ? new LockstrideError("bad-file", `Standard input is ${NOT_TEXT}.`) : error;
+  }
 }
 
 function portFromEnvironment(): number {

@@ -1,5 +1,6 @@
 import { hexToBytes } from "@noble/hashes/utils.js";
 import { type ErrorCode, LockstrideError } from "../base/errors.ts";
+import { isWholeNumber } from "../base/numbers.ts";
 import type { Platform } from "../base/platform.ts";
 import { cleanText } from "../base/text.ts";
 import { isRecord } from "../game/field-spec.ts";
@@ -85,11 +86,16 @@ export async function fetchJoinKey(
     const problem = "The coordinator cannot be reached, so your account cannot be verified.";
     throw new LockstrideError("unreachable", `${problem} ${cause.message}`, { cause }).with({ case: "coordinator" });
   });
-  const isTime = Number.isSafeInteger(time) && (time as number) >= 0;
-  if (!isAccountId(id) || !isUsername(username) || !isTime || typeof key !== "string" || !/^[0-9a-f]{64}$/.test(key)) {
+  if (
+    !isAccountId(id) ||
+    !isUsername(username) ||
+    !isWholeNumber(time) ||
+    typeof key !== "string" ||
+    !/^[0-9a-f]{64}$/.test(key)
+  ) {
     throw notACoordinator(coordinator, "something other than a join key");
   }
-  return { account: id, username, time: time as number, key: hexToBytes(key) };
+  return { account: id, username, time: time, key: hexToBytes(key) };
 }
 
 export function isUsername(value: unknown): value is string {

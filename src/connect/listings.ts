@@ -1,4 +1,5 @@
 import { LockstrideError } from "../base/errors.ts";
+import { isWholeNumber } from "../base/numbers.ts";
 import type { Platform } from "../base/platform.ts";
 import { cleanText } from "../base/text.ts";
 import { isRecord } from "../game/field-spec.ts";
@@ -49,7 +50,7 @@ export async function fetchListings(platform: Platform, coordinator: URL, query:
   if (!isTexts(tags, MAX_TAGS, MAX_TAG_LENGTH)) {
     throw invalid(`tags must be an array of at most ${MAX_TAGS} texts, of at most ${MAX_TAG_LENGTH} characters each`);
   }
-  if (!isCount(limit) || limit < 1 || limit > MAX_LISTINGS) {
+  if (!isWholeNumber(limit) || limit < 1 || limit > MAX_LISTINGS) {
     throw invalid(`limit must be a whole number from 1 to ${MAX_LISTINGS}`);
   }
   const parameters = new URLSearchParams({ game, version, scenario: String(scenario >>> 0), search });
@@ -86,8 +87,8 @@ export function readEntry(entry: unknown): ListedGame | undefined {
     isTexts(tags, MAX_TAGS, MAX_TAG_LENGTH) &&
     isTexts(players, MAX_PLAYERS, MAX_NAME_LENGTH) &&
     isTexts(friends, MAX_PLAYERS, MAX_NAME_LENGTH) &&
-    isCount(maxPlayers) &&
-    isCount(elapsedMs) &&
+    isWholeNumber(maxPlayers) &&
+    isWholeNumber(elapsedMs) &&
     typeof hasPassword === "boolean" &&
     typeof compatible === "boolean";
   if (!isValid) return undefined;
@@ -113,10 +114,6 @@ function isText(value: unknown, maxLength: number): value is string {
 
 function isTexts(value: unknown, maxCount: number, maxLength: number): value is string[] {
   return Array.isArray(value) && value.length <= maxCount && value.every((text) => isText(text, maxLength));
-}
-
-function isCount(value: unknown): value is number {
-  return Number.isSafeInteger(value) && (value as number) >= 0;
 }
 
 function invalid(rule: string): LockstrideError {

@@ -1,4 +1,5 @@
 import { LockstrideError } from "../base/errors.ts";
+import { isWholeNumber } from "../base/numbers.ts";
 import { describe } from "../game/wording.ts";
 
 const MIN_SECRET_LENGTH = 16;
@@ -8,7 +9,7 @@ export function invalid(message: string): LockstrideError {
 }
 
 export function whole(name: string, value: number, min: number, max: number): number {
-  if (Number.isInteger(value) && value >= min && value <= max) return value;
+  if (isWholeNumber(value, min, max)) return value;
   throw invalid(`${name} must be a whole number from ${min} to ${max}, not ${describe(value)}.`);
 }
 

@@ -1,4 +1,5 @@
 import { LockstrideError } from "../base/errors.ts";
+import { isWholeNumber } from "../base/numbers.ts";
 import type { Storage } from "../base/platform.ts";
 import { describe } from "../game/wording.ts";
 import { MAX_SAVE_NUMBER } from "../wire/limits.ts";
@@ -8,7 +9,7 @@ const MAX_MEMORY_BYTES = 256 * 2 ** 20;
 
 /** M7: a save is named by a number, never by a path. */
 export function checkSaveNumber(value: unknown): number {
-  if (typeof value === "number" && Number.isInteger(value) && value >= 0 && value <= MAX_SAVE_NUMBER) return value + 0;
+  if (isWholeNumber(value, 0, MAX_SAVE_NUMBER)) return value + 0;
   throw new LockstrideError(
     "invalid-option",
     `A save's number must be a whole number from 0 to ${MAX_SAVE_NUMBER}, not ${describe(value)}.`,

@@ -1,3 +1,4 @@
+import { isWholeNumber } from "../base/numbers.ts";
 import { type FieldSpec, isField, isRecord, type ShapeSpec } from "./field-spec.ts";
 import { checkValue } from "./values.ts";
 import { describe, invalidGame } from "./wording.ts";
@@ -118,7 +119,7 @@ function field<Value, Input>(spec: FieldSpec): Field<Value, Input> {
 }
 
 function checkMaxLength(maxLength: number, example: string): number {
-  if (Number.isSafeInteger(maxLength) && maxLength >= 0) return maxLength;
+  if (isWholeNumber(maxLength)) return maxLength;
   throw invalidGame(`A maximum length must be a whole number from 0, as in ${example}, not ${describe(maxLength)}.`);
 }
 

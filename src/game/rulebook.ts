@@ -1,4 +1,5 @@
 import { LockstrideError, messageOf } from "../base/errors.ts";
+import { isWholeNumber } from "../base/numbers.ts";
 import { checksumState } from "../state/checksum.ts";
 import { ClassRegistry, type ClassSpecs } from "../state/classes.ts";
 import { holdsId, ID_KINDS, isRecord } from "./field-spec.ts";
@@ -165,7 +166,7 @@ function checkName(name: unknown, label: string, example: string): string {
 }
 
 function checkCount(value: unknown, key: string, max: number): number {
-  if (typeof value === "number" && Number.isInteger(value) && value >= 1 && value <= max) return value;
+  if (isWholeNumber(value, 1, max)) return value;
   throw invalidGame(`The game's ${key} must be a whole number from 1 to ${max}, not ${describe(value)}.`);
 }
 

@@ -1,4 +1,5 @@
 import { LockstrideError, messageOf } from "../base/errors.ts";
+import { isWholeNumber } from "../base/numbers.ts";
 import type { Refusal } from "../base/rules.ts";
 import { StateGuard } from "../state/guard.ts";
 import { hashString, mixHash } from "../state/hash.ts";
@@ -96,7 +97,7 @@ export class Simulation {
   static isData(value: unknown): value is SimulationData {
     if (!isRecord(value)) return false;
     const { tick, state, random, ended, traceHash = 0, throws = [], checkAtTick = 0 } = value;
-    const isTick = Number.isSafeInteger(tick) && (tick as number) >= 0 && Number.isSafeInteger(checkAtTick);
+    const isTick = isWholeNumber(tick) && Number.isSafeInteger(checkAtTick);
     const isState = typeof state === "object" && state !== null;
     const isActivity = isRandomState(random) && typeof ended === "boolean" && isWord(traceHash);
     return isTick && isState && isActivity && ThrowLimit.isData(throws);

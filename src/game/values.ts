@@ -1,4 +1,5 @@
 import { type ErrorCode, LockstrideError } from "../base/errors.ts";
+import { isWholeNumber } from "../base/numbers.ts";
 import { type FieldSpec, isId, isRecord, ownValue, type ShapeSpec } from "./field-spec.ts";
 import { describe, listOf, suggest } from "./wording.ts";
 
@@ -68,7 +69,7 @@ export function checkValue(field: FieldSpec, input: unknown, label: string, code
 function fits(field: FieldSpec, value: unknown): boolean {
   switch (field.kind) {
     case "int":
-      return Number.isInteger(value) && (value as number) >= field.min && (value as number) <= field.max;
+      return isWholeNumber(value, field.min, field.max);
     case "float":
       return Number.isFinite(value);
     case "bool":
@@ -84,7 +85,7 @@ function fits(field: FieldSpec, value: unknown): boolean {
     case "object":
       return isRecord(value);
     default:
-      return Number.isSafeInteger(value) && (value as number) >= 0;
+      return isWholeNumber(value);
   }
 }
 

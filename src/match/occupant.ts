@@ -1,6 +1,7 @@
 // The local player's identity, name and profile.
 
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
+import { NOT_TEXT, textDecoderFor } from "../base/decode-text.ts";
 import { LockstrideError } from "../base/errors.ts";
 import type { IdentityWish, Platform, Storage } from "../base/platform.ts";
 import { cleanText } from "../base/text.ts";
@@ -58,8 +59,14 @@ async function storedIdentity(platform: Platform, storage: Storage, dataDir: str
     });
     return identity;
   }
-  // The text is ASCII, so dropping everything else also reads it as an editor may have saved it: UTF-16, or with a mark.
-  const text = new TextDecoder().decode(stored.subarray(0, 1000).filter((byte) => byte > 0 && byte < 0x80));
+  const damaged = (cause: string): LockstrideError =>
+    new LockstrideError("bad-file", `${IDENTITY_FILE} in ${dataDir} is ${cause}.`);
+  let text: string;
+  try {
+    text = textDecoderFor(stored).decode(stored);
+  } catch {
+    throw damaged(`${NOT_TEXT}, or restore it from a backup`);
+  }
   const [, version, identity] = /^\s*lockstride-identity-(\d+)\s+(\S+)\s*$/.exec(text) ?? [];
   if (Number(version) > IDENTITY_VERSION) {
     throw new LockstrideError(
@@ -68,8 +75,5 @@ async function storedIdentity(platform: Platform, storage: Storage, dataDir: str
     );
   }
   if (identity && /^[0-9a-f]{64}$/i.test(identity)) return identity.toLowerCase();
-  throw new LockstrideError(
-    "bad-file",
-    `${IDENTITY_FILE} in ${dataDir} is damaged. Restore it from a backup, or remove it to get a new identity.`,
-  );
+  throw damaged("damaged. Restore it from a backup, or remove it to get a new identity");
 }

@@ -1,6 +1,7 @@
 // Checks the options of public calls, and names what is wrong with them.
 
 import { LockstrideError } from "../base/errors.ts";
+import { isWholeNumber } from "../base/numbers.ts";
 import { isRecord } from "../game/field-spec.ts";
 import { isBytes } from "../game/values.ts";
 import { describe, listOf, suggest } from "../game/wording.ts";
@@ -33,9 +34,8 @@ function text(minLength: number, maxLength: number): Check {
   return (value) => (fits(value) ? undefined : `a string of ${minLength} to ${maxLength} characters`);
 }
 
-function whole(min: number, max: number): Check {
-  const fits = (value: unknown) => Number.isInteger(value) && (value as number) >= min && (value as number) <= max;
-  return (value) => (fits(value) ? undefined : `a whole number from ${min} to ${max}`);
+export function whole(min: number, max: number): Check {
+  return (value) => (isWholeNumber(value, min, max) ? undefined : `a whole number from ${min} to ${max}`);
 }
 
 function oneOf(...choices: string[]): Check {

@@ -1,5 +1,6 @@
+import { isWholeNumber } from "../base/numbers.ts";
 import type { AnyGame } from "../game/types.ts";
-import { checkOptions, HOST_CHECKS, invalidOption } from "../options/check-options.ts";
+import { checkOptions, HOST_CHECKS, invalidOption, whole } from "../options/check-options.ts";
 import type { HostOptions } from "../options/options.ts";
 
 /** A year. */
@@ -67,16 +68,11 @@ const SERVER_CHECKS: Record<keyof ServerOptions, Check> = {
   autoPause: flag,
   autosaveInterval: (value) =>
     typeof value === "number" && value >= 0 && value <= MAX_MINUTES ? undefined : `0 to ${MAX_MINUTES} minutes`,
-  autosaveSlots: (value) =>
-    Number.isInteger(value) && Number(value) >= 1 && Number(value) <= MAX_AUTOSAVE_SLOTS
-      ? undefined
-      : `a whole number from 1 to ${MAX_AUTOSAVE_SLOTS}`,
+  autosaveSlots: whole(1, MAX_AUTOSAVE_SLOTS),
   startServer: path,
   fresh: flag,
   restore: (value) =>
-    Number.isInteger(value) && Number(value) >= 1 && Number(value) <= MAX_WORLD_NUMBER
-      ? undefined
-      : "the number of a world that was set aside",
+    isWholeNumber(value, 1, MAX_WORLD_NUMBER) ? undefined : "the number of a world that was set aside",
   ephemeral: flag,
   username: HOST_CHECKS.password!,
   token: secret("token"),

@@ -1,3 +1,4 @@
+import { isWholeNumber } from "../base/numbers.ts";
 import type { Refusal } from "../base/rules.ts";
 import { isRecord } from "../game/field-spec.ts";
 import { createRandom } from "../game/random.ts";
@@ -158,7 +159,8 @@ export function simulate<G extends AnyGame>(game: G, options: SimulateOptions<G>
     rejected: rejected as World<AnyGame>["rejected"],
     as: (seat) => ({ send: (name: string, args?: unknown) => send(seat, name, args) }),
     step(ticks = 1) {
-      if (!isCount(ticks)) throw invalidOption(`step takes a whole number of ticks from 0, not ${describe(ticks)}.`);
+      if (!isWholeNumber(ticks))
+        throw invalidOption(`step takes a whole number of ticks from 0, not ${describe(ticks)}.`);
       for (let left = ticks; left > 0 && !simulation.ended; left--) runTick();
       checkState();
     },
@@ -195,7 +197,7 @@ function seatPlayer(rulebook: Rulebook, seat: number, choice: SimulatedPlayer<An
 function checkOptions(rulebook: Rulebook, options: SimulateOptions<AnyGame>): void {
   checkKeys(options, OPTION_KEYS, "The second argument of simulate");
   const { players = 1, content = {}, bots } = options;
-  if (!isCount(players) && !Array.isArray(players)) {
+  if (!isWholeNumber(players) && !Array.isArray(players)) {
     throw invalidOption(`players must be a whole number from 0 or an array, not ${describe(players)}.`);
   }
   if (!isRecord(content) || !Object.values(content).every(isBytes)) {
@@ -208,8 +210,4 @@ function checkKeys(record: unknown, known: readonly string[], label: string): vo
   if (!isRecord(record)) throw invalidOption(`${label} must be an object, not ${describe(record)}.`);
   const key = Object.keys(record).find((key) => !known.includes(key));
   if (key !== undefined) throw invalidOption(`${label} has the unknown key ${describe(key)}. ${suggest(key, known)}`);
-}
-
-function isCount(value: unknown): boolean {
-  return Number.isSafeInteger(value) && (value as number) >= 0;
 }

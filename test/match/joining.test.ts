@@ -269,6 +269,7 @@ describe("an identity in dataDir", () => {
     ["as written", (text) => Buffer.from(text)],
     ["with a byte order mark and CRLF", (text) => Buffer.from(`\ufeff${text.trim()}\r\n`)],
     ["as UTF-16", (text) => Buffer.from(`\ufeff${text}`, "utf16le")],
+    ["as UTF-16 without a mark", (text) => Buffer.from(text, "utf16le")],
   ])("takes its seat back %s", async (_, resave) => {
     const table = new Table();
     await table.host();

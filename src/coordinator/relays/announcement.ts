@@ -3,6 +3,7 @@
 import { createHmac } from "node:crypto";
 import { isIP } from "node:net";
 import { equalBytes } from "@noble/ciphers/utils.js";
+import { isWholeNumber } from "../../base/numbers.ts";
 import { parseServerUrl } from "../../connect/coordinator-url.ts";
 import { isRecord } from "../../game/field-spec.ts";
 import { MAX_RELAY_URL_LENGTH } from "./options.ts";
@@ -45,14 +46,14 @@ export function decodeAnnouncement(text: string): Announcement | undefined {
   if (!isRecord(value) || value.version !== ANNOUNCEMENT_VERSION) return undefined;
   const { id, pipes, maxPipes, isDraining, at, url, host, port } = value;
   const isWhole =
-    isWithin(id, 0, 0xffff_ffff) &&
-    isWithin(pipes, 0) &&
-    isWithin(maxPipes, 1) &&
+    isWholeNumber(id, 0, 0xffff_ffff) &&
+    isWholeNumber(pipes, 0) &&
+    isWholeNumber(maxPipes, 1) &&
     typeof isDraining === "boolean" &&
-    isWithin(at, 0) &&
+    isWholeNumber(at, 0) &&
     (url === undefined || (typeof url === "string" && url.length <= MAX_RELAY_URL_LENGTH && parseServerUrl(url))) &&
     (host === undefined || (typeof host === "string" && isIP(host))) &&
-    isWithin(port, 1, 0xffff);
+    isWholeNumber(port, 1, 0xffff);
   return isWhole ? { id, pipes, maxPipes, isDraining, at, url, host, port } : undefined;
 }
 
@@ -67,8 +68,4 @@ export function isSigned(text: string, signature: string, secret: string): boole
 /** The interface that a server listens on, unless that is all of them. */
 export function specificHost(host: string | undefined): string | undefined {
   return host === "0.0.0.0" || host === "::" ? undefined : host;
-}
-
-function isWithin(value: unknown, min: number, max = Number.MAX_SAFE_INTEGER): value is number {
-  return typeof value === "number" && Number.isInteger(value) && value >= min && value <= max;
 }

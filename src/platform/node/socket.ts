@@ -2,6 +2,7 @@ import { lookup } from "node:dns/promises";
 import { isIP, SocketAddress } from "node:net";
 import { type Address, formatAddress, hostOf, isDialable, portOf } from "../../base/address.ts";
 import { LockstrideError } from "../../base/errors.ts";
+import { isWholeNumber } from "../../base/numbers.ts";
 import type { Socket, SocketOptions } from "../../base/platform.ts";
 import { listenFailure, systemCode } from "./failures.ts";
 import { localHosts } from "./interfaces.ts";
@@ -14,7 +15,7 @@ const FREE_PORT_ATTEMPTS = 20;
 const familyOf = (host: string): Family => (host.includes(":") ? 6 : 4);
 
 export async function openNodeSocket({ port, bind }: SocketOptions): Promise<Socket> {
-  if (!Number.isInteger(port) || port < 0 || port > 65_535) {
+  if (!isWholeNumber(port, 0, 65_535)) {
     throw new LockstrideError("invalid-option", `The port must be a whole number from 0 to 65535, not ${port}.`);
   }
   for (let attempt = 1; ; attempt++) {

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { closeSync, fsyncSync, openSync } from "node:fs";
-import { appendFile, mkdir, open, readdir, readFile, rename, rm } from "node:fs/promises";
+import { closeSync, fsyncSync, openSync, renameSync } from "node:fs";
+import { appendFile, mkdir, open, readdir, readFile, rename, rm, stat } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { LockstrideError, messageOf } from "../../base/errors.ts";
 import type { Storage } from "../../base/platform.ts";
@@ -32,7 +32,10 @@ export function fileStorage(dataDir: string): Storage {
   return {
     read: (name) => inOrder("read", name, (path) => readFile(path).then((bytes) => new Uint8Array(bytes), ifMissing)),
     write: (name, bytes, options) =>
-      inOrder("write", name, (path) => replaceFile(path, bytes, options?.secret ? 0o600 : 0o666)),
+      inOrder("write", name, async (path) => {
+        await mkdir(dirname(path), PRIVATE_FOLDER);
+        await writeAtomically(path, bytes, { mode: options?.secret ? 0o600 : 0o666 });
+      }),
     append: (name, bytes) =>
       inOrder("append to", name, async (path) => {
         await mkdir(dirname(path), PRIVATE_FOLDER);
@@ -81,22 +84,36 @@ export function ifMissing(error: unknown): undefined {
   if (systemCode(error) !== "ENOENT") throw error;
 }
 
-async function replaceFile(path: string, bytes: Uint8Array, mode: number): Promise<void> {
-  await mkdir(dirname(path), PRIVATE_FOLDER);
+interface AtomicWriteOptions {
+  /** The new file's permissions, less the umask. */
+  readonly mode?: number;
+  /** Gives it exactly those of the file that it replaces, if there is one. */
+  readonly keepsMode?: boolean;
+  /** Is asked at the last moment. */
+  readonly mayReplace?: (() => boolean) | undefined;
+}
+
+/** Once this resolves to true, the bytes outlast a power cut. Until then the old ones do. */
+export async function writeAtomically(path: string, bytes: Uint8Array, options: AtomicWriteOptions): Promise<boolean> {
+  const old = options.keepsMode ? await stat(path).catch(ifMissing) : undefined;
   const unfinished = unfinishedPath(path);
-  const file = await open(unfinished, "wx", mode);
+  const file = await open(unfinished, "wx", options.mode);
   try {
     try {
+      if (old) await file.chmod(old.mode);
       await file.writeFile(bytes);
       // Or a power cut could leave the new name on an empty file.
       await file.sync();
     } finally {
       await file.close();
     }
-    await rename(unfinished, path);
-  } catch (error) {
+    if (!options.mayReplace) await rename(unfinished, path);
+    // In the same task as the answer, so that it still holds.
+    else if (options.mayReplace()) renameSync(unfinished, path);
+    else return false;
+  } finally {
     await rm(unfinished, { force: true });
-    throw error;
   }
   await syncFolder(dirname(path));
+  return true;
 }

@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { NOT_TEXT, textDecoderFor } from "../../base/decode-text.ts";
 import { LockstrideError, messageOf } from "../../base/errors.ts";
 import { systemCode } from "../../platform/node/failures.ts";
 
@@ -46,12 +47,13 @@ export class JsonFile {
     readonly path: string,
     bytes: Uint8Array,
   ) {
-    const encoding = encodingOf(bytes);
+    const decoder = textDecoderFor(bytes);
     try {
-      this.text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+      this.text = decoder.decode(bytes);
     } catch {
-      this.text = new TextDecoder(encoding).decode(bytes);
-      throw this.fault({ offset: this.text.indexOf("\ufffd") }, "this is neither UTF-8 nor UTF-16. Save it as UTF-8");
+      // Only to find the line.
+      this.text = new TextDecoder(decoder.encoding).decode(bytes);
+      throw this.fault({ offset: this.text.indexOf("\ufffd") }, `this is ${NOT_TEXT}`);
     }
     const errors: ParseError[] = [];
     try {
@@ -117,10 +119,4 @@ export class JsonFile {
   private lineOf(offset: number): number {
     return this.text.slice(0, offset).split(/\r\n|\r|\n/).length;
   }
-}
-
-/** JSON begins with an ASCII character, so UTF-16 shows in the first two bytes, with a mark or without. */
-function encodingOf([first, second]: Uint8Array): string {
-  if (first === 0xff || second === 0) return "utf-16le";
-  return first === 0xfe || first === 0 ? "utf-16be" : "utf-8";
 }

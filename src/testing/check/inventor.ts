@@ -1,5 +1,6 @@
 // Makes up arguments from a command's field types.
 
+import { isWholeNumber } from "../../base/numbers.ts";
 import type { FieldSpec, ShapeSpec } from "../../game/field-spec.ts";
 import type { Rulebook } from "../../game/rulebook.ts";
 import type { Random } from "../../game/types.ts";
@@ -107,7 +108,7 @@ function wholeNumbersIn(state: unknown, { classes }: Rulebook): number[] {
   const objects = new Set([state as object]);
   const visit = (value: unknown): void => {
     if (isObject(value)) objects.add(value);
-    else if (Number.isSafeInteger(value) && (value as number) > 0) numbers.add(value as number);
+    else if (isWholeNumber(value, 1)) numbers.add(value);
   };
   for (const object of objects) {
     const type = classes.typeOf(object);

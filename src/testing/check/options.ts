@@ -1,4 +1,5 @@
 import { LockstrideError } from "../../base/errors.ts";
+import { isWholeNumber } from "../../base/numbers.ts";
 import { isRecord } from "../../game/field-spec.ts";
 import { seedWords } from "../../game/random.ts";
 import type { AnyGame, OptionsOf, StateOf } from "../../game/types.ts";
@@ -47,7 +48,7 @@ export function settingsOf(given: CheckOptions<AnyGame>) {
 }
 
 function checkCount(name: string, value: number, max: number): void {
-  if (Number.isInteger(value) && value >= 1 && value <= max) return;
+  if (isWholeNumber(value, 1, max)) return;
   refuse(`${name} must be a whole number from 1 to ${max}, not ${describe(value)}.`);
 }
 
