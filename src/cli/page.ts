@@ -2,44 +2,21 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import type { RequestListener } from "node:http";
 import { extname, join, sep } from "node:path";
 import { gzipSync } from "node:zlib";
+import { lookup } from "mrmime";
 import { LockstrideError } from "../base/errors.ts";
 
-const MEDIA_TYPES: Readonly<Record<string, string>> = {
-  ".html": "text/html; charset=utf-8",
-  ".js": "text/javascript; charset=utf-8",
-  ".mjs": "text/javascript; charset=utf-8",
-  ".css": "text/css; charset=utf-8",
-  ".txt": "text/plain; charset=utf-8",
-  ".md": "text/plain; charset=utf-8",
-  ".json": "application/json",
-  ".map": "application/json",
-  ".webmanifest": "application/manifest+json",
-  ".wasm": "application/wasm",
-  ".svg": "image/svg+xml",
-  ".png": "image/png",
-  ".jpg": "image/jpeg",
-  ".jpeg": "image/jpeg",
-  ".webp": "image/webp",
-  ".gif": "image/gif",
-  ".avif": "image/avif",
-  ".ico": "image/vnd.microsoft.icon",
-  ".woff": "font/woff",
-  ".woff2": "font/woff2",
-  ".ttf": "font/ttf",
-  ".mp3": "audio/mpeg",
-  ".ogg": "audio/ogg",
-  ".wav": "audio/wav",
-  ".mp4": "video/mp4",
-  ".webm": "video/webm",
-};
-
+/** Where the library has none, or one that a browser would download. */
+const OWN_TYPES: Readonly<Record<string, string>> = { ".ico": "image/vnd.microsoft.icon", ".md": "text/plain" };
 /** Such as .env, .git and the default data folders. */
 const HIDDEN = /(?:^|[\\/])\.(?!well-known(?:$|[\\/]))/;
 const COMPRESSIBLE = /^text\/|json$|xml$|wasm$|ttf$/;
 /** "gzip;q=0" refuses it. */
 const ACCEPTS_GZIP = /(?:^|,)\s*gzip\s*(?:$|,|;\s*q=(?!0(?:\.0*)?\s*(?:$|,)))/i;
 
-/** Serves a built page. Its files are read once, so a request picks from a table and never names a path on disk. */
+/**
+ * Serves a built page. Its files are read and compressed once, so a request never names a path on disk, and building
+ * the page again disturbs no running server.
+ */
 export function pageHandler(folder: string): RequestListener {
   if (!existsSync(join(folder, "index.html"))) {
     throw new LockstrideError("bad-file", `The page is missing from ${folder}. Build it with: npm run build`);
@@ -48,7 +25,7 @@ export function pageHandler(folder: string): RequestListener {
   for (const name of readdirSync(folder, { recursive: true, encoding: "utf8" })) {
     const path = join(folder, name);
     if (HIDDEN.test(name) || !statSync(path).isFile()) continue;
-    const type = MEDIA_TYPES[extname(name).toLowerCase()] ?? "application/octet-stream";
+    const type = mediaTypeOf(name);
     const body = readFileSync(path);
     const gzipped = COMPRESSIBLE.test(type) ? gzipSync(body) : undefined;
     files.set(encodeURI(`/${name.replaceAll(sep, "/")}`), { type, body, gzipped });
@@ -75,4 +52,10 @@ export function pageHandler(folder: string): RequestListener {
       response.end(body);
     }
   };
+}
+
+function mediaTypeOf(name: string): string {
+  const extension = extname(name).toLowerCase();
+  const type = OWN_TYPES[extension] ?? lookup(extension) ?? "application/octet-stream";
+  return type.startsWith("text/") ? `${type}; charset=utf-8` : type;
 }

@@ -1,5 +1,3 @@
-import { createInterface } from "node:readline";
-import { Writable } from "node:stream";
 import { LockstrideError } from "../base/errors.ts";
 import { invalidOption } from "../options/check-options.ts";
 
@@ -50,25 +48,26 @@ async function fromPipe(questions: Question[]): Promise<string[]> {
 }
 
 export async function fromTerminal(questions: Question[]): Promise<string[]> {
-  const nowhere = new Writable({ write: (_chunk, _encoding, done) => done() });
-  const terminal = createInterface({ input: process.stdin, output: nowhere, terminal: true, historySize: 0 });
-  const lines = terminal[Symbol.asyncIterator]();
-  async function ask(label: string): Promise<string> {
-    process.stderr.write(`${label}: `);
-    const { done, value } = await lines.next();
-    process.stderr.write("\n");
-    if (done) throw new LockstrideError("aborted", "No password was given, and nothing was changed.");
-    return value;
+  const answers = [];
+  for (const { label, isNew } of questions) {
+    const answer = await prompt(label);
+    if (isNew && answer !== (await prompt("Once more"))) throw invalidOption("The two passwords differ. Try again.");
+    answers.push(answer);
   }
+  return answers;
+}
+
+async function prompt(label: string): Promise<string> {
+  const { default: password } = await import("@inquirer/password");
+  // After Ctrl-D the prompt stops reading, and would never settle.
+  const ended = new AbortController();
+  const end = (): void => ended.abort();
+  process.once("beforeExit", end);
   try {
-    const answers = [];
-    for (const { label, isNew } of questions) {
-      const answer = await ask(label);
-      if (isNew && answer !== (await ask("Once more"))) throw invalidOption("The two passwords differ. Try again.");
-      answers.push(answer);
-    }
-    return answers;
+    return await password({ message: `${label}:` }, { output: process.stderr, signal: ended.signal });
+  } catch (cause) {
+    throw new LockstrideError("aborted", "No password was given, and nothing was changed.", { cause });
   } finally {
-    terminal.close();
+    process.off("beforeExit", end);
   }
 }

@@ -1,8 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Accounts } from "./accounts/contract.ts";
-import { HttpError, sendJsonText } from "./http.ts";
+import { HttpError, type HttpRequest, jsonText } from "./http.ts";
 import { parseListQuery } from "./list-query.ts";
-import type { Request } from "./listener.ts";
 import { ListingIndex } from "./listing-index.ts";
 import { sightingsOf } from "./presence.ts";
 import type { Held, ListEntry, ListQuery, Store } from "./store.ts";
@@ -21,7 +20,7 @@ export interface ListParts {
 type FriendsGames = Map<string, { readonly tenure: Held; readonly usernames: Set<string> }>;
 
 /** GET /v1/games */
-export async function listGames({ url, message, response }: Request, parts: ListParts): Promise<void> {
+export async function listGames({ url, message }: HttpRequest, parts: ListParts): Promise<Response> {
   const query = parseListQuery(url.searchParams);
   const token = message.headers.authorization?.match(/^bearer +(\S+)$/i)?.[1];
   const needsAccount = parts.login === "required" || query.onlyFriends;
@@ -51,7 +50,7 @@ export async function listGames({ url, message, response }: Request, parts: List
     if (length > MAX_PAGE_LENGTH) break;
   }
   const next = games.length < found.length ? `"${found[games.length - 1]!.position}"` : null;
-  sendJsonText(response, 200, `{"games":[${games}],"next":${next}}`);
+  return jsonText(`{"games":[${games}],"next":${next}}`);
 }
 
 /** By account id: the game that each is in, as far as friends may see it. */

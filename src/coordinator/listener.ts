@@ -8,7 +8,7 @@ import { listenFailure, systemCode } from "../platform/node/failures.ts";
 import { type Log, warningsOnly } from "../platform/node/log.ts";
 import { interfaceFor } from "../platform/node/socket.ts";
 import { unmapped } from "../platform/node/websockets.ts";
-import { clientHostOf, HttpError, refuseUpgrade, sendJson, tooMany, urlOf } from "./http.ts";
+import { clientHostOf, HttpError, type HttpRequest, refuse, refuseUpgrade, tooMany, urlOf } from "./http.ts";
 import { AddressCount, AddressLimit, MAX_CONNECTIONS, MAX_CONNECTIONS_PER_ADDRESS, PER_ADDRESS } from "./limits.ts";
 import type { ListenSettings } from "./options.ts";
 import { UdpPort } from "./udp-port.ts";
@@ -22,14 +22,6 @@ const KEEP_ALIVE_MS = 130_000;
 /** The longest search, with every tag, in the widest characters, fits. */
 const MAX_HEADER_BYTES = 16 * 1024;
 
-export interface Request {
-  readonly url: URL;
-  /** The client's IP address. */
-  readonly host: string;
-  readonly message: IncomingMessage;
-  readonly response: ServerResponse;
-}
-
 export interface WebSocketService {
   readonly maxMessageBytes: number;
   accept(webSocket: WebSocket, host: string): void;
@@ -39,7 +31,7 @@ export interface Services {
   readonly log?: Log;
   datagram(bytes: Uint8Array, from: Address): void;
   /** Answers, or throws an `HttpError`. */
-  request(request: Request): void | Promise<void>;
+  request(request: HttpRequest): Promise<void>;
   /** By path, without the first slash. */
   readonly webSockets: Readonly<Record<string, WebSocketService>>;
 }
@@ -129,9 +121,9 @@ export class Listener {
       }
       await this.services.request({ url, host, message, response });
     } catch (error) {
-      const { status, code, message, headers } = this.asHttpError(error);
+      const refusal = this.asHttpError(error);
       if (response.headersSent) response.destroy();
-      else sendJson(response, status, { error: code, message }, headers);
+      else refuse(response, refusal);
     }
   }
 

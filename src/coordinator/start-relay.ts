@@ -2,8 +2,8 @@ import { parseCoordinatorUrl } from "../connect/coordinator-url.ts";
 import { logFor } from "../platform/node/log.ts";
 import { METRICS_PATH, Metrics } from "../platform/node/metrics.ts";
 import { RELAY_PATH } from "../wire/relay.ts";
-import { HttpError, requireLocal, sendJson } from "./http.ts";
-import { Listener, type Request } from "./listener.ts";
+import { createApp, delegate, dispatch, HttpError, json, requireLocal } from "./http.ts";
+import { Listener } from "./listener.ts";
 import { invalid, whole } from "./option-checks.ts";
 import { checkListenOptions, type ListenOptions, localUrl } from "./options.ts";
 import { specificHost } from "./relays/announcement.ts";
@@ -66,24 +66,28 @@ export async function startRelay(options: RelayOptions): Promise<RunningRelay> {
     return announcer.isListed ? undefined : "No coordinator lists this relay. Its log says why.";
   }
 
-  function answer({ url: { pathname }, message, response }: Request): void | Promise<void> {
-    if (pathname === METRICS_PATH && settings.metricsPort === undefined) {
-      requireLocal(message);
-      return metrics.answer(response);
-    }
-    if (pathname === "/") return sendJson(response, 200, { service: "lockstride-relay" });
-    if (pathname !== "/healthz" && pathname !== "/readyz") {
+  const app = createApp()
+    .all("/", () => json({ service: "lockstride-relay" }))
+    .all("/healthz", () => json({ status: "ok" }))
+    .all("/readyz", () => {
+      const problem = whyNotReady();
+      if (problem) throw new HttpError(503, "unavailable", problem);
+      return json({ status: "ready" });
+    })
+    .notFound(() => {
       throw new HttpError(404, "not-found", "This is a relay. Give games the coordinator's URL.");
-    }
-    const problem = pathname === "/readyz" && whyNotReady();
-    if (problem) throw new HttpError(503, "unavailable", problem);
-    sendJson(response, 200, { status: pathname === "/readyz" ? "ready" : "ok" });
+    });
+  if (settings.metricsPort === undefined) {
+    app.all(METRICS_PATH, (context) => {
+      requireLocal(context.env.message);
+      return delegate(context, (_, response) => metrics.answer(response));
+    });
   }
 
   const listener: Listener = new Listener(settings, {
     log,
     datagram: (bytes, from) => relay.receiveUdp(bytes, from, listener.udp),
-    request: answer,
+    request: (request) => dispatch(app, request),
     webSockets: { [RELAY_PATH]: relay },
   });
   let scraped: { port: number; close(): Promise<void> } | undefined;

@@ -7,12 +7,12 @@ import { fileStorage } from "../platform/node/storage.ts";
 import { CONNECT_PATH, MAX_COORDINATOR_MESSAGE_BYTES } from "../wire/coordinator.ts";
 import { RELAY_PATH } from "../wire/relay.ts";
 import { answerBindingRequest, isStun } from "../wire/stun.ts";
-import { type ApiParts, routeFor } from "./api.ts";
+import { createApi } from "./api.ts";
 import { openBacking } from "./backing.ts";
 import type { Desk } from "./desk.ts";
-import { HttpError } from "./http.ts";
+import { type App, dispatch, HttpError, type HttpRequest } from "./http.ts";
 import { AddressLimit, PER_ADDRESS } from "./limits.ts";
-import { Listener, type Request } from "./listener.ts";
+import { Listener } from "./listener.ts";
 import { MemoryStore } from "./memory-store.ts";
 import { type CoordinatorOptions, checkCoordinatorOptions, localUrl } from "./options.ts";
 import { saveRecords, takeRecords } from "./record-file.ts";
@@ -67,7 +67,7 @@ export async function embedCoordinator(
   const timeRequest = measureCoordinator(metrics, switchboard, store);
   const stunLimit = new AddressLimit(PER_ADDRESS.stun, limitScale);
   /** Present while requests and machines are let in. */
-  let open: { readonly desk: Desk; readonly api: ApiParts } | undefined;
+  let open: { readonly desk: Desk; readonly api: App } | undefined;
 
   function receive(datagram: Uint8Array, from: Address): void {
     if (!isStun(datagram)) {
@@ -78,12 +78,9 @@ export async function embedCoordinator(
     }
   }
 
-  function answer(request: Request): void | Promise<void> {
-    if (!open)
-      throw new HttpError(503, "unavailable", "The coordinator is starting or stopping.", { "retry-after": "1" });
-    const route = routeFor(request.url.pathname, open.api);
-    timeRequest(request, route.name);
-    return route.answer(request, open.api);
+  function answer(request: HttpRequest): Promise<void> {
+    if (open) return dispatch(open.api, request);
+    throw new HttpError(503, "unavailable", "The coordinator is starting or stopping.", { "retry-after": "1" });
   }
 
   const listener: Listener = new Listener(settings, {
@@ -138,13 +135,14 @@ export async function embedCoordinator(
         limits: { wrongCodes: backing.addressLimit("wrongCodes"), newCodes: backing.addressLimit("newCodes") },
         forward: (from, to, payload) => switchboard.forward(from, to, payload),
       },
-      api: {
+      api: createApi({
         ...shared,
         fallback,
         hasSteam: settings.steam !== undefined,
         requests: backing.addressLimit("requests"),
         metrics: scraped ? undefined : metrics,
-      },
+        time: timeRequest,
+      }),
     };
     let closing: Promise<void> | undefined;
     return { port, url: localUrl(listener.host, port), metricsPort: scraped?.port, close: () => (closing ??= stop()) };

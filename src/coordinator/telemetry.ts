@@ -1,5 +1,5 @@
+import type { ServerResponse } from "node:http";
 import type { Metrics } from "../platform/node/metrics.ts";
-import type { Request } from "./listener.ts";
 import type { Store } from "./store.ts";
 import type { Switchboard } from "./switchboard.ts";
 
@@ -8,7 +8,7 @@ export function measureCoordinator(
   metrics: Metrics,
   { sessions }: Switchboard,
   store: Store,
-): (request: Request, route: string) => void {
+): (response: ServerResponse, route: string) => void {
   function byVisibility(count: (seats: readonly string[]) => number) {
     const totals = { public: 0, invite: 0 };
     for (const { holding } of sessions.values()) {
@@ -27,7 +27,7 @@ export function measureCoordinator(
     "Time to answer an HTTP request, by route and status.",
     ["route", "status"],
   );
-  return ({ response }, route) => {
+  return (response, route) => {
     const stop = durations.startTimer();
     response.once("finish", () => stop({ route, status: response.statusCode }));
   };

@@ -29,9 +29,9 @@ describe("the accounts API", () => {
       expect([status, headers.get("access-control-allow-origin")], path).toEqual([401, "*"]);
       const preflight = await fetch(url, { method: "OPTIONS" });
       expect(preflight.headers.get("access-control-allow-headers")).toBe("authorization, content-type");
-      expect(accounts.routeOf(`/v1/${path}`)).toBe(`/v1/${path}`);
     }
-    expect(["/v1/games", "/constructor"].map((path) => accounts.routeOf(path))).toEqual([undefined, undefined]);
+    const paths = [...OPEN, "names", ...READS, ...WRITES, "sign-out"].map((path) => `/v1/${path}`);
+    expect(new Set(accounts.api.routes.map(({ path }) => path))).toEqual(new Set(paths));
   });
 
   test("a body has a limit, declared or not, and a refusal quotes none of it", async () => {

@@ -6,7 +6,7 @@ import { onTestFinished } from "vitest";
 import { TokenBucket } from "../../src/base/token-bucket.ts";
 import type { AccountsParts } from "../../src/coordinator/accounts/contract.ts";
 import { AccountsService } from "../../src/coordinator/accounts/service.ts";
-import { HttpError, sendJson, urlOf } from "../../src/coordinator/http.ts";
+import { dispatch, HttpError, refuse, urlOf } from "../../src/coordinator/http.ts";
 
 export const PASSWORD = "correct horse";
 export const SECRET = new Uint8Array(32).fill(7);
@@ -43,11 +43,9 @@ export async function accountsService(overrides: Partial<AccountsParts> = {}, co
   const requests: string[] = [];
   const server = createServer((message, response) => {
     requests.push(`${message.method} ${message.url}`);
-    accounts.answer({ url: urlOf(message), host: client.host, message, response }).catch((error) => {
-      const { status, code, message, headers } =
-        error instanceof HttpError ? error : new HttpError(500, "", error.stack);
-      sendJson(response, status, { error: code, message }, headers);
-    });
+    dispatch(accounts.api, { url: urlOf(message), host: client.host, message, response }).catch((error) =>
+      refuse(response, error instanceof HttpError ? error : new HttpError(500, "", error.stack)),
+    );
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
   const coordinator = `http://127.0.0.1:${(server.address() as AddressInfo).port}/`;

@@ -1,17 +1,29 @@
-import type { IncomingMessage } from "node:http";
+import { bodyLimit } from "hono/body-limit";
 import { isRecord } from "../../game/field-spec.ts";
-import { HttpError } from "../http.ts";
+import { type HttpContext, HttpError } from "../http.ts";
 import { invalid } from "./refusals.ts";
 
 /** Two of the longest passwords fit, with every character escaped. */
 export const MAX_BODY_BYTES = 16 * 1024;
 
+const limit = bodyLimit({
+  maxSize: MAX_BODY_BYTES,
+  onError() {
+    throw new HttpError(413, "too-large", `A body has at most ${MAX_BODY_BYTES} bytes.`, { connection: "close" });
+  },
+});
+
 /** A request's JSON object. No refusal quotes any of it. */
 export class Body {
   private constructor(private readonly fields: Record<string, unknown>) {}
 
-  static async of(message: IncomingMessage): Promise<Body> {
-    const bytes = await bytesOf(message);
+  static async of(context: HttpContext): Promise<Body> {
+    let bytes: ArrayBuffer | undefined;
+    await limit(context, async () => {
+      bytes = await context.req.arrayBuffer();
+    }).catch((error) => {
+      throw error instanceof HttpError ? error : invalid("The request was cut short.");
+    });
     let fields: unknown;
     try {
       fields = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes) || "{}");
@@ -48,23 +60,4 @@ export class Body {
     if (typeof value === "boolean") return value;
     throw invalid(`${name} must be true or false.`);
   }
-}
-
-function bytesOf(message: IncomingMessage): Promise<Buffer> {
-  return new Promise((resolve, reject) => {
-    const chunks: Buffer[] = [];
-    let length = 0;
-    const refuse = () =>
-      reject(new HttpError(413, "too-large", `A body has at most ${MAX_BODY_BYTES} bytes.`, { connection: "close" }));
-    const giveUp = () => void (message.readableEnded || reject(invalid("The request was cut short.")));
-    if (Number(message.headers["content-length"]) > MAX_BODY_BYTES) return refuse();
-    if (message.destroyed) return giveUp();
-    message.on("data", (chunk: Buffer) => {
-      length += chunk.length;
-      if (length > MAX_BODY_BYTES) refuse();
-      else chunks.push(chunk);
-    });
-    message.on("end", () => resolve(Buffer.concat(chunks)));
-    message.on("error", giveUp).on("close", giveUp);
-  });
 }

@@ -1,7 +1,7 @@
 // What the accounts service and the rest of the coordinator ask of each other.
 
+import type { App } from "../http.ts";
 import type { Rate } from "../limits.ts";
-import type { Request } from "../listener.ts";
 import type { SteamSettings } from "../options.ts";
 
 export interface Holder {
@@ -33,10 +33,7 @@ export interface AccountsParts {
 
 /** While the database is away, calls reject with an `HttpError` of 503. */
 export interface Accounts {
-  /** Names the route that has this path, for metrics, or nothing if the path is not this service's. */
-  routeOf(path: string): string | undefined;
-  /** Answers any method on such a path, or throws an `HttpError`. */
-  answer(request: Request): Promise<void>;
+  readonly api: App;
   /** Nothing for a token that is unknown, expired or revoked. */
   holderOf(token: string): Promise<Holder | undefined>;
   /** Accepted friends and Steam friends. */

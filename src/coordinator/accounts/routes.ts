@@ -3,44 +3,51 @@
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { MAX_NAMES_ASKED } from "../../wire/account-ids.ts";
 import { joinKeyOf, padlockKeyOf } from "../../wire/verification.ts";
+import { type App, allow, createApp, json } from "../http.ts";
+import { networkOf } from "../limits.ts";
 import type { Attempts } from "./attempts.ts";
-import type { Body } from "./body.ts";
+import { Body } from "./body.ts";
 import type { AccountsParts } from "./contract.ts";
 import type { Database } from "./database.ts";
 import type { Doorman } from "./doorman.ts";
 import type { Friends } from "./friends.ts";
+import { signedOut } from "./refusals.ts";
 import { accountsNamed } from "./rows.ts";
 import { type Caller, revokeTokens, tokensOf } from "./tokens.ts";
 
 const FINGERPRINT = /^[0-9a-f]{32}$/;
 
-export interface Office {
+interface Office {
   readonly parts: AccountsParts;
   readonly database: Database;
   readonly attempts: Attempts;
   readonly doorman: Doorman;
   readonly friends: Friends;
+  callerOf(token: string): Promise<Caller | undefined>;
 }
 
-export interface Call {
+interface Call {
   readonly network: string;
   readonly body: Body;
-  /** Whose token came with it, or a refusal. */
-  caller(): Promise<Caller>;
+  readonly token: string | undefined;
 }
 
-export interface Route {
+interface Route {
   readonly method: "GET" | "POST";
   /** Resolves to the answer, or to nothing for an empty one. */
   run(call: Call): Promise<unknown>;
 }
 
-export function routesOf({ parts, database, attempts, doorman, friends }: Office): Map<string, Route> {
+export function createAccountsApi({ parts, database, attempts, doorman, friends, callerOf }: Office): App {
   const now = () => Math.floor(parts.now());
   const open = (run: Route["run"]): Route => ({ method: "POST", run });
   const signedIn = (method: Route["method"], run: (caller: Caller, call: Call) => Promise<unknown>): Route => ({
     method,
-    run: async (call) => run(await call.caller(), call),
+    async run(call) {
+      const caller = call.token && (await callerOf(call.token));
+      if (!caller) throw signedOut();
+      return run(caller, call);
+    },
   });
   /** For what writes to the database. Revoking is never limited, or a thief could keep the owner from it. */
   const limited = (run: (caller: Caller, call: Call) => Promise<void>): Route =>
@@ -66,7 +73,7 @@ export function routesOf({ parts, database, attempts, doorman, friends }: Office
     };
   }
 
-  /** V2. */
+  /** The key binds the account to one host and one identity, so it is of no use elsewhere. */
   async function makeJoinKey({ id, username }: Caller, { body }: Call): Promise<object> {
     const server = body.matching("server", FINGERPRINT, "the fingerprint of the host's key");
     const identity = body.matching("identity", FINGERPRINT, "the fingerprint of the joiner's key");
@@ -82,53 +89,61 @@ export function routesOf({ parts, database, attempts, doorman, friends }: Office
     return { accounts: rows.map((row) => (row ? { id: row.id, ageMs: now() - Number(row.created_at) } : null)) };
   }
 
-  return new Map(
-    Object.entries({
-      "v1/sign-up": open(({ network, body }) => doorman.signUp(network, body.text("username"), body.text("password"))),
-      "v1/sign-in": open(({ network, body }) => doorman.signIn(network, body.text("username"), body.text("password"))),
-      "v1/sign-in/steam": open(({ network, body }) =>
-        doorman.signInWithSteam(network, body.text("ticket"), body.optionalText("username")),
-      ),
-      "v1/sign-in/recovery": open(({ network, body }) =>
-        doorman.recover(network, body.text("username"), body.text("recoveryCode"), body.text("newPassword")),
-      ),
-      "v1/sign-out": signedIn("POST", ({ id, tokenId }) => database.use((sql) => revokeTokens(sql, id, "=", tokenId))),
-      "v1/join-key": signedIn("POST", makeJoinKey),
-      "v1/names": open(lookUpNames),
+  const routes: Record<string, Route> = {
+    "/v1/sign-up": open(({ network, body }) => doorman.signUp(network, body.text("username"), body.text("password"))),
+    "/v1/sign-in": open(({ network, body }) => doorman.signIn(network, body.text("username"), body.text("password"))),
+    "/v1/sign-in/steam": open(({ network, body }) =>
+      doorman.signInWithSteam(network, body.text("ticket"), body.optionalText("username")),
+    ),
+    "/v1/sign-in/recovery": open(({ network, body }) =>
+      doorman.recover(network, body.text("username"), body.text("recoveryCode"), body.text("newPassword")),
+    ),
+    "/v1/sign-out": signedIn("POST", ({ id, tokenId }) => database.use((sql) => revokeTokens(sql, id, "=", tokenId))),
+    "/v1/join-key": signedIn("POST", makeJoinKey),
+    "/v1/names": open(lookUpNames),
 
-      "v1/account": signedIn("GET", async (it) => ({
-        username: it.username,
-        presence: it.shows_presence === 1,
-        hasRecoveryCode: it.recovery_code !== null,
-      })),
-      "v1/account/presence": limited(async ({ id }, { body }) => {
-        const change = { shows_presence: body.flag("shown") ? 1 : 0 } as const;
-        await database.use((sql) => sql.updateTable("accounts").set(change).where("id", "=", id).execute());
-      }),
-      "v1/account/password": signedIn("POST", async (caller, { network, body }) => ({
-        recoveryCode: await doorman.changePassword(network, caller, body.text("password"), body.text("newPassword")),
-      })),
-      "v1/account/recovery-code": signedIn("POST", async (caller, { network, body }) => ({
-        recoveryCode: await doorman.replaceRecoveryCode(network, caller, body.text("password")),
-      })),
-      "v1/account/delete": signedIn("POST", (caller, { network, body }) =>
-        doorman.delete(network, caller, body.optionalText("password")),
-      ),
-      "v1/account/tokens": signedIn("GET", async (caller) => ({
-        tokens: await database.use((sql) => tokensOf(sql, caller, now())),
-      })),
-      "v1/account/tokens/revoke": signedIn("POST", ({ id }, { body }) => {
-        const tokenId = body.matching("id", /^[0-9a-f-]{36}$/, "one from the list of tokens");
-        return database.use((sql) => revokeTokens(sql, id, "=", tokenId));
-      }),
-
-      "v1/friends": signedIn("GET", listFriends),
-      "v1/friends/request": signedIn("POST", async ({ id }, { body }) => {
-        await attempts.take(["friendRequests", id]);
-        await friends.request(id, body.text("username"));
-      }),
-      "v1/friends/accept": limited(({ id }, { body }) => friends.accept(id, body.text("username"))),
-      "v1/friends/remove": limited(({ id }, { body }) => friends.remove(id, body.text("username"))),
+    "/v1/account": signedIn("GET", async (it) => ({
+      username: it.username,
+      presence: it.shows_presence === 1,
+      hasRecoveryCode: it.recovery_code !== null,
+    })),
+    "/v1/account/presence": limited(async ({ id }, { body }) => {
+      const change = { shows_presence: body.flag("shown") ? 1 : 0 } as const;
+      await database.use((sql) => sql.updateTable("accounts").set(change).where("id", "=", id).execute());
     }),
-  );
+    "/v1/account/password": signedIn("POST", async (caller, { network, body }) => ({
+      recoveryCode: await doorman.changePassword(network, caller, body.text("password"), body.text("newPassword")),
+    })),
+    "/v1/account/recovery-code": signedIn("POST", async (caller, { network, body }) => ({
+      recoveryCode: await doorman.replaceRecoveryCode(network, caller, body.text("password")),
+    })),
+    "/v1/account/delete": signedIn("POST", (caller, { network, body }) =>
+      doorman.delete(network, caller, body.optionalText("password")),
+    ),
+    "/v1/account/tokens": signedIn("GET", async (caller) => ({
+      tokens: await database.use((sql) => tokensOf(sql, caller, now())),
+    })),
+    "/v1/account/tokens/revoke": signedIn("POST", ({ id }, { body }) => {
+      const tokenId = body.matching("id", /^[0-9a-f-]{36}$/, "one from the list of tokens");
+      return database.use((sql) => revokeTokens(sql, id, "=", tokenId));
+    }),
+
+    "/v1/friends": signedIn("GET", listFriends),
+    "/v1/friends/request": signedIn("POST", async ({ id }, { body }) => {
+      await attempts.take(["friendRequests", id]);
+      await friends.request(id, body.text("username"));
+    }),
+    "/v1/friends/accept": limited(({ id }, { body }) => friends.accept(id, body.text("username"))),
+    "/v1/friends/remove": limited(({ id }, { body }) => friends.remove(id, body.text("username"))),
+  };
+
+  const app = createApp();
+  for (const [path, { method, run }] of Object.entries(routes)) {
+    // A wildcard would not cover `authorization`.
+    app.all(path, allow([method], "authorization, content-type"), async (context) => {
+      const [, token] = /^Bearer +(\S+)$/i.exec(context.req.header("authorization") ?? "") ?? [];
+      return json((await run({ network: networkOf(context.env.host), body: await Body.of(context), token })) ?? {});
+    });
+  }
+  return app;
 }

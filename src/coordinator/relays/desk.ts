@@ -4,9 +4,9 @@ import type { Counter } from "prom-client";
 import type { Log } from "../../platform/node/log.ts";
 import type { Metrics } from "../../platform/node/metrics.ts";
 import type { MachineMessage } from "../../wire/coordinator.ts";
+import type { HttpContext, HttpRequest } from "../http.ts";
 import { AddressLimit, PER_ADDRESS, type Rate } from "../limits.ts";
 import type { Line } from "../line.ts";
-import type { Request } from "../listener.ts";
 import { specificHost } from "./announcement.ts";
 import { type RelayBoard, RelayDirectory } from "./directory.ts";
 import { measureRelay } from "./metrics.ts";
@@ -101,9 +101,12 @@ export class RelayDesk {
     }
   }
 
-  answerRequest(request: Request): Promise<void> {
-    if (request.message.method !== "POST") return listRelays(request, this.directory);
-    return hearRelay(request, this.directory, this.settings.secret, this.parts.now());
+  list(request: HttpRequest): Promise<Response> {
+    return listRelays(request, this.directory);
+  }
+
+  hear(context: HttpContext): Promise<Response> {
+    return hearRelay(context, this.directory, this.settings.secret, this.parts.now());
   }
 
   /** Where there is another relay, the built-in one's pipes first get some seconds to move there. */

@@ -1,11 +1,9 @@
 // `/v1/relays`: players GET where the relays are, and relays POST their announcements.
 
 import type { IncomingMessage } from "node:http";
-import { text } from "node:stream/consumers";
 import { formatAddress, isLoopback } from "../../base/address.ts";
 import { parseServerUrl } from "../../connect/coordinator-url.ts";
-import { badRequest, HttpError, sendJson } from "../http.ts";
-import type { Request } from "../listener.ts";
+import { badRequest, type HttpContext, HttpError, type HttpRequest, json } from "../http.ts";
 import {
   ANNOUNCEMENT_VERSION,
   type Announcement,
@@ -17,22 +15,22 @@ import {
 } from "./announcement.ts";
 import { MAX_RELAYS, type RelayDirectory } from "./directory.ts";
 
-export async function listRelays({ message, response }: Request, directory: RelayDirectory): Promise<void> {
+export async function listRelays({ message }: HttpRequest, directory: RelayDirectory): Promise<Response> {
   await directory.refresh();
-  sendJson(response, 200, { relays: directory.relays.map((relay) => publicFormOf(relay, message)) });
+  return json({ relays: directory.relays.map((relay) => publicFormOf(relay, message)) });
 }
 
 export async function hearRelay(
-  { message, response, host }: Request,
+  { env: { message, host }, req }: HttpContext,
   directory: RelayDirectory,
   secret: string | undefined,
   now: number,
-): Promise<void> {
+): Promise<Response> {
   if (!(Number(message.headers["content-length"]) <= MAX_ANNOUNCEMENT_BYTES)) {
     const problem = `An announcement states its length, of at most ${MAX_ANNOUNCEMENT_BYTES} bytes.`;
     throw new HttpError(413, "too-large", problem, { connection: "close" });
   }
-  const body = await text(message).catch(() => "");
+  const body = await req.text().catch(() => "");
   if (secret === undefined) throw notAllowed("This coordinator takes no relays. Start it with a relay secret.");
   if (!isSigned(body, String(message.headers[SIGNATURE_HEADER]), secret)) {
     throw notAllowed("The relay and the coordinator have different relay secrets.");
@@ -46,7 +44,7 @@ export async function hearRelay(
   const outcome = directory.announce({ ...relay, host: relay.host ?? host });
   if (outcome === "replayed") throw notAllowed("This announcement, or a later one, was heard already.");
   if (outcome === "full") throw notAllowed(`A coordinator takes at most ${MAX_RELAYS} relays.`);
-  sendJson(response, 200, {});
+  return json({});
 }
 
 /** A `url` of `null` is the coordinator itself. */
