@@ -32,3 +32,10 @@ export function subscriberOf(host: string): string {
   const zeros = Array<string>(Math.max(0, 8 - head.length - tail.length)).fill("0");
   return [...head, ...zeros, ...tail].slice(0, 4).join(":");
 }
+
+export interface SocketOptions {
+  /** 0 picks a free port. */
+  readonly port: number;
+  /** The interface to listen on; all of them by default. */
+  readonly bind?: string | undefined;
+}

@@ -1,5 +1,4 @@
-import type { Address } from "./address.ts";
-import type { SocketOptions } from "./platform.ts";
+import type { Address, SocketOptions } from "./address.ts";
 
 /** IPv4 broadcasts on the subnets that this machine is on; with `bind`, on that address's subnet alone. */
 export interface Lan {

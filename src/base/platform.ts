@@ -1,4 +1,4 @@
-import type { Address } from "./address.ts";
+import type { Address, SocketOptions } from "./address.ts";
 import type { Lan } from "./lan.ts";
 import type { Rtc } from "./rtc.ts";
 import type { Web } from "./web.ts";
@@ -63,13 +63,6 @@ export interface PlatformHandle {
 export function platformFor(given: PlatformHandle | undefined, fallback: Platform): Platform {
   const platform = (given as Platform | undefined) ?? fallback;
   return platform.currentProcess?.() ?? platform;
-}
-
-export interface SocketOptions {
-  /** 0 picks a free port. */
-  readonly port: number;
-  /** The interface to listen on; all of them by default. */
-  readonly bind?: string | undefined;
 }
 
 /** An unreliable, unordered datagram pipe to any number of addresses. */

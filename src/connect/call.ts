@@ -1,10 +1,34 @@
 import type { Address } from "../base/address.ts";
+import type { Platform } from "../base/platform.ts";
 import type { RtcPipe } from "../base/rtc.ts";
+import type { Endpoint } from "../link/endpoint.ts";
 import type { TurnServer } from "../wire/relay-requests.ts";
 import { encodeSignal, type Punch, type Signal } from "../wire/signals.ts";
-import type { Connector } from "./connector.ts";
+import type { CandidateGatherer } from "./candidate-gatherer.ts";
+import type { CoordinatorClient } from "./coordinator-client.ts";
+import type { RelayClient } from "./relay-client.ts";
+import type { RelayConsent } from "./relay-consent.ts";
 import { RelayedPipe } from "./relayed-pipe.ts";
-import type { Pipe } from "./switchboard.ts";
+import type { Pipe, Switchboard } from "./switchboard.ts";
+
+/** What the calls of one machine share. */
+export interface CallServices {
+  readonly platform: Platform;
+  readonly bind: string | undefined;
+  readonly switchboard: Switchboard;
+  readonly endpoint: Pick<Endpoint, "uses">;
+  readonly client: CoordinatorClient;
+  readonly gatherer: CandidateGatherer;
+  readonly relays: RelayClient;
+  readonly consent: RelayConsent;
+  /** By the id of the call that opened each. */
+  readonly relayed: Map<string, RelayedPipe>;
+  /** Whether the player is waiting for a link right now. */
+  isUrgent(): boolean;
+  /** Has the machine's own closing wait for this one. */
+  closeLater(closing: Promise<void>): void;
+  ended(callId: string): void;
+}
 
 /** One end of a search for a route between two machines. It owns what it opens until a link uses that. */
 export abstract class Call {
@@ -16,7 +40,7 @@ export abstract class Call {
   private readonly held = new Set<Address>();
 
   constructor(
-    protected readonly connector: Connector,
+    protected readonly services: CallServices,
     readonly id: string,
     readonly peer: string,
     private readonly isCaller: boolean,
@@ -29,16 +53,16 @@ export abstract class Call {
     if (this.isEnded) return;
     this.isEnded = true;
     for (const address of this.held) this.letGo(address);
-    this.connector.forget(this);
+    this.services.ended(this.id);
   }
 
   signal(signal: Signal): void {
-    if (!this.isEnded) this.connector.client.signal(this.peer, encodeSignal(signal));
+    if (!this.isEnded) this.services.client.signal(this.peer, encodeSignal(signal));
   }
 
   /** It is kept by the call's id, since it outlives the callee's end of the call. */
   relayedPipe(): RelayedPipe {
-    const { platform, switchboard, relayed } = this.connector;
+    const { platform, switchboard, relayed } = this.services;
     const { id } = this;
     const peer = { fingerprint: this.peer, host: this.peerHost, isCallee: this.isCaller };
     const pipe = relayed.get(id) ?? new RelayedPipe(platform, switchboard, peer, () => relayed.delete(id));
@@ -49,12 +73,15 @@ export abstract class Call {
 
   /** A browser without credentials, like Node, can still reach the other end's address at the TURN server. */
   openTurn(round: number, offers: boolean, server: TurnServer | undefined, opened = () => {}): void {
-    const { platform, bind, stunServer } = this.connector;
+    const { platform, bind, gatherer } = this.services;
     if (this.isEnded) return;
     const signal = (text: string) => this.signal({ kind: "turn", call: this.id, round, text });
     this.relayedPipe().add(
       (events) => {
-        const pipe = platform.rtc!.connect({ offers, stun: stunServer, bind, turn: { server } }, { ...events, signal });
+        const pipe = platform.rtc!.connect(
+          { offers, stun: gatherer.stunServer, bind, turn: { server } },
+          { ...events, signal },
+        );
         this.turn = { round, pipe };
         return pipe;
       },
@@ -70,7 +97,7 @@ export abstract class Call {
 
   protected letGo(address: Address): void {
     this.held.delete(address);
-    if (!this.connector.endpoint.uses(address)) this.connector.switchboard.release(address);
+    if (!this.services.endpoint.uses(address)) this.services.switchboard.release(address);
   }
 
   protected openRtc(
@@ -79,10 +106,10 @@ export abstract class Call {
     opened: (address: Address) => void,
     closed: (cause: string) => void,
   ): void {
-    const { platform, switchboard, bind, stunServer } = this.connector;
+    const { platform, switchboard, bind, gatherer } = this.services;
     if (this.rtc) this.letGo(this.rtc.address);
     const pipe = platform.rtc!.connect(
-      { offers, stun: stunServer, bind },
+      { offers, stun: gatherer.stunServer, bind },
       {
         signal: (text) => this.signal({ kind: "rtc", call: this.id, round, text }),
         opened: (route) => {

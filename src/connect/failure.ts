@@ -13,13 +13,13 @@ export function explainFailure(
       : `The connection to the coordinator was lost (${connector.client.lastFailure}). Check yours, and try again.`;
     return new LockstrideError("unreachable", cause).with(connector.client.isConnected ? {} : { case: "coordinator" });
   }
-  const own = connector.candidates();
+  const own = connector.gatherer.candidates();
   const direct = theirs.udp
     ? `none of the host's ${new Set([...theirs.local, ...theirs.outside]).size} addresses answered`
     : "the host is a browser, which has no port";
   let punched = "the two routers would not let each other's datagrams in";
   if (own.udp && theirs.udp) {
-    if (!connector.hasOutsideAddress) punched = "UDP seems to be blocked here, since STUN got no answer";
+    if (!connector.gatherer.hasOutsideAddress) punched = "UDP seems to be blocked here, since STUN got no answer";
   } else if (!own.rtc || !theirs.rtc) {
     punched = `a browser needs WebRTC, which ${own.rtc ? "the host" : "this machine"} lacks (in Node, install node-datachannel)`;
   } else punched = `WebRTC did not connect${rtcFailure ? ` (${rtcFailure})` : ""}`;

@@ -20,7 +20,7 @@ export class IncomingCall extends Call {
   private readonly work = new TokenBucket(OFFERS_PER_SECOND, 4 * OFFERS_PER_SECOND);
 
   signalled(signal: Signal, peerHost: string): void {
-    const { platform } = this.connector;
+    const { platform } = this.services;
     this.peerHost = peerHost;
     this.cancelExpiry();
     this.cancelExpiry = platform.setTimer(IDLE_MS, () => this.end());
@@ -38,13 +38,13 @@ export class IncomingCall extends Call {
   }
 
   punched(kind: Punch, from: Address): void {
-    const { connector, theirs } = this;
-    if (kind !== Punch.knock || !theirs || !this.echoes.take(connector.platform.now())) return;
-    const { isOpen, local, outside } = connector.candidates();
+    const { services, theirs } = this;
+    if (kind !== Punch.knock || !theirs || !this.echoes.take(services.platform.now())) return;
+    const { isOpen, local, outside } = services.gatherer.candidates();
     const isNearby = theirs.local.includes(from) && !theirs.outside.includes(from);
     const isPublic = isOpen || outside.some((address) => local.includes(address));
-    if (!isNearby && !isPublic) connector.switchboard.notePunched(from);
-    connector.switchboard.send(encodePunch(Punch.echo, this.id), this.hold(from));
+    if (!isNearby && !isPublic) services.switchboard.notePunched(from);
+    services.switchboard.send(encodePunch(Punch.echo, this.id), this.hold(from));
   }
 
   override end(): void {
@@ -55,17 +55,17 @@ export class IncomingCall extends Call {
 
   /** The punches leave before the answer, so that in this round the callee's router is opened first. */
   private answer({ round, candidates }: Signal<"offer">): void {
-    const { connector } = this;
+    const { services } = this;
     this.theirs = candidates;
     this.stopPunching();
     const addresses = candidates.udp ? addressesToTry(candidates, this.peerHost).map((it) => this.hold(it)) : [];
-    this.stopPunching = punch(connector.platform, connector.switchboard, encodePunch(Punch.beckon, this.id), addresses);
-    this.signal({ kind: "answer", call: this.id, round, candidates: connector.candidates() });
-    connector.refreshOutsideAddress();
+    this.stopPunching = punch(services.platform, services.switchboard, encodePunch(Punch.beckon, this.id), addresses);
+    this.signal({ kind: "answer", call: this.id, round, candidates: services.gatherer.candidates() });
+    services.gatherer.refreshOutsideAddress();
   }
 
   private async joinRelay({ ticket, isUrgent }: Signal<"relay">): Promise<void> {
-    const { consent, relays } = this.connector;
+    const { consent, relays } = this.services;
     const mustAsk = consent.isGiven === undefined && isUrgent;
     if (mustAsk) consent.noteCaller();
     // The caller comes again with a fresh ticket, since this one may expire before the player has answered.
@@ -77,7 +77,7 @@ export class IncomingCall extends Call {
   }
 
   private async joinTurn({ round, text }: Signal<"turn">, isNew: boolean): Promise<void> {
-    const { client, consent, platform } = this.connector;
+    const { client, consent, platform } = this.services;
     if (!consent.isGiven || !platform.rtc?.isAvailable()) return;
     if (isNew) {
       this.turnRound = { round, opening: client.turnServer().then((server) => this.openTurn(round, false, server)) };

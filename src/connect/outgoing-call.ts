@@ -3,8 +3,7 @@ import { Alarm } from "../base/alarm.ts";
 import type { Socket } from "../base/platform.ts";
 import type { Link } from "../link/link.ts";
 import { type Candidates, encodePunch, Punch, type Signal } from "../wire/signals.ts";
-import { Call } from "./call.ts";
-import type { Connector } from "./connector.ts";
+import { Call, type CallServices } from "./call.ts";
 import { addressesToTry, punch } from "./punching.ts";
 import { RelayRung, type RelayState } from "./relay-rung.ts";
 import { SpareSocket } from "./spare-socket.ts";
@@ -42,15 +41,15 @@ export class OutgoingCall extends Call {
   private readonly alarm: Alarm;
 
   constructor(
-    connector: Connector,
+    services: CallServices,
     id: string,
     peer: string,
     readonly link: Link,
     private readonly pass: string,
   ) {
-    super(connector, id, peer, true);
-    this.relay = new RelayRung(connector, this);
-    this.alarm = new Alarm(connector.platform, () => this.review());
+    super(services, id, peer, true);
+    this.relay = new RelayRung(services, this);
+    this.alarm = new Alarm(services.platform, () => this.review());
     this.alarm.ringIn(0);
   }
 
@@ -68,12 +67,12 @@ export class OutgoingCall extends Call {
 
   /** Unless a link is on it. */
   closeRelayed(): void {
-    const pipe = this.connector.relayed.get(this.id);
+    const pipe = this.services.relayed.get(this.id);
     if (pipe) this.letGo(pipe.address);
   }
 
   punched(kind: Punch, from: Address, spare?: SpareSocket): void {
-    const { switchboard } = this.connector;
+    const { switchboard } = this.services;
     if (this.isEnded) return;
     if (kind === Punch.beckon) (spare?.socket ?? switchboard).send(encodePunch(Punch.knock, this.id), from);
     if (kind !== Punch.echo || !this.theirs) return;
@@ -99,7 +98,7 @@ export class OutgoingCall extends Call {
 
   private review(): void {
     const { link } = this;
-    const now = this.connector.platform.now();
+    const now = this.services.platform.now();
     this.reportRoute();
     if (link.isClosed || (link.isOpen && !this.couldDoBetter())) {
       this.end();
@@ -111,7 +110,7 @@ export class OutgoingCall extends Call {
   }
 
   private couldDoBetter(): boolean {
-    const { switchboard } = this.connector;
+    const { switchboard } = this.services;
     const { address } = this.link;
     return (
       switchboard.routeOf(address) === "relayed" ||
@@ -121,29 +120,29 @@ export class OutgoingCall extends Call {
 
   /** Between two Node machines plain UDP does all that WebRTC could. */
   usesRtc(): boolean {
-    const own = this.connector.candidates();
+    const own = this.services.gatherer.candidates();
     return own.rtc && this.theirs?.rtc === true && !(own.udp && this.theirs.udp);
   }
 
   /** Which side sends first matters to some routers, so the rounds take turns: own port, a fresh port first, a fresh one second. */
   private startRound(now: number): void {
-    const { connector, link, theirs } = this;
+    const { services, link, theirs } = this;
     const round = ++this.round;
     const gapMs = ROUND_GAPS_MS[Math.min(theirs ? this.answeredRounds : round + 1, ROUND_GAPS_MS.length - 1)]!;
     this.nextRoundAt = now + (link.isOpen ? gapMs : Math.min(gapMs, MOST_GAP_WITHOUT_LINK_MS));
-    const own = connector.candidates();
+    const own = services.gatherer.candidates();
     const step = this.answeredRounds % 3;
     if (theirs) this.answeredRounds++;
-    connector.refreshOutsideAddress();
-    if (step === 0 || !theirs?.udp || !connector.hasOutsideAddress) this.sendOffer(round, own);
+    services.gatherer.refreshOutsideAddress();
+    if (step === 0 || !theirs?.udp || !services.gatherer.hasOutsideAddress) this.sendOffer(round, own);
     else void this.offerSpare(round, step === 1);
   }
 
   private async offerSpare(round: number, sendsFirst: boolean): Promise<void> {
-    const { connector } = this;
-    const socket = await connector.platform.openSocket({ port: 0, bind: connector.bind }).catch(() => undefined);
+    const { services } = this;
+    const socket = await services.platform.openSocket({ port: 0, bind: services.bind }).catch(() => undefined);
     if (!socket) return;
-    const spare: SpareSocket = new SpareSocket(connector, socket, {
+    const spare: SpareSocket = new SpareSocket(services, socket, {
       ready: (outside) => {
         if (sendsFirst) this.knock(socket);
         this.sendOffer(round, { udp: true, rtc: false, local: [], outside: [outside], isOpen: false });
@@ -160,7 +159,7 @@ export class OutgoingCall extends Call {
   }
 
   private answered({ round, candidates }: Signal<"answer">): void {
-    const { consent, platform, switchboard } = this.connector;
+    const { consent, platform, switchboard } = this.services;
     const now = platform.now();
     const isFirst = !this.theirs;
     this.theirs = candidates;
@@ -176,7 +175,7 @@ export class OutgoingCall extends Call {
     this.answeredRounds = 1;
     this.nextRoundAt = now + ROUND_GAPS_MS[0]!;
     if (this.usesRtc() || consent.isGiven === undefined) this.relay.dueAt = now + RELAY_AFTER_SLOW_MS;
-    else if (switchboard.port !== null && !this.connector.hasOutsideAddress)
+    else if (switchboard.port !== null && !this.services.gatherer.hasOutsideAddress)
       this.relay.dueAt = now + RELAY_WITHOUT_STUN_MS;
     else this.relay.dueAt = now + RELAY_AFTER_MS;
   }
@@ -185,19 +184,19 @@ export class OutgoingCall extends Call {
     if (this.isEnded || !this.theirs?.udp) return;
     const addresses = addressesToTry(this.theirs, this.peerHost).map((address) => this.hold(address));
     this.stopPunching();
-    this.stopPunching = punch(this.connector.platform, socket, encodePunch(Punch.knock, this.id), addresses);
+    this.stopPunching = punch(this.services.platform, socket, encodePunch(Punch.knock, this.id), addresses);
   }
 
   offer(address: Address): void {
-    const { link, connector } = this;
-    const { switchboard } = connector;
+    const { link, services } = this;
+    const { switchboard } = services;
     if (this.isEnded) return;
     const isRelay = switchboard.routeOf(address) === "relayed";
     if (!link.isOpen) {
       link.dialAlso(address);
       // A handshake is about to start on a better route.
-      if (!isRelay && !connector.relayed.has(this.id))
-        this.relay.dueAt = Math.max(this.relay.dueAt, connector.platform.now() + RELAY_AFTER_MS);
+      if (!isRelay && !services.relayed.has(this.id))
+        this.relay.dueAt = Math.max(this.relay.dueAt, services.platform.now() + RELAY_AFTER_MS);
       return;
     }
     const from = link.address;
@@ -210,14 +209,14 @@ export class OutgoingCall extends Call {
 
   /** For the coordinator's counts. */
   private reportRoute(): void {
-    const rung = this.connector.switchboard.routeOf(this.link.address);
+    const rung = this.services.switchboard.routeOf(this.link.address);
     if (!this.link.isOpen || rung === this.reportedRoute) return;
-    this.connector.client.report({ rung, outcome: this.reportedRoute ? "improved" : "connected" });
+    this.services.client.report({ rung, outcome: this.reportedRoute ? "improved" : "connected" });
     this.reportedRoute = rung;
   }
 
   private reportFailure(): void {
-    const { client, platform } = this.connector;
+    const { client, platform } = this.services;
     if (this.reportedRoute || this.link.fingerprint || platform.now() - this.link.createdAt < LEAST_FAILURE_MS) return;
     const outcome = this.relay.state.includes("declined") ? "refused" : this.theirs ? "failed" : "unanswered";
     client.report({ rung: "none", outcome });

@@ -1,8 +1,9 @@
+import type { Address } from "../base/address.ts";
+import type { Link } from "../link/link.ts";
 import { decodeTicket } from "../wire/relay.ts";
 import { MAX_SUSPECTS } from "../wire/relay-requests.ts";
 import type { Signal } from "../wire/signals.ts";
-import type { Connector } from "./connector.ts";
-import type { OutgoingCall } from "./outgoing-call.ts";
+import type { Call, CallServices } from "./call.ts";
 
 const RETRY_MS = 2000;
 /** Between tries to move. It grows, since the silence may be the peer's own. */
@@ -21,7 +22,14 @@ export type RelayState =
   | "it did not connect"
   | "it connected, but the other side did not answer";
 
-/** The caller's part in the last rung: it obtains consent and tickets, and moves the pipe when its relay fails or drains. */
+interface RelayedCall extends Pick<Call, "id" | "isEnded" | "signal" | "relayedPipe" | "openTurn"> {
+  readonly link: Link;
+  usesRtc(): boolean;
+  closeRelayed(): void;
+  offer(address: Address): void;
+}
+
+/** The caller's last resort: it obtains consent and tickets, and moves the pipe when its relay fails or drains. */
 export class RelayRung {
   state: RelayState = "it was not reached";
   /** When to try for a link that is not open yet. */
@@ -35,20 +43,20 @@ export class RelayRung {
   private suspects: number[] = [];
 
   constructor(
-    private readonly connector: Connector,
-    private readonly call: OutgoingCall,
+    private readonly services: CallServices,
+    private readonly call: RelayedCall,
   ) {}
 
   review(now: number): void {
-    const { connector, call } = this;
+    const { services, call } = this;
     const { link } = call;
-    const pipe = connector.relayed.get(call.id);
+    const pipe = services.relayed.get(call.id);
     if (this.isTrying) return;
     if (!link.isOpen) {
       if (now >= this.dueAt) void this.try();
     } else if (pipe?.address !== link.address || !pipe.needsLeg(link.rttMs)) {
       this.moveAt = this.moveGapMs = 0;
-    } else if (now >= this.moveAt && connector.client.isConnected) {
+    } else if (now >= this.moveAt && services.client.isConnected) {
       this.suspect(this.latestRelay);
       this.moveGapMs = Math.min(LONGEST_MOVE_GAP_MS, 1.5 * this.moveGapMs || FIRST_MOVE_GAP_MS);
       this.moveAt = now + this.moveGapMs;
@@ -57,23 +65,23 @@ export class RelayRung {
   }
 
   replied({ reply }: Signal<"relayReply">): void {
-    const { connector, call } = this;
-    const now = connector.platform.now();
+    const { services, call } = this;
+    const now = services.platform.now();
     if (reply !== "accepted") {
       this.state = reply === "asking" ? "the other side was still being asked" : "the other side declined to use it";
       call.closeRelayed();
-    } else if (connector.consent.isGiven && call.usesRtc() && now >= this.turnAt) {
+    } else if (services.consent.isGiven && call.usesRtc() && now >= this.turnAt) {
       this.turnAt = now + TURN_RETRY_MS;
       void this.tryTurn(this.turnRounds++);
     }
   }
 
   private async try(): Promise<void> {
-    const { connector, call } = this;
-    const { client, consent, platform } = connector;
+    const { services, call } = this;
+    const { client, consent, platform } = services;
     const isMove = call.link.isOpen;
     const isWanted = () => !call.isEnded && call.link.isOpen === isMove;
-    const isUrgent = connector.isUrgent();
+    const isUrgent = services.isUrgent();
     this.isTrying = true;
     if (consent.isGiven === undefined && isUrgent) this.state = "you were still being asked";
     const isGiven = await consent.obtain(isUrgent);
@@ -91,7 +99,7 @@ export class RelayRung {
     call.signal({ kind: "relay", call: call.id, ticket: tickets?.[1], isUrgent });
     if (!tickets) return;
     const relayId = decodeTicket(tickets[0])?.relayId;
-    call.relayedPipe().add((events) => connector.relays.open(tickets[0], events), {
+    call.relayedPipe().add((events) => services.relays.open(tickets[0], events), {
       opened: () => this.opened(relayId),
       troubled: () => this.suspect(relayId),
     });
@@ -99,17 +107,17 @@ export class RelayRung {
 
   /** The relay's leg stays in use until this one has opened, and for good if it never does. */
   private async tryTurn(round: number): Promise<void> {
-    const server = await this.connector.client.turnServer();
+    const server = await this.services.client.turnServer();
     if (server) this.call.openTurn(round, true, server, () => this.opened(undefined));
   }
 
   private opened(relayId: number | undefined): void {
-    const { connector, call } = this;
+    const { services, call } = this;
     this.state = "it connected, but the other side did not answer";
-    this.dueAt = connector.platform.now() + 2 * RETRY_MS;
+    this.dueAt = services.platform.now() + 2 * RETRY_MS;
     this.latestRelay = relayId;
-    if (this.moveGapMs > 0 && !call.isEnded) connector.client.report({ rung: "relayed", outcome: "moved" });
-    call.offer(connector.relayed.get(call.id)!.address);
+    if (this.moveGapMs > 0 && !call.isEnded) services.client.report({ rung: "relayed", outcome: "moved" });
+    call.offer(services.relayed.get(call.id)!.address);
   }
 
   private suspect(relayId: number | undefined): void {

@@ -1,7 +1,7 @@
 import { type Address, hostOf } from "../base/address.ts";
 import type { Socket } from "../base/platform.ts";
 import { decodePunch, type Punch } from "../wire/signals.ts";
-import type { Connector } from "./connector.ts";
+import type { CallServices } from "./call.ts";
 import { OutsideAddress } from "./outside-address.ts";
 import type { Route } from "./switchboard.ts";
 
@@ -14,18 +14,18 @@ export class SpareSocket {
   private pipe: { readonly peer: Address; readonly address: Address } | undefined;
 
   constructor(
-    private readonly connector: Connector,
+    private readonly services: Pick<CallServices, "platform" | "switchboard" | "gatherer" | "closeLater">,
     readonly socket: Socket,
     events: { ready(outside: Address): void; punched(punch: Punch, call: string, from: Address): void },
   ) {
-    this.outside = new OutsideAddress(connector.platform, socket, () => events.ready(this.outside.address!));
+    this.outside = new OutsideAddress(services.platform, socket, () => events.ready(this.outside.address!));
     socket.onDatagram = (datagram, from) => {
       const punch = decodePunch(datagram);
       if (punch) events.punched(punch.punch, punch.call, from);
       else if (this.outside.receive(datagram) || from !== this.pipe?.peer) return;
-      else connector.switchboard.deliver(datagram, this.pipe.address);
+      else services.switchboard.deliver(datagram, this.pipe.address);
     };
-    this.outside.ask(connector.stunServer!);
+    this.outside.ask(services.gatherer.stunServer!);
   }
 
   /** Becomes a pipe to the first address that answers, and from then on closes with that pipe. */
@@ -33,7 +33,7 @@ export class SpareSocket {
     const send = (datagram: Uint8Array) => this.socket.send(datagram, peer);
     this.pipe ??= {
       peer,
-      address: this.connector.switchboard.addPipe(hostOf(peer), { route, send, close: () => this.close() }),
+      address: this.services.switchboard.addPipe(hostOf(peer), { route, send, close: () => this.close() }),
     };
     return this.pipe.address;
   }
@@ -44,6 +44,6 @@ export class SpareSocket {
 
   private close(): void {
     this.outside.stop();
-    this.connector.closeLater(this.socket.close());
+    this.services.closeLater(this.socket.close());
   }
 }

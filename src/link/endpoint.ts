@@ -4,9 +4,9 @@ import type { Platform, Socket } from "../base/platform.ts";
 import type { RuleId } from "../base/rules.ts";
 import { Code, decodeDatagram, type Finish, MAX_DATAGRAM_BYTES, type Sealed } from "../wire/datagrams.ts";
 import { Acceptor } from "./acceptor.ts";
-import type { CloseCause, Context, EndpointEvents } from "./context.ts";
+import type { CloseCause } from "./context.ts";
 import type { KeyPair } from "./keys.ts";
-import { Link } from "./link.ts";
+import { type EndpointEvents, Link, type LinkContext } from "./link.ts";
 import { LinkIds } from "./link-ids.ts";
 import { Pacer } from "./pacer.ts";
 
@@ -14,7 +14,7 @@ export type { CloseCause, EndpointEvents };
 
 /** All the links of one socket: dials, accepts, and hands each datagram to its link. */
 export class Endpoint {
-  private readonly context: Context;
+  private readonly context: LinkContext;
   private readonly ids: LinkIds;
   private readonly acceptor: Acceptor;
   private readonly listed = new Set<Link>();

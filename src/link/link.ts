@@ -30,6 +30,28 @@ const CLOSE_WAIT_MS = 1000;
 const CLOSE_NOTICES = 3;
 const MIN_PACKET_ROOM = SMALL_DATAGRAM_BYTES - SEALED_OVERHEAD_BYTES - FINISH_OVERHEAD_BYTES;
 
+/** One handler for all links. It is never called from inside a call to the endpoint or a link. */
+export interface EndpointEvents {
+  /** The handshake is done, dialled or accepted. Precedes the link's packets and messages. */
+  opened(link: Link): void;
+  packet(link: Link, bytes: Uint8Array): void;
+  message(link: Link, stream: Stream, bytes: Uint8Array): void;
+  /** Part of a message of several fragments has arrived. */
+  progress(link: Link, stream: Stream, receivedBytes: number, totalBytes: number): void;
+  /** Not raised after the link's own `close()` or `abort()`. */
+  closed(link: Link, cause: CloseCause): void;
+  dropped(rule: RuleId): void;
+}
+
+export interface LinkContext extends Context {
+  /** These never throw. */
+  readonly events: EndpointEvents;
+  /** The link is closing, or closed. */
+  unlist(link: Link): void;
+  /** The link will send and raise nothing more. */
+  forget(link: Link): void;
+}
+
 /** An encrypted, authenticated connection. It has no idle timeout: when idle, it sends nothing and holds no timer. */
 export class Link {
   readonly createdAt: number;
@@ -50,7 +72,7 @@ export class Link {
 
   /** @internal Links come from an `Endpoint`. */
   constructor(
-    private readonly context: Context,
+    private readonly context: LinkContext,
     readonly id: number,
     readonly dialled: boolean,
     private readonly firstAddress: Address,

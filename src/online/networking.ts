@@ -1,7 +1,8 @@
 import { equalBytes } from "@noble/ciphers/utils.js";
 import type { Alarm } from "../base/alarm.ts";
 import { LockstrideError } from "../base/errors.ts";
-import { Connector, type Reachability } from "../connect/connector.ts";
+import type { Reachability } from "../connect/candidate-gatherer.ts";
+import { Connector } from "../connect/connector.ts";
 import type { Listing } from "../connect/coordinator-client.ts";
 import { heirSecretOf, inviteCodeOf, ownerSecretOf, SECRET_BYTES } from "../connect/invite-code.ts";
 import { LanResponder } from "../connect/lan.ts";

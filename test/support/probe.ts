@@ -3,7 +3,7 @@
 
 import type { Socket } from "../../src/base/platform.ts";
 import type { CommandTable } from "../../src/console/request.ts";
-import type { EndpointEvents } from "../../src/link/context.ts";
+import type { EndpointEvents } from "../../src/link/endpoint.ts";
 import { type Link, Stream } from "../../src/link/link.ts";
 import { unpackWorld } from "../../src/lockstep/desync/report.ts";
 import { Follower } from "../../src/lockstep/follower/follower.ts";

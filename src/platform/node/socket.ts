@@ -1,9 +1,9 @@
 import { lookup } from "node:dns/promises";
 import { isIP, SocketAddress } from "node:net";
-import { type Address, formatAddress, hostOf, isDialable, portOf } from "../../base/address.ts";
+import { type Address, formatAddress, hostOf, isDialable, portOf, type SocketOptions } from "../../base/address.ts";
 import { LockstrideError } from "../../base/errors.ts";
 import { isWholeNumber } from "../../base/numbers.ts";
-import type { Socket, SocketOptions } from "../../base/platform.ts";
+import type { Socket } from "../../base/platform.ts";
 import { listenFailure, systemCode } from "./failures.ts";
 import { localHosts } from "./interfaces.ts";
 import { type Family, type Receiver, UdpPipe } from "./udp.ts";

@@ -10,18 +10,12 @@ import type { Findings } from "./findings.ts";
 import type { Settings } from "./options.ts";
 import { Original } from "./original.ts";
 import { Players } from "./players.ts";
-import type { Tape, Watch } from "./watch.ts";
+import type { Played } from "./replay.ts";
+import type { Watch } from "./watch.ts";
 import { findWriter } from "./writer.ts";
 
 /** Constants and content above this size are looked at less often than on every tick. */
 const FIXED_BYTES_PER_TICK = 256 * 1024;
-
-/** A turn, and what the host made of it. */
-export interface Played {
-  readonly turn: Turn;
-  readonly tape: Tape;
-  readonly snapshot: Uint8Array;
-}
 
 export class Host {
   /** As of the last turn. */

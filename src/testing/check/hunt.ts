@@ -10,11 +10,11 @@ import { checkValues } from "../../game/values.ts";
 import { originOf } from "./call-site.ts";
 import { Copy } from "./copy.ts";
 import { type CheckResult, Findings } from "./findings.ts";
-import { Host, type Played } from "./host.ts";
+import { Host } from "./host.ts";
 import type { GameLoader, Settings } from "./options.ts";
 import { patchGlobals } from "./patches.ts";
 import { PowerProbes } from "./power-probes.ts";
-import { replay, type Stretch } from "./replay.ts";
+import { type Played, replay, type Stretch } from "./replay.ts";
 import { Suspects } from "./suspects.ts";
 import { Watch } from "./watch.ts";
 

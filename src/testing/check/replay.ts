@@ -4,10 +4,16 @@ import { messageOf } from "../../base/errors.ts";
 import type { SimulationData } from "../../game/simulation.ts";
 import { diffStates, formatValue } from "../../state/diff.ts";
 import { originOf } from "./call-site.ts";
-import { areEqual, type Copy } from "./copy.ts";
-import type { Played } from "./host.ts";
-import { type Distortion, playBack } from "./watch.ts";
+import { areEqual, type Copy, type Turn } from "./copy.ts";
+import { type Distortion, playBack, type Tape } from "./watch.ts";
 import { findWriter } from "./writer.ts";
+
+/** A turn, and what the host made of it. */
+export interface Played {
+  readonly turn: Turn;
+  readonly tape: Tape;
+  readonly snapshot: Uint8Array;
+}
 
 /** Some of the host's turns in a row. */
 export interface Stretch {

@@ -1,6 +1,6 @@
-import { type Address, formatAddress, hostOf, isLoopback } from "../../base/address.ts";
+import { type Address, formatAddress, hostOf, isLoopback, type SocketOptions } from "../../base/address.ts";
 import type { LanSocket } from "../../base/lan.ts";
-import type { Socket, SocketOptions } from "../../base/platform.ts";
+import type { Socket } from "../../base/platform.ts";
 import type { Cpu } from "./cpu.ts";
 import type { Sockets } from "./sockets.ts";
 import type { Station, Wires } from "./wires.ts";

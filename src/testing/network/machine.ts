@@ -1,6 +1,7 @@
+import type { SocketOptions } from "../../base/address.ts";
 import { LockstrideError, messageOf } from "../../base/errors.ts";
 import type { Lan } from "../../base/lan.ts";
-import type { Platform, Socket, SocketOptions, Storage } from "../../base/platform.ts";
+import type { Platform, Socket, Storage } from "../../base/platform.ts";
 import * as playing from "../../match/playing.ts";
 import { CONDITION_RANGES, type Conditions, checkKeys, checkNumber, checkNumbers, DURATION_MS } from "./conditions.ts";
 import { Cpu } from "./cpu.ts";
