@@ -9,13 +9,13 @@ import type { CoordinatorClient } from "./coordinator-client.ts";
 import type { RelayClient } from "./relay-client.ts";
 import type { RelayConsent } from "./relay-consent.ts";
 import { RelayedPipe } from "./relayed-pipe.ts";
-import type { Pipe, Switchboard } from "./switchboard.ts";
+import type { Pipe, TransportMux } from "./transport-mux.ts";
 
 /** What the calls of one machine share. */
 export interface CallServices {
   readonly platform: Platform;
   readonly bind: string | undefined;
-  readonly switchboard: Switchboard;
+  readonly mux: TransportMux;
   readonly endpoint: Pick<Endpoint, "uses">;
   readonly client: CoordinatorClient;
   readonly gatherer: CandidateGatherer;
@@ -52,7 +52,7 @@ export abstract class Call {
   end(): void {
     if (this.isEnded) return;
     this.isEnded = true;
-    for (const address of this.held) this.letGo(address);
+    for (const address of this.held) this.releaseAddress(address);
     this.services.ended(this.id);
   }
 
@@ -62,10 +62,10 @@ export abstract class Call {
 
   /** It is kept by the call's id, since it outlives the callee's end of the call. */
   relayedPipe(): RelayedPipe {
-    const { platform, switchboard, relayed } = this.services;
+    const { platform, mux, relayed } = this.services;
     const { id } = this;
     const peer = { fingerprint: this.peer, host: this.peerHost, isCallee: this.isCaller };
-    const pipe = relayed.get(id) ?? new RelayedPipe(platform, switchboard, peer, () => relayed.delete(id));
+    const pipe = relayed.get(id) ?? new RelayedPipe(platform, mux, peer, () => relayed.delete(id));
     relayed.set(id, pipe);
     this.hold(pipe.address);
     return pipe;
@@ -95,9 +95,9 @@ export abstract class Call {
     return address;
   }
 
-  protected letGo(address: Address): void {
+  protected releaseAddress(address: Address): void {
     this.held.delete(address);
-    if (!this.services.endpoint.uses(address)) this.services.switchboard.release(address);
+    if (!this.services.endpoint.uses(address)) this.services.mux.release(address);
   }
 
   protected openRtc(
@@ -106,8 +106,8 @@ export abstract class Call {
     opened: (address: Address) => void,
     closed: (cause: string) => void,
   ): void {
-    const { platform, switchboard, bind, gatherer } = this.services;
-    if (this.rtc) this.letGo(this.rtc.address);
+    const { platform, mux, bind, gatherer } = this.services;
+    if (this.rtc) this.releaseAddress(this.rtc.address);
     const pipe = platform.rtc!.connect(
       { offers, stun: gatherer.stunServer, bind },
       {
@@ -116,12 +116,12 @@ export abstract class Call {
           entry.route = route;
           opened(address);
         },
-        datagram: (datagram) => switchboard.deliver(datagram, address),
+        datagram: (datagram) => mux.deliver(datagram, address),
         closed,
       },
     );
     const entry: Pipe = { route: "punched", send: (datagram) => pipe.send(datagram), close: () => pipe.close() };
-    const address = this.hold(switchboard.addPipe(this.peerHost, entry));
+    const address = this.hold(mux.addPipe(this.peerHost, entry));
     this.rtc = { round, pipe, address };
   }
 }

@@ -3,14 +3,14 @@ import { Alarm } from "../base/alarm.ts";
 import type { Platform } from "../base/platform.ts";
 import { type Candidates, MAX_CANDIDATES } from "../wire/signals.ts";
 import type { CoordinatorClient } from "./coordinator-client.ts";
-import { OutsideAddress } from "./outside-address.ts";
-import type { Switchboard } from "./switchboard.ts";
+import { ReflexiveAddress } from "./reflexive-address.ts";
+import type { TransportMux } from "./transport-mux.ts";
 
 /** Often enough to keep a router's mapping, so that the address is right when a call comes. */
 const STUN_EVERY_MS = 20_000;
 /** A master's first STUN request waits for the coordinator's probe, which it might let in. */
 const PROBE_HEAD_START_MS = 200;
-const MOST_PROBE_WAIT_MS = 2000;
+const MAX_PROBE_WAIT_MS = 2000;
 
 export type Reachability = "direct" | "behind-router" | "unknown";
 
@@ -19,34 +19,34 @@ export class CandidateGatherer {
   stunServer: Address | undefined;
   private probeResult: Reachability = "unknown";
   private wasProbedUnasked = false;
-  private readonly outside: OutsideAddress;
+  private readonly outside: ReflexiveAddress;
   private readonly stunAlarm: Alarm;
 
   constructor(
     private readonly platform: Platform,
-    private readonly switchboard: Switchboard,
+    private readonly mux: TransportMux,
     private readonly client: Pick<CoordinatorClient, "seenAs" | "udpPort" | "hasClaim" | "receiveDatagram">,
   ) {
-    this.outside = new OutsideAddress(platform, switchboard);
-    this.stunAlarm = new Alarm(platform, () => this.refreshOutsideAddress());
+    this.outside = new ReflexiveAddress(platform, mux);
+    this.stunAlarm = new Alarm(platform, () => this.refreshReflexiveAddress());
   }
 
   /** Some routers admit anything from an IP address that was written to, so a probe after STUN proves nothing of them. */
   get reachability(): Reachability {
     const { address } = this.outside;
-    const isTranslated = address !== undefined && !this.switchboard.localAddresses().includes(address);
+    const isTranslated = address !== undefined && !this.mux.localAddresses().includes(address);
     return this.probeResult === "direct" && isTranslated && !this.wasProbedUnasked ? "behind-router" : this.probeResult;
   }
 
-  get hasOutsideAddress(): boolean {
+  get hasReflexiveAddress(): boolean {
     return this.outside.address !== undefined;
   }
 
   candidates(): Candidates {
-    const { port } = this.switchboard;
+    const { port } = this.mux;
     const { seenAs } = this.client;
     // A coordinator on this computer has its other callers here too, or on the LAN; one elsewhere has none on loopback.
-    const local = this.switchboard.localAddresses().filter((it) => !isLoopback(hostOf(it)) || isLoopback(seenAs ?? ""));
+    const local = this.mux.localAddresses().filter((it) => !isLoopback(hostOf(it)) || isLoopback(seenAs ?? ""));
     const forwarded = port !== null && seenAs ? formatAddress(seenAs, port) : undefined;
     return {
       udp: port !== null,
@@ -57,8 +57,8 @@ export class CandidateGatherer {
     };
   }
 
-  refreshOutsideAddress(): void {
-    if (!this.stunServer || this.switchboard.port === null) return;
+  refreshReflexiveAddress(): void {
+    if (!this.stunServer || this.mux.port === null) return;
     this.outside.ask(this.stunServer);
     this.stunAlarm.ringIn(STUN_EVERY_MS);
   }
@@ -67,14 +67,14 @@ export class CandidateGatherer {
   async start(coordinator: URL): Promise<void> {
     const { udpPort, seenAs } = this.client;
     const host = coordinator.hostname.replace(/^\[|\]$/g, "");
-    const isBrowser = this.switchboard.port === null;
+    const isBrowser = this.mux.port === null;
     const addresses = isBrowser
       ? [formatAddress(host, udpPort!)]
-      : await this.switchboard.resolve(host, udpPort!, false).catch(() => []);
+      : await this.mux.resolve(host, udpPort!, false).catch(() => []);
     // The family that the coordinator was reached by is known to work.
     this.stunServer = addresses.find((it) => it.startsWith("[") === seenAs?.includes(":")) ?? addresses[0];
-    if (!this.client.hasClaim || this.outside.hasAsked) this.refreshOutsideAddress();
-    else this.stunAlarm.ringIn(MOST_PROBE_WAIT_MS);
+    if (!this.client.hasClaim || this.outside.hasAsked) this.refreshReflexiveAddress();
+    else this.stunAlarm.ringIn(MAX_PROBE_WAIT_MS);
   }
 
   probed(result: Reachability): void {

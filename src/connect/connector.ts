@@ -11,7 +11,7 @@ import { IncomingCall } from "./incoming-call.ts";
 import { OutgoingCall } from "./outgoing-call.ts";
 import { RelayClient } from "./relay-client.ts";
 import { RelayConsent, type RelayPolicy } from "./relay-consent.ts";
-import type { Switchboard } from "./switchboard.ts";
+import type { TransportMux } from "./transport-mux.ts";
 
 const MAX_CALLS = 512;
 const MAX_CALLS_PER_PEER = 4;
@@ -38,7 +38,7 @@ export class Connector {
 
   constructor(
     platform: Platform,
-    switchboard: Switchboard,
+    mux: TransportMux,
     private readonly endpoint: Endpoint,
     readonly options: ConnectorOptions,
   ) {
@@ -51,25 +51,25 @@ export class Connector {
         options.registered(accepted, reason, needsAccount);
       },
     });
-    this.gatherer = new CandidateGatherer(platform, switchboard, this.client);
+    this.gatherer = new CandidateGatherer(platform, mux, this.client);
     this.services = {
       platform,
-      switchboard,
+      mux,
       endpoint,
       bind,
       isUrgent,
       client: this.client,
       gatherer: this.gatherer,
       consent: new RelayConsent(platform, options.relay, isUrgent),
-      relays: new RelayClient(platform, switchboard, coordinator),
+      relays: new RelayClient(platform, mux, coordinator),
       relayed: new Map(),
       closeLater: (closing) => {
         this.closings = Promise.all([this.closings, closing]);
       },
       ended: (id) => void this.calls.delete(id),
     };
-    switchboard.intercept = (datagram, from) => this.receive(datagram, from);
-    switchboard.onClose = () => this.close();
+    mux.intercept = (datagram, from) => this.receive(datagram, from);
+    mux.onClose = () => this.close();
   }
 
   get reachability(): Reachability {
@@ -86,7 +86,8 @@ export class Connector {
 
   private async connected(): Promise<void> {
     await this.gatherer.start(this.options.coordinator);
-    for (const call of this.calls.values()) if (call instanceof OutgoingCall && !call.theirs) call.retrySoon();
+    for (const call of this.calls.values())
+      if (call instanceof OutgoingCall && !call.remoteCandidates) call.retrySoon();
   }
 
   private signalled(from: string, fromHost: string, payload: Uint8Array): void {
@@ -98,9 +99,9 @@ export class Connector {
     const opensCall = signal.kind === "offer" ? this.options.admits(signal.pass) : signal.kind === "relay" && pipe;
     if (opensCall && !this.calls.has(signal.call)) {
       const incoming = [...this.calls.values()].filter((call) => call instanceof IncomingCall);
-      const theirs = incoming.filter(({ peer }) => peer === from);
+      const ofPeer = incoming.filter(({ peer }) => peer === from);
       // The oldest gives way, so that a flood of calls cannot lock a new one out.
-      if (theirs.length >= MAX_CALLS_PER_PEER) theirs[0]!.end();
+      if (ofPeer.length >= MAX_CALLS_PER_PEER) ofPeer[0]!.end();
       else if (incoming.length >= MAX_CALLS) incoming[0]!.end();
       this.calls.set(signal.call, new IncomingCall(this.services, signal.call, from, false));
     }

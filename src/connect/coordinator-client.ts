@@ -22,7 +22,7 @@ export { parseCoordinatorUrl } from "./coordinator-url.ts";
 export type { Claim, RegistrationResult };
 
 const LOOK_UP_TIMEOUT_MS = 5000;
-const QUESTION_TIMEOUT_MS = 2500;
+const REQUEST_TIMEOUT_MS = 2500;
 /** A host is probed with three datagrams. Any more are someone else's. */
 const MAX_PROBE_ECHOES = 8;
 const PROBE_WINDOW_MS = 1000;
@@ -39,13 +39,13 @@ export interface CoordinatorEvents {
 export type LookUpResult =
   { state: "open"; fingerprint: string; game: string } | { state: "between-hosts" } | { state: "unknown" };
 
-type Question = MachineMessage<"lookUp" | "checkMaster" | "askRelay" | "askTurn">;
+type PendingRequest = MachineMessage<"lookUp" | "checkMaster" | "askRelay" | "askTurn">;
 
 /** One machine's dealings with its coordinator. It connects at once, and keeps coming back until it is closed. */
 export class CoordinatorClient {
   private readonly connection: CoordinatorConnection;
   private readonly registration: Registration;
-  private readonly pending = new Map<number, { question: Question; settle(answer?: CoordinatorMessage): void }>();
+  private readonly pending = new Map<number, { question: PendingRequest; settle(answer?: CoordinatorMessage): void }>();
   private lastId = 0;
   private probes = { since: Number.NEGATIVE_INFINITY, echoes: 0 };
   private isClosed = false;
@@ -183,21 +183,21 @@ export class CoordinatorClient {
   async checkMaster(text: string, fingerprint: string): Promise<"answers" | "gone" | "unknown" | undefined> {
     if (!this.isConnected) return undefined;
     const code = parseInvite(text)?.code ?? "";
-    const answer = await this.ask({ kind: "checkMaster", id: ++this.lastId, code, fingerprint }, QUESTION_TIMEOUT_MS);
+    const answer = await this.ask({ kind: "checkMaster", id: ++this.lastId, code, fingerprint }, REQUEST_TIMEOUT_MS);
     return answer?.kind === "verdict" ? answer.master : undefined;
   }
 
   /** The two ends of a new pipe, for `RelayClient.open`: on none of the `suspects` among relays, if there is another. */
   async relayTickets(suspects: number[] = []): Promise<[own: Uint8Array, other: Uint8Array] | undefined> {
     if (!this.isConnected) return undefined;
-    const answer = await this.ask({ kind: "askRelay", id: ++this.lastId, suspects }, QUESTION_TIMEOUT_MS);
+    const answer = await this.ask({ kind: "askRelay", id: ++this.lastId, suspects }, REQUEST_TIMEOUT_MS);
     return answer?.kind === "tickets" && answer.pair ? [answer.pair.own, answer.pair.other] : undefined;
   }
 
   /** Short-lived credentials, where the operator runs TURN. */
   async turnServer(): Promise<TurnServer | undefined> {
     if (!this.isConnected) return undefined;
-    const answer = await this.ask({ kind: "askTurn", id: ++this.lastId }, QUESTION_TIMEOUT_MS);
+    const answer = await this.ask({ kind: "askTurn", id: ++this.lastId }, REQUEST_TIMEOUT_MS);
     return answer?.kind === "turn" ? answer.server : undefined;
   }
 
@@ -223,7 +223,7 @@ export class CoordinatorClient {
     for (const { settle } of this.pending.values()) settle();
   }
 
-  private ask(question: Question, timeoutMs: number): Promise<CoordinatorMessage | undefined> {
+  private ask(question: PendingRequest, timeoutMs: number): Promise<CoordinatorMessage | undefined> {
     return new Promise((resolve) => {
       if (this.isClosed) return resolve(undefined);
       const askedAt = this.platform.now();

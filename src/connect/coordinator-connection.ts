@@ -18,7 +18,7 @@ import type { Padlock } from "../wire/verification.ts";
 import { webSocketUrl } from "./coordinator-url.ts";
 
 const FIRST_RETRY_MS = 500;
-const LONGEST_RETRY_MS = 5000;
+const MAX_RETRY_MS = 5000;
 const OPENING_TIMEOUT_MS = 5000;
 /** A connection that ends sooner does not reset the backoff. */
 const STEADY_MS = 2000;
@@ -69,20 +69,20 @@ export class CoordinatorConnection {
   fail(cause: string): void {
     const wasConnected = this.welcome !== undefined;
     if (wasConnected && this.platform.now() - this.connectedAt >= STEADY_MS) this.retryMs = FIRST_RETRY_MS;
-    this.hangUp();
+    this.disconnect();
     this.lastFailure = cleanText(cause);
     // Spread over the later half of the wait, so that a coordinator's hosts do not all return at one instant.
     this.wakeIn(this.retryMs * (0.5 + this.platform.randomBytes(1)[0]! / 512));
-    this.retryMs = Math.min(LONGEST_RETRY_MS, 1.5 * this.retryMs);
+    this.retryMs = Math.min(MAX_RETRY_MS, 1.5 * this.retryMs);
     if (wasConnected) this.events.lost();
   }
 
   close(): void {
     this.alarm.stop();
-    this.hangUp();
+    this.disconnect();
   }
 
-  private hangUp(): void {
+  private disconnect(): void {
     this.channel?.close();
     this.channel = this.welcome = undefined;
   }

@@ -2,25 +2,25 @@ import { LockstrideError } from "../base/errors.ts";
 import type { Connector } from "./connector.ts";
 import type { OutgoingCall } from "./outgoing-call.ts";
 
-/** Says what each rung tried, and why it failed. */
+/** Says which routes were tried, and why each failed. */
 export function explainFailure(
   connector: Connector,
-  { theirs, relayState, rtcFailure }: OutgoingCall,
+  { remoteCandidates, relayState, rtcFailure }: OutgoingCall,
 ): LockstrideError {
-  if (!theirs) {
+  if (!remoteCandidates) {
     const cause = connector.client.isConnected
       ? "The coordinator knows the invite, but its host did not answer. It may have just stopped: ask for the code again."
       : `The connection to the coordinator was lost (${connector.client.lastFailure}). Check yours, and try again.`;
     return new LockstrideError("unreachable", cause).with(connector.client.isConnected ? {} : { case: "coordinator" });
   }
   const own = connector.gatherer.candidates();
-  const direct = theirs.udp
-    ? `none of the host's ${new Set([...theirs.local, ...theirs.outside]).size} addresses answered`
+  const direct = remoteCandidates.udp
+    ? `none of the host's ${new Set([...remoteCandidates.local, ...remoteCandidates.outside]).size} addresses answered`
     : "the host is a browser, which has no port";
   let punched = "the two routers would not let each other's datagrams in";
-  if (own.udp && theirs.udp) {
-    if (!connector.gatherer.hasOutsideAddress) punched = "UDP seems to be blocked here, since STUN got no answer";
-  } else if (!own.rtc || !theirs.rtc) {
+  if (own.udp && remoteCandidates.udp) {
+    if (!connector.gatherer.hasReflexiveAddress) punched = "UDP seems to be blocked here, since STUN got no answer";
+  } else if (!own.rtc || !remoteCandidates.rtc) {
     punched = `a browser needs WebRTC, which ${own.rtc ? "the host" : "this machine"} lacks (in Node, install node-datachannel)`;
   } else punched = `WebRTC did not connect${rtcFailure ? ` (${rtcFailure})` : ""}`;
 

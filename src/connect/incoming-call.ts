@@ -11,7 +11,7 @@ const OFFERS_PER_SECOND = 3;
 
 /** The callee's end: does what each signal asks, and leaves the choice of route to the caller. */
 export class IncomingCall extends Call {
-  private theirs: Candidates | undefined;
+  private remoteCandidates: Candidates | undefined;
   /** Signals wait here for the credentials of their round. */
   private turnRound = { round: -1, opening: Promise.resolve() };
   private stopPunching = () => {};
@@ -38,13 +38,13 @@ export class IncomingCall extends Call {
   }
 
   punched(kind: Punch, from: Address): void {
-    const { services, theirs } = this;
-    if (kind !== Punch.knock || !theirs || !this.echoes.take(services.platform.now())) return;
+    const { services, remoteCandidates } = this;
+    if (kind !== Punch.knock || !remoteCandidates || !this.echoes.take(services.platform.now())) return;
     const { isOpen, local, outside } = services.gatherer.candidates();
-    const isNearby = theirs.local.includes(from) && !theirs.outside.includes(from);
+    const isNearby = remoteCandidates.local.includes(from) && !remoteCandidates.outside.includes(from);
     const isPublic = isOpen || outside.some((address) => local.includes(address));
-    if (!isNearby && !isPublic) services.switchboard.notePunched(from);
-    services.switchboard.send(encodePunch(Punch.echo, this.id), this.hold(from));
+    if (!isNearby && !isPublic) services.mux.notePunched(from);
+    services.mux.send(encodePunch(Punch.echo, this.id), this.hold(from));
   }
 
   override end(): void {
@@ -56,12 +56,12 @@ export class IncomingCall extends Call {
   /** The punches leave before the answer, so that in this round the callee's router is opened first. */
   private answer({ round, candidates }: Signal<"offer">): void {
     const { services } = this;
-    this.theirs = candidates;
+    this.remoteCandidates = candidates;
     this.stopPunching();
     const addresses = candidates.udp ? addressesToTry(candidates, this.peerHost).map((it) => this.hold(it)) : [];
-    this.stopPunching = punch(services.platform, services.switchboard, encodePunch(Punch.beckon, this.id), addresses);
+    this.stopPunching = punch(services.platform, services.mux, encodePunch(Punch.beckon, this.id), addresses);
     this.signal({ kind: "answer", call: this.id, round, candidates: services.gatherer.candidates() });
-    services.gatherer.refreshOutsideAddress();
+    services.gatherer.refreshReflexiveAddress();
   }
 
   private async joinRelay({ ticket, isUrgent }: Signal<"relay">): Promise<void> {

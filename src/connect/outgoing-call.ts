@@ -5,31 +5,31 @@ import type { Link } from "../link/link.ts";
 import { type Candidates, encodePunch, Punch, type Signal } from "../wire/signals.ts";
 import { Call, type CallServices } from "./call.ts";
 import { addressesToTry, punch } from "./punching.ts";
-import { RelayRung, type RelayState } from "./relay-rung.ts";
+import { RelayFallback, type RelayState } from "./relay-fallback.ts";
 import { SpareSocket } from "./spare-socket.ts";
-import type { Route } from "./switchboard.ts";
+import type { Route } from "./transport-mux.ts";
 
 const REVIEW_EVERY_MS = 50;
-/** Between rounds. The last gap repeats for as long as the link is on a makeshift route. */
+/** Between rounds. The last gap repeats for as long as the link is on a fallback route. */
 const ROUND_GAPS_MS = [300, 600, 2000, 5000, 10_000, 20_000];
-const MOST_GAP_WITHOUT_LINK_MS = 2000;
-/** The head start of the better rungs over the relay; more where they are slow to open, or the player must be asked. */
+const MAX_GAP_WITHOUT_LINK_MS = 2000;
+/** The head start of the better routes over the relay; more where they are slow to open, or the player must be asked. */
 const RELAY_AFTER_MS = 700;
 const RELAY_AFTER_SLOW_MS = 2000;
 /** Where STUN got no answer UDP is likely blocked, and only a neighbour can be reached, which is quick. */
 const RELAY_WITHOUT_STUN_MS = 300;
 const RTC_RETRY_MS = 8000;
 /** A call that is given up sooner was no longer wanted, and is not reported as a failure. */
-const LEAST_FAILURE_MS = 2000;
+const MIN_FAILURE_MS = 2000;
 
 /**
- * The caller's end. The rungs race: whatever proves to work is offered to the link, which opens on the first that
- * completes a handshake. While the link is on a makeshift route the rounds go on, and it moves when a better one works.
+ * The caller's end. The routes race: whatever proves to work is offered to the link, which opens on the first that
+ * completes a handshake. While the link is on a fallback route the rounds go on, and it moves when a better one works.
  */
 export class OutgoingCall extends Call {
   /** Absent until the callee has answered. */
-  theirs: Candidates | undefined;
-  readonly relay: RelayRung;
+  remoteCandidates: Candidates | undefined;
+  readonly relay: RelayFallback;
   rtcFailure: string | undefined;
   private round = -1;
   private nextRoundAt = 0;
@@ -48,7 +48,7 @@ export class OutgoingCall extends Call {
     private readonly pass: string,
   ) {
     super(services, id, peer, true);
-    this.relay = new RelayRung(services, this);
+    this.relay = new RelayFallback(services, this);
     this.alarm = new Alarm(services.platform, () => this.review());
     this.alarm.ringIn(0);
   }
@@ -68,16 +68,17 @@ export class OutgoingCall extends Call {
   /** Unless a link is on it. */
   closeRelayed(): void {
     const pipe = this.services.relayed.get(this.id);
-    if (pipe) this.letGo(pipe.address);
+    if (pipe) this.releaseAddress(pipe.address);
   }
 
   punched(kind: Punch, from: Address, spare?: SpareSocket): void {
-    const { switchboard } = this.services;
+    const { mux } = this.services;
     if (this.isEnded) return;
-    if (kind === Punch.beckon) (spare?.socket ?? switchboard).send(encodePunch(Punch.knock, this.id), from);
-    if (kind !== Punch.echo || !this.theirs) return;
-    const isDirect = this.theirs.isOpen || this.theirs.local.includes(from) || from.startsWith("ws/");
-    if (!spare && !isDirect) switchboard.notePunched(from);
+    if (kind === Punch.beckon) (spare?.socket ?? mux).send(encodePunch(Punch.knock, this.id), from);
+    if (kind !== Punch.echo || !this.remoteCandidates) return;
+    const isDirect =
+      this.remoteCandidates.isOpen || this.remoteCandidates.local.includes(from) || from.startsWith("ws/");
+    if (!spare && !isDirect) mux.notePunched(from);
     this.offer(this.hold(spare ? spare.pipeTo(from, isDirect ? "direct" : "punched") : from));
   }
 
@@ -110,31 +111,31 @@ export class OutgoingCall extends Call {
   }
 
   private couldDoBetter(): boolean {
-    const { switchboard } = this.services;
+    const { mux } = this.services;
     const { address } = this.link;
     return (
-      switchboard.routeOf(address) === "relayed" ||
-      (switchboard.isMakeshift(address) && (!this.theirs || this.usesRtc()))
+      mux.routeOf(address) === "relayed" || (mux.isFallbackRoute(address) && (!this.remoteCandidates || this.usesRtc()))
     );
   }
 
   /** Between two Node machines plain UDP does all that WebRTC could. */
   usesRtc(): boolean {
     const own = this.services.gatherer.candidates();
-    return own.rtc && this.theirs?.rtc === true && !(own.udp && this.theirs.udp);
+    return own.rtc && this.remoteCandidates?.rtc === true && !(own.udp && this.remoteCandidates.udp);
   }
 
   /** Which side sends first matters to some routers, so the rounds take turns: own port, a fresh port first, a fresh one second. */
   private startRound(now: number): void {
-    const { services, link, theirs } = this;
+    const { services, link, remoteCandidates } = this;
     const round = ++this.round;
-    const gapMs = ROUND_GAPS_MS[Math.min(theirs ? this.answeredRounds : round + 1, ROUND_GAPS_MS.length - 1)]!;
-    this.nextRoundAt = now + (link.isOpen ? gapMs : Math.min(gapMs, MOST_GAP_WITHOUT_LINK_MS));
+    const gapMs =
+      ROUND_GAPS_MS[Math.min(remoteCandidates ? this.answeredRounds : round + 1, ROUND_GAPS_MS.length - 1)]!;
+    this.nextRoundAt = now + (link.isOpen ? gapMs : Math.min(gapMs, MAX_GAP_WITHOUT_LINK_MS));
     const own = services.gatherer.candidates();
     const step = this.answeredRounds % 3;
-    if (theirs) this.answeredRounds++;
-    services.gatherer.refreshOutsideAddress();
-    if (step === 0 || !theirs?.udp || !services.gatherer.hasOutsideAddress) this.sendOffer(round, own);
+    if (remoteCandidates) this.answeredRounds++;
+    services.gatherer.refreshReflexiveAddress();
+    if (step === 0 || !remoteCandidates?.udp || !services.gatherer.hasReflexiveAddress) this.sendOffer(round, own);
     else void this.offerSpare(round, step === 1);
   }
 
@@ -144,7 +145,7 @@ export class OutgoingCall extends Call {
     if (!socket) return;
     const spare: SpareSocket = new SpareSocket(services, socket, {
       ready: (outside) => {
-        if (sendsFirst) this.knock(socket);
+        if (sendsFirst) this.sendPunches(socket);
         this.sendOffer(round, { udp: true, rtc: false, local: [], outside: [outside], isOpen: false });
       },
       punched: (kind, call, from) => call === this.id && this.punched(kind, from, spare),
@@ -159,11 +160,11 @@ export class OutgoingCall extends Call {
   }
 
   private answered({ round, candidates }: Signal<"answer">): void {
-    const { consent, platform, switchboard } = this.services;
+    const { consent, platform, mux } = this.services;
     const now = platform.now();
-    const isFirst = !this.theirs;
-    this.theirs = candidates;
-    this.knock(this.spares.get(round)?.socket ?? switchboard);
+    const isFirst = !this.remoteCandidates;
+    this.remoteCandidates = candidates;
+    this.sendPunches(this.spares.get(round)?.socket ?? mux);
     if (this.usesRtc() && now >= this.rtcAt) {
       this.rtcAt = now + RTC_RETRY_MS;
       const closed = (cause: string) => {
@@ -175,23 +176,23 @@ export class OutgoingCall extends Call {
     this.answeredRounds = 1;
     this.nextRoundAt = now + ROUND_GAPS_MS[0]!;
     if (this.usesRtc() || consent.isGiven === undefined) this.relay.dueAt = now + RELAY_AFTER_SLOW_MS;
-    else if (switchboard.port !== null && !this.services.gatherer.hasOutsideAddress)
+    else if (mux.port !== null && !this.services.gatherer.hasReflexiveAddress)
       this.relay.dueAt = now + RELAY_WITHOUT_STUN_MS;
     else this.relay.dueAt = now + RELAY_AFTER_MS;
   }
 
-  private knock(socket: Socket): void {
-    if (this.isEnded || !this.theirs?.udp) return;
-    const addresses = addressesToTry(this.theirs, this.peerHost).map((address) => this.hold(address));
+  private sendPunches(socket: Socket): void {
+    if (this.isEnded || !this.remoteCandidates?.udp) return;
+    const addresses = addressesToTry(this.remoteCandidates, this.peerHost).map((address) => this.hold(address));
     this.stopPunching();
     this.stopPunching = punch(this.services.platform, socket, encodePunch(Punch.knock, this.id), addresses);
   }
 
   offer(address: Address): void {
     const { link, services } = this;
-    const { switchboard } = services;
+    const { mux } = services;
     if (this.isEnded) return;
-    const isRelay = switchboard.routeOf(address) === "relayed";
+    const isRelay = mux.routeOf(address) === "relayed";
     if (!link.isOpen) {
       link.dialAlso(address);
       // A handshake is about to start on a better route.
@@ -201,15 +202,13 @@ export class OutgoingCall extends Call {
     }
     const from = link.address;
     const isBetter =
-      switchboard.routeOf(from) === "relayed"
-        ? !isRelay
-        : switchboard.isMakeshift(from) && !switchboard.isMakeshift(address);
+      mux.routeOf(from) === "relayed" ? !isRelay : mux.isFallbackRoute(from) && !mux.isFallbackRoute(address);
     if (isBetter) link.moveTo(address);
   }
 
   /** For the coordinator's counts. */
   private reportRoute(): void {
-    const rung = this.services.switchboard.routeOf(this.link.address);
+    const rung = this.services.mux.routeOf(this.link.address);
     if (!this.link.isOpen || rung === this.reportedRoute) return;
     this.services.client.report({ rung, outcome: this.reportedRoute ? "improved" : "connected" });
     this.reportedRoute = rung;
@@ -217,8 +216,8 @@ export class OutgoingCall extends Call {
 
   private reportFailure(): void {
     const { client, platform } = this.services;
-    if (this.reportedRoute || this.link.fingerprint || platform.now() - this.link.createdAt < LEAST_FAILURE_MS) return;
-    const outcome = this.relay.state.includes("declined") ? "refused" : this.theirs ? "failed" : "unanswered";
+    if (this.reportedRoute || this.link.fingerprint || platform.now() - this.link.createdAt < MIN_FAILURE_MS) return;
+    const outcome = this.relay.state.includes("declined") ? "refused" : this.remoteCandidates ? "failed" : "unanswered";
     client.report({ rung: "none", outcome });
   }
 }

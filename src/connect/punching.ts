@@ -9,7 +9,7 @@ const IP_AND_PORT = /^(?:(?:\d{1,3}\.){3}\d{1,3}|\[[0-9a-f:]+\]):\d{1,5}$/i;
 /** Unspecified, link-local, multicast and broadcast addresses are nobody's to offer. */
 const NOT_A_PEER = /^(?:0\.|169\.254\.|2(?:2[4-9]|[3-5]\d)\.|::$|::ffff:|fe[89ab]|ff)/i;
 /** Below this are system services, which no peer may point this machine at. */
-const LEAST_PORT = 1024;
+const MIN_PORT = 1024;
 const WEB_PORTS = [80, 443];
 
 /** The addresses of a peer that may be tried. `peerHost` is where the coordinator sees it. */
@@ -18,7 +18,7 @@ export function addressesToTry({ local, outside }: Candidates, peerHost: string)
     if (!IP_AND_PORT.test(address) || NOT_A_PEER.test(hostOf(address))) return false;
     const port = portOf(address);
     const isGamePort =
-      (port >= LEAST_PORT && port <= 0xffff) || (WEB_PORTS.includes(port) && hostOf(address) === peerHost);
+      (port >= MIN_PORT && port <= 0xffff) || (WEB_PORTS.includes(port) && hostOf(address) === peerHost);
     return isGamePort && (!isLoopback(hostOf(address)) || isLoopback(peerHost));
   });
 }

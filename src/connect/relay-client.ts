@@ -6,7 +6,7 @@ import { RELAYS_PATH } from "../wire/coordinator.ts";
 import { decodeTicket, endIdOf, isRelayDatagram, RELAY_PATH } from "../wire/relay.ts";
 import { askCoordinator } from "./account-requests.ts";
 import { parseServerUrl, webSocketUrl } from "./coordinator-url.ts";
-import { type PipeEvents, RelayEnd, type RelayPlace } from "./relay-end.ts";
+import { type PipeEvents, RelayEnd, type RelayLocation } from "./relay-end.ts";
 
 export type { PipeEvents };
 
@@ -61,7 +61,7 @@ export class RelayClient {
     for (const end of this.ends.values()) end.close();
   }
 
-  private async locate(relayId: number): Promise<RelayPlace | undefined> {
+  private async locate(relayId: number): Promise<RelayLocation | undefined> {
     const entry =
       (await this.find(relayId, MAX_LIST_AGE_MS).catch(() => undefined)) ?? (await this.find(relayId, MIN_LIST_AGE_MS));
     const url = entry && (entry.url === null ? this.coordinator : parseServerUrl(entry.url));

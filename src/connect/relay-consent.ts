@@ -7,7 +7,7 @@ export type RelayPolicy = "allow" | "never" | (() => boolean | Promise<boolean>)
 export type WatchedAnswer = Promise<boolean> & { watch?(isNeeded: () => boolean): void };
 
 /** A caller who still needs the relay asks again within this long. */
-const CALLER_PATIENCE_MS = 6000;
+const CALLER_TIMEOUT_MS = 6000;
 
 /** Whether this machine's traffic may go through a relay. The player is asked once at most. */
 export class RelayConsent {
@@ -39,7 +39,7 @@ export class RelayConsent {
   private async ask(): Promise<boolean> {
     try {
       const answer = typeof this.policy === "function" && this.policy();
-      const isNeeded = (): boolean => this.isWaiting() || this.platform.now() - this.wantedAt < CALLER_PATIENCE_MS;
+      const isNeeded = (): boolean => this.isWaiting() || this.platform.now() - this.wantedAt < CALLER_TIMEOUT_MS;
       (answer as WatchedAnswer | undefined)?.watch?.(isNeeded);
       this.isGiven = (await answer) === true;
     } catch (error) {

@@ -19,12 +19,12 @@ import {
 } from "../wire/relay.ts";
 
 const FIRST_RETRY_MS = 100;
-const LONGEST_RETRY_MS = 1000;
+const MAX_RETRY_MS = 1000;
 /** While the other end is awaited, in case the news of its arrival is lost. */
 const WAITING_POLL_MS = 500;
-const UDP_PATIENCE_MS = 300;
+const UDP_TIMEOUT_MS = 300;
 /** A path that has worked, or a WebSocket, is given longer before a new WebSocket is tried. */
-const PATH_PATIENCE_MS = 3000;
+const PATH_TIMEOUT_MS = 3000;
 const REOPEN_GAP_MS = 500;
 const OPENING_TIMEOUT_MS = 5000;
 const SILENCE_TIMEOUT_MS = 15_000;
@@ -50,7 +50,7 @@ export interface PipeEvents {
   closed(cause: string): void;
 }
 
-export interface RelayPlace {
+export interface RelayLocation {
   readonly webSocketUrl: string;
   /** None where this machine has no UDP. */
   readonly addresses: readonly Address[];
@@ -58,7 +58,7 @@ export interface RelayPlace {
 
 /** One end of a relayed pipe: over UDP while that answers, and otherwise over a WebSocket. */
 export class RelayEnd {
-  private place: RelayPlace | undefined;
+  private place: RelayLocation | undefined;
   private state: "binding" | "waiting" | "open" | "closed" = "binding";
   private udp: { address: Address; cookie: Uint8Array } | undefined;
   private channel: Channel | undefined;
@@ -82,11 +82,11 @@ export class RelayEnd {
     this.alarm = new Alarm(platform, () => this.wake());
   }
 
-  start(place: RelayPlace): void {
+  start(place: RelayLocation): void {
     if (this.state === "closed") return;
     this.place = place;
     this.unansweredSince = this.platform.now();
-    this.fallBackAt = this.unansweredSince + (place.addresses.length > 0 ? UDP_PATIENCE_MS : 0);
+    this.fallBackAt = this.unansweredSince + (place.addresses.length > 0 ? UDP_TIMEOUT_MS : 0);
     this.wake();
   }
 
@@ -136,7 +136,7 @@ export class RelayEnd {
     const now = this.platform.now();
     if (this.unansweredSince === undefined) {
       this.unansweredSince = now;
-      this.fallBackAt = now + PATH_PATIENCE_MS;
+      this.fallBackAt = now + PATH_TIMEOUT_MS;
     }
     const { ticket, token } = this;
     const cookie = this.udp?.cookie ?? NO_COOKIE;
@@ -152,14 +152,14 @@ export class RelayEnd {
     // Without a cookie these move nothing. They find out whether UDP works, or works again.
     if (!this.udp) for (const address of this.place!.addresses) this.socket.send(bind, address);
     this.bindAt = now + this.retryMs;
-    this.retryMs = Math.min(LONGEST_RETRY_MS, 1.5 * this.retryMs);
+    this.retryMs = Math.min(MAX_RETRY_MS, 1.5 * this.retryMs);
     this.alarm.ringBy(this.bindAt);
   }
 
   private openChannel(now: number): void {
     this.channel?.close();
     this.udp = undefined;
-    this.fallBackAt = now + PATH_PATIENCE_MS;
+    this.fallBackAt = now + PATH_TIMEOUT_MS;
     this.channel = this.platform.web?.openChannel(this.place!.webSocketUrl, {
       opened: () => this.bind(),
       message: (bytes) => this.receive(bytes),
@@ -199,7 +199,7 @@ export class RelayEnd {
     if (this.udp && this.udp.address !== address) return;
     const isRepeat = this.udp && this.unansweredSince !== undefined && equalBytes(this.udp.cookie, cookie);
     if (isRepeat) return;
-    if (!this.udp) this.fallBackAt = this.platform.now() + PATH_PATIENCE_MS;
+    if (!this.udp) this.fallBackAt = this.platform.now() + PATH_TIMEOUT_MS;
     this.udp = { address, cookie };
     this.channel?.close();
     this.channel = undefined;

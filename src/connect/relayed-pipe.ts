@@ -2,7 +2,7 @@ import type { Address } from "../base/address.ts";
 import type { Platform } from "../base/platform.ts";
 import type { RelayPipe } from "./relay-client.ts";
 import type { PipeEvents } from "./relay-end.ts";
-import type { Pipe, Switchboard } from "./switchboard.ts";
+import type { Pipe, TransportMux } from "./transport-mux.ts";
 
 /** The one in use, and those being tried. */
 const MAX_LEGS = 4;
@@ -10,8 +10,8 @@ const MAX_LEGS = 4;
 const OVERLAP_MS = 1000;
 /** Each is beyond a round trip. A move loses nothing, so a false alarm is cheap. */
 const PING_AFTER_MS = 100;
-const PONG_PATIENCE_MS = 200;
-const LEAST_PINGS = 4;
+const PONG_TIMEOUT_MS = 200;
+const MIN_PINGS = 4;
 /** The link layer has no datagram of one byte. */
 const PING = 0;
 const PONG = 1;
@@ -31,15 +31,15 @@ export class RelayedPipe implements Pipe {
   private readonly legs = new Set<Leg>();
   private current: Leg | undefined;
   private silence: { readonly since: number; pings: number } | undefined;
-  private cancelTidying = () => {};
+  private cancelCleanup = () => {};
 
   constructor(
     private readonly platform: Platform,
-    private readonly switchboard: Switchboard,
+    private readonly mux: TransportMux,
     readonly peer: { readonly fingerprint: string; readonly host: string; readonly isCallee: boolean },
     private readonly ended: () => void,
   ) {
-    this.address = switchboard.addPipe(peer.host, this);
+    this.address = mux.addPipe(peer.host, this);
   }
 
   add(open: (events: PipeEvents) => RelayPipe, events: { opened?(): void; troubled?(): void } = {}): void {
@@ -54,7 +54,7 @@ export class RelayedPipe implements Pipe {
         leg.isOpen = true;
         this.current = leg;
         this.silence = undefined;
-        if (this.peer.isCallee) this.tidyLater();
+        if (this.peer.isCallee) this.closeOldLegsLater();
         events.opened?.();
       },
       datagram: (datagram) => this.receive(datagram, leg),
@@ -75,7 +75,7 @@ export class RelayedPipe implements Pipe {
     const overdueMs = silence ? this.platform.now() - silence.since - roundTripMs - PING_AFTER_MS : -1;
     if (overdueMs < 0) return false;
     // Counting pings keeps a stall of this machine from passing for the relay's.
-    if (silence!.pings++ >= LEAST_PINGS && overdueMs > roundTripMs + PONG_PATIENCE_MS) return true;
+    if (silence!.pings++ >= MIN_PINGS && overdueMs > roundTripMs + PONG_TIMEOUT_MS) return true;
     current.send(Uint8Array.of(PING));
     return false;
   }
@@ -86,7 +86,7 @@ export class RelayedPipe implements Pipe {
   }
 
   close(): void {
-    this.cancelTidying();
+    this.cancelCleanup();
     for (const leg of this.legs) this.drop(leg);
     this.ended();
   }
@@ -94,13 +94,13 @@ export class RelayedPipe implements Pipe {
   private receive(datagram: Uint8Array, leg: Leg): void {
     if (!this.peer.isCallee) this.current = leg;
     if (leg === this.current) this.silence = undefined;
-    if (datagram.length !== 1) this.switchboard.deliver(datagram, this.address);
+    if (datagram.length !== 1) this.mux.deliver(datagram, this.address);
     else if (datagram[0] === PING) leg.send(Uint8Array.of(PONG));
   }
 
-  private tidyLater(): void {
-    this.cancelTidying();
-    this.cancelTidying = this.platform.setTimer(OVERLAP_MS, () => {
+  private closeOldLegsLater(): void {
+    this.cancelCleanup();
+    this.cancelCleanup = this.platform.setTimer(OVERLAP_MS, () => {
       for (const leg of this.legs) if (leg.isOpen && leg !== this.current) this.drop(leg);
     });
   }

@@ -3,7 +3,7 @@ import type { CommandContext, Context } from "./types.ts";
 import { copyValues } from "./values.ts";
 
 /** What the rules can read of the match, apart from its state. */
-export interface Surroundings {
+export interface ContextSource {
   options: Record<string, unknown>;
   content: Readonly<Record<string, Uint8Array>>;
   players: readonly SeatedPlayer[];
@@ -17,19 +17,19 @@ export type Actions = Pick<Context, "random" | "trace" | "emit" | "end" | "run">
  * shared objects would not do: once stored in the state, they would be frozen or shared here, but not on a machine
  * that restored a snapshot.
  */
-export function createContext(tick: number, surroundings: Surroundings, actions: Actions): Context {
+export function createContext(tick: number, contextSource: ContextSource, actions: Actions): Context {
   let players: SeatedPlayer[] | undefined;
   let options: Record<string, unknown> | undefined;
   return {
     tick,
     ...actions,
-    content: surroundings.content,
+    content: contextSource.content,
     get players() {
-      players ??= surroundings.players.map(copyPlayer).sort((a, b) => a.seat - b.seat);
+      players ??= contextSource.players.map(copyPlayer).sort((a, b) => a.seat - b.seat);
       return players;
     },
     get options() {
-      options ??= copyValues(surroundings.options);
+      options ??= copyValues(contextSource.options);
       return options;
     },
   };

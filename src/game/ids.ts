@@ -14,7 +14,7 @@ const FAILED = Symbol("failed");
  * Applies C2 and C3. A failing id takes the nearest list element around it out of that list; with no list around it,
  * or when the list is left empty, the failure passes outward, and at the top refuses the command.
  */
-export function screenIds(
+export function filterIds(
   shape: ShapeSpec,
   args: Record<string, unknown>,
   world: IdWorld,
@@ -26,7 +26,7 @@ export function screenIds(
     return FAILED;
   }
 
-  function screen(field: FieldSpec, value: unknown): unknown {
+  function filterIdsOf(field: FieldSpec, value: unknown): unknown {
     switch (field.kind) {
       case "player":
         return world.isHeld(value as number) ? value : fail("C2", `nobody holds seat ${value}`);
@@ -38,16 +38,16 @@ export function screenIds(
         return fail("C3", `object ${value} ${owner === undefined ? "does not exist" : "is not owned by the sender"}`);
       }
       case "optional":
-        return value === undefined ? value : screen(field.inner, value);
+        return value === undefined ? value : filterIdsOf(field.inner, value);
       case "list": {
         const items = value as unknown[];
-        const kept = items.map((item) => screen(field.element, item)).filter((item) => item !== FAILED);
+        const kept = items.map((item) => filterIdsOf(field.element, item)).filter((item) => item !== FAILED);
         return kept.length === 0 && items.length > 0 ? FAILED : kept;
       }
       case "object": {
         const members: Record<string, unknown> = {};
         for (const key of Object.keys(field.shape)) {
-          const member = screen(field.shape[key]!, ownValue(value as object, key));
+          const member = filterIdsOf(field.shape[key]!, ownValue(value as object, key));
           if (member === FAILED) return FAILED;
           if (member !== undefined) members[key] = member;
         }
@@ -58,6 +58,6 @@ export function screenIds(
     }
   }
 
-  const screened = screen({ kind: "object", shape }, args);
+  const screened = filterIdsOf({ kind: "object", shape }, args);
   return screened === FAILED ? refusal! : { args: screened as Record<string, unknown> };
 }

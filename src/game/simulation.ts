@@ -3,9 +3,9 @@ import { isWholeNumber } from "../base/numbers.ts";
 import type { Refusal } from "../base/rules.ts";
 import { StateGuard } from "../state/guard.ts";
 import { hashString, mixHash } from "../state/hash.ts";
-import { type Actions, copyPlayer, createContext, type Surroundings, withSender } from "./context.ts";
+import { type Actions, type ContextSource, copyPlayer, createContext, withSender } from "./context.ts";
 import { isRecord } from "./field-spec.ts";
-import { screenIds } from "./ids.ts";
+import { filterIds } from "./ids.ts";
 import { isRandomState, isWord, randomOver, seedWords } from "./random.ts";
 import type { CommandRule, Rulebook, SeatedPlayer } from "./rulebook.ts";
 import { ThrowLimit, type ThrowRecord } from "./throw-limit.ts";
@@ -13,7 +13,7 @@ import type { Context, LeaveReason } from "./types.ts";
 import { checkValues, copyValues } from "./values.ts";
 import { describe } from "./wording.ts";
 
-export type { Surroundings };
+export type { ContextSource };
 
 /** How deep commands may call `ctx.run` within each other. The stack's own limit differs between machines. */
 const MAX_RUN_DEPTH = 16;
@@ -56,7 +56,7 @@ export class Simulation {
   private readonly throws: ThrowLimit;
   private readonly randomWords: Uint32Array;
   private readonly actions: Actions;
-  private surroundings: Surroundings;
+  private contextSource: ContextSource;
   private inRules = false;
   private inCommand = false;
   private runDepth = 0;
@@ -66,13 +66,13 @@ export class Simulation {
   static setup(
     rulebook: Rulebook,
     seed: number | string,
-    surroundings: Surroundings,
+    contextSource: ContextSource,
     observer: SimulationObserver,
   ): Simulation {
     const data = { tick: 0, state: undefined, random: [...seedWords(seed)], ended: false, result: undefined };
-    const simulation = new Simulation(rulebook, { ...data, checkAtTick: 0 }, surroundings, observer);
+    const simulation = new Simulation(rulebook, { ...data, checkAtTick: 0 }, contextSource, observer);
     // Setup often makes a map part of the state. That must not tie the host's content to the host's state.
-    const ctx = createContext(0, { ...surroundings, content: copyValues(surroundings.content) }, simulation.actions);
+    const ctx = createContext(0, { ...contextSource, content: copyValues(contextSource.content) }, simulation.actions);
     simulation.current.state = simulation.call("setup", () => {
       const state = rulebook.setup(ctx);
       if (typeof state === "object" && state !== null) return state;
@@ -87,11 +87,11 @@ export class Simulation {
   static restore(
     rulebook: Rulebook,
     data: SimulationData,
-    surroundings: Surroundings,
+    contextSource: ContextSource,
     observer: SimulationObserver,
     guard?: CommandGuard,
   ): Simulation {
-    return new Simulation(rulebook, data, surroundings, observer, guard);
+    return new Simulation(rulebook, data, contextSource, observer, guard);
   }
 
   static isData(value: unknown): value is SimulationData {
@@ -106,7 +106,7 @@ export class Simulation {
   private constructor(
     private readonly rulebook: Rulebook,
     { tick, state, random, ended, result, traceHash = 0, throws, checkAtTick }: SimulationData,
-    { options, content, players }: Surroundings,
+    { options, content, players }: ContextSource,
     private readonly observer: SimulationObserver,
     private readonly guard?: CommandGuard,
   ) {
@@ -114,7 +114,7 @@ export class Simulation {
     this.stateGuard = new StateGuard(rulebook.classes, checkAtTick);
     this.current = { tick, state, ended, result, traceHash };
     this.randomWords = Uint32Array.from(random);
-    this.surroundings = { options, content: Object.freeze({ ...content }), players };
+    this.contextSource = { options, content: Object.freeze({ ...content }), players };
     this.actions = {
       random: randomOver(this.randomWords, (what) => this.requireRules(what)),
       trace: (...values) => this.trace(values),
@@ -148,7 +148,7 @@ export class Simulation {
   }
 
   setPlayers(players: readonly SeatedPlayer[]): void {
-    this.surroundings = { ...this.surroundings, players };
+    this.contextSource = { ...this.contextSource, players };
   }
 
   join(player: SeatedPlayer, returning: boolean): void {
@@ -227,7 +227,7 @@ export class Simulation {
     args: Record<string, unknown>,
     where: string,
   ): Refusal | undefined {
-    const screened = command.hasIds ? this.screen(command, sender.seat, args) : { args };
+    const screened = command.hasIds ? this.filterIdsOf(command, sender.seat, args) : { args };
     if ("rule" in screened) return screened;
     if (command.admin && !sender.admin) return { rule: "C4", reason: "only an admin may give this command" };
 
@@ -243,7 +243,7 @@ export class Simulation {
   }
 
   private playerAt(seat: number): SeatedPlayer | undefined {
-    return this.surroundings.players.find((player) => player.seat === seat);
+    return this.contextSource.players.find((player) => player.seat === seat);
   }
 
   private server(): SeatedPlayer {
@@ -252,14 +252,14 @@ export class Simulation {
   }
 
   private context(): Context {
-    return createContext(this.tick, this.surroundings, this.actions);
+    return createContext(this.tick, this.contextSource, this.actions);
   }
 
-  private screen(command: CommandRule, sender: number, args: Record<string, unknown>) {
+  private filterIdsOf(command: CommandRule, sender: number, args: Record<string, unknown>) {
     const isHeld = (seat: number) => this.playerAt(seat) !== undefined;
     const ownerOf = (id: number) => this.rulebook.ownerOf?.(this.state, id);
     const where = `ownerOf, for the command "${command.name}" of seat ${sender}`;
-    return this.call(where, () => screenIds(command.args, args, { sender, isHeld, ownerOf }));
+    return this.call(where, () => filterIds(command.args, args, { sender, isHeld, ownerOf }));
   }
 
   /** Every call into the game's code goes through here. */

@@ -1,7 +1,7 @@
 import { isRecord } from "./field-spec.ts";
 
 /** Undoing a command is work for every machine. A seat may cause it this often at once, and once more each period. */
-const MOST_THROWS = 5;
+const MAX_THROWS = 5;
 const PERIOD_SECONDS = 5;
 
 /** One seat's recent throws. */
@@ -40,7 +40,7 @@ export class ThrowLimit {
   holdsBack(seat: number, command: string, tick: number): boolean {
     const record = this.bySeat.get(seat);
     if (!record?.commands.includes(command)) return false;
-    return record.forgottenAtTick - tick > (MOST_THROWS - 1) * this.periodTicks;
+    return record.forgottenAtTick - tick > (MAX_THROWS - 1) * this.periodTicks;
   }
 
   add(seat: number, command: string, tick: number): void {

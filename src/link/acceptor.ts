@@ -15,9 +15,9 @@ import {
   LINK_VERSION,
   type Open,
 } from "../wire/datagrams.ts";
-import { Admission } from "./admission.ts";
 import type { Context } from "./context.ts";
 import { ageOfStampMs, prologueOf, type Session, stampOf } from "./handshake.ts";
+import { HandshakeLimiter } from "./handshake-limiter.ts";
 import { KEY_BYTES, keysFromSecretKey } from "./keys.ts";
 import { type LinkIds, MAX_LINKS } from "./link-ids.ts";
 import { Responder } from "./noise.ts";
@@ -38,7 +38,7 @@ interface Handshake {
 /** The accepting side of every handshake. Admission and expiry together bound how many it remembers. */
 export class Acceptor {
   private readonly cookieKey: Uint8Array;
-  private readonly admission = new Admission();
+  private readonly limiter = new HandshakeLimiter();
   /** By address and dial, oldest first. */
   private readonly recent = new Map<string, Handshake>();
   private readonly halfOpen = new Map<number, Handshake>();
@@ -107,7 +107,7 @@ export class Acceptor {
   private begin(key: string, open: Open, address: Address, rttMs: number): Handshake | undefined {
     const { platform, keys, events } = this.context;
     const now = platform.now();
-    if (this.ids.count >= MAX_LINKS || !this.admission.admits(address, now)) {
+    if (this.ids.count >= MAX_LINKS || !this.limiter.admits(address, now)) {
       events.dropped("M1");
       return undefined;
     }

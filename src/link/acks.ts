@@ -3,7 +3,7 @@ import { type Ack, MAX_ACK_BITMAP_BYTES, MAX_ACK_DELAY_MS } from "../wire/frames
 import { ReplayWindow } from "./replay-window.ts";
 
 /** How long an acknowledgement waits for a packet to ride on: one tick at the usual rate, and a little. */
-export const RIDE_WAIT_MS = 55;
+export const PIGGYBACK_WAIT_MS = 55;
 /** How long it waits otherwise, so that one can cover two fragments. */
 export const PAIR_WAIT_MS = 2;
 /** How often one rides on a packet unasked, to report round trip and loss. */
@@ -42,10 +42,10 @@ export class Acks {
 
   /** Counts a packet that no packet in the other direction is likely to answer. */
   countUnanswered(now: number): void {
-    if (++this.unreportedPackets >= MAX_UNREPORTED_PACKETS && this.wantsRide(now)) this.dueAt = now;
+    if (++this.unreportedPackets >= MAX_UNREPORTED_PACKETS && this.wantsPiggyback(now)) this.dueAt = now;
   }
 
-  wantsRide(now: number): boolean {
+  wantsPiggyback(now: number): boolean {
     return this.dueAt !== NEVER || (this.hasNews && now - this.sentAt >= REPORT_PERIOD_MS);
   }
 

@@ -9,7 +9,7 @@ const MAX_TIMEOUT_MS = 500;
 const MIN_TIMEOUT_MARGIN_MS = 5;
 const MIN_REORDER_WAIT_MS = 2;
 /** More than a full window of small datagrams. A peer that never answers cannot make it more. */
-const MAX_AWAITED = 4096;
+const MAX_IN_FLIGHT = 4096;
 const SEND_TIMES = 256;
 /** Clocks drift, so an acknowledgement held longer than this would falsify the shortest round trip. */
 const PRECISE_ACK_DELAY_MS = 100;
@@ -18,7 +18,7 @@ const OUTAGE_TIMEOUTS = 2;
 const REST_MS = 2000;
 
 /** A datagram whose fate matters: it holds a fragment or a ping, or it is large. */
-interface Awaited {
+interface InFlight {
   readonly counter: number;
   readonly sentAt: number;
   readonly bytes: number;
@@ -36,7 +36,7 @@ export class Recovery {
   /** Bytes under way on the streams other than `transfers`. */
   urgentBytes = 0;
   timeoutsInARow = 0;
-  private readonly awaited: Awaited[] = [];
+  private readonly inFlight: InFlight[] = [];
   private readonly sendTimes = new Float64Array(SEND_TIMES);
   private lastCounter = -1;
   private highestAcked = -1;
@@ -60,8 +60,8 @@ export class Recovery {
       this.fragmentSentAt = now;
       if (piece.stream.id !== Stream.transfers) this.urgentBytes += bytes;
     }
-    this.awaited.push({ counter, sentAt: now, bytes, piece, charge: piece && this.congestion.sent(bytes, now) });
-    if (this.awaited.length > MAX_AWAITED) this.settle(this.awaited.shift()!, false, now);
+    this.inFlight.push({ counter, sentAt: now, bytes, piece, charge: piece && this.congestion.sent(bytes, now) });
+    if (this.inFlight.length > MAX_IN_FLIGHT) this.settle(this.inFlight.shift()!, false, now);
   }
 
   /** False for an acknowledgement of what was never sent. */
@@ -78,21 +78,21 @@ export class Recovery {
       if (this.timeoutsInARow >= OUTAGE_TIMEOUTS) this.congestion.restart(now);
       this.timeoutsInARow = 0;
     }
-    const { awaited } = this;
+    const { inFlight } = this;
     let kept = 0;
     let index = 0;
-    for (; index < awaited.length && awaited[index]!.counter <= highest; index++) {
-      const datagram = awaited[index]!;
+    for (; index < inFlight.length && inFlight[index]!.counter <= highest; index++) {
+      const datagram = inFlight[index]!;
       const bit = highest - 1 - datagram.counter;
       if (bit < 0 || ((ack.bitmap[bit >> 3] ?? 0) >> (bit & 7)) & 1) this.settle(datagram, true, now);
-      else awaited[kept++] = datagram;
+      else inFlight[kept++] = datagram;
     }
-    if (kept < index) awaited.splice(kept, index - kept);
+    if (kept < index) inFlight.splice(kept, index - kept);
   }
 
   /** When `expire` has something to do. `ackWaitMs` is how long the peer may hold an acknowledgement. */
   dueAt(ackWaitMs: number): number {
-    const oldest = this.awaited[0];
+    const oldest = this.inFlight[0];
     if (!oldest) return Number.POSITIVE_INFINITY;
     if (oldest.counter < this.highestAcked) return this.lostAt(oldest);
     const { smoothedMs, varianceMs } = this.roundTrip;
@@ -106,13 +106,13 @@ export class Recovery {
   /** Gives up on overtaken datagrams. Returns true if the peer is overdue and must be asked again. */
   expire(ackWaitMs: number, now: number): boolean {
     while (now >= this.dueAt(ackWaitMs)) {
-      const oldest = this.awaited[0]!;
+      const oldest = this.inFlight[0]!;
       if (oldest.counter >= this.highestAcked) {
         this.timeoutsInARow++;
         this.timedOutAt = now;
         return true;
       }
-      this.settle(this.awaited.shift()!, false, now);
+      this.settle(this.inFlight.shift()!, false, now);
       const isLarge = oldest.bytes > SMALL_DATAGRAM_BYTES;
       if (isLarge && this.pathSize.largeLost(oldest.counter, now)) this.congestion.restart(now);
     }
@@ -123,25 +123,25 @@ export class Recovery {
     return this.lastCounter - ((this.lastCounter - ack.highestLow) & 0xffff);
   }
 
-  private lostAt(overtaken: Awaited): number {
+  private lostAt(overtaken: InFlight): number {
     const { smoothedMs, varianceMs } = this.roundTrip;
     const reorderWaitMs = Math.max(MIN_REORDER_WAIT_MS, smoothedMs / 8, 4 * varianceMs);
     return overtaken.sentAt + Math.min(this.latestAckMs + reorderWaitMs, smoothedMs + MAX_TIMEOUT_MS);
   }
 
   private measure(counter: number, delayMs: number, now: number): void {
-    const awaited = this.awaited.find((datagram) => datagram.counter >= counter);
-    const sentAt = this.lastCounter - counter < SEND_TIMES ? this.sendTimes[counter % SEND_TIMES] : awaited?.sentAt;
+    const inFlight = this.inFlight.find((datagram) => datagram.counter >= counter);
+    const sentAt = this.lastCounter - counter < SEND_TIMES ? this.sendTimes[counter % SEND_TIMES] : inFlight?.sentAt;
     if (sentAt === undefined || delayMs >= MAX_ACK_DELAY_MS) return;
     const sampleMs = Math.max(0, now - sentAt - delayMs);
     this.latestAckMs = now - sentAt;
     this.roundTrip.add(sampleMs, sentAt, now);
     // On a slow link a datagram's size is much of its round trip, so only like is compared with like.
-    const isFull = awaited?.counter === counter && awaited.bytes >= this.pathSize.datagramBytes - FULL_MARGIN_BYTES;
+    const isFull = inFlight?.counter === counter && inFlight.bytes >= this.pathSize.datagramBytes - FULL_MARGIN_BYTES;
     if (isFull && delayMs <= PRECISE_ACK_DELAY_MS) this.congestion.delay.add(sampleMs, now);
   }
 
-  private settle({ counter, bytes, piece, charge }: Awaited, hasArrived: boolean, now: number): void {
+  private settle({ counter, bytes, piece, charge }: InFlight, hasArrived: boolean, now: number): void {
     if (hasArrived && bytes > SMALL_DATAGRAM_BYTES) this.pathSize.largeArrived(counter);
     if (!piece || !charge) return;
     if (piece.stream.id !== Stream.transfers) this.urgentBytes -= bytes;

@@ -8,7 +8,7 @@ import {
   type Sealed,
 } from "../wire/datagrams.ts";
 import { ackLength, encodeFrames, FRAGMENT_OVERHEAD_BYTES, type Frames, MAX_ACK_BITMAP_BYTES } from "../wire/frames.ts";
-import { Acks, PAIR_WAIT_MS, RIDE_WAIT_MS } from "./acks.ts";
+import { Acks, PAIR_WAIT_MS, PIGGYBACK_WAIT_MS } from "./acks.ts";
 import { Cipher } from "./cipher.ts";
 import type { Context } from "./context.ts";
 import type { Session } from "./handshake.ts";
@@ -81,7 +81,7 @@ export class Sender {
     acks.arrived(counter, now);
     if (frames.ping) acks.owe(counter, 0, now);
     else if (frames.fragment || datagramBytes > SMALL_DATAGRAM_BYTES) {
-      acks.owe(counter, mayRide ? RIDE_WAIT_MS : PAIR_WAIT_MS, now);
+      acks.owe(counter, mayRide ? PIGGYBACK_WAIT_MS : PAIR_WAIT_MS, now);
     }
     if (frames.ack) this.recovery.acknowledge(frames.ack, now);
     if (!frames.packet) return;
@@ -96,7 +96,7 @@ export class Sender {
     if (repeated && this.loss > LOSSY) repeated.stream.markLost(repeated);
     const isLarge = packet.length > SMALL_DATAGRAM_BYTES - this.overheadBytes;
     const room = (isLarge ? this.packetRoom : SMALL_DATAGRAM_BYTES - this.overheadBytes) - packet.length;
-    const ack = room >= MAX_ACK_FRAME_BYTES && this.acks.wantsRide(now) ? this.acks.take(now, false) : undefined;
+    const ack = room >= MAX_ACK_FRAME_BYTES && this.acks.wantsPiggyback(now) ? this.acks.take(now, false) : undefined;
     const stream = this.readyStream(now);
     const fragmentRoom = room - ackLength(ack) - FRAGMENT_OVERHEAD_BYTES;
     const piece = stream && stream.readyBytes <= fragmentRoom ? stream.take(fragmentRoom) : undefined;
@@ -127,7 +127,7 @@ export class Sender {
 
   private get peerAckWaitMs(): number {
     const isFlowing = this.context.platform.now() - this.packetHeardAt < 2 * FLOW_GAP_MS;
-    return isFlowing && this.recovery.timeoutsInARow === 0 ? RIDE_WAIT_MS : PAIR_WAIT_MS;
+    return isFlowing && this.recovery.timeoutsInARow === 0 ? PIGGYBACK_WAIT_MS : PAIR_WAIT_MS;
   }
 
   private readyAt(stream: SendStream): number {

@@ -1,7 +1,7 @@
 import type { LockstrideError } from "../base/errors.ts";
 import type { Platform, Storage } from "../base/platform.ts";
 import { cleanText } from "../base/text.ts";
-import { Switchboard } from "../connect/switchboard.ts";
+import { TransportMux } from "../connect/transport-mux.ts";
 import { readReport } from "../files/report/read.ts";
 import { saveReport } from "../files/report/save.ts";
 import { encodeSave } from "../files/save-file.ts";
@@ -65,9 +65,9 @@ export class EventDispatcher implements MachineEvents {
     readonly storage: Storage | undefined,
   ) {
     this.listeners = new QueuedListeners(platform, EVENT_NAMES);
-    const switchboard = new Switchboard();
-    this.machine = new Machine(platform, switchboard, rules, occupant, this);
-    this.networking = new Networking(this.machine, switchboard);
+    const mux = new TransportMux();
+    this.machine = new Machine(platform, mux, rules, occupant, this);
+    this.networking = new Networking(this.machine, mux);
     this.recorder = new Recorder(this.machine, storage);
     this.arrival = new Promise((resolve) => {
       this.arrive = resolve;

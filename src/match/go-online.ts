@@ -73,7 +73,7 @@ export async function goOnline(
       heirSecret: visibility === "lan" ? undefined : networking.heirSecret,
     },
   };
-  networking.switchboard.attach(socket);
+  networking.mux.attach(socket);
   networking.start({ coordinator, bind, relay, token: account?.token });
   if (!coordinator) return;
   try {

@@ -69,7 +69,7 @@ export async function followMatch<G extends AnyGame>(
 
   const dispatcher = new EventDispatcher(platform, rules, occupant, storage);
   const { machine, networking } = dispatcher;
-  networking.switchboard.attach(socket);
+  networking.mux.attach(socket);
   networking.start({
     coordinator,
     bind: options.bind,

@@ -318,7 +318,7 @@ export class LiveMatch implements Match<AnyGame> {
 
   impair(conditions: Impairment): void {
     checkOptions("impair", conditions, IMPAIR_CHECKS);
-    this.#dispatcher.networking.switchboard.impair(this.#machine.platform, conditions);
+    this.#dispatcher.networking.mux.impair(this.#machine.platform, conditions);
   }
 
   async leave(): Promise<void> {

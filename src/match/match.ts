@@ -2,7 +2,7 @@
 
 import type { LockstrideError } from "../base/errors.ts";
 import type { RuleId } from "../base/rules.ts";
-import type { Impairment } from "../connect/detour.ts";
+import type { Impairment } from "../connect/link-conditioner.ts";
 import type { DesyncReport } from "../files/report/read.ts";
 import type {
   AnyGame,

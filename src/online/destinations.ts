@@ -58,7 +58,7 @@ export class InviteDestination implements Destination {
 
   failure(waitedMs: number, wasNotMaster: boolean): LockstrideError | undefined {
     const { call, connector, machine } = this;
-    const isAnswered = call?.theirs !== undefined && !call.link.isClosed && !wasNotMaster;
+    const isAnswered = call?.remoteCandidates !== undefined && !call.link.isClosed && !wasNotMaster;
     if (!isAnswered && machine.now() >= this.lookUpAt) void this.lookUp();
     if (call?.relayState.endsWith("being asked")) this.askedUntilMs = Math.min(waitedMs, CONSENT_TIMEOUT_MS);
     const isRefused = call?.relayState.includes("declined");

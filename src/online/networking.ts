@@ -7,7 +7,7 @@ import type { Listing } from "../connect/coordinator-client.ts";
 import { heirSecretOf, inviteCodeOf, ownerSecretOf, SECRET_BYTES } from "../connect/invite-code.ts";
 import { LanResponder } from "../connect/lan.ts";
 import type { RelayPolicy } from "../connect/relay-consent.ts";
-import type { Route, Switchboard } from "../connect/switchboard.ts";
+import type { Route, TransportMux } from "../connect/transport-mux.ts";
 import { Follower } from "../lockstep/follower/follower.ts";
 import type { Machine } from "../lockstep/machine.ts";
 
@@ -40,7 +40,7 @@ export class Networking {
 
   constructor(
     private readonly machine: Machine,
-    readonly switchboard: Switchboard,
+    readonly mux: TransportMux,
   ) {
     this.alarm = machine.alarm(() => this.publish());
   }
@@ -75,17 +75,17 @@ export class Networking {
   get route(): Route {
     const { master, role } = this.machine;
     const members = master ? [...master.members.values()] : role instanceof Follower ? [role] : [];
-    const routes = members.map(({ link }) => this.switchboard.routeOf(link.address));
+    const routes = members.map(({ link }) => this.mux.routeOf(link.address));
     return ROUTES_WORST_FIRST.find((route) => routes.includes(route)) ?? "direct";
   }
 
-  /** Call once the switchboard has its socket. */
+  /** Call once the mux has its socket. */
   start({ coordinator, bind, relay = "allow", token }: NetworkSettings): void {
     const { machine } = this;
     this.bind = bind;
     this.alarm.ringIn(0);
     if (!coordinator) return;
-    const connector = new Connector(machine.platform, this.switchboard, machine.endpoint, {
+    const connector = new Connector(machine.platform, this.mux, machine.endpoint, {
       coordinator,
       bind,
       relay,
@@ -179,10 +179,10 @@ export class Networking {
   async withdraw(): Promise<void> {
     this.connector = undefined;
     this.publish();
-    await Promise.all([this.switchboard.close(), this.closings]);
+    await Promise.all([this.mux.close(), this.closings]);
   }
 
-  /** The connector goes later, with the switchboard, since the last goodbyes may need its relay. */
+  /** The connector goes later, with the mux, since the last goodbyes may need its relay. */
   stop(): Promise<unknown> {
     this.alarm.stop();
     this.register();

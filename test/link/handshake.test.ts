@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { Admission } from "../../src/link/admission.ts";
+import { HandshakeLimiter } from "../../src/link/handshake-limiter.ts";
 import { keysFromIdentity } from "../../src/link/keys.ts";
 import { Stream } from "../../src/link/link.ts";
 import { Code, type CookieOffer, decodeDatagram, encodeDatagram, LINK_VERSION } from "../../src/wire/datagrams.ts";
@@ -135,7 +135,7 @@ describe("strangers", () => {
 
   it("M1: limits each host, each IPv6 /64 and all together", () => {
     const admitted = (addressOf: (index: number) => string) => {
-      const admission = new Admission();
+      const admission = new HandshakeLimiter();
       return Array.from({ length: 100 }, (_, index) => admission.admits(addressOf(index), 0)).filter(Boolean).length;
     };
     expect(admitted((index) => `10.0.0.1:${index}`)).toBe(32);
@@ -145,7 +145,7 @@ describe("strangers", () => {
   });
 
   it("M1: 500 players behind one address get in within seconds", () => {
-    const admission = new Admission();
+    const admission = new HandshakeLimiter();
     let waiting = Array.from({ length: 500 }, (_, port) => `10.0.0.1:${port}`);
     for (let now = 0; now <= 5000; now += 250) waiting = waiting.filter((address) => !admission.admits(address, now));
     expect(waiting).toEqual([]);

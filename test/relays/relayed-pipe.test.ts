@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import type { PipeEvents } from "../../src/connect/relay-end.ts";
 import { RelayedPipe } from "../../src/connect/relayed-pipe.ts";
-import { Switchboard } from "../../src/connect/switchboard.ts";
+import { TransportMux } from "../../src/connect/transport-mux.ts";
 import { nodePlatform } from "../../src/platform/node/platform.ts";
 import { readSignal } from "../../src/platform/rtc-signals.ts";
 
@@ -17,10 +17,10 @@ function pipe() {
   };
   const platform = { ...nodePlatform, now: () => Date.now(), setTimer };
   const ends = [true, false].map((isCallee) => {
-    const switchboard = new Switchboard();
+    const mux = new TransportMux();
     const received: number[] = [];
-    switchboard.onDatagram = (datagram) => received.push(datagram[0]!);
-    const end = new RelayedPipe(platform, switchboard, { fingerprint: "", host: "", isCallee }, () => {});
+    mux.onDatagram = (datagram) => received.push(datagram[0]!);
+    const end = new RelayedPipe(platform, mux, { fingerprint: "", host: "", isCallee }, () => {});
     return Object.assign(end, { received });
   });
   function addLeg(oneWayMs: number) {

@@ -14,7 +14,7 @@ const ANSWER_TIMEOUT_MS = 3000;
 const RIVAL_TIMEOUT_MS = 150;
 const MAX_PLACES = 8;
 
-interface Kept {
+interface StoredIdentity {
   readonly secret: string;
   /** The latest matches, by invite code or address. Absent until it has been used. */
   places?: string[];
@@ -56,7 +56,7 @@ export async function rememberedIdentity(wish: IdentityWish = {}): Promise<Remem
 /** Which of the browser's identities this tab has, or would get now, counting from 0. It is -1 if none is left. */
 export function identityNumber(wish: IdentityWish = {}): number {
   const secret = held ?? candidates(wish).find((it) => !isMarked(it));
-  const kept = keptIdentities();
+  const kept = storedIdentities();
   const number = kept.findIndex((it) => it.secret === secret);
   return number < 0 && secret ? kept.findIndex(({ places }) => !places) : number;
 }
@@ -82,7 +82,7 @@ async function claimSecret(wish: IdentityWish): Promise<string> {
 
 /** Best first: with a seat in the save, this tab's own, one that has been to that match, and then in their order. */
 function candidates({ place, hasSeat }: IdentityWish): string[] {
-  const kept = keptIdentities();
+  const kept = storedIdentities();
   const own = read("sessionStorage", TAB_KEY) || [];
   const visitors = kept.filter(({ places }) => place && places?.includes(place));
   const secrets = [own, [...visitors, ...kept].map(({ secret }) => secret)].flat();
@@ -90,10 +90,10 @@ function candidates({ place, hasSeat }: IdentityWish): string[] {
 }
 
 /** They are all made at once, so that each tab can name those that later tabs will use. */
-function keptIdentities(): Kept[] {
-  const isKept = (it: Kept): boolean => typeof it.secret === "string" && Array.isArray(it.places ?? []);
+function storedIdentities(): StoredIdentity[] {
+  const isKept = (it: StoredIdentity): boolean => typeof it.secret === "string" && Array.isArray(it.places ?? []);
   try {
-    const kept: Kept[] = JSON.parse(read("localStorage", BROWSER_KEY)!);
+    const kept: StoredIdentity[] = JSON.parse(read("localStorage", BROWSER_KEY)!);
     if (kept.length === MAX_BROWSER_IDENTITIES && kept.every(isKept)) return kept;
   } catch {
     // There are none yet, or they are damaged.
@@ -104,8 +104,8 @@ function keptIdentities(): Kept[] {
 }
 
 /** Notes a use. A secret that only the tab knows replaces the first unused one. */
-function adopt(secret: string, place: string | undefined): Kept[] {
-  const kept = keptIdentities();
+function adopt(secret: string, place: string | undefined): StoredIdentity[] {
+  const kept = storedIdentities();
   const entry = kept.find((it) => it.secret === secret) ?? kept.find(({ places }) => !places);
   if (!entry) return kept;
   const places = [...new Set([place ?? [], entry.places ?? []].flat())].slice(0, MAX_PLACES);

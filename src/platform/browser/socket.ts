@@ -13,7 +13,7 @@ const MAX_OPENING_MS = 6000;
 const MAX_COUNTED_GAP_MS = 1000;
 
 /** The WebSocket to one address, opened again whenever it is needed and of no use. */
-class Line {
+class ReconnectingWebSocket {
   private webSocket: WebSocket | undefined;
   private readonly held: Uint8Array[] = [];
   private dialledAt = Number.NEGATIVE_INFINITY;
@@ -76,7 +76,7 @@ class Line {
 export class BrowserSocket implements Socket {
   readonly port = null;
   onDatagram: Socket["onDatagram"] = () => {};
-  private readonly lines = new Map<Address, Line>();
+  private readonly connections = new Map<Address, ReconnectingWebSocket>();
   private readonly secureAddresses = new Set<Address>();
   private closed = false;
 
@@ -94,22 +94,24 @@ export class BrowserSocket implements Socket {
 
   send(datagram: Uint8Array, to: Address): void {
     if (this.closed || !isDialable(to)) return;
-    let line = this.lines.get(to);
-    if (!line) {
+    let connection = this.connections.get(to);
+    if (!connection) {
       const secure = this.secureAddresses.has(to) || globalThis.location?.protocol === "https:";
-      line = new Line(`${secure ? "wss" : "ws"}://${to}`, (received) => this.onDatagram(received, to));
-      this.lines.set(to, line);
+      connection = new ReconnectingWebSocket(`${secure ? "wss" : "ws"}://${to}`, (received) =>
+        this.onDatagram(received, to),
+      );
+      this.connections.set(to, connection);
     }
-    line.send(datagram);
+    connection.send(datagram);
   }
 
   release(address: Address): void {
-    this.lines.get(address)?.close();
-    this.lines.delete(address);
+    this.connections.get(address)?.close();
+    this.connections.delete(address);
   }
 
   async close(): Promise<void> {
     this.closed = true;
-    for (const address of this.lines.keys()) this.release(address);
+    for (const address of this.connections.keys()) this.release(address);
   }
 }

@@ -14,7 +14,7 @@ export interface Impairment {
 }
 
 /** Delays and loses a machine's real datagrams, for a developer who wants to see what that does. */
-export class Detour {
+export class LinkConditioner {
   conditions: Impairment = {};
   private readonly cancels = new Set<() => void>();
 

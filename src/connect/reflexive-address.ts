@@ -11,7 +11,7 @@ const RETRY_GAPS_MS = [100, 200, 400, 800];
 const FRESH_MS = 1000;
 
 /** Where a socket appears from outside its routers, learned by STUN from that very socket. */
-export class OutsideAddress {
+export class ReflexiveAddress {
   address: Address | undefined;
   private transactionId: Uint8Array | undefined;
   private askedAt = Number.NEGATIVE_INFINITY;

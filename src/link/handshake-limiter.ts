@@ -10,7 +10,7 @@ const IN_ALL: Rate = [150, 48];
 const MAX_BUCKETS = 2048;
 
 /** Rule M1: how many handshakes proved addresses may begin. */
-export class Admission {
+export class HandshakeLimiter {
   private readonly ports = new Map<string, TokenBucket>();
   private readonly hosts = new Map<string, TokenBucket>();
   private readonly all = new TokenBucket(...IN_ALL);

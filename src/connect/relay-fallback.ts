@@ -8,7 +8,7 @@ import type { Call, CallServices } from "./call.ts";
 const RETRY_MS = 2000;
 /** Between tries to move. It grows, since the silence may be the peer's own. */
 const FIRST_MOVE_GAP_MS = 700;
-const LONGEST_MOVE_GAP_MS = 5000;
+const MAX_MOVE_GAP_MS = 5000;
 const TURN_RETRY_MS = 8000;
 
 /** How far the relay has come, in words for a failure's message. */
@@ -30,7 +30,7 @@ interface RelayedCall extends Pick<Call, "id" | "isEnded" | "signal" | "relayedP
 }
 
 /** The caller's last resort: it obtains consent and tickets, and moves the pipe when its relay fails or drains. */
-export class RelayRung {
+export class RelayFallback {
   state: RelayState = "it was not reached";
   /** When to try for a link that is not open yet. */
   dueAt = Number.POSITIVE_INFINITY;
@@ -58,7 +58,7 @@ export class RelayRung {
       this.moveAt = this.moveGapMs = 0;
     } else if (now >= this.moveAt && services.client.isConnected) {
       this.suspect(this.latestRelay);
-      this.moveGapMs = Math.min(LONGEST_MOVE_GAP_MS, 1.5 * this.moveGapMs || FIRST_MOVE_GAP_MS);
+      this.moveGapMs = Math.min(MAX_MOVE_GAP_MS, 1.5 * this.moveGapMs || FIRST_MOVE_GAP_MS);
       this.moveAt = now + this.moveGapMs;
       void this.try();
     }

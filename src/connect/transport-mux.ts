@@ -1,6 +1,6 @@
 import { type Address, formatAddress, isDialable } from "../base/address.ts";
 import type { Platform, Socket } from "../base/platform.ts";
-import { Detour, type Impairment } from "./detour.ts";
+import { type Impairment, LinkConditioner } from "./link-conditioner.ts";
 
 export type Route = "direct" | "punched" | "relayed";
 
@@ -18,7 +18,7 @@ export interface Pipe {
  * The one socket that the link layer sees. Behind it are the machine's real socket, which an offline game gets only
  * when it opens, and any number of pipes, each with an address of its own.
  */
-export class Switchboard implements Socket {
+export class TransportMux implements Socket {
   onDatagram: (datagram: Uint8Array, from: Address) => void = () => {};
   /** Sees the real socket's datagrams first, and returns true for those that are not the link layer's. */
   intercept: ((datagram: Uint8Array, from: Address) => boolean) | undefined;
@@ -28,7 +28,7 @@ export class Switchboard implements Socket {
   private readonly pipes = new Map<Address, Pipe>();
   private readonly punched = new Set<Address>();
   private pipeCount = 0;
-  private detour: Detour | undefined;
+  private conditioner: LinkConditioner | undefined;
 
   get port(): number | null {
     return this.socket?.port ?? null;
@@ -53,8 +53,8 @@ export class Switchboard implements Socket {
   }
 
   impair(platform: Platform, conditions: Impairment): void {
-    this.detour ??= new Detour(platform);
-    this.detour.conditions = { ...conditions };
+    this.conditioner ??= new LinkConditioner(platform);
+    this.conditioner.conditions = { ...conditions };
   }
 
   notePunched(address: Address): void {
@@ -68,7 +68,7 @@ export class Switchboard implements Socket {
   }
 
   /** A relay is a detour, and a WebSocket stalls on every loss: a link on either would rather be elsewhere. */
-  isMakeshift(address: Address): boolean {
+  isFallbackRoute(address: Address): boolean {
     const pipe = this.pipes.get(address);
     return pipe ? pipe.route === "relayed" : this.port === null || !isDialable(address);
   }
@@ -82,7 +82,7 @@ export class Switchboard implements Socket {
   }
 
   send(datagram: Uint8Array, to: Address): void {
-    if (this.detour) this.detour.pass(() => this.transmit(datagram, to));
+    if (this.conditioner) this.conditioner.pass(() => this.transmit(datagram, to));
     else this.transmit(datagram, to);
   }
 
@@ -96,7 +96,7 @@ export class Switchboard implements Socket {
   /** Another socket may be attached afterwards. */
   async close(): Promise<void> {
     for (const address of [...this.pipes.keys()]) this.release(address);
-    this.detour?.stop();
+    this.conditioner?.stop();
     const { onClose, socket } = this;
     await onClose?.();
     this.onClose = this.intercept = this.socket = undefined;
@@ -104,7 +104,7 @@ export class Switchboard implements Socket {
   }
 
   private receive(datagram: Uint8Array, from: Address): void {
-    if (this.detour) this.detour.pass(() => this.onDatagram(datagram, from));
+    if (this.conditioner) this.conditioner.pass(() => this.onDatagram(datagram, from));
     else this.onDatagram(datagram, from);
   }
 
