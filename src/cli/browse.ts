@@ -10,7 +10,7 @@ import { keptAccount, loginFolderFlag } from "./login.ts";
 import { print } from "./output.ts";
 import { storedAccount } from "./stored-account.ts";
 
-const MOST_PLAYERS_NAMED = 16;
+const MAX_PLAYERS_NAMED = 16;
 
 interface BrowseFlags {
   coordinator?: string;
@@ -72,11 +72,11 @@ function linesOf(entry: GameEntry): string[] {
     entry.hasPassword && "password",
     !entry.compatible && `incompatible (version ${quote(entry.version)})`,
   ];
-  const more = players.length > MOST_PLAYERS_NAMED ? ` and ${players.length - MOST_PLAYERS_NAMED} more` : "";
+  const more = players.length > MAX_PLAYERS_NAMED ? ` and ${players.length - MAX_PLAYERS_NAMED} more` : "";
   const details = [
     description && quote(description),
     tags.length > 0 && `tags: ${tags.map(quote).join(", ")}`,
-    players.length > 0 && `players: ${players.slice(0, MOST_PLAYERS_NAMED).map(quote).join(", ")}${more}`,
+    players.length > 0 && `players: ${players.slice(0, MAX_PLAYERS_NAMED).map(quote).join(", ")}${more}`,
     friends.length > 0 && `friends: ${friends.map(quote).join(", ")}`,
   ];
   return [facts.filter(Boolean).join("  "), ...details.filter(Boolean).map((detail) => `  ${detail}`)];

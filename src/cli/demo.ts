@@ -11,7 +11,7 @@ import { pageHandler } from "./page.ts";
 import { stopSignal, whenAborted } from "./signals.ts";
 
 /** Always there, so that a lone visitor has a game to join, and bots have an address. */
-const OPEN_TABLE = { title: "Open table", visibility: "public", port: 0, maxPlayers: 8 } as const;
+const DEMO_MATCH = { title: "Open table", visibility: "public", port: 0, maxPlayers: 8 } as const;
 
 interface DemoFlags {
   port: number;
@@ -40,7 +40,7 @@ async function runDemo(flags: DemoFlags): Promise<void> {
   const { serve } = await import("../server/serve.ts");
   const coordinator = await embedCoordinator({ ...flags, login: "optional" }, { fallback });
   try {
-    const table = await serve(game, { ...OPEN_TABLE, bind, logFormat, coordinator: coordinator.url });
+    const table = await serve(game, { ...DEMO_MATCH, bind, logFormat, coordinator: coordinator.url });
     table.match.addComputer({ name: "Computer" });
     for (const line of directions(hostsFor(bind), coordinator.port, table.port)) {
       if (logFormat === "json") log.info(line.trim());

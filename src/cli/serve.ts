@@ -67,12 +67,12 @@ export function addServe(program: Command): void {
     const isPortGiven = command.getOptionValueSource("port") !== "default";
     const options = { ...flags, ...dataFlagsOf(command), port: isPortGiven ? flags.port : undefined };
     const game = await loadGame(argument);
-    await serveUntilStopped(game, options, claimantOf(game, argument, options));
+    await serveUntilStopped(game, options, folderOwnerOf(game, argument, options));
   });
 }
 
 /** A port names a server. Where the system picks it, the rest of the command has to. */
-function claimantOf({ name }: AnyGame, module: string, options: ServeOptions<AnyGame>): FolderOwner {
+function folderOwnerOf({ name }: AnyGame, module: string, options: ServeOptions<AnyGame>): FolderOwner {
   const { bind, port = DEFAULT_PORT } = splitAddress(options.bind, options.port);
   const { title, serverSettings, rconPort, metricsPort, coordinator } = options;
   const traits =

@@ -67,7 +67,7 @@ export async function askCoordinator(
   );
 }
 
-/** V2. `server` and `identity` are the fingerprints of the host's and the joiner's keys. */
+/** `server` and `identity` are the fingerprints of the host's and the joiner's keys. */
 export async function fetchJoinKey(
   platform: Platform,
   account: Credentials,

@@ -21,10 +21,10 @@ import {
   requireLocal,
   tooMany,
 } from "./http.ts";
-import type { RelayDesk } from "./relays/desk.ts";
+import type { RelayManager } from "./relays/manager.ts";
 
 export interface ApiParts extends ListParts {
-  readonly relays: RelayDesk;
+  readonly relays: RelayManager;
   readonly udpPort: number;
   readonly hasSteam: boolean;
   /** By address, across the cluster. */
@@ -66,7 +66,7 @@ export function createApi(parts: ApiParts): App {
   const [games, relayList] = [`/${GAMES_PATH}`, `/${RELAYS_PATH}`];
   app.all("/v1", timed("/v1"), readOnly, describeService);
   app.all(games, timed(games), limited, readOnly, ({ env }) => listGames(env, parts));
-  app.post(relayList, timed(relayList), (context) => relays.hear(context));
+  app.post(relayList, timed(relayList), (context) => relays.receiveAnnouncement(context));
   app.all(relayList, timed(relayList), readOnly, ({ env }) => relays.list(env));
   app.all("/healthz", timed("/healthz"), readOnly, () => json({ status: "ok" }));
   app.all("/readyz", timed("/readyz"), readOnly, ({ env }) => reportReadiness(env.url, parts));

@@ -3,7 +3,7 @@ import type { Accounts } from "./accounts/contract.ts";
 import { HttpError, type HttpRequest, jsonText } from "./http.ts";
 import { parseListQuery } from "./list-query.ts";
 import { ListingIndex } from "./listing-index.ts";
-import { sightingsOf } from "./presence.ts";
+import { confirmedPresenceOf } from "./presence.ts";
 import type { Held, ListEntry, ListQuery, Store } from "./store.ts";
 
 /** A page of very full games ends early. */
@@ -59,9 +59,9 @@ export async function gamesOf(
   accountIds: readonly string[],
   now: number,
 ): Promise<Map<string, object | "private">> {
-  const sightings = await sightingsOf(store, accountIds);
+  const presences = await confirmedPresenceOf(store, accountIds);
   const games = new Map<string, object | "private">();
-  for (const { accountId, code, tenure, isPrivate } of sightings) {
+  for (const { accountId, code, tenure, isPrivate } of presences) {
     if (!isPrivate) games.set(accountId, { ...publicFormOf(code, tenure, now), scenario: tenure.listing.scenario });
     else if (!games.has(accountId)) games.set(accountId, "private");
   }
@@ -69,11 +69,11 @@ export async function gamesOf(
 }
 
 async function findFriends(token: string, { accounts, store }: ListParts, games: FriendsGames): Promise<void> {
-  const holder = await accounts.holderOf(token);
+  const holder = await accounts.accountOfToken(token);
   if (!holder) throw unauthorized("signed-out", "This sign-in has expired or was revoked. Sign in again.");
   const friends = (await accounts.friendsOf(holder.id)).filter(({ showsPresence }) => showsPresence);
   const usernames = new Map(friends.map(({ id, username }) => [id, username]));
-  for (const { accountId, code, tenure, isPrivate } of await sightingsOf(store, [...usernames.keys()])) {
+  for (const { accountId, code, tenure, isPrivate } of await confirmedPresenceOf(store, [...usernames.keys()])) {
     if (isPrivate) continue;
     const game = games.get(code) ?? { tenure, usernames: new Set() };
     game.usernames.add(usernames.get(accountId)!);

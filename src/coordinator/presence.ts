@@ -1,6 +1,6 @@
 import type { Held, Store } from "./store.ts";
 
-export interface Sighting {
+export interface PresenceMatch {
   readonly accountId: string;
   readonly code: string;
   readonly tenure: Held;
@@ -12,7 +12,7 @@ export interface Sighting {
  * Where accounts play. It takes the word of both sides: the account's own connection names
  * the code, and the code's host lists that connection's key among its seats.
  */
-export async function sightingsOf(store: Store, accountIds: readonly string[]): Promise<Sighting[]> {
+export async function confirmedPresenceOf(store: Store, accountIds: readonly string[]): Promise<PresenceMatch[]> {
   if (accountIds.length === 0) return [];
   const claims = await store.presenceOf(accountIds);
   const codes = [...new Set(claims.map(({ code }) => code))];

@@ -12,7 +12,7 @@ export function saveRecords(storage: Storage, records: CodeRecord[]): Promise<vo
   return storage.write(FILE_NAME, Buffer.from(JSON.stringify({ version: FORMAT_VERSION, records })), { secret: true });
 }
 
-/** Empties the file, since after a crash its old records would refuse a code's rightful heir. */
+/** Empties the file, since after a crash its old records would refuse a code's rightful successor. */
 export async function takeRecords(storage: Storage, now: number, log: Log): Promise<CodeRecord[]> {
   const bytes = await storage.read(FILE_NAME);
   const records = bytes ? parse(Buffer.from(bytes).toString()) : [];

@@ -1,24 +1,24 @@
 import { randomUUID } from "node:crypto";
 import type { MachineMessage } from "../wire/coordinator.ts";
-import type { Caller, Desk } from "./desk.ts";
-import { Holding } from "./holding.ts";
-import type { Line } from "./line.ts";
+import type { Connection } from "./connection.ts";
+import { InviteLease } from "./invite-lease.ts";
+import type { SessionContext, SessionHandle } from "./session-context.ts";
 import { SignIn } from "./sign-in.ts";
-import { StoreAwayError, type Vacant } from "./store.ts";
+import { StoreUnavailableError, type Vacant } from "./store.ts";
 
 /** What a machine may ask once it has proved its key. */
-export class Session implements Caller {
+export class Session implements SessionHandle {
   readonly id = randomUUID();
-  readonly holding: Holding;
+  readonly lease: InviteLease;
   private readonly signIn: SignIn;
 
   constructor(
-    readonly line: Line,
+    readonly connection: Connection,
     readonly fingerprint: string,
-    private readonly desk: Desk,
+    private readonly context: SessionContext,
   ) {
-    this.signIn = new SignIn(this, desk);
-    this.holding = new Holding(this, this.signIn, desk);
+    this.signIn = new SignIn(this, context);
+    this.lease = new InviteLease(this, this.signIn, context);
   }
 
   receive(message: MachineMessage): void {
@@ -27,72 +27,75 @@ export class Session implements Caller {
 
   /** Writes again what the store has lost, unless the machine has left unheard: its record may be another coordinator's by now. */
   async restore(): Promise<void> {
-    if (!(await this.line.ping(true))) return;
-    this.holding.renew();
+    if (!(await this.connection.ping(true))) return;
+    this.lease.renew();
     void this.signIn.show();
   }
 
   /** Resolves once the store holds nothing more for it. */
   async end(state: Vacant["state"]): Promise<void> {
-    await Promise.all([this.holding.end(state), this.signIn.end()]);
+    await Promise.all([this.lease.end(state), this.signIn.end()]);
   }
 
   fail(error: unknown): void {
-    this.desk.log.error("a machine's request failed", { error });
-    this.line.hangUp("the coordinator failed");
+    this.context.log.error("a machine's request failed", { error });
+    this.connection.disconnect("the coordinator failed");
   }
 
   private async answer(message: MachineMessage): Promise<void> {
-    const { line, desk } = this;
+    const { connection, context } = this;
     switch (message.kind) {
       case "claim":
-        return this.holding.claim(message);
+        return this.lease.claim(message);
       case "release":
-        return this.holding.release();
+        return this.lease.release();
       case "probed":
-        return this.holding.probed(message.token);
+        return this.lease.probed(message.token);
       case "identify":
         return this.signIn.identify(message.token);
       case "playing":
-        if (!line.allows("presence")) return line.hangUp("this machine changed its presence too often");
+        if (!connection.allows("presence")) return connection.disconnect("this machine changed its presence too often");
         return this.signIn.play(message.code);
       case "lookUp": {
-        const found = await this.lookUp(message.code).catch(ifAway({ state: "unavailable" } as const));
-        return line.send({ kind: "found", id: message.id, fingerprint: "", game: "", ...found });
+        const found = await this.lookUp(message.code).catch(ifUnavailable({ state: "unavailable" } as const));
+        return connection.send({ kind: "found", id: message.id, fingerprint: "", game: "", ...found });
       }
       case "checkMaster": {
         const { id, code, fingerprint } = message;
-        const master = line.allows("checks")
-          ? await desk.registry.checkMaster(code, fingerprint, this.fingerprint).catch(ifAway("unknown" as const))
+        const master = connection.allows("checks")
+          ? await context.registry
+              .checkMaster(code, fingerprint, this.fingerprint)
+              .catch(ifUnavailable("unknown" as const))
           : "unknown";
-        return line.send({ kind: "verdict", id, master });
+        return connection.send({ kind: "verdict", id, master });
       }
       case "askRelay":
       case "askTurn":
       case "connection":
-        return desk.relays.answer(message, line, this.fingerprint);
+        return context.relays.answer(message, connection, this.fingerprint);
       case "signal":
-        if (!line.allows("signals") || !line.allows("signalBytes", message.payload.length)) return;
-        return desk.forward(this, message.to, message.payload);
+        if (!connection.allows("signals") || !connection.allows("signalBytes", message.payload.length)) return;
+        return context.forward(this, message.to, message.payload);
       default:
-        return line.hangUp("this machine greeted the coordinator twice");
+        return connection.disconnect("this machine greeted the coordinator twice");
     }
   }
 
   /** Only wrong codes count against an address, but at its limit right ones are refused too, or guessing would go on. */
   private async lookUp(code: string) {
-    const { line, desk } = this;
-    const { wrongCodes } = desk.limits;
-    if (!line.allows("lookUps") || !(await wrongCodes.take(line.host))) return { state: "rate-limited" } as const;
-    const found = await desk.registry.lookUp(code);
-    if (found.state !== "unknown") await wrongCodes.giveBack(line.host);
+    const { connection, context } = this;
+    const { wrongCodes } = context.limits;
+    if (!connection.allows("lookUps") || !(await wrongCodes.take(connection.host)))
+      return { state: "rate-limited" } as const;
+    const found = await context.registry.lookUp(code);
+    if (found.state !== "unknown") await wrongCodes.giveBack(connection.host);
     return found;
   }
 }
 
-function ifAway<T>(answer: T): (error: unknown) => T {
+function ifUnavailable<T>(answer: T): (error: unknown) => T {
   return (error) => {
-    if (error instanceof StoreAwayError) return answer;
+    if (error instanceof StoreUnavailableError) return answer;
     throw error;
   };
 }

@@ -1,7 +1,7 @@
-import type { Holder } from "./accounts/contract.ts";
-import type { Caller, Desk } from "./desk.ts";
+import type { AccountInfo } from "./accounts/contract.ts";
 import { HttpError } from "./http.ts";
-import { StoreAwayError } from "./store.ts";
+import type { SessionContext, SessionHandle } from "./session-context.ts";
+import { StoreUnavailableError } from "./store.ts";
 
 /** A token that was checked longer ago is checked again before it publishes a match. */
 const FRESH_MS = 10_000;
@@ -11,7 +11,7 @@ const RETRY_MS = 1500;
 /** The account that a connection acts for, and where it says that it plays. */
 export class SignIn {
   private token: string | undefined;
-  private holder: Holder | undefined;
+  private holder: AccountInfo | undefined;
   private checking: Promise<void> | undefined;
   private checkedAt = 0;
   private retry: NodeJS.Timeout | undefined;
@@ -20,20 +20,20 @@ export class SignIn {
   private shownAs: string | undefined;
 
   constructor(
-    private readonly caller: Caller,
-    private readonly desk: Desk,
+    private readonly session: SessionHandle,
+    private readonly context: SessionContext,
   ) {}
 
   identify(token: string): void {
     if (this.checking) {
-      this.caller.line.hangUp("this machine named its account twice");
+      this.session.connection.disconnect("this machine named its account twice");
     } else {
       this.token = token;
       this.checking = this.check(token);
     }
   }
 
-  async standing(): Promise<"signed-in" | "guest" | "unavailable"> {
+  async status(): Promise<"signed-in" | "guest" | "unavailable"> {
     await this.checking;
     if (this.token !== undefined && !this.retry && performance.now() - this.checkedAt > FRESH_MS) {
       this.checking = this.check(this.token);
@@ -49,15 +49,15 @@ export class SignIn {
 
   /** Tells the store how things stand. One that is away forgets this process's word, and asks again on its return. */
   async show(): Promise<void> {
-    const { caller, desk, code, shownAs } = this;
+    const { session, context, code, shownAs } = this;
     const accountId = code === undefined ? undefined : this.holder?.id;
     this.shownAs = accountId;
     try {
       if (accountId)
-        await desk.store.addPresence(caller.id, { accountId, fingerprint: caller.fingerprint, code: code! });
-      else if (shownAs) await desk.store.removePresence(caller.id, shownAs);
+        await context.store.addPresence(session.id, { accountId, fingerprint: session.fingerprint, code: code! });
+      else if (shownAs) await context.store.removePresence(session.id, shownAs);
     } catch (error) {
-      if (!(error instanceof StoreAwayError)) caller.fail(error);
+      if (!(error instanceof StoreUnavailableError)) session.fail(error);
     }
   }
 
@@ -67,19 +67,19 @@ export class SignIn {
   }
 
   private async check(token: string): Promise<void> {
-    const { line } = this.caller;
+    const { connection } = this.session;
     try {
-      this.holder = await this.desk.accounts.holderOf(token);
+      this.holder = await this.context.accounts.accountOfToken(token);
     } catch (error) {
-      if (!line.isOpen) return;
-      if (!(error instanceof HttpError)) return this.caller.fail(error);
+      if (!connection.isOpen) return;
+      if (!(error instanceof HttpError)) return this.session.fail(error);
       this.retry = setTimeout(() => void this.check(token), RETRY_MS * (1 + 2 * Math.random()));
       return;
     }
     this.retry = undefined;
     this.checkedAt = performance.now();
     if (!this.holder) this.token = undefined;
-    line.send({ kind: "identified", username: this.holder?.username, account: this.holder?.id });
+    connection.send({ kind: "identified", username: this.holder?.username, account: this.holder?.id });
     void this.show();
   }
 }

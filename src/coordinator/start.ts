@@ -8,17 +8,17 @@ import { CONNECT_PATH, MAX_COORDINATOR_MESSAGE_BYTES } from "../wire/coordinator
 import { RELAY_PATH } from "../wire/relay.ts";
 import { answerBindingRequest, isStun } from "../wire/stun.ts";
 import { createApi } from "./api.ts";
-import { openBacking } from "./backing.ts";
-import type { Desk } from "./desk.ts";
+import { openBackends } from "./backends.ts";
+import { ConnectionRegistry } from "./connection-registry.ts";
 import { type App, dispatch, HttpError, type HttpRequest } from "./http.ts";
+import { InviteRegistry } from "./invite-registry.ts";
 import { AddressLimit, PER_ADDRESS } from "./limits.ts";
 import { Listener } from "./listener.ts";
 import { MemoryStore } from "./memory-store.ts";
 import { type CoordinatorOptions, checkCoordinatorOptions, localUrl } from "./options.ts";
 import { saveRecords, takeRecords } from "./record-file.ts";
-import { Registry } from "./registry.ts";
-import { RelayDesk } from "./relays/desk.ts";
-import { Switchboard } from "./switchboard.ts";
+import { RelayManager } from "./relays/manager.ts";
+import type { SessionContext } from "./session-context.ts";
 import { measureCoordinator } from "./telemetry.ts";
 import { UdpPort } from "./udp-port.ts";
 
@@ -59,15 +59,15 @@ export async function embedCoordinator(
   const { limitScale, login, dataDir, metricsPort } = settings;
   const log = logFor(settings.logFormat);
   const metrics = await Metrics.create();
-  const backing = await openBacking(settings, now, log);
-  const { store, accounts, secret, board } = backing;
-  const switchboard = new Switchboard(backing.exchange);
-  store.onReturn = () => switchboard.restore();
-  const relays = new RelayDesk(settings.relaying, { secret, board, limitScale, now, log, metrics });
-  const timeRequest = measureCoordinator(metrics, switchboard, store);
+  const backends = await openBackends(settings, now, log);
+  const { store, accounts, secret, sharedRelays } = backends;
+  const connections = new ConnectionRegistry(backends.bus);
+  store.onReturn = () => connections.restore();
+  const relays = new RelayManager(settings.relaying, { secret, sharedRelays, limitScale, now, log, metrics });
+  const timeRequest = measureCoordinator(metrics, connections, store);
   const stunLimit = new AddressLimit(PER_ADDRESS.stun, limitScale);
   /** Present while requests and machines are let in. */
-  let open: { readonly desk: Desk; readonly api: App } | undefined;
+  let open: { readonly context: SessionContext; readonly api: App } | undefined;
 
   function receive(datagram: Uint8Array, from: Address): void {
     if (!isStun(datagram)) {
@@ -91,7 +91,7 @@ export async function embedCoordinator(
       ...(relays.builtIn && { [RELAY_PATH]: relays.builtIn }),
       [CONNECT_PATH]: {
         maxMessageBytes: MAX_COORDINATOR_MESSAGE_BYTES,
-        accept: (webSocket, host) => (open ? switchboard.accept(webSocket, host, open.desk) : webSocket.terminate()),
+        accept: (webSocket, host) => (open ? connections.accept(webSocket, host, open.context) : webSocket.terminate()),
       },
     },
   });
@@ -101,9 +101,9 @@ export async function embedCoordinator(
   async function stop(): Promise<void> {
     await relays.close();
     open = undefined;
-    await switchboard.close();
+    await connections.close();
     await Promise.all(ports.map((port) => port.close()));
-    await Promise.all([backing.close(), save?.()]);
+    await Promise.all([backends.close(), save?.()]);
   }
 
   try {
@@ -126,20 +126,20 @@ export async function embedCoordinator(
 
     const shared = { store, accounts, login, relays, now, udpPort: port };
     open = {
-      desk: {
+      context: {
         ...shared,
         secret,
         log,
         probePort,
-        registry: new Registry(store, switchboard, now),
-        limits: { wrongCodes: backing.addressLimit("wrongCodes"), newCodes: backing.addressLimit("newCodes") },
-        forward: (from, to, payload) => switchboard.forward(from, to, payload),
+        registry: new InviteRegistry(store, connections, now),
+        limits: { wrongCodes: backends.addressLimit("wrongCodes"), newCodes: backends.addressLimit("newCodes") },
+        forward: (from, to, payload) => connections.forward(from, to, payload),
       },
       api: createApi({
         ...shared,
         fallback,
         hasSteam: settings.steam !== undefined,
-        requests: backing.addressLimit("requests"),
+        requests: backends.addressLimit("requests"),
         metrics: scraped ? undefined : metrics,
         time: timeRequest,
       }),

@@ -17,7 +17,7 @@ export interface CodeRecord {
   readonly seats: readonly string[];
   /** Whether the match was in the list when it was last held. A guest who takes it over may keep it there. */
   readonly isPublished?: boolean;
-  /** It began with an heir's bare word, when the coordinator had no record. Any former player can give that. */
+  /** It began with a successor's bare word, when the coordinator had no record. Any former player can give that. */
   readonly isPresumed?: boolean;
   readonly tenure: Held | Vacant;
 }
@@ -67,7 +67,7 @@ export interface Presence {
 }
 
 /** What a store rejects with while it cannot be reached. */
-export class StoreAwayError extends HttpError {
+export class StoreUnavailableError extends HttpError {
   constructor() {
     const message = "The coordinator cannot reach its store (Redis). Running matches go on. Try again in a moment.";
     super(503, "unavailable", message, { "retry-after": "2" });

@@ -1,18 +1,18 @@
 import type { ServerResponse } from "node:http";
 import type { Metrics } from "../platform/node/metrics.ts";
+import type { ConnectionRegistry } from "./connection-registry.ts";
 import type { Store } from "./store.ts";
-import type { Switchboard } from "./switchboard.ts";
 
 /** Each process counts its own machines, so a cluster's figures are sums. Returns what times a request. */
 export function measureCoordinator(
   metrics: Metrics,
-  { sessions }: Switchboard,
+  { sessions }: ConnectionRegistry,
   store: Store,
 ): (response: ServerResponse, route: string) => void {
   function byVisibility(count: (seats: readonly string[]) => number) {
     const totals = { public: 0, invite: 0 };
-    for (const { holding } of sessions.values()) {
-      const { match } = holding;
+    for (const { lease } of sessions.values()) {
+      const { match } = lease;
       if (match) totals[match.listing.isPublic ? "public" : "invite"] += count(match.seats);
     }
     return Object.entries(totals).map(([visibility, total]) => [{ visibility }, total] as const);

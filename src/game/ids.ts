@@ -1,7 +1,7 @@
 import type { Refusal } from "../base/rules.ts";
 import { type FieldSpec, ownValue, type ShapeSpec } from "./field-spec.ts";
 
-/** What rules C2 and C3 need to know at the moment a command runs. */
+/** What the checks of ids need to know at the moment a command runs. */
 export interface IdWorld {
   readonly sender: number;
   isHeld(seat: number): boolean;
@@ -11,7 +11,8 @@ export interface IdWorld {
 const FAILED = Symbol("failed");
 
 /**
- * Applies C2 and C3. A failing id takes the nearest list element around it out of that list; with no list around it,
+ * Refuses ids that name nothing, or an object that is not the sender's.
+ * A failing id takes the nearest list element around it out of that list; with no list around it,
  * or when the list is left empty, the failure passes outward, and at the top refuses the command.
  */
 export function filterIds(

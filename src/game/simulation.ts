@@ -166,7 +166,7 @@ export class Simulation {
     this.throws.expire(++this.current.tick);
   }
 
-  /** Runs a command unless rules C1 to C4 or C9 refuse it. The game may keep or change `args`. */
+  /** Runs a command, unless its sender, its ids or the game's own check rule it out. The game may change `args`. */
   run(seat: number, commandIndex: number, args: Record<string, unknown>): Refusal | undefined {
     const command = this.rulebook.commands[commandIndex]!;
     const sender = seat === SERVER_SEAT && this.runDepth === 0 ? this.server() : this.playerAt(seat);

@@ -12,7 +12,10 @@ export interface ThrowRecord {
   readonly commands: readonly string[];
 }
 
-/** Rule C9's limit. It counts in ticks and is part of a snapshot, so it is the same on every machine. */
+/**
+ * Holds back a player's commands that keep throwing. It counts in ticks and is part of a snapshot, so it is the same on
+ * every machine.
+ */
 export class ThrowLimit {
   private readonly bySeat: Map<number, ThrowRecord>;
   private readonly periodTicks: number;

@@ -5,6 +5,7 @@ import { utf8ToBytes } from "@noble/hashes/utils.js";
 import type { Address } from "../base/address.ts";
 import { Alarm } from "../base/alarm.ts";
 import { ByteWriter } from "../base/bytes.ts";
+import { STRANGER_OVER_BUDGET, UNAUTHENTIC } from "../base/violations.ts";
 import {
   COOKIE_MAC_BYTES,
   Code,
@@ -108,7 +109,7 @@ export class Acceptor {
     const { platform, keys, events } = this.context;
     const now = platform.now();
     if (this.ids.count >= MAX_LINKS || !this.limiter.admits(address, now)) {
-      events.dropped("M1");
+      events.dropped(STRANGER_OVER_BUDGET);
       return undefined;
     }
     const linkId = this.ids.take();
@@ -117,7 +118,7 @@ export class Acceptor {
     const responder = Responder.answer(prologueOf(open), keys, ephemeral, open.noise, payload);
     if (!responder) {
       this.ids.retire(linkId);
-      events.dropped("D2");
+      events.dropped(UNAUTHENTIC);
       return undefined;
     }
     const expiresAt = now + HANDSHAKE_LIFE_MS;

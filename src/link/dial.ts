@@ -2,6 +2,7 @@ import type { Address } from "../base/address.ts";
 import { Alarm } from "../base/alarm.ts";
 import { ByteReader } from "../base/bytes.ts";
 import { TokenBucket } from "../base/token-bucket.ts";
+import { STRANGER_OVER_BUDGET, UNAUTHENTIC } from "../base/violations.ts";
 import {
   type Accept,
   Code,
@@ -75,7 +76,7 @@ export class Dial {
 
   receive(datagram: CookieOffer | Accept | WrongVersion, from: Address): void {
     if (datagram.token !== this.name.token) {
-      this.context.events.dropped("D2");
+      this.context.events.dropped(UNAUTHENTIC);
       return;
     }
     const route = this.routes.get(from) ?? (this.routes.size < this.maxRoutes ? this.addRoute(from) : undefined);
@@ -147,12 +148,12 @@ export class Dial {
   private takeAccept(accept: Accept, from: Address, route: Route): void {
     const { platform, events } = this.context;
     if (!this.accepts.take(platform.now())) {
-      events.dropped("M1");
+      events.dropped(STRANGER_OVER_BUDGET);
       return;
     }
     const second = route.offer && this.initiator?.readSecond(accept.noise);
     if (!second || !route.offer) {
-      events.dropped("D2");
+      events.dropped(UNAUTHENTIC);
     } else if (this.expectedFingerprint !== undefined && fingerprintOf(second.remoteKey) !== this.expectedFingerprint) {
       this.refuse(route, "wrong-key");
     } else {

@@ -2,6 +2,7 @@ import type { Address } from "../base/address.ts";
 import { LockstrideError } from "../base/errors.ts";
 import type { Platform, Socket } from "../base/platform.ts";
 import type { RuleId } from "../base/rules.ts";
+import { MALFORMED, OVERSIZED_DATAGRAM, UNAUTHENTIC } from "../base/violations.ts";
 import { Code, decodeDatagram, type Finish, MAX_DATAGRAM_BYTES, type Sealed } from "../wire/datagrams.ts";
 import { Acceptor } from "./acceptor.ts";
 import type { CloseCause } from "./context.ts";
@@ -105,9 +106,9 @@ export class Endpoint {
   }
 
   private receive(bytes: Uint8Array, from: Address): RuleId | undefined {
-    if (bytes.length > MAX_DATAGRAM_BYTES) return "D1";
+    if (bytes.length > MAX_DATAGRAM_BYTES) return OVERSIZED_DATAGRAM;
     const datagram = decodeDatagram(bytes);
-    if (!datagram) return "D3";
+    if (!datagram) return MALFORMED;
     switch (datagram.code) {
       case Code.packet:
       case Code.frames:
@@ -122,7 +123,7 @@ export class Endpoint {
         return undefined;
       default:
         this.byId.get(datagram.linkId)?.receiveHandshake(datagram, from);
-        return this.ids.isKnown(datagram.linkId) ? undefined : "D2";
+        return this.ids.isKnown(datagram.linkId) ? undefined : UNAUTHENTIC;
     }
   }
 
@@ -130,7 +131,7 @@ export class Endpoint {
     const { linkId } = finish.sealed;
     if (!this.acceptor.isHalfOpen(linkId)) return undefined;
     const session = this.acceptor.finish(finish);
-    if (!session) return "D2";
+    if (!session) return UNAUTHENTIC;
     this.add(linkId, false, session.address).establish(session);
     return undefined;
   }
@@ -138,7 +139,7 @@ export class Endpoint {
   private receiveSealed(sealed: Sealed, datagramBytes: number, from: Address): RuleId | undefined {
     const link = this.byId.get(sealed.linkId);
     if (link) return link.receive(sealed, datagramBytes, from);
-    return this.ids.isKnown(sealed.linkId) && !this.acceptor.isHalfOpen(sealed.linkId) ? undefined : "D2";
+    return this.ids.isKnown(sealed.linkId) && !this.acceptor.isHalfOpen(sealed.linkId) ? undefined : UNAUTHENTIC;
   }
 
   private add(id: number, dialled: boolean, address: Address): Link {

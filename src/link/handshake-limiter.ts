@@ -9,7 +9,7 @@ const PER_HOST: Rate = [100, 32];
 const IN_ALL: Rate = [150, 48];
 const MAX_BUCKETS = 2048;
 
-/** Rule M1: how many handshakes proved addresses may begin. */
+/** Limits how many handshakes proved addresses may begin. */
 export class HandshakeLimiter {
   private readonly ports = new Map<string, TokenBucket>();
   private readonly hosts = new Map<string, TokenBucket>();

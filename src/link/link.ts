@@ -2,6 +2,7 @@ import type { Address } from "../base/address.ts";
 import { Alarm } from "../base/alarm.ts";
 import { NO_BYTES } from "../base/bytes.ts";
 import type { RuleId } from "../base/rules.ts";
+import { MALFORMED, REPLAYED, UNAUTHENTIC, WRONG_ADDRESS } from "../base/violations.ts";
 import {
   type Accept,
   Code,
@@ -230,13 +231,13 @@ export class Link {
   receive(sealed: Sealed, datagramBytes: number, from: Address): RuleId | undefined {
     const { sender } = this;
     if (this.phase === "ended") return undefined;
-    if (!sender) return "D2";
+    if (!sender) return UNAUTHENTIC;
     const counter = sender.acks.window.expand(sealed.counterLow);
     const plaintext = sender.cipher.open(sealed, counter);
-    if (!plaintext) return "D2";
-    if (!sender.acks.window.isFresh(counter)) return "D4";
+    if (!plaintext) return UNAUTHENTIC;
+    if (!sender.acks.window.isFresh(counter)) return REPLAYED;
     const frames = sealed.code === Code.packet ? { packet: plaintext } : this.check(plaintext, sender);
-    if (!frames) return "D3";
+    if (!frames) return MALFORMED;
 
     const now = this.context.platform.now();
     sender.confirm();
@@ -246,7 +247,7 @@ export class Link {
         const isNewest = counter > sender.acks.window.highest;
         const challenge = isNewest && this.rebinding.challengeFor(from, counter, datagramBytes);
         if (challenge) sender.notify({ challenge }, now, from);
-        return "P4";
+        return WRONG_ADDRESS;
       }
       this.move(sender, from, now);
     }

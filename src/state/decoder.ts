@@ -1,12 +1,12 @@
 import { ByteReader } from "../base/bytes.ts";
 import { LockstrideError, MalformedError } from "../base/errors.ts";
-import { Blueprint } from "./blueprint.ts";
 import { BARE_OBJECT, type ClassRegistry, type Kind, PLAIN_OBJECT, type StateType, VIEWS } from "./classes.ts";
 import { isIndex } from "./contents.ts";
 import { ForeignLoader, Placeholder } from "./foreign.ts";
 import { formatValue } from "./format.ts";
 import { expectKeys } from "./keys.ts";
 import { MAX_ARRAY_LENGTH, MAX_OBJECTS, MAX_SNAPSHOT_BYTES } from "./limits.ts";
+import { ObjectFactory } from "./object-factory.ts";
 import { ALL_FLAGS, type Attributes, applyAttributes, descriptorOf, LOCKS } from "./properties.ts";
 import {
   BARE_SHAPE,
@@ -29,10 +29,10 @@ export class Decoder {
   private readonly reader: ByteReader;
   private readonly objects: object[] = [];
   /** For each object, its shape, or its kind if it is a built-in container. */
-  private readonly layouts: (Blueprint | Kind)[] = [];
+  private readonly layouts: (ObjectFactory | Kind)[] = [];
   private readonly strings: string[] = [];
   private readonly bigints = new Map<string, bigint>();
-  private readonly shapes: Blueprint[] = [];
+  private readonly shapes: ObjectFactory[] = [];
   private readonly references: object[] = [];
   /** The objects whose contents end in details. */
   private readonly detailed = new Set<object>();
@@ -145,7 +145,7 @@ export class Decoder {
     }
   }
 
-  private add(object: object, layout: Blueprint | Kind): object {
+  private add(object: object, layout: ObjectFactory | Kind): object {
     if (this.objects.push(object) > MAX_OBJECTS) throw new MalformedError(`there are over ${MAX_OBJECTS} objects`);
     this.layouts.push(layout);
     return object;
@@ -198,11 +198,11 @@ export class Decoder {
     return this.add(shape.type.foreign ? this.foreign.add(shape.type) : shape.create(), shape);
   }
 
-  private shape(): Blueprint {
+  private shape(): ObjectFactory {
     const type = this.shapeType();
     const keys: string[] = [];
     for (let left = this.reader.varint(MAX_OBJECTS); left > 0; left--) keys.push(this.string());
-    return new Blueprint(type, keys);
+    return new ObjectFactory(type, keys);
   }
 
   private shapeType(): StateType {
@@ -230,7 +230,7 @@ export class Decoder {
     return this.add(new View(buffer, byteOffset, byteLength / size), "view");
   }
 
-  private contents(object: object, layout: Blueprint | Kind): void {
+  private contents(object: object, layout: ObjectFactory | Kind): void {
     const { reader } = this;
     const kind = typeof layout === "string" ? layout : layout.type.kind;
     if (typeof layout !== "string") layout.fill(object, this);
@@ -247,7 +247,7 @@ export class Decoder {
     if (this.detailed.size > 0 && this.detailed.has(object)) this.details(object, layout);
   }
 
-  private details(object: object, layout: Blueprint | Kind): void {
+  private details(object: object, layout: ObjectFactory | Kind): void {
     const { reader } = this;
     const isIndexed = Array.isArray(object) || (layout === "view" && !(object instanceof DataView));
     for (let left = reader.varint(typeof layout === "string" ? MAX_OBJECTS : 0); left > 0; left--) {

@@ -6,15 +6,15 @@ import { explainInvalid } from "./validity.ts";
 
 export { MAX_SNAPSHOT_BYTES } from "./limits.ts";
 
-const REHEARSALS = 10;
+const WARM_UP_RUNS = 10;
 /** V8 discards optimised code once it has collected the last object of a class that the code handles. */
-let survivor: Encoder | undefined;
+let keptAlive: Encoder | undefined;
 
 /**
  * A large state is mostly one kind of object. V8 would optimise the encoder for that kind alone, give up on the root of
  * the next snapshot, and take longer than a tick over it. So it is first shown some of every kind.
  */
-function rehearse(classes: ClassRegistry): Encoder {
+function warmUp(classes: ClassRegistry): Encoder {
   const values = [0, 200, 1e6, 2 ** 40, -1, 0.5, 0.1, Number.NaN, "a", "a", true, null, undefined];
   const objects = values.map((value, index) => ({ [`key${index}`]: value, values }));
   const sample = [
@@ -28,7 +28,7 @@ function rehearse(classes: ClassRegistry): Encoder {
     new Uint8Array(2048),
   ];
   const encoder = new Encoder(classes);
-  for (let round = 0; round < REHEARSALS; round++) new Encoder(classes).run(sample);
+  for (let round = 0; round < WARM_UP_RUNS; round++) new Encoder(classes).run(sample);
   encoder.run(sample);
   return encoder;
 }
@@ -38,7 +38,7 @@ function rehearse(classes: ClassRegistry): Encoder {
  * Throws `invalid-state`, naming the path, for a value that a state cannot hold.
  */
 export function encodeState(value: unknown, classes: ClassRegistry, options?: EncodeOptions): Uint8Array {
-  if (!survivor) survivor = rehearse(classes);
+  if (!keptAlive) keptAlive = warmUp(classes);
   try {
     return new Encoder(classes, options).run(value);
   } catch (failure) {

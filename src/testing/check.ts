@@ -1,7 +1,7 @@
 import type { AnyGame } from "../game/types.ts";
 import type { CheckResult } from "./check/findings.ts";
-import { hunt } from "./check/hunt.ts";
 import { type CheckOptions, type GameLoader, settingsOf } from "./check/options.ts";
+import { runCheck } from "./check/run.ts";
 
 export type { CheckResult, Finding, FindingKind } from "./check/findings.ts";
 export type { CheckOptions, GameLoader } from "./check/options.ts";
@@ -22,7 +22,7 @@ export async function checkDeterminism<G extends AnyGame>(
   options: CheckOptions<G> = {},
 ): Promise<CheckResult> {
   const settings = settingsOf(options as CheckOptions<AnyGame>);
-  const result = lastCheck.then(() => hunt(game, settings));
+  const result = lastCheck.then(() => runCheck(game, settings));
   lastCheck = result.catch(() => {});
   return result;
 }

@@ -7,10 +7,10 @@ import {
   DURATION_MS,
   PERFECT_LINK,
 } from "./network/conditions.ts";
+import { Fabric, type NetworkInterface } from "./network/fabric.ts";
 import { SimulatedMachine } from "./network/machine.ts";
 import { roundTime, Scheduler } from "./network/scheduler.ts";
 import type { Network, NetworkOptions } from "./network/types.ts";
-import { type Station, Wires } from "./network/wires.ts";
 
 export type { Conditions } from "./network/conditions.ts";
 export type { Machine, MachineOptions, Network, NetworkOptions, TappedDatagram } from "./network/types.ts";
@@ -31,16 +31,16 @@ const MACHINE_RANGES = { drift: [-0.5, 0.5], ...CONDITION_RANGES } as const;
 export function createNetwork(options: NetworkOptions = {}): Network {
   const { seed = 1, ...conditions } = checkNumbers(options, NETWORK_RANGES);
   const scheduler = new Scheduler();
-  const wires = new Wires(scheduler, seed, { ...PERFECT_LINK, ...conditions });
+  const fabric = new Fabric(scheduler, seed, { ...PERFECT_LINK, ...conditions });
   const machines = new Map<string, SimulatedMachine>();
 
-  function stationsOf(group: readonly string[]): Station[] {
+  function interfacesOf(group: readonly string[]): NetworkInterface[] {
     if (!Array.isArray(group)) {
       throw new LockstrideError("invalid-option", 'Give partition two arrays of machine names: ["a"], ["b", "c"].');
     }
     return group.map((name) => {
       const machine = machines.get(name);
-      if (machine) return machine.station;
+      if (machine) return machine.nic;
       const known = [...machines.keys()].join(", ");
       throw new LockstrideError("invalid-option", `There is no machine "${name}". The network has: ${known}.`);
     });
@@ -53,7 +53,7 @@ export function createNetwork(options: NetworkOptions = {}): Network {
 
     machine(name, machineOptions = {}) {
       const { drift, ...overrides } = checkNumbers(machineOptions, MACHINE_RANGES);
-      const machine = machines.get(name) ?? new SimulatedMachine(name, wires);
+      const machine = machines.get(name) ?? new SimulatedMachine(name, fabric);
       machines.set(name, machine);
       if (drift !== undefined) machine.setDrift(drift);
       machine.set(overrides);
@@ -86,15 +86,15 @@ export function createNetwork(options: NetworkOptions = {}): Network {
     },
 
     set(changes) {
-      wires.set(checkNumbers(changes, CONDITION_RANGES));
+      fabric.set(checkNumbers(changes, CONDITION_RANGES));
     },
 
     partition(groupA, groupB, partitionOptions = {}) {
       checkKeys(partitionOptions, ["oneWay"]);
       const { oneWay = false } = partitionOptions;
       if (typeof oneWay !== "boolean") throw new LockstrideError("invalid-option", "oneWay must be true or false.");
-      const others = stationsOf(groupB);
-      for (const a of stationsOf(groupA)) {
+      const others = interfacesOf(groupB);
+      for (const a of interfacesOf(groupA)) {
         for (const b of others) {
           a.cutOffFrom.add(b);
           if (!oneWay) b.cutOffFrom.add(a);
@@ -103,12 +103,12 @@ export function createNetwork(options: NetworkOptions = {}): Network {
     },
 
     heal() {
-      for (const machine of machines.values()) machine.station.cutOffFrom.clear();
+      for (const machine of machines.values()) machine.nic.cutOffFrom.clear();
     },
 
     tap(listener) {
-      wires.taps.add(listener);
-      return () => void wires.taps.delete(listener);
+      fabric.taps.add(listener);
+      return () => void fabric.taps.delete(listener);
     },
   };
 }

@@ -30,7 +30,7 @@ export function codeOf(error: unknown): ErrorCode | undefined {
 /** Thrown by a screen, with a message that is one of the texts already. */
 export class ScreenError extends Error {}
 
-const MOST_REMEMBERED = 50;
+const MAX_REMEMBERED = 50;
 const logged = new Set<string>();
 
 /**
@@ -40,7 +40,7 @@ const logged = new Set<string>();
 export function explain(error: unknown, own: Partial<Record<ErrorCode, string>> = {}): string {
   if (error instanceof ScreenError) return error.message;
   // Polling and redrawing meet the same failure again and again.
-  if (logged.size >= MOST_REMEMBERED) logged.clear();
+  if (logged.size >= MAX_REMEMBERED) logged.clear();
   if (!logged.has(messageOf(error))) console.warn(error);
   logged.add(messageOf(error));
   const code = codeOf(error) ?? "game-error";

@@ -92,7 +92,7 @@ const EXACT_BYTES: Readonly<Record<number, number>> = {
   [Code.accept]: 7 + NOISE_SECOND_BYTES,
 };
 
-/** Nothing for what rule D3 drops. It never throws, because junk must be cheap. */
+/** Nothing for a malformed datagram. It never throws, because junk must be cheap. */
 export function decodeDatagram(bytes: Uint8Array): Datagram | undefined {
   const code = bytes[0] ?? 0;
   if (code === Code.packet || code === Code.frames) return decodeSealed(bytes);

@@ -1,7 +1,7 @@
 // Sizes that both ends of a link must agree on. docs/validation.md lists them.
 
 export const MAX_COMMAND_BYTES = 64 * 1024;
-/** P8: how much of a seat's commands may be on its way and not yet sealed. */
+/** How much of a seat's commands may be on its way and not yet sealed. */
 export const WINDOW_COMMANDS = 256;
 export const WINDOW_BYTES = 2 * MAX_COMMAND_BYTES;
 

@@ -1,8 +1,9 @@
-// Messages outside the turns (M2): a kind, then bit-packed fields. docs/protocol.md gives their sequences.
+// Messages outside the turns: a kind, then bit-packed fields. docs/protocol.md gives their sequences.
 
 import { ByteReader, ByteWriter } from "../base/bytes.ts";
 import { MalformedError, REFUSAL_CASES } from "../base/errors.ts";
 import type { RuleId } from "../base/rules.ts";
+import { MALFORMED, UNEXPECTED_MESSAGE } from "../base/violations.ts";
 import { t, type ValueOf, type ValuesOf } from "../game/fields.ts";
 import { joinKey, lists } from "./access.ts";
 import { bulk, counter, fingerprint, playerName, seatNumber, uint8, uint32 } from "./common-fields.ts";
@@ -358,10 +359,10 @@ export function decodeMessage(bytes: Uint8Array): Message | RuleId {
   try {
     const input = new ByteReader(bytes);
     const kind = KINDS[input.u8()];
-    if (!kind) return "M2";
+    if (!kind) return UNEXPECTED_MESSAGE;
     return { kind, ...decodeValues(SHAPES[kind], input.rest()) } as Message;
   } catch (error) {
-    if (error instanceof MalformedError) return "D3";
+    if (error instanceof MalformedError) return MALFORMED;
     throw error;
   }
 }

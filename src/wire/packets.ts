@@ -9,6 +9,7 @@
 import { ByteReader, ByteWriter, varintLength } from "../base/bytes.ts";
 import { MalformedError } from "../base/errors.ts";
 import type { RuleId } from "../base/rules.ts";
+import { BAD_KEEP_ALIVE, MALFORMED, MALFORMED_COMMAND, NOT_ONE_REPORT, OVER_BUDGET } from "../base/violations.ts";
 import { MAX_COMMAND_BYTES, MAX_SEAT, WINDOW_COMMANDS } from "./limits.ts";
 
 const Section = { report: 1, commands: 2, turns: 3, keepAlive: 4, caughtUp: 5, signOff: 6, handOver: 7 } as const;
@@ -105,12 +106,12 @@ export function decodePacket(bytes: Uint8Array): Packet | RuleId {
     const packet = readFirstSection(input);
     if (typeof packet === "string" || input.remaining === 0) return packet;
     const next = input.u8();
-    if (packet.kind === "keepAlive" || next === Section.keepAlive) return "P5";
-    if (next === Section.report) return "P2";
-    if (packet.kind !== "commands" || next !== Section.commands) return "D3";
+    if (packet.kind === "keepAlive" || next === Section.keepAlive) return BAD_KEEP_ALIVE;
+    if (next === Section.report) return NOT_ONE_REPORT;
+    if (packet.kind !== "commands" || next !== Section.commands) return MALFORMED;
     return readCommands(input, packet.report);
   } catch (error) {
-    if (error instanceof MalformedError) return "D3";
+    if (error instanceof MalformedError) return MALFORMED;
     throw error;
   }
 }
@@ -125,7 +126,7 @@ function readFirstSection(input: ByteReader): Packet | RuleId {
     case Section.report:
       return { kind: "commands", report: readReport(input), firstSequence: 0, commands: [] };
     case Section.commands:
-      return "P2";
+      return NOT_ONE_REPORT;
     case Section.turns:
       return readTurns(input);
     case Section.keepAlive:
@@ -142,7 +143,7 @@ function readFirstSection(input: ByteReader): Packet | RuleId {
     case Section.handOver:
       return { kind: "handOver", successor: input.varint(MAX_SEAT) };
     default:
-      return "D3";
+      return MALFORMED;
   }
 }
 
@@ -176,16 +177,16 @@ function readCommands(input: ByteReader, report: TickReport): CommandsPacket | R
   try {
     const firstSequence = input.varint();
     const count = input.varint();
-    if (count > WINDOW_COMMANDS) return "P8";
+    if (count > WINDOW_COMMANDS) return OVER_BUDGET;
     const commands: ScheduledCommand[] = [];
     while (commands.length < count) commands.push({ age: input.u8(), bytes: input.block() });
-    if (commands.some(({ bytes }) => bytes.length > MAX_COMMAND_BYTES)) return "P8";
+    if (commands.some(({ bytes }) => bytes.length > MAX_COMMAND_BYTES)) return OVER_BUDGET;
     if (input.remaining === 0) return { kind: "commands", report, firstSequence, commands };
     const next = input.u8();
-    if (next === Section.keepAlive) return "P5";
-    return next === Section.report ? "P2" : "P1";
+    if (next === Section.keepAlive) return BAD_KEEP_ALIVE;
+    return next === Section.report ? NOT_ONE_REPORT : MALFORMED_COMMAND;
   } catch (error) {
-    if (error instanceof MalformedError) return "P1";
+    if (error instanceof MalformedError) return MALFORMED_COMMAND;
     throw error;
   }
 }

@@ -8,7 +8,7 @@ const PLAIN: Readonly<Record<string, string>> = { Ø: "O", Ł: "L", Đ: "D", Ð:
 const FUSED = new RegExp(`[${Object.keys(PLAIN).join("")}]`, "g");
 
 /** A listing is indexed anew at every change, which must stay cheap for a match of a thousand. */
-const MOST_NAMES = 64;
+const MAX_NAMES = 64;
 
 export interface SearchText {
   readonly all: string;
@@ -21,7 +21,7 @@ export function searchTextOf({
   tags,
   players,
 }: Pick<Listing, "title" | "description" | "tags" | "players">): SearchText {
-  return { all: fold([title, description, ...tags, ...players.slice(0, MOST_NAMES)].join(" ")), tags: tags.map(fold) };
+  return { all: fold([title, description, ...tags, ...players.slice(0, MAX_NAMES)].join(" ")), tags: tags.map(fold) };
 }
 
 /** A game matches when every word is somewhere in its text, and it has every tag. */

@@ -1,4 +1,4 @@
-// V1 to V3: how a host learns that a joiner owns an account, without asking the coordinator. docs/accounts.md draws it.
+// How a host learns that a joiner owns an account, without asking the coordinator. docs/accounts.md draws it.
 
 import { hmac } from "@noble/hashes/hmac.js";
 import { sha256 } from "@noble/hashes/sha2.js";

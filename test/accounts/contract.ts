@@ -45,12 +45,12 @@ export function accountsContract(newStore: NewStore): void {
     const { coordinator, accounts, ...second } = await accountsService(first.store.parts);
     expect((await second.signIn("ZOË", "pässword")).username).toBe("Zoë");
     expect((await signIn({ coordinator, token: made.token })).username).toBe("Zoë");
-    expect(await accounts.holderOf(made.token)).toEqual({
+    expect(await accounts.accountOfToken(made.token)).toEqual({
       id: expect.any(String),
       username: "Zoë",
       showsPresence: true,
     });
-    expect(await accounts.holderOf(`${made.token}x`)).toBeUndefined();
+    expect(await accounts.accountOfToken(`${made.token}x`)).toBeUndefined();
     expect(await accounts.isReady()).toBe(true);
     for (const name of ["Zoë", "Nobody", "Zoë\0", "' or 1=1 --", "\ud800", ""]) {
       expect(await outcome(second.signIn(name)), name).toBe("wrong-password");
@@ -98,7 +98,7 @@ export function accountsContract(newStore: NewStore): void {
     const rig = await start();
     const [used, idle] = [await rig.signUp("Ada"), await rig.signIn("Ada")];
     rig.clock.now += TOKEN_IDLE_LIFE_MS - 1;
-    const { id } = (await rig.accounts.holderOf(used.token))!;
+    const { id } = (await rig.accounts.accountOfToken(used.token))!;
     rig.clock.now += 1;
     expect([await outcome(signIn(used)), await outcome(signIn(idle))]).toEqual(["ok", "signed-out"]);
 
@@ -157,7 +157,7 @@ export function accountsContract(newStore: NewStore): void {
   test("friendship takes both players, and either ends it", async () => {
     const rig = await start();
     const [ada, bo, cy] = [await rig.signUp("Ada"), await rig.signUp("Bo"), await rig.signUp("Cy")];
-    const { id } = (await rig.accounts.holderOf(ada.token))!;
+    const { id } = (await rig.accounts.accountOfToken(ada.token))!;
     await ada.requestFriend("bo");
     await ada.requestFriend("Bo");
     const tries = [ada.acceptFriend("Bo"), cy.acceptFriend("Ada"), ada.requestFriend("ADA"), ada.requestFriend("Di")];
@@ -181,7 +181,7 @@ export function accountsContract(newStore: NewStore): void {
   test("friends and unanswered requests are capped", async () => {
     const rig = await start();
     const [ada, bo, cy] = [await rig.signUp("Ada"), await rig.signUp("Bo"), await rig.signUp("Cy")];
-    const { id } = (await rig.accounts.holderOf(ada.token))!;
+    const { id } = (await rig.accounts.accountOfToken(ada.token))!;
     const crowd = Array.from({ length: MAX_FRIENDS + MAX_INCOMING - 2 }, (_, index) => `#${index}`);
     const common = { password: null, steam_id: null, last_network: "" };
     await (await rig.store.connect()).transaction().execute(async (sql) => {
@@ -206,7 +206,7 @@ export function accountsContract(newStore: NewStore): void {
     const edited = defineGame({ name: "march", version: "1.0.0", constants: { a: 1 }, setup: () => ({}), step() {} });
     const [ada, bo] = [await rig.signUp("Ada"), await rig.signUp("Bo")];
     const scenario = new Scenario(rulebookOf(game)).rulesHash >>> 0;
-    rig.games.set((await rig.accounts.holderOf(ada.token))!.id, { ...LISTED, scenario });
+    rig.games.set((await rig.accounts.accountOfToken(ada.token))!.id, { ...LISTED, scenario });
     const seen = async (rules?) => (await bo.friends(rules))[0].playing;
     await bo.requestFriend("Ada");
     expect(await seen()).toBeNull();
@@ -224,12 +224,12 @@ export function accountsContract(newStore: NewStore): void {
     expect(await seen(edited)).toMatchObject({ compatible: false });
     await ada.setPresence(false);
     expect([await ada.presence(), await bo.presence(), await seen()]).toEqual([false, true, null]);
-    expect(await rig.accounts.holderOf(ada.token)).toMatchObject({ showsPresence: false });
+    expect(await rig.accounts.accountOfToken(ada.token)).toMatchObject({ showsPresence: false });
   });
 
   test("names are looked up by anyone, with the account's id and age", async () => {
     const rig = await start();
-    const { id } = (await rig.accounts.holderOf((await rig.signUp("Zoë")).token))!;
+    const { id } = (await rig.accounts.accountOfToken((await rig.signUp("Zoë")).token))!;
     rig.clock.now += 1234;
     const ask = (names) => ownersOf(nodePlatform, new URL(rig.coordinator), names);
     const zoe = { id, ageMs: 1234 };
@@ -243,7 +243,7 @@ export function accountsContract(newStore: NewStore): void {
     const ada = await rig.signUp("Ada");
     const [server, identity, time] = ["a".repeat(32), "b".repeat(32), rig.clock.now];
     const ask = () => fetchJoinKey(nodePlatform, { ...ada, username: "Admin" }, server, identity);
-    const claim = { account: (await rig.accounts.holderOf(ada.token))!.id, username: "Ada", time };
+    const claim = { account: (await rig.accounts.accountOfToken(ada.token))!.id, username: "Ada", time };
     expect(await ask()).toEqual({ ...claim, key: joinKeyOf(padlockKeyOf(SECRET, server), claim, identity) });
     expect(rig.requests.slice(1)).toEqual(["POST /v1/join-key"]);
     await ada.signOut();

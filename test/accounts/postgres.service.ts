@@ -33,7 +33,7 @@ describe("accounts in PostgreSQL", () => {
     const database = await postgres.newDatabase();
     const rigs = await Promise.all([1, 2, 3, 4].map(() => accountsService({ database })));
     const { token } = await rigs[0].signUp("Ada");
-    for (const { accounts } of rigs) expect(await accounts.holderOf(token)).toMatchObject({ username: "Ada" });
+    for (const { accounts } of rigs) expect(await accounts.accountOfToken(token)).toMatchObject({ username: "Ada" });
   });
 
   test("a database that cannot be used stops the start, and its password is not repeated", async () => {
@@ -64,7 +64,7 @@ describe("while PostgreSQL is away", () => {
     for (const ask of [() => signIn(ada), () => rig.signIn("Ada"), () => rig.signUp("Bo"), () => late.signUp("Bo")]) {
       await expect(ask()).rejects.toMatchObject(refusal);
     }
-    await expect(rig.accounts.holderOf(ada.token)).rejects.toMatchObject({ status: 503 });
+    await expect(rig.accounts.accountOfToken(ada.token)).rejects.toMatchObject({ status: 503 });
     expect([await rig.accounts.isReady(), await late.accounts.isReady()]).toEqual([false, false]);
 
     await postgres.start();
@@ -143,7 +143,7 @@ describe("lockstride move-accounts", () => {
     const again = await signIn({ coordinator, token: ada.token });
     expect(await again.tokens()).toEqual(tokens);
     expect(await again.friends()).toMatchObject([{ username: "Bø", status: "friend" }]);
-    expect(await rig.accounts.holderOf(bo.token)).toMatchObject({ showsPresence: false });
+    expect(await rig.accounts.accountOfToken(bo.token)).toMatchObject({ showsPresence: false });
     expect([await outcome(rig.signIn("bø")), await outcome(rig.signUp("G0ne"))]).toEqual(["ok", "name-taken"]);
     expect(await outcome(rig.recover("Ada", ada.recoveryCode!, "battery staple"))).toBe("ok");
   });
@@ -157,8 +157,8 @@ describe("lockstride move-accounts", () => {
     const changes = [running.signUp("Cy"), running.signIn("Ada"), ada.requestFriend("Bo"), bo.signOut()];
     expect(await Promise.all(changes.map(outcome))).toEqual(Array(4).fill("unreachable"));
     expect(running.logs.join()).toContain("moved to PostgreSQL");
-    const holder = await running.accounts.holderOf(ada.token);
-    expect(await (await accountsService({ database })).accounts.holderOf(ada.token)).toEqual(holder);
+    const holder = await running.accounts.accountOfToken(ada.token);
+    expect(await (await accountsService({ database })).accounts.accountOfToken(ada.token)).toEqual(holder);
     await running.close();
     expect(await outcome((await accountsService({ dataDir })).signUp("Cy"))).toBe("ok");
   });

@@ -3,8 +3,8 @@ import { checkDeterminism } from "lockstride/testing";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import minimal from "../../examples/minimal/game.ts";
 import skirmish from "../../examples/skirmish/game.ts";
+import { findExponentiations } from "../../src/testing/check/find-exponentiations.ts";
 import { listHazards } from "../../src/testing/check/hazards.ts";
-import { findPowers } from "../../src/testing/check/powers.ts";
 import draw from "./games/draw.ts";
 import sound from "./games/sound.ts";
 import { FAULTS, FAULTS_OF_COPIES } from "./planted.ts";
@@ -262,5 +262,5 @@ test.each([
   ["2 ** 10; 10 ** 3; 2 ** -8; 3n ** 99n; 10 ** 40", [["10", "40"]]],
   ["'a ** b'; /a ** b/; /** a ** b */ // a ** b", []],
 ])("reads the powers of %s", (source, operands) => {
-  expect(findPowers(source).map((power) => power.operands)).toEqual(operands);
+  expect(findExponentiations(source).map((power) => power.operands)).toEqual(operands);
 });

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { openRedis } from "../../src/coordinator/redis/open.ts";
 import { PREFIX } from "../../src/coordinator/redis/scripts.ts";
-import { MAX_STORED_BYTES, StoreAwayError } from "../../src/coordinator/store.ts";
+import { MAX_STORED_BYTES, StoreUnavailableError } from "../../src/coordinator/store.ts";
 import { until } from "../coordinator/rig.ts";
 import { codesIn, held, put, storeContract, vacant } from "../coordinator/store-contract.ts";
 import { silentLog } from "../support/log.ts";
@@ -44,7 +44,7 @@ describe("the store in Redis", () => {
     const returned = new Promise<void>((resolve) => (store.onReturn = resolve));
     now = 1000;
     await redis.call("flushall");
-    await expect(store.read("a")).rejects.toThrow(StoreAwayError);
+    await expect(store.read("a")).rejects.toThrow(StoreUnavailableError);
     expect([store.isReady(), await limit.take("ada"), await limit.take("ada")]).toEqual([false, true, false]);
     await returned;
     expect([store.hasForgotten, store.completeSince, await codesIn(store)]).toEqual([true, 1000, ""]);
@@ -62,9 +62,9 @@ describe("the store in Redis", () => {
 
   test("shares relays' announcements until they lapse", async () => {
     const [a, b] = [await member(), await member()];
-    await a.board.post(1, "brief", 1);
-    await a.board.post(2, "old", 60_000);
-    await b.board.post(2, "new", 60_000);
-    await expect.poll(() => a.board.read()).toEqual(["new"]);
+    await a.sharedRelays.post(1, "brief", 1);
+    await a.sharedRelays.post(2, "old", 60_000);
+    await b.sharedRelays.post(2, "new", 60_000);
+    await expect.poll(() => a.sharedRelays.read()).toEqual(["new"]);
   });
 });

@@ -3,7 +3,7 @@
 import { join } from "lockstride";
 import { startCoordinator } from "lockstride/server";
 import { describe, expect, test, vi } from "vitest";
-import { HEIR_GRACE_MS } from "../../src/coordinator/registry.ts";
+import { SUCCESSOR_GRACE_MS } from "../../src/coordinator/invite-registry.ts";
 import { embedCoordinator } from "../../src/coordinator/start.ts";
 import { hostMatch, settingsOf } from "../../src/match/playing.ts";
 import { nodePlatform } from "../../src/platform/node/platform.ts";
@@ -86,7 +86,7 @@ describe.concurrent("a match that is hosted again", () => {
     await until(() => b.master === 1);
     let aheadMs = 0;
     const server = await embedCoordinator({ port: 0, bind, login: "optional" }, { now: () => Date.now() + aheadMs });
-    aheadMs = HEIR_GRACE_MS;
+    aheadMs = SUCCESSOR_GRACE_MS;
     const later = machinesAt(server, onTestFinished);
     const again = await later.host(...(await vanish(b, "b")));
     expect(again.invite).not.toBe(a.invite);

@@ -1,26 +1,26 @@
 import { describe, expect, test } from "vitest";
-import { MemoryStore } from "../../src/coordinator/memory-store.ts";
 import {
-  type Attendance,
   BETWEEN_HOSTS_MS,
-  type Bid,
-  HEIR_GRACE_MS,
-  Registry,
-} from "../../src/coordinator/registry.ts";
+  type Claim,
+  type HolderStatus,
+  InviteRegistry,
+  SUCCESSOR_GRACE_MS,
+} from "../../src/coordinator/invite-registry.ts";
+import { MemoryStore } from "../../src/coordinator/memory-store.ts";
 import { MAX_VACANT_RECORDS, VACANT_LIFETIME_MS } from "../../src/coordinator/store.ts";
 import { LISTING } from "./rig.ts";
 
 /** Ada hosts, with Bo and Cy seated, long after the coordinator's start. */
 async function hosted() {
-  const world = { now: 0, present: new Map<string, Attendance>(), displaced: [] as string[] };
+  const world = { now: 0, present: new Map<string, HolderStatus>(), displaced: [] as string[] };
   const holders = {
-    attendance: async (who: string) => world.present.get(who) ?? "absent",
+    holderStatus: async (who: string) => world.present.get(who) ?? "absent",
     displace: (who: string) => void world.displaced.push(who),
   };
   const store = new MemoryStore(() => world.now);
-  const registry = new Registry(store, holders, () => world.now);
+  const registry = new InviteRegistry(store, holders, () => world.now);
   const forget = () => Object.assign(store, { completeSince: world.now, hasForgotten: true });
-  function claim(fingerprint: string, changes: Partial<Bid> = {}) {
+  function claim(fingerprint: string, changes: Partial<Claim> = {}) {
     world.present.set(fingerprint, "claiming");
     const bid = { code: "C", matchId: "first", seats: ["ada", "bo", "cy"], listing: LISTING, sessionId: fingerprint };
     return registry.claim({
@@ -86,14 +86,14 @@ describe("who holds a code", () => {
   test("an heir without a record is believed only just after the start", async () => {
     const { claim, world } = await hosted();
     expect(await claim("bo", { code: "D" })).toBeUndefined();
-    world.now = HEIR_GRACE_MS;
+    world.now = SUCCESSOR_GRACE_MS;
     expect(await claim("bo", { code: "E" })).toMatch(/no record/);
     expect(await claim("ada", { code: "E" })).toBeUndefined();
   });
 
   test("after a loss of records heirs are believed again, and joiners wait for codes that may return", async () => {
     const { claim, world, registry, forget } = await hosted();
-    world.now = 2 * HEIR_GRACE_MS;
+    world.now = 2 * SUCCESSOR_GRACE_MS;
     expect(await registry.wasPublished("D", "first", true)).toBe(false);
     forget();
     expect(await registry.wasPublished("D", "first", true)).toBe(true);
@@ -149,7 +149,7 @@ describe("whether a master is gone", () => {
     expect(await claim("bo")).toMatch(/cannot be asked/);
     await drop("ada", "orphaned");
     world.present.set("ada", "unconnected");
-    world.now = HEIR_GRACE_MS;
+    world.now = SUCCESSOR_GRACE_MS;
     expect(await registry.checkMaster("C", "ada", "bo")).toBe("unknown");
     expect(await claim("bo")).toBeUndefined();
   });

@@ -1,6 +1,6 @@
 import type { Rate } from "../limits.ts";
 import type { AccountsParts, SharedLimit } from "./contract.ts";
-import { slowDown } from "./refusals.ts";
+import { rateLimited } from "./refusals.ts";
 
 const MINUTE = 60;
 
@@ -42,7 +42,7 @@ export class Attempts {
       if (await this.limits[kind].take(key)) continue;
       await this.giveBack(...attempts.slice(0, index));
       const { rate, problem } = ATTEMPTS[kind];
-      throw slowDown(problem, Math.ceil(1 / rate[0]));
+      throw rateLimited(problem, Math.ceil(1 / rate[0]));
     }
   }
 

@@ -4,7 +4,7 @@ import type { App } from "../http.ts";
 import type { Rate } from "../limits.ts";
 import type { SteamSettings } from "../options.ts";
 
-export interface Holder {
+export interface AccountInfo {
   /** Never reused, here or in any other database. */
   readonly id: string;
   readonly username: string;
@@ -35,9 +35,9 @@ export interface AccountsParts {
 export interface Accounts {
   readonly api: App;
   /** Nothing for a token that is unknown, expired or revoked. */
-  holderOf(token: string): Promise<Holder | undefined>;
+  accountOfToken(token: string): Promise<AccountInfo | undefined>;
   /** Accepted friends and Steam friends. */
-  friendsOf(accountId: string): Promise<Holder[]>;
+  friendsOf(accountId: string): Promise<AccountInfo[]>;
   isReady(): Promise<boolean>;
   close(): Promise<void>;
 }

@@ -29,7 +29,7 @@ export class Database {
       return new Database(file, log);
     }
     const { connectPostgres, isLastingFault, LONG_QUERY_MS } = await import("./postgres.ts");
-    const prepare = untilItWorks(async () => {
+    const prepare = retryUntilReachable(async () => {
       const patient = connectPostgres(url, LONG_QUERY_MS);
       await migrate(patient).finally(() => patient.destroy());
     });
@@ -85,7 +85,7 @@ function causeOf(error: unknown): string {
 }
 
 /** Callers share one attempt, and none waits long for it. After a failure the next caller starts another. */
-function untilItWorks(work: () => Promise<void>): () => Promise<void> {
+function retryUntilReachable(work: () => Promise<void>): () => Promise<void> {
   let attempt: Promise<void> | undefined;
   let isDone = false;
   return async () => {

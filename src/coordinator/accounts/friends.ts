@@ -1,17 +1,17 @@
 import { HttpError } from "../http.ts";
-import type { Holder } from "./contract.ts";
+import type { AccountInfo } from "./contract.ts";
 import type { Database } from "./database.ts";
 import { invalid, notAllowed } from "./refusals.ts";
-import { accountNamed, holderFrom, lockAccounts } from "./rows.ts";
-import type { Sql, Standing } from "./schema.ts";
+import { accountInfoFrom, accountNamed, lockAccounts } from "./rows.ts";
+import type { FriendshipStatus, Sql } from "./schema.ts";
 import type { Steam } from "./steam.ts";
 
 /** With the requests that the player has sent, so that accepting one never takes its sender past the cap. */
 export const MAX_FRIENDS = 500;
 export const MAX_INCOMING = 200;
 
-export interface Acquaintance extends Holder {
-  readonly status: Standing;
+export interface Friendship extends AccountInfo {
+  readonly status: FriendshipStatus;
   readonly steam: boolean;
 }
 
@@ -22,7 +22,7 @@ export class Friends {
   ) {}
 
   /** Friends from here and from Steam, and open requests, by name. */
-  async of(accountId: string): Promise<Acquaintance[]> {
+  async of(accountId: string): Promise<Friendship[]> {
     const [rows, onSteam] = await Promise.all([
       this.database.use((sql) =>
         sql
@@ -34,7 +34,7 @@ export class Friends {
       ),
       this.onSteam(accountId),
     ]);
-    const byId = new Map(rows.map((row) => [row.id, { ...holderFrom(row), status: row.status, steam: false }]));
+    const byId = new Map(rows.map((row) => [row.id, { ...accountInfoFrom(row), status: row.status, steam: false }]));
     for (const friend of onSteam) byId.set(friend.id, { ...friend, status: "friend", steam: true });
     return [...byId.values()].sort((a, b) => a.username.localeCompare(b.username, "en"));
   }
@@ -73,7 +73,7 @@ export class Friends {
   private between(
     accountId: string,
     username: string,
-    change: (sql: Sql, otherId: string, standing: Standing | undefined) => Promise<void>,
+    change: (sql: Sql, otherId: string, standing: FriendshipStatus | undefined) => Promise<void>,
   ): Promise<void> {
     return this.database.change(async (sql) => {
       const other = await accountNamed(sql, username);
@@ -91,7 +91,7 @@ export class Friends {
     });
   }
 
-  private async onSteam(accountId: string): Promise<Holder[]> {
+  private async onSteam(accountId: string): Promise<AccountInfo[]> {
     if (!this.steam) return [];
     const own = await this.database.use((sql) =>
       sql.selectFrom("accounts").select("steam_id").where("id", "=", accountId).executeTakeFirst(),
@@ -105,7 +105,7 @@ export class Friends {
         .where("steam_id", "in", steamIds)
         .execute(),
     );
-    return rows.map(holderFrom);
+    return rows.map(accountInfoFrom);
   }
 }
 
@@ -125,7 +125,7 @@ async function checkRoom(sql: Sql, accountId: string): Promise<void> {
   throw new HttpError(409, "full", `You have ${MAX_FRIENDS} friends and sent requests. Remove one first.`);
 }
 
-async function countOf(sql: Sql, accountId: string, standings: Standing[]): Promise<number> {
+async function countOf(sql: Sql, accountId: string, standings: FriendshipStatus[]): Promise<number> {
   const { count } = await sql
     .selectFrom("friendships")
     .select(({ fn }) => fn.countAll().as("count"))

@@ -1,5 +1,5 @@
 import { HttpError } from "../http.ts";
-import { slowDown } from "./refusals.ts";
+import { rateLimited } from "./refusals.ts";
 
 /** Half of Node's thread pool. Files and name look-ups keep the rest. */
 const AT_ONCE = 2;
@@ -8,42 +8,43 @@ export const MAX_WAITING_PER_NETWORK = 100;
 
 /** Networks take turns, so that one which sends many passwords delays only itself. */
 export class HashQueue {
-  private readonly lines = new Map<string, (() => void)[]>();
+  private readonly queues = new Map<string, (() => void)[]>();
   private waiting = 0;
   private running = 0;
 
   async run<T>(network: string, work: () => Promise<T>): Promise<T> {
     if (this.running < AT_ONCE) this.running++;
-    else await this.turnOf(network);
+    else await this.acquire(network);
     try {
       return await work();
     } finally {
-      this.passOn();
+      this.release();
     }
   }
 
-  private turnOf(network: string): Promise<void> {
-    const line = this.lines.get(network) ?? [];
-    if (line.length >= MAX_WAITING_PER_NETWORK) throw slowDown("Too many passwords from this address are waiting.", 5);
+  private acquire(network: string): Promise<void> {
+    const queue = this.queues.get(network) ?? [];
+    if (queue.length >= MAX_WAITING_PER_NETWORK)
+      throw rateLimited("Too many passwords from this address are waiting.", 5);
     if (this.waiting >= MAX_WAITING) {
       const message = "Too many players are signing in at once. Try again in a moment.";
       throw new HttpError(503, "unavailable", message, { "retry-after": "5" });
     }
     this.waiting++;
-    this.lines.set(network, line);
-    return new Promise((resolve) => line.push(resolve));
+    this.queues.set(network, queue);
+    return new Promise((resolve) => queue.push(resolve));
   }
 
-  private passOn(): void {
-    const [first] = this.lines;
+  private release(): void {
+    const [first] = this.queues;
     if (!first) {
       this.running--;
       return;
     }
-    const [network, line] = first;
-    this.lines.delete(network);
+    const [network, queue] = first;
+    this.queues.delete(network);
     this.waiting--;
-    line.shift()!();
-    if (line.length > 0) this.lines.set(network, line);
+    queue.shift()!();
+    if (queue.length > 0) this.queues.set(network, queue);
   }
 }

@@ -7,10 +7,13 @@ import { resetPassword } from "./recovery-codes.ts";
 import { accountNamed } from "./rows.ts";
 import { migrate, type Sql } from "./schema.ts";
 
-type Place = { readonly database: string } | { readonly dataDir: string };
+type DatabaseLocation = { readonly database: string } | { readonly dataDir: string };
 
 /** Voids an account's password, code and tokens, and resolves to the code with which its owner sets a new password. */
-export async function resetAccount(place: Place, name: string): Promise<{ username: string; recoveryCode: string }> {
+export async function resetAccount(
+  place: DatabaseLocation,
+  name: string,
+): Promise<{ username: string; recoveryCode: string }> {
   const database = await open(place);
   try {
     return await database.transaction().execute(async (sql) => {
@@ -32,7 +35,7 @@ export async function resetAccount(place: Place, name: string): Promise<{ userna
   }
 }
 
-async function open(place: Place): Promise<Sql> {
+async function open(place: DatabaseLocation): Promise<Sql> {
   if ("dataDir" in place) {
     const { openSqlite, sqlitePathIn } = await import("./sqlite.ts");
     const path = sqlitePathIn(place.dataDir);

@@ -24,6 +24,6 @@ export function notAllowed(message: string): HttpError {
   return new HttpError(403, "not-allowed", message);
 }
 
-export function slowDown(problem: string, seconds: number): HttpError {
+export function rateLimited(problem: string, seconds: number): HttpError {
   return new HttpError(429, "rate-limited", `${problem} Try again later.`, { "retry-after": String(seconds) });
 }

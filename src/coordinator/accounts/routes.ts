@@ -6,10 +6,10 @@ import { joinKeyOf, padlockKeyOf } from "../../wire/verification.ts";
 import { type App, allow, createApp, json } from "../http.ts";
 import { networkOf } from "../limits.ts";
 import type { Attempts } from "./attempts.ts";
+import type { Authenticator } from "./authenticator.ts";
 import { Body } from "./body.ts";
 import type { AccountsParts } from "./contract.ts";
 import type { Database } from "./database.ts";
-import type { Doorman } from "./doorman.ts";
 import type { Friends } from "./friends.ts";
 import { signedOut } from "./refusals.ts";
 import { accountsNamed } from "./rows.ts";
@@ -17,16 +17,16 @@ import { type Caller, revokeTokens, tokensOf } from "./tokens.ts";
 
 const FINGERPRINT = /^[0-9a-f]{32}$/;
 
-interface Office {
+interface AccountServices {
   readonly parts: AccountsParts;
   readonly database: Database;
   readonly attempts: Attempts;
-  readonly doorman: Doorman;
+  readonly authenticator: Authenticator;
   readonly friends: Friends;
   callerOf(token: string): Promise<Caller | undefined>;
 }
 
-interface Call {
+interface ApiRequest {
   readonly network: string;
   readonly body: Body;
   readonly token: string | undefined;
@@ -35,25 +35,35 @@ interface Call {
 interface Route {
   readonly method: "GET" | "POST";
   /** Resolves to the answer, or to nothing for an empty one. */
-  run(call: Call): Promise<unknown>;
+  run(request: ApiRequest): Promise<unknown>;
 }
 
-export function createAccountsApi({ parts, database, attempts, doorman, friends, callerOf }: Office): App {
+export function createAccountsApi({
+  parts,
+  database,
+  attempts,
+  authenticator,
+  friends,
+  callerOf,
+}: AccountServices): App {
   const now = () => Math.floor(parts.now());
   const open = (run: Route["run"]): Route => ({ method: "POST", run });
-  const signedIn = (method: Route["method"], run: (caller: Caller, call: Call) => Promise<unknown>): Route => ({
+  const signedIn = (
+    method: Route["method"],
+    run: (caller: Caller, request: ApiRequest) => Promise<unknown>,
+  ): Route => ({
     method,
-    async run(call) {
-      const caller = call.token && (await callerOf(call.token));
+    async run(request) {
+      const caller = request.token && (await callerOf(request.token));
       if (!caller) throw signedOut();
-      return run(caller, call);
+      return run(caller, request);
     },
   });
   /** For what writes to the database. Revoking is never limited, or a thief could keep the owner from it. */
-  const limited = (run: (caller: Caller, call: Call) => Promise<void>): Route =>
-    signedIn("POST", async (caller, call) => {
+  const limited = (run: (caller: Caller, request: ApiRequest) => Promise<void>): Route =>
+    signedIn("POST", async (caller, request) => {
       await attempts.take(["changes", caller.id]);
-      await run(caller, call);
+      await run(caller, request);
     });
 
   async function listFriends({ id }: Caller): Promise<object> {
@@ -74,7 +84,7 @@ export function createAccountsApi({ parts, database, attempts, doorman, friends,
   }
 
   /** The key binds the account to one host and one identity, so it is of no use elsewhere. */
-  async function makeJoinKey({ id, username }: Caller, { body }: Call): Promise<object> {
+  async function makeJoinKey({ id, username }: Caller, { body }: ApiRequest): Promise<object> {
     const server = body.matching("server", FINGERPRINT, "the fingerprint of the host's key");
     const identity = body.matching("identity", FINGERPRINT, "the fingerprint of the joiner's key");
     const claim = { account: id, username, time: now() };
@@ -82,7 +92,7 @@ export function createAccountsApi({ parts, database, attempts, doorman, friends,
   }
 
   /** An age needs no agreement between this clock and the asker's. */
-  async function lookUpNames({ network, body }: Call): Promise<object> {
+  async function lookUpNames({ network, body }: ApiRequest): Promise<object> {
     const usernames = body.texts("usernames", MAX_NAMES_ASKED);
     await attempts.take(["lookUpsFromAddress", network]);
     const rows = await database.use((sql) => accountsNamed(sql, usernames));
@@ -90,13 +100,17 @@ export function createAccountsApi({ parts, database, attempts, doorman, friends,
   }
 
   const routes: Record<string, Route> = {
-    "/v1/sign-up": open(({ network, body }) => doorman.signUp(network, body.text("username"), body.text("password"))),
-    "/v1/sign-in": open(({ network, body }) => doorman.signIn(network, body.text("username"), body.text("password"))),
+    "/v1/sign-up": open(({ network, body }) =>
+      authenticator.signUp(network, body.text("username"), body.text("password")),
+    ),
+    "/v1/sign-in": open(({ network, body }) =>
+      authenticator.signIn(network, body.text("username"), body.text("password")),
+    ),
     "/v1/sign-in/steam": open(({ network, body }) =>
-      doorman.signInWithSteam(network, body.text("ticket"), body.optionalText("username")),
+      authenticator.signInWithSteam(network, body.text("ticket"), body.optionalText("username")),
     ),
     "/v1/sign-in/recovery": open(({ network, body }) =>
-      doorman.recover(network, body.text("username"), body.text("recoveryCode"), body.text("newPassword")),
+      authenticator.recover(network, body.text("username"), body.text("recoveryCode"), body.text("newPassword")),
     ),
     "/v1/sign-out": signedIn("POST", ({ id, tokenId }) => database.use((sql) => revokeTokens(sql, id, "=", tokenId))),
     "/v1/join-key": signedIn("POST", makeJoinKey),
@@ -112,13 +126,18 @@ export function createAccountsApi({ parts, database, attempts, doorman, friends,
       await database.use((sql) => sql.updateTable("accounts").set(change).where("id", "=", id).execute());
     }),
     "/v1/account/password": signedIn("POST", async (caller, { network, body }) => ({
-      recoveryCode: await doorman.changePassword(network, caller, body.text("password"), body.text("newPassword")),
+      recoveryCode: await authenticator.changePassword(
+        network,
+        caller,
+        body.text("password"),
+        body.text("newPassword"),
+      ),
     })),
     "/v1/account/recovery-code": signedIn("POST", async (caller, { network, body }) => ({
-      recoveryCode: await doorman.replaceRecoveryCode(network, caller, body.text("password")),
+      recoveryCode: await authenticator.replaceRecoveryCode(network, caller, body.text("password")),
     })),
     "/v1/account/delete": signedIn("POST", (caller, { network, body }) =>
-      doorman.delete(network, caller, body.optionalText("password")),
+      authenticator.delete(network, caller, body.optionalText("password")),
     ),
     "/v1/account/tokens": signedIn("GET", async (caller) => ({
       tokens: await database.use((sql) => tokensOf(sql, caller, now())),

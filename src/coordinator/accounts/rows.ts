@@ -2,7 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import { cleanText, nameKey } from "../../base/text.ts";
-import type { Holder } from "./contract.ts";
+import type { AccountInfo } from "./contract.ts";
 import { nameTaken } from "./refusals.ts";
 import type { AccountRow, Sql } from "./schema.ts";
 import { skeletonsOf } from "./usernames.ts";
@@ -81,6 +81,6 @@ export async function lockAccounts(sql: Sql, ...ids: string[]): Promise<boolean>
   return true;
 }
 
-export function holderFrom(row: Pick<AccountRow, "id" | "username" | "shows_presence">): Holder {
+export function accountInfoFrom(row: Pick<AccountRow, "id" | "username" | "shows_presence">): AccountInfo {
   return { id: row.id, username: row.username, showsPresence: row.shows_presence === 1 };
 }

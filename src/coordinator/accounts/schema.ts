@@ -6,7 +6,7 @@ import { LockstrideError } from "../../base/errors.ts";
 /** PostgreSQL's driver reads a 64-bit integer as text. */
 type Time = ColumnType<number | string, number, number>;
 
-export type Standing = "friend" | "incoming" | "outgoing";
+export type FriendshipStatus = "friend" | "incoming" | "outgoing";
 
 export interface AccountRow {
   id: string;
@@ -28,7 +28,7 @@ export interface Tables {
   taken_names: { skeleton: string };
   tokens: { hash: string; id: string; account_id: string; created_at: Time; used_at: Time };
   /** Two rows for each pair, one from either side. */
-  friendships: { account_id: string; other_id: string; status: Standing };
+  friendships: { account_id: string; other_id: string; status: FriendshipStatus };
 }
 
 export type Sql = Kysely<Tables>;

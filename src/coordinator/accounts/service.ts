@@ -1,12 +1,12 @@
 import type { App } from "../http.ts";
 import { Attempts } from "./attempts.ts";
-import type { Accounts, AccountsParts, Holder } from "./contract.ts";
+import { Authenticator } from "./authenticator.ts";
+import type { AccountInfo, Accounts, AccountsParts } from "./contract.ts";
 import { Database } from "./database.ts";
-import { Doorman } from "./doorman.ts";
 import { Friends } from "./friends.ts";
 import { type Cost, SCRYPT_COST } from "./passwords.ts";
 import { createAccountsApi } from "./routes.ts";
-import { holderFrom } from "./rows.ts";
+import { accountInfoFrom } from "./rows.ts";
 import { Steam } from "./steam.ts";
 import { SteamApi } from "./steam-api.ts";
 import { type Caller, callerOf } from "./tokens.ts";
@@ -22,22 +22,22 @@ export class AccountsService implements Accounts {
   ) {
     const attempts = new Attempts(parts);
     const steam = parts.steam && new Steam(new SteamApi(parts.steam, parts), () => parts.now());
-    const doorman = new Doorman(parts, database, attempts, steam, cost);
+    const authenticator = new Authenticator(parts, database, attempts, steam, cost);
     this.friends = new Friends(database, steam);
     const callerOf = (token: string): Promise<Caller | undefined> => this.callerOf(token);
-    this.api = createAccountsApi({ parts, database, attempts, doorman, friends: this.friends, callerOf });
+    this.api = createAccountsApi({ parts, database, attempts, authenticator, friends: this.friends, callerOf });
   }
 
   static async open(parts: AccountsParts, cost = SCRYPT_COST): Promise<Accounts> {
     return new AccountsService(parts, await Database.open(parts), cost);
   }
 
-  async holderOf(token: string): Promise<Holder | undefined> {
+  async accountOfToken(token: string): Promise<AccountInfo | undefined> {
     const caller = await this.callerOf(token);
-    return caller && holderFrom(caller);
+    return caller && accountInfoFrom(caller);
   }
 
-  async friendsOf(accountId: string): Promise<Holder[]> {
+  async friendsOf(accountId: string): Promise<AccountInfo[]> {
     const friends = (await this.friends.of(accountId)).filter(({ status }) => status === "friend");
     return friends.map(({ id, username, showsPresence }) => ({ id, username, showsPresence }));
   }

@@ -14,8 +14,8 @@ const TICKET_IDENTITY = "lockstride";
 const TICKET_TIMEOUT_MS = 5000;
 const FRIENDS_TIMEOUT_MS = 3000;
 /** Steam limits an address ever more strictly that keeps getting 403s and 429s. */
-const REST_AFTER_REFUSAL_MS = 60_000;
-const REST_AFTER_FAILURE_MS = 5000;
+const BACKOFF_AFTER_REFUSAL_MS = 60_000;
+const BACKOFF_AFTER_FAILURE_MS = 5000;
 const MAX_CALLS_AT_ONCE = 100;
 /** Above the most that Steam allows anyone. */
 const MAX_STEAM_FRIENDS = 5000;
@@ -23,7 +23,7 @@ const MAX_STEAM_FRIENDS = 5000;
 /** Two methods of Steam's Web API. Its URLs hold the key, so neither they nor Steam's own words go anywhere. */
 export class SteamApi {
   /** By method, so that trouble with friend lists does not stop sign-ins. */
-  private readonly rests = new Map<string, { until: number; problem: string }>();
+  private readonly backoffs = new Map<string, { until: number; problem: string }>();
   private calls = 0;
 
   constructor(
@@ -63,7 +63,7 @@ export class SteamApi {
     timeoutMs: number,
     declined: number,
   ): Promise<Record<string, unknown> | undefined> {
-    const rest = this.rests.get(method);
+    const rest = this.backoffs.get(method);
     if (rest && this.parts.now() < rest.until) throw unavailable(rest.problem);
     if (this.calls >= MAX_CALLS_AT_ONCE) throw unavailable("too many requests are waiting for it");
     const origin = (this.settings.url ?? PUBLISHER_API).replace(/\/$/, "");
@@ -71,12 +71,12 @@ export class SteamApi {
     this.calls++;
     const { status, body } = await nodeWeb
       .get(url, timeoutMs)
-      .catch((error) => this.fail(method, "it does not answer", REST_AFTER_FAILURE_MS, messageOf(error)))
+      .catch((error) => this.fail(method, "it does not answer", BACKOFF_AFTER_FAILURE_MS, messageOf(error)))
       .finally(() => this.calls--);
     if (status === declined) return undefined;
-    if (status === 429) this.fail(method, "its rate limit was reached", REST_AFTER_REFUSAL_MS);
+    if (status === 429) this.fail(method, "its rate limit was reached", BACKOFF_AFTER_REFUSAL_MS);
     if (status === 401 || status === 403) {
-      this.fail(method, "it refuses this coordinator's Web API key or app id", REST_AFTER_REFUSAL_MS);
+      this.fail(method, "it refuses this coordinator's Web API key or app id", BACKOFF_AFTER_REFUSAL_MS);
     }
     // No rest after these: one player's odd ticket or profile must not shut out the others.
     if (status !== 200) this.fail(method, `it answered ${status}`, 0);
@@ -88,7 +88,7 @@ export class SteamApi {
   }
 
   private fail(method: string, problem: string, restMs: number, cause?: string): never {
-    if (restMs > 0) this.rests.set(method, { until: this.parts.now() + restMs, problem });
+    if (restMs > 0) this.backoffs.set(method, { until: this.parts.now() + restMs, problem });
     this.parts.log("warn", `Steam cannot be used: ${problem}.`, { method, cause });
     throw unavailable(problem);
   }

@@ -3,7 +3,7 @@ import { Redis, type RedisOptions } from "iovalkey";
 import { LockstrideError, messageOf } from "../../base/errors.ts";
 import type { Log } from "../../platform/node/log.ts";
 import { keyFor } from "../secret.ts";
-import { StoreAwayError } from "../store.ts";
+import { StoreUnavailableError } from "../store.ts";
 import { MEMBERSHIP_MS, SCRIPTS } from "./scripts.ts";
 
 const BEAT_MS = 1000;
@@ -91,7 +91,7 @@ export class Membership {
     return this.use((id) => this.scripts[`lockstride_${script}`](id, ...parts) as Promise<Result>);
   }
 
-  /** Rejects with a `StoreAwayError`, whatever went wrong. */
+  /** Rejects with a `StoreUnavailableError`, whatever went wrong. */
   async use<Result>(work: (id: string) => Promise<Result>): Promise<Result> {
     const { id } = this;
     try {
@@ -99,7 +99,7 @@ export class Membership {
     } catch (error) {
       this.lose(id, messageOf(error));
     }
-    throw new StoreAwayError();
+    throw new StoreUnavailableError();
   }
 
   async close(): Promise<void> {
@@ -138,7 +138,7 @@ export class Membership {
         await this.rejoin();
       }
     } catch (error) {
-      if (!(error instanceof StoreAwayError)) this.reconnect();
+      if (!(error instanceof StoreUnavailableError)) this.reconnect();
     }
     if (!this.isClosed) this.timer = setTimeout(() => this.beat(), BEAT_MS).unref();
   }

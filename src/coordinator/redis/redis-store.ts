@@ -2,23 +2,23 @@ import { createHash } from "node:crypto";
 import type { SharedLimit } from "../accounts/contract.ts";
 import { KeyedLimit, type Rate } from "../limits.ts";
 import type { CodeRecord, ListEntry, ListQuery, Presence, Store } from "../store.ts";
+import { ListCache } from "./list-cache.ts";
 import type { Membership } from "./membership.ts";
-import { Mirror } from "./mirror.ts";
 
 /** The store that the coordinators of a cluster share. scripts.ts has its layout. */
 export class RedisStore implements Store {
   completeSince = 0;
   hasForgotten = false;
   onReturn = (): void => {};
-  private readonly mirror: Mirror;
+  private readonly cache: ListCache;
   private readonly revisions = new WeakMap<CodeRecord, string>();
 
   constructor(
     private readonly membership: Membership,
     private readonly now: () => number,
   ) {
-    this.mirror = new Mirror(membership);
-    membership.onBeat = () => this.mirror.current();
+    this.cache = new ListCache(membership);
+    membership.onBeat = () => this.cache.current();
     membership.onJoin = (ageMs) => {
       this.completeSince = now() - ageMs;
       membership.onJoin = () => this.returned();
@@ -45,7 +45,7 @@ export class RedisStore implements Store {
   }
 
   async list(query: ListQuery): Promise<ListEntry[]> {
-    return (await this.mirror.current()).list(query);
+    return (await this.cache.current()).list(query);
   }
 
   async addPresence(sessionId: string, presence: Presence): Promise<void> {
@@ -78,7 +78,7 @@ export class RedisStore implements Store {
   private returned(): void {
     this.completeSince = this.now();
     this.hasForgotten = true;
-    this.mirror.forget();
+    this.cache.forget();
     this.onReturn();
   }
 }

@@ -11,11 +11,11 @@ export const MAX_RELAYS = 256;
 /** Two announcements may get lost. */
 export const FORGET_AFTER_MS = 3 * ANNOUNCE_EVERY_MS + 500;
 const MIN_READ_GAP_MS = 100;
-/** A board that does not answer must not hold a player up. */
-const READ_PATIENCE_MS = 200;
+/** A shared list that does not answer must not hold a player up. */
+const READ_TIMEOUT_MS = 200;
 
 /** Where the coordinators of a cluster share what they have heard from relays. Calls may reject. */
-export interface RelayBoard {
+export interface SharedRelayList {
   post(id: number, text: string, ttlMs: number): Promise<void>;
   /** The texts that have not expired, in any order. */
   read(): Promise<string[]>;
@@ -30,14 +30,14 @@ interface Entry {
   isListed: boolean;
 }
 
-/** The relays that are up, and their loads. It answers from memory, so relays are handed out while the board is away. */
+/** The relays that are up, and their loads. It answers from memory, so relays are handed out while the shared list is away. */
 export class RelayDirectory {
   /** A silent relay's entry stays for as long as its announcements could be replayed. */
   private readonly entries = new Map<number, Entry>();
   private reading: { done: Promise<void>; startedAt: number } | undefined;
 
   constructor(
-    private readonly board: RelayBoard | undefined,
+    private readonly sharedRelays: SharedRelayList | undefined,
     private readonly log: Log,
   ) {}
 
@@ -48,7 +48,8 @@ export class RelayDirectory {
   announce(relay: Announcement): "noted" | "replayed" | "full" {
     const outcome = this.note(relay);
     // The store reports its own outages, and the next announcement makes up for this one.
-    if (outcome === "noted") this.board?.post(relay.id, encodeAnnouncement(relay), FORGET_AFTER_MS).catch(() => {});
+    if (outcome === "noted")
+      this.sharedRelays?.post(relay.id, encodeAnnouncement(relay), FORGET_AFTER_MS).catch(() => {});
     return outcome;
   }
 
@@ -76,20 +77,20 @@ export class RelayDirectory {
       if (silentMs > 2 * MAX_CLOCK_DIFFERENCE_MS) this.entries.delete(id);
     }
     if (!this.reading || now - this.reading.startedAt >= MIN_READ_GAP_MS) {
-      this.reading = { done: this.readBoard(), startedAt: now };
+      this.reading = { done: this.readShared(), startedAt: now };
     }
     return this.reading.done;
   }
 
-  private readBoard(): Promise<void> {
-    const { board } = this;
+  private readShared(): Promise<void> {
+    const { sharedRelays } = this;
     return new Promise((resolve) => {
-      if (!board) return resolve();
-      setTimeout(resolve, READ_PATIENCE_MS).unref();
+      if (!sharedRelays) return resolve();
+      setTimeout(resolve, READ_TIMEOUT_MS).unref();
       const noteAll = (texts: string[]): void => {
         for (const relay of texts.map(decodeAnnouncement)) if (relay) this.note(relay);
       };
-      void board
+      void sharedRelays
         .read()
         .then(noteAll, () => {})
         .then(resolve);

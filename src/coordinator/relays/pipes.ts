@@ -21,7 +21,7 @@ const BURST_SECONDS = 0.25;
 /** Each datagram is charged for its IP and UDP headers too, so that tiny ones are not free. */
 const DATAGRAM_OVERHEAD_BYTES = 28;
 /** The others learn of a drain from their next keep-alive, so that not all ask for new tickets in one instant. */
-const MOST_ENDS_TOLD_AT_ONCE = 1000;
+const MAX_ENDS_TOLD_AT_ONCE = 1000;
 /** Closed pipes take room too, until their tickets have expired. */
 const RECORDS_PER_PIPE = 4;
 
@@ -121,7 +121,7 @@ export class Pipes {
   /** Takes no new pipes, and asks the open ones to move. They are served until they have. */
   drain(): void {
     this.isDraining = true;
-    for (const end of [...this.ends.values()].slice(0, MOST_ENDS_TOLD_AT_ONCE)) tell(end, this.stateOf(end));
+    for (const end of [...this.ends.values()].slice(0, MAX_ENDS_TOLD_AT_ONCE)) tell(end, this.stateOf(end));
   }
 
   close(): void {

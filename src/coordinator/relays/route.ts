@@ -20,7 +20,7 @@ export async function listRelays({ message }: HttpRequest, directory: RelayDirec
   return json({ relays: directory.relays.map((relay) => publicFormOf(relay, message)) });
 }
 
-export async function hearRelay(
+export async function receiveAnnouncement(
   { env: { message, host }, req }: HttpContext,
   directory: RelayDirectory,
   secret: string | undefined,

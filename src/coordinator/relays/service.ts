@@ -27,7 +27,7 @@ const FIRST_BIND_TIMEOUT_MS = 5000;
 const MAX_BUFFERED_BYTES = 256 * 1024;
 const CHALLENGE_BYTES = RELAY_HEADER_BYTES + RELAY_COOKIE_BYTES;
 
-/** The relay's two doors, UDP and WebSocket. */
+/** The relay's two transports, UDP and WebSocket. */
 export class RelayService implements WebSocketService {
   readonly maxMessageBytes = RELAY_HEADER_BYTES + MAX_RELAYED_BYTES;
   /** New in each process, so a ticket is good for one relay and does not outlive it. */

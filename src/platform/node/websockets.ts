@@ -69,13 +69,13 @@ export class WebSocketPipe {
     const peer = this.peers.get(address);
     if (!peer) return;
     this.peers.delete(address);
-    void hangUp(peer);
+    void closeGracefully(peer);
   }
 
   async close(): Promise<void> {
     const closed = new Promise((resolve) => this.server.close(resolve));
     this.upgrader.close();
-    await Promise.all([...this.peers.values()].map(hangUp));
+    await Promise.all([...this.peers.values()].map(closeGracefully));
     for (const connection of this.connections) connection.destroy();
     await closed;
   }
@@ -126,7 +126,7 @@ function hasRoom(peer: WebSocket): boolean {
 }
 
 /** Closes behind what was sent, and does not wait long for a peer that is gone. */
-function hangUp(peer: WebSocket): Promise<void> {
+function closeGracefully(peer: WebSocket): Promise<void> {
   return new Promise((resolve) => {
     const deadline = setTimeout(() => peer.terminate(), CLOSE_TIMEOUT_MS);
     peer.once("close", () => resolve(clearTimeout(deadline)));

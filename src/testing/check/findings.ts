@@ -40,7 +40,7 @@ export interface CheckResult {
 }
 
 /** One fault often shows in many places, and must not crowd out the others. */
-const MOST_OF_A_KIND = 10;
+const MAX_OF_A_KIND = 10;
 
 /** Keeps the first finding for each cause. */
 export class Findings {
@@ -54,7 +54,7 @@ export class Findings {
   add(cause: string, finding: Finding): void {
     const key = `${finding.kind} ${cause}`;
     const earlier = this.byCause.get(key);
-    if (!earlier && this.list().filter(({ kind }) => kind === finding.kind).length >= MOST_OF_A_KIND) return;
+    if (!earlier && this.list().filter(({ kind }) => kind === finding.kind).length >= MAX_OF_A_KIND) return;
     const merged = earlier ? { ...earlier, path: earlier.path ?? finding.path } : finding;
     const known = Object.entries(merged).filter(([, value]) => value !== undefined);
     this.byCause.set(key, Object.fromEntries(known) as unknown as Finding);

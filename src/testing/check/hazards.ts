@@ -90,7 +90,7 @@ function group(kind: HazardKind, prefix: string, holder: object | undefined, key
 }
 
 /** What another machine might have got instead, exaggerated so that rounding does not hide it. */
-export function distort(kind: HazardKind, result: unknown, callCount: number): unknown {
+export function perturb(kind: HazardKind, result: unknown, callCount: number): unknown {
   if (kind === "random") return result;
   if (kind === "math") return (result as number) * 0.875;
   if (kind === "locale") {

@@ -5,14 +5,14 @@ import { checksumState } from "../../state/checksum.ts";
 import { diffStates } from "../../state/diff.ts";
 import { decodeState, encodeState } from "../../state/snapshot.ts";
 import { originOf } from "./call-site.ts";
-import { areEqual, type Copy, type Order, type Turn } from "./copy.ts";
+import { findWriter } from "./find-writer.ts";
 import type { Findings } from "./findings.ts";
+import { areEqual, type GameInstance, type Order, type Turn } from "./game-instance.ts";
+import type { HazardRecorder } from "./hazard-recorder.ts";
 import type { Settings } from "./options.ts";
 import { Original } from "./original.ts";
 import { Players } from "./players.ts";
 import type { Played } from "./replay.ts";
-import type { Watch } from "./watch.ts";
-import { findWriter } from "./writer.ts";
 
 /** Constants and content above this size are looked at less often than on every tick. */
 const FIXED_BYTES_PER_TICK = 256 * 1024;
@@ -31,9 +31,9 @@ export class Host {
   private readonly banned = new Set<string>();
 
   constructor(
-    readonly copy: Copy,
+    readonly copy: GameInstance,
     private readonly settings: Settings,
-    private readonly watch: Watch,
+    private readonly watch: HazardRecorder,
     private readonly findings: Findings,
   ) {
     this.commandCounts = new Map(copy.rules.commands.map(({ name }) => [name, 0]));
@@ -62,7 +62,7 @@ export class Host {
     const turn = this.hasOpened ? this.players.turn(this.tick + 1, this.gatherOrders()) : this.players.opening();
     this.hasOpened = true;
     const before = this.snapshot;
-    const tape = this.watch.record(turn.tick, () => {
+    const recording = this.watch.record(turn.tick, () => {
       for (const { index } of copy.run(turn)) {
         const { name } = copy.rules.commands[index]!;
         this.commandCounts.set(name, this.commandCounts.get(name)! + 1);
@@ -71,7 +71,7 @@ export class Host {
     this.snapshot = copy.snapshot();
     const fixedPeriod = Math.ceil((this.fixed.bytes?.length ?? 1) / FIXED_BYTES_PER_TICK);
     if (turn.tick % fixedPeriod === 0) this.checkFixed(turn, before);
-    const played = { turn, tape, snapshot: this.snapshot };
+    const played = { turn, recording, snapshot: this.snapshot };
     this.original.note(played);
     return played;
   }
@@ -101,11 +101,11 @@ export class Host {
     };
     if (settings.draw) reading("draw", settings.draw);
     const fromBots = copy.rules.testBot && reading("testBot", (state) => players.botOrders(state));
-    const invent = (state: unknown) => players.inventedOrders(state, this.tick + 1, fromBots !== undefined);
-    const invented = invent(copy.simulation.state);
+    const generate = (state: unknown) => players.randomOrders(state, this.tick + 1, fromBots !== undefined);
+    const generated = generate(copy.simulation.state);
     // `ownerOf` may change the state, as it runs on every machine. Here it has run on one.
-    if (invented.length > 0 && copy.simulation.hashState() !== hash) copy.restore(this.snapshot);
-    return [...(fromBots ?? []), ...invented];
+    if (generated.length > 0 && copy.simulation.hashState() !== hash) copy.restore(this.snapshot);
+    return [...(fromBots ?? []), ...generated];
   }
 
   private readState<T>(who: string, read: (state: unknown) => T): T | undefined {

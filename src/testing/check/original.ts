@@ -5,12 +5,12 @@ import { messageOf } from "../../base/errors.ts";
 import { diffStates } from "../../state/diff.ts";
 import { hashBytes } from "../../state/hash.ts";
 import { originOf } from "./call-site.ts";
-import { areEqual, type Copy, type Turn } from "./copy.ts";
+import { findWriter } from "./find-writer.ts";
 import type { Finding } from "./findings.ts";
+import { areEqual, type GameInstance, type Turn } from "./game-instance.ts";
+import { type CallRecording, playBack } from "./hazard-recorder.ts";
 import { describeDifference, type Played } from "./replay.ts";
 import { rememberContents } from "./rollback.ts";
-import { playBack, type Tape } from "./watch.ts";
-import { findWriter } from "./writer.ts";
 
 const ADVICE =
   "A match plays on a copy of what setup returns, and the rules depend on the original: they compare one of its " +
@@ -20,7 +20,7 @@ const ADVICE =
 /** A turn, with a hash in the place of the host's snapshot after it. */
 interface Noted {
   readonly turn: Turn;
-  readonly tape: Tape;
+  readonly recording: CallRecording;
   readonly hash: number;
 }
 
@@ -31,13 +31,13 @@ export class Original {
   private readonly turns: Noted[] = [];
 
   /** `copy` has just run `setup`. */
-  constructor(private readonly copy: Copy) {
+  constructor(private readonly copy: GameInstance) {
     this.snapshot = copy.snapshot();
     this.rollBack = rememberContents(copy.simulation.state, copy.rules.classes);
   }
 
-  note({ turn, tape, snapshot }: Played): void {
-    this.turns.push({ turn, tape, hash: hashBytes(snapshot) });
+  note({ turn, recording, snapshot }: Played): void {
+    this.turns.push({ turn, recording, hash: hashBytes(snapshot) });
   }
 
   /** Call once the host has played its match. The original may be a module's, and is left as `setup` made it. */
@@ -97,7 +97,7 @@ export class Original {
   }
 
   /** The host's game as it was after so many turns. */
-  private hostAfter(turnCount: number): Copy {
+  private hostAfter(turnCount: number): GameInstance {
     const host = this.copy.twin();
     host.restore(this.snapshot);
     for (const noted of this.turns.slice(0, turnCount)) run(host, noted);
@@ -105,6 +105,6 @@ export class Original {
   }
 }
 
-function run(copy: Copy, { turn, tape }: Noted): void {
-  playBack(turn.tick, tape, () => copy.run(turn));
+function run(copy: GameInstance, { turn, recording }: Noted): void {
+  playBack(turn.tick, recording, () => copy.run(turn));
 }

@@ -18,7 +18,7 @@ export interface Call {
 type Interceptor = (call: Call) => unknown;
 
 let interceptor: Interceptor | undefined;
-const standIns = new WeakMap<Callable, [Hazard, original: Callable]>();
+const wrappers = new WeakMap<Callable, [Hazard, original: Callable]>();
 
 /** Returns the interceptor that it replaces. */
 export function intercept(next: Interceptor | undefined): Interceptor | undefined {
@@ -37,10 +37,10 @@ export function patchGlobals(): () => void {
     const replacement: PropertyDescriptor = own?.get
       ? {
           get() {
-            return standIn(hazard, own.get!.call(this));
+            return wrapperFor(hazard, own.get!.call(this));
           },
         }
-      : { value: standIn(hazard, Reflect.get(holder, key)), ...(own ? {} : { configurable: true, writable: true }) };
+      : { value: wrapperFor(hazard, Reflect.get(holder, key)), ...(own ? {} : { configurable: true, writable: true }) };
     if (!Reflect.defineProperty(holder, key, replacement)) continue;
     undo.push(() => (own ? Reflect.defineProperty(holder, key, own) : Reflect.deleteProperty(holder, key)));
   }
@@ -54,14 +54,14 @@ export function patchGlobals(): () => void {
 }
 
 /** `outer` is the sort that the game handed this function to, and whose line is the one to name. */
-function standIn(hazard: Hazard, original: Callable, outer?: Call["callee"]): Callable {
+function wrapperFor(hazard: Hazard, original: Callable, outer?: Call["callee"]): Callable {
   const isPower = hazard.name === POWER.name;
   function apply(_: Callable, receiver: unknown, args: unknown[]): unknown {
     // The command line compiles `**` to Math.pow, which takes no bigints.
     if (isPower && typeof args[0] === "bigint") return args[0] ** (args[1] as bigint);
     if (!interceptor || hazard.isSafe?.(args, false)) return Reflect.apply(original, receiver, args);
-    const comparator = hazard.kind === "sort" && standIns.get(args[0] as Callable);
-    if (comparator) args[0] = standIn(...comparator, apply);
+    const comparator = hazard.kind === "sort" && wrappers.get(args[0] as Callable);
+    if (comparator) args[0] = wrapperFor(...comparator, apply);
     const proceed = () => Reflect.apply(original, receiver, args);
     return interceptor({ hazard, args, callee: outer ?? apply, proceed });
   }
@@ -71,6 +71,6 @@ function standIn(hazard: Hazard, original: Callable, outer?: Call["callee"]): Ca
     return interceptor({ hazard, args, callee: construct, proceed }) as object;
   }
   const proxy = new Proxy(original, { apply, construct });
-  standIns.set(proxy, [hazard, original]);
+  wrappers.set(proxy, [hazard, original]);
   return proxy;
 }

@@ -4,15 +4,15 @@ import { createRandom } from "../../game/random.ts";
 import type { Rulebook, SeatedPlayer } from "../../game/rulebook.ts";
 import type { Random } from "../../game/types.ts";
 import { checkValues, defaultValues } from "../../game/values.ts";
-import type { Order, Turn } from "./copy.ts";
-import { Inventor } from "./inventor.ts";
+import { ArgumentGenerator } from "./argument-generator.ts";
+import type { Order, Turn } from "./game-instance.ts";
 import type { Settings } from "./options.ts";
 
-const COMINGS_AND_GOINGS = ["join", "leave", "return", "leave"] as const;
+const ROSTER_CHANGES = ["join", "leave", "return", "leave"] as const;
 /** Twice through the list above, in a check of any length but a very long one. */
 const CHANGES_OF_PLAYERS = 9;
-const MOST_TICKS_BETWEEN_CHANGES = 1000;
-const MEAN_TICKS_BETWEEN_INVENTED_ORDERS = 5;
+const MAX_TICKS_BETWEEN_CHANGES = 1000;
+const MEAN_TICKS_BETWEEN_RANDOM_ORDERS = 5;
 /** A bot has this long to show which commands it knows. The others are invented from then on. */
 const BOT_ALONE_TICKS = 200;
 
@@ -21,7 +21,7 @@ export class Players {
   private absent: SeatedPlayer | undefined;
   private nextSeat: number;
   private readonly random: Random;
-  private readonly inventor: Inventor;
+  private readonly generator: ArgumentGenerator;
   private readonly ticksBetweenChanges: number;
   private readonly botCommands = new Set<number>();
 
@@ -31,10 +31,10 @@ export class Players {
     seed: string,
   ) {
     this.random = createRandom(`players ${seed}`);
-    this.inventor = new Inventor(rules, this.random);
+    this.generator = new ArgumentGenerator(rules, this.random);
     this.seated = Array.from({ length: players }, (_, seat) => playerAt(seat, defaultValues(rules.profile)));
     this.nextSeat = players;
-    this.ticksBetweenChanges = Math.min(Math.ceil(ticks / CHANGES_OF_PLAYERS), MOST_TICKS_BETWEEN_CHANGES);
+    this.ticksBetweenChanges = Math.min(Math.ceil(ticks / CHANGES_OF_PLAYERS), MAX_TICKS_BETWEEN_CHANGES);
   }
 
   opening(): Turn {
@@ -54,25 +54,25 @@ export class Players {
   }
 
   /** For the commands that no bot gives. */
-  inventedOrders(state: unknown, tick: number, hasBot: boolean): Order[] {
+  randomOrders(state: unknown, tick: number, hasBot: boolean): Order[] {
     const { random, rules } = this;
     if (hasBot && tick <= Math.min(BOT_ALONE_TICKS, this.ticksBetweenChanges)) return [];
     const indexes = [...rules.commands.keys()].filter((index) => !hasBot || !this.botCommands.has(index));
     const seats = this.seated.map(({ seat }) => seat);
     return seats.flatMap((sender) => {
-      if (indexes.length === 0 || random.int(1, MEAN_TICKS_BETWEEN_INVENTED_ORDERS) > 1) return [];
+      if (indexes.length === 0 || random.int(1, MEAN_TICKS_BETWEEN_RANDOM_ORDERS) > 1) return [];
       const index = random.pick(indexes);
       return this.order(
         sender,
         index,
-        this.inventor.values(rules.commands[index]!.args, { state, tick, sender, seats }),
+        this.generator.values(rules.commands[index]!.args, { state, tick, sender, seats }),
       );
     });
   }
 
   turn(tick: number, orders: readonly Order[]): Turn {
     const turn = { tick, joins: [] as Turn["joins"], leaves: [] as Turn["leaves"], orders };
-    const change = COMINGS_AND_GOINGS[(tick / this.ticksBetweenChanges - 1) % COMINGS_AND_GOINGS.length];
+    const change = ROSTER_CHANGES[(tick / this.ticksBetweenChanges - 1) % ROSTER_CHANGES.length];
     if (change === "leave") {
       // The first is the admin, whose commands need a sender.
       this.absent = this.random.pick(this.seated.slice(1));
@@ -89,7 +89,7 @@ export class Players {
   private newcomer(): SeatedPlayer {
     const { profile } = this.rules;
     const seat = this.nextSeat++;
-    const choices = this.inventor.values(profile, { state: {}, tick: 0, sender: seat, seats: [] });
+    const choices = this.generator.values(profile, { state: {}, tick: 0, sender: seat, seats: [] });
     return playerAt(seat, checkValues(profile, choices, "A profile", "invalid-option"));
   }
 

@@ -4,19 +4,19 @@ import { messageOf } from "../../base/errors.ts";
 import type { SimulationData } from "../../game/simulation.ts";
 import { diffStates, formatValue } from "../../state/diff.ts";
 import { originOf } from "./call-site.ts";
-import { areEqual, type Copy, type Turn } from "./copy.ts";
-import { type Distortion, playBack, type Tape } from "./watch.ts";
-import { findWriter } from "./writer.ts";
+import { findWriter } from "./find-writer.ts";
+import { areEqual, type GameInstance, type Turn } from "./game-instance.ts";
+import { type CallRecording, type Perturbation, playBack } from "./hazard-recorder.ts";
 
 /** A turn, and what the host made of it. */
 export interface Played {
   readonly turn: Turn;
-  readonly tape: Tape;
+  readonly recording: CallRecording;
   readonly snapshot: Uint8Array;
 }
 
 /** Some of the host's turns in a row. */
-export interface Stretch {
+export interface Segment {
   readonly snapshot: Uint8Array;
   readonly turns: readonly Played[];
 }
@@ -30,12 +30,12 @@ export interface Divergence {
   findSource(): string | undefined;
 }
 
-export function replay(copy: Copy, stretch: Stretch, distortion?: Distortion): Divergence | undefined {
-  let before = stretch.snapshot;
+export function replay(copy: GameInstance, segment: Segment, perturbation?: Perturbation): Divergence | undefined {
+  let before = segment.snapshot;
   copy.restore(before);
-  for (const { turn, tape, snapshot } of stretch.turns) {
+  for (const { turn, recording, snapshot } of segment.turns) {
     const { tick } = turn;
-    const run = () => playBack(tick, tape, () => copy.run(turn), distortion);
+    const run = () => playBack(tick, recording, () => copy.run(turn), perturbation);
     let own: Uint8Array;
     try {
       run();
@@ -58,7 +58,7 @@ export function replay(copy: Copy, stretch: Stretch, distortion?: Distortion): D
 }
 
 export function describeDifference(
-  copy: Copy,
+  copy: GameInstance,
   ...snapshots: [own: Uint8Array, hosts: Uint8Array]
 ): Pick<Divergence, "path" | "symptom"> {
   const { classes } = copy.rules;

@@ -2,8 +2,8 @@ import { type Address, formatAddress, hostOf, isLoopback, type SocketOptions } f
 import type { LanSocket } from "../../base/lan.ts";
 import type { Socket } from "../../base/platform.ts";
 import type { Cpu } from "./cpu.ts";
+import type { Fabric, NetworkInterface } from "./fabric.ts";
 import type { Sockets } from "./sockets.ts";
-import type { Station, Wires } from "./wires.ts";
 
 interface SharedPort {
   readonly socket: Socket;
@@ -15,8 +15,8 @@ export class SimulatedLan {
   private readonly ports = new Map<number, SharedPort>();
 
   constructor(
-    private readonly wires: Wires,
-    private readonly station: Station,
+    private readonly fabric: Fabric,
+    private readonly nic: NetworkInterface,
     private readonly sockets: Sockets,
     private readonly cpu: Cpu,
   ) {}
@@ -27,15 +27,15 @@ export class SimulatedLan {
 
   private share({ port, bind }: SocketOptions): LanSocket {
     const { socket, receivers } = this.ports.get(port) ?? this.claim(port);
-    const reaches = (host: string) => !isLoopback(bind ?? "") || this.wires.hosts.get(host) === this.station;
+    const reaches = (host: string) => !isLoopback(bind ?? "") || this.fabric.hosts.get(host) === this.nic;
     const receive = (bytes: Uint8Array, from: Address) => reaches(hostOf(from)) && shared.onDatagram(bytes, from);
     const shared: LanSocket = {
       onDatagram: () => {},
       send: (bytes, to) => receivers.has(receive) && socket.send(bytes, to),
       broadcast: (bytes, to) => {
-        for (const host of this.wires.hosts.keys()) {
+        for (const host of this.fabric.hosts.keys()) {
           const address = formatAddress(host, to);
-          if (reaches(host) && this.wires.receivers.has(address)) shared.send(bytes, address);
+          if (reaches(host) && this.fabric.receivers.has(address)) shared.send(bytes, address);
         }
       },
       close: async () => {

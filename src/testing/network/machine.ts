@@ -5,12 +5,12 @@ import type { Platform, Socket, Storage } from "../../base/platform.ts";
 import * as playing from "../../match/playing.ts";
 import { CONDITION_RANGES, type Conditions, checkKeys, checkNumber, checkNumbers, DURATION_MS } from "./conditions.ts";
 import { Cpu } from "./cpu.ts";
-import { Dice } from "./dice.ts";
+import { type Fabric, NetworkInterface } from "./fabric.ts";
 import { SimulatedLan } from "./lan.ts";
+import { RandomStream } from "./random-stream.ts";
 import { Sockets } from "./sockets.ts";
 import { memoryStorage } from "./storage.ts";
 import type { Machine } from "./types.ts";
-import { Station, type Wires } from "./wires.ts";
 
 const MAX_CLOCK_ORIGIN_MS = 10_000_000;
 
@@ -24,8 +24,8 @@ export class SimulatedMachine implements Machine, Platform {
   readonly playing = playing;
   readonly warnings: string[] = [];
   readonly lan: Lan = { open: (options) => this.currentProcess().lan!.open(options) };
-  readonly station: Station;
-  private readonly dice: Dice;
+  readonly nic: NetworkInterface;
+  private readonly random: RandomStream;
   private readonly sockets: Sockets;
   private readonly folders = new Map<string, Map<string, Uint8Array>>();
   private clockOriginMs: number;
@@ -36,18 +36,18 @@ export class SimulatedMachine implements Machine, Platform {
 
   constructor(
     readonly name: string,
-    private readonly wires: Wires,
+    private readonly fabric: Fabric,
   ) {
-    this.station = new Station(name);
+    this.nic = new NetworkInterface(name);
     this.claimHost(name);
-    this.dice = new Dice(wires.seed, name);
-    this.sockets = new Sockets(wires, this.station);
-    this.clockOriginMs = Math.floor(this.dice.float() * MAX_CLOCK_ORIGIN_MS);
+    this.random = new RandomStream(fabric.seed, name);
+    this.sockets = new Sockets(fabric, this.nic);
+    this.clockOriginMs = Math.floor(this.random.float() * MAX_CLOCK_ORIGIN_MS);
     this.process = this.startProcess();
   }
 
   get traffic(): Machine["traffic"] {
-    return { ...this.station.traffic };
+    return { ...this.nic.traffic };
   }
 
   now(): number {
@@ -59,7 +59,7 @@ export class SimulatedMachine implements Machine, Platform {
   }
 
   randomBytes(length: number): Uint8Array {
-    return this.dice.bytes(length);
+    return this.random.bytes(length);
   }
 
   openSocket(options: SocketOptions): Promise<Socket> {
@@ -79,7 +79,7 @@ export class SimulatedMachine implements Machine, Platform {
   }
 
   set(conditions: Conditions): void {
-    this.wires.set(checkNumbers(conditions, CONDITION_RANGES), this.station);
+    this.fabric.set(checkNumbers(conditions, CONDITION_RANGES), this.nic);
   }
 
   setDrift(drift: number): void {
@@ -88,11 +88,11 @@ export class SimulatedMachine implements Machine, Platform {
   }
 
   disconnect(): void {
-    this.station.connected = false;
+    this.nic.connected = false;
   }
 
   reconnect(): void {
-    this.station.connected = true;
+    this.nic.connected = true;
   }
 
   crash(): void {
@@ -100,7 +100,7 @@ export class SimulatedMachine implements Machine, Platform {
     cpu.alive = false;
     if (cpu.running) this.dying = this.process;
     // The clock keeps the time that the process had spent, since it may never go back.
-    this.clockOriginMs += (cpu.time - this.wires.scheduler.now) * this.clockRate;
+    this.clockOriginMs += (cpu.time - this.fabric.scheduler.now) * this.clockRate;
     this.sockets.closeAll();
     this.process = this.startProcess();
   }
@@ -133,15 +133,15 @@ export class SimulatedMachine implements Machine, Platform {
         `${JSON.stringify(host)} cannot name a machine. Use letters, digits, dots, hyphens and underscores.`,
       );
     }
-    const owner = this.wires.hosts.get(host) ?? this.station;
-    if (owner !== this.station) {
+    const owner = this.fabric.hosts.get(host) ?? this.nic;
+    if (owner !== this.nic) {
       throw new LockstrideError("invalid-option", `The machine "${owner.name}" has the name "${host}". Pick another.`);
     }
-    this.wires.hosts.set(host, this.station);
+    this.fabric.hosts.set(host, this.nic);
   }
 
   private startProcess(): Process {
-    const cpu = new Cpu(this.wires.scheduler);
+    const cpu = new Cpu(this.fabric.scheduler);
     return {
       cpu,
       engine: this.engine,
@@ -149,7 +149,7 @@ export class SimulatedMachine implements Machine, Platform {
       randomBytes: (length) => this.randomBytes(length),
       warn: (message, cause) => this.warn(message, cause),
       openSocket: ({ port, bind }) => cpu.perform(() => this.sockets.open(port, cpu, bind)),
-      lan: new SimulatedLan(this.wires, this.station, this.sockets, cpu),
+      lan: new SimulatedLan(this.fabric, this.nic, this.sockets, cpu),
       openStorage: (dataDir) => {
         if (!this.folders.has(dataDir)) this.folders.set(dataDir, new Map());
         return memoryStorage(this.folders.get(dataDir)!, cpu);
@@ -158,7 +158,7 @@ export class SimulatedMachine implements Machine, Platform {
         const dueAt = cpu.time + (delayMs > 0 ? delayMs / this.clockRate : 0);
         // The timer can still be cancelled while it waits for a busy CPU.
         const ring = (): void => event.action && callback();
-        const event = this.wires.scheduler.at(dueAt, () => cpu.run(ring));
+        const event = this.fabric.scheduler.at(dueAt, () => cpu.run(ring));
         return () => {
           event.action = undefined;
         };

@@ -4,7 +4,7 @@ import { LockstrideError } from "../../base/errors.ts";
 const STEPS_PER_MS = 1024;
 const MAX_EVENTS_PER_INSTANT = 1_000_000;
 /** Lets the real event loop turn now and then, for the test runner's own timers and messages. */
-const EVENTS_PER_BREATH = 50_000;
+const EVENTS_PER_YIELD = 50_000;
 
 export interface ScheduledEvent {
   readonly time: number;
@@ -83,7 +83,7 @@ export class Scheduler {
         this.now = event.time;
         event.action?.();
         await continuationsDone();
-        if (count % EVENTS_PER_BREATH === 0) await nextRealTurn();
+        if (count % EVENTS_PER_YIELD === 0) await nextRealTurn();
       }
     } finally {
       this.driving = false;

@@ -2,7 +2,7 @@ import { type Address, formatAddress, isLoopback } from "../../base/address.ts";
 import { LockstrideError } from "../../base/errors.ts";
 import type { Socket } from "../../base/platform.ts";
 import type { Cpu } from "./cpu.ts";
-import { HEADER_BYTES, type Station, type Wires } from "./wires.ts";
+import { type Fabric, HEADER_BYTES, type NetworkInterface } from "./fabric.ts";
 
 const FIRST_FREE_PORT = 49_152;
 const LAST_PORT = 65_535;
@@ -20,10 +20,10 @@ export class Sockets {
   private nextPort = FIRST_FREE_PORT;
 
   constructor(
-    private readonly wires: Wires,
-    private readonly station: Station,
+    private readonly fabric: Fabric,
+    private readonly nic: NetworkInterface,
   ) {
-    this.host = station.name;
+    this.host = nic.name;
   }
 
   open(wantedPort: number, cpu: Cpu, bind?: string): Socket {
@@ -31,7 +31,7 @@ export class Sockets {
     if (this.byPort.has(port)) {
       throw new LockstrideError(
         "port-in-use",
-        `Port ${port} is in use on the machine "${this.station.name}". Choose another port, or 0 for any free one.`,
+        `Port ${port} is in use on the machine "${this.nic.name}". Choose another port, or 0 for any free one.`,
       );
     }
     let open = true;
@@ -44,7 +44,7 @@ export class Sockets {
       onDatagram: () => {},
       resolve: (host, to) => cpu.perform(() => [formatAddress(isLoopback(host) ? this.host : host, to)]),
       send: (bytes, to) => {
-        if (open) cpu.output(() => this.wires.send(this.station, binding.address, to, bytes));
+        if (open) cpu.output(() => this.fabric.send(this.nic, binding.address, to, bytes));
       },
       localAddresses: () => [formatAddress(bind && isLoopback(bind) ? bind : this.host, port)],
       release: () => {},
@@ -68,23 +68,23 @@ export class Sockets {
     this.host = host ?? this.host;
     for (const [port, binding] of this.byPort) {
       const shownPort = keepPorts ? port : this.freePort();
-      this.wires.receivers.delete(binding.address);
+      this.fabric.receivers.delete(binding.address);
       this.show(binding, shownPort);
     }
   }
 
   private close(port: number): void {
-    this.wires.receivers.delete(this.byPort.get(port)!.address);
+    this.fabric.receivers.delete(this.byPort.get(port)!.address);
     this.byPort.delete(port);
   }
 
   private show(binding: Binding, port: number): void {
     binding.address = formatAddress(this.host, this.isShown(port) ? this.freePort() : port);
-    this.wires.receivers.set(binding.address, binding.receive);
+    this.fabric.receivers.set(binding.address, binding.receive);
   }
 
   private isShown(port: number): boolean {
-    return this.wires.receivers.has(formatAddress(this.host, port));
+    return this.fabric.receivers.has(formatAddress(this.host, port));
   }
 
   private freePort(): number {
@@ -93,9 +93,6 @@ export class Sockets {
       this.nextPort = port === LAST_PORT ? FIRST_FREE_PORT : port + 1;
       if (!this.byPort.has(port) && !this.isShown(port)) return port;
     }
-    throw new LockstrideError(
-      "port-in-use",
-      `The machine "${this.station.name}" has no free port. Leave some matches.`,
-    );
+    throw new LockstrideError("port-in-use", `The machine "${this.nic.name}" has no free port. Leave some matches.`);
   }
 }

@@ -7,7 +7,7 @@ import { steady } from "./steady.ts";
 import { inputOf, isolated } from "./widgets.ts";
 
 /** Whole numbers with no more choices than this are picked from a list. */
-const MOST_LISTED = 16;
+const MAX_LISTED_CHOICES = 16;
 const EDITABLE = ["int", "float", "bool", "string", "enum"];
 
 type Values = Record<string, unknown>;
@@ -75,7 +75,7 @@ function control(field: FieldSpec, path: string, value: unknown, change: Change<
         @change=${(event: Event) => change(inputOf(event).value)} /></label>`;
     case "int": {
       const { min, max } = field;
-      if (max - min >= MOST_LISTED) return number(label, value, change, field);
+      if (max - min >= MAX_LISTED_CHOICES) return number(label, value, change, field);
       const choices = Array.from({ length: max - min + 1 }, (_, index) => min + index);
       return list(path, choices, value, change);
     }

@@ -3,7 +3,7 @@ import type { AnyGame } from "../../game/types.ts";
 import type { MatchEvents } from "../../match/match.ts";
 import type { AnyMatch } from "../events.ts";
 import { explain } from "../texts.ts";
-import { Journal } from "./journal.ts";
+import { MatchHistory } from "./match-history.ts";
 import { Screen } from "./screen.ts";
 
 /** An element that shows a match, and nothing without one. */
@@ -31,7 +31,7 @@ export abstract class MatchScreen extends Screen {
 
   /** @internal */
   protected override noticeProperties(): void {
-    if (this.match) Journal.of(this.match);
+    if (this.match) MatchHistory.of(this.match);
   }
 
   /** @internal */

@@ -4,7 +4,7 @@ import { repeat } from "lit-html/directives/repeat.js";
 import type { MatchNotice } from "../../match/match.ts";
 import { MAX_CHAT_LENGTH } from "../../wire/limits.ts";
 import type { AnyMatch } from "../events.ts";
-import { Journal, type Line } from "../kit/journal.ts";
+import { type Line, MatchHistory } from "../kit/match-history.ts";
 import { MatchScreen, type Subscribe } from "../kit/match-screen.ts";
 import { steady } from "../kit/steady.ts";
 import { alertLine, icon, isolated, listOf, submitted } from "../kit/widgets.ts";
@@ -120,7 +120,7 @@ export class LockstrideChat extends MatchScreen {
     return html`
       <div class="log" role="log" tabindex="0" aria-label=${texts.chat} @scroll=${scrolled}>
         ${repeat(
-          Journal.of(match).lines,
+          MatchHistory.of(match).lines,
           (line) => line,
           (line) => ("kind" in line ? noticeView(line) : lineView(line, match.seat)),
         )}

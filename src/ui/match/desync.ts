@@ -3,12 +3,12 @@ import type { DesyncReport } from "../../files/report/read.ts";
 import { MAX_SAVE_NUMBER } from "../../wire/limits.ts";
 import type { AnyMatch } from "../events.ts";
 import { dialog } from "../kit/dialog.ts";
-import { Journal } from "../kit/journal.ts";
+import { MatchHistory } from "../kit/match-history.ts";
 import { isMaster, MatchScreen, type Subscribe } from "../kit/match-screen.ts";
 import { alertLine, button, download, headline, isolated, submitted } from "../kit/widgets.ts";
 import { texts } from "../texts.ts";
 
-const MOST_ROWS = 12;
+const MAX_ROWS = 12;
 
 /** `<lockstride-desync>`: who differs, the master's choices while the match is halted, and the report. */
 export class LockstrideDesync extends MatchScreen {
@@ -30,15 +30,15 @@ export class LockstrideDesync extends MatchScreen {
 
   /** @internal */
   protected viewOf(match: AnyMatch): unknown {
-    const journal = Journal.of(match);
-    const { report } = journal;
+    const history = MatchHistory.of(match);
+    const { report } = history;
     const isHalted = match.status === "out-of-sync";
     const dismiss = () => {
-      journal.report = undefined;
+      history.report = undefined;
       this.update();
     };
     const close = () => html`<div class="row">
-      <p class="grow">${!report || journal.hasHalted || match.status === "closed" ? nothing : outcomeOf(report)}</p>
+      <p class="grow">${!report || history.hasHalted || match.status === "closed" ? nothing : outcomeOf(report)}</p>
       ${button(texts.close, dismiss, "small")}
     </div>`;
     const body = () =>
@@ -52,11 +52,11 @@ export class LockstrideDesync extends MatchScreen {
         <p class="grow">${texts.hostDecides}</p>${button(texts.leave, () => this.emit("lockstride-quit", null))}
       </div>`;
     }
-    const { report } = Journal.of(match);
+    const { report } = MatchHistory.of(match);
     const choose = (choice: Parameters<AnyMatch["resolveDesync"]>[0]) =>
       this.attempt(() => match.resolveDesync(choice));
     return html`<div class="choices">
-      ${button(texts.repair, () => choose("repair"), "primary")}<small>${report?.undecided ? texts.repairUndecidedHint(keeperOf(report)) : texts.repairHint}</small>
+      ${button(texts.repair, () => choose("repair"), "primary")}<small>${report?.undecided ? texts.repairUndecidedHint(chosenMachineOf(report)) : texts.repairHint}</small>
       ${button(texts.playApart, () => choose("continue"))}<small>${texts.playApartHint}</small>
       <button form="load">${texts.loadSave}</button>
       <form id="load" @submit=${submitted((field) => choose({ load: Number(field("save")) }))}>
@@ -69,16 +69,16 @@ export class LockstrideDesync extends MatchScreen {
 
 function outcomeOf(report: DesyncReport): string {
   if (report.seats.length === 0) return texts.playersUnaffected;
-  return report.undecided ? texts.goesOnWith(keeperOf(report)) : texts.repaired;
+  return report.undecided ? texts.goesOnWith(chosenMachineOf(report)) : texts.repaired;
 }
 
 /** Whose game is taken to be the right one. */
-function keeperOf({ machines }: DesyncReport): string {
+function chosenMachineOf({ machines }: DesyncReport): string {
   return isolated(machines.find(({ side }) => side === 0)?.name || texts.hostBadge);
 }
 
 function findings({ tick, undecided, machines, summary, files }: DesyncReport): unknown {
-  const rows = machines.toSorted((a, b) => b.side - a.side).slice(0, MOST_ROWS);
+  const rows = machines.toSorted((a, b) => b.side - a.side).slice(0, MAX_ROWS);
   return html`
     <p class="muted">${texts.differsSince(tick)} ${undecided ? texts.undecided : nothing}</p>
     <ul class="rows" aria-label=${texts.players}>
@@ -93,7 +93,7 @@ function findings({ tick, undecided, machines, summary, files }: DesyncReport): 
         </li>`,
       )}
     </ul>
-    ${machines.length > MOST_ROWS ? html`<small>${texts.andMore(machines.length - MOST_ROWS)}</small>` : nothing}
+    ${machines.length > MAX_ROWS ? html`<small>${texts.andMore(machines.length - MAX_ROWS)}</small>` : nothing}
     <details>
       <summary>${texts.report}</summary>
       <pre tabindex="0" dir="ltr">${summary}</pre>

@@ -2,7 +2,7 @@ import { html, nothing } from "lit-html";
 import { copy } from "../kit/copy.ts";
 import { Screen } from "../kit/screen.ts";
 import { icon, inputOf } from "../kit/widgets.ts";
-import { linkTo } from "../tab/visit.ts";
+import { linkTo } from "../tab/session.ts";
 import { texts } from "../texts.ts";
 
 const COPIED_MS = 2000;

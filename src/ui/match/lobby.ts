@@ -6,10 +6,10 @@ import type { AnyMatch } from "../events.ts";
 import { controls, editableShape, hasFields } from "../kit/fields.ts";
 import { hasState, isAdmin, isMaster, MatchScreen, type Subscribe } from "../kit/match-screen.ts";
 import { alertLine, button, headline, icon, listOf, PAGE_ROWS } from "../kit/widgets.ts";
-import { Visit } from "../tab/visit.ts";
+import { TabSession } from "../tab/session.ts";
 import { codeOf, ScreenError, texts } from "../texts.ts";
 
-const MOST_NAMED = 3;
+const MAX_NAMED = 3;
 
 /** `<lockstride-lobby>`: the choices before play, and the start. It shows nothing once play is on. */
 export class LockstrideLobby extends MatchScreen {
@@ -59,7 +59,7 @@ export class LockstrideLobby extends MatchScreen {
   /** @internal */
   protected viewOf(match: AnyMatch): unknown {
     if (!isInLobby(match)) return nothing;
-    const game = this.game ?? Visit.of(match)?.origin.game;
+    const game = this.game ?? TabSession.of(match)?.origin.game;
     const [options, profile] = [editableShape(game, "options"), editableShape(game, "profile")];
     const own = match.players.find(({ seat }) => seat === match.seat);
     const isSaved = hasState(match) || match.absent.length > 0;
@@ -130,7 +130,7 @@ export class LockstrideLobby extends MatchScreen {
       match.status === "reconnecting"
         ? texts.reconnecting
         : (objection ?? (unready > 0 && texts.waitingForReady(unready)));
-    const names = absent.length <= MOST_NAMED ? listOf(absent.map(({ name }) => name)) : undefined;
+    const names = absent.length <= MAX_NAMED ? listOf(absent.map(({ name }) => name)) : undefined;
     const outlook =
       absent.length > 0
         ? texts.waitingForAbsent(absent.length, names)

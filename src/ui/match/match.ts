@@ -3,17 +3,17 @@ import type { AnyGame } from "../../game/types.ts";
 import type { OpenOptions } from "../../options/options.ts";
 import type { AnyMatch, ScreenEvents } from "../events.ts";
 import { dialog } from "../kit/dialog.ts";
-import { Journal } from "../kit/journal.ts";
+import { MatchHistory } from "../kit/match-history.ts";
 import { hasState, isMaster, MatchScreen, type Subscribe } from "../kit/match-screen.ts";
 import { alertLine, button, type IconName, icon } from "../kit/widgets.ts";
 import { coordinatorUrl } from "../library.ts";
 import type { LockstrideHost } from "../menu/host.ts";
 import { askAboutRelay } from "../menu/relay.ts";
-import { linkTo, Visit } from "../tab/visit.ts";
+import { linkTo, TabSession } from "../tab/session.ts";
 import { texts } from "../texts.ts";
 import type { LockstrideChat } from "./chat.ts";
 import { isInLobby } from "./lobby.ts";
-import { MATCH_STYLES } from "./match-looks.ts";
+import { MATCH_STYLES } from "./match-styles.ts";
 
 type Panel = "players" | "invite" | "network";
 
@@ -46,7 +46,7 @@ export class LockstrideMatch extends MatchScreen {
     this.panel = null;
     this.draw();
     const leaving = match.leave();
-    Visit.of(match)?.end();
+    TabSession.of(match)?.end();
     this.emit("lockstride-leave", match);
     await leaving;
   }
@@ -58,7 +58,7 @@ export class LockstrideMatch extends MatchScreen {
 
   /** @internal */
   protected override watch(match: AnyMatch, _on: Subscribe, signal: AbortSignal): void {
-    const ended = Visit.of(match)?.ended;
+    const ended = TabSession.of(match)?.ended;
     const leave = () => signal.aborted || this.leave();
     if (ended?.aborted) queueMicrotask(leave);
     else ended?.addEventListener("abort", leave, { signal });
@@ -88,25 +88,25 @@ export class LockstrideMatch extends MatchScreen {
 
   /** A host who goes straight into play has seen no code yet. A lobby shows it anyway. */
   #offerInvitation(match: AnyMatch): void {
-    const journal = Journal.of(match);
+    const history = MatchHistory.of(match);
     const isAlone = isMaster(match) && match.players.every(({ seat, computer }) => computer || seat === match.seat);
-    if (!journal.hasOfferedInvitation && isAlone && match.invite && !isInLobby(match)) this.panel ??= "invite";
-    journal.hasOfferedInvitation = true;
+    if (!history.hasOfferedInvitation && isAlone && match.invite && !isInLobby(match)) this.panel ??= "invite";
+    history.hasOfferedInvitation = true;
   }
 
   #networkOf(match: AnyMatch): OpenOptions {
-    const network: OpenOptions = Visit.of(match)?.origin.network() ?? { relay: askAboutRelay };
+    const network: OpenOptions = TabSession.of(match)?.origin.network() ?? { relay: askAboutRelay };
     return { ...network, coordinator: coordinatorUrl(this.coordinator) ?? network.coordinator };
   }
 
   async #open(match: AnyMatch): Promise<void> {
-    const visit = Visit.of(match);
+    const session = TabSession.of(match);
     const asker = this.find<LockstrideHost>("lockstride-host")!;
-    asker.defaults = { ...visit?.way.hosting, visibility: "offline" };
+    asker.defaults = { ...session?.way.hosting, visibility: "offline" };
     const choices = await asker.ask();
     if (!choices) return;
     await match.open({ ...choices, tags: asker.defaults.tags, ...this.#networkOf(match) });
-    visit?.opened(choices);
+    session?.opened(choices);
     this.panel = "invite";
   }
 
@@ -120,8 +120,8 @@ export class LockstrideMatch extends MatchScreen {
     if (this.#hasLeft) return nothing;
     const inLobby = isInLobby(match);
     const panel = inLobby ? null : this.panel;
-    const game = this.game ?? Visit.of(match)?.origin.game;
-    const address = Visit.of(match)?.way.address;
+    const game = this.game ?? TabSession.of(match)?.origin.game;
+    const address = TabSession.of(match)?.way.address;
     const invitation =
       (address || match.invite) &&
       html`<lockstride-invite .code=${address ? null : match.invite} .link=${linkTo(match.invite, address)}></lockstride-invite>`;

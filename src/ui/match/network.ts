@@ -9,7 +9,7 @@ import { texts } from "../texts.ts";
 const SAMPLE_MS = 500;
 const SAMPLES = 120;
 /** A graph begins this narrow in time, and widens as samples come. */
-const LEAST_SAMPLES = 20;
+const MIN_SAMPLES = 20;
 const HEIGHT = 40;
 
 type Measure = "delay" | "roundTrip" | "loss" | "received" | "sent";
@@ -69,7 +69,7 @@ export class LockstrideNetwork extends MatchScreen {
 
   #graph(title: string, measures: Measure[], leastTop: number, format: (value: number) => string): unknown {
     const samples = this.#samples;
-    const span = Math.max(LEAST_SAMPLES, samples.length);
+    const span = Math.max(MIN_SAMPLES, samples.length);
     const peak = Math.max(leastTop, ...samples.flatMap((sample) => measures.map((measure) => sample[measure])));
     const top = leastTop * 2 ** Math.ceil(Math.log2(peak / leastTop));
     const points = (measure: Measure) =>

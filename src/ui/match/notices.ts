@@ -1,7 +1,7 @@
 import { html, nothing } from "lit-html";
 import type { AnyMatch } from "../events.ts";
 import { dialog } from "../kit/dialog.ts";
-import { Journal } from "../kit/journal.ts";
+import { MatchHistory } from "../kit/match-history.ts";
 import { isAdmin, MatchScreen, type Subscribe } from "../kit/match-screen.ts";
 import { alertLine, button, download, isolated } from "../kit/widgets.ts";
 import { explain, texts } from "../texts.ts";
@@ -32,11 +32,11 @@ export class LockstrideNotices extends MatchScreen {
     };
     signal.addEventListener("abort", clear);
     on("players", (players) => {
-      const heir = match.master !== master && players.find(({ seat }) => seat === match.master);
-      if (!heir) return;
+      const successor = match.master !== master && players.find(({ seat }) => seat === match.master);
+      if (!successor) return;
       clear();
-      master = heir.seat;
-      this.#toast = master === match.seat ? texts.youAreHost : texts.newHost(isolated(heir.name));
+      master = successor.seat;
+      this.#toast = master === match.seat ? texts.youAreHost : texts.newHost(isolated(successor.name));
       timer = setTimeout(clear, TOAST_MS);
     });
     on("closed");
@@ -59,7 +59,7 @@ export class LockstrideNotices extends MatchScreen {
         ${button(texts.saveReplay, () => this.attempt(save), "first")}${button(texts.leave, quit)}
         ${isAdmin(match) ? button(texts.rematch, () => this.attempt(() => match.rematch()), "primary") : nothing}
       </div>`;
-    const { closedBy, undone } = Journal.of(match);
+    const { closedBy, undone } = MatchHistory.of(match);
     const dismiss = () => {
       undone.shift();
       this.update();

@@ -18,7 +18,7 @@ const PING_PERIOD_MS = 1000;
 const SLOW_PING_MS = 200;
 const SEARCH_FROM_PLAYERS = 12;
 /** With fewer, a vote against a connected player cannot pass. */
-const LEAST_VOTERS = 2;
+const MIN_VOTERS = 2;
 const MAX_TYPED_REASON_LENGTH = 200;
 
 /** `<lockstride-players>`: who plays and who watches, how well they are connected, and what this player may do about them. */
@@ -160,7 +160,7 @@ export class LockstridePlayers extends MatchScreen {
       return html`<div class="row">${this.#move(texts.remove, () => match.removeComputer(seat), "danger")}</div>`;
     }
     const voters = match.players.filter((other) => other.connected && !other.computer && other.seat !== seat);
-    const canVote = own && (!connected || (voters.length >= LEAST_VOTERS && !admin && seat !== match.master));
+    const canVote = own && (!connected || (voters.length >= MIN_VOTERS && !admin && seat !== match.master));
     const anyones = [
       this.#move(texts.whisper, () => this.emit("lockstride-whisper", seat)),
       canVote

@@ -11,8 +11,8 @@ import { texts } from "../texts.ts";
 
 const REDRAW_MS = 500;
 /** Strict pacing often waits for a moment, which is not worth a dialog. */
-const PATIENCE_MS = 1000;
-const MOST_ROWS = 6;
+const SHOW_AFTER_MS = 1000;
+const MAX_ROWS = 6;
 
 /** `<lockstride-reconnect>`: who is silent or waited for, how long their seat is held, and the choice to wait longer or to kick them. */
 export class LockstrideReconnect extends MatchScreen {
@@ -45,7 +45,7 @@ export class LockstrideReconnect extends MatchScreen {
   /** @internal */
   protected viewOf(match: AnyMatch): unknown {
     const { status, players } = match;
-    const isWaiting = status === "waiting" && performance.now() - this.#statusSince >= PATIENCE_MS;
+    const isWaiting = status === "waiting" && performance.now() - this.#statusSince >= SHOW_AFTER_MS;
     const standsStill = isWaiting || status === "reconnecting";
     const awaited = new Set(isWaiting ? match.waitingFor : []);
     const outage = match.outage === "unknown" && !navigator.onLine ? "own" : match.outage;
@@ -64,12 +64,12 @@ export class LockstrideReconnect extends MatchScreen {
       <p class="muted" ?hidden=${!outage}>${outage && hintFor(outage)}</p>
       <ul class="rows" ?hidden=${missing.length === 0}>
         ${repeat(
-          missing.slice(0, MOST_ROWS),
+          missing.slice(0, MAX_ROWS),
           ({ seat }) => seat,
           (player) => this.#row(match, player),
         )}
       </ul>
-      ${missing.length > MOST_ROWS ? html`<small>${texts.andMore(missing.length - MOST_ROWS)}</small>` : nothing}
+      ${missing.length > MAX_ROWS ? html`<small>${texts.andMore(missing.length - MAX_ROWS)}</small>` : nothing}
       ${alertLine(this.failure)}
       <div class="actions">
         ${standsStill ? button(texts.leave, () => this.emit("lockstride-quit", null), "small quiet") : button(texts.close, dismiss, "small quiet")}

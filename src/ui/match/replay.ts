@@ -12,7 +12,7 @@ const USUAL_TICK_RATE = 20;
 /** A replay that is too heavy for its speed slows down, rather than the page. */
 const FRAME_BUDGET_MS = 12;
 /** The time that a hidden page missed is not made up for. */
-const LONGEST_FRAME_MS = 250;
+const MAX_FRAME_MS = 250;
 const KEY_SECONDS: Record<string, number> = { ArrowLeft: -5, ArrowRight: 5, PageDown: -60, PageUp: 60 };
 
 /** `<lockstride-replay>`: plays a replay, with a speed and a seek bar. The game draws `replay.state`. */
@@ -72,7 +72,7 @@ export class LockstrideReplay extends Screen {
     const frame = () => {
       if (signal.aborted) return;
       const now = performance.now();
-      if (!this.#isScrubbing) this.#guard(() => this.#advance(replay, Math.min(now - last, LONGEST_FRAME_MS)));
+      if (!this.#isScrubbing) this.#guard(() => this.#advance(replay, Math.min(now - last, MAX_FRAME_MS)));
       last = now;
       requestAnimationFrame(frame);
     };

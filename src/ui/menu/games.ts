@@ -28,7 +28,7 @@ const POLL_MS = 4000;
 /** A long list takes several requests, so it is asked for less often. */
 const REST_PER_GAME_MS = 30;
 const TYPING_PAUSE_MS = 250;
-const MOST_NAMES = 40;
+const MAX_NAMES = 40;
 
 const FILTERS = {
   withRoom: (entry: GameEntry) => entry.players.length < entry.maxPlayers,
@@ -203,10 +203,10 @@ export class LockstrideGames extends Screen {
 }
 
 function details({ description, players, tags, compatible }: GameEntry, watch: () => void): unknown {
-  const more = players.length > MOST_NAMES ? texts.andMore(players.length - MOST_NAMES) : "";
+  const more = players.length > MAX_NAMES ? texts.andMore(players.length - MAX_NAMES) : "";
   return html`<div class="details stack tight">
     <p dir="auto" ?hidden=${!description}>${description}</p>
-    <p class="muted" ?hidden=${players.length === 0}>${texts.fieldValue(texts.players, listOf(players.slice(0, MOST_NAMES)))} ${more}</p>
+    <p class="muted" ?hidden=${players.length === 0}>${texts.fieldValue(texts.players, listOf(players.slice(0, MAX_NAMES)))} ${more}</p>
     <p class="row wrap" ?hidden=${tags.length === 0}>${tags.map((tag) => html`<bdi class="badge">${tag}</bdi>`)}</p>
     ${compatible ? button(texts.watch, watch, "small") : nothing}
   </div>`;

@@ -12,12 +12,12 @@ import { button } from "../kit/widgets.ts";
 import { coordinatorUrl, fetchPlaying, isLoginRequired } from "../library.ts";
 import { TabAccount } from "../tab/account.ts";
 import { chosenName, playerName, setPlayerName } from "../tab/name.ts";
-import { abandonedMatch, forgetPlace, linkedPlace, type Visit } from "../tab/visit.ts";
+import { abandonedMatch, forgetPlace, linkedPlace, type TabSession } from "../tab/session.ts";
 import { ScreenError, texts } from "../texts.ts";
 import type { LockstrideAccount } from "./account.ts";
-import { Entrance } from "./entrance.ts";
 import type { LockstrideHost } from "./host.ts";
-import { failureLine, MENU_STYLES, playerCard } from "./menu-looks.ts";
+import { JoinAttempt } from "./join-attempt.ts";
+import { failureLine, MENU_STYLES, playerCard } from "./menu-styles.ts";
 import type { LockstrideName } from "./name.ts";
 import type { LockstridePassword } from "./password.ts";
 import type { LockstrideSignIn } from "./sign-in.ts";
@@ -73,8 +73,8 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
   /** For every `join`. */
   declare joinOptions: JoinOptions<G>;
 
-  #entrance: Entrance | undefined;
-  #visit: Visit | undefined;
+  #attempt: JoinAttempt | undefined;
+  #session: TabSession | undefined;
   #failure: Failure | undefined;
   #tryAgain: (() => unknown) | undefined;
   #needsLogin: boolean | undefined;
@@ -96,29 +96,29 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
   }
 
   get match(): Match<G> | null {
-    return (this.#visit?.match as Match<G> | undefined) ?? null;
+    return (this.#session?.match as Match<G> | undefined) ?? null;
   }
 
   /** Hosts without the dialog. Resolves to `null` if that failed, which the menu shows, or if a match is on already. */
   host(options: HostOptions<G> = {}): Promise<Match<G> | null> {
     // A save knows whether it has anyone to wait for.
     const lobby = options.save ? undefined : this.hostOptions.lobby;
-    return this.#enter((entrance) => entrance.host({ ...this.hostOptions, lobby, ...options }));
+    return this.#enter((attempt) => attempt.host({ ...this.hostOptions, lobby, ...options }));
   }
 
   /** Joins, and asks for whatever that needs. Resolves like `host`. */
   join(target: JoinTarget, options: JoinOptions<G> = {}): Promise<Match<G> | null> {
-    return this.#enter((entrance) => entrance.join(target, { ...this.joinOptions, ...options }));
+    return this.#enter((attempt) => attempt.join(target, { ...this.joinOptions, ...options }));
   }
 
   /** Leaves the match, or stops joining it, and shows the menu. */
   async reset(): Promise<void> {
-    const visit = this.#visit;
-    if (this.#entrance) forgetPlace();
+    const session = this.#session;
+    if (this.#attempt) forgetPlace();
     this.#stopEntering();
-    visit?.end();
+    session?.end();
     this.#showAgain();
-    await visit?.match.leave();
+    await session?.match.leave();
   }
 
   get #url(): string | undefined {
@@ -145,9 +145,9 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
 
   async #askWhatIsUnknown(): Promise<void> {
     const [url, tab] = [this.#url, this.#tab];
-    if (!tab || this.#visit) return;
+    if (!tab || this.#session) return;
     await tab.claimed;
-    if (!this.#entrance) await tab.retry();
+    if (!this.#attempt) await tab.retry();
     this.update();
     const needsLogin = this.#needsLogin ?? (await isLoginRequired(url));
     if (url === this.#url) this.#needsLogin = needsLogin;
@@ -167,7 +167,7 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
     if (place?.isInvite && !this.coordinator) return;
     follower = this as LockstrideMenu<AnyGame>;
     if (abandoned) {
-      await this.#enter((entrance) => entrance.resume(abandoned, place?.target, this.hostOptions, this.joinOptions));
+      await this.#enter((attempt) => attempt.resume(abandoned, place?.target, this.hostOptions, this.joinOptions));
     } else if (place?.isInvite && !parseInvite(place.target)) {
       this.#failure = new Failure(new ScreenError(texts.badLink));
       forgetPlace();
@@ -176,15 +176,15 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
       const isWilling = !this.askName || !place.isNew || (await this.#ensureName());
       if (follower !== this) return;
       const options = { ...this.joinOptions, password, spectate };
-      if (isWilling) await this.#enter((entrance) => entrance.join(target, options, !place.isNew));
+      if (isWilling) await this.#enter((attempt) => attempt.join(target, options, !place.isNew));
       else if (this.isConnected) forgetPlace();
     }
-    if (follower === this) follower = this.isConnected || this.#visit ? null : undefined;
+    if (follower === this) follower = this.isConnected || this.#session ? null : undefined;
   }
 
   #stopEntering(): void {
-    this.#entrance?.cancel();
-    this.#entrance = undefined;
+    this.#attempt?.cancel();
+    this.#attempt = undefined;
   }
 
   async #ensureName(): Promise<boolean> {
@@ -195,11 +195,11 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
     return Boolean(name);
   }
 
-  async #enter(go: (entrance: Entrance) => Promise<Visit | null>): Promise<Match<G> | null> {
+  async #enter(go: (attempt: JoinAttempt) => Promise<TabSession | null>): Promise<Match<G> | null> {
     if (!this.game) throw new TypeError("Set the property game of <lockstride-menu> first.");
-    if (this.#entrance || this.#visit) return null;
+    if (this.#attempt || this.#session) return null;
     follower ??= null;
-    const entrance = new Entrance({
+    const attempt = new JoinAttempt({
       game: this.game,
       coordinator: this.#url,
       tab: this.#tab,
@@ -208,31 +208,31 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
       changed: this.update,
       left: () => this.#showAgain(),
     });
-    this.#entrance = entrance;
+    this.#attempt = attempt;
     this.#failure = this.#tryAgain = undefined;
-    const going = go(entrance);
+    const going = go(attempt);
     // Later, because this may be called while the menu is being drawn.
     queueMicrotask(() => {
       this.draw();
       this.find("lockstride-progress")?.focus();
     });
-    const visit = await going;
-    if (entrance.isCancelled) return null;
-    this.#entrance = undefined;
-    this.#failure = entrance.failure;
-    if (!visit && entrance.mayPass) this.#tryAgain = () => this.#enter(go);
-    if (!visit) {
+    const session = await going;
+    if (attempt.isCancelled) return null;
+    this.#attempt = undefined;
+    this.#failure = attempt.failure;
+    if (!session && attempt.mayPass) this.#tryAgain = () => this.#enter(go);
+    if (!session) {
       this.#showAgain();
       return null;
     }
-    this.#visit = visit;
+    this.#session = session;
     this.draw();
-    this.emit("lockstride-match", visit.match);
-    return visit.match as Match<G>;
+    this.emit("lockstride-match", session.match);
+    return session.match as Match<G>;
   }
 
   #showAgain(): void {
-    this.#visit = undefined;
+    this.#session = undefined;
     this.draw();
     this.find(".page")?.focus();
     if (this.#failure) this.find(".page")?.scrollTo(0, 0);
@@ -268,8 +268,8 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
   /** @internal */
   protected view(): unknown {
     const { game, account } = this;
-    if (!game || this.#visit) return nothing;
-    const entrance = this.#entrance;
+    if (!game || this.#session) return nothing;
+    const attempt = this.#attempt;
     const coordinator = this.#url;
     const join = ({ detail }: ScreenEvents["lockstride-join"]) =>
       this.join(detail.target, detail.spectate ? { spectate: true } : {});
@@ -288,7 +288,7 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
       manage: (task) => this.#manage(task),
     });
     return html`
-      <div class="page" part="page" tabindex="-1" ?inert=${entrance} @lockstride-join=${join} @lockstride-signed-out=${signedOut}>
+      <div class="page" part="page" tabindex="-1" ?inert=${attempt} @lockstride-join=${join} @lockstride-signed-out=${signedOut}>
         <div class="columns">
           <header part="header"><slot name="heading"><h1>${this.heading || game.name}</h1></slot></header>
           ${failureLine(this.#failure?.text ?? "", this.#tryAgain)}
@@ -307,8 +307,8 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
           <footer><slot name="footer"></slot></footer>
         </div>
       </div>
-      <div class="veil" ?hidden=${!entrance}>
-        <lockstride-progress exportparts="dialog" .label=${entrance?.label} .progress=${entrance?.progress}
+      <div class="veil" ?hidden=${!attempt}>
+        <lockstride-progress exportparts="dialog" .label=${attempt?.label} .progress=${attempt?.progress}
           @lockstride-cancel=${() => this.reset()}></lockstride-progress>
       </div>
       <lockstride-host exportparts="dialog" .game=${game} .defaults=${this.hostOptions}></lockstride-host>

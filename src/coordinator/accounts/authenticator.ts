@@ -17,7 +17,7 @@ import { checkUsername } from "./usernames.ts";
 const WRONG_CODE = "The username or the recovery code is wrong. A code works only once.";
 const STEAM_ONLY = "This account signs in through Steam, and has no password.";
 
-export interface Admission {
+export interface SignInResult {
   readonly username: string;
   readonly token: string;
   /** A new one, which is never told again. */
@@ -25,7 +25,7 @@ export interface Admission {
 }
 
 /** Everything that takes a password, a recovery code or a Steam ticket. `network` is where the request came from. */
-export class Doorman {
+export class Authenticator {
   private readonly hashing = new HashQueue();
 
   constructor(
@@ -36,7 +36,7 @@ export class Doorman {
     private readonly cost: Cost,
   ) {}
 
-  async signUp(network: string, typedName: string, password: string): Promise<Admission> {
+  async signUp(network: string, typedName: string, password: string): Promise<SignInResult> {
     const username = checkUsername(typedName);
     checkNewPassword(password);
     await this.allowSignUp(network, username);
@@ -46,26 +46,26 @@ export class Doorman {
     return { ...(await this.create(network, account)), recoveryCode: recovery.code };
   }
 
-  async signIn(network: string, username: string, password: string): Promise<Admission> {
+  async signIn(network: string, username: string, password: string): Promise<SignInResult> {
     const account = await this.database.use((sql) => accountNamed(sql, username));
     if (!(await this.tryPassword(network, username, account, password))) throw wrongPassword();
-    return this.database.change((sql) => this.admit(sql, network, account!));
+    return this.database.change((sql) => this.issueSignIn(sql, network, account!));
   }
 
-  async signInWithSteam(network: string, ticket: string, typedName: string | undefined): Promise<Admission> {
+  async signInWithSteam(network: string, ticket: string, typedName: string | undefined): Promise<SignInResult> {
     if (!this.steam) throw notAllowed("This coordinator has no Steam sign-in. Use a username and a password.");
     await this.attempts.take(["steamTicketsFromAddress", network]);
     const steamId = await this.steam.ownerOf(ticket);
     const account = await this.database.use((sql) => accountOnSteam(sql, steamId));
     const admission = await (account
-      ? this.database.change((sql) => this.admit(sql, network, account))
+      ? this.database.change((sql) => this.issueSignIn(sql, network, account))
       : this.signUpWithSteam(network, steamId, typedName));
     this.steam.forget(ticket);
     return admission;
   }
 
   /** Sets a new password by the recovery code, which that uses up. Every earlier token is revoked. */
-  async recover(network: string, username: string, code: string, newPassword: string): Promise<Admission> {
+  async recover(network: string, username: string, code: string, newPassword: string): Promise<SignInResult> {
     checkNewPassword(newPassword);
     const guesses: Attempt[] = [
       ["wrongCodesForPair", `${hashOf(nameKey(username))} ${network}`],
@@ -79,7 +79,7 @@ export class Doorman {
     const admission = await this.database.change(async (sql) => {
       const recoveryCode = await resetPassword(sql, account, password);
       if (!recoveryCode) throw wrongPassword(WRONG_CODE);
-      return { ...(await this.admit(sql, network, { ...account, password })), recoveryCode };
+      return { ...(await this.issueSignIn(sql, network, { ...account, password })), recoveryCode };
     });
     this.parts.log("info", "A password was reset with a recovery code.", { account: account.id });
     return admission;
@@ -118,7 +118,11 @@ export class Doorman {
     this.parts.log("info", "An account was deleted.", { account: caller.id });
   }
 
-  private async signUpWithSteam(network: string, steamId: string, typedName: string | undefined): Promise<Admission> {
+  private async signUpWithSteam(
+    network: string,
+    steamId: string,
+    typedName: string | undefined,
+  ): Promise<SignInResult> {
     if (typedName === undefined) {
       throw new HttpError(
         409,
@@ -136,7 +140,7 @@ export class Doorman {
     await this.attempts.take(["signUpsFromAddress", network]);
   }
 
-  private async create(network: string, account: Omit<NewAccount, "last_network">): Promise<Admission> {
+  private async create(network: string, account: Omit<NewAccount, "last_network">): Promise<SignInResult> {
     const now = Math.floor(this.parts.now());
     const { id, token } = await this.database.change(async (sql) => {
       const { id } = await addAccount(sql, { ...account, last_network: this.markOf(network) }, now);
@@ -147,7 +151,7 @@ export class Doorman {
   }
 
   /** In a transaction. */
-  private async admit(sql: Sql, network: string, account: AccountRow): Promise<Admission> {
+  private async issueSignIn(sql: Sql, network: string, account: AccountRow): Promise<SignInResult> {
     // The password may have been changed while the old one was being checked.
     if (!(await updateAccount(sql, account, { last_network: this.markOf(network) }))) throw wrongPassword();
     return { username: account.username, token: await issueToken(sql, account.id, Math.floor(this.parts.now())) };

@@ -5,7 +5,7 @@ import { BATCH } from "./scripts.ts";
 type Changes = [revision: string, purged: string, [code: string, order: string | null, tenure: string | null][]];
 
 /** This process's copy of the cluster's list, so that a search costs Redis one question: what has changed? */
-export class Mirror {
+export class ListCache {
   private copy = emptyCopy();
   private running: Promise<unknown> = Promise.resolve();
   private next: Promise<ListingIndex> | undefined;

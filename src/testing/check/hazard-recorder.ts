@@ -3,29 +3,29 @@
 
 import { type CallSite, callerOf } from "./call-site.ts";
 import { type Comparator, isConsistent } from "./comparators.ts";
-import { distort, type Hazard } from "./hazards.ts";
+import { type Hazard, perturb } from "./hazards.ts";
 import { type Call, intercept } from "./patches.ts";
 
 /** Reading the stack is slow. Each hazard gets this many looks, and then three a tick. */
 const FIRST_LOOKS = 500;
-const LOOKS_PER_DISTORTION = 1000;
+const LOOKS_PER_PERTURBATION = 1000;
 
 /** The random numbers and times that one tick was given, in order. */
-export type Tape = unknown[];
+export type CallRecording = unknown[];
 
 /** A line of the game that calls a hazard. */
-export interface Sighting extends CallSite {
+export interface HazardCall extends CallSite {
   readonly key: string;
   readonly hazard: Hazard;
   readonly tick: number;
 }
 
-export class Watch {
-  private readonly seen = new Map<string, Sighting>();
+export class HazardRecorder {
+  private readonly seen = new Map<string, HazardCall>();
   private readonly looks = new Map<string, { count: number; callsInTick: number; callsBefore: number }>();
   private recordedTick: number | undefined;
 
-  get sightings(): Sighting[] {
+  get hazardCalls(): HazardCall[] {
     return [...this.seen.values()];
   }
 
@@ -34,21 +34,21 @@ export class Watch {
     return this.recordedTick !== undefined;
   }
 
-  record(tick: number, rules: () => void): Tape {
-    const tape: Tape = [];
+  record(tick: number, rules: () => void): CallRecording {
+    const recording: CallRecording = [];
     for (const looks of this.looks.values()) Object.assign(looks, { callsBefore: looks.callsInTick, callsInTick: 0 });
     this.recordedTick = tick;
     try {
       answering(rules, (call) => {
         const result = call.proceed();
         if (call.hazard.kind !== "sort" || isBadSort(call, result, tick)) this.look(call, tick);
-        if (isTaped(call)) tape.push(keep(result));
+        if (isRecorded(call)) recording.push(keep(result));
         return result;
       });
     } finally {
       this.recordedTick = undefined;
     }
-    return tape;
+    return recording;
   }
 
   /** Notes the inexact math that a module does as it loads, as for a table of sines. */
@@ -75,26 +75,26 @@ export class Watch {
   }
 }
 
-/** Runs a tick on the numbers and times of its tape, except where `distortion` has a lie to tell. */
-export function playBack(tick: number, tape: Tape, rules: () => void, distortion?: Distortion): void {
+/** Runs a tick on the numbers and times of its recording, except where `perturbation` changes one. */
+export function playBack(tick: number, recording: CallRecording, rules: () => void, perturbation?: Perturbation): void {
   let position = 0;
   answering(rules, (call) => {
     const { kind } = call.hazard;
     const result = call.proceed();
     if (kind === "sort") {
-      const isTarget = isBadSort(call, result, tick) && distortion?.applies(call);
+      const isTarget = isBadSort(call, result, tick) && perturbation?.applies(call);
       return isTarget ? (result as unknown[]).reverse() : result;
     }
-    const taped = isTaped(call) && position < tape.length ? restore(tape[position++], result) : result;
-    return distortion?.applies(call) ? distortion.of(call) : taped;
+    const taped = isRecorded(call) && position < recording.length ? restore(recording[position++], result) : result;
+    return perturbation?.applies(call) ? perturbation.of(call) : taped;
   });
 }
 
-/** Lies to one line. */
-export class Distortion {
+/** Changes what the hazard calls of one source line return. */
+export class Perturbation {
   private lookCount = 0;
 
-  constructor(private readonly target: Sighting) {}
+  constructor(private readonly target: HazardCall) {}
 
   /** Whether the hazard was called at all, from any line. */
   get wasAsked(): boolean {
@@ -102,12 +102,12 @@ export class Distortion {
   }
 
   applies({ hazard, callee }: Call): boolean {
-    if (hazard.name !== this.target.hazard.name || this.lookCount++ >= LOOKS_PER_DISTORTION) return false;
+    if (hazard.name !== this.target.hazard.name || this.lookCount++ >= LOOKS_PER_PERTURBATION) return false;
     return keyOf(hazard, siteOf(callee)) === this.target.key;
   }
 
   of(call: Call): unknown {
-    return distort(call.hazard.kind, call.proceed(), this.lookCount);
+    return perturb(call.hazard.kind, call.proceed(), this.lookCount);
   }
 
   whileLoading<T>(load: () => Promise<T>): Promise<T> {
@@ -158,7 +158,7 @@ function isBadSort({ args: [compare] }: Call, sorted: unknown, tick: number): bo
   return typeof compare === "function" && !isConsistent(sorted as unknown[], compare as Comparator, tick);
 }
 
-function isTaped({ hazard }: Call): boolean {
+function isRecorded({ hazard }: Call): boolean {
   return hazard.kind === "random" || hazard.kind === "clock";
 }
 

@@ -3,18 +3,18 @@ import type { DesyncReport } from "../../files/report/read.ts";
 import type { ChatLine, MatchNotice } from "../../match/match.ts";
 import type { AnyMatch } from "../events.ts";
 
-const MOST_LINES = 200;
-const MOST_UNDONE = 10;
+const MAX_LINES = 200;
+const MAX_UNDONE = 10;
 
 export interface Line extends ChatLine {
   /** As they were called then. */
   readonly addressees: readonly { readonly seat: number; readonly name: string | undefined }[] | undefined;
 }
 
-const journals = new WeakMap<AnyMatch, Journal>();
+const histories = new WeakMap<AnyMatch, MatchHistory>();
 
 /** What a match tells only once. It lasts as long as the match, since a framework may mount an element late, or anew. */
-export class Journal {
+export class MatchHistory {
   readonly lines: (Line | MatchNotice)[] = [];
   /** Until the player dismisses it. */
   report: DesyncReport | undefined;
@@ -26,9 +26,9 @@ export class Journal {
   hasOfferedInvitation = false;
 
   /** The first call begins it. */
-  static of(match: AnyMatch): Journal {
-    if (!journals.has(match)) journals.set(match, new Journal(match));
-    return journals.get(match)!;
+  static of(match: AnyMatch): MatchHistory {
+    if (!histories.has(match)) histories.set(match, new MatchHistory(match));
+    return histories.get(match)!;
   }
 
   private constructor(match: AnyMatch) {
@@ -36,7 +36,7 @@ export class Journal {
     match.on("status", (status) => {
       this.hasHalted ||= status === "out-of-sync";
     });
-    const add = (line: Line | MatchNotice) => this.lines.push(line) > MOST_LINES && this.lines.shift();
+    const add = (line: Line | MatchNotice) => this.lines.push(line) > MAX_LINES && this.lines.shift();
     match.on("chat", (line) => {
       const names = line.to && new Map(match.players.map(({ seat, name }) => [seat, name]));
       add({ ...line, addressees: line.to?.map((seat) => ({ seat, name: names?.get(seat) })) });
@@ -46,7 +46,7 @@ export class Journal {
       this.report = report;
     });
     match.on("undone", (game) => {
-      if (match.seat !== null && this.undone.push(game) > MOST_UNDONE) this.undone.shift();
+      if (match.seat !== null && this.undone.push(game) > MAX_UNDONE) this.undone.shift();
     });
     match.on("closed", (_reason, error) => {
       this.closedBy = error;

@@ -1,14 +1,14 @@
 // Sees the rules reach a `**`, in whichever module, by way of Node's inspector: a breakpoint before each operator has a
 // condition that reports the operands and never holds. The session is in this thread, and opens no port.
 
+import { type Exponentiation, findExponentiations } from "./find-exponentiations.ts";
+import type { HazardRecorder } from "./hazard-recorder.ts";
 import { isExactPower, POWER } from "./hazards.ts";
 import { nodeBuiltin } from "./node-builtins.ts";
-import { findPowers, type Power } from "./powers.ts";
-import type { Watch } from "./watch.ts";
 
 const PROBE_NAME = "lockstride.power";
 /** A condition is slow to evaluate, so a line is no longer watched after this many. */
-const MOST_HITS = 2000;
+const MAX_HITS = 2000;
 /** How far before an operator its statement may begin, in characters. */
 const STATEMENT_REACH = 2000;
 const FOREIGN_SCRIPT = /^$|^node:|^wasm:|[\\/]node_modules[\\/]/;
@@ -31,17 +31,17 @@ interface Script {
 }
 
 /** By the JSON of a breakpoint's location. */
-type Places = Map<string, Power[]>;
+type Places = Map<string, Exponentiation[]>;
 
 /** By the hash of the source, so that neither a fresh copy nor the next check reads it again. */
 const placesByScript = new Map<string, Places>();
 
-export class PowerProbes {
+export class ExponentBreakpoints {
   private readonly unread: Script[] = [];
   private readonly probes: { breakpointId: string | undefined; hitCount: number }[] = [];
 
   /** Nothing without Node, or while a debugger may be attached, which this must not disturb. */
-  static open(watch: Watch): PowerProbes | undefined {
+  static open(watch: HazardRecorder): ExponentBreakpoints | undefined {
     const inspector = nodeBuiltin<{ Session: new () => Session; url(): string | undefined }>("inspector");
     if (!inspector || inspector.url()) return undefined;
     const session = new inspector.Session();
@@ -51,18 +51,18 @@ export class PowerProbes {
       // Node's permission model forbids it.
       return undefined;
     }
-    return new PowerProbes(session, watch);
+    return new ExponentBreakpoints(session, watch);
   }
 
   private constructor(
     private readonly session: Session,
-    watch: Watch,
+    watch: HazardRecorder,
   ) {
     const probe = (index: number, readers: readonly OperandReader[]): void => {
       const hit = this.probes[index]!;
       hit.hitCount++;
       if (!watch.isRecording || readers.every(isExact)) return;
-      hit.hitCount = MOST_HITS;
+      hit.hitCount = MAX_HITS;
       watch.note(POWER, probe);
     };
     Reflect.set(globalThis, Symbol.for(PROBE_NAME), probe);
@@ -76,7 +76,7 @@ export class PowerProbes {
   update(): void {
     for (const script of this.unread.splice(0)) this.place(script);
     for (const probe of this.probes) {
-      if (probe.hitCount < MOST_HITS || !probe.breakpointId) continue;
+      if (probe.hitCount < MAX_HITS || !probe.breakpointId) continue;
       this.ask("Debugger.removeBreakpoint", { breakpointId: probe.breakpointId });
       probe.breakpointId = undefined;
     }
@@ -104,7 +104,7 @@ export class PowerProbes {
     const source = this.ask<{ scriptSource: string }>("Debugger.getScriptSource", { scriptId })?.scriptSource;
     const places: Places = new Map();
     if (source === undefined) return places;
-    for (const power of findPowers(source)) {
+    for (const power of findExponentiations(source)) {
       const start = locate(script, source, Math.max(0, power.offset - STATEMENT_REACH));
       const range = { start, end: locate(script, source, power.offset + 1) };
       const stops = this.ask<{ locations: { type?: string }[] }>("Debugger.getPossibleBreakpoints", range)?.locations;

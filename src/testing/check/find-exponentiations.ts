@@ -2,7 +2,7 @@
 
 import { isExactPower } from "./hazards.ts";
 
-export interface Power {
+export interface Exponentiation {
   /** Of the operator. */
   readonly offset: number;
   /** The source of base and exponent, if evaluating them a second time changes nothing. */
@@ -26,11 +26,11 @@ const PURE_CALLS = /\bMath\.(abs|ceil|floor|round|trunc|sign|min|max|imul|clz32|
 const SIDE_EFFECT = /[\w$)\].]\s*\(|\+\+|--|[^=!<>]=[^=]|<<=|>>=|`|\b(new|delete|yield|await)\b/;
 
 /** All but those whose operands are literals with an exact result. */
-export function findPowers(source: string): Power[] {
+export function findExponentiations(source: string): Exponentiation[] {
   if (!/[^/*]\*\*[^/*]/.test(source)) return [];
   const tokens = tokenize(source);
   const textOf = (from: number, to: number) => source.slice(tokens[from]?.offset, tokens[to]?.offset).trim();
-  return tokens.flatMap(({ text, offset }, at): Power | [] => {
+  return tokens.flatMap(({ text, offset }, at): Exponentiation | [] => {
     if (text !== "**" && text !== "**=") return [];
     const end = text === "**" ? operandEnd(tokens, at + 1) : expressionEnd(tokens, at + 1);
     const operands = [textOf(operandStart(tokens, at - 1), at), textOf(at + 1, end)] as const;

@@ -1,6 +1,6 @@
 import { type Address, hostOf } from "../../base/address.ts";
 import { type Conditions, conditionsBetween } from "./conditions.ts";
-import { Dice } from "./dice.ts";
+import { RandomStream } from "./random-stream.ts";
 import type { Scheduler } from "./scheduler.ts";
 import type { TappedDatagram } from "./types.ts";
 
@@ -28,7 +28,7 @@ class Bottleneck {
 
 /** One direction between two machines. */
 interface Path {
-  readonly dice: Dice;
+  readonly random: RandomStream;
   conditions: Required<Conditions>;
   /** The `revision` that `conditions` was worked out for. */
   revision: number;
@@ -37,22 +37,22 @@ interface Path {
 }
 
 /** A machine as the network sees it. */
-export class Station {
+export class NetworkInterface {
   readonly overrides: Conditions = {};
   readonly traffic = { sent: 0, received: 0 };
   readonly uplink = new Bottleneck();
   readonly downlink = new Bottleneck();
-  readonly paths = new Map<Station, Path>();
-  readonly cutOffFrom = new Set<Station>();
+  readonly paths = new Map<NetworkInterface, Path>();
+  readonly cutOffFrom = new Set<NetworkInterface>();
   connected = true;
 
   constructor(readonly name: string) {}
 }
 
-/** Carries datagrams between stations, and does to them what the conditions say. */
-export class Wires {
+/** Carries datagrams between interfaces, and does to them what the conditions say. */
+export class Fabric {
   /** Every host name that a machine has or had. */
-  readonly hosts = new Map<string, Station>();
+  readonly hosts = new Map<string, NetworkInterface>();
   readonly receivers = new Map<Address, (bytes: Uint8Array, from: Address) => void>();
   readonly taps = new Set<(datagram: TappedDatagram) => void>();
   private revision = 0;
@@ -63,12 +63,12 @@ export class Wires {
     private readonly conditions: Required<Conditions>,
   ) {}
 
-  set(conditions: Conditions, station?: Station): void {
-    Object.assign(station?.overrides ?? this.conditions, conditions);
+  set(conditions: Conditions, nic?: NetworkInterface): void {
+    Object.assign(nic?.overrides ?? this.conditions, conditions);
     this.revision++;
   }
 
-  send(sender: Station, from: Address, to: Address, bytes: Uint8Array): void {
+  send(sender: NetworkInterface, from: Address, to: Address, bytes: Uint8Array): void {
     const now = this.scheduler.now;
     sender.traffic.sent += bytes.length + HEADER_BYTES;
     for (const tap of this.taps) tap({ from, to, bytes, time: now });
@@ -84,17 +84,23 @@ export class Wires {
     const leavesAt = sender.uplink.pass(now, bytes.length + HEADER_BYTES, this.bandwidthOf(sender));
     if (leavesAt === undefined || !isOpen(sender, receiver) || loses(path)) return;
 
-    const { dice } = path;
-    const travelMs = jitter > 0 ? Math.max(0, latency + (dice.float() * 2 - 1) * jitter) : latency;
+    const { random } = path;
+    const travelMs = jitter > 0 ? Math.max(0, latency + (random.float() * 2 - 1) * jitter) : latency;
     const arrival = Math.max(path.lastArrival, leavesAt + travelMs);
     path.lastArrival = arrival;
     const arrive = (): void => this.arrive(sender, receiver, from, to, bytes);
     const maxHoldMs = latency + HOLD_BACK_MS;
-    this.scheduler.at(dice.chance(reorder) ? arrival + dice.float() * maxHoldMs : arrival, arrive);
-    if (dice.chance(duplicate)) this.scheduler.at(arrival + dice.float() * maxHoldMs, arrive);
+    this.scheduler.at(random.chance(reorder) ? arrival + random.float() * maxHoldMs : arrival, arrive);
+    if (random.chance(duplicate)) this.scheduler.at(arrival + random.float() * maxHoldMs, arrive);
   }
 
-  private arrive(sender: Station, receiver: Station, from: Address, to: Address, bytes: Uint8Array): void {
+  private arrive(
+    sender: NetworkInterface,
+    receiver: NetworkInterface,
+    from: Address,
+    to: Address,
+    bytes: Uint8Array,
+  ): void {
     if (!isOpen(sender, receiver)) return;
     const now = this.scheduler.now;
     const doneAt = receiver.downlink.pass(now, bytes.length + HEADER_BYTES, this.bandwidthOf(receiver));
@@ -102,22 +108,22 @@ export class Wires {
     else if (doneAt !== undefined) this.scheduler.at(doneAt, () => this.deliver(receiver, from, to, bytes));
   }
 
-  private deliver(receiver: Station, from: Address, to: Address, bytes: Uint8Array): void {
+  private deliver(receiver: NetworkInterface, from: Address, to: Address, bytes: Uint8Array): void {
     const receive = this.receivers.get(to);
     if (!receive) return;
     receiver.traffic.received += bytes.length + HEADER_BYTES;
     receive(new Uint8Array(bytes), from);
   }
 
-  private bandwidthOf(station: Station): number {
-    return station.overrides.bandwidth ?? this.conditions.bandwidth;
+  private bandwidthOf(nic: NetworkInterface): number {
+    return nic.overrides.bandwidth ?? this.conditions.bandwidth;
   }
 
-  private pathBetween(sender: Station, receiver: Station): Path {
+  private pathBetween(sender: NetworkInterface, receiver: NetworkInterface): Path {
     let path = sender.paths.get(receiver);
     if (!path) {
-      const dice = new Dice(this.seed, `${sender.name}>${receiver.name}`);
-      path = { dice, conditions: this.conditions, revision: -1, losing: false, lastArrival: 0 };
+      const random = new RandomStream(this.seed, `${sender.name}>${receiver.name}`);
+      path = { random, conditions: this.conditions, revision: -1, losing: false, lastArrival: 0 };
       sender.paths.set(receiver, path);
     }
     if (path.revision !== this.revision) {
@@ -128,7 +134,7 @@ export class Wires {
   }
 }
 
-function isOpen(sender: Station, receiver: Station): boolean {
+function isOpen(sender: NetworkInterface, receiver: NetworkInterface): boolean {
   return sender.connected && receiver.connected && !sender.cutOffFrom.has(receiver);
 }
 
@@ -137,9 +143,9 @@ function loses(path: Path): boolean {
   const { loss, burst } = path.conditions;
   if (burst === 1 || loss === 0 || loss === 1) {
     path.losing = false;
-    return path.dice.chance(loss);
+    return path.random.chance(loss);
   }
   const recovers = Math.min(1 / burst, (1 - loss) / loss);
-  if (path.dice.chance(path.losing ? recovers : (recovers * loss) / (1 - loss))) path.losing = !path.losing;
+  if (path.random.chance(path.losing ? recovers : (recovers * loss) / (1 - loss))) path.losing = !path.losing;
   return path.losing;
 }

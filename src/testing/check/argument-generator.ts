@@ -7,23 +7,23 @@ import type { Random } from "../../game/types.ts";
 import { isObject } from "../../state/contents.ts";
 import { forEachChild } from "../../state/validity.ts";
 
-const MOST_ELEMENTS = 8;
+const MAX_ELEMENTS = 8;
 const FLOAT_RANGE = 100;
 const SMALL_SPAN = 16;
 /** With pairs that languages put in different orders. */
 const LETTERS = "aAbBzZäÄiIı 1";
-const MOST_ID_CANDIDATES = 50_000;
-const MOST_ID_TRIES = 2000;
+const MAX_ID_CANDIDATES = 50_000;
+const MAX_ID_TRIES = 2000;
 const ID_CANDIDATES_KEEP_TICKS = 20;
 
-export interface Situation {
+export interface GeneratorContext {
   readonly state: unknown;
   readonly tick: number;
   readonly sender: number;
   readonly seats: readonly number[];
 }
 
-export class Inventor {
+export class ArgumentGenerator {
   private candidates: number[] = [];
   private candidatesTick = Number.NEGATIVE_INFINITY;
 
@@ -32,14 +32,14 @@ export class Inventor {
     private readonly random: Random,
   ) {}
 
-  values(shape: ShapeSpec, situation: Situation): Record<string, unknown> {
+  values(shape: ShapeSpec, situation: GeneratorContext): Record<string, unknown> {
     return Object.fromEntries(Object.entries(shape).map(([key, field]) => [key, this.value(field, situation)]));
   }
 
-  private value(field: FieldSpec, situation: Situation): unknown {
+  private value(field: FieldSpec, situation: GeneratorContext): unknown {
     const { random } = this;
     const some = <T>(maxLength: number, make: () => T) =>
-      Array.from({ length: random.int(0, Math.min(maxLength, MOST_ELEMENTS)) }, make);
+      Array.from({ length: random.int(0, Math.min(maxLength, MAX_ELEMENTS)) }, make);
     switch (field.kind) {
       case "int":
         return this.integer(field.min, field.max);
@@ -77,14 +77,14 @@ export class Inventor {
   }
 
   /** Only `ownerOf` knows what is an id, so it is asked about the whole numbers that the state holds. */
-  private id(mustOwn: boolean, { state, tick, sender }: Situation): number {
+  private id(mustOwn: boolean, { state, tick, sender }: GeneratorContext): number {
     if (tick - this.candidatesTick >= ID_CANDIDATES_KEEP_TICKS) {
       this.candidates = this.random.shuffle(wholeNumbersIn(state, this.rules));
       this.candidatesTick = tick;
     }
     const { candidates } = this;
     const first = this.random.int(0, candidates.length - 1);
-    for (let i = 0; i < Math.min(candidates.length, MOST_ID_TRIES); i++) {
+    for (let i = 0; i < Math.min(candidates.length, MAX_ID_TRIES); i++) {
       const id = candidates[(first + i) % candidates.length]!;
       const owner = this.ownerOf(state, id);
       if (mustOwn ? owner === sender : owner !== undefined) return id;
@@ -112,10 +112,10 @@ function wholeNumbersIn(state: unknown, { classes }: Rulebook): number[] {
   };
   for (const object of objects) {
     const type = classes.typeOf(object);
-    if (!type || type.foreign || numbers.size >= MOST_ID_CANDIDATES) continue;
+    if (!type || type.foreign || numbers.size >= MAX_ID_CANDIDATES) continue;
     if (type.kind === "object") for (const key of Object.keys(object)) visit(Number(key));
     const length = type.kind === "array" || type.kind === "view" ? ((object as unknown[]).length ?? 0) : 0;
-    for (let i = 0; i < Math.min(length, MOST_ID_TRIES); i++) for (const n of [i, (object as unknown[])[i]]) visit(n);
+    for (let i = 0; i < Math.min(length, MAX_ID_TRIES); i++) for (const n of [i, (object as unknown[])[i]]) visit(n);
     forEachChild(object, type, visit);
   }
   return [...numbers];

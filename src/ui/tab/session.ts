@@ -4,7 +4,7 @@ import { isRecord } from "../../game/field-spec.ts";
 import type { AnyGame } from "../../game/types.ts";
 import type { HostOptions, OpenOptions } from "../../options/options.ts";
 import type { AnyMatch } from "../events.ts";
-import { Journal } from "../kit/journal.ts";
+import { MatchHistory } from "../kit/match-history.ts";
 import { hasState, isMaster } from "../kit/match-screen.ts";
 import { fetchPlaying } from "../library.ts";
 import { keep, recall, textOf } from "./storage.ts";
@@ -31,10 +31,10 @@ interface Origin {
   readonly onEnd: () => void;
 }
 
-const visits = new WeakMap<AnyMatch, Visit>();
+const sessions = new WeakMap<AnyMatch, TabSession>();
 
 /** A tab's stay in a match that a menu made. It does not need that menu to stay in the document. */
-export class Visit {
+export class TabSession {
   private readonly ending = new AbortController();
   /** Aborts when the player has left. */
   readonly ended: AbortSignal = this.ending.signal;
@@ -43,8 +43,8 @@ export class Visit {
   private hasPlayed: boolean;
   private settingsOf: ((match: AnyMatch) => object) | undefined;
 
-  static of(match: AnyMatch): Visit | undefined {
-    return visits.get(match);
+  static of(match: AnyMatch): TabSession | undefined {
+    return sessions.get(match);
   }
 
   constructor(
@@ -52,8 +52,8 @@ export class Visit {
     readonly origin: Origin,
     public way: Way,
   ) {
-    visits.set(match, this);
-    Journal.of(match);
+    sessions.set(match, this);
+    MatchHistory.of(match);
     this.remember();
     const signal = this.ended;
     this.hasPlayed = hasState(match);

@@ -2,7 +2,7 @@ import { createRandom } from "../../game/random.ts";
 import type { Random } from "../../game/types.ts";
 
 /** Each label has a stream of its own, so that one machine drawing more does not change what happens to the others. */
-export class Dice {
+export class RandomStream {
   private readonly random: Random;
 
   constructor(seed: number, label: string) {

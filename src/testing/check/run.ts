@@ -1,4 +1,4 @@
-// The host plays a stretch of turns, then another copy replays it from the snapshot before. Taking turns in stretches,
+// The host plays a segment of turns, then another copy replays it from the snapshot before. Taking turns in segments,
 // not tick by tick, means that even copies with one module between them find it in another state than they left it in.
 
 import { LockstrideError, MalformedError, messageOf } from "../../base/errors.ts";
@@ -8,38 +8,38 @@ import { describeScenario, type ScenarioPart } from "../../game/scenario.ts";
 import type { AnyGame } from "../../game/types.ts";
 import { checkValues } from "../../game/values.ts";
 import { originOf } from "./call-site.ts";
-import { Copy } from "./copy.ts";
+import { ExponentBreakpoints } from "./exponent-breakpoints.ts";
 import { type CheckResult, Findings } from "./findings.ts";
+import { GameInstance } from "./game-instance.ts";
+import { HazardRecorder } from "./hazard-recorder.ts";
+import { HazardTrials } from "./hazard-trials.ts";
 import { Host } from "./host.ts";
 import type { GameLoader, Settings } from "./options.ts";
 import { patchGlobals } from "./patches.ts";
-import { PowerProbes } from "./power-probes.ts";
-import { type Played, replay, type Stretch } from "./replay.ts";
-import { Suspects } from "./suspects.ts";
-import { Watch } from "./watch.ts";
+import { type Played, replay, type Segment } from "./replay.ts";
 
-const LONGEST_STRETCH_TICKS = 64;
-/** A stretch keeps a snapshot of every tick. */
-const LARGEST_STRETCH_BYTES = 64 * 1024 * 1024;
+const MAX_SEGMENT_TICKS = 64;
+/** A segment keeps a snapshot of every tick. */
+const MAX_SEGMENT_BYTES = 64 * 1024 * 1024;
 /** An engine never unloads a module, so the copies are counted. */
 const FRESH_COPIES = 12;
 
-export async function hunt(game: AnyGame | GameLoader<AnyGame>, settings: Settings): Promise<CheckResult> {
-  const watch = new Watch();
+export async function runCheck(game: AnyGame | GameLoader<AnyGame>, settings: Settings): Promise<CheckResult> {
+  const watch = new HazardRecorder();
   const restoreGlobals = patchGlobals();
-  let probes: PowerProbes | undefined;
+  let probes: ExponentBreakpoints | undefined;
   try {
-    probes = PowerProbes.open(watch);
-    return await new Hunt(game, settings, watch, probes).run();
+    probes = ExponentBreakpoints.open(watch);
+    return await new DeterminismRun(game, settings, watch, probes).run();
   } finally {
     restoreGlobals();
     probes?.close();
   }
 }
 
-class Hunt {
+class DeterminismRun {
   private readonly findings = new Findings();
-  private readonly suspects = new Suspects(this.findings);
+  private readonly suspects = new HazardTrials(this.findings);
   private readonly loaded = new Set<unknown>();
   private scenario: readonly ScenarioPart[] = [];
   private ticks = 0;
@@ -48,19 +48,19 @@ class Hunt {
   constructor(
     private readonly game: AnyGame | GameLoader<AnyGame>,
     private readonly settings: Settings,
-    private readonly watch: Watch,
-    private readonly probes: PowerProbes | undefined,
+    private readonly watch: HazardRecorder,
+    private readonly probes: ExponentBreakpoints | undefined,
   ) {}
 
   async run(): Promise<CheckResult> {
     const { findings, suspects, watch } = this;
-    const loading = new Watch();
+    const loading = new HazardRecorder();
     const host = new Host(await loading.recordLoading(() => this.load()), this.settings, watch, findings);
     this.scenario = describeScenario(host.copy.rules);
-    await suspects.addFromLoading(loading.sightings, () => this.load());
+    await suspects.addFromLoading(loading.hazardCalls, () => this.load());
     if (!this.probes) suspects.readRules(host.copy.rules);
     await this.play(host);
-    suspects.report(watch.sightings);
+    suspects.report(watch.hazardCalls);
     const found = findings.list().sort((a, b) => a.tick - b.tick);
     const { ticks, restores } = this;
     const commands = Object.fromEntries(host.commandCounts);
@@ -70,7 +70,7 @@ class Hunt {
   private async play(host: Host): Promise<void> {
     const { ticks, seed } = this.settings;
     const random = createRandom(`stretches ${seed}`);
-    let joiner: Copy | undefined;
+    let joiner: GameInstance | undefined;
     let joinerCount = 0;
     for (let match = 0; this.ticks < ticks; match++) {
       if (!this.survives(host, () => host.startMatch(match === 0 ? `${seed}` : `${seed} ${match}`))) return;
@@ -80,10 +80,10 @@ class Hunt {
           joinerCount++;
         }
         const copy = joiner;
-        const stretch = { snapshot: host.snapshot, turns: [] as Played[] };
-        const length = random.int(1, Math.min(LONGEST_STRETCH_TICKS, Math.ceil(ticks / 4)));
-        const hasSurvived = this.survives(host, () => this.playStretch(host, stretch.turns, length));
-        if (!this.survives(host, () => this.compare(copy, stretch)) || !hasSurvived) return;
+        const segment = { snapshot: host.snapshot, turns: [] as Played[] };
+        const length = random.int(1, Math.min(MAX_SEGMENT_TICKS, Math.ceil(ticks / 4)));
+        const hasSurvived = this.survives(host, () => this.playSegment(host, segment.turns, length));
+        if (!this.survives(host, () => this.compare(copy, segment)) || !hasSurvived) return;
         if (!this.survives(host, () => host.checkRestoring())) return;
       } while (this.ticks < ticks && !host.copy.simulation.ended);
       if (!this.survives(host, () => this.compareOriginal(host))) return;
@@ -92,7 +92,7 @@ class Hunt {
     }
   }
 
-  private playStretch(host: Host, turns: Played[], length: number): void {
+  private playSegment(host: Host, turns: Played[], length: number): void {
     let byteCount = 0;
     do {
       this.probes?.update();
@@ -101,17 +101,17 @@ class Hunt {
       byteCount += played.snapshot.length;
       if (played.turn.tick > 0) this.ticks++;
       if (host.copy.simulation.ended || this.ticks >= this.settings.ticks) return;
-    } while (turns.length < length && byteCount < LARGEST_STRETCH_BYTES);
+    } while (turns.length < length && byteCount < MAX_SEGMENT_BYTES);
   }
 
-  private compare(joiner: Copy, stretch: Stretch): void {
+  private compare(joiner: GameInstance, segment: Segment): void {
     const { findings, suspects, watch } = this;
     // After either of these the copies are bound to differ, and it would say nothing new.
     if (findings.has("changed-constants") || findings.has("invalid-state")) return;
     this.restores++;
-    const divergence = replay(joiner, stretch);
+    const divergence = replay(joiner, segment);
     if (!divergence) {
-      suspects.follow(watch.sightings, joiner, stretch);
+      suspects.follow(watch.hazardCalls, joiner, segment);
       return;
     }
     const { tick, path, symptom } = divergence;
@@ -152,7 +152,7 @@ class Hunt {
     }
   }
 
-  private async loadJoiner(): Promise<Copy> {
+  private async loadJoiner(): Promise<GameInstance> {
     const known = this.loaded.size;
     const copy = await this.load();
     if (this.loaded.size === known) return copy;
@@ -164,12 +164,12 @@ class Hunt {
     return copy;
   }
 
-  private async load(): Promise<Copy> {
+  private async load(): Promise<GameInstance> {
     const loaded = typeof this.game === "function" ? await this.game() : { default: this.game };
     const game = (loaded as { default?: AnyGame } | undefined)?.default ?? (loaded as AnyGame);
     const rules = rulebookOf(game);
     this.loaded.add(game);
     const { options, content } = this.settings;
-    return new Copy(rules, checkValues(rules.options, options, "The options", "invalid-option"), content);
+    return new GameInstance(rules, checkValues(rules.options, options, "The options", "invalid-option"), content);
   }
 }

@@ -12,7 +12,7 @@ const MAX_BATCH_FIELDS = 1024;
  * An object that grows key by key becomes a slow dictionary in V8, and one integer key can reserve kilobytes.
  * `JSON.parse` has neither fault: it lays objects out as literals are, and makes `__proto__` an ordinary key.
  */
-export class Blueprint {
+export class ObjectFactory {
   private readonly json: string;
   /** How many leading keys a new object has already. */
   private readonly parsedCount: number;

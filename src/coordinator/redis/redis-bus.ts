@@ -3,30 +3,30 @@
 
 import { randomUUID } from "node:crypto";
 import type { Log } from "../../platform/node/log.ts";
-import type { Exchange, Note, Subscribers } from "../exchange.ts";
-import type { Attendance } from "../registry.ts";
+import type { HolderStatus } from "../invite-registry.ts";
+import type { BusMessage, MessageBus, Subscribers } from "../message-bus.ts";
 import type { Membership } from "./membership.ts";
 import { BATCH, PREFIX } from "./scripts.ts";
 
 /** A machine has a second to answer its ping, and the one that asks waits two and a half. */
 const ANSWER_TIMEOUT_MS = 1800;
 /** Where several coordinators have a machine, as while it moves, the answer that comes first here counts. */
-const PRECEDENCE: readonly Attendance[] = ["claiming", "released", "unknown", "absent", "unconnected"];
+const PRECEDENCE: readonly HolderStatus[] = ["claiming", "released", "unknown", "absent", "unconnected"];
 
 /** Any coordinator that has the machine says that it does not claim this one. */
 const NO_CODE = "";
 
 type Body =
-  | Exclude<Note, { kind: "signal" }>
+  | Exclude<BusMessage, { kind: "signal" }>
   | { readonly kind: "signal"; readonly from: string; readonly fromHost: string; readonly base64: string }
   | { readonly kind: "ask"; readonly id: number; readonly code: string }
-  | { readonly kind: "answer"; readonly id: number; readonly attendance: Attendance };
+  | { readonly kind: "answer"; readonly id: number; readonly attendance: HolderStatus };
 
-export class RedisExchange implements Exchange {
+export class RedisBus implements MessageBus {
   private readonly name = randomUUID();
   private readonly prefix: string;
   private subscribers: Subscribers | undefined;
-  private readonly questions = new Map<number, (attendance: Attendance) => void>();
+  private readonly questions = new Map<number, (attendance: HolderStatus) => void>();
   private lastId = 0;
 
   constructor(
@@ -62,7 +62,7 @@ export class RedisExchange implements Exchange {
     this.membership.subscriber.unsubscribe(this.prefix + fingerprint).catch(() => {});
   }
 
-  send(fingerprint: string, note: Note): void {
+  send(fingerprint: string, note: BusMessage): void {
     if (note.kind !== "signal") {
       this.post(fingerprint, note);
     } else {
@@ -71,12 +71,12 @@ export class RedisExchange implements Exchange {
     }
   }
 
-  attendance(fingerprint: string, code: string): Promise<Attendance> {
+  holderStatus(fingerprint: string, code: string): Promise<HolderStatus> {
     const id = ++this.lastId;
     return new Promise((resolve) => {
-      const answers: Attendance[] = [];
+      const answers: HolderStatus[] = [];
       let hearers = Number.POSITIVE_INFINITY;
-      const settle = (attendance: Attendance): void => {
+      const settle = (attendance: HolderStatus): void => {
         clearTimeout(deadline);
         this.questions.delete(id);
         resolve(attendance);
@@ -102,7 +102,7 @@ export class RedisExchange implements Exchange {
 
   /** A coordinator whose computer has vanished stays subscribed for a while, but does not answer. */
   async isElsewhere(fingerprint: string): Promise<boolean> {
-    return (await this.attendance(fingerprint, NO_CODE)) === "absent";
+    return (await this.holderStatus(fingerprint, NO_CODE)) === "absent";
   }
 
   private post(to: string, body: Body): void {
@@ -120,7 +120,7 @@ export class RedisExchange implements Exchange {
     if (body.kind === "answer") {
       this.questions.get(body.id)?.(body.attendance);
     } else if (body.kind === "ask") {
-      const attendance = (await others?.localAttendance(to, body.code)) ?? "unconnected";
+      const attendance = (await others?.localHolderStatus(to, body.code)) ?? "unconnected";
       this.post(sender, { kind: "answer", id: body.id, attendance });
     } else {
       others?.deliver(to, body.kind === "signal" ? { ...body, payload: Buffer.from(body.base64, "base64") } : body);

@@ -1,33 +1,33 @@
 import type { Log } from "../platform/node/log.ts";
 import type { Accounts, SharedLimit } from "./accounts/contract.ts";
 import { openAccounts } from "./accounts/open.ts";
-import { type Exchange, NO_EXCHANGE } from "./exchange.ts";
 import { gamesOf } from "./game-list.ts";
 import { networkOf, PER_ADDRESS, scaled } from "./limits.ts";
 import { MemoryStore } from "./memory-store.ts";
+import { type MessageBus, NO_BUS } from "./message-bus.ts";
 import type { CoordinatorSettings } from "./options.ts";
-import type { RelayBoard } from "./relays/directory.ts";
+import type { SharedRelayList } from "./relays/directory.ts";
 import { loadSecret } from "./secret.ts";
 import type { Store } from "./store.ts";
 
 /** All that a coordinator keeps, by itself or with the rest of its cluster. */
-export interface Backing {
+export interface Backends {
   readonly secret: Uint8Array;
   readonly store: Store;
-  readonly exchange: Exchange;
-  readonly board: RelayBoard | undefined;
+  readonly bus: MessageBus;
+  readonly sharedRelays: SharedRelayList | undefined;
   readonly accounts: Accounts;
   /** Its keys are IP addresses. */
   addressLimit(name: keyof typeof PER_ADDRESS): SharedLimit;
   close(): Promise<void>;
 }
 
-export async function openBacking(settings: CoordinatorSettings, now: () => number, log: Log): Promise<Backing> {
+export async function openBackends(settings: CoordinatorSettings, now: () => number, log: Log): Promise<Backends> {
   const { redis, database, dataDir, steam, limitScale } = settings;
   const secret = await loadSecret(settings.secret, dataDir);
-  const { store, exchange, board } =
+  const { store, bus, sharedRelays } =
     redis === undefined
-      ? { store: new MemoryStore(now), exchange: NO_EXCHANGE, board: undefined }
+      ? { store: new MemoryStore(now), bus: NO_BUS, sharedRelays: undefined }
       : await (await import("./redis/open.ts")).openRedis({ url: redis, secret, now, log });
   const accounts = await openAccounts({
     database,
@@ -45,8 +45,8 @@ export async function openBacking(settings: CoordinatorSettings, now: () => numb
   return {
     secret,
     store,
-    exchange,
-    board,
+    bus,
+    sharedRelays,
     accounts,
     addressLimit(name) {
       const limit = store.limit(name, scaled(PER_ADDRESS[name], limitScale));

@@ -1,7 +1,7 @@
-import type { Attendance } from "./registry.ts";
+import type { HolderStatus } from "./invite-registry.ts";
 
 /** Something for a machine, from a coordinator that does not have its connection. */
-export type Note =
+export type BusMessage =
   | { readonly kind: "signal"; readonly from: string; readonly fromHost: string; readonly payload: Uint8Array }
   | { readonly kind: "displace"; readonly code: string; readonly reason: string }
   | { readonly kind: "replace" };
@@ -9,29 +9,29 @@ export type Note =
 /** This process's machines, as the other coordinators reach them. */
 export interface Subscribers {
   fingerprints(): Iterable<string>;
-  deliver(fingerprint: string, note: Note): void;
-  localAttendance(fingerprint: string, code: string): Promise<Attendance>;
+  deliver(fingerprint: string, note: BusMessage): void;
+  localHolderStatus(fingerprint: string, code: string): Promise<HolderStatus>;
 }
 
 /** The way to machines that are connected to the cluster's other coordinators. */
-export interface Exchange {
+export interface MessageBus {
   serve(subscribers: Subscribers): void;
   /** Once it resolves, what is sent to the machine arrives here. */
   enter(fingerprint: string): Promise<void>;
   leave(fingerprint: string): void;
   /** Like a datagram, it may be lost. */
-  send(fingerprint: string, note: Note): void;
-  attendance(fingerprint: string, code: string): Promise<Attendance>;
+  send(fingerprint: string, note: BusMessage): void;
+  holderStatus(fingerprint: string, code: string): Promise<HolderStatus>;
   /** Whether another coordinator has the machine. */
   isElsewhere(fingerprint: string): Promise<boolean>;
 }
 
 /** Of a coordinator that runs alone. */
-export const NO_EXCHANGE: Exchange = {
+export const NO_BUS: MessageBus = {
   serve() {},
   async enter() {},
   leave() {},
   send() {},
-  attendance: async () => "absent",
+  holderStatus: async () => "absent",
   isElsewhere: async () => false,
 };

@@ -21,7 +21,7 @@ const MAX_BUFFERED_SIGNAL_BYTES = 512 * 1024;
 const MAX_BUFFERED_BYTES = 1024 * 1024;
 
 /** One machine's WebSocket: whole messages, its rate limits, and whether it is alive. */
-export class Line {
+export class Connection {
   onMessage: (message: MachineMessage) => void = () => {};
   onClose: () => void = () => {};
   isOpen = true;
@@ -57,7 +57,7 @@ export class Line {
     else this.webSocket.send(fromCoordinator.encode(message));
   }
 
-  /** Whether the machine answers within a second, or with `isPatient` before the line ends. */
+  /** Whether the machine answers within a second, or with `isPatient` before the connection ends. */
   ping(isPatient = false): Promise<boolean> {
     return new Promise((resolve) => {
       if (!this.isOpen) return resolve(false);
@@ -73,7 +73,7 @@ export class Line {
     });
   }
 
-  hangUp(reason: string, isReplaced = false): void {
+  disconnect(reason: string, isReplaced = false): void {
     if (!this.isOpen) return;
     this.send({ kind: "farewell", reason, isReplaced });
     this.webSocket.close();
@@ -90,20 +90,20 @@ export class Line {
     const silentMs = performance.now() - this.heardAt;
     // One unanswered ping may be the fault of this process, if it stood still.
     const isDead = this.unansweredPings > 0 && silentMs > MAX_MACHINE_SILENCE_MS;
-    if (isDead) this.hangUp("this machine did not answer its pings");
+    if (isDead) this.disconnect("this machine did not answer its pings");
     else if (silentMs > ASK_AFTER_MS) this.sendPing();
     else this.send({ kind: "alive", time: this.now() });
   }
 
   private receive(bytes: Buffer, isBinary: boolean): void {
     if (!this.allows("messages") || !this.allows("bytes", bytes.length)) {
-      this.hangUp("this machine sent too much too quickly");
+      this.disconnect("this machine sent too much too quickly");
       return;
     }
     this.heardAt = performance.now();
     const message = isBinary ? fromMachine.decode(new Uint8Array(bytes)) : undefined;
     if (!message) {
-      this.hangUp("this machine sent a message that the coordinator cannot read");
+      this.disconnect("this machine sent a message that the coordinator cannot read");
     } else if (message.kind === "pong") {
       this.unansweredPings = Math.max(0, this.unansweredPings - 1);
       for (const waiter of this.waiters) if (--waiter.pongs === 0) waiter.settle(true);

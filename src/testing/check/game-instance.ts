@@ -24,9 +24,9 @@ export interface Turn {
   readonly orders: readonly Order[];
 }
 
-const DEAF: SimulationObserver = { event() {}, rejected() {}, trace() {} };
+const NO_OBSERVER: SimulationObserver = { event() {}, rejected() {}, trace() {} };
 
-export class Copy {
+export class GameInstance {
   readonly content: Settings["content"];
   simulation!: Simulation;
 
@@ -43,20 +43,20 @@ export class Copy {
       this.rules,
       seed,
       { options: this.options, content: this.content, players },
-      DEAF,
+      NO_OBSERVER,
     );
   }
 
   /** Another game on the same modules and content, which keeps this one's present simulation. */
-  twin(): Copy {
+  twin(): GameInstance {
     const { content, simulation } = this;
-    return Object.assign(new Copy(this.rules, this.options, {}), { content, simulation });
+    return Object.assign(new GameInstance(this.rules, this.options, {}), { content, simulation });
   }
 
   /** The next turn says who is seated. */
   restore(snapshot: Uint8Array): void {
     const surroundings = { options: this.options, content: this.content, players: [] };
-    this.simulation = Simulation.restore(this.rules, this.decode(snapshot), surroundings, DEAF);
+    this.simulation = Simulation.restore(this.rules, this.decode(snapshot), surroundings, NO_OBSERVER);
   }
 
   decode(snapshot: Uint8Array): SimulationData {

@@ -4,14 +4,14 @@ import type { Counter } from "prom-client";
 import type { Log } from "../../platform/node/log.ts";
 import type { Metrics } from "../../platform/node/metrics.ts";
 import type { MachineMessage } from "../../wire/coordinator.ts";
+import type { Connection } from "../connection.ts";
 import type { HttpContext, HttpRequest } from "../http.ts";
 import { AddressLimit, PER_ADDRESS, type Rate } from "../limits.ts";
-import type { Line } from "../line.ts";
 import { specificHost } from "./announcement.ts";
-import { type RelayBoard, RelayDirectory } from "./directory.ts";
+import { RelayDirectory, type SharedRelayList } from "./directory.ts";
 import { measureRelay } from "./metrics.ts";
 import type { RelayingSettings } from "./options.ts";
-import { hearRelay, listRelays } from "./route.ts";
+import { listRelays, receiveAnnouncement } from "./route.ts";
 import { RelayService } from "./service.ts";
 import { issueTickets, type Secret } from "./tickets.ts";
 import { turnServerFor } from "./turn.ts";
@@ -22,11 +22,11 @@ const BUILT_IN_DRAIN_MS = 7000;
 const TURN_PER_ADDRESS: Rate = [2, 300];
 const REPORTS_PER_ADDRESS: Rate = [10, 500];
 
-export interface DeskParts {
+export interface RelayManagerParts {
   /** The same on all coordinators of a cluster. */
   readonly secret: Uint8Array;
   /** Nothing for a coordinator on its own. */
-  readonly board: RelayBoard | undefined;
+  readonly sharedRelays: SharedRelayList | undefined;
   readonly limitScale: number;
   readonly now: () => number;
   readonly log: Log;
@@ -34,7 +34,7 @@ export interface DeskParts {
 }
 
 /** A coordinator's dealings with relays: it runs one, hears of others, and hands out tickets and TURN credentials. */
-export class RelayDesk {
+export class RelayManager {
   readonly builtIn: RelayService | undefined;
   private readonly directory: RelayDirectory;
   private readonly ticketSecret: Secret;
@@ -47,13 +47,13 @@ export class RelayDesk {
 
   constructor(
     private readonly settings: RelayingSettings,
-    private readonly parts: DeskParts,
+    private readonly parts: RelayManagerParts,
   ) {
     const { limitScale, metrics } = parts;
     this.ticketSecret = settings.secret ?? createHmac("sha256", parts.secret).update("lockstride relays").digest();
     this.builtIn =
       settings.builtIn && new RelayService({ ...settings.builtIn, limitScale }, this.ticketSecret, parts.now);
-    this.directory = new RelayDirectory(parts.board, parts.log);
+    this.directory = new RelayDirectory(parts.sharedRelays, parts.log);
     this.limits = {
       tickets: new AddressLimit(PER_ADDRESS.tickets, limitScale),
       turn: new AddressLimit(TURN_PER_ADDRESS, limitScale),
@@ -75,7 +75,7 @@ export class RelayDesk {
   /** `host` is the interface that the coordinator listens on, or nothing for all. */
   async start(host: string | undefined, port: number): Promise<void> {
     // In a cluster "the coordinator itself" could be any of them.
-    this.place = { host: this.parts.board && (specificHost(host) ?? ownAddress()), port };
+    this.place = { host: this.parts.sharedRelays && (specificHost(host) ?? ownAddress()), port };
     if (this.builtIn && this.place.host && !this.settings.builtIn?.url && !specificHost(host)) {
       const message = "players are sent to this address for the built-in relay; if it is wrong, give a relay URL";
       this.parts.log.warn(message, this.place);
@@ -84,19 +84,23 @@ export class RelayDesk {
     await this.refresh();
   }
 
-  answer(message: MachineMessage<"askRelay" | "askTurn" | "connection">, line: Line, fingerprint: string): void {
+  answer(
+    message: MachineMessage<"askRelay" | "askTurn" | "connection">,
+    connection: Connection,
+    fingerprint: string,
+  ): void {
     const { limits, settings } = this;
     const now = this.parts.now();
     if (message.kind === "askRelay") {
-      const isAllowed = line.allows("tickets") && limits.tickets.take(line.host);
+      const isAllowed = connection.allows("tickets") && limits.tickets.take(connection.host);
       const relayId = isAllowed ? this.directory.choose(message.suspects) : undefined;
       const pair = relayId === undefined ? undefined : issueTickets(relayId, this.ticketSecret, now);
-      line.send({ kind: "tickets", id: message.id, pair });
+      connection.send({ kind: "tickets", id: message.id, pair });
     } else if (message.kind === "askTurn") {
-      const turn = settings.turn && limits.turn.take(line.host) ? settings.turn : undefined;
+      const turn = settings.turn && limits.turn.take(connection.host) ? settings.turn : undefined;
       if (turn) this.credentials.inc();
-      line.send({ kind: "turn", id: message.id, server: turn && turnServerFor(fingerprint, turn, now) });
-    } else if (limits.reports.take(line.host)) {
+      connection.send({ kind: "turn", id: message.id, server: turn && turnServerFor(fingerprint, turn, now) });
+    } else if (limits.reports.take(connection.host)) {
       this.connections.inc({ rung: message.rung, outcome: message.outcome });
     }
   }
@@ -105,17 +109,17 @@ export class RelayDesk {
     return listRelays(request, this.directory);
   }
 
-  hear(context: HttpContext): Promise<Response> {
-    return hearRelay(context, this.directory, this.settings.secret, this.parts.now());
+  receiveAnnouncement(context: HttpContext): Promise<Response> {
+    return receiveAnnouncement(context, this.directory, this.settings.secret, this.parts.now());
   }
 
   /** Where there is another relay, the built-in one's pipes first get some seconds to move there. */
   async close(): Promise<void> {
     const { builtIn } = this;
     if (builtIn) {
-      const hasHeir = this.healthy().some(({ id }) => id !== builtIn.id);
-      const drained = hasHeir && builtIn.drain(BUILT_IN_DRAIN_MS);
-      if (!hasHeir) builtIn.close();
+      const hasOtherRelay = this.healthy().some(({ id }) => id !== builtIn.id);
+      const drained = hasOtherRelay && builtIn.drain(BUILT_IN_DRAIN_MS);
+      if (!hasOtherRelay) builtIn.close();
       this.announceBuiltIn();
       await drained;
       builtIn.close();

@@ -1,8 +1,8 @@
 import type { Listing } from "../wire/coordinator.ts";
 import type { CodeRecord, Store, Vacant } from "./store.ts";
 
-/** For this long after its store began or lost records, the coordinator believes an heir of whose code it has none. */
-export const HEIR_GRACE_MS = 5 * 60 * 1000;
+/** For this long after its store began or lost records, the coordinator believes a successor of whose code it has none. */
+export const SUCCESSOR_GRACE_MS = 5 * 60 * 1000;
 /** For this long after a host has gone, joiners are told to wait for it or its successor. */
 export const BETWEEN_HOSTS_MS = 15_000;
 const MAX_WRITE_ATTEMPTS = 4;
@@ -11,19 +11,19 @@ const MAX_WRITE_ATTEMPTS = 4;
  * How a machine answers a ping about a code: it wants the code, it gave it up and is still there, or neither. In a cluster
  * it may also be that no coordinator has the machine, or that the one which has it is silent.
  */
-export type Attendance = "claiming" | "released" | "absent" | "unconnected" | "unknown";
+export type HolderStatus = "claiming" | "released" | "absent" | "unconnected" | "unknown";
 
 /** Asks a machine about whichever code it has. */
 export const ANY_CODE = "*";
 
 /** The registry's view of the connected machines. */
 export interface Holders {
-  attendance(fingerprint: string, code: string): Promise<Attendance>;
+  holderStatus(fingerprint: string, code: string): Promise<HolderStatus>;
   displace(fingerprint: string, code: string, reason: string): void;
 }
 
 /** A claim whose secret has been turned into its code. */
-export interface Bid {
+export interface Claim {
   readonly code: string;
   readonly isOwner: boolean;
   /** It shows a permit, and so has held the code before. */
@@ -35,32 +35,32 @@ export interface Bid {
   readonly listing: Listing;
   /** When the listing's clock was read. */
   readonly madeAt: number;
-  /** A bid may wait for a ping, and must not then overwrite that of its machine's next connection. */
+  /** A claim may wait for a ping, and must not then overwrite that of its machine's next connection. */
   isWithdrawn(): boolean;
 }
 
-export type Whereabouts =
+export type LookUpResult =
   | { readonly state: "open"; readonly fingerprint: string; readonly game: string }
   | { readonly state: "between-hosts" | "unknown" };
 
 /** Decides who holds each invite code. */
-export class Registry {
+export class InviteRegistry {
   constructor(
     private readonly store: Store,
     private readonly holders: Holders,
     private readonly now: () => number,
   ) {}
 
-  /** Resolves to the reason for a refusal, or to nothing once the bidder holds the code. */
-  async claim(bid: Bid): Promise<string | undefined> {
-    const { code, fingerprint, sessionId, matchId, seats, listing } = bid;
+  /** Resolves to the reason for a refusal, or to nothing once the claimant holds the code. */
+  async claim(claim: Claim): Promise<string | undefined> {
+    const { code, fingerprint, sessionId, matchId, seats, listing } = claim;
     for (let attempt = 0; attempt < MAX_WRITE_ATTEMPTS; attempt++) {
       const record = await this.store.read(code);
-      const refusal = await this.refusalOf(bid, record);
+      const refusal = await this.refusalOf(claim, record);
       if (refusal) return refusal;
-      if (bid.isWithdrawn()) return "the connection has ended";
-      const tenure = { state: "held", sessionId, listing, updatedAt: bid.madeAt } as const;
-      const isPresumed = record ? this.isPresumed(record) && !this.overrules(bid, record) : !isProven(bid);
+      if (claim.isWithdrawn()) return "the connection has ended";
+      const tenure = { state: "held", sessionId, listing, updatedAt: claim.madeAt } as const;
+      const isPresumed = record ? this.isPresumed(record) && !this.overrules(claim, record) : !isProven(claim);
       const marks = { isPublished: listing.isPublic, ...(isPresumed && { isPresumed }) };
       const next = { code, matchId, holder: fingerprint, seats, ...marks, tenure };
       const outcome = await this.store.replace(record, next);
@@ -94,7 +94,7 @@ export class Registry {
     }
   }
 
-  async lookUp(code: string): Promise<Whereabouts> {
+  async lookUp(code: string): Promise<LookUpResult> {
     const record = await this.store.read(code);
     if (!record) return { state: this.isRefilling() ? "between-hosts" : "unknown" };
     const { tenure, holder, seats } = record;
@@ -106,32 +106,33 @@ export class Registry {
   async checkMaster(code: string, master: string, asker: string): Promise<"answers" | "gone" | "unknown"> {
     const record = await this.store.read(code);
     if (record?.holder !== master || !record.seats.includes(asker)) return "unknown";
-    const attendance = await this.attendanceOf(record);
-    if (attendance !== "absent") return attendance === "unknown" ? attendance : "answers";
+    const holderStatus = await this.holderStatusOf(record);
+    if (holderStatus !== "absent") return holderStatus === "unknown" ? holderStatus : "answers";
     // Another seat may have taken over during the ping, and a second successor must not be encouraged.
     const latest = await this.store.read(code);
     return latest?.holder === master && !this.isReturning(latest) ? "gone" : "unknown";
   }
 
-  private async refusalOf(bid: Bid, record: CodeRecord | undefined): Promise<string | undefined> {
+  private async refusalOf(claim: Claim, record: CodeRecord | undefined): Promise<string | undefined> {
     if (!record) {
-      return bid.isOwner || this.isInGrace()
+      return claim.isOwner || this.isInGrace()
         ? undefined
         : "the coordinator has no record of this match, so only its first host can register it";
     }
-    if (record.holder === bid.fingerprint || this.overrules(bid, record)) return undefined;
-    if (record.matchId !== bid.matchId) return bid.isOwner ? undefined : "the invite code now leads to another match";
-    if (!bid.isOwner && !record.seats.includes(bid.fingerprint))
+    if (record.holder === claim.fingerprint || this.overrules(claim, record)) return undefined;
+    if (record.matchId !== claim.matchId)
+      return claim.isOwner ? undefined : "the invite code now leads to another match";
+    if (!claim.isOwner && !record.seats.includes(claim.fingerprint))
       return "this machine has no seat in the registered match";
-    const attendance = await this.attendanceOf(record);
-    if (attendance === "unknown") return "the host that holds the invite code cannot be asked just now";
-    return attendance === "claiming" ? "the host that holds the invite code still answers" : undefined;
+    const holderStatus = await this.holderStatusOf(record);
+    if (holderStatus === "unknown") return "the host that holds the invite code cannot be asked just now";
+    return holderStatus === "claiming" ? "the host that holds the invite code still answers" : undefined;
   }
 
   /** A coordinator that loses a machine vacates its code. So if none has the holder of a held code, it is a coordinator that is lost. */
-  private async attendanceOf({ holder, code }: CodeRecord): Promise<Attendance> {
-    const attendance = await this.holders.attendance(holder, code);
-    if (attendance !== "unconnected") return attendance;
+  private async holderStatusOf({ holder, code }: CodeRecord): Promise<HolderStatus> {
+    const holderStatus = await this.holders.holderStatus(holder, code);
+    if (holderStatus !== "unconnected") return holderStatus;
     return (await this.store.read(code))?.tenure.state === "held" ? "unknown" : "absent";
   }
 
@@ -139,12 +140,12 @@ export class Registry {
     return record?.isPresumed === true && this.isInGrace();
   }
 
-  private overrules(bid: Bid, record: CodeRecord): boolean {
-    return this.isPresumed(record) && isProven(bid);
+  private overrules(claim: Claim, record: CodeRecord): boolean {
+    return this.isPresumed(record) && isProven(claim);
   }
 
   private isInGrace(): boolean {
-    return this.now() - this.store.completeSince < HEIR_GRACE_MS;
+    return this.now() - this.store.completeSince < SUCCESSOR_GRACE_MS;
   }
 
   private isRefilling(): boolean {
@@ -158,6 +159,6 @@ export class Registry {
   }
 }
 
-function isProven({ isOwner, hasHeld = false }: Bid): boolean {
+function isProven({ isOwner, hasHeld = false }: Claim): boolean {
   return isOwner || hasHeld;
 }

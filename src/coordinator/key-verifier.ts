@@ -11,7 +11,7 @@ import {
 const NONCE_BYTES = 32;
 
 /** Makes machines prove their keys. Its own key only serves that proof, so each process makes a new one. */
-export class Challenger {
+export class KeyVerifier {
   private readonly keys = generateKeyPairSync("x25519");
   private readonly publicKey = Buffer.from(this.keys.publicKey.export({ format: "jwk" }).x!, "base64url");
 

@@ -3,15 +3,15 @@
 
 import type { SearchText } from "../wire/search.ts";
 
-export const SIGNATURE_WORDS = 16;
+export const FILTER_WORDS = 16;
 const SPACE = 0x20;
 
 /** Marks every run of three characters within a word, each tag, and each of the `traits`. */
-export function signatureOf({ all, tags }: SearchText, traits: readonly string[]): Int32Array {
-  const signature = new Int32Array(SIGNATURE_WORDS);
+export function bloomFilterOf({ all, tags }: SearchText, traits: readonly string[]): Int32Array {
+  const filter = new Int32Array(FILTER_WORDS);
   function mark(hash: number): void {
     const bit = Math.imul(hash ^ (hash >>> 15), 0x9e3779b1) >>> 23;
-    signature[bit >> 5]! |= 1 << bit;
+    filter[bit >> 5]! |= 1 << bit;
   }
   for (let at = 2; at < all.length; at++) {
     const isInWord =
@@ -21,13 +21,13 @@ export function signatureOf({ all, tags }: SearchText, traits: readonly string[]
   // A whole text has no neighbours to make up for a chance hit, so it gets three bits.
   for (const text of [...tags, ...traits])
     for (let seed = 1; seed <= 3; seed++) mark(hashOf(text, 0, text.length, seed));
-  return signature;
+  return filter;
 }
 
-/** Whether the signature in that row of the table has every mark of the wanted one. */
+/** Whether the filter in that row of the table has every mark of the wanted one. */
 export function covers(table: Int32Array, row: number, wanted: Int32Array): boolean {
-  for (let word = 0; word < SIGNATURE_WORDS; word++) {
-    if (wanted[word]! & ~table[row * SIGNATURE_WORDS + word]!) return false;
+  for (let word = 0; word < FILTER_WORDS; word++) {
+    if (wanted[word]! & ~table[row * FILTER_WORDS + word]!) return false;
   }
   return true;
 }

@@ -7,7 +7,7 @@ import { isolated } from "../kit/widgets.ts";
 import { addressOf, host, join } from "../library.ts";
 import type { TabAccount } from "../tab/account.ts";
 import { keepName, nameIsSettled, playerName } from "../tab/name.ts";
-import { type AbandonedMatch, forgetPlace, Visit, type Way } from "../tab/visit.ts";
+import { type AbandonedMatch, forgetPlace, TabSession, type Way } from "../tab/session.ts";
 import { codeOf, texts } from "../texts.ts";
 import { askAboutRelay } from "./relay.ts";
 
@@ -16,7 +16,7 @@ const WAIT_FOR_HOST_MS = 5000;
 const RETRY_MS = 1500;
 
 /** What getting into a match needs of the menu. */
-export interface Doorkeeper {
+export interface JoinAttemptOptions {
   readonly game: AnyGame;
   readonly coordinator: string | undefined;
   readonly tab: TabAccount | undefined;
@@ -28,7 +28,7 @@ export interface Doorkeeper {
 }
 
 /** One attempt to get into a match, with the questions that it may take. */
-export class Entrance {
+export class JoinAttempt {
   progress: JoinProgress | null = null;
   label = "";
   failure: Failure | undefined;
@@ -40,7 +40,7 @@ export class Entrance {
   private isIn = false;
   private password: string | undefined;
 
-  constructor(private readonly keeper: Doorkeeper) {}
+  constructor(private readonly menu: JoinAttemptOptions) {}
 
   get isCancelled(): boolean {
     return this.cancelling.signal.aborted;
@@ -52,7 +52,7 @@ export class Entrance {
     this.online.abort();
   }
 
-  host(options: HostOptions<AnyGame>): Promise<Visit | null> {
+  host(options: HostOptions<AnyGame>): Promise<TabSession | null> {
     this.label = texts.starting;
     return this.enter({ hosting: options }, options, (network) => this.startHosting(options, network));
   }
@@ -63,8 +63,8 @@ export class Entrance {
     target: string | undefined,
     hosting: HostOptions<AnyGame>,
     joining: JoinOptions<AnyGame>,
-  ): Promise<Visit | null> {
-    const { game } = this.keeper;
+  ): Promise<TabSession | null> {
+    const { game } = this.menu;
     const options = { ...hosting, ...abandoned.options };
     const hostAgain = async (network: NetworkOptions): Promise<AnyMatch> => {
       const match = await this.startHosting(options, network, abandoned.settings);
@@ -85,8 +85,8 @@ export class Entrance {
   }
 
   /** `isReturning` if this tab was in that match before its page went. */
-  join(target: JoinTarget, options: JoinOptions<AnyGame>, isReturning = false): Promise<Visit | null> {
-    const { game, changed } = this.keeper;
+  join(target: JoinTarget, options: JoinOptions<AnyGame>, isReturning = false): Promise<TabSession | null> {
+    const { game, changed } = this.menu;
     const address = addressOf(target);
     const signal = AbortSignal.any([this.cancelling.signal, options.signal ?? []].flat());
     const onProgress = (progress: JoinProgress) => {
@@ -114,7 +114,7 @@ export class Entrance {
     network: NetworkOptions,
     settings?: unknown,
   ): Promise<AnyMatch> {
-    const { game } = this.keeper;
+    const { game } = this.menu;
     const match = await host(game, { name: playerName(), ...options, ...network }, settings);
     // A save's other players need an invitation. If that fails, the lobby offers to try again.
     if (match.status === "lobby" && match.absent.length > 0 && !match.invite && network.coordinator) {
@@ -125,7 +125,7 @@ export class Entrance {
   }
 
   private networkFor(given: NetworkOptions): NetworkOptions {
-    const { coordinator, tab } = this.keeper;
+    const { coordinator, tab } = this.menu;
     return {
       coordinator: given.coordinator ?? coordinator,
       account: given.account ?? tab?.current ?? undefined,
@@ -140,7 +140,7 @@ export class Entrance {
   }
 
   private async enter(way: Way, given: NetworkOptions, open: (network: NetworkOptions) => Promise<AnyMatch>) {
-    const { game, tab, left } = this.keeper;
+    const { game, tab, left } = this.menu;
     this.password = given.password;
     await Promise.all([tab?.claimed, nameIsSettled()]);
     while (!this.isCancelled) {
@@ -154,7 +154,7 @@ export class Entrance {
         keepName();
         match.on("closed", () => this.online.abort());
         const origin = { game, network: () => this.networkFor(given), onEnd: left };
-        return new Visit(match, origin, { ...way, password: this.password });
+        return new TabSession(match, origin, { ...way, password: this.password });
       } catch (error) {
         if (this.isCancelled || !(await this.remedy(error, given, !way.hosting))) break;
       }
@@ -165,16 +165,16 @@ export class Entrance {
 
   /** Resolves to whether another try may work. */
   private async remedy(error: unknown, given: NetworkOptions, isJoining: boolean): Promise<boolean> {
-    const { keeper } = this;
+    const { menu } = this;
     const code = codeOf(error);
-    const tab = given.account ? undefined : keeper.tab;
+    const tab = given.account ? undefined : menu.tab;
     let isRemedied = false;
     if (code === "signed-out") tab?.noteSignedOut();
     if (code === "wrong-password") {
-      this.password = (await keeper.askPassword(this.password !== undefined)) ?? undefined;
+      this.password = (await menu.askPassword(this.password !== undefined)) ?? undefined;
       isRemedied = this.password !== undefined;
     } else if ((code === "unverified" || code === "signed-out") && tab && !tab.current) {
-      isRemedied = await keeper.askToSignIn(code === "unverified" ? texts.needsAccount : texts.signInAgain);
+      isRemedied = await menu.askToSignIn(code === "unverified" ? texts.needsAccount : texts.signInAgain);
     } else if (code !== "aborted")
       this.failure = new Failure(error, isJoining ? { incompatible: texts.hostHasOtherVersion } : {});
     this.mayPass = code === "unreachable" || code === "timed-out";

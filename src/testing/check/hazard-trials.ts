@@ -1,0 +1,68 @@
+// Turns the lines that call a hazard into findings, and follows each to the place in the state that it reaches.
+
+import type { Rulebook } from "../../game/rulebook.ts";
+import { findExponentiations } from "./find-exponentiations.ts";
+import type { Findings } from "./findings.ts";
+import type { GameInstance } from "./game-instance.ts";
+import { type HazardCall, Perturbation } from "./hazard-recorder.ts";
+import { messageFor, POWER } from "./hazards.ts";
+import { replay, type Segment } from "./replay.ts";
+
+/** How many segments a line is perturbed in, before its path is given up on. */
+const MAX_TRIALS = 8;
+const MAX_TRIALS_PER_SEGMENT = 10;
+/** Each takes a copy of the game's modules. */
+const MAX_LOADING_SUSPECTS = 4;
+
+export class HazardTrials {
+  private readonly trialCounts = new Map<string, number>();
+  private readonly fromLoading = new Map<HazardCall, GameInstance>();
+
+  constructor(private readonly findings: Findings) {}
+
+  /** Packages time their own work, as physics engines do. That is a fault only once it reaches the state. */
+  report(hazardCalls: readonly HazardCall[]): void {
+    for (const hazardCall of hazardCalls)
+      if (hazardCall.hazard.kind !== "clock" || !hazardCall.isIndirect) this.add(hazardCall);
+  }
+
+  /** What a module computes as it loads may be for drawing alone, so it too has to be shown to reach the state. */
+  async addFromLoading(hazardCalls: readonly HazardCall[], load: () => Promise<GameInstance>): Promise<void> {
+    for (const hazardCall of hazardCalls.filter(({ isIndirect }) => !isIndirect).slice(0, MAX_LOADING_SUSPECTS)) {
+      // A module may refuse the lie, and then it proves nothing.
+      const copy = await new Perturbation(hazardCall).whileLoading(load).catch(() => undefined);
+      if (copy) this.fromLoading.set(hazardCall, copy);
+    }
+  }
+
+  /** `copy` must have agreed with the host on this segment, or a difference would prove nothing. */
+  follow(hazardCalls: readonly HazardCall[], copy: GameInstance, segment: Segment): void {
+    const open = hazardCalls.filter(({ key }) => (this.trialCounts.get(key) ?? 0) < MAX_TRIALS);
+    for (const hazardCall of open.slice(0, MAX_TRIALS_PER_SEGMENT)) {
+      const perturbation = new Perturbation(hazardCall);
+      const divergence = replay(copy, segment, perturbation);
+      if (divergence) this.add(hazardCall, divergence.path);
+      const trialCount = (this.trialCounts.get(hazardCall.key) ?? 0) + Number(perturbation.wasAsked);
+      this.trialCounts.set(hazardCall.key, divergence ? MAX_TRIALS : trialCount);
+    }
+    for (const [hazardCall, misled] of this.fromLoading) {
+      const divergence = replay(misled, segment);
+      if (!divergence) continue;
+      this.add({ ...hazardCall, tick: divergence.tick }, divergence.path);
+      this.fromLoading.delete(hazardCall);
+    }
+  }
+
+  /** Where no probe can be set, the text of the game's own functions is all there is to go by. */
+  readRules({ step, onJoin, onLeave, ownerOf, commands }: Rulebook): void {
+    const ofCommands = commands.map(({ name, check, run }) => [`the command "${name}"`, `${check};${run}`]);
+    for (const [where, rule] of [...Object.entries({ step, onJoin, onLeave, ownerOf }), ...ofCommands]) {
+      if (findExponentiations(String(rule)).length === 0) continue;
+      this.findings.add(where!, { kind: "math", message: `In ${where}, ${messageFor(POWER)}`, tick: 0 });
+    }
+  }
+
+  private add({ key, hazard, tick, source }: HazardCall, path?: string): void {
+    this.findings.add(key, { kind: hazard.kind, message: messageFor(hazard), tick, path, source });
+  }
+}
