@@ -38,7 +38,7 @@ export type {
   SendArgs,
   StateOf,
 } from "./game/types.ts";
-export type { Speed } from "./lockstep/world/timing.ts";
+export type { Speed } from "./lockstep/session/timing.ts";
 export type {
   ChatLine,
   Impairment,

@@ -1,4 +1,4 @@
-// Lists matches from a coordinator and from the LAN.
+// AccessLists matches from a coordinator and from the LAN.
 
 import { LockstrideError } from "../base/errors.ts";
 import { type Platform, type PlatformHandle, platformFor } from "../base/platform.ts";
@@ -9,7 +9,7 @@ import { searchLan } from "../connect/lan.ts";
 import { fetchListings, type ListedGame, type ListingQuery } from "../connect/listings.ts";
 import { rulebookOf } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
-import { Scenario } from "../lockstep/scenario.ts";
+import { RulesFingerprint } from "../lockstep/shared/rules-fingerprint.ts";
 import { BROWSE_CHECKS, checkOptions, invalidOption } from "../options/check-options.ts";
 import { matcherFor, searchTextOf } from "../wire/search.ts";
 
@@ -76,7 +76,13 @@ export async function browseMatches(
   const token = account && tokenOf(account);
   if (!url && !lan) throw invalidOption("Tell browse where to look: give a coordinator's URL, lan: true, or both.");
   const platform = platformFor(options.platform, defaultPlatform);
-  const query = { game: rules.name, version: rules.version, scenario: new Scenario(rules).rulesHash, search, tags };
+  const query = {
+    game: rules.name,
+    version: rules.version,
+    scenario: new RulesFingerprint(rules).rulesHash,
+    search,
+    tags,
+  };
 
   function withoutCoordinator(error: unknown): GameEntry[] {
     if (!lan || friends || !(error instanceof LockstrideError)) throw error;

@@ -6,7 +6,7 @@ import { readEntry } from "../connect/listings.ts";
 import { isRecord } from "../game/field-spec.ts";
 import { rulebookOf } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
-import { Scenario } from "../lockstep/scenario.ts";
+import { RulesFingerprint } from "../lockstep/shared/rules-fingerprint.ts";
 import { invalidOption } from "../options/check-options.ts";
 import type { Account, AccountToken, Friend } from "./account.ts";
 import { listedEntryOf } from "./browse.ts";
@@ -39,7 +39,7 @@ export class SignedIn implements Account {
 
   async friends(game?: AnyGame): Promise<Friend[]> {
     const rules = game && rulebookOf(game);
-    const scenario = rules && new Scenario(rules).rulesHash >>> 0;
+    const scenario = rules && new RulesFingerprint(rules).rulesHash >>> 0;
     const isCompatible = (found: Fields): boolean =>
       !rules || (found.game === rules.name && found.version === rules.version && found.scenario === scenario);
     const rows = await this.#list("v1/friends", "friends");

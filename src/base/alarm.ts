@@ -7,7 +7,7 @@ export class Alarm {
   private stopped = false;
 
   constructor(
-    private readonly platform: Platform,
+    private readonly platform: Pick<Platform, "now" | "setTimer">,
     private readonly ring: () => void,
   ) {}
 

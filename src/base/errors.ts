@@ -108,3 +108,20 @@ export class MalformedError extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** A master that sends such a thing cannot be followed. */
+export function unreadable(what: string, cause: string): LockstrideError {
+  return new LockstrideError(
+    "incompatible",
+    `The host's ${what} cannot be read: ${cause}. Check that both run the same build of the game.`,
+  );
+}
+
+/** For what a master has sent: turns a `MalformedError` into `unreadable`. */
+export function readFromHost<T>(what: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw error instanceof MalformedError ? unreadable(what, error.message) : error;
+  }
+}

@@ -1,11 +1,11 @@
 // `/config`: the host's choices that can change during play. Their names are Factorio's, in its console and in its file.
 
 import { suggest } from "../game/wording.ts";
-import { passwordKey } from "../lockstep/password.ts";
-import { MAX_LOOK_AHEAD } from "../lockstep/world/timing.ts";
+import { MAX_LOOK_AHEAD } from "../lockstep/session/timing.ts";
+import { passwordKey } from "../lockstep/shared/password.ts";
 import { MAX_DESCRIPTION_LENGTH, MAX_TAG_LENGTH, MAX_TAGS, MAX_TITLE_LENGTH } from "../wire/coordinator.ts";
 import { MAX_PLAYERS } from "../wire/limits.ts";
-import type { Charter, HouseRules } from "../wire/messages.ts";
+import type { HouseRules, MatchConfig } from "../wire/messages.ts";
 import type { Setting } from "./hooks.ts";
 import { type CommandTable, listing, order, type Request, refusal } from "./request.ts";
 import { misuse, readFlag, readNumber, Words } from "./words.ts";
@@ -56,26 +56,26 @@ function find(settings: readonly Sealed[], key: string): Sealed | undefined {
 }
 
 function settingsOf(request: Request): Sealed[] {
-  const { machine, master, hooks } = request;
-  const charter = () => machine.charter!;
+  const { master, hooks } = request;
+  const config = () => master.settings.config;
   const amendHouse = (changes: Partial<HouseRules>) =>
-    master.house.amend({ house: { ...charter().house, ...changes } });
+    master.moderation.amend({ house: { ...config().house, ...changes } });
   const houseFlag = (rule: "returnersExceedLimit" | "pausesWhenEmpty" | "pausesForJoins", name: string): Sealed => ({
     names: [name],
-    get: () => `${charter().house[rule]}`,
+    get: () => `${config().house[rule]}`,
     set: (value) => amendHouse({ [rule]: readFlag(value) }),
   });
   /** 0 stands for no limit. */
   const limit = (field: "maxPlayers" | "uploadSlots", name: string): Sealed => ({
     names: [name],
-    get: () => `${charter()[field] % MAX_PLAYERS}`,
-    set: (value) => master.house.amend({ [field]: readNumber(value, 0, MAX_PLAYERS) || MAX_PLAYERS }),
+    get: () => `${config()[field] % MAX_PLAYERS}`,
+    set: (value) => master.moderation.amend({ [field]: readNumber(value, 0, MAX_PLAYERS) || MAX_PLAYERS }),
   });
   const reservation = (right: "adminsOnly" | "onlyAdminsPause", ...names: [string, ...string[]]): Sealed => ({
     names,
-    get: () => `${machine.world!.controls[right]}`,
+    get: () => `${master.timeline.session.controls[right]}`,
     set(value) {
-      const { adminsOnly, onlyAdminsPause } = machine.world!.controls;
+      const { adminsOnly, onlyAdminsPause } = master.timeline.session.controls;
       return order(request, { kind: "reserve", adminsOnly, onlyAdminsPause, [right]: readFlag(value) }, "");
     },
   });
@@ -84,34 +84,36 @@ function settingsOf(request: Request): Sealed[] {
     {
       names: ["password", "game-password"],
       isSecret: true,
-      get: () => (charter().passwordKey ? "set" : "none"),
-      set: (value) => master.house.amend({ passwordKey: value ? passwordKey(value) : undefined }),
+      get: () => (config().passwordKey ? "set" : "none"),
+      set: (value) => master.moderation.amend({ passwordKey: value ? passwordKey(value) : undefined }),
     },
     limit("maxPlayers", "max-players"),
     houseFlag("returnersExceedLimit", "ignore-player-limit-for-returning-players"),
     {
       names: ["require-user-verification"],
-      get: () => `${charter().house.verifiedOnly}`,
+      get: () => `${config().house.verifiedOnly}`,
       set(value) {
         const verifiedOnly = readFlag(value);
-        if (verifiedOnly && !machine.padlock) throw refusal("The host has no coordinator to verify players with.");
+        if (verifiedOnly && !master.dialler.coordinator)
+          throw refusal("The host has no coordinator to verify players with.");
         amendHouse({ verifiedOnly });
       },
     },
     limit("uploadSlots", "max-upload-slots"),
     {
       names: ["max-upload-speed", "max-upload-in-kilobytes-per-second"],
-      get: () => `${(charter().uploadBytesPerSecond ?? 0) / KILOBYTE}`,
-      set: (value) => master.house.amend({ uploadBytesPerSecond: readNumber(value, 0, 1e8) * KILOBYTE || undefined }),
+      get: () => `${(config().uploadBytesPerSecond ?? 0) / KILOBYTE}`,
+      set: (value) =>
+        master.moderation.amend({ uploadBytesPerSecond: readNumber(value, 0, 1e8) * KILOBYTE || undefined }),
     },
     {
       names: ["minimum-latency-in-ticks"],
-      get: () => `${charter().house.minimumLatencyTicks}`,
+      get: () => `${config().house.minimumLatencyTicks}`,
       set: (value) => amendHouse({ minimumLatencyTicks: readNumber(value, 0, MAX_LOOK_AHEAD) }),
     },
     {
       names: ["afk-auto-kick", "afk-autokick-interval"],
-      get: () => `${charter().house.afkKickMs / MINUTE_MS}`,
+      get: () => `${config().house.afkKickMs / MINUTE_MS}`,
       set: (value) => amendHouse({ afkKickMs: Math.round(readNumber(value, 0, 1e6, false) * MINUTE_MS) }),
     },
     houseFlag("pausesWhenEmpty", "auto-pause"),
@@ -122,9 +124,10 @@ function settingsOf(request: Request): Sealed[] {
   ];
 }
 
-function listingSettings({ machine, master, networking }: Request): Sealed[] {
-  const current = () => machine.charter!.listing;
-  const amend = (changes: Partial<Charter["listing"]>) => master.house.amend({ listing: { ...current(), ...changes } });
+function listingSettings({ master, networking }: Request): Sealed[] {
+  const current = () => master.settings.config.listing;
+  const amend = (changes: Partial<MatchConfig["listing"]>) =>
+    master.moderation.amend({ listing: { ...current(), ...changes } });
   const text = (field: "title" | "description", name: string, maxLength: number): Sealed => ({
     names: [name],
     get: () => current()[field],
@@ -158,7 +161,10 @@ function listingSettings({ machine, master, networking }: Request): Sealed[] {
       set(value) {
         if (!readFlag(value)) return current().visibility === "public" && amend({ visibility: "invite" });
         if (!networking.connector) throw refusal("The host has no coordinator to be listed at.");
-        return amend({ visibility: "public", heirSecret: current().heirSecret ?? networking.heirSecret });
+        return amend({
+          visibility: "public",
+          heirSecret: current().heirSecret ?? networking.heirSecretFor(master.settings.config),
+        });
       },
     },
     {

@@ -13,11 +13,11 @@ export function gameCommandsOf({ commands }: Rulebook): [string, ConsoleCommand]
     if (!admin) return [];
     const shape = args as ShapeSpec;
     function run(request: Request): Promise<string> {
-      const { machine, member } = request;
+      const { master, member } = request;
       const values = checkValues(args, readArguments(request, shape), `The command "${name}"`, "invalid-command");
-      const command = machine.codec.encode({ kind: "game", index, args: values });
+      const command = master.codec.encode({ kind: "game", index, args: values });
       if (command.length > MAX_COMMAND_BYTES) throw misuse("The command is too long.");
-      return order(request, { kind: "decree", seat: (member ?? machine).seat?.seat, command }, "Done.");
+      return order(request, { kind: "adminCommand", seat: master.chat.seatOf(member)?.seat, command }, "Done.");
     }
     const usage = Object.entries(shape).map(([key, field]) => (field.kind === "optional" ? `[${key}]` : key));
     return [
@@ -67,7 +67,7 @@ function readValue(request: Request, field: FieldSpec, text: string): unknown {
     case "player":
       return /^#?\d+$/.test(text)
         ? Number(text.replace("#", ""))
-        : (request.machine.world!.roster.heldByName(text)?.seat ?? text);
+        : (request.master.timeline.session.roster.heldByName(text)?.seat ?? text);
     default:
       return /^[-+]?\d*\.?\d+(e[-+]?\d+)?$/i.test(text) ? Number(text) : text;
   }

@@ -3,9 +3,9 @@
 import { LockstrideError } from "../base/errors.ts";
 import { ownersOf } from "../connect/account-lookup.ts";
 import { describe } from "../game/wording.ts";
-import type { Person } from "../lockstep/house/lists.ts";
+import type { Person } from "../lockstep/shared/access-lists.ts";
 import type { Named } from "./naming.ts";
-import { type Request, refusal } from "./request.ts";
+import { isStillLeading, type Request, refusal } from "./request.ts";
 
 /** For a player who is here. An account's seat whose player has not come proves nothing. */
 export function grantForPresent({ name, present, key }: Named): Person | undefined {
@@ -17,15 +17,15 @@ export function grantForPresent({ name, present, key }: Named): Person | undefin
 
 /** For the account that has the name at this moment. `otherwise` says how a guest gets the right. */
 export async function grantForAbsent(request: Request, name: string, otherwise: string): Promise<Person> {
-  const { machine, master, member, networking } = request;
+  const { master, member, networking } = request;
   const coordinator = networking.connector?.options.coordinator;
   if (!coordinator) throw refusal(`${name} is not here, and without a coordinator a name proves nothing. ${otherwise}`);
-  const [owner] = await ownersOf(machine.platform, coordinator, [name]).catch((error: unknown) => {
+  const [owner] = await ownersOf(master.platform, coordinator, [name]).catch((error: unknown) => {
     if (!(error instanceof LockstrideError)) throw error;
     throw refusal(`The coordinator did not say whose name that is, so nothing has changed. ${error.message}`);
   });
-  if (machine.role !== master || machine.isClosed) throw refusal("This machine does not lead the match any more.");
-  if (member && !(member.seat?.admin ?? machine.lists.isAdmin(member.visitor)))
+  if (!isStillLeading(request)) throw refusal("This machine does not lead the match any more.");
+  if (member && !(member.seat?.admin ?? master.settings.lists.isAdmin(member.identity)))
     throw refusal("You are no admin any more.");
   if (!owner) throw refusal(`No account is called ${describe(name)}. Try again once they have signed up. ${otherwise}`);
   return { name, account: owner.id };

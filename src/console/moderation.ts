@@ -3,22 +3,14 @@
 import { messageOf } from "../base/errors.ts";
 import { nameKey } from "../base/text.ts";
 import { describe } from "../game/wording.ts";
-import {
-  type Ban,
-  entriesFor,
-  type List,
-  type ListName,
-  type Person,
-  proofsOf,
-  type Scope,
-  tagsOf,
-} from "../lockstep/house/lists.ts";
-import { KICK_BAR_SECONDS } from "../lockstep/master/admission.ts";
-import type { Seat } from "../lockstep/world/roster.ts";
+import { KICK_BAR_SECONDS } from "../lockstep/master/rejections.ts";
+import type { Seat } from "../lockstep/session/roster.ts";
+import type { Ban, List, ListName, Person, Scope } from "../lockstep/shared/access-lists.ts";
+import { entriesFor, proofsOf, tagsOf } from "../lockstep/shared/access-lists.ts";
 import { MAX_BAN_REASON_LENGTH, MAX_NAME_LENGTH, MAX_SHARED_LIST_ENTRIES } from "../wire/limits.ts";
 import { grantForAbsent, grantForPresent } from "./grants.ts";
 import { FINGERPRINT, type Named, readName, readPresent } from "./naming.ts";
-import { type CommandTable, listing, order, type Request, refusal } from "./request.ts";
+import { type CommandTable, isStillLeading, listing, order, type Request, refusal } from "./request.ts";
 import { misuse } from "./words.ts";
 
 const MAX_SERVER_LIST_ENTRIES = 1_000_000;
@@ -37,7 +29,7 @@ export const MODERATION_COMMANDS: CommandTable = {
       spareHost(request, key);
       const ending = reason ? `: ${reason}` : ".";
       const detail = { case: "by-admin", words: reason, count: KICK_BAR_SECONDS } as const;
-      request.master.remove(key, "kicked", true, {
+      request.master.removals.remove(key, "kicked", true, {
         code: "kicked",
         reason: `You were kicked by an admin${ending}`,
         detail,
@@ -50,8 +42,8 @@ export const MODERATION_COMMANDS: CommandTable = {
     help: "Bans a player's browser or key and their account; --ip adds their address, --name everyone of that name",
     access: "admins",
     async run(request) {
-      const { machine, master, words } = request;
-      const { bans } = machine.lists;
+      const { master, words } = request;
+      const { bans } = master.settings.lists;
       const flags = [words.take("--ip", "--name"), words.take("--ip", "--name")];
       const named = readName(request);
       const { name, present, known, key } = named;
@@ -69,7 +61,7 @@ export const MODERATION_COMMANDS: CommandTable = {
       add(request, bans, ban);
       if (known && !present) master.chat.notify("banned", name, undefined);
       const warning = await keep(request, "bans");
-      if (machine.role === master && !machine.isClosed) master.house.enforceLists();
+      if (isStillLeading(request)) request.peer.call(() => master.moderation.enforceLists());
       const extent = known ? "" : " Nobody of that name has played here, so the ban is on the name and its account.";
       return `${name} was banned${reason ? `: ${reason}` : ""}.${extent}${warning}`;
     },
@@ -79,7 +71,7 @@ export const MODERATION_COMMANDS: CommandTable = {
     help: "Lifts the bans on a name, an identity key or an address; with --exact, only those with that id",
     access: "admins",
     async run(request) {
-      const { bans } = request.machine.lists;
+      const { bans } = request.master.settings.lists;
       const isExact = request.words.take("--exact");
       const word = request.words.rest();
       if (!word) throw misuse("Give a player's name.");
@@ -92,12 +84,12 @@ export const MODERATION_COMMANDS: CommandTable = {
   },
   bans: {
     usage: "[--json] [TEXT]",
-    help: "Lists the bans, or those that hold the text",
+    help: "AccessLists the bans, or those that hold the text",
     access: "admins",
-    run({ machine, words }) {
+    run({ master, words }) {
       const isJson = words.take("--json");
       const wanted = nameKey(words.rest());
-      const { entries } = machine.lists.bans;
+      const { entries } = master.settings.lists.bans;
       const found = wanted ? entries.filter((ban) => nameKey(lineOf(ban)).includes(wanted)) : entries;
       if (!isJson) return latest("Banned players", found.map(lineOf));
       const bans = found.slice(-MAX_BANS_AS_JSON).map((ban) => ({
@@ -123,7 +115,7 @@ export const MODERATION_COMMANDS: CommandTable = {
     help: "Keeps a player from chatting",
     access: "admins",
     async run(request) {
-      const { lists } = request.machine;
+      const { lists } = request.master.settings;
       const named = readOnlyName(request);
       const { name, known, key } = named;
       if (!known) throw refusal(`Nobody called ${describe(name)} has played here. /players lists who is here.`);
@@ -138,7 +130,7 @@ export const MODERATION_COMMANDS: CommandTable = {
     help: "Lets a player chat again",
     access: "admins",
     async run(request) {
-      const { muted } = request.machine.lists;
+      const { muted } = request.master.settings.lists;
       const { name, present } = readOnlyName(request);
       const lifted = present ? entriesFor(muted, present) : muted.find(tagsOf({ name }));
       if (lifted.length === 0) throw refusal(`${name} is not muted.`);
@@ -151,15 +143,15 @@ export const MODERATION_COMMANDS: CommandTable = {
     help: "Makes an admin of a verified account, or of the identity key of a guest who is here",
     access: "admins",
     async run(request) {
-      const { charter, lists } = request.machine;
+      const { config, lists } = request.master.settings;
       const { admins } = lists;
-      if ((request.member ?? request.machine).fingerprint === charter!.actingAdmin) {
+      if ((request.member ?? request.master.self).fingerprint === config.actingAdmin) {
         throw refusal("You are an admin only while the host is away, so you cannot make others one.");
       }
       const named = readOnlyName(request);
       const { name } = named;
       const grant = grantForPresent(named) ?? (await grantForAbsent(request, name, "Promote a guest while they play."));
-      const holder = request.master.house.attendees.find((it) =>
+      const holder = request.master.moderation.attendees.find((it) =>
         grant.key ? it.key === grant.key : it.account === grant.account,
       );
       const isListed = admins.find(proofsOf(grant)).length > 0;
@@ -182,8 +174,9 @@ export const MODERATION_COMMANDS: CommandTable = {
       const named = readOnlyName(request);
       const { name, present } = named;
       spareHost(request, present?.key);
-      if (!strike(request.machine.lists.admins, named) && !present?.seat?.admin) throw refusal(`${name} is no admin.`);
-      request.master.house.enforceLists();
+      if (!strike(request.master.settings.lists.admins, named) && !present?.seat?.admin)
+        throw refusal(`${name} is no admin.`);
+      request.master.moderation.enforceLists();
       return changeRights(request, present?.seat, false, `${name} is no longer an admin.`);
     },
   },
@@ -192,7 +185,7 @@ export const MODERATION_COMMANDS: CommandTable = {
     help: "While it is enabled, only admins and those on it get in",
     access: "admins",
     async run(request) {
-      const { lists } = request.machine;
+      const { lists } = request.master.settings;
       const { words } = request;
       const action = words.take("add", "remove", "enable", "on", "disable", "off", "clear");
       if (action === "add") return allow(request);
@@ -222,8 +215,8 @@ function scopeOfBan(request: Request, named: Named): Scope | undefined {
 }
 
 /** No guest has the name of an account's seat, so that also tells for a player who is away. */
-function isAccount({ machine }: Request, { name, known }: Named): boolean {
-  return known?.verified || machine.world!.roster.passesForAccount(name);
+function isAccount({ master }: Request, { name, known }: Named): boolean {
+  return known?.verified || master.timeline.session.roster.passesForAccount(name);
 }
 
 function idOf({ key, name, address }: Ban): string {
@@ -242,7 +235,7 @@ async function changeRights(request: Request, seat: Seat | undefined, admin: boo
 }
 
 async function allow(request: Request): Promise<string> {
-  const { lists } = request.machine;
+  const { lists } = request.master.settings;
   const named = readName(request);
   const { name } = named;
   const key = request.words.next()?.toLowerCase();
@@ -260,7 +253,7 @@ async function allow(request: Request): Promise<string> {
 
 async function disallow(request: Request): Promise<string> {
   const named = readOnlyName(request);
-  if (!strike(request.machine.lists.allowed, named)) throw refusal(`${named.name} is not on the whitelist.`);
+  if (!strike(request.master.settings.lists.allowed, named)) throw refusal(`${named.name} is not on the whitelist.`);
   return `${named.name} was taken off the whitelist.${await keep(request, "allowed")}`;
 }
 
@@ -283,13 +276,13 @@ function readReason({ words }: Request): string {
   throw misuse(`A reason may have at most ${MAX_BAN_REASON_LENGTH} characters.`);
 }
 
-function spareHost({ machine }: Request, key: string | undefined): void {
-  if (key === machine.fingerprint || key === machine.charter!.host)
+function spareHost({ master }: Request, key: string | undefined): void {
+  if (key === master.self.fingerprint || key === master.settings.config.host)
     throw refusal("That is the host, who runs the match.");
 }
 
-function add<Entry>({ machine }: Request, list: List<Entry>, entry: Entry): void {
-  const limit = machine.charter!.dedicated ? MAX_SERVER_LIST_ENTRIES : MAX_SHARED_LIST_ENTRIES;
+function add<Entry>({ master }: Request, list: List<Entry>, entry: Entry): void {
+  const limit = master.settings.config.dedicated ? MAX_SERVER_LIST_ENTRIES : MAX_SHARED_LIST_ENTRIES;
   if (list.size >= limit) throw refusal(`The list is full, at ${limit} entries. Take one off first.`);
   list.add(entry);
 }
@@ -303,10 +296,10 @@ function strike(list: List<Person>, { name, present }: Named): boolean {
 }
 
 /** Stores a changed list, or hands it to the possible successors. Returns a warning for the reply, if there is one. */
-async function keep({ machine, master }: Request, list: ListName): Promise<string> {
-  if (!machine.charter!.dedicated) master.house.amend();
+async function keep({ master }: Request, list: ListName): Promise<string> {
+  if (!master.settings.config.dedicated) master.moderation.amend();
   try {
-    await machine.lists.keep?.(list);
+    await master.settings.lists.keep?.(list);
     return "";
   } catch (error) {
     return ` That holds for now, but could not be stored: ${messageOf(error)}`;

@@ -2,9 +2,9 @@
 
 import { nameKey } from "../base/text.ts";
 import { describe, suggest } from "../game/wording.ts";
-import type { Visitor } from "../lockstep/house/lists.ts";
-import type { Attendee } from "../lockstep/master/house.ts";
-import { visitorOf } from "../lockstep/world/roster.ts";
+import type { Attendee } from "../lockstep/master/moderation.ts";
+import type { Identity } from "../lockstep/session/identity.ts";
+import { identityOf } from "../lockstep/session/roster.ts";
 import { MAX_NAME_LENGTH } from "../wire/limits.ts";
 import { type Request, refusal } from "./request.ts";
 import { misuse } from "./words.ts";
@@ -17,7 +17,7 @@ export interface Named {
   /** Here now, or holding a seat. */
   readonly present: Attendee | undefined;
   /** Here now, or the last player who went by that name. */
-  readonly known: Visitor | undefined;
+  readonly known: Identity | undefined;
   /** That player's identity key, as a list may hold it. A seat whose key has gone to another seat has none. */
   readonly key: string | undefined;
 }
@@ -42,7 +42,7 @@ export function readName(request: Request): Named {
 function findAttendee({ master, words }: Request): Pick<Named, "name" | "present"> {
   const line = words.unread;
   const typed = words.need("a player's name");
-  const { attendees } = master.house;
+  const { attendees } = master.moderation;
   if (!words.wasQuoted && PICK.test(typed)) {
     const picked = typed.slice(1);
     const isKey = FINGERPRINT.test(picked);
@@ -61,16 +61,18 @@ function findAttendee({ master, words }: Request): Pick<Named, "name" | "present
   return { name: typed, present: attendees.find(({ name }) => nameKey(name) === key) };
 }
 
-function lastCalled({ machine }: Request, name: string): Visitor | undefined {
+function lastCalled({ master }: Request, name: string): Identity | undefined {
   const key = nameKey(name);
-  const former = machine.world!.roster.all.filter((seat) => !seat.held && !seat.computer && nameKey(seat.name) === key);
+  const former = master.timeline.session.roster.all.filter(
+    (seat) => !seat.held && !seat.computer && nameKey(seat.name) === key,
+  );
   const last = former.findLast(({ reserved }) => reserved) ?? former.at(-1);
-  return last && visitorOf(last);
+  return last && identityOf(last);
 }
 
 export function readPresent(request: Request): Attendee {
   const { name, present } = findAttendee(request);
   if (present) return present;
-  const names = request.master.house.attendees.map((it) => it.name);
+  const names = request.master.moderation.attendees.map((it) => it.name);
   throw refusal(`${describe(name)} is not here. ${names.length > 0 ? suggest(name, names) : "Nobody is."}`);
 }

@@ -1,7 +1,7 @@
 // The commands that anyone may use to see who is there, and to speak to one of them.
 
 import { MUTED } from "../lockstep/master/chat.ts";
-import type { Attendee } from "../lockstep/master/house.ts";
+import type { Attendee } from "../lockstep/master/moderation.ts";
 import { MAX_CHAT_LENGTH } from "../wire/limits.ts";
 import { readPresent } from "./naming.ts";
 import { type CommandTable, listing, type Request, refusal } from "./request.ts";
@@ -10,18 +10,18 @@ import { misuse } from "./words.ts";
 export const PEOPLE_COMMANDS: CommandTable = {
   players: {
     usage: "[online|keys] [count]",
-    help: "Lists the players and spectators; for an admin, keys adds identity keys and addresses",
+    help: "AccessLists the players and spectators; for an admin, keys adds identity keys and addresses",
     aliases: ["p"],
     access: "anyone",
     run(request) {
-      const { machine, master, words, isAdmin } = request;
+      const { master, words, isAdmin } = request;
       const mode = words.take("online", "o", "keys");
       const isCount = words.take("count", "c");
       words.end();
       if (mode === "keys" && !isAdmin) throw refusal("Only an admin may see keys and addresses.");
       const isOnlyOnline = mode === "online" || mode === "o";
-      const people = master.house.attendees.filter((it) => !isOnlyOnline || isOnline(request, it));
-      const computers = isOnlyOnline ? [] : machine.world!.roster.held.filter(({ computer }) => computer);
+      const people = master.moderation.attendees.filter((it) => !isOnlyOnline || isOnline(request, it));
+      const computers = isOnlyOnline ? [] : master.timeline.session.roster.held.filter(({ computer }) => computer);
       // Factorio's tools read the online list, so it has nothing but the names.
       const lines = [
         ...people.map((it) => (isOnlyOnline ? `${it.name} (online)` : describePerson(request, it, mode === "keys"))),
@@ -32,13 +32,13 @@ export const PEOPLE_COMMANDS: CommandTable = {
     },
   },
   admins: {
-    help: "Lists the admins",
+    help: "AccessLists the admins",
     access: "anyone",
     run(request) {
-      const { machine, master, words } = request;
+      const { master, words } = request;
       words.end();
-      const { lists } = machine;
-      const here = master.house.attendees.filter((it) => it.seat?.admin ?? lists.isAdmin(it));
+      const { lists } = master.settings;
+      const here = master.moderation.attendees.filter((it) => it.seat?.admin ?? lists.isAdmin(it));
       const used = new Set(here.flatMap((it) => lists.grantsOf(it)));
       const away = lists.admins.entries.filter((grant) => !used.has(grant));
       return listing("Admins", [
@@ -53,12 +53,12 @@ export const PEOPLE_COMMANDS: CommandTable = {
     aliases: ["w"],
     access: "anyone",
     run(request) {
-      const { machine, master, member, words } = request;
+      const { master, member, words } = request;
       const listener = readPresent(request);
       const text = words.rest();
       if (text === "" || text.length > MAX_CHAT_LENGTH)
         throw misuse(`Give a text of 1 to ${MAX_CHAT_LENGTH} characters.`);
-      if (member && machine.lists.isMuted(member.visitor)) throw refusal(MUTED);
+      if (member && master.settings.lists.isMuted(member.identity)) throw refusal(MUTED);
       if (!listener.seat) throw refusal(`${listener.name} holds no seat, and whispers go to seats.`);
       if (!isOnline(request, listener)) throw refusal(`${listener.name} is not connected, and would not hear it.`);
       master.chat.say(member, text, [listener.seat.seat]);
@@ -67,8 +67,8 @@ export const PEOPLE_COMMANDS: CommandTable = {
   },
 };
 
-function isOnline({ machine, master }: Request, { seat }: Attendee): boolean {
-  return !seat || master.attendance.silenceOf(seat, machine.now()) === undefined;
+function isOnline({ master }: Request, { seat }: Attendee): boolean {
+  return !seat || master.holds.silenceOf(seat, master.clock.now()) === undefined;
 }
 
 function describePerson(request: Request, person: Attendee, withKeys: boolean): string {
@@ -77,7 +77,7 @@ function describePerson(request: Request, person: Attendee, withKeys: boolean): 
     seat ? `#${seat.seat}` : member!.isSpectator ? "spectator" : "joining",
     seat?.admin && "admin",
     verified && "verified",
-    request.machine.lists.isMuted(person) && "muted",
+    request.master.settings.lists.isMuted(person) && "muted",
     member && `${Math.round(member.link.rttMs)} ms`,
     withKeys && `key ${key}`,
     withKeys && address,

@@ -3,7 +3,7 @@
 import { LockstrideError } from "../base/errors.ts";
 import { VERSION } from "../base/version.ts";
 import { suggest } from "../game/wording.ts";
-import { SPEED_NAMES, SPEEDS } from "../lockstep/world/timing.ts";
+import { SPEED_NAMES, SPEEDS } from "../lockstep/session/timing.ts";
 import { MAX_SAVE_NUMBER } from "../wire/limits.ts";
 import { type CommandTable, type ConsoleCommand, order, type Request, refusal } from "./request.ts";
 import { misuse, readNumber } from "./words.ts";
@@ -60,7 +60,7 @@ export const PLAY_COMMANDS: CommandTable = {
       const word = request.words.rest().toLowerCase();
       const said = (speed: number) =>
         `The speed is ${SPEED_NAMES[speed]}, ${SPEEDS[SPEED_NAMES[speed]!]} times the tick rate.`;
-      if (!word) return said(request.machine.world!.controls.speed);
+      if (!word) return said(request.master.timeline.session.controls.speed);
       const speed = SPEED_NAMES.findIndex((name) => name === word || SPEEDS[name] === Number(word));
       if (speed < 0) throw misuse(`There is no such speed. ${suggest(word, SPEED_NAMES)}`);
       return order(request, { kind: "speed", speed }, said(speed));
@@ -69,8 +69,8 @@ export const PLAY_COMMANDS: CommandTable = {
   time: {
     help: "Tells how long the game has run",
     access: "anyone",
-    run({ machine, match }) {
-      const seconds = Math.floor(match.tick / machine.rules.tickRate);
+    run({ master, match }) {
+      const seconds = Math.floor(match.tick / master.rules.tickRate);
       const parts = [
         [Math.floor(seconds / 86_400), "day"],
         [Math.floor(seconds / 3600) % 24, "hour"],
@@ -86,24 +86,24 @@ export const PLAY_COMMANDS: CommandTable = {
     access: "anyone",
     run(request) {
       requirePlay(request);
-      return request.machine.world!.seed;
+      return request.master.timeline.session.seed;
     },
   },
   version: {
     help: "Tells the versions of the game and of Lockstride",
     access: "anyone",
-    run: ({ machine: { rules } }) => `${rules.name} ${rules.version}, on Lockstride ${VERSION}`,
+    run: ({ master: { rules } }) => `${rules.name} ${rules.version}, on Lockstride ${VERSION}`,
   },
   quit: {
     help: "Stops a dedicated server. A player who hosts leaves, and another takes over",
     access: "admins",
-    run({ machine, member, hooks, words }) {
+    run({ master, member, peer, hooks, words }) {
       words.end();
-      if (member && !machine.charter!.dedicated) throw refusal("Only the host can make the host leave.");
-      const leave = () => machine.work(() => machine.close(new LockstrideError("closed", "You left the match.")));
+      if (member && !master.settings.config.dedicated) throw refusal("Only the host can make the host leave.");
+      const leave = () => peer.close(new LockstrideError("closed", "You left the match."));
       // The reply goes out first.
-      machine.platform.setTimer(0, hooks.quit ?? leave);
-      return machine.charter!.dedicated ? "The server is stopping." : "Leaving the match.";
+      master.platform.setTimer(0, hooks.quit ?? leave);
+      return master.settings.config.dedicated ? "The server is stopping." : "Leaving the match.";
     },
   },
 };
@@ -114,12 +114,12 @@ function pausing(kind: "pause" | "resume", help: string, done: string): ConsoleC
     access: "onlyAdminsPause",
     run(request) {
       request.words.end();
-      const isIdle = kind === "resume" && request.machine.world!.controls.idle;
+      const isIdle = kind === "resume" && request.master.timeline.session.controls.idle;
       return order(request, { kind }, isIdle ? "The game goes on as soon as a player is in it." : done);
     },
   };
 }
 
-function requirePlay({ machine }: Request): void {
-  if (!machine.world!.simulation) throw refusal("Play has not started.");
+function requirePlay({ master }: Request): void {
+  if (!master.timeline.session.hasGame) throw refusal("Play has not started.");
 }

@@ -1,9 +1,9 @@
 // What every console command is given, and the few things that several of them do.
 
 import { LockstrideError } from "../base/errors.ts";
-import type { Machine } from "../lockstep/machine.ts";
-import type { Master } from "../lockstep/master/master.ts";
 import type { Member } from "../lockstep/master/member.ts";
+import type { MasterParts } from "../lockstep/master/parts.ts";
+import type { Peer } from "../lockstep/peer.ts";
 import type { Networking } from "../online/networking.ts";
 import type { SystemCommand } from "../wire/commands.ts";
 import type { ConsoleHooks } from "./hooks.ts";
@@ -20,7 +20,7 @@ export interface SaveableMatch {
 }
 
 export interface CommandContext {
-  readonly machine: Machine;
+  readonly peer: Peer;
   readonly networking: Networking;
   readonly match: SaveableMatch;
   readonly hooks: ConsoleHooks;
@@ -30,7 +30,7 @@ export interface CommandContext {
 }
 
 export interface Request extends CommandContext {
-  readonly master: Master;
+  readonly master: MasterParts;
   readonly isAdmin: boolean;
   /** What follows the command's name. */
   readonly words: Words;
@@ -55,17 +55,22 @@ export interface ConsoleCommand {
 
 export type CommandTable = Readonly<Record<string, ConsoleCommand>>;
 
+/** A command that has waited for something may find another peer leading. */
+export function isStillLeading({ master, peer }: Request): boolean {
+  return peer.master?.parts === master && !peer.closedBy;
+}
+
 export function refusal(message: string): LockstrideError {
   return new LockstrideError("not-allowed", message);
 }
 
 /** Seals a command, and resolves to `done` once it has run, so that the reply is true when it is read. */
-export function order({ machine, master }: Request, command: SystemCommand, done: string): Promise<string> {
+export function order({ master }: Request, command: SystemCommand, done: string): Promise<string> {
   return new Promise((resolve, reject) => {
-    const cancel = machine.platform.setTimer(ORDER_TIMEOUT_MS, () =>
+    const cancel = master.platform.setTimer(ORDER_TIMEOUT_MS, () =>
       resolve("That takes effect when the match goes on. It is waiting for a player."),
     );
-    void master.sealer.orderAndWait(command).then((reason) => {
+    master.sequencer.order(command, (reason) => {
       cancel();
       if (reason === undefined) resolve(done);
       else reject(refusal(`Refused: ${reason}`));

@@ -4,7 +4,6 @@ import { LockstrideError } from "../base/errors.ts";
 import { cleanText } from "../base/text.ts";
 import { suggest } from "../game/wording.ts";
 import { MUTED } from "../lockstep/master/chat.ts";
-import { Master } from "../lockstep/master/master.ts";
 import { MAX_CHAT_LENGTH } from "../wire/limits.ts";
 import { CONFIG_COMMANDS } from "./config.ts";
 import { gameCommandsOf } from "./game-commands.ts";
@@ -29,7 +28,7 @@ type Named = ConsoleCommand & { readonly name: string };
 function helpCommand(commands: () => Named[]): ConsoleCommand {
   return {
     usage: "[COMMAND]",
-    help: "Lists the commands, or explains one",
+    help: "AccessLists the commands, or explains one",
     aliases: ["h", "?"],
     access: "anyone",
     run(request) {
@@ -43,33 +42,29 @@ function helpCommand(commands: () => Named[]): ConsoleCommand {
 
 /** Resolves to the reply, or rejects with a `refusal` that holds it. `own` are this machine's further commands. */
 export async function runLine(input: string, context: CommandContext, own: CommandTable): Promise<string> {
-  const { machine, member } = context;
-  const master = machine.role;
-  if (!(master instanceof Master) || machine.isClosed) throw refusal("This machine does not lead the match any more.");
+  const { member, peer } = context;
+  const master = peer.master?.parts;
+  if (!master || peer.closedBy) throw refusal("This machine does not lead the match any more.");
   if (input.length > MAX_LINE_LENGTH) throw refusal(`A line may have at most ${MAX_LINE_LENGTH} characters.`);
   const line = cleanText(input).trim();
   // A seat's rights are the sealed ones, and a spectator's come from the list.
-  const seat = member ? (member.hasArrived ? member.seat : undefined) : machine.seat;
-  const isAdmin = seat ? seat.admin : !member || machine.lists.isAdmin(member.visitor);
+  const seat = member ? (member.hasArrived ? member.seat : undefined) : master.timeline.ownSeat;
+  const isAdmin = seat ? seat.admin : !member || master.settings.lists.isAdmin(member.identity);
   const [, name, rest = ""] = /^\/(\S*)\s*(.*)$/.exec(line) ?? [];
   const request: Request = { ...context, master, isAdmin, words: new Words(rest) };
-  try {
-    return name === undefined ? say(request, line) : await runCommand(request, name, commandsOf(request, own));
-  } finally {
-    machine.flush();
-  }
+  return name === undefined ? peer.call(() => say(request, line)) : runCommand(request, name, commandsOf(request, own));
 }
 
-function say({ machine, master, member }: Request, text: string): string {
+function say({ master, member }: Request, text: string): string {
   if (text.length > MAX_CHAT_LENGTH) throw refusal(`A chat line may have at most ${MAX_CHAT_LENGTH} characters.`);
-  if (member && machine.lists.isMuted(member.visitor)) throw refusal(MUTED);
+  if (member && master.settings.lists.isMuted(member.identity)) throw refusal(MUTED);
   if (text) master.chat.say(member, text);
   return "";
 }
 
 async function runCommand(request: Request, name: string, commands: Named[]): Promise<string> {
-  const { machine, master, member, source, words } = request;
-  const by = member || machine.seat ? master.chat.nameOf(member) : source!;
+  const { master, member, peer, source, words } = request;
+  const by = member || master.timeline.ownSeat ? master.chat.nameOf(member) : source!;
   let command: Named | undefined;
   let logged: string | undefined;
   let outcome: "done" | "refused" = "done";
@@ -80,27 +75,26 @@ async function runCommand(request: Request, name: string, commands: Named[]): Pr
     // What anyone may always do is no admin's action, and a whisper is nobody else's business.
     if (access !== "anyone") logged = `/${command.name} ${command.redact?.(request) ?? words.unread}`.trim();
     if (!isOpen(request, access) && !request.isAdmin) throw refusal(`Only an admin may use /${command.name}.`);
-    reply = await command.run(request);
+    const { run } = command;
+    reply = await peer.call(() => run(request));
   } catch (error) {
     outcome = "refused";
-    if (error instanceof LockstrideError) {
-      reply =
-        error.code === "invalid-command" && command ? `${error.message} Usage: ${usageOf(command)}` : error.message;
-    } else {
-      machine.platform.warn("Lockstride met an internal error and went on. Please report it.", error);
-      reply = "The command failed. The host's log has the cause.";
-    }
+    const { code, message } = error instanceof LockstrideError ? error : peer.fail(error);
+    reply = code === "invalid-command" && command ? `${message} Usage: ${usageOf(command)}` : message;
   }
   const lines = reply.split("\n").map(cleanText);
-  if (logged) machine.record?.({ kind: "command", by, line: logged, outcome, reply: lines[0]! });
-  if (logged && !member && outcome === "done") machine.noteMastersOrder("console", { line: logged });
+  if (logged) master.events.audited({ kind: "command", by, line: logged, outcome, reply: lines[0]! });
+  if (logged && !member && outcome === "done")
+    master.commands.noteMastersOrder("console", { line: logged }, master.timeline.session.elapsedMs);
   if (outcome === "refused") throw refusal(lines.join("\n"));
   return lines.join("\n");
 }
 
 /** Whether the asker needs no admin's rights for it now. */
-function isOpen({ machine, member }: Request, access: Access): boolean {
-  return access === "anyone" || (access !== "admins" && !member?.isSpectator && !machine.world!.controls[access]);
+function isOpen({ master, member }: Request, access: Access): boolean {
+  return (
+    access === "anyone" || (access !== "admins" && !member?.isSpectator && !master.timeline.session.controls[access])
+  );
 }
 
 /** A game's command yields to a built-in one of its name, so that an operator can count on those. */
@@ -116,7 +110,7 @@ function commandsOf(request: Request, own: CommandTable): Named[] {
     ...own,
   };
   const builtIn = Object.entries(table).map(([name, command]) => ({ ...command, name }));
-  const games = gameCommandsOf(request.machine.rules).map(([name, command]) => {
+  const games = gameCommandsOf(request.master.rules).map(([name, command]) => {
     return { ...command, name: Object.hasOwn(table, name) ? `game.${name}` : name };
   });
   return [...builtIn, ...games];

@@ -61,6 +61,11 @@ export class QueuedListeners<Events extends Record<keyof Events, Listener>> exte
     }
   }
 
+  /** Runs a task in its turn among the listeners. It must not throw. */
+  enqueue(task: () => void): void {
+    this.queue.push(task);
+  }
+
   deliver(): void {
     if (this.isDelivering || this.queue.length === 0) return;
     this.isDelivering = true;

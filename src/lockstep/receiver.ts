@@ -1,117 +1,99 @@
-import type { RuleId } from "../base/rules.ts";
 import { TokenBucket } from "../base/token-bucket.ts";
-import type { EndpointEvents } from "../link/endpoint.ts";
+import {
+  BAD_KEEP_ALIVE,
+  HALT_NOT_FROM_THE_MASTER,
+  OVER_BUDGET,
+  STRANGER_OVER_BUDGET,
+  UNEXPECTED_MESSAGE,
+  UNKNOWN_SENDER,
+} from "../base/violations.ts";
 import { type Link, Stream } from "../link/link.ts";
-import { decodeMessage, type Message } from "../wire/messages.ts";
+import { decodeMessage } from "../wire/messages.ts";
 import { decodePacket } from "../wire/packets.ts";
-import type { Machine } from "./machine.ts";
+import type { Needs } from "./shared/context.ts";
+import type { Reaction, Role } from "./shared/role.ts";
+import { send } from "./shared/send.ts";
 
-/** M1 and M2, for each link but the master's. */
+/** For each link but the master's. */
 const MESSAGES_PER_SECOND = 50;
 const MESSAGE_BURST = 200;
-/** P8, likewise. A player sends at most one packet every 4 ms. */
+/** Likewise. A player sends at most one packet every 4 ms. */
 const PACKETS_PER_SECOND = 500;
 const PACKET_BURST = 1000;
-/** M1: a link that does not carry the match is not heard while this much waits for its acknowledgement. */
+/** A link that does not carry the match is not heard while this much waits for its acknowledgement. */
 const MAX_UNTAKEN_ANSWER_BYTES = 32 * 1024;
 
+type Deps = Needs<
+  "clock" | "departures" | "directory" | "epochs" | "membership" | "peers" | "rules" | "rulesFingerprint"
+>;
+
 /** The receive path above the links: decodes whole, applies the rules that hold in every role, and hands on. */
-export class Receiver implements EndpointEvents {
+export class Receiver {
   private readonly budgets = new WeakMap<Link, { messages: TokenBucket; packets: TokenBucket }>();
 
-  constructor(private readonly machine: Machine) {}
+  constructor(private readonly deps: Deps) {}
 
-  opened(link: Link): void {
-    this.machine.work(() => {
-      this.machine.peers.opened(link);
-      if (link.dialled) this.machine.review();
-    });
-  }
-
-  closed(link: Link, cause: "peer" | "wrong-key" | "version" | "overflow"): void {
-    const { machine } = this;
-    machine.work(() => {
-      if (cause === "overflow") machine.drop("P8");
-      if (cause === "version") machine.peers.otherProtocols.add(link);
-      if (machine.role.owns(link)) machine.review();
-    });
-  }
-
-  dropped(rule: RuleId): void {
-    this.machine.drop(rule);
-  }
-
-  progress(link: Link, stream: Stream, receivedBytes: number, totalBytes: number): void {
-    this.machine.work(() => this.machine.role.progress?.(link, stream, receivedBytes, totalBytes));
-  }
-
-  packet(link: Link, bytes: Uint8Array): void {
-    this.machine.work(() => this.machine.drop(this.receivePacket(link, bytes)));
-  }
-
-  message(link: Link, stream: Stream, bytes: Uint8Array): void {
-    if (stream === Stream.turns) this.packet(link, bytes);
-    else this.machine.work(() => this.machine.drop(this.receiveMessage(link, bytes)));
-  }
-
-  private receivePacket(link: Link, bytes: Uint8Array): RuleId | undefined {
-    const { machine } = this;
-    if (!this.isWithinBudget(link, "packets")) return "P8";
+  packet(role: Role, link: Link, bytes: Uint8Array): Reaction {
+    const { departures, directory, membership, rulesFingerprint } = this.deps;
+    if (!this.isWithinBudget(role, link, "packets")) return OVER_BUDGET;
     const packet = decodePacket(bytes);
     if (typeof packet === "string") return packet;
     if (packet.kind === "signOff") {
-      // M8: only this machine's master may name a successor.
-      if (machine.role.owns(link)) machine.departures.note(link);
-      else if (packet.successor === null && machine.departures.note(link)) return undefined;
+      // Only this peer's master may name a successor.
+      if (role.owns(link)) departures.note(link, () => true);
+      else if (packet.successor === null && departures.note(link, () => !!directory.identify(link))) return undefined;
     }
-    if (packet.kind !== "keepAlive") return machine.role.packet(link, packet);
-    const { charter } = machine;
-    return charter && packet.scenario !== machine.scenario.checksum(charter.contentHash) ? "P5" : undefined;
+    if (packet.kind !== "keepAlive") return role.packet(link, packet);
+    const config = membership.settings?.config;
+    return config && packet.scenario !== rulesFingerprint.checksum(config.contentHash) ? BAD_KEEP_ALIVE : undefined;
   }
 
-  private receiveMessage(link: Link, bytes: Uint8Array): RuleId | undefined {
-    const { machine } = this;
-    if (!this.isWithinBudget(link, "messages")) return machine.role.owns(link) ? "M2" : "M1";
-    if (!machine.role.owns(link) && link.backlog(Stream.messages) > MAX_UNTAKEN_ANSWER_BYTES) return "M1";
+  message(role: Role, link: Link, bytes: Uint8Array): Reaction {
+    const { clock, directory, membership, peers } = this.deps;
+    const isOwned = role.owns(link);
+    if (!this.isWithinBudget(role, link, "messages")) return isOwned ? UNEXPECTED_MESSAGE : STRANGER_OVER_BUDGET;
+    if (!isOwned && link.backlog(Stream.messages) > MAX_UNTAKEN_ANSWER_BYTES) return STRANGER_OVER_BUDGET;
     const message = decodeMessage(bytes);
     if (typeof message === "string") return message;
     switch (message.kind) {
       case "describe":
         return this.describe(link);
-      case "stance":
-        return machine.peers.heard(link, message);
+      case "peerStatus": {
+        const outcome = membership.settings && peers.heard(link, message, membership.settings.config, role);
+        if (outcome !== "news") return outcome;
+        return role.condition === "reconnecting" ? role.review(clock.now()) : undefined;
+      }
       case "candidacy":
       case "promise":
       case "announce":
-        return machine.role.owns(link) || machine.directory.identify(link) ? machine.role.message(link, message) : "M3";
+        return isOwned || directory.identify(link) ? role.message(link, message) : UNKNOWN_SENDER;
       case "hello":
-        if (machine.role.stance().role === "master") return machine.role.message(link, message);
-        machine.send(link, { kind: "notMaster" });
-        return;
+        return role.kind === "master" ? role.message(link, message) : void send(link, { kind: "notMaster" });
       default:
-        if (machine.role.owns(link)) return machine.role.message(link, message);
-        return message.kind === "part" && machine.directory.contacts.has(link.fingerprint) ? "M6" : "M2";
+        if (isOwned) return role.message(link, message);
+        return message.kind === "split" && directory.contacts.has(link.fingerprint)
+          ? HALT_NOT_FROM_THE_MASTER
+          : UNEXPECTED_MESSAGE;
     }
   }
 
   private describe(link: Link): undefined {
-    const { charter, world, rules } = this.machine;
+    const { membership, rules } = this.deps;
+    const { settings, timeline } = membership;
     // Only those who could lead know whether there is a password.
-    if (!charter?.seatPass || !world) return;
-    const description: Message = {
+    if (!settings?.config.seatPass || !timeline) return;
+    send(link, {
       kind: "description",
       game: rules.name,
       version: rules.version,
-      players: world.roster.held.map((seat) => seat.name),
-      maxPlayers: charter.maxPlayers,
-      hasPassword: charter.passwordKey !== undefined,
-    };
-    this.machine.send(link, description);
+      players: timeline.session.roster.held.map((seat) => seat.name),
+      maxPlayers: settings.config.maxPlayers,
+      hasPassword: settings.config.passwordKey !== undefined,
+    });
   }
 
-  private isWithinBudget(link: Link, kind: "messages" | "packets"): boolean {
-    const { machine } = this;
-    if (link.fingerprint === machine.epoch.master && machine.role.owns(link)) return true;
+  private isWithinBudget(role: Role, link: Link, kind: "messages" | "packets"): boolean {
+    if (link.fingerprint === this.deps.epochs.current.master && role.owns(link)) return true;
     let budget = this.budgets.get(link);
     if (!budget) {
       budget = {
@@ -120,6 +102,6 @@ export class Receiver implements EndpointEvents {
       };
       this.budgets.set(link, budget);
     }
-    return budget[kind].take(machine.now());
+    return budget[kind].take(this.deps.clock.now());
   }
 }

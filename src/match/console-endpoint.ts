@@ -4,36 +4,41 @@ import type { CommandTable } from "../console/request.ts";
 import type { runLine } from "../console/run.ts";
 import type { AnyGame } from "../game/types.ts";
 import type { Member } from "../lockstep/master/member.ts";
-import type { EventDispatcher } from "./event-dispatcher.ts";
 import type { Match } from "./match.ts";
+import type { RunningMatch } from "./parts.ts";
 import type { ServerHooks } from "./server-hooks.ts";
 
 /** Long enough for the master to save a huge world. */
 const REPLY_TIMEOUT_MS = 30_000;
 
-/** One machine's end of the console: takes its player's lines to the master, and on the master runs everyone's. */
+/** One peer's end of the console: takes its player's lines to the master, and on the master runs everyone's. */
 export class ConsoleEndpoint {
   private readonly waiting = new Map<number, (reply: string | LockstrideError) => void>();
   private lastId = 0;
   private commands: CommandTable = {};
-  private runLine!: typeof runLine;
+  private runLine: typeof runLine | undefined;
 
   constructor(
-    private readonly dispatcher: EventDispatcher,
+    private readonly parts: RunningMatch,
     private readonly match: Match<AnyGame>,
     private readonly hooks: ServerHooks,
   ) {
-    dispatcher.machine.answer = (member, line) => this.run(line, member).catch(messageOf);
-    dispatcher.onReply = ({ id, text }) => this.waiting.get(id)?.(text.split("\n").map(cleanText).join("\n"));
-    dispatcher.on("closed", (_reason, error) => {
+    const { listeners, signals } = parts.events;
+    signals.on("reply", ({ id, text }) => this.waiting.get(id)?.(text.split("\n").map(cleanText).join("\n")));
+    signals.on("asked", (link, line, reply) => {
+      const member = parts.peer.master?.parts.members.at(link);
+      // A command is like a call by the game, so it does not run in the middle of the peer's work.
+      if (member) listeners.enqueue(() => void this.run(line, member).catch(messageOf).then(reply));
+    });
+    listeners.on("closed", (_reason, error) => {
       for (const settle of [...this.waiting.values()]) settle(error);
     });
   }
 
-  /** Gives it the master's end, before this machine may lead. */
-  equip(run: typeof runLine, commandsFor: (dispatcher: EventDispatcher) => CommandTable): void {
+  /** Gives it the master's end, before this peer may lead. */
+  equip(run: typeof runLine, commands: CommandTable): void {
     this.runLine = run;
-    this.add(commandsFor(this.dispatcher));
+    this.add(commands);
   }
 
   /** Adds commands, or replaces those of the same names. */
@@ -42,12 +47,12 @@ export class ConsoleEndpoint {
   }
 
   ask(line: string): Promise<string> {
-    const { machine } = this.dispatcher;
-    if (machine.master) return this.operate(line, "match.console").catch(messageOf);
+    const { peer } = this.parts;
+    if (peer.master) return this.operate(line, "match.console").catch(messageOf);
     return new Promise((resolve, reject) => {
       const id = ++this.lastId;
       // Unlike chat it does not wait for a connection: a kick or a load that ran a minute late would surprise.
-      if (!machine.role.request({ kind: "console", id, line })) {
+      if (!peer.call(() => peer.role.request?.({ kind: "console", id, line }))) {
         throw new LockstrideError("unreachable", "There is no connection to the host. Try again once it is back.");
       }
       const settle = (reply: string | LockstrideError) => {
@@ -56,7 +61,7 @@ export class ConsoleEndpoint {
         if (typeof reply === "string") resolve(reply);
         else reject(reply);
       };
-      const cancel = machine.platform.setTimer(REPLY_TIMEOUT_MS, () =>
+      const cancel = peer.context.platform.setTimer(REPLY_TIMEOUT_MS, () =>
         settle(new LockstrideError("timed-out", "The host did not answer. The command may or may not have run.")),
       );
       this.waiting.set(id, settle);
@@ -64,13 +69,14 @@ export class ConsoleEndpoint {
   }
 
   askInChat(line: string): void {
-    const { listeners, machine } = this.dispatcher;
+    const { events, timeline } = this.parts;
     void this.ask(line)
       .catch(messageOf)
       .then((reply) => {
-        const to = machine.seat ? [machine.seat.seat] : [];
-        for (const text of reply.split("\n")) if (text) listeners.add("chat", { seat: null, name: "", text, to });
-        machine.flush();
+        const to = timeline.ownSeat ? [timeline.ownSeat.seat] : [];
+        for (const text of reply.split("\n"))
+          if (text) events.listeners.add("chat", { seat: null, name: "", text, to });
+        events.deliver();
       });
   }
 
@@ -79,12 +85,10 @@ export class ConsoleEndpoint {
     return this.run(line, undefined, source);
   }
 
-  private run(line: string, member: Member | undefined, source?: string): Promise<string> {
-    const { dispatcher, match, hooks } = this;
-    return this.runLine(
-      line,
-      { machine: dispatcher.machine, networking: dispatcher.networking, match, hooks, member, source },
-      this.commands,
-    );
+  private async run(line: string, member: Member | undefined, source?: string): Promise<string> {
+    const { hooks, match } = this;
+    const { networking, peer } = this.parts;
+    if (!this.runLine) throw new LockstrideError("not-allowed", "This machine does not lead the match.");
+    return this.runLine(line, { peer, networking, match, hooks, member, source }, this.commands);
   }
 }

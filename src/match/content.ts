@@ -1,11 +1,12 @@
 // A match's content: the host's own copy, and a joiner's download and cache.
 
+import type { Platform } from "../base/platform.ts";
 import type { AnyGame } from "../game/types.ts";
-import { ContentCache } from "../lockstep/content/cache.ts";
-import { ContentFetch } from "../lockstep/content/fetch.ts";
-import { type PackedContent, packContent } from "../lockstep/content/list.ts";
-import type { Machine } from "../lockstep/machine.ts";
-import type { Content } from "../lockstep/world/world.ts";
+import { ContentCache } from "../lockstep/follower/content-cache.ts";
+import type { ContentSources } from "../lockstep/follower/content-fetch.ts";
+import type { Content } from "../lockstep/replica/content.ts";
+import type { PackedContent } from "../lockstep/shared/content.ts";
+import { packContent } from "../lockstep/shared/content.ts";
 import type { JoinOptions } from "../options/options.ts";
 
 /** Copies, so that every machine's rules see plain arrays with buffers of their own, in one order. */
@@ -15,13 +16,12 @@ export function ownContent(files: Content): PackedContent {
 }
 
 /** Touches no storage until a host lists some content. */
-export function contentFetchOf(machine: Machine, options: JoinOptions<AnyGame>): ContentFetch {
-  const { platform } = machine;
+export function contentSourcesOf(platform: Platform, options: JoinOptions<AnyGame>): ContentSources {
   // Apart from the match's own storage, whose saves would wait in line behind the cache's writes.
   const store = (options.dataDir === undefined ? undefined : platform.openStorage(options.dataDir)) ?? platform.cache;
-  return new ContentFetch(machine, {
+  return {
     local: options.content && ownContent(options.content),
     cache: store && new ContentCache(platform, store),
     maxBytes: options.maxContentBytes,
-  });
+  };
 }

@@ -4,15 +4,13 @@ import { LockstrideError } from "../base/errors.ts";
 import type { Platform } from "../base/platform.ts";
 import { cleanText } from "../base/text.ts";
 import { parseCoordinatorUrl } from "../connect/coordinator-client.ts";
-import { addressDialler } from "../lockstep/dialler.ts";
-import type { Machine } from "../lockstep/machine.ts";
-import { passwordKey } from "../lockstep/password.ts";
-import type { Networking } from "../online/networking.ts";
+import { passwordKey } from "../lockstep/shared/password.ts";
 import { DEFAULT_PORT } from "../online/target.ts";
 import { invalidOption } from "../options/check-options.ts";
 import type { OpenOptions } from "../options/options.ts";
 import { MAX_TITLE_LENGTH } from "../wire/coordinator.ts";
-import { masterOf } from "./orders.ts";
+import { masterOf, sealNow } from "./orders.ts";
+import type { RunningMatch } from "./parts.ts";
 
 export function coordinatorOf(platform: Platform, value: string | URL | undefined): URL | undefined {
   if (value === undefined) return undefined;
@@ -27,39 +25,40 @@ interface Extras {
   readonly isOnLan?: boolean | undefined;
   /** The match was in play on the page before this one, and would be lost by a failure. */
   readonly isRehosted?: boolean;
+  /** See `FirstGame`. */
+  readonly cameByName?: boolean | undefined;
 }
 
 /** Opens the port and registers the match. On failure it is offline again, as it was. */
 export async function goOnline(
-  machine: Machine,
-  networking: Networking,
+  match: RunningMatch,
   options: OpenOptions,
-  { mayStayOffline, isOnLan, isRehosted }: Extras = {},
+  { mayStayOffline, isOnLan, isRehosted, cameByName = false }: Extras,
 ): Promise<void> {
-  const { platform } = machine;
+  const { networking, peer, settings, timeline } = match;
+  const { dialler, platform, rules, self } = peer.context;
   const { port = DEFAULT_PORT, bind, relay, password, account } = options;
   const coordinator = coordinatorOf(platform, options.coordinator ?? account?.coordinator);
-  const verifiedOnly = options.verifiedOnly ?? machine.charter!.house.verifiedOnly;
+  const verifiedOnly = options.verifiedOnly ?? settings.config.house.verifiedOnly;
   if (verifiedOnly && !coordinator) throw invalidOption("verifiedOnly needs the option coordinator. Give its URL.");
   const visibility = options.visibility ?? (coordinator ? "invite" : "lan");
   if (visibility !== "lan" && !coordinator) {
     throw invalidOption(`The visibility "${visibility}" needs the option coordinator. Give its URL, or use "lan".`);
   }
   const socket = await platform.openSocket({ port, bind });
-  if (machine.closedBy || (socket.port === null && visibility === "lan")) {
+  if (peer.closedBy || (socket.port === null && visibility === "lan")) {
     await socket.close();
-    if (machine.closedBy) throw machine.closedBy;
+    if (peer.closedBy) throw peer.closedBy;
     if (mayStayOffline && !options.visibility) return;
     throw invalidOption(
       'A browser has no port to be joined at. Give a coordinator, and the visibility "invite" or "public".',
     );
   }
 
-  const offline = machine.charter!;
-  const hostName = account?.username ?? machine.seat?.name ?? machine.occupant.name;
-  const title = options.title ?? (hostName ? `${hostName}'s game` : machine.rules.name).slice(0, MAX_TITLE_LENGTH);
-  machine.charter = {
-    ...offline,
+  const offline = settings.config;
+  const hostName = account?.username ?? timeline.ownSeat?.name ?? self.options.name;
+  const title = options.title ?? (hostName ? `${hostName}'s game` : rules.name).slice(0, MAX_TITLE_LENGTH);
+  settings.amend({
     maxPlayers: options.maxPlayers ?? offline.maxPlayers,
     passwordKey: password === undefined ? offline.passwordKey : password ? passwordKey(password) : undefined,
     house: { ...offline.house, verifiedOnly },
@@ -70,21 +69,23 @@ export async function goOnline(
       title: cleanText(title),
       description: cleanText(options.description ?? ""),
       tags: (options.tags ?? []).map(cleanText),
-      heirSecret: visibility === "lan" ? undefined : networking.heirSecret,
+      heirSecret: visibility === "lan" ? undefined : networking.heirSecretFor(offline),
     },
-  };
+  });
   networking.mux.attach(socket);
   networking.start({ coordinator, bind, relay, token: account?.token });
   if (!coordinator) return;
   try {
-    const username = await (isRehosted ? networking.renewContact(coordinator) : networking.firstContact(coordinator));
+    const username = await (isRehosted
+      ? networking.renewContact(coordinator, settings)
+      : networking.firstContact(coordinator));
     if (username !== undefined) {
-      const master = masterOf(machine, "go online");
-      master.verifyOwnSeat(username);
-      if (!machine.world!.simulation) master.sealer.sealNow();
+      const { seating } = masterOf(match, "go online");
+      peer.call(() => seating.verifyOwnSeat(username, dialler.coordinator?.padlock()?.account, cameByName));
+      if (!timeline.session.hasGame) sealNow(match);
     }
   } catch (error) {
-    if (machine.isClosed) throw error;
+    if (peer.closedBy) throw error;
     // A server starts unattended, perhaps before its coordinator does. A LAN game for guests can do without one.
     const canWait = offline.dedicated || isRehosted || (visibility === "lan" && !account && !verifiedOnly);
     if (canWait && error instanceof LockstrideError && error.code === "unreachable") {
@@ -93,9 +94,7 @@ export async function goOnline(
       );
       return;
     }
-    machine.charter = offline;
-    machine.dialler = addressDialler(machine.endpoint);
-    machine.padlock = undefined;
+    settings.replace(offline, settings.lists);
     await networking.withdraw();
     throw error;
   }

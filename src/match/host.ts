@@ -7,21 +7,28 @@ import { decodeSave } from "../files/save-file.ts";
 import { rulebookOf } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
 import { checkValues } from "../game/values.ts";
-import type { Machine } from "../lockstep/machine.ts";
-import { foundMatch } from "../lockstep/master/founding.ts";
-import { charterFor, optionsFor, readSettings, restore } from "../online/rehosting.ts";
+import { Master } from "../lockstep/master/master.ts";
+import type { Founding } from "../lockstep/peer.ts";
+import { encodeSnapshot } from "../lockstep/session/format.ts";
+import { foundSession, isSeatedByName } from "../lockstep/session/founding.ts";
+import { initialTiming } from "../lockstep/session/session.ts";
+import { AccessLists } from "../lockstep/shared/access-lists.ts";
+import type { Needs } from "../lockstep/shared/context.ts";
+import { Refusals } from "../lockstep/shared/refusals.ts";
+import { TurnLog } from "../lockstep/shared/turn-log.ts";
+import { configFor, optionsFor, readSettings, restoreSession } from "../online/rehosting.ts";
 import { checkOptions, HOST_CHECKS, invalidOption } from "../options/check-options.ts";
 import type { HostOptions } from "../options/options.ts";
-import type { Charter } from "../wire/messages.ts";
+import { MAX_SEAT } from "../wire/limits.ts";
+import type { MatchConfig } from "../wire/messages.ts";
 import { ownContent } from "./content.ts";
-import { EventDispatcher } from "./event-dispatcher.ts";
 import { goOnline } from "./go-online.ts";
 import { equipToLead } from "./leading.ts";
 import { LiveMatch } from "./live-match.ts";
-import { Lobby } from "./lobby.ts";
 import type { Match } from "./match.ts";
-import { occupantOf } from "./occupant.ts";
 import { masterOf } from "./orders.ts";
+import { buildMatch } from "./parts.ts";
+import { playerFor } from "./player.ts";
 import type { ServerHooks } from "./server-hooks.ts";
 
 const DEFAULTS = { maxPlayers: 16, maxSpectators: 16, seatHoldMs: 60_000, uploadSlots: 8 };
@@ -43,7 +50,7 @@ export async function hostMatch<G extends AnyGame>(
   checkOptions("host", given, HOST_CHECKS);
   const kept = readSettings(hooks.keptSettings);
   const options = kept ? optionsFor(given, kept) : given;
-  const { batched = true, dedicated = false, seed } = options;
+  const { batched = true, dedicated = false, seed, visibility } = options;
   if (!batched && (options.sendPeriod ?? 1) > 1) throw invalidOption("A sendPeriod above 1 needs a batched match.");
   const saved = options.save && decodeSave(options.save, rules);
   const gameOptions =
@@ -51,53 +58,72 @@ export async function hostMatch<G extends AnyGame>(
 
   const platform = platformFor(options.platform, defaultPlatform);
   const storage = options.dataDir === undefined ? undefined : platform.openStorage(options.dataDir);
-  const occupant = await occupantOf(rules, options, platform, storage, { save: saved?.game });
-  const dispatcher = new EventDispatcher(platform, rules, occupant, storage);
-  const { machine } = dispatcher;
-  const waits = kept?.isGathering || options.lobby === undefined;
-  const lobby = new Lobby(machine, { seed, save: saved?.game, waits, isPaused: kept?.paused });
-  const match = new LiveMatch(dispatcher, lobby, hooks);
-  equipToLead(match);
+  const ownFiles = ownContent(saved?.content ?? options.content ?? {});
+  const content = hooks.content?.(ownFiles) ?? ownFiles;
+  const player = await playerFor(rules, options, platform, storage, { save: saved?.game });
+  const parts = buildMatch({ platform, rules, player, storage, content, journal: hooks.journal });
+  const { events, networking, peer } = parts;
+  const { codec, self } = peer.context;
   try {
-    machine.content = ownContent(saved?.content ?? options.content ?? {});
-    machine.lists = hooks.lists ?? machine.lists;
-    machine.record = hooks.record;
-    hooks.attach?.(machine, (line, source) => LiveMatch.consoleOf(match).operate(line, source));
+    if (hooks.record) events.signals.on("audited", hooks.record);
     const controls = options.controls ?? (dedicated ? "admins" : "everyone");
     const rights = { adminsOnly: controls === "admins", onlyAdminsPause: (hooks.pausing ?? controls) === "admins" };
-    const charter = kept ? charterFor(machine, kept) : charterOf(machine, options, hooks);
-    const isResumed = hooks.resume?.(machine, charter, { batched }) ?? false;
-    if (isResumed) masterOf(machine, "resume").order({ kind: "reserve", ...rights });
-    else foundMatch(machine, charter, { batched, ...rights, options: gameOptions }, saved?.game);
-    if (kept) restore(machine, masterOf(machine, "host again"), kept);
-    const { visibility } = options;
-    if (visibility !== "offline") {
-      const heirSecret = kept?.charter.listing.heirSecret;
-      if (heirSecret) dispatcher.networking.inherit(heirSecret, kept.ownerSecret);
-      const extras = { mayStayOffline: true, isOnLan: hooks.isOnLan, isRehosted: kept !== undefined };
-      await goOnline(machine, dispatcher.networking, { ...options, visibility }, extras);
+    const config = kept ? configFor(kept, self.fingerprint, content.hash) : configOf(peer.context, options, hooks);
+    const lists = hooks.lists ?? new AccessLists(kept?.lists);
+    const founder = dedicated ? undefined : { ...player, fingerprint: self.fingerprint, incarnation: self.incarnation };
+    const found = (): Omit<Founding, "lists"> => {
+      const choices = { ...rights, batched, options: gameOptions, timing: initialTiming(config.sendPeriod) };
+      const session = foundSession({ rules, codec }, choices, founder, saved?.game.roster);
+      if (kept) restoreSession(session, kept);
+      const epoch = (kept?.epoch ?? 0) + 1;
+      return { config, epoch, snapshot: encodeSnapshot(session), log: new TurnLog(), refusals: new Refusals() };
+    };
+    const former = hooks.resume?.(config, batched);
+    const joining = new Promise<void>((resolve) => {
+      for (const signal of ["joined", "closed"] as const) events.signals.on(signal, () => resolve());
+    });
+    peer.enableLeading(Master);
+    const running = { ...parts, ...peer.lead({ ...(former ?? found()), lists }) };
+
+    const cameByName = founder && saved && isSeatedByName(founder, saved.game.roster);
+    const waits = kept?.isGathering || options.lobby === undefined;
+    const match = new LiveMatch(running, { seed, save: saved?.game, waits, cameByName, isPaused: kept?.paused }, hooks);
+    const { console: commandLine, lobby } = LiveMatch.partsOf(match);
+    equipToLead(match);
+    if (former) {
+      const { sequencer } = masterOf(running, "resume");
+      // A number that no seat has. The command marks where the timelines part, for the replays of those who ran further.
+      peer.call(() => sequencer.order({ kind: "lead", seat: MAX_SEAT }));
+      peer.call(() => sequencer.order({ kind: "reserve", ...rights }));
     }
-    if (!options.lobby && machine.world!.controls.phase === "lobby") lobby.begin();
+    hooks.attach?.(running, (line, source) => commandLine.operate(line, source));
+    if (!peer.context.membership.joined) await joining;
+    if (visibility !== "offline") {
+      const heirSecret = kept?.config.listing.heirSecret;
+      if (heirSecret) networking.inherit(heirSecret, kept.ownerSecret);
+      const extras = { mayStayOffline: true, isOnLan: hooks.isOnLan, isRehosted: kept !== undefined, cameByName };
+      await goOnline(running, { ...options, visibility }, extras);
+    }
+    if (!options.lobby && !running.timeline.session.hasGame) await lobby.begin();
     if (dedicated) match.on("closed", lobby.startWhenReady());
-    machine.flush();
+    events.deliver();
+    return match as unknown as Match<G>;
   } catch (error) {
-    machine.close(error instanceof LockstrideError ? error : new LockstrideError("closed", "Hosting failed."));
-    await match.leave();
+    await parts.leave(error instanceof LockstrideError ? error : new LockstrideError("closed", "Hosting failed."));
     throw error;
   }
-  return match as unknown as Match<G>;
 }
 
-function charterOf(
-  { content, fingerprint, occupant, platform }: Machine,
+function configOf(
+  { content, platform, self }: Needs<"content" | "platform" | "self">,
   options: HostOptions<AnyGame>,
   hooks: ServerHooks,
-): Charter {
+): MatchConfig {
   return {
     matchId: bytesToHex(platform.randomBytes(16)),
     seatPass: bytesToHex(platform.randomBytes(16)),
-    host: fingerprint,
-    contentHash: content.hash,
+    host: self.fingerprint,
+    contentHash: content.packed.hash,
     dedicated: options.dedicated ?? false,
     pacing: options.pacing ?? "flow",
     onDesync: options.onDesync ?? "repair",
@@ -108,7 +134,7 @@ function charterOf(
     maxSpectators: options.maxSpectators ?? DEFAULTS.maxSpectators,
     uploadSlots: options.uploadSlots ?? DEFAULTS.uploadSlots,
     uploadBytesPerSecond: options.uploadBytesPerSecond,
-    passwordKey: occupant.passwordKey,
+    passwordKey: self.options.passwordKey,
     house: { ...NO_HOUSE_RULES, verifiedOnly: options.verifiedOnly ?? false, ...hooks.house },
     listing: { visibility: "offline", isOnLan: false, isShownToFriends: false, title: "", description: "", tags: [] },
   };

@@ -6,19 +6,18 @@ import { type Platform, platformFor } from "../base/platform.ts";
 import { fetchJoinKey } from "../connect/account-requests.ts";
 import { rulebookOf } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
-import { Caller } from "../lockstep/follower/caller.ts";
-import { Prover } from "../lockstep/follower/prover.ts";
+import type { Master } from "../lockstep/master/master.ts";
+import type { Peer } from "../lockstep/peer.ts";
 import { addressDestination, InviteDestination } from "../online/destinations.ts";
 import { type JoinTarget, parseTarget } from "../online/target.ts";
 import { checkOptions, invalidOption, JOIN_CHECKS } from "../options/check-options.ts";
 import type { JoinOptions } from "../options/options.ts";
-import { contentFetchOf } from "./content.ts";
-import { EventDispatcher } from "./event-dispatcher.ts";
+import { contentSourcesOf } from "./content.ts";
 import { coordinatorOf } from "./go-online.ts";
 import { LiveMatch } from "./live-match.ts";
-import { Lobby } from "./lobby.ts";
 import type { Match } from "./match.ts";
-import { occupantOf } from "./occupant.ts";
+import { buildMatch } from "./parts.ts";
+import { playerFor } from "./player.ts";
 
 /** In groups like a code, or in capitals. Looking it up as a host would blame the network, and tell it most of the code. */
 const MISTYPED_INVITE = /^(\w{3,5}(-\w{3,5}){2}|[A-Z\d-]{6,16})$/;
@@ -29,7 +28,7 @@ export async function followMatch<G extends AnyGame>(
   target: JoinTarget,
   options: JoinOptions<G>,
   defaultPlatform: Platform,
-  equip?: (match: LiveMatch) => void,
+  leading?: { readonly role: typeof Master; equip(match: LiveMatch): void },
 ): Promise<Match<G>> {
   const rules = rulebookOf(game);
   const where = parseTarget(target);
@@ -58,17 +57,22 @@ export async function followMatch<G extends AnyGame>(
   }
   const storage = options.dataDir === undefined ? undefined : platform.openStorage(options.dataDir);
   const place = "code" in where ? where.code : formatAddress(where.host, where.port);
-  const occupant = await occupantOf(rules, options, platform, storage, { place });
+  const player = await playerFor(rules, options, platform, storage, { place });
   const socket = await platform.openSocket({ port: 0, bind: options.bind });
   const resolving = "code" in where ? Promise.resolve([]) : socket.resolve(where.host, where.port, where.secure);
   const addresses = await resolving.catch(async (error: unknown) => {
-    occupant.remembered?.release();
+    player.remembered?.release();
     await socket.close();
     throw error;
   });
 
-  const dispatcher = new EventDispatcher(platform, rules, occupant, storage);
-  const { machine, networking } = dispatcher;
+  const parts = buildMatch({
+    ...{ platform, rules, player, storage, onProgress: options.onProgress },
+    contentSources: contentSourcesOf(platform, options),
+    fetchJoinKey: account && ((master) => fetchJoinKey(platform, account, master, peer.context.self.fingerprint)),
+  });
+  const peer: Peer = parts.peer;
+  const { events, networking } = parts;
   networking.mux.attach(socket);
   networking.start({
     coordinator,
@@ -76,23 +80,27 @@ export async function followMatch<G extends AnyGame>(
     relay: options.relay,
     token: isTrusted ? account?.token : undefined,
   });
-  machine.prover =
-    account && new Prover(machine, (master) => fetchJoinKey(platform, account, master, machine.fingerprint));
-  const match = new LiveMatch(dispatcher, new Lobby(machine));
-  equip?.(match);
-  const cancel = () => machine.close(cancelled());
-  machine.contentFetch = contentFetchOf(machine, options);
-  dispatcher.onProgress = options.onProgress;
+  if (leading) peer.enableLeading(leading.role);
+  const arrival = new Promise<LiveMatch | undefined>((resolve) => {
+    events.signals.on("closed", () => resolve(undefined));
+    events.signals.on("joined", (joined) => {
+      const match = new LiveMatch({ ...parts, ...joined });
+      leading?.equip(match);
+      resolve(match);
+    });
+  });
+
+  const cancel = (): void => peer.close(cancelled());
   signal?.addEventListener("abort", cancel);
   if (signal?.aborted) cancel();
-  const destination =
+  peer.join(
     "code" in where
-      ? new InviteDestination(machine, networking.connector!, where.code)
-      : addressDestination(machine, place, addresses);
-  machine.assume(new Caller(machine, destination));
-  await dispatcher.arrival;
+      ? new InviteDestination(peer, networking.connector!, where.code)
+      : addressDestination(peer.context.endpoint, place, addresses),
+  );
+  const match = await arrival;
   signal?.removeEventListener("abort", cancel);
-  if (!machine.closedBy) return match as unknown as Match<G>;
-  await match.leave();
-  throw machine.closedBy;
+  if (!peer.closedBy) return match as unknown as Match<G>;
+  await parts.leave();
+  throw peer.closedBy;
 }

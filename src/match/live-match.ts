@@ -7,21 +7,20 @@ import { t } from "../game/fields.ts";
 import type { AnyGame, CommandOf } from "../game/types.ts";
 import { checkValue, checkValues, copyValues } from "../game/values.ts";
 import { describe } from "../game/wording.ts";
-import { packContent } from "../lockstep/content/list.ts";
-import type { Machine } from "../lockstep/machine.ts";
-import { savedGameOf } from "../lockstep/world/loading.ts";
-import { MARGIN_FACTORS, SPEED_NAMES, type Speed } from "../lockstep/world/timing.ts";
-import type { World } from "../lockstep/world/world.ts";
-import type { Networking } from "../online/networking.ts";
+import type { World } from "../lockstep/replica/world.ts";
+import type { Speed } from "../lockstep/session/timing.ts";
+import { MARGIN_FACTORS, SPEED_NAMES } from "../lockstep/session/timing.ts";
+import { packContent } from "../lockstep/shared/content.ts";
 import { checkOptions, IMPAIR_CHECKS, invalidOption, OPEN_CHECKS } from "../options/check-options.ts";
 import type { OpenOptions } from "../options/options.ts";
+import { ChangeEvents } from "./change-events.ts";
 import { ChatAndVotes } from "./chat-and-votes.ts";
 import { ConsoleEndpoint } from "./console-endpoint.ts";
-import type { EventDispatcher } from "./event-dispatcher.ts";
 import { goOnline } from "./go-online.ts";
-import type { Lobby } from "./lobby.ts";
+import { type FirstGame, Lobby } from "./lobby.ts";
 import type { Impairment, Match, MatchEvents, MatchPlayer, MatchSpectator, MatchStats, MatchStatus } from "./match.ts";
-import { adminMasterOf, giveOrder, masterOf, notAllowed, requireSeat } from "./orders.ts";
+import { adminMasterOf, giveOrder, issue, loadGame, masterOf, notAllowed, requireSeat } from "./orders.ts";
+import type { RunningMatch } from "./parts.ts";
 import type { ServerHooks } from "./server-hooks.ts";
 import {
   absentOf,
@@ -30,46 +29,40 @@ import {
   outageOf,
   pendingOf,
   playersOf,
+  seatOf,
   spectatorsOf,
   statsOf,
   statusOf,
 } from "./views.ts";
 
-/** A thin front on the machine and the parts around it. `Match` documents each member. */
+/** A thin front on a peer and the parts around it. `Match` documents each member. */
 export class LiveMatch implements Match<AnyGame> {
-  readonly #dispatcher: EventDispatcher;
-  readonly #machine: Machine;
+  readonly #parts: RunningMatch;
+  readonly #changes: ChangeEvents;
   readonly #lobby: Lobby;
   readonly #console: ConsoleEndpoint;
   readonly #chatAndVotes: ChatAndVotes;
   readonly #saves: SaveSlots;
   #isOpening = false;
 
-  constructor(dispatcher: EventDispatcher, lobby: Lobby, hooks: ServerHooks = {}) {
-    this.#dispatcher = dispatcher;
-    this.#machine = dispatcher.machine;
-    this.#lobby = lobby;
-    this.#console = new ConsoleEndpoint(dispatcher, this, hooks);
-    this.#chatAndVotes = new ChatAndVotes(this.#machine, this.#console);
-    this.#saves = new SaveSlots(dispatcher.storage);
+  constructor(parts: RunningMatch, firstGame: FirstGame = {}, hooks: ServerHooks = {}) {
+    this.#parts = parts;
+    this.#changes = new ChangeEvents(parts);
+    this.#lobby = new Lobby(parts, firstGame);
+    this.#console = new ConsoleEndpoint(parts, this, hooks);
+    this.#chatAndVotes = new ChatAndVotes(parts, this.#console);
+    this.#saves = new SaveSlots(parts.storage);
     opaque(this, "Match");
   }
 
-  /** For the code that a page fetches after it has joined. */
-  static machineOf(match: object): Machine {
-    return (match as LiveMatch).#machine;
-  }
-
-  static networkingOf(match: object): Networking {
-    return (match as LiveMatch).#dispatcher.networking;
-  }
-
-  static consoleOf(match: LiveMatch): ConsoleEndpoint {
-    return match.#console;
+  /** For the code that is loaded apart from a match: for leading it, for hosting it again, and for serving it. */
+  static partsOf(match: object): RunningMatch & { readonly console: ConsoleEndpoint; readonly lobby: Lobby } {
+    const live = match as LiveMatch;
+    return { ...live.#parts, console: live.#console, lobby: live.#lobby };
   }
 
   get #world(): World {
-    return this.#machine.world!;
+    return this.#parts.replica.world;
   }
 
   get state(): unknown {
@@ -79,7 +72,7 @@ export class LiveMatch implements Match<AnyGame> {
   }
 
   get tick(): number {
-    return this.#world.simulation?.tick ?? 0;
+    return this.#world.tick;
   }
 
   get checksum(): number {
@@ -87,37 +80,37 @@ export class LiveMatch implements Match<AnyGame> {
   }
 
   get alpha(): number {
-    const machine = this.#machine;
-    return Math.max(0, Math.min(1, ((machine.now() - machine.runner.lastTickAt) * this.#world.tickRate) / 1000));
+    const { peer, replica } = this.#parts;
+    const sinceTickMs = peer.context.clock.now() - replica.lastTickAt;
+    return Math.max(0, Math.min(1, (sinceTickMs * this.#world.session.tickRate) / 1000));
   }
 
   get seat(): number | null {
-    const { fingerprint, occupant } = this.#machine;
-    return occupant.spectate ? null : (this.#world.roster.of(fingerprint)?.seat ?? null);
+    return seatOf(this.#parts)?.seat ?? null;
   }
 
   get master(): number | null {
-    return this.#machine.epoch.seat ?? null;
+    return this.#parts.peer.context.epochs.current.seat ?? null;
   }
 
   get players(): MatchPlayer<AnyGame>[] {
-    return playersOf(this.#machine);
+    return playersOf(this.#parts);
   }
 
   get spectators(): MatchSpectator[] {
-    return spectatorsOf(this.#machine);
+    return spectatorsOf(this.#parts);
   }
 
   get status(): MatchStatus {
-    return statusOf(this.#machine);
+    return statusOf(this.#parts);
   }
 
   get waitingFor(): number[] {
-    return this.status === "waiting" ? [...this.#machine.presence.waitedFor].sort((a, b) => a - b) : [];
+    return this.status === "waiting" ? [...this.#parts.peer.context.presence.waitedFor].sort((a, b) => a - b) : [];
   }
 
   get absent(): Match<AnyGame>["absent"] {
-    return absentOf(this.#machine);
+    return absentOf(this.#parts);
   }
 
   get objection(): string | null {
@@ -125,11 +118,11 @@ export class LiveMatch implements Match<AnyGame> {
   }
 
   get outage(): Match<AnyGame>["outage"] {
-    return outageOf(this.#machine);
+    return outageOf(this.#parts);
   }
 
   get listing(): Match<AnyGame>["listing"] {
-    return listingOf(this.#machine);
+    return listingOf(this.#parts);
   }
 
   get result(): unknown {
@@ -137,54 +130,54 @@ export class LiveMatch implements Match<AnyGame> {
   }
 
   get options(): object {
-    return copyValues(this.#world.controls.options);
+    return copyValues(this.#world.session.controls.options);
   }
 
   get speed(): Speed {
-    return SPEED_NAMES[this.#world.controls.speed]!;
+    return SPEED_NAMES[this.#world.session.controls.speed]!;
   }
 
   get mayPause(): boolean {
-    const { halted, idle, paused, phase } = this.#world.controls;
+    const { halted, idle, paused, phase } = this.#world.session.controls;
     // A master that pauses by itself, for a join, also resumes by itself.
-    return phase !== "lobby" && !halted && (paused || !idle) && mayOrder(this.#machine, "pause");
+    return phase !== "lobby" && !halted && (paused || !idle) && mayOrder(this.#parts, "pause");
   }
 
   get maySetSpeed(): boolean {
-    return mayOrder(this.#machine, "speed");
+    return mayOrder(this.#parts, "speed");
   }
 
   get port(): number | null {
-    return this.#machine.port;
+    return this.#parts.peer.context.port();
   }
 
   get invite(): string | null {
-    return this.#dispatcher.networking.invite;
+    return this.#parts.networking.invite;
   }
 
   get reachability(): Match<AnyGame>["reachability"] {
-    return this.#dispatcher.networking.reachability;
+    return this.#parts.networking.reachability;
   }
 
   get route(): Match<AnyGame>["route"] {
-    return this.#dispatcher.networking.route;
+    return this.#parts.networking.route;
   }
 
   get stats(): MatchStats {
-    return statsOf(this.#machine);
+    return statsOf(this.#parts);
   }
 
   get pending(): CommandOf<AnyGame>[] {
-    return pendingOf(this.#machine) as CommandOf<AnyGame>[];
+    return pendingOf(this.#parts) as CommandOf<AnyGame>[];
   }
 
   send(name: string, input?: unknown): void {
-    const machine = this.#machine;
-    const index = machine.rules.commandIndex(name);
-    const args = checkValues(machine.rules.commands[index]!.args, input, `The command "${name}"`, "invalid-command");
-    requireSeat(machine, "send commands");
+    const { rules } = this.#world.context;
+    const index = rules.commandIndex(name);
+    const args = checkValues(rules.commands[index]!.args, input, `The command "${name}"`, "invalid-command");
+    requireSeat(this.#parts, "send commands");
     if (!this.#world.simulation) throw notAllowed("Commands cannot be sent in the lobby. Wait for play to start.");
-    machine.issue({ kind: "game", index, args });
+    issue(this.#parts, { kind: "game", index, args });
   }
 
   setOptions(options: object): void {
@@ -200,56 +193,54 @@ export class LiveMatch implements Match<AnyGame> {
   }
 
   removeComputer(seat: number): void {
-    if (!this.#world.roster.heldAt(seat)?.computer) {
+    if (!this.#world.session.roster.heldAt(seat)?.computer) {
       throw notAllowed(`${describe(seat)} is not the seat of a computer player. Pick one from match.players.`);
     }
-    giveOrder(this.#machine, { kind: "removeComputer", seat });
+    giveOrder(this.#parts, { kind: "removeComputer", seat });
   }
 
   ready(yes = true): void {
     checkValue(t.bool(), yes, "The argument of ready", "invalid-option");
-    giveOrder(this.#machine, { kind: "ready", ready: yes });
+    giveOrder(this.#parts, { kind: "ready", ready: yes });
   }
 
   start(): void {
-    this.#machine.wake();
     this.#lobby.start();
   }
 
   rematch(): void {
-    giveOrder(this.#machine, { kind: "rematch" });
+    giveOrder(this.#parts, { kind: "rematch" });
   }
 
   async open(options: OpenOptions = {}): Promise<void> {
-    const machine = this.#machine;
-    masterOf(machine, "open the match");
+    masterOf(this.#parts, "open the match");
     checkOptions("open", options, OPEN_CHECKS);
-    if (this.#isOpening || machine.charter!.listing.visibility !== "offline")
+    if (this.#isOpening || this.#parts.settings.config.listing.visibility !== "offline")
       throw notAllowed("This match is open already.");
     this.#isOpening = true;
     try {
-      await goOnline(machine, this.#dispatcher.networking, options);
+      await goOnline(this.#parts, options, { cameByName: this.#lobby.cameByName });
     } finally {
       this.#isOpening = false;
     }
   }
 
   pause(): void {
-    giveOrder(this.#machine, { kind: "pause" });
+    giveOrder(this.#parts, { kind: "pause" });
   }
 
   resume(): void {
-    giveOrder(this.#machine, { kind: "resume" });
+    giveOrder(this.#parts, { kind: "resume" });
   }
 
   setSpeed(speed: Speed): void {
     checkValue(t.enum(SPEED_NAMES as [Speed]), speed, "The speed", "invalid-command");
-    giveOrder(this.#machine, { kind: "speed", speed: SPEED_NAMES.indexOf(speed) });
+    giveOrder(this.#parts, { kind: "speed", speed: SPEED_NAMES.indexOf(speed) });
   }
 
   setLatencyMargin(margin: number): void {
     checkValue(t.int(0, MARGIN_FACTORS.length - 1), margin, "The latency margin", "invalid-command");
-    giveOrder(this.#machine, { kind: "margin", margin });
+    giveOrder(this.#parts, { kind: "margin", margin });
   }
 
   chat(text: string, seats?: readonly number[]): void {
@@ -274,62 +265,57 @@ export class LiveMatch implements Match<AnyGame> {
 
   // Not async, so that a caller who does not wait for it still learns of a mistake where it was made.
   resolveDesync(choice: "repair" | "continue" | { load: number }): Promise<void> {
-    const master = masterOf(this.#machine, "resolve a desync");
-    if (!this.#world.controls.halted)
+    const master = masterOf(this.#parts, "resolve a desync");
+    if (!this.#world.session.controls.halted)
       throw notAllowed('There is nothing to resolve unless the status is "out-of-sync".');
     if (typeof choice === "object" && choice !== null) return this.load(checkSaveNumber(choice.load));
     if (choice !== "repair" && choice !== "continue") {
       throw invalidOption(`The choice must be "repair", "continue" or { load: number }, not ${describe(choice)}.`);
     }
-    master.inquiries.choose(choice);
+    this.#parts.peer.call(() => master.desync.choose(choice));
     return Promise.resolve();
   }
 
   async save(number?: number): Promise<Uint8Array> {
-    const { content, rules } = this.#machine;
-    const game = savedGameOf(this.#world);
+    const { context, savedGame: game } = this.#world;
     if (!game) throw notAllowed("There is nothing to save in the lobby. Start the match first.");
-    const bytes = encodeSave(rules, game, content.files);
+    const bytes = encodeSave(context.rules, game, context.content);
     if (number !== undefined) await this.#saves.write(checkSaveNumber(number), bytes);
     return bytes;
   }
 
   async load(number: number): Promise<void> {
-    const machine = this.#machine;
-    adminMasterOf(machine, "load a save");
-    const bytes = await this.#saves.read(checkSaveNumber(number));
-    machine.wake();
-    const { game, content } = decodeSave(bytes, machine.rules);
-    if (!equalBytes(packContent(content).hash, machine.content.hash)) {
+    const parts = this.#parts;
+    const { rules, content: own } = adminMasterOf(parts, "load a save");
+    const { game, content } = decodeSave(await this.#saves.read(checkSaveNumber(number)), rules);
+    if (!equalBytes(packContent(content).hash, own.packed.hash)) {
       throw new LockstrideError(
         "incompatible",
         `Save ${number} has other content than this match. Host a new match from it.`,
       );
     }
-    const wasLoaded = await masterOf(machine, "load a save").load(game, number, true);
-    if (machine.closedBy) throw machine.closedBy;
+    const wasLoaded = await loadGame(parts, "load a save", game, { save: number, waits: true });
+    if (parts.peer.closedBy) throw parts.peer.closedBy;
     if (!wasLoaded)
       throw notAllowed(`Save ${number} was not loaded, because another master or another load came first.`);
   }
 
   replay(): Promise<Uint8Array> {
-    return this.#dispatcher.recorder.bytes();
+    return this.#parts.recorder.bytes();
   }
 
   impair(conditions: Impairment): void {
     checkOptions("impair", conditions, IMPAIR_CHECKS);
-    this.#dispatcher.networking.mux.impair(this.#machine.platform, conditions);
+    const { networking, peer } = this.#parts;
+    networking.mux.impair(peer.context.platform, conditions);
   }
 
-  async leave(): Promise<void> {
-    const machine = this.#machine;
-    if (!machine.isClosed) machine.wake();
-    machine.close(new LockstrideError("closed", "You left the match."));
-    machine.flush();
-    await Promise.all([machine.stopped, this.#dispatcher.writes]);
+  leave(): Promise<void> {
+    return this.#parts.leave();
   }
 
   on<Name extends keyof MatchEvents<AnyGame>>(event: Name, listener: MatchEvents<AnyGame>[Name]): () => void {
-    return this.#dispatcher.on(event, listener);
+    if (event === "players") this.#changes.watchPlayers();
+    return this.#parts.events.listeners.on(event, listener);
   }
 }

@@ -16,7 +16,7 @@ import type {
   SendArgs,
   StateOf,
 } from "../game/types.ts";
-import type { Speed } from "../lockstep/world/timing.ts";
+import type { Speed } from "../lockstep/session/timing.ts";
 import type { OpenOptions } from "../options/options.ts";
 
 export type { Impairment };

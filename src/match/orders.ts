@@ -1,66 +1,91 @@
-// What a call on a match must pass before it reaches the machine.
+// What a call on a match must pass before it reaches the peer.
 
 import { LockstrideError } from "../base/errors.ts";
-import type { Machine } from "../lockstep/machine.ts";
-import type { Master } from "../lockstep/master/master.ts";
-import type { Seat } from "../lockstep/world/roster.ts";
-import { checkPermission } from "../lockstep/world/system-commands.ts";
-import type { SystemCommand, SystemKind } from "../wire/commands.ts";
+import type { LoadOptions } from "../lockstep/master/loader.ts";
+import type { MasterParts } from "../lockstep/master/parts.ts";
+import { encodeGame } from "../lockstep/replica/new-game.ts";
+import type { SavedGame } from "../lockstep/replica/world.ts";
+import type { Seat } from "../lockstep/session/roster.ts";
+import { checkPermission } from "../lockstep/session/system-commands.ts";
+import type { Command, SystemCommand, SystemKind } from "../wire/commands.ts";
+import type { RunningMatch } from "./parts.ts";
 
 export function notAllowed(message: string): LockstrideError {
   return new LockstrideError("not-allowed", message);
 }
 
-export function requireOpen({ closedBy }: Machine): void {
+export function requireOpen({ peer: { closedBy } }: RunningMatch): void {
   if (closedBy) throw new LockstrideError("closed", `The match is closed. ${closedBy.message}`, { cause: closedBy });
 }
 
 /** A player who timed out still counts while on the way back, so that their commands wait for them. */
-export function requireSeat(machine: Machine, what: string): Seat | undefined {
-  requireOpen(machine);
-  const isServer = machine.charter!.dedicated && machine.master;
-  if (!isServer && !machine.occupant.spectate) return machine.seat;
+export function requireSeat(match: RunningMatch, what: string): Seat | undefined {
+  requireOpen(match);
+  const { peer, settings, timeline } = match;
+  const isServer = settings.config.dedicated && peer.master;
+  if (!isServer && !peer.context.self.isSpectator) return timeline.ownSeat;
   throw notAllowed(
     `A ${isServer ? "dedicated server" : "spectator"} holds no seat and cannot ${what}. Join as a player.`,
   );
 }
 
-export function masterOf(machine: Machine, what: string): Master {
-  requireOpen(machine);
-  if (machine.master) return machine.master;
+/** Changes to its parts go through `peer.call`. */
+export function masterOf(match: RunningMatch, what: string): MasterParts {
+  requireOpen(match);
+  if (match.peer.master) return match.peer.master.parts;
   throw notAllowed(`Only the master may ${what}. Compare match.seat with match.master first.`);
 }
 
 /** Taking over gives the lead, and no right to change the game. */
-export function adminMasterOf(machine: Machine, what: string): Master {
-  const master = masterOf(machine, what);
-  if (machine.seat?.admin === false)
-    throw notAllowed(`Only an admin may ${what}. Check this player's admin in match.players.`);
-  return master;
+export function adminMasterOf(match: RunningMatch, what: string): MasterParts {
+  const master = masterOf(match, what);
+  if (match.timeline.ownSeat?.admin !== false) return master;
+  throw notAllowed(`Only an admin may ${what}. Check this player's admin in match.players.`);
 }
 
 /** Orders build on each other even before the first has come back sealed. */
-export function lastUnsealed<Kind extends SystemKind>(machine: Machine, kind: Kind): SystemCommand<Kind> | undefined {
-  const commands = machine.outbox.unsealed.map(({ bytes }) => machine.codec.decode(bytes));
-  return commands.findLast((command) => command.kind === kind) as SystemCommand<Kind> | undefined;
+export function lastUnsealed<Kind extends SystemKind>(
+  { peer }: RunningMatch,
+  kind: Kind,
+): SystemCommand<Kind> | undefined {
+  const { codec, commands } = peer.context;
+  const unsealed = commands.outbox.unsealed.map(({ bytes }) => codec.decode(bytes));
+  return unsealed.findLast((command) => command.kind === kind) as SystemCommand<Kind> | undefined;
 }
 
-/** Gives one of the match's own commands: as this machine's player, or as the dedicated server that it is. */
-export function giveOrder(machine: Machine, command: SystemCommand): void {
-  requireOpen(machine);
-  const { master, charter, world } = machine;
-  const isServers = master && charter!.dedicated && command.kind !== "ready" && command.kind !== "profile";
-  const seat = isServers ? undefined : requireSeat(machine, `give the order "${command.kind}"`);
-  const refusal = checkPermission(world!, seat, command.kind);
-  // Rights can change while a command is on its way, so C7 is judged when it runs, and raises `rejected` then.
-  // So is whatever follows a rematch, since it will find the lobby.
-  if (refusal && refusal.rule !== "C7" && !lastUnsealed(machine, "rematch")) {
+/** Gives a command as this peer's player, in the game that they see. */
+export function issue(match: RunningMatch, command: Command): void {
+  const { engine, session } = match.replica.world;
+  match.peer.issue(command, session.loadedTurn, engine.deferred.usageOf(match.timeline.ownSeat?.seat ?? -1));
+}
+
+/** Gives one of the match's own commands: as this peer's player, or as the dedicated server that it is. */
+export function giveOrder(match: RunningMatch, command: SystemCommand): void {
+  requireOpen(match);
+  const { peer, settings, timeline } = match;
+  const master = peer.master?.parts;
+  const isServers = master && settings.config.dedicated && command.kind !== "ready" && command.kind !== "profile";
+  const seat = isServers ? undefined : requireSeat(match, `give the order "${command.kind}"`);
+  const refusal = checkPermission(timeline.session, seat, command.kind);
+  // Rights can change while a command is on its way, so what the host has reserved for admins is judged when it runs,
+  // and raises `rejected` then. So is whatever follows a rematch, since it will find the lobby.
+  if (refusal && refusal.rule !== "C7" && !lastUnsealed(match, "rematch")) {
     const fix = "Check match.status, and this player's admin in match.players, first.";
     throw notAllowed(`"${command.kind}" was refused: ${refusal.reason}. ${fix}`);
   }
-  if (isServers) master.order(command);
-  else machine.issue(command);
+  if (isServers) peer.call(() => master.sequencer.order(command));
+  else issue(match, command);
   // The lobby has no ticks to keep apart, so the master's own choices take effect before the call returns.
-  if (master && ["lobby", "gathering"].includes(world!.controls.phase) && !master.rivals.isInDoubt)
-    master.sealer.sealNow();
+  if (["lobby", "gathering"].includes(timeline.session.controls.phase)) sealNow(match);
+}
+
+export function sealNow({ peer }: RunningMatch): void {
+  if (!peer.closedBy) peer.call(() => peer.master?.parts.turnLoop.sealNow());
+}
+
+/** Starts play, or replaces the game in play. See `Loader.load`. Throws `invalid-state`. */
+export function loadGame(match: RunningMatch, what: string, game: SavedGame, options?: LoadOptions): Promise<boolean> {
+  const { loader, rules } = masterOf(match, what);
+  const encoded = encodeGame(game, rules);
+  return match.peer.call(() => loader.load(encoded, options));
 }

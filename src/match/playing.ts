@@ -1,5 +1,6 @@
 // All that `host` and `join` need and `browse` does not, which is most of the library. A page fetches it on demand.
 
+import { Master } from "../lockstep/master/master.ts";
 import { captureSettings, type MatchSettings } from "../online/rehosting.ts";
 import { followMatch } from "./join.ts";
 import { equipToLead } from "./leading.ts";
@@ -9,9 +10,10 @@ export { hostMatch } from "./host.ts";
 export { equipToLead };
 
 export const joinMatch: typeof followMatch = (game, target, options, platform) =>
-  followMatch(game, target, options, platform, equipToLead);
+  followMatch(game, target, options, platform, { role: Master, equip: equipToLead });
 
 /** What the next page needs, besides a save, to host this match again. */
 export function settingsOf(match: object): MatchSettings {
-  return captureSettings(LiveMatch.machineOf(match), LiveMatch.networkingOf(match));
+  const parts = LiveMatch.partsOf(match);
+  return captureSettings(parts, parts.peer.context.epochs.current.number, parts.networking.ownerSecret);
 }

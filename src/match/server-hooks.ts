@@ -1,8 +1,10 @@
 import type { ConsoleHooks, OperatorConsole } from "../console/hooks.ts";
-import type { Lists } from "../lockstep/house/lists.ts";
-import type { HouseRecord } from "../lockstep/house/records.ts";
-import type { Machine } from "../lockstep/machine.ts";
-import type { Charter, HouseRules } from "../wire/messages.ts";
+import type { Founding } from "../lockstep/peer.ts";
+import type { AccessLists } from "../lockstep/shared/access-lists.ts";
+import type { AuditRecord, Journal } from "../lockstep/shared/audit.ts";
+import type { PackedContent } from "../lockstep/shared/content.ts";
+import type { HouseRules, MatchConfig } from "../wire/messages.ts";
+import type { RunningMatch } from "./parts.ts";
 
 /** What a dedicated server, or the menu, adds to a match. None of it is public. */
 export interface ServerHooks extends ConsoleHooks {
@@ -15,10 +17,13 @@ export interface ServerHooks extends ConsoleHooks {
   readonly waitsForStart?: boolean;
   /** What `settingsOf` gave the page before this one. It is checked. */
   readonly keptSettings?: unknown;
-  readonly lists?: Lists;
-  record?(record: HouseRecord): void;
-  /** Called once the machine has its content, before it has a world or a port. */
-  attach?(machine: Machine, console: OperatorConsole): void;
-  /** Makes the machine the master of the match that it ran before, and says whether there was one. */
-  resume?(machine: Machine, charter: Charter, choices: { batched: boolean }): boolean;
+  readonly lists?: AccessLists;
+  readonly journal?: Journal | undefined;
+  readonly record?: (record: AuditRecord) => void;
+  /** The content to use instead of the given. */
+  content?(given: PackedContent): PackedContent | undefined;
+  /** The match that the server ran before, if there was one, under the settings of this start. */
+  resume?(config: MatchConfig, batched: boolean): Omit<Founding, "lists"> | undefined;
+  /** Called once the match has its world, before its first turn and before it has a port. */
+  attach?(match: RunningMatch, console: OperatorConsole): void;
 }

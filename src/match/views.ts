@@ -1,42 +1,50 @@
-// What a match shows of its machine, worked out afresh on each call.
+// What a match shows of its peer and its world, worked out afresh on each call.
 
 import { cleanText } from "../base/text.ts";
 import type { AnyGame } from "../game/types.ts";
 import { copyValues } from "../game/values.ts";
-import { Follower } from "../lockstep/follower/follower.ts";
-import type { Machine } from "../lockstep/machine.ts";
-import { Seeker } from "../lockstep/succession/seeker.ts";
-import { checkPermission } from "../lockstep/world/system-commands.ts";
+import type { Seat } from "../lockstep/session/roster.ts";
+import { checkPermission } from "../lockstep/session/system-commands.ts";
+import type { Needs } from "../lockstep/shared/context.ts";
 import type { Match, MatchPlayer, MatchSpectator, MatchStats, MatchStatus, PlayerStats } from "./match.ts";
+import type { RunningMatch } from "./parts.ts";
 
 /** From here on, a machine or a link counts as being in trouble. */
 const TROUBLE_SHARE_OF_TICK = 0.8;
 const TROUBLE_ROUND_TRIP_MS = 200;
 const TROUBLE_LOSS = 0.08;
 
-export function statusOf(machine: Machine): MatchStatus {
-  const { role, world } = machine;
-  if (machine.isClosed) return "closed";
-  if (role.condition !== "settled") return role.condition;
-  const { phase, halted, paused, idle } = world!.controls;
+export function statusOf({ peer, replica }: RunningMatch): MatchStatus {
+  if (peer.closedBy) return "closed";
+  if (peer.role.condition !== "settled") return peer.role.condition;
+  const { controls, hasEnded } = replica.world.session;
+  const { phase, halted, paused, idle } = controls;
   if (phase === "lobby" || phase === "gathering") return "lobby";
   if (phase === "loading") return "waiting";
   if (halted) return "out-of-sync";
-  if (world!.simulation!.ended) return "ended";
+  if (hasEnded) return "ended";
   if (paused || idle) return "paused";
-  return machine.presence.waitedFor.size > 0 ? "waiting" : "running";
+  return peer.context.presence.waitedFor.size > 0 ? "waiting" : "running";
 }
 
-export function mayOrder(machine: Machine, kind: "pause" | "speed"): boolean {
-  const { fingerprint, epoch, seat, world } = machine;
-  const hasSay = seat !== undefined || epoch.master === fingerprint;
-  return hasSay && !machine.isClosed && !world!.simulation?.ended && !checkPermission(world!, seat, kind);
+/** Held or former. */
+export function seatOf({ peer, replica }: RunningMatch): Seat | undefined {
+  const { fingerprint, isSpectator } = peer.context.self;
+  return isSpectator ? undefined : replica.world.session.roster.of(fingerprint);
 }
 
-export function playersOf(machine: Machine): MatchPlayer<AnyGame>[] {
-  const now = machine.now();
-  return machine.world!.roster.held.map(({ seat, name, admin, computer, profile, ready, verified }) => {
-    const { silentMs, hold, roundTripMs, progress, votes, muted = false } = machine.presence.of(seat, now);
+export function mayOrder({ peer, timeline }: RunningMatch, kind: "pause" | "speed"): boolean {
+  const { epochs, self } = peer.context;
+  const { ownSeat, session } = timeline;
+  const hasSay = ownSeat !== undefined || epochs.current.master === self.fingerprint;
+  return hasSay && !peer.closedBy && !session.hasEnded && !checkPermission(session, ownSeat, kind);
+}
+
+export function playersOf({ peer, replica }: RunningMatch): MatchPlayer<AnyGame>[] {
+  const { clock, presence } = peer.context;
+  const now = clock.now();
+  return replica.world.session.roster.held.map(({ seat, name, admin, computer, profile, ready, verified }) => {
+    const { silentMs, hold, roundTripMs, progress, votes, muted = false } = presence.of(seat, now);
     return {
       seat,
       name,
@@ -56,28 +64,28 @@ export function playersOf(machine: Machine): MatchPlayer<AnyGame>[] {
   });
 }
 
-export function spectatorsOf({ audience, fingerprint }: Machine): MatchSpectator[] {
-  return [...audience.values()].map((spectator) => ({
+export function spectatorsOf({ peer }: RunningMatch): MatchSpectator[] {
+  const { presence, self } = peer.context;
+  return [...presence.spectators.values()].map((spectator) => ({
     ...spectator,
-    own: spectator.key === fingerprint,
+    own: spectator.key === self.fingerprint,
     name: cleanText(spectator.name),
   }));
 }
 
-export function absentOf({ world }: Machine): Match<AnyGame>["absent"] {
-  const { controls, loadedTurn, roster } = world!;
+export function absentOf({ replica }: RunningMatch): Match<AnyGame>["absent"] {
+  const { controls, loadedTurn, roster } = replica.world.session;
   // Before the first load, the seats of a save are not held yet.
   const seats = controls.phase === "lobby" && loadedTurn === 0 ? roster.all : roster.held;
   return seats.filter(({ awaited }) => awaited).map(({ seat, name }) => ({ seat, name }));
 }
 
-export function outageOf(machine: Machine): Match<AnyGame>["outage"] {
-  if (statusOf(machine) !== "reconnecting") return null;
-  return machine.role instanceof Seeker ? machine.role.outage : "unknown";
+export function outageOf(match: RunningMatch): Match<AnyGame>["outage"] {
+  return statusOf(match) === "reconnecting" ? (match.peer.role.outage ?? "unknown") : null;
 }
 
-export function listingOf({ charter }: Machine): Match<AnyGame>["listing"] {
-  const { listing, passwordKey, house } = charter!;
+export function listingOf({ settings }: RunningMatch): Match<AnyGame>["listing"] {
+  const { listing, passwordKey, house } = settings.config;
   return {
     title: cleanText(listing.title),
     description: cleanText(listing.description),
@@ -88,46 +96,49 @@ export function listingOf({ charter }: Machine): Match<AnyGame>["listing"] {
 }
 
 /** The game's commands among this player's, whether a pause holds them back or they are not sealed yet. */
-export function pendingOf({ codec, outbox, rules, seat, world }: Machine): { name: string; args: unknown }[] {
-  const deferred = world!.deferred.all.filter((command) => command.seat === seat?.seat);
-  return [...deferred, ...outbox.unsealed].flatMap(({ bytes }) => {
+export function pendingOf(match: RunningMatch): { name: string; args: unknown }[] {
+  const { codec, commands, rules } = match.peer.context;
+  const seat = seatOf(match);
+  const deferred = match.replica.world.engine.deferred.all.filter((command) => command.seat === seat?.seat);
+  return [...deferred, ...commands.outbox.unsealed].flatMap(({ bytes }) => {
     const command = codec.decode(bytes);
     return command.kind === "game" ? { name: rules.commands[command.index]!.name, args: command.args } : [];
   });
 }
 
-export function statsOf(machine: Machine): MatchStats {
-  const { endpoint, role, runner } = machine;
-  const world = machine.world!;
-  const follower = role instanceof Follower ? role : undefined;
-  const ranked = world.roster.humans.map(({ seat }) => playerStatsOf(machine, seat));
+export function statsOf(match: RunningMatch): MatchStats {
+  const { context, dropped, role } = match.peer;
+  const { commands, cost, endpoint, epochs } = context;
+  const { controls, roster, tickRate } = match.replica.world.session;
+  const ranked = roster.humans.map(({ seat }) => playerStatsOf(context, seat, tickRate));
   const worst = ranked.filter(({ stats }) => stats.trouble).sort((a, b) => b.severity - a.severity)[0]?.stats;
   return {
-    delay: runner.delayMs,
-    roundTrip: follower?.link.rttMs ?? 0,
-    loss: follower?.link.loss ?? 0,
-    buffer: follower?.jitter.bufferMs ?? 0,
-    simulationTime: runner.simulationMs,
+    delay: commands.delayMs,
+    roundTrip: role.upstream?.link.rttMs ?? 0,
+    loss: role.upstream?.link.loss ?? 0,
+    buffer: role.upstream?.bufferMs ?? 0,
+    simulationTime: cost.simulationMs,
     bytes: { sent: endpoint.bytesSent, received: endpoint.bytesReceived },
-    dropped: { ...machine.dropped },
-    tickRate: world.tickRate,
-    period: world.controls.timing.period,
-    lookAhead: world.controls.timing.lookAhead,
-    epoch: machine.epoch.number,
+    dropped: { ...dropped },
+    tickRate,
+    period: controls.timing.period,
+    lookAhead: controls.timing.lookAhead,
+    epoch: epochs.current.number,
     players: ranked.map(({ stats }) => stats),
     slowest: worst ? { seat: worst.seat, cause: worst.trouble! } : null,
   };
 }
 
 /** `severity` is how many times over its threshold the worst measure is. */
-function playerStatsOf(machine: Machine, seat: number): { stats: PlayerStats; severity: number } {
-  const { roundTripMs, lossPercent, delayMs, simulationTenthsMs, silentMs, waitedFor } = machine.presence.of(
-    seat,
-    machine.now(),
-  );
+function playerStatsOf(
+  { clock, presence }: Needs<"clock" | "presence">,
+  seat: number,
+  tickRate: number,
+): { stats: PlayerStats; severity: number } {
+  const { roundTripMs, lossPercent, delayMs, simulationTenthsMs, silentMs, waitedFor } = presence.of(seat, clock.now());
   const simulationTime = simulationTenthsMs / 10;
   const loss = lossPercent / 100;
-  const cpu = (simulationTime * machine.world!.tickRate) / 1000 / TROUBLE_SHARE_OF_TICK;
+  const cpu = (simulationTime * tickRate) / 1000 / TROUBLE_SHARE_OF_TICK;
   const measured = Math.max(roundTripMs / TROUBLE_ROUND_TRIP_MS, loss / TROUBLE_LOSS);
   const link = silentMs === undefined ? measured : Number.MAX_SAFE_INTEGER;
   const cause = cpu >= 1 && silentMs === undefined ? "cpu" : "link";

@@ -5,9 +5,10 @@ import { LockstrideError } from "../base/errors.ts";
 import type { Connector } from "../connect/connector.ts";
 import { explainFailure } from "../connect/failure.ts";
 import type { OutgoingCall } from "../connect/outgoing-call.ts";
+import type { Endpoint } from "../link/endpoint.ts";
 import type { Link } from "../link/link.ts";
-import type { Destination } from "../lockstep/follower/caller.ts";
-import type { Machine } from "../lockstep/machine.ts";
+import type { Peer } from "../lockstep/peer.ts";
+import type { Destination } from "../lockstep/shared/role.ts";
 
 const ADDRESS_TIMEOUT_MS = 8000;
 /** Long enough for a takeover, which a reloaded host has to wait for. */
@@ -18,10 +19,10 @@ const REFUSED_TIMEOUT_MS = 4000;
 const CONSENT_TIMEOUT_MS = 120_000;
 const LOOK_UP_AGAIN_MS = 1500;
 
-export function addressDestination(machine: Machine, name: string, addresses: readonly Address[]): Destination {
+export function addressDestination(endpoint: Endpoint, name: string, addresses: readonly Address[]): Destination {
   return {
     name,
-    dial: () => machine.endpoint.dial(addresses),
+    dial: () => endpoint.dial(addresses),
     failure(waitedMs, wasNotMaster) {
       if (waitedMs < ADDRESS_TIMEOUT_MS) return undefined;
       const cause = wasNotMaster
@@ -44,7 +45,7 @@ export class InviteDestination implements Destination {
   private askedUntilMs = 0;
 
   constructor(
-    private readonly machine: Machine,
+    private readonly peer: Peer,
     private readonly connector: Connector,
     private readonly code: string,
   ) {
@@ -57,9 +58,9 @@ export class InviteDestination implements Destination {
   }
 
   failure(waitedMs: number, wasNotMaster: boolean): LockstrideError | undefined {
-    const { call, connector, machine } = this;
+    const { call, connector, peer } = this;
     const isAnswered = call?.remoteCandidates !== undefined && !call.link.isClosed && !wasNotMaster;
-    if (!isAnswered && machine.now() >= this.lookUpAt) void this.lookUp();
+    if (!isAnswered && peer.context.clock.now() >= this.lookUpAt) void this.lookUp();
     if (call?.relayState.endsWith("being asked")) this.askedUntilMs = Math.min(waitedMs, CONSENT_TIMEOUT_MS);
     const isRefused = call?.relayState.includes("declined");
     const isOver = isRefused ? waitedMs >= REFUSED_TIMEOUT_MS : waitedMs - this.askedUntilMs >= INVITE_TIMEOUT_MS;
@@ -72,7 +73,7 @@ export class InviteDestination implements Destination {
   }
 
   private async lookUp(): Promise<void> {
-    const { code, machine } = this;
+    const { code, peer } = this;
     this.lookUpAt = Number.POSITIVE_INFINITY;
     try {
       const found = await this.connector.client.lookUp(code);
@@ -82,14 +83,14 @@ export class InviteDestination implements Destination {
       }
       // Its own key there is this player's earlier page, whose match is about to be taken over.
       const holder =
-        found.state === "open" && found.fingerprint !== machine.fingerprint ? found.fingerprint : undefined;
+        found.state === "open" && found.fingerprint !== peer.context.self.fingerprint ? found.fingerprint : undefined;
       if (holder !== this.holder && !this.call?.link.isOpen) this.call?.link.abort();
       this.holder = holder;
     } catch (error) {
       if (!(error instanceof LockstrideError)) throw error;
       this.fault = error;
     }
-    this.lookUpAt = machine.now() + LOOK_UP_AGAIN_MS;
-    machine.work(() => machine.review());
+    this.lookUpAt = peer.context.clock.now() + LOOK_UP_AGAIN_MS;
+    peer.review();
   }
 }

@@ -8,8 +8,9 @@ import { heirSecretOf, inviteCodeOf, ownerSecretOf, SECRET_BYTES } from "../conn
 import { LanResponder } from "../connect/lan.ts";
 import type { RelayPolicy } from "../connect/relay-consent.ts";
 import type { Route, TransportMux } from "../connect/transport-mux.ts";
-import { Follower } from "../lockstep/follower/follower.ts";
-import type { Machine } from "../lockstep/machine.ts";
+import type { Peer } from "../lockstep/peer.ts";
+import type { Joined } from "../lockstep/shared/membership.ts";
+import type { MatchConfig } from "../wire/messages.ts";
 
 const PUBLISH_EVERY_MS = 200;
 const FIRST_CONTACT_TIMEOUT_MS = 5000;
@@ -23,7 +24,7 @@ interface NetworkSettings {
   readonly token: string | undefined;
 }
 
-/** A machine's presence on the network: its way to a coordinator, and, while it is the master, the match's listing. */
+/** A peer's presence on the network: its way to a coordinator, and, while it is the master, the match's listing. */
 export class Networking {
   connector: Connector | undefined;
   private bind: string | undefined;
@@ -39,10 +40,10 @@ export class Networking {
   private readonly alarm: Alarm;
 
   constructor(
-    private readonly machine: Machine,
+    private readonly peer: Peer,
     readonly mux: TransportMux,
   ) {
-    this.alarm = machine.alarm(() => this.publish());
+    this.alarm = peer.context.clock.alarm(() => this.publish());
   }
 
   get ownerSecret(): Uint8Array | undefined {
@@ -50,10 +51,10 @@ export class Networking {
   }
 
   /** What this machine gives the players with a code of its own, so that any of them can keep it alive. */
-  get heirSecret(): Uint8Array {
-    const { charter, occupant, platform, rules } = this.machine;
+  heirSecretFor({ dedicated }: MatchConfig): Uint8Array {
+    const { platform, rules, self } = this.peer.context;
     if (this.secrets) return this.secrets.heir;
-    const owner = charter!.dedicated ? ownerSecretOf(occupant.keys, rules.name) : platform.randomBytes(SECRET_BYTES);
+    const owner = dedicated ? ownerSecretOf(self.options.keys, rules.name) : platform.randomBytes(SECRET_BYTES);
     this.secrets = { owner, heir: heirSecretOf(owner) };
     return this.secrets.heir;
   }
@@ -64,7 +65,7 @@ export class Networking {
   }
 
   get invite(): string | null {
-    const listing = this.machine.charter?.listing;
+    const listing = this.config?.listing;
     return listing?.heirSecret ? inviteCodeOf(listing.heirSecret) : (listing?.invite ?? null);
   }
 
@@ -73,32 +74,33 @@ export class Networking {
   }
 
   get route(): Route {
-    const { master, role } = this.machine;
-    const members = master ? [...master.members.values()] : role instanceof Follower ? [role] : [];
+    const { master, role } = this.peer;
+    const members = master?.parts.members.all ?? (role.upstream ? [role.upstream] : []);
     const routes = members.map(({ link }) => this.mux.routeOf(link.address));
     return ROUTES_WORST_FIRST.find((route) => routes.includes(route)) ?? "direct";
   }
 
   /** Call once the mux has its socket. */
   start({ coordinator, bind, relay = "allow", token }: NetworkSettings): void {
-    const { machine } = this;
+    const { peer } = this;
+    const { dialler, endpoint, platform, self } = peer.context;
     this.bind = bind;
     this.alarm.ringIn(0);
     if (!coordinator) return;
-    const connector = new Connector(machine.platform, this.mux, machine.endpoint, {
+    const connector = new Connector(platform, this.mux, endpoint, {
       coordinator,
       bind,
       relay,
-      keys: machine.occupant.keys,
+      keys: self.options.keys,
       admits: (pass) =>
-        pass === machine.charter?.seatPass ||
-        (machine.master !== undefined && (pass === machine.charter!.matchId || pass === this.invite)),
-      isUrgent: () => machine.role.condition === "reconnecting",
+        pass === this.config?.seatPass ||
+        (peer.master !== undefined && (pass === this.config?.matchId || pass === this.invite)),
+      isUrgent: () => peer.role.condition === "reconnecting",
       registered: (accepted, reason, needsAccount) => {
         const message = `The coordinator refused this match: ${reason ?? "no reason was given"}`;
         // Nobody awaits a server's later registrations, and its operator would not learn why it is gone from the list.
         const isNews = !accepted && !this.onRegistered && message !== this.refusal?.message;
-        if (isNews && machine.charter?.dedicated) machine.platform.warn(message);
+        if (isNews && this.config?.dedicated) platform.warn(message);
         this.refusal = accepted
           ? undefined
           : new LockstrideError(needsAccount ? "unverified" : "not-allowed", message).with(
@@ -111,16 +113,13 @@ export class Networking {
     this.username = token === undefined ? undefined : connector.client.identify(token);
     // A joiner hears of a bad token when it asks for its join key.
     this.username?.catch(() => {});
-    machine.padlock = () => connector.client.padlock;
-    machine.dialler = {
-      isSignalled: true,
-      dial: (fingerprint, addresses) => {
-        const { seatPass, matchId } = machine.charter!;
-        return connector.call(fingerprint, seatPass ?? matchId, addresses).link;
-      },
+    dialler.use({
+      dial: (fingerprint, addresses) =>
+        connector.call(fingerprint, this.config?.seatPass ?? this.config?.matchId ?? "", addresses).link,
       checkMaster: (master) => connector.client.checkMaster(this.invite ?? "", master),
       invite: () => this.invite,
-    };
+      padlock: () => connector.client.padlock,
+    });
   }
 
   /**
@@ -128,16 +127,15 @@ export class Networking {
    * Rejects at once when the match closes.
    */
   async firstContact(coordinator: URL): Promise<string | undefined> {
-    const { machine } = this;
     const { client } = this.connector!;
     const registered = this.invite && new Promise<void>((resolve) => (this.onRegistered = resolve));
     const stopped = new Promise<void>((resolve) => (this.onStopped = resolve));
-    const cancel = machine.platform.setTimer(FIRST_CONTACT_TIMEOUT_MS, this.onStopped!);
+    const cancel = this.peer.context.platform.setTimer(FIRST_CONTACT_TIMEOUT_MS, this.onStopped!);
     this.publish();
     const contact = Promise.all([this.username, client.whenConnected(), registered]);
     const answers = await Promise.race([contact, stopped]).finally(cancel);
     this.onRegistered = undefined;
-    if (machine.closedBy) throw machine.closedBy;
+    if (this.peer.closedBy) throw this.peer.closedBy;
     if (answers && this.refusal) throw this.refusal;
     if (answers) return answers[0];
     if (client.isIdentityTaken) {
@@ -154,8 +152,7 @@ export class Networking {
   }
 
   /** `firstContact` for a match that is hosted again. It is refused only if another player has taken it over meanwhile. */
-  async renewContact(coordinator: URL): Promise<string | undefined> {
-    const { machine } = this;
+  async renewContact(coordinator: URL, settings: Joined["settings"]): Promise<string | undefined> {
     try {
       return await this.firstContact(coordinator);
     } catch (error) {
@@ -166,8 +163,8 @@ export class Networking {
     }
     // The coordinator has forgotten the match, and believes no successor then.
     this.secrets = undefined;
-    machine.charter = { ...machine.charter!, listing: { ...machine.charter!.listing, heirSecret: this.heirSecret } };
-    return this.renewContact(coordinator);
+    settings.amend({ listing: { ...settings.config.listing, heirSecret: this.heirSecretFor(settings.config) } });
+    return this.renewContact(coordinator, settings);
   }
 
   /** Only a seat that the coordinator knows of can inherit the code, so it must hear of each at once. */
@@ -178,6 +175,7 @@ export class Networking {
   /** Back to offline, after a failure to go online. */
   async withdraw(): Promise<void> {
     this.connector = undefined;
+    this.peer.context.dialler.use(undefined);
     this.publish();
     await Promise.all([this.mux.close(), this.closings]);
   }
@@ -190,59 +188,62 @@ export class Networking {
     return Promise.all([this.lan?.close(), this.closings]);
   }
 
+  private get config(): MatchConfig | undefined {
+    return this.peer.context.membership.settings?.config;
+  }
+
   private publish(): void {
-    const { machine } = this;
-    const { charter, port } = machine;
+    const { platform } = this.peer.context;
+    const port = this.peer.context.port();
+    const master = this.peer.master?.parts;
     this.alarm.ringIn(PUBLISH_EVERY_MS);
     if (this.connector?.client.isIdentityTaken) this.onStopped?.();
-    const listing = machine.master ? charter!.listing : undefined;
-    const isOnLan = port !== null && listing?.isOnLan;
-    if (isOnLan) this.lan ??= new LanResponder(machine.platform, { port, bind: this.bind }, () => this.listing());
-    else if (this.lan) {
+    if (port !== null && master?.settings.config.listing.isOnLan) {
+      const { settings, timeline } = master;
+      this.lan ??= new LanResponder(platform, { port, bind: this.bind }, () => this.listing({ settings, timeline }));
+    } else if (this.lan) {
       this.closings = Promise.all([this.closings, this.lan.close()]);
       this.lan = undefined;
     }
-
     this.register();
   }
 
   private register(): void {
-    const { machine } = this;
-    const { charter, port } = machine;
-    const secret = machine.master ? charter!.listing.heirSecret : undefined;
+    const { closedBy, context } = this.peer;
+    const master = this.peer.master?.parts;
+    const secret = master?.settings.config.listing.heirSecret;
     const owner = secret && this.secrets && equalBytes(secret, this.secrets.heir) ? this.ownerSecret : undefined;
-    const isPlaying = this.username && !machine.isClosed && machine.seat;
+    const isPlaying = this.username && !closedBy && context.membership.timeline?.ownSeat;
     this.connector?.client.setPlaying((isPlaying && this.invite) || undefined);
     this.connector?.client.register(
       secret && {
         secret: owner ?? secret,
         isOwner: owner !== undefined,
-        matchId: charter!.matchId,
-        seats: machine.world!.roster.humans.map(({ fingerprint }) => fingerprint),
-        port,
-        listing: this.listing(),
+        matchId: master.settings.config.matchId,
+        seats: master.timeline.session.roster.humans.map(({ fingerprint }) => fingerprint),
+        port: context.port(),
+        listing: this.listing(master),
       },
     );
   }
 
-  private listing(): Listing {
-    const { charter, rules, scenario } = this.machine;
-    const world = this.machine.world!;
-    const { visibility, isShownToFriends, title, description, tags } = charter!.listing;
+  private listing({ settings: { config }, timeline: { log, ran, session } }: Joined): Listing {
+    const { rules, rulesFingerprint } = this.peer.context;
+    const { visibility, isShownToFriends, title, description, tags } = config.listing;
     return {
       game: rules.name,
       version: rules.version,
-      scenario: scenario.rulesHash,
+      scenario: rulesFingerprint.rulesHash,
       isPublic: visibility === "public",
       isShownToFriends,
       title,
       description,
       tags,
-      players: world.roster.held.map(({ name }) => name),
-      maxPlayers: charter!.maxPlayers,
-      elapsedMs: Math.round(((world.simulation?.tick ?? 0) * 1000) / rules.tickRate),
-      isRunning: world.isStepping,
-      hasPassword: charter!.passwordKey !== undefined,
+      players: session.roster.held.map(({ name }) => name),
+      maxPlayers: config.maxPlayers,
+      elapsedMs: Math.round(((log.tickAt(ran.turn) ?? 0) * 1000) / rules.tickRate),
+      isRunning: session.isStepping,
+      hasPassword: config.passwordKey !== undefined,
     };
   }
 }

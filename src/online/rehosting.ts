@@ -3,28 +3,26 @@
 import { t, type ValuesOf } from "../game/fields.ts";
 import type { AnyGame } from "../game/types.ts";
 import { checkValues } from "../game/values.ts";
-import { Lists } from "../lockstep/house/lists.ts";
-import type { Machine } from "../lockstep/machine.ts";
-import type { Master } from "../lockstep/master/master.ts";
-import { MAX_BARS, MAX_FORMER_SEATS } from "../lockstep/world/roster.ts";
-import { SPEED_NAMES } from "../lockstep/world/timing.ts";
+import { MAX_BARS, MAX_FORMER_SEATS } from "../lockstep/session/roster.ts";
+import type { Session } from "../lockstep/session/session.ts";
+import { SPEED_NAMES } from "../lockstep/session/timing.ts";
+import type { Joined } from "../lockstep/shared/membership.ts";
 import type { HostOptions } from "../options/options.ts";
 import { accountId } from "../wire/account-ids.ts";
 import { counter, fingerprint, uint32 } from "../wire/common-fields.ts";
 import { MAX_PLAYERS } from "../wire/limits.ts";
-import { type Charter, SHAPES } from "../wire/messages.ts";
-import type { Networking } from "./networking.ts";
+import { type MatchConfig, SHAPES } from "../wire/messages.ts";
 
 const flag = t.bool();
 const SHAPE = {
-  ...SHAPES.amendment,
+  ...SHAPES.settings,
   ownerSecret: t.optional(t.bytes(32)),
   epoch: uint32,
   elapsedMs: counter,
   bars: t.list(t.object({ key: fingerprint, account: t.optional(accountId), untilMs: counter }), MAX_BARS),
   /** A silent player who returns would otherwise send again what has run. */
   counts: t.list(
-    t.object({ fingerprint, session: uint32, lastSequence: counter }),
+    t.object({ fingerprint, incarnation: uint32, lastSequence: counter }),
     2 * (MAX_PLAYERS + MAX_FORMER_SEATS),
   ),
   speed: t.int(0, SPEED_NAMES.length - 1),
@@ -37,16 +35,25 @@ const SHAPE = {
 
 export type MatchSettings = ValuesOf<typeof SHAPE>;
 
-export function captureSettings({ charter, epoch, lists, world }: Machine, networking: Networking): MatchSettings {
-  const { speed, paused, phase, batched, adminsOnly, onlyAdminsPause } = world!.controls;
+export function captureSettings(
+  { settings, timeline }: Joined,
+  epoch: number,
+  ownerSecret: Uint8Array | undefined,
+): MatchSettings {
+  const { bars, controls, elapsedMs, roster } = timeline.session;
+  const { speed, paused, phase, batched, adminsOnly, onlyAdminsPause } = controls;
   return {
-    charter: charter!,
-    lists: lists.data as MatchSettings["lists"],
-    ownerSecret: networking.ownerSecret,
-    epoch: epoch.number,
-    elapsedMs: Math.round(world!.elapsedMs),
-    bars: world!.bars,
-    counts: world!.roster.all.map(({ fingerprint, session, lastSequence }) => ({ fingerprint, session, lastSequence })),
+    config: settings.config,
+    lists: settings.lists.data as MatchSettings["lists"],
+    ownerSecret,
+    epoch,
+    elapsedMs: Math.round(elapsedMs),
+    bars: [...bars],
+    counts: roster.all.map(({ fingerprint, incarnation, lastSequence }) => ({
+      fingerprint,
+      incarnation,
+      lastSequence,
+    })),
     speed,
     paused,
     isGathering: phase === "gathering",
@@ -67,7 +74,7 @@ export function readSettings(kept: unknown): MatchSettings | undefined {
 
 /** The options by which the match goes online as it was. */
 export function optionsFor<G extends AnyGame>(given: HostOptions<G>, kept: MatchSettings): HostOptions<G> {
-  const { visibility, title, description, tags, isShownToFriends } = kept.charter.listing;
+  const { visibility, title, description, tags, isShownToFriends } = kept.config.listing;
   const isOffline = visibility === "offline" || !given.coordinator;
   return {
     ...given,
@@ -77,7 +84,7 @@ export function optionsFor<G extends AnyGame>(given: HostOptions<G>, kept: Match
     tags,
     showToFriends: isShownToFriends,
     batched: kept.batched,
-    // The charter has these.
+    // The config has these.
     password: undefined,
     maxPlayers: undefined,
     verifiedOnly: undefined,
@@ -85,24 +92,22 @@ export function optionsFor<G extends AnyGame>(given: HostOptions<G>, kept: Match
 }
 
 /** It is offline until `goOnline`, like a new one. */
-export function charterFor(machine: Machine, { charter }: MatchSettings): Charter {
+export function configFor({ config }: MatchSettings, fingerprint: string, contentHash: Uint8Array): MatchConfig {
   return {
-    ...charter,
-    contentHash: machine.content.hash,
-    actingAdmin: charter.host === machine.fingerprint ? undefined : machine.fingerprint,
-    listing: { ...charter.listing, visibility: "offline", heirSecret: undefined, invite: undefined },
+    ...config,
+    contentHash,
+    actingAdmin: config.host === fingerprint ? undefined : fingerprint,
+    listing: { ...config.listing, visibility: "offline", heirSecret: undefined, invite: undefined },
   };
 }
 
-/** Call on a match that has just been founded, before its first turn. */
-export function restore(machine: Machine, master: Master, kept: MatchSettings): void {
+/** For a session that has just been founded, and is in no match yet. */
+export function restoreSession(session: Session, kept: MatchSettings): void {
   const { adminsOnly, onlyAdminsPause, speed, bars, elapsedMs } = kept;
-  machine.lists = new Lists(kept.lists);
-  Object.assign(machine.world!, { bars, elapsedMs });
-  Object.assign(machine.world!.controls, { adminsOnly, onlyAdminsPause, speed });
-  for (const count of kept.counts) {
-    const seat = machine.world!.roster.of(count.fingerprint);
-    if (seat && !seat.held) Object.assign(seat, count);
+  Object.assign(session, { bars, elapsedMs });
+  Object.assign(session.controls, { adminsOnly, onlyAdminsPause, speed });
+  for (const { fingerprint, ...count } of kept.counts) {
+    const seat = session.roster.of(fingerprint);
+    if (seat && !seat.held) session.roster.update(seat, count);
   }
-  master.beginEpoch(kept.epoch + 1);
 }

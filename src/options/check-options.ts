@@ -5,7 +5,7 @@ import { isWholeNumber } from "../base/numbers.ts";
 import { isRecord } from "../game/field-spec.ts";
 import { isBytes } from "../game/values.ts";
 import { describe, listOf, suggest } from "../game/wording.ts";
-import { MAX_PERIOD } from "../lockstep/world/timing.ts";
+import { MAX_PERIOD } from "../lockstep/session/timing.ts";
 import {
   MAX_DESCRIPTION_LENGTH,
   MAX_SEARCH_LENGTH,

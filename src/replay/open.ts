@@ -88,7 +88,7 @@ export async function openReplay<G extends AnyGame>(game: G, bytes: Uint8Array |
       return playhead.world.checksum;
     },
     get players() {
-      return playhead.world.roster.players.map(copyPlayer);
+      return playhead.world.session.roster.players.map(copyPlayer);
     },
     start: playhead.simulation.tick,
     length: playhead.lastTick,

@@ -2,9 +2,9 @@ import { LockstrideError, MalformedError } from "../base/errors.ts";
 import { reading } from "../files/container.ts";
 import type { Rulebook } from "../game/rulebook.ts";
 import type { Simulation } from "../game/simulation.ts";
-import { Checkpoint, DEAF } from "../lockstep/world/checkpoint.ts";
-import { decodeWorld } from "../lockstep/world/snapshot.ts";
-import type { World, WorldContext } from "../lockstep/world/world.ts";
+import { Checkpoint } from "../lockstep/replica/checkpoint.ts";
+import type { GameContext } from "../lockstep/replica/game-engine.ts";
+import { World } from "../lockstep/replica/world.ts";
 import { decompress } from "../state/compress.ts";
 import { CommandCodec } from "../wire/commands.ts";
 import { decodeTurns, type Keyframe, type RecordedTurn } from "./format.ts";
@@ -25,13 +25,14 @@ export class Playhead {
   world!: World;
   /** Why the world cannot be played on from here. Loading a keyframe ends that. */
   failure: unknown;
-  private readonly context: WorldContext;
+  private readonly context: GameContext;
   private checkpoint!: Checkpoint;
   private events: unknown[] = [];
   private undone: LockstrideError[] = [];
   /** The turn that stopped the match has run without throwing, as it does once the rules are fixed. */
   private isPastFailure = false;
-  private wasLoaded = false;
+  /** A damaged replay's turn may replace the game. The one before is still shown. */
+  private replaced: Simulation | undefined;
   private index = 0;
   private turns: RecordedTurn[] = [];
   private nextTurn = 0;
@@ -40,17 +41,12 @@ export class Playhead {
     rules: Rulebook,
     readonly timeline: Timeline,
   ) {
-    const event = (emitted: unknown) => void this.events.push(emitted);
-    const replaced = (): void => {
-      this.wasLoaded = true;
-    };
-    const observer = { ...DEAF, replaced, event };
-    this.context = { rules, codec: new CommandCodec(rules), content: timeline.content, observer };
+    this.context = { rules, codec: new CommandCodec(rules), content: timeline.content };
     this.load(0);
   }
 
   get simulation(): Simulation {
-    return this.world.simulation!;
+    return this.replaced ?? this.world.simulation!;
   }
 
   /** A turn that stopped the match counts as one more tick. */
@@ -116,11 +112,9 @@ export class Playhead {
   }
 
   private runFailedTurn(): Step {
-    const { failedTurn } = this.timeline;
-    this.context.codec.checkTurn(failedTurn!);
-    this.checkpoint.apply(failedTurn!);
+    this.apply(this.timeline.failedTurn!);
     // It may have begun another game, which is no part of this replay.
-    if (this.isGameReplaced()) {
+    if (this.replaced) {
       this.load(this.index);
       while (this.simulation.tick < this.lastWholeTick) this.advance();
       this.events = [];
@@ -147,16 +141,19 @@ export class Playhead {
   }
 
   private run(turn: Uint8Array): boolean {
-    const { world, simulation } = this;
-    this.context.codec.checkTurn(turn);
-    const isTick = this.checkpoint.apply(turn);
-    if (!this.isGameReplaced()) return isTick;
-    world.simulation = simulation;
-    throw new MalformedError("a turn replaces the game");
+    const isTick = this.apply(turn);
+    if (this.replaced) throw new MalformedError("a turn replaces the game");
+    return isTick;
   }
 
-  private isGameReplaced(): boolean {
-    return !this.world.simulation || this.wasLoaded;
+  private apply(turn: Uint8Array): boolean {
+    const { simulation } = this;
+    this.context.codec.checkTurn(turn);
+    const { isTick, notes, undone } = this.checkpoint.apply(turn);
+    for (const note of notes) if (note.kind === "event") this.events.push(note.event);
+    this.undone.push(...undone);
+    if (!this.world.simulation || notes.some(({ kind }) => kind === "loaded")) this.replaced = simulation;
+    return isTick;
   }
 
   private verify({ checksum }: RecordedTurn): boolean {
@@ -168,14 +165,15 @@ export class Playhead {
   private load(index: number): void {
     const { keyframe } = this.timeline.segments[index]!;
     this.world = reading("replay", () => {
-      const world = decodeWorld(worldOf(keyframe), this.context);
+      const world = World.decode(worldOf(keyframe), this.context);
       if (world.simulation?.tick === keyframe.tick) return world;
       throw new MalformedError(`the keyframe of tick ${keyframe.tick} holds another tick`);
     });
-    this.checkpoint = new Checkpoint(this.world, { ...DEAF, undone: (error) => this.undone.push(error) });
+    this.checkpoint = new Checkpoint(this.world);
     this.checkpoint.adopt(() => worldOf(keyframe));
     this.failure = undefined;
-    this.isPastFailure = this.wasLoaded = false;
+    this.isPastFailure = false;
+    this.replaced = undefined;
     this.enter(index);
   }
 

@@ -3,10 +3,12 @@ import { LockstrideError } from "../base/errors.ts";
 import type { Storage } from "../base/platform.ts";
 import type { FileRecord } from "../files/container.ts";
 import { encodeOrigin } from "../files/origin.ts";
-import type { Machine } from "../lockstep/machine.ts";
-import { DEAF, failureOf } from "../lockstep/world/checkpoint.ts";
-import { decodeWorld, encodeContent, encodeWorld } from "../lockstep/world/snapshot.ts";
-import type { World } from "../lockstep/world/world.ts";
+import { failureOf } from "../lockstep/replica/checkpoint.ts";
+import { encodeContent } from "../lockstep/replica/content.ts";
+import type { LocalReplica, WorldObserver } from "../lockstep/replica/local-replica.ts";
+import { World } from "../lockstep/replica/world.ts";
+import type { Needs } from "../lockstep/shared/context.ts";
+import { unlessUnreadable } from "../lockstep/shared/evidence.ts";
 import { Compressor } from "../state/compress.ts";
 import { failedTurnRecord, type Keyframe, keyframeRecord, RecordKind, TurnWriter } from "./format.ts";
 import { ReplayBuffer } from "./replay-buffer.ts";
@@ -26,8 +28,8 @@ const DOUBT_TICKS = 100;
 
 type Jump = Pick<Keyframe, "undoesFromTick" | "foundWrongAtTick">;
 
-/** Records the game that one machine runs. Empty turns in which the game stood still change nothing, and are left out. */
-export class Recorder {
+/** Records the game that one replica runs. Empty turns in which the game stood still change nothing, and are left out. */
+export class Recorder implements WorldObserver {
   private readonly replayFiles: ReplayFiles | undefined;
   private readonly spacing = new KeyframeSpacing();
   /** Keyframes are made after a tick has been sent and shown, so that they use the wait for the next one. */
@@ -47,47 +49,49 @@ export class Recorder {
   private isClosed = false;
 
   constructor(
-    private readonly machine: Machine,
+    private readonly deps: Needs<"capture" | "clock" | "cost" | "endpoint" | "platform" | "rulesFingerprint" | "self">,
+    private readonly replica: Readonly<LocalReplica>,
     storage: Storage | undefined,
   ) {
-    this.replayFiles = storage && new ReplayFiles(machine, storage);
-    this.afterTick = machine.alarm(() => this.workOnKeyframe());
+    this.replayFiles = storage && new ReplayFiles(deps, storage);
+    this.afterTick = deps.clock.alarm(() => this.workOnKeyframe());
+    replica.observe(this);
   }
 
-  /** A turn that replaces the state has not ended yet, so that case is left to `ran`. */
-  replaced(bySnapshot: boolean): void {
-    const world = this.machine.world!;
-    if (!bySnapshot || !this.continues(world)) return;
-    const { tick } = world.simulation!;
+  installed(): void {
+    const { world } = this.replica;
+    if (!this.continues(world)) return;
+    const { tick } = world;
+    const { ledFromTick } = world.engine;
     // Under another master, the two timelines part where the later of the two took over.
-    const partedAtTick = world.ledFromTick === this.ledFromTick ? tick : Math.max(world.ledFromTick, this.ledFromTick);
-    const { testimony } = this.machine.witness;
+    const partedAtTick = ledFromTick === this.ledFromTick ? tick : Math.max(ledFromTick, this.ledFromTick);
+    const { latest } = this.deps.capture;
     const doubtedAtTick = this.doubtDueAtTick === undefined ? undefined : this.tick;
-    const foundWrongAtTick = testimony ? Math.min(this.tick, this.machine.witness.capturedAtTick) : doubtedAtTick;
+    const foundWrongAtTick = latest ? Math.min(this.tick, latest.tick) : doubtedAtTick;
     this.doubtDueAtTick = undefined;
     this.takeKeyframe(world, { undoesFromTick: Math.min(tick, partedAtTick), foundWrongAtTick });
   }
 
   /** The replay has to show what was played, so it takes the state as it is. */
   doubted(): void {
-    const isAlone = this.machine.endpoint.links.size === 0;
+    const isAlone = this.deps.endpoint.links.size === 0;
     this.doubtDueAtTick ??= (isAlone ? this.doubtedAtTick : this.tick) + DOUBT_TICKS;
     if (this.tick >= this.doubtDueAtTick) this.recordDoubt();
   }
 
   ran(turn: Uint8Array): void {
-    const world = this.machine.world!;
+    const { world } = this.replica;
     if (!this.continues(world)) return;
-    const isTick = world.simulation!.tick !== this.tick;
-    this.tick = world.simulation!.tick;
-    this.ledFromTick = world.ledFromTick;
+    const isTick = world.tick !== this.tick;
+    this.tick = world.tick;
+    this.ledFromTick = world.engine.ledFromTick;
     if (isTick || turn.length > 0) this.turns.add(turn, isTick ? world.checksum : undefined);
     this.spacing.noteTurn(turn.length);
-    if (isTick) this.spacing.noteTick(this.machine.runner.simulationMs);
+    if (isTick) this.spacing.noteTick(this.deps.cost.simulationMs);
 
     if (this.tick >= (this.doubtDueAtTick ?? Number.POSITIVE_INFINITY)) this.recordDoubt();
     if (this.unfinished || this.spacing.isDue) this.afterTick.ringIn(0);
-    else if (this.replayFiles && this.machine.now() - this.writtenAt >= WRITE_EVERY_MS) this.flush();
+    else if (this.replayFiles && this.deps.clock.now() - this.writtenAt >= WRITE_EVERY_MS) this.flush();
   }
 
   /** The current game's replay up to this moment, or in the lobby the last game's. */
@@ -100,8 +104,8 @@ export class Recorder {
   }
 
   async close(): Promise<void> {
-    const { failedTurn, world } = this.machine.runner;
-    const unstarted = failedTurn && !world!.simulation && withoutJoins(world!, failedTurn);
+    const { failedTurn, world } = this.replica;
+    const unstarted = failedTurn && !world.simulation && withoutJoins(world, failedTurn);
     if (unstarted) this.continues(unstarted);
     this.recordDoubt();
     this.isClosed = true;
@@ -113,7 +117,7 @@ export class Recorder {
 
   /** Whether the world holds the game being recorded. If it holds another, this begins that one's replay. */
   private continues(world: World): boolean {
-    const loadedTurn = world.simulation && world.loadedTurn;
+    const loadedTurn = world.simulation && world.session.loadedTurn;
     if (this.isClosed) return false;
     if (loadedTurn === this.loadedTurn) return loadedTurn !== undefined && this.buffer !== undefined;
     this.flush();
@@ -123,10 +127,10 @@ export class Recorder {
     this.doubtedAtTick = Number.NEGATIVE_INFINITY;
     if (loadedTurn === undefined) return false;
 
-    const { rules, scenario, content } = this.machine;
+    const { rules, content } = world.context;
     const header = [
-      { kind: RecordKind.origin, payload: encodeOrigin(rules, scenario.parts) },
-      { kind: RecordKind.content, payload: encodeContent(content.files) },
+      { kind: RecordKind.origin, payload: encodeOrigin(rules, this.deps.rulesFingerprint.parts) },
+      { kind: RecordKind.content, payload: encodeContent(content) },
     ];
     this.buffer = new ReplayBuffer(header, this.replayFiles ? MAX_SPARE_MEMORY_BYTES : MAX_MEMORY_BYTES);
     this.replayFiles?.begin(header);
@@ -135,15 +139,15 @@ export class Recorder {
   }
 
   private recordDoubt(): void {
-    const { world } = this.machine;
-    if (this.doubtDueAtTick === undefined || !this.continues(world!)) return;
+    const { world } = this.replica;
+    if (this.doubtDueAtTick === undefined || !this.continues(world)) return;
     this.doubtDueAtTick = undefined;
     this.doubtedAtTick = this.tick;
-    this.takeKeyframe(world!, { undoesFromTick: this.tick, foundWrongAtTick: this.tick });
+    this.takeKeyframe(world, { undoesFromTick: this.tick, foundWrongAtTick: this.tick });
   }
 
   private workOnKeyframe(): void {
-    const world = this.machine.world!;
+    const { world } = this.replica;
     if (!this.continues(world)) return;
     if (this.unfinished) this.compress(1 + this.unfinished.keyframe.world.length / BYTES_PER_EXTRA_STEP);
     else if (this.spacing.isDue) this.takeKeyframe(world, {});
@@ -151,25 +155,17 @@ export class Recorder {
 
   private takeKeyframe(world: World, jump: Jump): boolean {
     this.flush();
-    const bytes = this.encode(world);
+    // The match itself refuses a state that cannot be saved, on a tick that is the same on every peer.
+    const bytes = world === this.replica.world ? this.replica.takeSnapshot() : unlessUnreadable(() => world.encode());
     this.spacing.noteKeyframe(bytes?.length ?? 0);
     if (!bytes) return false;
-    this.tick = world.simulation!.tick;
-    this.ledFromTick = world.ledFromTick;
+    this.tick = world.tick;
+    this.ledFromTick = world.engine.ledFromTick;
     this.turns = new TurnWriter(this.tick);
     const keyframe = { ...jump, tick: this.tick, compressed: false, world: bytes };
     if (bytes.length < LEAST_COMPRESSED_BYTES) this.storeKeyframe(keyframe);
     else this.unfinished = { keyframe, compressor: new Compressor(bytes) };
     return true;
-  }
-
-  /** The match itself refuses a state that cannot be saved, on a tick that is the same on every machine. */
-  private encode(world: World): Uint8Array | undefined {
-    try {
-      return world === this.machine.world ? this.machine.runner.takeCheckpoint() : encodeWorld(world);
-    } catch {
-      return undefined;
-    }
   }
 
   private compress(steps: number): void {
@@ -187,7 +183,7 @@ export class Recorder {
 
   private flush(): void {
     this.compress(Number.POSITIVE_INFINITY);
-    this.writtenAt = this.machine.now();
+    this.writtenAt = this.deps.clock.now();
     if (this.turns.isEmpty) return;
     this.store(this.turns.finish());
     this.turns = new TurnWriter(this.tick);
@@ -201,7 +197,9 @@ export class Recorder {
 
 /** The game that a lobby's failed turn was to start, before any `onJoin`: a replay has to open on some state. */
 function withoutJoins(lobby: World, turn: Uint8Array): World | undefined {
-  const rules = { ...lobby.context.rules, onJoin: undefined };
-  const world = decodeWorld(encodeWorld(lobby), { ...lobby.context, rules, observer: DEAF });
+  const world = World.decode(lobby.encode(), {
+    ...lobby.context,
+    rules: { ...lobby.context.rules, onJoin: undefined },
+  });
   return failureOf(() => world.apply(turn)) ? undefined : world;
 }

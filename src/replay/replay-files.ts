@@ -1,7 +1,7 @@
 import { LockstrideError, messageOf } from "../base/errors.ts";
 import type { Storage } from "../base/platform.ts";
 import { encodeFile, encodeRecords, type FileRecord, sizeOf } from "../files/container.ts";
-import type { Machine } from "../lockstep/machine.ts";
+import type { Needs } from "../lockstep/shared/context.ts";
 import { END_RECORD, RecordKind } from "./format.ts";
 
 const FOLDER = "replays";
@@ -26,7 +26,7 @@ export class ReplayFiles {
   private isWhole = true;
 
   constructor(
-    private readonly machine: Pick<Machine, "platform" | "session">,
+    private readonly deps: Needs<"platform" | "self">,
     private readonly storage: Storage,
     private readonly maxFileBytes = MAX_FILE_BYTES,
   ) {}
@@ -72,8 +72,7 @@ export class ReplayFiles {
 
   private retryIfDue(): void {
     const { failedAt } = this;
-    if (failedAt === undefined || this.waitingBytes > 0 || this.machine.platform.now() - failedAt < RETRY_AFTER_MS)
-      return;
+    if (failedAt === undefined || this.waitingBytes > 0 || this.deps.platform.now() - failedAt < RETRY_AFTER_MS) return;
     this.failedAt = undefined;
     this.fileBytes = 0;
     this.isWhole = false;
@@ -84,7 +83,7 @@ export class ReplayFiles {
     const names = (await storage.list(FOLDER)).filter((name) => FILE_NAME.test(name));
     const number = String(Number.parseInt(names.at(-1) ?? "0", 10) + 1).padStart(8, "0");
     // The session tells apart two matches that share a folder.
-    this.name = `${FOLDER}/${number}-${this.machine.session.toString(16).padStart(8, "0")}.replay`;
+    this.name = `${FOLDER}/${number}-${this.deps.self.incarnation.toString(16).padStart(8, "0")}.replay`;
     await storage.write(this.name, bytes);
     for (const name of names.slice(0, 1 - MOST_FILES)) await storage.remove(`${FOLDER}/${name}`);
   }
@@ -98,7 +97,7 @@ export class ReplayFiles {
   }
 
   private fail(cause: unknown): undefined {
-    const { platform } = this.machine;
+    const { platform } = this.deps;
     this.failedAt ??= platform.now();
     if (!this.hasWarned)
       platform.warn(`The replay is kept in memory only, until it can be written. ${messageOf(cause)}`);

@@ -6,9 +6,9 @@ import { cutShort, decodeFile, type FileRecord, reading } from "../files/contain
 import { decodeOrigin, type Origin } from "../files/origin.ts";
 import type { Rulebook } from "../game/rulebook.ts";
 import { describeScenario } from "../game/scenario.ts";
-import { decodeContent } from "../lockstep/world/snapshot.ts";
-import type { Content } from "../lockstep/world/world.ts";
-import { MAX_TESTIFIED_TURNS } from "../wire/messages.ts";
+import type { Content } from "../lockstep/replica/content.ts";
+import { decodeContent } from "../lockstep/replica/content.ts";
+import { MAX_DIGEST_TURNS } from "../wire/messages.ts";
 import { decodeFailedTurn, decodeKeyframe, decodeTurns, type Keyframe, RecordKind } from "./format.ts";
 
 /** A desync is found within about a round trip, so a keyframe this shortly before that may hold the wrong state. */
@@ -91,7 +91,7 @@ function undo(segments: Segment[], fromTick: number): void {
 
 /** Reaches back as far as an inquiry does, but not past an earlier snapshot. */
 function doubt(segments: Segment[], foundAtTick: number): void {
-  const fromTick = foundAtTick - MAX_TESTIFIED_TURNS;
+  const fromTick = foundAtTick - MAX_DIGEST_TURNS;
   for (let index = segments.length - 1; index >= 0 && segments[index]!.lastTick >= fromTick; index--) {
     const segment = segments[index]!;
     if (segment.doubtedFromTick !== Infinity) return;

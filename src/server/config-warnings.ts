@@ -1,11 +1,11 @@
 import { isLoopback } from "../base/address.ts";
 import type { AnyGame } from "../game/types.ts";
 import { listOf } from "../game/wording.ts";
-import type { Lists } from "../lockstep/house/lists.ts";
+import type { AccessLists } from "../lockstep/shared/access-lists.ts";
 import type { ServerConfig } from "./config.ts";
 
 /** What is set up in a way that will not do what the operator probably expects. */
-export function configWarnings({ rcon, isRegistered }: ServerConfig<AnyGame>, lists: Lists): string[] {
+export function configWarnings({ rcon, isRegistered }: ServerConfig<AnyGame>, lists: AccessLists): string[] {
   const warnings: string[] = [];
   const byName = lists.admins.entries.filter(({ key }) => !key).map(({ name }) => name);
   if (byName.length > 0 && !isRegistered) {

@@ -1,5 +1,5 @@
 import type { AnyGame } from "../game/types.ts";
-import type { HouseRecord } from "../lockstep/house/records.ts";
+import type { AuditRecord } from "../lockstep/shared/audit.ts";
 import type { Match } from "../match/match.ts";
 import { createLog, type Log, type LogFormat } from "../platform/node/log.ts";
 import { nodePlatform } from "../platform/node/platform.ts";
@@ -24,7 +24,7 @@ export function serverLog(format: LogFormat | undefined): Log {
   return format === "json" ? log : { info: plain("info"), warn: plain("warn"), error: plain("error") };
 }
 
-export function logRecord(log: Log, record: HouseRecord): void {
+export function logRecord(log: Log, record: AuditRecord): void {
   if (record.kind === "command") {
     const { by, line, outcome } = record;
     const reply = record.reply.slice(0, MAX_LOGGED_REPLY);

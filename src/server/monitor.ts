@@ -1,6 +1,6 @@
 import { createServer } from "node:http";
 import type { AnyGame } from "../game/types.ts";
-import type { HouseRecord } from "../lockstep/house/records.ts";
+import type { AuditRecord } from "../lockstep/shared/audit.ts";
 import type { Match } from "../match/match.ts";
 import { METRICS_PATH, Metrics } from "../platform/node/metrics.ts";
 import { type ListenAddress, listenAt, type OpenPort } from "./ports.ts";
@@ -13,7 +13,7 @@ const TIMEOUT_MS = 10_000;
 export interface Monitor extends OpenPort {
   /** Until this is called the server counts as starting. */
   watch(match: Match<AnyGame>): void;
-  count(record: HouseRecord): void;
+  count(record: AuditRecord): void;
 }
 
 export async function openMonitor(place: ListenAddress, diskFault: () => string | undefined): Promise<Monitor> {

@@ -6,8 +6,6 @@ import type { Platform } from "../base/platform.ts";
 import type { OperatorConsole } from "../console/hooks.ts";
 import { rulebookOf } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
-import type { Machine } from "../lockstep/machine.ts";
-import { Master } from "../lockstep/master/master.ts";
 import { hostMatch } from "../match/host.ts";
 import { LiveMatch } from "../match/live-match.ts";
 import type { Match } from "../match/match.ts";
@@ -161,7 +159,7 @@ export class RunningServer<G extends AnyGame> {
     match.on("closed", (_, error) => this.stopFor(error.code === "closed" ? undefined : error));
     logMatch(log, match);
     const commands = { ...this.restrictions?.commands(), ...(this.store && worldCommands(this.store)) };
-    LiveMatch.consoleOf(match as LiveMatch).add(commands);
+    LiveMatch.partsOf(match).console.add(commands);
     this.monitor?.watch(match);
     listStore.watch();
     await this.store?.started();
@@ -196,12 +194,13 @@ export class RunningServer<G extends AnyGame> {
         logRecord(this.log, record);
         this.monitor?.count(record);
       },
-      attach: (machine, operator) => {
+      ...store?.hooks,
+      attach: (match, operator) => {
+        const { peer } = match;
         this.operator = operator;
-        this.listStore.onEdit = () => machine.work(() => enforceLists(machine));
-        store?.attach(machine);
+        this.listStore.onEdit = () => peer.context.clock.dispatch(() => peer.master?.parts.moderation.enforceLists());
+        store?.hooks.attach(match, operator);
       },
-      resume: (...args) => store?.resume(...args) ?? false,
     };
   }
 
@@ -230,10 +229,6 @@ export class RunningServer<G extends AnyGame> {
     if (failure && this.unsaved) this.log.error(this.unsaved.message);
     return failure ?? this.unsaved;
   }
-}
-
-function enforceLists({ role }: Machine): void {
-  if (role instanceof Master) role.house.enforceLists();
 }
 
 function readSave(path: string): Promise<Uint8Array> {

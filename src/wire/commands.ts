@@ -10,7 +10,7 @@ import { decodeValues, encodeValues } from "./fields.ts";
 import { MAX_COMMAND_BYTES, MAX_SEAT } from "./limits.ts";
 
 /** Kinds below this are the match's own; the game's follow, in the order of their names. */
-const FIRST_GAME_KIND = 32;
+export const FIRST_GAME_KIND = 32;
 /** No command of its own: an account's id follows, and then a command that is about that account. */
 const ACCOUNT_PREFIX = 31;
 const ABOUT_ACCOUNTS = ["seat", "amend", "bar"] as const;
@@ -36,7 +36,7 @@ function systemShapes(rules: Rulebook) {
     seat: {
       fingerprint,
       lasting: t.bool(),
-      session: uint32,
+      incarnation: uint32,
       lastSequence: counter,
       name: playerName,
       profile,
@@ -58,7 +58,7 @@ function systemShapes(rules: Rulebook) {
     reserve: { adminsOnly: t.bool(), onlyAdminsPause: t.bool() },
     idle: { idle: t.bool() },
     /** One of the game's admin commands, from the console: in a seat's name, or else the server's. */
-    decree: { seat: t.optional(seatNumber), command: t.bytes(MAX_COMMAND_BYTES) },
+    adminCommand: { seat: t.optional(seatNumber), command: t.bytes(MAX_COMMAND_BYTES) },
     /** `account` is a username, and counts only where no id comes with it. */
     bar: { key: fingerprint, account: t.optional(playerName) },
     /** Takes the number of a player's command that was given up, so that those after it keep theirs. */
@@ -142,6 +142,16 @@ export class CommandCodec {
     return { name: kind, args };
   }
 
+  isTurn(turn: Uint8Array): boolean {
+    try {
+      this.checkTurn(turn);
+      return true;
+    } catch (error) {
+      if (error instanceof MalformedError) return false;
+      throw error;
+    }
+  }
+
   /** Throws `MalformedError` unless every command of the turn decodes. */
   checkTurn(turn: Uint8Array): void {
     for (const { author, bytes } of decodeTurn(turn)) {
@@ -149,6 +159,11 @@ export class CommandCodec {
       this.decode(bytes);
     }
   }
+}
+
+/** For a command that decodes. */
+export function isGameCommand(bytes: Uint8Array): boolean {
+  return new ByteReader(bytes).varint() >= FIRST_GAME_KIND;
 }
 
 export function encodeTurn(entries: readonly TurnEntry[]): Uint8Array {

@@ -4,6 +4,9 @@ export const MAX_COMMAND_BYTES = 64 * 1024;
 /** How much of a seat's commands may be on its way and not yet sealed. */
 export const WINDOW_COMMANDS = 256;
 export const WINDOW_BYTES = 2 * MAX_COMMAND_BYTES;
+/** The most of one seat's commands that can wait to run, on its own machine and in a paused match alike. */
+export const MAX_WAITING_COMMANDS = 4096;
+export const MAX_WAITING_BYTES = 4 * 1024 * 1024;
 
 /** How many runs of consecutive refused commands a snapshot names for each player. */
 export const MAX_REFUSED_RUNS = 128;

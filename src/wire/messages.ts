@@ -31,7 +31,7 @@ const MAX_MEASURE = 4095;
 export const MAX_TAKEOVERS = 32;
 export const MAX_SUSPENSIONS = 16;
 export const MAX_SUSPENDED_SEATS = 64;
-export const MAX_TESTIFIED_TURNS = 1024;
+export const MAX_DIGEST_TURNS = 1024;
 export const MAX_REPORT_LINE_LENGTH = 300;
 export const MAX_TRACE_LOG_BYTES = 2 * 1024 * 1024;
 
@@ -42,7 +42,7 @@ const measure = t.int(0, MAX_MEASURE);
 const address = t.string(300);
 const refusedCommands = t.object({
   fingerprint,
-  session: uint32,
+  incarnation: uint32,
   runs: t.list(t.object({ first: counter, last: counter }), MAX_REFUSED_RUNS),
 });
 const matchId = t.string(32);
@@ -50,7 +50,7 @@ const sha256 = t.bytes(32);
 const seats = t.list(seatNumber, MAX_PLAYERS);
 const gameText = t.string(200);
 
-/** One master's reign. `seat` is absent for a dedicated server. */
+/** One master's term. `seat` is absent for a dedicated server. */
 const epoch = t.object({ number: uint32, master: fingerprint, seat: t.optional(seatNumber) });
 
 /** How a master came to lead, and when in match time. */
@@ -73,7 +73,7 @@ const houseRules = t.object({
 });
 
 /** The host's choices, which every machine keeps so that they outlive the host. */
-const charter = t.object({
+const config = t.object({
   matchId,
   /** What seats show each other through the coordinator. Without it, only the master answers a call. */
   seatPass: t.optional(matchId),
@@ -185,7 +185,7 @@ export const SHAPES = {
     spectate: t.bool(),
     lasting: t.bool(),
     otherKeys: t.list(fingerprint, MAX_BROWSER_IDENTITIES),
-    session: uint32,
+    incarnation: uint32,
     port: t.int(0, 0xffff),
     signalled: t.bool(),
     passwordProof: t.optional(sha256),
@@ -195,7 +195,7 @@ export const SHAPES = {
     returning: t.optional(t.object({ matchId, promised: epoch, takeovers, elapsedMs: t.optional(counter) })),
     resume: t.optional(t.object({ turn: counter, history: uint32, simulationTenthsMs: measure })),
   },
-  welcome: { charter, lists, epoch, takeovers, byTurns: t.bool(), turn: counter },
+  welcome: { config, lists, epoch, takeovers, byTurns: t.bool(), turn: counter },
   refusal: {
     code: t.enum([
       "wrong-password",
@@ -225,7 +225,6 @@ export const SHAPES = {
   progress: { percent: uint8 },
   content: { piece: bulk },
   snapshot: {
-    epoch: uint32,
     turn: counter,
     history: uint32,
     hash: sha256,
@@ -238,7 +237,7 @@ export const SHAPES = {
   /** `to` means the seats of the game that `loadedTurn` loaded. */
   chat: { number: counter, text: t.string(MAX_CHAT_LENGTH), to: t.optional(seats), loadedTurn: counter },
   said: {
-    id: t.object({ author: fingerprint, session: uint32, number: counter }),
+    id: t.object({ author: fingerprint, incarnation: uint32, number: counter }),
     seat: t.optional(seatNumber),
     name: playerName,
     text: t.string(MAX_CHAT_LENGTH),
@@ -251,7 +250,7 @@ export const SHAPES = {
   skip: { label: t.string(MAX_LABEL_LENGTH) },
 
   introduce: { everyone: t.bool(), contacts: t.list(contact, MAX_MEMBERS), gone: t.list(fingerprint, MAX_MEMBERS) },
-  stance: {
+  peerStatus: {
     matchId,
     wantsReply: t.bool(),
     /** `doubting` has lost its link but has not waited out the silence; `lost` has. */
@@ -275,11 +274,11 @@ export const SHAPES = {
   announce: { epoch },
   follow: { master: fingerprint, address },
 
-  testimony: {
+  stateDigest: {
     turn: counter,
     hash: sha256,
     /** Of the turns up to `turn`, oldest first. */
-    checksums: t.list(uint32, MAX_TESTIFIED_TURNS),
+    checksums: t.list(uint32, MAX_DIGEST_TURNS),
     engine: gameText,
     library: gameText,
     tamperedAtTick: t.optional(counter),
@@ -308,7 +307,7 @@ export const SHAPES = {
     trace: t.optional(t.object({ tick: counter, lines: t.list(t.optional(reportLine), MAX_MEMBERS) })),
     commands: t.list(t.object({ tick: counter, seat: seatNumber, bytes: t.bytes(MAX_COMMAND_BYTES) }), 20),
   },
-  part: { matchId, leader: fingerprint, seats },
+  split: { matchId, leader: fingerprint, seats },
 
   contentList: { files: t.list(listedFile, MAX_CONTENT_FILES) },
   /** Positions in the list, rising, and how many pieces of the first file came over an earlier link. */
@@ -318,11 +317,15 @@ export const SHAPES = {
   prove: {},
   console: { id: uint32, line: t.string(MAX_CHAT_LENGTH) },
   reply: { id: uint32, text: t.string(MAX_REPLY_LENGTH) },
-  amendment: { charter, lists },
+  settings: { config, lists },
   /** A turn that loads a large game. It travels as a download, so that it holds up nothing else. */
   largeTurn: { turn: counter, bytes: bulk },
   waitLonger: { player: fingerprint },
-  audience: { everyone: t.bool(), here: t.list(spectator, MAX_SPECTATORS), gone: t.list(fingerprint, MAX_SPECTATORS) },
+  spectators: {
+    everyone: t.bool(),
+    here: t.list(spectator, MAX_SPECTATORS),
+    gone: t.list(fingerprint, MAX_SPECTATORS),
+  },
   /** To a spectator who has been handed a seat. It comes in again, as a player. */
   seated: {},
   /** The host is back, every seat can reach it, and it asks for the lead. */
@@ -334,7 +337,7 @@ export type Epoch = ValueOf<typeof epoch>;
 export type Suspension = ValueOf<typeof suspension>;
 export type Takeover = ValueOf<typeof takeover>;
 export type HouseRules = ValueOf<typeof houseRules>;
-export type Charter = ValueOf<typeof charter>;
+export type MatchConfig = ValueOf<typeof config>;
 export type RefusedCommands = ValueOf<typeof refusedCommands>;
 export type Contact = ValueOf<typeof contact>;
 export type PresenceEntry = ValueOf<typeof presence>;

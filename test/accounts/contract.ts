@@ -10,7 +10,7 @@ import { addAccount } from "../../src/coordinator/accounts/rows.ts";
 import { type Sql, TABLE_NAMES } from "../../src/coordinator/accounts/schema.ts";
 import { issueToken, MAX_TOKENS, TOKEN_IDLE_LIFE_MS } from "../../src/coordinator/accounts/tokens.ts";
 import { rulebookOf } from "../../src/game/rulebook.ts";
-import { Scenario } from "../../src/lockstep/scenario.ts";
+import { RulesFingerprint } from "../../src/lockstep/shared/rules-fingerprint.ts";
 import { nodePlatform } from "../../src/platform/node/platform.ts";
 import { isAccountId, isEarlyAccount } from "../../src/wire/account-ids.ts";
 import { joinKeyOf, padlockKeyOf } from "../../src/wire/verification.ts";
@@ -205,7 +205,7 @@ export function accountsContract(newStore: NewStore): void {
     const game = defineGame({ name: "march", version: "1.0.0", setup: () => ({}), step() {} });
     const edited = defineGame({ name: "march", version: "1.0.0", constants: { a: 1 }, setup: () => ({}), step() {} });
     const [ada, bo] = [await rig.signUp("Ada"), await rig.signUp("Bo")];
-    const scenario = new Scenario(rulebookOf(game)).rulesHash >>> 0;
+    const scenario = new RulesFingerprint(rulebookOf(game)).rulesHash >>> 0;
     rig.games.set((await rig.accounts.accountOfToken(ada.token))!.id, { ...LISTED, scenario });
     const seen = async (rules?) => (await bo.friends(rules))[0].playing;
     await bo.requestFriend("Ada");

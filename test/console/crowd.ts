@@ -173,17 +173,17 @@ export class Crowd {
   private checkSeats(machine) {
     const all = machine.seats();
     const held = all.filter((seat) => seat.held);
-    const outline = JSON.stringify(all.map(({ profile, session, lastSequence, ready, computer, ...seat }) => seat));
+    const outline = JSON.stringify(all.map(({ profile, incarnation, lastSequence, ready, computer, ...seat }) => seat));
     const check = (isTrue, fault) => isTrue || expect.fail(`${fault}: ${outline}`);
     const areDistinct = (seats) => new Set(seats.map(({ name }) => nameKey(name))).size === seats.length;
     this.entitle(machine.fingerprint, machine.ownSeat());
     check(areDistinct(held), "Two held seats share a name");
     check(areDistinct(all.filter(({ reserved }) => reserved)), "An account has two seats");
-    for (const { name, fingerprint, verified, reserved, admin, session } of held) {
+    for (const { name, fingerprint, verified, reserved, admin, incarnation } of held) {
       const isProven = this.proven.has(`${fingerprint} ${nameKey(name)}`);
       const isAccountsName = all.some((seat) => seat.reserved && nameKey(seat.name) === nameKey(name));
-      if (verified || (reserved && session !== 0)) check(isProven, `A guest has the seat of ${name}`);
-      if (isAccountsName && session !== 0) check(isProven, `A guest has the name ${name}`);
+      if (verified || (reserved && incarnation !== 0)) check(isProven, `A guest has the seat of ${name}`);
+      if (isAccountsName && incarnation !== 0) check(isProven, `A guest has the name ${name}`);
       check(!(name === "B0" && machine.seatOfAccount(idOf("Bo"), "Bo")), "A guest passes for Bo");
       const isEntitled = this.entitled.has(fingerprint) || (isProven && this.entitled.has(nameKey(name)));
       // In a player's match, rights that came with a key go on to the account that signed in with it.
@@ -218,7 +218,7 @@ export class Crowd {
           .map(({ stage }) => stage),
       ).toEqual([]);
       for (const seat of this.dedicated ? machine.seats().filter(({ held, computer }) => held && !computer) : []) {
-        if (seat.session !== 0)
+        if (seat.incarnation !== 0)
           expect(seat.admin, `rights of ${seat.name}`).toBe(machine.isListedAdmin(seat.fingerprint));
       }
       for (const follower of this.living.filter(

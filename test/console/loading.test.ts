@@ -3,8 +3,8 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { expect, test } from "vitest";
 import { nameKey } from "../../src/base/text.ts";
-import { isSeatOf, newSeat, Roster } from "../../src/lockstep/world/roster.ts";
-import { decodeLoad } from "../../src/lockstep/world/snapshot.ts";
+import { decodeLoad } from "../../src/lockstep/session/format.ts";
+import { isSeatOf, newSeat, Roster } from "../../src/lockstep/session/roster.ts";
 import { isAccountId, unknownId } from "../../src/wire/account-ids.ts";
 import { range, Table } from "../match/harness.ts";
 import { probe } from "../support/probe.ts";

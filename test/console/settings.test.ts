@@ -1,6 +1,6 @@
 import { browse } from "lockstride";
 import { expect, test } from "vitest";
-import { Lists, NO_LISTS } from "../../src/lockstep/house/lists.ts";
+import { AccessLists, NO_LISTS } from "../../src/lockstep/shared/access-lists.ts";
 import { hostMatch } from "../../src/match/host.ts";
 import { bigWorld, diary, measureDelays, Table } from "../match/harness.ts";
 
@@ -116,7 +116,7 @@ test("only-admins-can-pause leaves the speed with the admins", async () => {
 test("a server's lists are stored before anyone hears, and its log has every admin action and no password", async () => {
   const table = new Table();
   const bans = Array.from({ length: 100_000 }, (_, n) => ({ name: `Griefer ${n}`, reason: "" }));
-  const lists = new Lists({ ...NO_LISTS, bans, admins: [{ name: "b" }] });
+  const lists = new AccessLists({ ...NO_LISTS, bans, admins: [{ name: "b" }] });
   const log = [];
   lists.keep = async (list) => {
     log.push(`kept ${list}`);

@@ -1,7 +1,7 @@
 // Whom a name, a right or a ban reaches when seats change hands.
 
 import { expect, test } from "vitest";
-import { MAX_FORMER_SEATS, newSeat, Roster } from "../../src/lockstep/world/roster.ts";
+import { MAX_FORMER_SEATS, newSeat, Roster } from "../../src/lockstep/session/roster.ts";
 import { Table } from "../match/harness.ts";
 import { Site } from "../server/store/rig.ts";
 import { probe } from "../support/probe.ts";

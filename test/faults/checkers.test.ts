@@ -116,7 +116,15 @@ describe("a fault planted in the library is caught", () => {
 
   it("warnings: a part of the master throws once", async () => {
     plant.masterThrowsOnce();
-    expect(await failuresOf(CALM)).toEqual({ warnings: expect.stringContaining("planted") });
+    expect(await failuresOf(CALM)).toEqual({
+      warnings: expect.stringContaining("planted"),
+      closings: expect.stringContaining("internal error"),
+    });
+  });
+
+  it("seats: the session that orders turns goes its own way", async () => {
+    plant.orderingForgetsWhoPlayed();
+    expect(await failuresOf(CALM)).toEqual({ seats: expect.stringContaining("orders by") });
   });
 
   it("closings: a machine gives up for nothing", async () => {

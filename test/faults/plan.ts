@@ -3,7 +3,8 @@
 import type { Conditions } from "lockstride/testing";
 import { createRandom } from "../../src/game/random.ts";
 import type { Random } from "../../src/game/types.ts";
-import { SPEED_NAMES, type Speed } from "../../src/lockstep/world/timing.ts";
+import type { Speed } from "../../src/lockstep/session/timing.ts";
+import { SPEED_NAMES } from "../../src/lockstep/session/timing.ts";
 
 /** A machine's name, or "master" for whichever leads when the fault strikes. */
 export type Target = string;

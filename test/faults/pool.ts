@@ -15,6 +15,8 @@ export interface PoolOptions {
   readonly verbose?: boolean;
   /** Leaves out what widen.ts adds. */
   readonly plain?: boolean;
+  /** Every replica answers late. */
+  readonly late?: boolean;
   readonly onResult?: (result: Result) => void;
 }
 
@@ -27,7 +29,7 @@ const nativeX25519: Plugin = {
 
 /** Runs seeds in child processes, from a bundle: under tsx or vitest the same code is several times slower. */
 export async function runSeeds(seeds: readonly number[], options: PoolOptions = {}): Promise<Result[]> {
-  const { jobs = 1, verbose = false, plain = false, onResult } = options;
+  const { jobs = 1, verbose = false, plain = false, late = false, onResult } = options;
   const folder = await mkdtemp(join(tmpdir(), "lockstride-faults-"));
   const outfile = join(folder, "worker.mjs");
   const waiting = [...seeds].reverse();
@@ -39,7 +41,7 @@ export async function runSeeds(seeds: readonly number[], options: PoolOptions = 
     child.on("exit", () => death.abort());
     try {
       for (let seed = waiting.pop(); seed !== undefined; seed = waiting.pop()) {
-        child.send({ seed, verbose, plain });
+        child.send({ seed, verbose, plain, late });
         const [result] = (await once(child, "message", { signal: death.signal }).catch((cause) => {
           throw new Error(`The process that ran seed ${seed} died.`, { cause });
         })) as [Result];

@@ -1,4 +1,4 @@
-// npm run simulate -- --seed 7 | --seeds 1-10000 [--jobs 2] [--verbose] [--plain]
+// npm run simulate -- --seed 7 | --seeds 1-10000 [--jobs 2] [--verbose] [--plain] [--late]
 
 import { availableParallelism } from "node:os";
 import { Command, InvalidArgumentError } from "commander";
@@ -28,8 +28,9 @@ const command = new Command("npm run simulate --")
   .option("--jobs <n>", "processes to run them in", parseJobs, availableParallelism())
   .option("--verbose", "print each seed's plan and timeline")
   .option("--plain", "leave out long outages, narrow links, large states, slow CPUs, loads, throws and chat")
+  .option("--late", "have every replica answer late, as one in a worker would")
   .parse();
-const { seed = [], seeds = [], jobs, verbose, plain } = command.opts();
+const { seed = [], seeds = [], jobs, verbose, plain, late } = command.opts();
 const all: number[] = [...seed, ...seeds];
 if (all.length === 0) command.error("Give --seed or --seeds.");
 
@@ -45,7 +46,7 @@ function report({ seed, failures, timeline, digest }: Result): void {
   if (++done % PROGRESS_EVERY === 0 && done < all.length) console.log(`${done} run, ${failed.length} failed`);
 }
 
-const results = await runSeeds(all, { jobs, verbose, plain, onResult: report });
+const results = await runSeeds(all, { jobs, verbose, plain, late, onResult: report });
 const seconds = (performance.now() - startedAt) / 1000;
 const minutes = results.reduce((sum, { virtualMs }) => sum + virtualMs, 0) / 60_000;
 console.log(
@@ -54,7 +55,7 @@ console.log(
 );
 if (failed.length > 0) {
   console.log(
-    `For the timelines: npm run simulate -- --verbose${plain ? " --plain" : ""} --seeds ${failed.sort((a, b) => a - b)}`,
+    `For the timelines: npm run simulate -- --verbose${plain ? " --plain" : ""}${late ? " --late" : ""} --seeds ${failed.sort((a, b) => a - b)}`,
   );
   process.exitCode = 1;
 }

@@ -8,6 +8,7 @@ import { checkEpochs } from "./checkers/epochs.ts";
 import { checkHolds } from "./checkers/holds.ts";
 import { checkPlay } from "./checkers/play.ts";
 import { checkQueues } from "./checkers/queues.ts";
+import { checkSeats } from "./checkers/seats.ts";
 import { checkStates } from "./checkers/states.ts";
 import { checkWarnings } from "./checkers/warnings.ts";
 import { Faults } from "./faults.ts";
@@ -17,6 +18,7 @@ import { Users } from "./users.ts";
 
 const CHECKERS = {
   states: checkStates,
+  seats: checkSeats,
   commands: checkCommands,
   chat: checkChat,
   play: checkPlay,

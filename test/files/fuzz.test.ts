@@ -129,7 +129,7 @@ test("a replay cut anywhere after its first keyframe plays up to the cut", async
 describe("a report from the master", () => {
   const codec = new CommandCodec(rules);
   const fingerprint = "F".repeat(32);
-  const identity = { fingerprint, lasting: true, session: 1, lastSequence: 0 };
+  const identity = { fingerprint, lasting: true, incarnation: 1, lastSequence: 0 };
   const seat = codec.encode({ kind: "seat", ...identity, name: "Cy", profile: { colour: "red", team: 0 } });
   const log = compress(utf8ToBytes("7 trace \u001b[2Jhp\n"));
   const message: Message<"report"> = {

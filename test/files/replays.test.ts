@@ -261,7 +261,7 @@ describe("a data folder", () => {
   test("goes on in a new file when one is full, and loses no tick", async () => {
     const farm = new Farm();
     const platform = farm.network.machine("Ada");
-    const replayFiles = new ReplayFiles({ platform, session: 1 }, platform.openStorage("data")!, 500);
+    const replayFiles = new ReplayFiles({ platform, self: { incarnation: 1 } }, platform.openStorage("data")!, 500);
     const { records } = decodeFile("replay", fixture("v1/herd.replay"));
     replayFiles.begin(records.slice(0, 2));
     for (const record of records.slice(2, -1)) replayFiles.add(record);

@@ -8,13 +8,9 @@ import { summarize } from "../../src/files/report/summary.ts";
 import { decodeSave } from "../../src/files/save-file.ts";
 import type { Random } from "../../src/game/types.ts";
 import { openReplay } from "../../src/index.ts";
-import {
-  decodeContent,
-  decodeLoad,
-  decodeWorld,
-  encodeContent,
-  encodeWorld,
-} from "../../src/lockstep/world/snapshot.ts";
+import { decodeContent, encodeContent } from "../../src/lockstep/replica/content.ts";
+import { World } from "../../src/lockstep/replica/world.ts";
+import { decodeLoad } from "../../src/lockstep/session/format.ts";
 import { decodeKeyframe, keyframeRecord, RecordKind } from "../../src/replay/format.ts";
 import { compress, decompress } from "../../src/state/compress.ts";
 import { decodeState, encodeState } from "../../src/state/snapshot.ts";
@@ -104,8 +100,8 @@ export function decodersOf(corpus: Corpus, random: Random): Decoder[] {
 
   const readPacket = (bytes: Uint8Array) => typeof decodePacket(bytes) !== "string";
   const readTurn = (bytes: Uint8Array) => [codec.checkTurn(bytes)];
-  const readWorld = (bytes: Uint8Array) => encodeWorld(decodeWorld(bytes, worldContext));
-  const readLoad = (bytes: Uint8Array) => decodeLoad(bytes, worldContext);
+  const readWorld = (bytes: Uint8Array) => World.decode(bytes, worldContext).encode();
+  const readLoad = (bytes: Uint8Array) => !new World(worldContext).engine.load(decodeLoad(bytes, worldContext));
   const readState = (bytes: Uint8Array) => [decodeState(bytes, classes)];
   const readSave = (bytes: Uint8Array) => decodeSave(bytes, rules);
   const readReportFile = (bytes: Uint8Array) => summarize(decodeReportFile(bytes).facts);

@@ -5,7 +5,7 @@ import { Stream } from "../../src/link/link.ts";
 import { encodeTurn } from "../../src/wire/commands.ts";
 import { decodeMessage, encodeMessage, type Message } from "../../src/wire/messages.ts";
 import { encodePacket } from "../../src/wire/packets.ts";
-import { linkBetween, packetOf, stanceOf } from "../rules/inside.ts";
+import { linkBetween, packetOf, peerStatusOf } from "../rules/inside.ts";
 import { probe } from "../support/probe.ts";
 import { type Corpus, createStage, type Fuzzed, inventCommand, inventMessage } from "./corpus.ts";
 import { mutate, oneOf, seeded } from "./mutate.ts";
@@ -87,8 +87,8 @@ function inventInput(random: Random, corpus: Corpus, liar: Fuzzed, victim: Fuzze
     case 3:
       return [Stream.messages, mutate(random, oneOf(random, corpus.messages))];
     case 4: {
-      const claims = inventMessage(random, words, "stance") as Message<"stance">;
-      return [Stream.messages, encodeMessage(stanceOf(liar, { ...claims, matchId: config().matchId }))];
+      const claims = inventMessage(random, words, "peerStatus") as Message<"peerStatus">;
+      return [Stream.messages, encodeMessage(peerStatusOf(liar, { ...claims, matchId: config().matchId }))];
     }
     default: {
       // Most checks begin by asking whether a message is about the present turn.

@@ -1,8 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { MalformedError } from "../../src/base/errors.ts";
-import { decodeLoad, decodeWorld, encodeLoad, encodeWorld } from "../../src/lockstep/world/snapshot.ts";
+import { World } from "../../src/lockstep/replica/world.ts";
+import { decodeLoad, encodeLoad } from "../../src/lockstep/session/format.ts";
 import { compress, decompress } from "../../src/state/compress.ts";
+import { encodeState } from "../../src/state/snapshot.ts";
 import { decodeTurn, encodeTurn } from "../../src/wire/commands.ts";
 import { MAX_SEAT } from "../../src/wire/limits.ts";
 import { decodeMessage, encodeMessage, type MessageKind, SHAPES } from "../../src/wire/messages.ts";
@@ -104,7 +106,7 @@ describe("what was encoded decodes to the same, and every truncation or extensio
   });
 
   test("world snapshots, whatever commands led to them", () => {
-    const read = (input: Uint8Array) => decodeWorld(input, worldContext);
+    const read = (input: Uint8Array) => World.decode(input, worldContext);
     const entry = fc.record({
       author: fc.option(fc.nat(3), { freq: 2 }),
       bytes: command.map((it) => codec.encode(it)),
@@ -113,8 +115,8 @@ describe("what was encoded decodes to the same, and every truncation or extensio
     check(fc.tuple(fc.constantFrom(...corpus.worlds), history), 25, ([start, turns]) => {
       const world = read(start);
       for (const turn of turns) world.apply(turn);
-      const encoded = encodeWorld(world);
-      expect(encodeWorld(read(encoded))).toEqual(encoded);
+      const encoded = world.encode();
+      expect(read(encoded).encode()).toEqual(encoded);
       expect(takenOf(damagedEnds(encoded), read)).toEqual([]);
     });
   });
@@ -123,9 +125,9 @@ describe("what was encoded decodes to the same, and every truncation or extensio
     const read = (input: Uint8Array) => decodeLoad(input, worldContext);
     const load = read(corpus.load);
     check(fc.tuple(uint32, fc.jsonValue(), fc.subarray([...load.roster.held])), 4, ([checksum, value, entering]) => {
-      const sent = { ...load, checksum, entering, simulation: { ...load.simulation, state: { value } } };
-      const encoded = encodeLoad(sent, rules);
-      expect(encodeLoad(read(encoded), rules)).toEqual(encoded);
+      const sent = { ...load, checksum, entering, simulation: encodeState({ value }, rules.classes) };
+      const encoded = encodeLoad(sent, worldContext);
+      expect(encodeLoad(read(encoded), worldContext)).toEqual(encoded);
       expect(read(encoded)).toMatchObject({ checksum, entering });
       expect(takenOf([...damagedEnds(encoded), ...damagedEnds(decompress(encoded)).map(compress)], read)).toEqual([]);
     });

@@ -1,7 +1,7 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import type { Context, JoinProgress } from "lockstride";
 import { describe, expect, test } from "vitest";
-import { ContentCache } from "../../src/lockstep/content/cache.ts";
+import { ContentCache } from "../../src/lockstep/follower/content-cache.ts";
 import { replaceContentRequests, watchContentOffer, watchSnapshot } from "../support/probe-patches.ts";
 import { diaryGame, dropsOf, longestGap, Table } from "./harness.ts";
 

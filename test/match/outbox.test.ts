@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { Outbox } from "../../src/lockstep/outbox.ts";
-import { MAX_WAITING_COMMANDS } from "../../src/lockstep/world/deferred.ts";
+import { Outbox } from "../../src/lockstep/shared/outbox.ts";
+import { MAX_WAITING_COMMANDS } from "../../src/wire/limits.ts";
 
 test.each([
   ["half an hour's worth", 250, 7201],

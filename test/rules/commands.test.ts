@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { SPEED_NAMES, type Timing } from "../../src/lockstep/world/timing.ts";
+import type { Timing } from "../../src/lockstep/session/timing.ts";
+import { SPEED_NAMES } from "../../src/lockstep/session/timing.ts";
 import type { SystemCommand } from "../../src/wire/commands.ts";
 import { diaryGame, range, Table } from "../match/harness.ts";
 import { probe } from "../support/probe.ts";

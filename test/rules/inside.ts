@@ -72,7 +72,7 @@ export function helloOf(master: object, member: object): Message<"hello"> {
   return probe(master).member(probe(member).fingerprint)!.hello;
 }
 
-export function stanceOf(match: object, changes: Partial<Message<"stance">>): Message<"stance"> {
+export function peerStatusOf(match: object, changes: Partial<Message<"peerStatus">>): Message<"peerStatus"> {
   const { config, epoch, promised } = probe(match);
   const { matchId } = config();
   const claims = {
@@ -84,7 +84,7 @@ export function stanceOf(match: object, changes: Partial<Message<"stance">>): Me
     masterAddress: "",
     promised: promised().number,
   };
-  return { kind: "stance", matchId, wantsReply: false, role: "following", epoch: epoch(), ...claims, ...changes };
+  return { kind: "peerStatus", matchId, wantsReply: false, role: "following", epoch: epoch(), ...claims, ...changes };
 }
 
 /** The link layer with no match above it: it says what the test tells it to, and writes down what it hears. */

@@ -3,7 +3,7 @@
 import { describe, expect, test } from "vitest";
 import type { RuleId } from "../../src/base/rules.ts";
 import type { Link } from "../../src/link/link.ts";
-import { MAX_UNKNOWN_PEERS } from "../../src/lockstep/succession/peers.ts";
+import { MAX_UNKNOWN_PEERS } from "../../src/lockstep/shared/peer-links.ts";
 import { encodeTurn } from "../../src/wire/commands.ts";
 import { Code } from "../../src/wire/datagrams.ts";
 import { encodeFrames } from "../../src/wire/frames.ts";
@@ -18,9 +18,9 @@ import {
   helloOf,
   linkBetween,
   packetOf,
+  peerStatusOf,
   say,
   seal,
-  stanceOf,
   uplinkOf,
   voteAgainst,
 } from "./inside.ts";
@@ -129,7 +129,7 @@ const LIES: Record<string, Lie> = {
       const invented = range(62).map((index) => ({ fingerprint: `${round} ${index}`, address: `b:${index + 1}` }));
       const real = [scene.c, scene.d].map((it) => ({ fingerprint: probe(it).fingerprint, address: addressOf(it) }));
       const epoch = { number: 99, master: fingerprint, seat: 1 };
-      const stance = stanceOf(scene.b, { role: "master", epoch, followers: [...real, ...invented] });
+      const stance = peerStatusOf(scene.b, { role: "master", epoch, followers: [...real, ...invented] });
       for (const link of toAll(scene)) say(link, stance);
     },
   },
@@ -138,7 +138,7 @@ const LIES: Record<string, Lie> = {
     tell(scene, round) {
       const { fingerprint, turn } = probe(scene.b);
       for (const link of toAll(scene)) {
-        say(link, stanceOf(scene.b, { role: "lost", backs: fingerprint, votesOutMaster: true }));
+        say(link, peerStatusOf(scene.b, { role: "lost", backs: fingerprint, votesOutMaster: true }));
         say(link, { kind: "candidacy", number: 2 + round, turn: turn(), history: 0 });
         say(link, { kind: "announce", epoch: { number: 2 + round, master: fingerprint, seat: 1 } });
       }

@@ -3,7 +3,7 @@ import { MAX_CHAT_LENGTH } from "../../src/wire/limits.ts";
 import { encodeMessage, type Message } from "../../src/wire/messages.ts";
 import { PROBATION_MS, range } from "../match/harness.ts";
 import { probe } from "../support/probe.ts";
-import { chatOf, linkBetween, say, stanceOf, uplinkOf, voteAgainst } from "./inside.ts";
+import { chatOf, linkBetween, peerStatusOf, say, uplinkOf, voteAgainst } from "./inside.ts";
 import { addressOf, createScene, type Player } from "./scene.ts";
 
 const tell = (from: Player, to: Player, message: Message | Uint8Array) => () => say(linkBetween(from, to), message);
@@ -40,7 +40,7 @@ test("M2: everything else needs a member, and a kind that is meant for the recei
   const chat = (length: number) => chatOf("x".repeat(length));
   const said = {
     kind: "said",
-    id: { author: "a", session: 1, number: 1 },
+    id: { author: "a", incarnation: 1, number: 1 },
     seat: 0,
     name: "a",
     text: "forged",
@@ -48,7 +48,7 @@ test("M2: everything else needs a member, and a kind that is meant for the recei
   const { link } = await stranger();
   const asked: Message[] = [chat(1), said, voteAgainst(b, 1), { kind: "progress", percent: 0 }];
   await refuses(a, { M2: 4 }, () => asked.map((message) => say(link, message)));
-  await refuses(a, "M2", () => say(link, stanceOf(b, { matchId: "another" })));
+  await refuses(a, "M2", () => say(link, peerStatusOf(b, { matchId: "another" })));
   await refuses(a, "M2", tell(b, a, Uint8Array.of(200)));
   await refuses(a, "M2", tell(b, a, said));
   await refuses(c, "M2", tell(b, c, said));
@@ -116,7 +116,7 @@ test("M6: only the master halts the match or plays on", async () => {
   await table.until(() => players.every(({ heard }) => heard.desync.length > 0));
   expect(c.status).toBe("out-of-sync");
   await refuses(players, "M6", () => probe(b).issue({ kind: "playOn" }));
-  const part: Message = { kind: "part", matchId: "ours", leader: probe(b).fingerprint, seats: [1, 2] };
+  const part: Message = { kind: "split", matchId: "ours", leader: probe(b).fingerprint, seats: [1, 2] };
   for (const victim of [a, c]) await refuses(victim, "M6", tell(b, victim, part));
   expect(() => b.resolveDesync("continue")).toThrow(/Only the master/);
   await accepts(players, () => a.resolveDesync("repair"));

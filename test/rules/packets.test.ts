@@ -1,10 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { Stream } from "../../src/link/link.ts";
 import { BYTES_PER_TURN, COMMANDS_PER_TURN } from "../../src/lockstep/master/command-queue.ts";
-import { MAX_WAITING_COMMANDS } from "../../src/lockstep/world/deferred.ts";
 import { encodeTurn } from "../../src/wire/commands.ts";
 import { LINK_VERSION } from "../../src/wire/datagrams.ts";
-import { MAX_COMMAND_BYTES, WINDOW_COMMANDS } from "../../src/wire/limits.ts";
+import { MAX_COMMAND_BYTES, MAX_WAITING_COMMANDS, WINDOW_COMMANDS } from "../../src/wire/limits.ts";
 import { encodePacket, type TurnsPacket } from "../../src/wire/packets.ts";
 import { range } from "../match/harness.ts";
 import { probe } from "../support/probe.ts";

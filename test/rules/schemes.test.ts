@@ -2,12 +2,11 @@
 
 import { expect, test } from "vitest";
 import { Stream } from "../../src/link/link.ts";
-import { blankPresence } from "../../src/lockstep/presence.ts";
 import { compress } from "../../src/state/compress.ts";
 import { MAX_PLAYERS } from "../../src/wire/limits.ts";
 import { range } from "../match/harness.ts";
 import { probe } from "../support/probe.ts";
-import { chatOf, commandOf, deliver, helloOf, linkBetween, packetOf, say, stanceOf } from "./inside.ts";
+import { chatOf, commandOf, deliver, helloOf, linkBetween, packetOf, peerStatusOf, say } from "./inside.ts";
 import { createScene, type Player } from "./scene.ts";
 
 test("players who have left cannot vote a master out of office", async () => {
@@ -21,7 +20,9 @@ test("players who have left cannot vote a master out of office", async () => {
   for (const identity of names) puppets.push(await stranger(a, "x", identity));
   const epoch = { number: 9, master: puppets[0]!.fingerprint, seat: 2 };
   for (const _ of range(10)) {
-    puppets.forEach(({ link }, index) => void say(link, stanceOf(b, { epoch, role: index ? "following" : "master" })));
+    puppets.forEach(
+      ({ link }, index) => void say(link, peerStatusOf(b, { epoch, role: index ? "following" : "master" })),
+    );
     await table.advance(200);
     expect([a.status, b.status]).toEqual(["running", "running"]);
   }
@@ -29,7 +30,9 @@ test("players who have left cannot vote a master out of office", async () => {
 
 test("a backer that claims a huge promise does not stall the election", async () => {
   const { table, b, c, d } = await createScene(4);
-  probe(d).rewriteMessages((message) => (message.kind === "stance" ? { ...message, promised: 2 ** 32 - 1 } : message));
+  probe(d).rewriteMessages((message) =>
+    message.kind === "peerStatus" ? { ...message, promised: 2 ** 32 - 1 } : message,
+  );
   table.network.machine("a").crash();
   await table.until(() => [b, c].every(({ master, status }) => master === 1 && status === "running"), 5000);
   expect(c.stats.epoch).toBe(2);
@@ -40,7 +43,7 @@ test("a seat that claims to be the best successor, and never takes over, is pass
   const e = (await table.join("e")) as Player;
   await table.advance(1500);
   probe(b).rewriteMessages((message) =>
-    message.kind === "stance" ? { ...message, epoch: { ...message.epoch, number: 99 } } : undefined,
+    message.kind === "peerStatus" ? { ...message, epoch: { ...message.epoch, number: 99 } } : undefined,
   );
   table.network.machine("a").crash();
   await table.until(() => [c, d, e].every(({ master, status }) => master === 2 && status === "running"), 15_000);
@@ -126,7 +129,8 @@ test("evidence that inflates far beyond the master's own world is not read", asy
 test("a bad master cannot fill a follower with seats that do not exist, or with answers", async () => {
   const { table, a, b } = await createScene(2);
   for (const batch of range(4)) {
-    const entries = range(MAX_PLAYERS).map((index) => blankPresence(100 + MAX_PLAYERS * batch + index));
+    const quiet = { waitedFor: false, votes: [], roundTripMs: 0, lossPercent: 0, delayMs: 0, simulationTenthsMs: 0 };
+    const entries = range(MAX_PLAYERS).map((index) => ({ ...quiet, seat: 100 + MAX_PLAYERS * batch + index }));
     say(linkBetween(a, b), { kind: "presence", entries });
   }
   probe(a).order({ kind: "inquire" });

@@ -2,18 +2,19 @@
 
 import { vi } from "vitest";
 import { LockstrideError } from "../../src/base/errors.ts";
-import { ChatLog } from "../../src/lockstep/chat-log.ts";
-import { ContentSupply } from "../../src/lockstep/content/supply.ts";
-import { Inquiries } from "../../src/lockstep/desync/inquiries.ts";
-import { Playback } from "../../src/lockstep/follower/playback.ts";
-import { Machine } from "../../src/lockstep/machine.ts";
-import { Attendance } from "../../src/lockstep/master/attendance.ts";
+import { Playout } from "../../src/lockstep/follower/playout.ts";
 import { CommandQueue } from "../../src/lockstep/master/command-queue.ts";
+import { ContentSupply } from "../../src/lockstep/master/content-supply.ts";
+import { DesyncDetector } from "../../src/lockstep/master/desync/detector.ts";
 import { Master } from "../../src/lockstep/master/master.ts";
+import { SeatHolds } from "../../src/lockstep/master/seat-holds.ts";
+import { SplitBrainDetector } from "../../src/lockstep/master/split-brain.ts";
 import { Votes } from "../../src/lockstep/master/votes.ts";
-import { Outbox } from "../../src/lockstep/outbox.ts";
-import { Runner } from "../../src/lockstep/runner.ts";
-import { Rivals } from "../../src/lockstep/succession/rivals.ts";
+import { Peer } from "../../src/lockstep/peer.ts";
+import { NO_ENGINE } from "../../src/lockstep/session/engine.ts";
+import { ChatLog } from "../../src/lockstep/shared/chat-log.ts";
+import { Membership } from "../../src/lockstep/shared/membership.ts";
+import { Outbox } from "../../src/lockstep/shared/outbox.ts";
 import { EventDispatcher } from "../../src/match/event-dispatcher.ts";
 import type { Message } from "../../src/wire/messages.ts";
 import { type Probe, probeMachine } from "./probe.ts";
@@ -39,21 +40,24 @@ export const plant = {
     vi.spyOn(ChatLog.prototype, "resend").mockReturnValue();
   },
   newerEpochWinsTies() {
-    vi.spyOn(Rivals.prototype as never, "isBeatenBy").mockImplementation(function (this: Rivals, { stance }) {
-      return stance.role === "master" && stance.epoch.number > Reflect.get(this, "machine").epoch.number;
+    vi.spyOn(SplitBrainDetector.prototype as never, "isBeatenBy").mockImplementation(function (
+      this: SplitBrainDetector,
+      { status },
+    ) {
+      return status.role === "master" && status.epoch.number > Reflect.get(this, "deps").epochs.current.number;
     });
   },
   successorKeepsEpoch() {
     const { start } = Master.prototype;
     vi.spyOn(Master.prototype, "start").mockImplementation(function (this: Master) {
       start.call(this);
-      const machine: Machine = Reflect.get(this, "machine");
-      machine.epoch = { ...machine.epoch, number: 1, seat: 0 };
+      const { epochs } = this.parts;
+      Object.assign(epochs, { current: { ...epochs.current, number: 1 } });
     });
   },
   silenceCountsDouble() {
-    const { silenceOf } = Attendance.prototype;
-    vi.spyOn(Attendance.prototype, "silenceOf").mockImplementation(function (this: Attendance, seat, now) {
+    const { silenceOf } = SeatHolds.prototype;
+    vi.spyOn(SeatHolds.prototype, "silenceOf").mockImplementation(function (this: SeatHolds, seat, now) {
       const silentMs = silenceOf.call(this, seat, now);
       return silentMs && 2 * silentMs;
     });
@@ -67,26 +71,29 @@ export const plant = {
     });
   },
   followerGivesUp() {
-    vi.spyOn(Playback.prototype, "review").mockImplementationOnce(() => {
+    vi.spyOn(Playout.prototype, "review").mockImplementationOnce(() => {
       throw new LockstrideError("too-slow", "planted");
     });
   },
   timelinesNeverMerge() {
-    vi.spyOn(Rivals.prototype, "review").mockReturnValue(undefined);
+    vi.spyOn(SplitBrainDetector.prototype, "review").mockReturnValue(undefined);
+  },
+  orderingForgetsWhoPlayed() {
+    vi.spyOn(NO_ENGINE, "join").mockReturnValue(false);
   },
   desyncsIgnored() {
-    vi.spyOn(Inquiries.prototype, "compare").mockReturnValue();
+    vi.spyOn(DesyncDetector.prototype, "compare").mockReturnValue();
   },
 };
 
 /** Calls back just before any machine takes up a role, its first too. Each machine keeps one probe. */
 export function beforeEachRole(listener: (machine: Probe) => void) {
-  const { assume } = Machine.prototype;
-  const probes = new Map<Machine, Probe>();
-  const spy = vi.spyOn(Machine.prototype, "assume").mockImplementation(function (this: Machine, role) {
+  const roleFor = Reflect.get(Peer.prototype, "roleFor");
+  const probes = new Map<Peer, Probe>();
+  const spy = vi.spyOn(Peer.prototype as never, "roleFor").mockImplementation(function (this: Peer, transition) {
     if (!probes.has(this)) probes.set(this, probeMachine(this));
     listener(probes.get(this)!);
-    assume.call(this, role);
+    return roleFor.call(this, transition);
   });
   return { stop: () => spy.mockRestore() };
 }
@@ -100,8 +107,8 @@ export function watchContentOffer() {
 
 /** `turn` is that of the first snapshot that any machine installs. */
 export function watchSnapshot() {
-  const spy = vi.spyOn(Runner.prototype, "install");
-  return { turn: () => spy.mock.calls[0]?.[0].turn, stop: () => spy.mockRestore() };
+  const spy = vi.spyOn(Membership.prototype, "install");
+  return { turn: () => spy.mock.calls[0]?.[0].log.base, stop: () => spy.mockRestore() };
 }
 
 /** A master hears these in place of each request for content. `verdicts` has the rule that each broke, if any. */

@@ -4,8 +4,8 @@ import { utf8ToBytes } from "@noble/hashes/utils.js";
 import { MalformedError } from "../../base/errors.ts";
 import { cleanText } from "../../base/text.ts";
 import { isRecord } from "../../game/field-spec.ts";
-import { readLog, unlessUnreadable } from "../../lockstep/desync/report.ts";
-import type { Machine } from "../../lockstep/machine.ts";
+import type { Needs } from "../../lockstep/shared/context.ts";
+import { readLog, unlessUnreadable } from "../../lockstep/shared/evidence.ts";
 import { ClassRegistry } from "../../state/classes.ts";
 import { formatValue } from "../../state/format.ts";
 import { decodeState } from "../../state/snapshot.ts";
@@ -19,7 +19,7 @@ const MAX_SNAPSHOTS_BYTES = 32 * 2 ** 20;
 const MOST_ITEMS_SHOWN = 8;
 const NO_CLASSES = new ClassRegistry();
 
-type Reader = Pick<Machine, "rules" | "codec">;
+type Reader = Needs<"codec" | "rules">;
 
 /** What every machine learns about a desync. It holds no address and no key. */
 export interface DesyncReport {
@@ -64,8 +64,8 @@ export interface DesyncReport {
 }
 
 /** Nothing if the message, which is another machine's word, is unreadable. */
-export function readReport(message: Message<"report">, machine: Reader): DesyncReport | undefined {
-  return unlessUnreadable(() => read(message, machine));
+export function readReport(message: Message<"report">, reader: Reader): DesyncReport | undefined {
+  return unlessUnreadable(() => read(message, reader));
 }
 
 function read(message: Message<"report">, { rules, codec }: Reader): DesyncReport {

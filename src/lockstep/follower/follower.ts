@@ -3,7 +3,7 @@
 //   follower -> master   hello        who it is, and the last turn that it ran
 //   master -> follower     prove      if it has an account and no held seat; it says hello again, with a join key
 //   master -> follower   welcome      by turns, if its log reaches back to that one; else:
-//   follower -> master     progress 0, after asking for any content that it lacks (content/fetch.ts)
+//   follower -> master     progress 0, after asking for any content that it lacks (content-fetch.ts)
 //   master -> follower     content, snapshot
 //   follower -> master     progress 100
 //   follower -> master   caught-up    the master seals its seat, and takes its commands
@@ -11,23 +11,29 @@
 import { LockstrideError } from "../../base/errors.ts";
 import type { RuleId } from "../../base/rules.ts";
 import { cleanText } from "../../base/text.ts";
+import {
+  NOT_FROM_THE_MASTER,
+  NOT_THE_SENDERS_SEAT,
+  UNEXPECTED_MESSAGE,
+  UNFOUNDED_CLAIM_TO_LEAD,
+} from "../../base/violations.ts";
 import { type Link, Stream } from "../../link/link.ts";
 import { MAX_SNAPSHOT_BYTES } from "../../state/snapshot.ts";
-import { MAX_SPECTATORS } from "../../wire/limits.ts";
 import type { Message } from "../../wire/messages.ts";
-import { encodePacket, type Packet, type TurnsPacket } from "../../wire/packets.ts";
-import { partWays } from "../desync/parting.ts";
-import { Lists } from "../house/lists.ts";
-import type { Machine } from "../machine.ts";
-import { rejectUndoneOrders } from "../own-commands.ts";
-import { type Request, type Role, SILENCE_MS, type Stance } from "../role.ts";
-import { type Loss, Seeker } from "../succession/seeker.ts";
-import { partedAtMs } from "../succession/timelines.ts";
-import { Download } from "./download.ts";
-import { helloOf } from "./hello.ts";
+import { encodePacket, type Packet } from "../../wire/packets.ts";
+import { AccessLists } from "../shared/access-lists.ts";
+import type { Needs } from "../shared/context.ts";
+import { SILENCE_MS } from "../shared/liveness.ts";
+import type { Joined } from "../shared/membership.ts";
+import type { Loss, Reaction, Request, Role, RoleStatus, ToFollower, Transition } from "../shared/role.ts";
+import { send } from "../shared/send.ts";
+import { partedAtMs } from "../shared/takeovers.ts";
+import { Download, type DownloadDeps } from "./download.ts";
+import { type HelloDeps, helloOf } from "./hello.ts";
 import { JitterBuffer } from "./jitter-buffer.ts";
-import { Playback } from "./playback.ts";
-import { Reclaim } from "./reclaim.ts";
+import { type NewsDeps, takeNews } from "./news.ts";
+import { Playout, type PlayoutDeps } from "./playout.ts";
+import { splitOff } from "./split.ts";
 import { TurnInbox, type Turns } from "./turn-inbox.ts";
 
 const WELCOME_TIMEOUT_MS = 5000;
@@ -36,297 +42,256 @@ const KEEP_ALIVE_EVERY_MS = 400;
 const LEAST_UNDONE_MS = 1000;
 const MAX_MASTER_MESSAGE_BYTES = 1024 * 1024;
 
-/** The role of a machine that has a master. */
+type Settings = Joined["settings"];
+type Deps = Needs<"canLead" | "codec" | "liveness"> &
+  DownloadDeps &
+  HelloDeps &
+  NewsDeps &
+  Omit<PlayoutDeps, keyof Joined>;
+
+/** The role of a peer that has a link to a master. */
 export class Follower implements Role {
-  readonly jitter = new JitterBuffer();
-  readonly inbox: TurnInbox;
+  readonly kind = "follower";
+  private readonly link: Link;
+  private readonly fallback: ToFollower["fallback"];
+  private readonly jitter = new JitterBuffer();
+  private readonly inbox: TurnInbox;
   private readonly download: Download;
-  private readonly reclaim: Reclaim;
-  private playback: Playback | undefined;
-  private isWelcomed = false;
+  /** From this master's welcome on. */
+  private settings: Settings | undefined;
+  private playout: Playout | undefined;
   private owesProof = false;
   private readonly startedAt: number;
   /** This master may renumber its epoch while turns are on their way, and those still count. */
   private leastEpoch: number;
   private keptAliveAt = 0;
 
-  /** `before` is what to go back to if this master does not have it: a loss, or the first dialling. */
   constructor(
-    private readonly machine: Machine,
-    readonly link: Link,
-    private readonly before: Loss | ((wasNotMaster: boolean) => void),
+    private readonly deps: Deps,
+    { link, fallback }: ToFollower,
   ) {
-    this.inbox = new TurnInbox(machine.codec);
-    this.download = new Download(machine, link);
-    this.reclaim = new Reclaim(machine, link);
-    this.startedAt = machine.now();
-    this.leastEpoch = machine.promised.number;
+    this.link = link;
+    this.fallback = fallback;
+    this.inbox = new TurnInbox(deps.codec);
+    this.download = new Download(deps, link);
+    this.startedAt = deps.clock.now();
+    this.leastEpoch = deps.epochs.promised.number;
   }
 
   get condition(): Role["condition"] {
-    const { presence, seat } = this.machine;
-    if (!this.isWelcomed) return "reconnecting";
-    if (!this.playback || this.playback.isBehind) return "catching-up";
-    return seat && presence.of(seat.seat, 0).silentMs !== undefined ? "reconnecting" : "settled";
+    if (!this.isLinked) return "reconnecting";
+    if (!this.playout || this.playout.isBehind) return "catching-up";
+    const seat = this.deps.membership.timeline?.ownSeat;
+    return seat && this.deps.presence.isSilent(seat.seat) ? "reconnecting" : "settled";
   }
 
   get isLinked(): boolean {
-    return this.isWelcomed;
+    return this.settings !== undefined;
   }
 
-  get roundTripMs(): number {
-    return this.link.rttMs;
+  get upstream(): NonNullable<Role["upstream"]> {
+    return { link: this.link, bufferMs: this.jitter.bufferMs };
   }
 
-  stance(): Pick<Stance, "role"> {
-    return { role: this.isWelcomed ? "following" : "doubting" };
+  status(): RoleStatus {
+    return { role: this.isLinked ? "following" : "doubting" };
   }
 
   owns(link: Link): boolean {
     return link === this.link;
   }
 
-  start(): void {
-    const { machine, link } = this;
-    const { runner, world } = machine;
+  start(): undefined {
+    const { deps, link } = this;
+    const { timeline } = deps.membership;
     link.setReceiveLimit(Stream.messages, MAX_MASTER_MESSAGE_BYTES);
     link.setReceiveLimit(Stream.turns, MAX_SNAPSHOT_BYTES);
     link.setReceiveLimit(Stream.transfers, MAX_SNAPSHOT_BYTES);
-    if (world) runner.log.dropAfter(world.turn);
-    machine.send(link, helloOf(machine, link));
+    timeline?.log.dropAfter(timeline.session.turn);
+    send(link, helloOf(deps, link));
   }
 
-  review(now: number): void {
-    const { machine, link } = this;
-    if (this.isWelcomed) this.noteMasterAddress();
+  review(now: number): Transition | undefined {
+    const { deps, link, settings } = this;
+    if (settings) this.noteMasterAddress(settings);
     else if (this.owesProof) this.prove();
-    const hasTimedOut = !this.isWelcomed && now - this.startedAt > WELCOME_TIMEOUT_MS;
-    if (link.isClosed || hasTimedOut || machine.silenceOf(link, now) >= SILENCE_MS) {
-      this.lose();
-    } else if (this.playback) {
-      this.playback.review(now);
-      this.reclaim.review(!this.playback.isBehind, now);
-    } else if (this.isWelcomed && now - this.keptAliveAt >= KEEP_ALIVE_EVERY_MS) {
+    const hasTimedOut = !settings && now - this.startedAt > WELCOME_TIMEOUT_MS;
+    if (link.isClosed || hasTimedOut || deps.liveness.silenceOf(link, now) >= SILENCE_MS) return this.lose();
+    if (this.playout) this.playout.review(now);
+    else if (settings && now - this.keptAliveAt >= KEEP_ALIVE_EVERY_MS) {
       this.keptAliveAt = now;
-      const scenario = machine.scenario.checksum(machine.charter!.contentHash);
+      const scenario = deps.rulesFingerprint.checksum(settings.config.contentHash);
       link.sendPacket(encodePacket({ kind: "keepAlive", scenario }));
     }
-  }
-
-  packet(link: Link, packet: Packet): RuleId | undefined {
-    if (packet.kind === "turns") return link === this.link ? this.receiveTurns(packet) : "P7";
-    if (packet.kind !== "signOff" && packet.kind !== "handOver") return "P3";
-    if (link !== this.link) return "M8";
-    const heir = this.machine.directory.seated.find(({ seat }) => seat === packet.successor);
-    this.lose({ ended: packet.kind === "signOff" ? "left" : "stepped down", heir: heir?.fingerprint });
     return undefined;
   }
 
-  message(link: Link, message: Message): RuleId | undefined {
-    if (link !== this.link) return "M8";
-    if (message.kind === "refusal") {
-      const { code, reason, detail } = message;
-      throw new LockstrideError(code, cleanText(reason)).with({ ...detail, words: cleanText(detail?.words ?? "") });
+  packet(link: Link, packet: Packet): Reaction {
+    if (packet.kind === "turns") {
+      const isCurrent = link === this.link && packet.epoch >= this.leastEpoch;
+      return isCurrent ? this.takeTurns(packet, packet.clock) : NOT_FROM_THE_MASTER;
     }
-    if (message.kind === "contentList") return this.download.receiveList(message);
-    if (message.kind === "largeTurn")
-      return this.takeTurns({ first: message.turn, turns: [message.bytes], newest: message.turn });
-    if (this.isWelcomed) return this.hear(message);
-    if (message.kind === "welcome") return this.welcome(message);
-    if (message.kind === "prove") this.prove();
-    else if (message.kind === "notMaster") this.lose(undefined, true);
-    // A new master's announcement may cross the hello.
-    else if (message.kind !== "announce") return "M2";
-    return undefined;
+    if (packet.kind !== "signOff" && packet.kind !== "handOver") return NOT_THE_SENDERS_SEAT;
+    if (link !== this.link) return UNFOUNDED_CLAIM_TO_LEAD;
+    const successor = this.deps.directory.seated.find(({ seat }) => seat === packet.successor)?.fingerprint;
+    return this.lose({ ended: packet.kind === "signOff" ? "left" : "stepped down", successor });
+  }
+
+  message(link: Link, message: Message): Reaction {
+    if (link !== this.link) return UNFOUNDED_CLAIM_TO_LEAD;
+    switch (message.kind) {
+      case "refusal": {
+        const { code, reason, detail } = message;
+        const words = cleanText(detail?.words ?? "");
+        return { to: "closed", cause: new LockstrideError(code, cleanText(reason)).with({ ...detail, words }) };
+      }
+      case "contentList":
+        return this.download.receiveList(message);
+      case "largeTurn":
+        return this.takeTurns({ first: message.turn, turns: [message.bytes], newest: message.turn });
+      default:
+        return this.settings ? this.hear(message, this.settings) : this.hearBeforeWelcome(message);
+    }
   }
 
   progress(link: Link, stream: Stream, receivedBytes: number, totalBytes: number): void {
-    if (link === this.link && stream === Stream.transfers)
-      this.download.moved(receivedBytes, totalBytes, this.lacksTurn);
+    if (link !== this.link || stream !== Stream.transfers) return;
+    this.download.moved(receivedBytes, totalBytes, this.playout?.lacksTurn ?? false);
   }
 
   commandAdded(): void {
-    this.playback?.commandAdded();
+    this.playout?.commandAdded();
   }
 
   request(request: Request): boolean {
-    if (this.isWelcomed) this.machine.send(this.link, request);
-    return this.isWelcomed;
+    if (this.isLinked) send(this.link, request);
+    return this.isLinked;
   }
 
   signOff(): void {
-    this.playback?.flushCommands();
+    this.playout?.flushCommands();
     this.link.lastPacket = encodePacket({ kind: "signOff", successor: null });
     this.link.sendMessage(Stream.turns, this.link.lastPacket);
   }
 
   stop(): void {
-    this.playback?.stop();
-    this.machine.runner.isQuiet = false;
+    this.playout?.stop();
+    this.playout = undefined;
   }
 
-  private get lacksTurn(): boolean {
-    return this.playback?.isCaughtUp === true && this.inbox.newest > this.machine.runner.log.last;
+  private hearBeforeWelcome(message: Message): Reaction {
+    if (message.kind === "welcome") return this.welcome(message);
+    if (message.kind === "notMaster") return this.lose(undefined, true);
+    if (message.kind === "prove") this.prove();
+    // A new master's announcement may cross the hello.
+    else if (message.kind !== "announce") return UNEXPECTED_MESSAGE;
+    return undefined;
   }
 
   private prove(): void {
-    const { machine, link } = this;
-    this.owesProof = machine.prover?.isFetchingFor(link.fingerprint) ?? false;
-    if (!this.owesProof) machine.send(link, helloOf(machine, link));
+    const { deps, link } = this;
+    this.owesProof = deps.joinKeys.isFetchingFor(link.fingerprint);
+    if (!this.owesProof) send(link, helloOf(deps, link));
   }
 
-  private adopt({ charter, lists }: Message<"welcome" | "amendment">): void {
-    this.machine.charter = charter;
-    this.machine.lists = new Lists(lists);
-  }
-
-  private welcome(message: Message<"welcome">): RuleId | undefined {
-    const { epoch, byTurns, turn } = message;
-    const { machine, link } = this;
-    if (epoch.master !== link.fingerprint || epoch.number < machine.promised.number) return "M8";
-    if (byTurns && !machine.world) return "M2";
-    this.isWelcomed = true;
+  private welcome({ config, lists, epoch, takeovers, byTurns, turn }: Message<"welcome">): RuleId | undefined {
+    const { chatLog, clock, commands, epochs, events, membership, peers } = this.deps;
+    const { timeline } = membership;
+    if (epoch.master !== this.link.fingerprint || epoch.number < epochs.promised.number) return UNFOUNDED_CLAIM_TO_LEAD;
+    if (byTurns && !timeline) return UNEXPECTED_MESSAGE;
+    const isNewMaster = epoch.master !== epochs.current.master;
+    const partedMs = partedAtMs(epochs.takeovers, takeovers);
+    const settings = membership.adopt(config, new AccessLists(lists));
+    this.settings = settings;
     this.leastEpoch = epoch.number;
-    const isNewMaster = epoch.master !== machine.epoch.master;
-    this.adopt(message);
-    machine.epoch = machine.promised = epoch;
-    this.noteMasterAddress();
-    machine.peers.forgetAnswers();
-    const partedMs = partedAtMs(machine.takeovers, message.takeovers);
-    machine.takeovers = message.takeovers;
-    if (!byTurns && machine.world && machine.world.elapsedMs - partedMs >= LEAST_UNDONE_MS) machine.events.undone();
-    rejectUndoneOrders(machine, partedMs);
-    machine.chat.resend(partedMs, isNewMaster);
-    machine.sendChat();
-    machine.events.changed();
-    if (byTurns) this.play(turn);
-    else this.awaitSnapshot(turn);
+    epochs.enter(epoch, takeovers);
+    this.noteMasterAddress(settings);
+    peers.forgetAnswers();
+    if (!byTurns && timeline && timeline.session.elapsedMs - partedMs >= LEAST_UNDONE_MS) events.undone();
+    commands.rejectUndoneOrders(partedMs);
+    chatLog.resend(partedMs, isNewMaster);
+    for (const line of chatLog.takeDue(clock.now())) this.request(line);
+    events.changed();
+    if (byTurns && timeline) this.play({ settings, timeline }, turn);
+    else this.download.begin(turn, config.contentHash);
     return undefined;
   }
 
-  /** The link follows a master that moves, and a new link, or a machine that asks the way, has to go there too. */
-  private noteMasterAddress(): void {
-    const { charter, directory, epoch } = this.machine;
+  /** The link follows a master that moves, and a new link, or a peer that asks the way, has to go there too. */
+  private noteMasterAddress({ config }: Settings): void {
+    const { directory, epochs } = this.deps;
     const { fingerprint, address } = this.link;
-    const signalled = charter!.listing.invite !== undefined;
+    const signalled = config.listing.invite !== undefined;
     const voter = directory.contacts.get(fingerprint)?.voter ?? fingerprint;
-    directory.put({ fingerprint, seat: epoch.seat, address, signalled, eligible: true, voter, isProven: true });
+    directory.put({
+      fingerprint,
+      seat: epochs.current.seat,
+      address,
+      signalled,
+      eligible: true,
+      voter,
+      isProven: true,
+    });
   }
 
-  private hear(message: Message): RuleId | undefined {
-    const { machine, link } = this;
+  private hear(message: Message, settings: Settings): Reaction {
+    const { deps, link } = this;
     switch (message.kind) {
-      case "announce":
-        if (message.epoch.master !== link.fingerprint || message.epoch.number < machine.epoch.number) return "M8";
-        machine.epoch = machine.promised = message.epoch;
-        machine.events.changed();
-        return;
       case "resync":
-        machine.witness.needsSnapshot = true;
-        this.awaitSnapshot(message.turn);
+        deps.membership.timeline?.markOutOfSync(true);
+        this.stop();
+        this.download.begin(message.turn, settings.config.contentHash);
         return;
       case "content":
         return this.download.receiveContent(message);
-      case "snapshot":
-        return this.receiveSnapshot(message);
-      case "presence":
-        for (const entry of message.entries) machine.presence.update(entry, machine.now());
-        machine.events.changed();
+      case "snapshot": {
+        const installed = this.download.receiveSnapshot(message);
+        if (!installed) return UNEXPECTED_MESSAGE;
+        this.play({ settings, timeline: installed.timeline }, installed.target);
         return;
-      case "audience":
-        if (message.everyone) machine.audience.clear();
-        for (const key of message.gone) machine.audience.delete(key);
-        for (const it of message.here) {
-          if (machine.audience.size < MAX_SPECTATORS || machine.audience.has(it.key)) machine.audience.set(it.key, it);
-        }
-        machine.events.changed();
-        return;
+      }
       case "seated":
-        if (!machine.occupant.spectate) return "M2";
-        machine.occupant.spectate = false;
-        this.lose();
-        return;
-      case "introduce":
-        machine.directory.introduce(message, link);
-        return;
-      case "amendment":
-        if (message.charter.matchId !== machine.charter!.matchId) return "M2";
-        this.adopt(message);
-        return;
-      case "said":
-        if (machine.chat.hear(message, machine.world?.elapsedMs ?? 0)) machine.events.heard(message);
-        return;
-      case "reply":
-      case "skip":
-      case "report":
-        machine.events.heard(message);
-        return;
-      case "evidenceWanted":
-        machine.witness.giveEvidence(link, message);
-        return;
+        if (!deps.self.isSpectator) return UNEXPECTED_MESSAGE;
+        deps.self.stopSpectating();
+        return this.lose();
       case "follow":
-        machine.peers.hint(message.master, message.address, link);
-        this.lose({ ended: "stepped down", heir: message.master });
-        return;
-      case "part":
+        deps.peers.hint(message.master, message.address, link);
+        return this.lose({ ended: "stepped down", successor: message.master });
+      case "split":
         link.abort();
-        partWays(machine, message, link.rttMs);
-        return;
+        return splitOff({ ...deps, settings }, message, link.rttMs);
       default:
-        return "M2";
+        return takeNews(deps, settings.config, link, message);
     }
   }
 
-  private receiveTurns(packet: TurnsPacket): RuleId | undefined {
-    if (packet.epoch < this.leastEpoch) return "P7";
-    return this.takeTurns(packet, packet.clock);
-  }
-
-  private takeTurns(turns: Turns, clock?: number): RuleId | undefined {
-    const { machine, inbox } = this;
-    const rule = inbox.accept(turns, this.playback ? machine.runner.log.last : 0);
-    if (rule) return rule;
+  private takeTurns(turns: Turns, clock?: number): Reaction {
+    const { deps, inbox } = this;
+    const violation = inbox.accept(turns, (this.playout && deps.membership.timeline?.log.last) ?? 0);
+    if (violation) return violation;
     if (inbox.isOverflowing) {
-      throw new LockstrideError(
-        "too-slow",
-        "The match runs on faster than it downloads here. Try a faster connection.",
-      );
+      const reason = "The match runs on faster than it downloads here. Try a faster connection.";
+      return { to: "closed", cause: new LockstrideError("too-slow", reason) };
     }
-    if (clock !== undefined) this.jitter.heard(turns.newest, clock, machine.now());
-    this.playback?.turnsArrived();
+    if (clock !== undefined) this.jitter.heard(turns.newest, clock, deps.clock.now());
+    this.playout?.turnsArrived();
     return undefined;
   }
 
-  private awaitSnapshot(turn: number): void {
-    this.playback?.stop();
-    this.playback = undefined;
-    this.download.begin(turn);
+  private play(joined: Joined, target: number): void {
+    this.playout = new Playout({ ...this.deps, ...joined }, this.link, this.inbox, this.jitter, target);
+    this.playout.turnsArrived();
   }
 
-  private receiveSnapshot(message: Message<"snapshot">): RuleId | undefined {
-    const target = this.download.awaitedTurn;
-    if (target === undefined) return "M2";
-    this.download.finish(message);
-    if (!this.machine.isClosed) this.play(target);
-    return undefined;
-  }
-
-  private play(target: number): void {
-    this.playback = new Playback(this.machine, this.link, this.inbox, this.jitter, target);
-    this.playback.turnsArrived();
-  }
-
-  private lose(farewell?: Pick<Loss, "ended" | "heir">, wasNotMaster = false): void {
-    const { machine, link, before } = this;
-    const now = machine.now();
-    const heardAt = now - machine.silenceOf(link, now);
+  private lose(farewell?: Pick<Loss, "ended" | "successor">, wasNotMaster = false): Transition {
+    const { deps, fallback, link, settings } = this;
+    const now = deps.clock.now();
+    const heardAt = now - deps.liveness.silenceOf(link, now);
     // Closing gracefully acknowledges a farewell, so that its sender need not wait.
     if (farewell) link.close();
     else link.abort();
-    if (this.isWelcomed) {
-      const wasFit = this.playback !== undefined && !this.playback.isBehind;
-      machine.assume(new Seeker(machine, { heardAt, roundTripMs: link.rttMs, wasFit, ...farewell }));
-    } else if (typeof before === "function") before(wasNotMaster);
-    else machine.assume(new Seeker(machine, before));
+    if (!settings) return fallback.to === "connecting" ? { ...fallback, wasNotMaster } : fallback;
+    const wasFit = this.playout !== undefined && !this.playout.isBehind;
+    return { to: "electing", settings, loss: { heardAt, roundTripMs: link.rttMs, wasFit, ...farewell } };
   }
 }

@@ -1,42 +1,52 @@
 import type { Link } from "../../link/link.ts";
 import { encodeValues } from "../../wire/fields.ts";
 import { type Message, toMeasure } from "../../wire/messages.ts";
-import type { Machine } from "../machine.ts";
-import { passwordProof } from "../password.ts";
+import type { Needs } from "../shared/context.ts";
+import { passwordProof } from "../shared/password.ts";
+import type { JoinKeyClient } from "./join-key-client.ts";
 
-/** Who this machine is, what it plays, and how far it has come. */
-export function helloOf(machine: Machine, link: Link): Message<"hello"> {
-  const { charter, occupant, rules, runner, world } = machine;
-  const passwordKey = charter?.passwordKey ?? occupant.passwordKey;
+export interface HelloDeps
+  extends Needs<
+    "content" | "cost" | "dialler" | "epochs" | "membership" | "port" | "rules" | "rulesFingerprint" | "self"
+  > {
+  readonly joinKeys: JoinKeyClient;
+}
+
+/** Who this peer is, what it plays, and how far it has come. */
+export function helloOf(deps: HelloDeps, link: Link): Message<"hello"> {
+  const { epochs, joinKeys, rules, self } = deps;
+  const { settings, timeline } = deps.membership;
+  const { name, profile, lasting, otherKeys } = self.options;
+  const passwordKey = settings?.config.passwordKey ?? self.options.passwordKey;
   return {
     kind: "hello",
     game: rules.name,
     version: rules.version,
-    scenario: machine.scenario.parts,
-    name: occupant.name,
-    profile: encodeValues(rules.profile, occupant.profile),
-    spectate: occupant.spectate,
-    lasting: occupant.lasting,
-    otherKeys: occupant.otherKeys,
-    session: machine.session,
-    port: machine.port ?? 0,
-    signalled: machine.dialler.isSignalled,
+    scenario: deps.rulesFingerprint.parts,
+    name,
+    profile: encodeValues(rules.profile, profile),
+    spectate: self.isSpectator,
+    lasting,
+    otherKeys,
+    incarnation: self.incarnation,
+    port: deps.port() ?? 0,
+    signalled: deps.dialler.isSignalled,
     passwordProof: passwordKey && passwordProof(passwordKey, link),
-    hasAccount: machine.prover !== undefined,
-    joinKey: machine.prover?.keyFor(link.fingerprint),
-    contentHash: machine.content.hash,
-    returning: charter && {
-      matchId: charter.matchId,
-      promised: machine.promised,
-      takeovers: machine.takeovers,
-      elapsedMs: world && Math.round(world.elapsedMs),
+    hasAccount: joinKeys.hasAccount,
+    joinKey: joinKeys.keyFor(link.fingerprint),
+    contentHash: deps.content.packed.hash,
+    returning: settings && {
+      matchId: settings.config.matchId,
+      promised: epochs.promised,
+      takeovers: epochs.takeovers,
+      elapsedMs: timeline && Math.round(timeline.session.elapsedMs),
     },
     resume:
-      world && !machine.witness.needsSnapshot
+      timeline && !timeline.isOutOfSync
         ? {
-            turn: world.turn,
-            history: runner.log.historyAt(world.turn)!,
-            simulationTenthsMs: toMeasure(runner.tickMs * 10),
+            turn: timeline.session.turn,
+            history: timeline.log.historyAt(timeline.session.turn)!,
+            simulationTenthsMs: toMeasure(deps.cost.tickMs * 10),
           }
         : undefined,
   };

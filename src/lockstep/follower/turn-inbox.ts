@@ -1,10 +1,10 @@
 import { NO_BYTES } from "../../base/bytes.ts";
-import { MalformedError } from "../../base/errors.ts";
 import type { RuleId } from "../../base/rules.ts";
+import { MALFORMED_COMMAND } from "../../base/violations.ts";
 import { MAX_SNAPSHOT_BYTES } from "../../state/snapshot.ts";
 import type { CommandCodec } from "../../wire/commands.ts";
 import type { TurnsPacket } from "../../wire/packets.ts";
-import type { TurnLog } from "../turn-log.ts";
+import type { TurnLog } from "../shared/turn-log.ts";
 
 /** Turns that can wait for a snapshot or for a gap to close: an hour's worth at the least, and one whole game. */
 const MAX_WAITING_TURNS = 220_000;
@@ -21,25 +21,15 @@ export class TurnInbox {
 
   constructor(private readonly codec: CommandCodec) {}
 
-  get size(): number {
-    return this.waiting.size;
-  }
-
   get isOverflowing(): boolean {
     return this.waiting.size > MAX_WAITING_TURNS || this.waitingBytes > MAX_WAITING_BYTES;
   }
 
-  /** Takes the packet's turns after `held`; none of them if one is bad (P1). */
+  /** Takes the packet's turns after `held`; none of them if one is bad. */
   accept({ first, turns, newest }: Turns, held: number): RuleId | undefined {
     const isNew = (index: number) => first + index > held && !this.waiting.has(first + index);
-    try {
-      turns.forEach((turn, index) => {
-        if (turn.length > 0 && isNew(index)) this.codec.checkTurn(turn);
-      });
-    } catch (error) {
-      if (error instanceof MalformedError) return "P1";
-      throw error;
-    }
+    const isBad = (turn: Uint8Array, index: number) => turn.length > 0 && isNew(index) && !this.codec.isTurn(turn);
+    if (turns.some(isBad)) return MALFORMED_COMMAND;
     turns.forEach((turn, index) => {
       if (!isNew(index)) return;
       // A view would keep its whole datagram alive.

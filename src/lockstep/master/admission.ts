@@ -1,189 +1,124 @@
-// Whether a hello gets in. Nothing here changes the match.
-
 import { equalBytes } from "@noble/ciphers/utils.js";
-import { cleanText, nameKey } from "../../base/text.ts";
-import type { LeaveReason } from "../../game/types.ts";
-import type { Link } from "../../link/link.ts";
-import { unknownId } from "../../wire/account-ids.ts";
-import { MAX_BAN_REASON_LENGTH, MAX_PLAYERS } from "../../wire/limits.ts";
+import { MalformedError } from "../../base/errors.ts";
+import type { RuleId } from "../../base/rules.ts";
+import { TokenBucket } from "../../base/token-bucket.ts";
+import { BAD_JOIN_KEY, MALFORMED, STRANGER_OVER_BUDGET } from "../../base/violations.ts";
+import { type Link, Stream } from "../../link/link.ts";
+import { decodeValues } from "../../wire/fields.ts";
+import { WINDOW_BYTES } from "../../wire/limits.ts";
 import type { Message } from "../../wire/messages.ts";
-import type { Ban, Visitor } from "../house/lists.ts";
-import type { Machine } from "../machine.ts";
-import { passwordProof } from "../password.ts";
-import { MAX_EPOCH_LEAD } from "../succession/election.ts";
-import { KICK_BAR_MS } from "../world/system-commands.ts";
-import { identify, otherKeysOf } from "./identification.ts";
-import type { Member } from "./member.ts";
+import type { Needs } from "../shared/context.ts";
+import { MAX_EPOCH_LEAD } from "../shared/epochs.ts";
+import { send } from "../shared/send.ts";
+import type { Chat } from "./chat.ts";
+import { settingsFor } from "./disclosure.ts";
+import { beginEpoch, type EpochDeps } from "./epoch.ts";
+import { settleNames } from "./guest-names.ts";
+import { type HelloDeps, holdsAnotherSeat, judgeHello } from "./hello-checks.ts";
+import { guestOf } from "./identification.ts";
+import type { Introductions } from "./introductions.ts";
+import { type Member, MemberState } from "./member.ts";
+import type { PresenceTracker } from "./presence-tracker.ts";
+import { REPLACED, type Rejection } from "./rejections.ts";
+import type { Removals } from "./removals.ts";
+import type { Spectators } from "./spectators.ts";
+import type { Transfers } from "./transfers.ts";
 
+/** A full window of commands, with their headers. */
+const MAX_COMMANDS_MESSAGE_BYTES = WINDOW_BYTES + 4096;
+/** How many epoch numbers hellos may have the match skip. Without a rate, a liar could use them all up. */
+const EPOCH_LEAPS_PER_SECOND = 10;
 /** Resuming by turns is chosen while running them would take less than this. */
 const RESUME_WITHIN_MS = 800;
 
-export const KICK_BAR_SECONDS = KICK_BAR_MS / 1000;
-
-export type Rejection = Omit<Message<"refusal">, "kind">;
-
-/** Who gets in, or why not, or that a join key has to be shown first. */
-export function judgeHello(
-  machine: Machine,
-  members: ReadonlyMap<string, Member>,
-  link: Link,
-  hello: Message<"hello">,
-): Visitor | Rejection | "prove" {
-  const fault = judgeMatch(machine, link, hello);
-  if (fault) return fault;
-  const locked = judgePassword(machine, link, hello);
-  const visitor = identify(machine, link, hello);
-  if (visitor === "prove") return visitor;
-  if ("code" in visitor) return locked ?? visitor;
-  const present = members.get(link.fingerprint);
-  const others = [...members.values()].filter((member) => member !== present);
-  const isReplaced = present && hello.returning && present.hello.session !== hello.session;
-  const noRoom = isReplaced ? REPLACED : (hello.spectate ? judgeSpectator : judgePlayer)(machine, visitor, others);
-  // Nobody is asked for a password that would not get them in. What the lists say is for those who know it.
-  if (locked) return noRoom ?? locked;
-  return judgeStanding(machine, visitor, hello) ?? noRoom ?? visitor;
+interface Deps extends EpochDeps, HelloDeps, Needs<"clock" | "content" | "rules"> {
+  readonly chat: Chat;
+  readonly introductions: Introductions;
+  readonly presenceTracker: PresenceTracker;
+  readonly removals: Removals;
+  readonly spectators: Spectators;
+  readonly transfers: Transfers;
 }
 
-function judgeMatch(machine: Machine, link: Link, hello: Message<"hello">): Rejection | undefined {
-  const difference = machine.scenario.differenceFrom(hello);
-  if (difference) return { code: "incompatible", reason: difference };
-  if (hello.returning && hello.returning.matchId !== machine.charter!.matchId) {
-    return { code: "closed", reason: "The match is over, and the host runs another one now. Join that afresh." };
+/** Answers a hello: refuses it, or makes its sender a member and starts it on turns or on a snapshot. */
+export class Admission {
+  private readonly epochLeaps = new TokenBucket(EPOCH_LEAPS_PER_SECOND, MAX_EPOCH_LEAD);
+
+  constructor(private readonly deps: Deps) {}
+
+  admit(link: Link, hello: Message<"hello">): RuleId | undefined {
+    const { deps } = this;
+    const { clock, epochs, members, removals, self } = deps;
+    const verdict = judgeHello(deps, link, hello);
+    if (verdict === "prove") return void send(link, { kind: "prove" });
+    if ("code" in verdict) return this.refuse(link, hello, verdict);
+    // None of these is a refusal for good, so an honest peer dials again.
+    if (holdsAnotherSeat(deps.timeline.session, verdict)) {
+      removals.replace(link.fingerprint);
+      removals.remove(link.fingerprint, "left");
+      return void link.close();
+    }
+    const promised = hello.returning?.promised ?? epochs.current;
+    const lead = promised.number - epochs.current.number;
+    if (removals.isBeingBarred(link.fingerprint) || !this.epochLeaps.take(clock.now(), Math.max(0, lead - 1))) {
+      link.close();
+      return STRANGER_OVER_BUDGET;
+    }
+    let member: Member;
+    try {
+      member = new MemberState(deps, link, hello, verdict, decodeValues(deps.rules.profile, hello.profile));
+    } catch (error) {
+      if (error instanceof MalformedError) return MALFORMED;
+      throw error;
+    }
+    const previous = members.get(link.fingerprint);
+    if (previous && previous.hello.incarnation !== hello.incarnation) members.dismiss(previous, REPLACED);
+    else if (previous) members.detach(previous);
+    // It refuses older epochs, and has chosen this master all the same: a new number lets it keep its word.
+    if (lead > 0 || (lead === 0 && promised.master !== self.fingerprint))
+      beginEpoch(deps, promised.number + 1, members);
+    this.welcome(member);
+    return undefined;
   }
-  if ((hello.returning?.promised.number ?? 0) > machine.epoch.number + MAX_EPOCH_LEAD) {
-    return { code: "not-allowed", reason: "This machine claims an epoch that the match cannot have had. Join afresh." };
+
+  private welcome(member: Member): void {
+    const { deps } = this;
+    const { chat, content, epochs, introductions, members, presenceTracker, spectators, timeline, transfers } = deps;
+    const { hello, link } = member;
+    members.add(member);
+    if (!member.seat) settleNames(deps, members);
+    link.setReceiveLimit(Stream.turns, MAX_COMMANDS_MESSAGE_BYTES);
+    const hasContent = equalBytes(hello.contentHash, content.packed.hash);
+    const resumeTurn = hasContent ? this.resumeTurnOf(hello) : undefined;
+    if (!hasContent) transfers.content.offer(link);
+    send(link, {
+      kind: "welcome",
+      ...settingsFor(deps, member),
+      epoch: epochs.current,
+      takeovers: epochs.takeovers,
+      byTurns: resumeTurn !== undefined,
+      turn: timeline.session.turn,
+    });
+    for (const part of [chat, spectators, introductions]) part.attached(member);
+    if (resumeTurn === undefined) transfers.startBySnapshot(member);
+    else transfers.startByTurns(member, resumeTurn);
+    presenceTracker.attached(member);
   }
-  if (link.fingerprint !== machine.fingerprint) return undefined;
-  return {
-    code: "not-allowed",
-    reason: "That identity is the host's own. Join with another identity or dataDir.",
-    detail: { case: "own-match" },
-  };
-}
 
-/** Whoever is in stays in when the password or the whitelist changes. A seat from a save lets nobody past either. */
-function isIn({ charter, world }: Machine, key: string): boolean {
-  return key === charter!.host || world!.roster.heldBy(key)?.awaited === false;
-}
-
-function judgePassword(machine: Machine, link: Link, hello: Message<"hello">): Rejection | undefined {
-  const { passwordKey } = machine.charter!;
-  if (!passwordKey || isIn(machine, link.fingerprint)) return undefined;
-  if (equalBytes(hello.passwordProof ?? new Uint8Array(), passwordProof(passwordKey, link))) return undefined;
-  const reason = hello.passwordProof ? "The password is wrong." : "This match has a password.";
-  return { code: "wrong-password", reason: `${reason} Ask the host for it, and give it as the password option.` };
-}
-
-function judgeStanding(machine: Machine, arrival: Visitor, hello: Message<"hello">): Rejection | undefined {
-  const { charter, lists, world } = machine;
-  // Nothing that was done in the host's absence keeps it out of its own match.
-  if (arrival.key === charter!.host) return undefined;
-  const visitor = { ...arrival, otherKeys: otherKeysOf(machine, arrival, hello) };
-  const ban = lists.banOf(visitor, !hello.returning && !world!.roster.of(visitor.key));
-  const fault = ban ? banned(ban) : judgeBar(machine, visitor);
-  if (fault || isIn(machine, visitor.key) || lists.isAllowed(visitor)) return fault;
-  const how = visitor.verified ? "you" : `your key, ${visitor.key}`;
-  return {
-    code: "not-allowed",
-    reason: `You are not on this match's whitelist. Ask an admin to add ${how}.`,
-    detail: { case: "whitelist", words: visitor.verified ? "" : visitor.key },
-  };
-}
-
-/** Asked again at seating, since an account can be kicked while its second device is on the way in. */
-export function judgeBar({ world }: Machine, { key, name, account, otherKeys = [] }: Visitor): Rejection | undefined {
-  const { bars, elapsedMs } = world!;
-  const accounts = account ? [account, unknownId(name)].map(nameKey) : [];
-  const keys = [key, ...otherKeys];
-  const bar = bars.findLast((it) => keys.includes(it.key) || (it.account && accounts.includes(nameKey(it.account))));
-  const barredMs = (bar?.untilMs ?? 0) - elapsedMs;
-  if (barredMs <= 0) return undefined;
-  const count = Math.ceil(barredMs / 1000);
-  return {
-    code: "kicked",
-    reason: `You were voted out or kicked. You may return in ${count} s.`,
-    detail: { case: "barred", count },
-  };
-}
-
-/** The key holds a seat as a guest, or for another account, and has now signed in to an account that is not to have it. */
-export function holdsAnotherSeat({ world }: Machine, visitor: Visitor): boolean {
-  const held = world!.roster.heldBy(visitor.key);
-  return held !== undefined && held !== world!.roster.seatFor(visitor);
-}
-
-function judgeSpectator({ charter, world }: Machine, { key }: Visitor, others: Member[]): Rejection | undefined {
-  const { maxSpectators } = charter!;
-  if (world!.roster.heldBy(key)) {
-    return {
-      code: "not-allowed",
-      reason: "This identity holds a seat. Take it back, or watch with another identity.",
-      detail: { case: "has-seat" },
-    };
+  /** Its last turn, if it is on this timeline, and near enough for turns to be quicker than a snapshot. */
+  private resumeTurnOf({ resume }: Message<"hello">): number | undefined {
+    const { log } = this.deps.timeline;
+    if (!resume || log.historyAt(resume.turn) !== resume.history) return undefined;
+    return ((log.last - resume.turn) * resume.simulationTenthsMs) / 10 <= RESUME_WITHIN_MS ? resume.turn : undefined;
   }
-  if (maxSpectators === 0)
-    return {
-      code: "not-allowed",
-      reason: "The host allows no spectators. Join as a player.",
-      detail: { case: "no-spectators" },
-    };
-  if (others.filter((member) => member.isSpectator).length < maxSpectators) return undefined;
-  return {
-    code: "full",
-    reason: `All ${maxSpectators} places for spectators are taken. Try later.`,
-    detail: { case: "spectators-full" },
-  };
-}
 
-function judgePlayer(machine: Machine, visitor: Visitor, others: Member[]): Rejection | undefined {
-  const { maxPlayers, house } = machine.charter!;
-  const seat = machine.world!.roster.seatFor(visitor);
-  if (seat && seat === machine.seat) {
-    return {
-      code: "not-allowed",
-      reason: "That account is the host's own. Join with another, or as a guest.",
-      detail: { case: "own-match" },
-    };
+  private refuse(link: Link, hello: Message<"hello">, rejection: Rejection): RuleId | undefined {
+    const { events, members } = this.deps;
+    if (rejection !== REPLACED || members.get(link.fingerprint)?.defendsPlace()) {
+      send(link, { kind: "refusal", ...rejection });
+      events.audited({ kind: "refused", ...guestOf(link, hello), code: rejection.code, reason: rejection.reason });
+    }
+    link.close();
+    return hello.joinKey && rejection.code === "unverified" ? BAD_JOIN_KEY : undefined;
   }
-  const mayExceed =
-    visitor.key === machine.charter!.host ||
-    machine.lists.isAdmin(visitor) ||
-    (house.returnersExceedLimit && seat !== undefined);
-  const isCounted = seat?.held || machine.world!.roster.heldBy(visitor.key);
-  if (isCounted || seatsTaken(machine, others) < (mayExceed ? MAX_PLAYERS : maxPlayers)) return undefined;
-  return { code: "full", reason: `The match is full, at ${maxPlayers} players. Try later.` };
-}
-
-export function banned({ reason }: Ban): Rejection {
-  const words = cleanText(reason ?? "").slice(0, MAX_BAN_REASON_LENGTH);
-  return { code: "banned", reason: `You are banned from this match${words ? `: ${words}` : "."}`, detail: { words } };
-}
-
-/** Counts the players who are on their way in, too. */
-export function seatsTaken({ world }: Machine, members: readonly Member[]): number {
-  return world!.roster.held.length + members.filter((member) => !member.isSpectator && !member.seat).length;
-}
-
-export const REPLACED: Rejection = {
-  code: "replaced",
-  reason: "This seat was taken back from another tab or process with the same identity, which replaced this one.",
-};
-
-export const FAREWELLS: Partial<Record<LeaveReason, Rejection>> = {
-  "timed out": {
-    code: "timed-out",
-    reason: "This machine held up the match for too long and lost its seat. Join again.",
-    detail: { case: "held-up" },
-  },
-  "voted out": {
-    code: "kicked",
-    reason: "You were voted out by the other players.",
-    detail: { case: "voted-out", count: KICK_BAR_SECONDS },
-  },
-};
-
-/** Whether the machine is on this timeline, and near enough for turns to be quicker than a snapshot. */
-export function canResumeByTurns({ runner: { log } }: Machine, { resume }: Message<"hello">): boolean {
-  if (!resume || log.historyAt(resume.turn) !== resume.history) return false;
-  return ((log.last - resume.turn) * resume.simulationTenthsMs) / 10 <= RESUME_WITHIN_MS;
 }

@@ -1,6 +1,6 @@
 import { MAX_COMMAND_BYTES, WINDOW_BYTES, WINDOW_COMMANDS } from "../../wire/limits.ts";
 
-/** P8: a seat's share of each turn. Unused bytes add up until they fit the longest command. */
+/** A seat's share of each turn. Unused bytes add up until they fit the longest command. */
 export const COMMANDS_PER_TURN = 32;
 export const BYTES_PER_TURN = 4096;
 

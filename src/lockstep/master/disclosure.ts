@@ -1,32 +1,32 @@
 // What a member is told of the match. Secrets and addresses go only to those who could take over, and so need them.
 
 import type { Contact, Message } from "../../wire/messages.ts";
-import type { Machine } from "../machine.ts";
+import type { Needs } from "../shared/context.ts";
+import { hidesAddresses } from "../shared/directory.ts";
 import type { Member } from "./member.ts";
 
-type Settings = Omit<Message<"amendment">, "kind">;
+type Deps = Needs<"dialler" | "settings">;
+type Told = Omit<Message<"settings">, "kind">;
 
-export function settingsFor({ charter, dialler, lists }: Machine, member: Member): Settings {
-  const listing = { ...charter!.listing, invite: dialler.invite?.() ?? charter!.listing.invite };
-  if (!charter!.dedicated && !member.isSpectator) {
-    return { charter: { ...charter!, listing }, lists: lists.data as Settings["lists"] };
-  }
+export function settingsFor({ dialler, settings: { config, lists } }: Deps, member: Member): Told {
+  const listing = { ...config.listing, invite: dialler.coordinator?.invite() ?? config.listing.invite };
+  if (!config.dedicated && !member.isSpectator)
+    return { config: { ...config, listing }, lists: lists.data as Told["lists"] };
   return {
-    charter: {
-      ...charter!,
+    config: {
+      ...config,
       passwordKey: undefined,
       seatPass: undefined,
-      listing: { ...listing, heirSecret: undefined, hasPassword: charter!.passwordKey !== undefined },
+      listing: { ...listing, heirSecret: undefined, hasPassword: config.passwordKey !== undefined },
     },
   };
 }
 
-/** With a coordinator a spectator finds a new master by its key. Without one, an address is its only way. */
-export function hidesAddresses({ charter, dialler }: Machine): boolean {
-  return dialler.isSignalled || charter!.listing.heirSecret !== undefined;
+export function addressFor({ dialler, settings }: Deps, member: Member, address: string): string {
+  return member.isSpectator && hidesAddresses(settings.config, dialler.isSignalled) ? "" : address;
 }
 
-export function contactsFor(machine: Machine, member: Member, contacts: Contact[]): Contact[] {
+export function contactsFor(deps: Deps, member: Member, contacts: Contact[]): Contact[] {
   if (!member.isSpectator) return contacts;
-  return contacts.map((it) => ({ ...it, voter: it.fingerprint, address: hidesAddresses(machine) ? "" : it.address }));
+  return contacts.map((it) => ({ ...it, voter: it.fingerprint, address: addressFor(deps, member, it.address) }));
 }

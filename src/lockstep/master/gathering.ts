@@ -1,6 +1,14 @@
-import type { Machine } from "../machine.ts";
-import type { Seat } from "../world/roster.ts";
-import type { Master } from "./master.ts";
+import type { Seat } from "../session/roster.ts";
+import type { Needs } from "../shared/context.ts";
+import type { Chat } from "./chat.ts";
+import type { SeatHolds } from "./seat-holds.ts";
+import type { Sequencer } from "./sequencer.ts";
+
+interface Deps extends Needs<"departures" | "settings" | "timeline"> {
+  readonly chat: Chat;
+  readonly holds: SeatHolds;
+  readonly sequencer: Readonly<Sequencer>;
+}
 
 /** The lobby of a loaded save: keeps its seats, and ends it where nobody is there to call `start`. */
 export class Gathering {
@@ -9,14 +17,11 @@ export class Gathering {
   /** A seat's record is replaced when its player comes back. */
   private readonly announced = new WeakSet<Seat>();
 
-  constructor(
-    private readonly machine: Machine,
-    private readonly master: Master,
-  ) {}
+  constructor(private readonly deps: Deps) {}
 
   /** Removing such a seat would run `onLeave` on a game that has not gone on yet. */
   keeps({ seat }: Seat): boolean {
-    const { controls, loadedTurn, roster } = this.machine.world!;
+    const { controls, loadedTurn, roster } = this.deps.timeline.session;
     if (controls.phase !== "gathering") return false;
     if (this.loaded?.turn !== loadedTurn) this.loaded = { turn: loadedTurn, firstNew: roster.nextSeat };
     return seat < this.loaded.firstNew;
@@ -24,24 +29,22 @@ export class Gathering {
 
   /** Tells everyone, once, that the player of a kept seat has left. */
   noteLeaving(seat: Seat): void {
-    if (!this.announced.has(seat)) this.master.chat.notify("left", seat.name, seat.seat);
+    if (!this.announced.has(seat)) this.deps.chat.notify("left", seat.name, seat.seat);
     this.announced.add(seat);
   }
 
   review(now: number): void {
-    const { machine, master } = this;
-    const { controls, roster } = machine.world!;
+    const { departures, holds, sequencer, settings, timeline } = this.deps;
+    const { controls, roster } = timeline.session;
     if (controls.phase !== "gathering") return;
     const saved = roster.humans.filter((seat) => this.keeps(seat));
-    if (master.hasOrders) return;
-    const { dedicated, waitsForStart } = machine.charter!;
+    if (sequencer.hasOrders) return;
+    const { dedicated, waitsForStart } = settings.config;
     const isHere = (seat: Seat): boolean =>
-      !seat.awaited &&
-      !machine.departures.has(seat.fingerprint) &&
-      master.attendance.silenceOf(seat, now) === undefined;
+      !seat.awaited && !departures.has(seat.fingerprint) && holds.silenceOf(seat, now) === undefined;
     const present = roster.humans.filter(isHere);
     const isComplete = !waitsForStart && saved.every(isHere);
     const isAgreed = dedicated && present.length > 0 && present.every(({ ready }) => ready);
-    if (isComplete || isAgreed) master.order({ kind: "begin" });
+    if (isComplete || isAgreed) sequencer.order({ kind: "begin" });
   }
 }

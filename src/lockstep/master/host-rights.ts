@@ -1,6 +1,17 @@
-import type { Machine } from "../machine.ts";
-import { type Seat, visitorOf } from "../world/roster.ts";
-import type { Master, Predecessor } from "./master.ts";
+import { identityOf, type Seat } from "../session/roster.ts";
+import type { Needs } from "../shared/context.ts";
+import type { Predecessor } from "../shared/role.ts";
+import type { Members } from "./members.ts";
+import type { Moderation } from "./moderation.ts";
+import type { Sequencer } from "./sequencer.ts";
+import type { SplitBrainDetector } from "./split-brain.ts";
+
+interface Deps extends Needs<"self" | "settings" | "timeline"> {
+  readonly members: Members;
+  readonly moderation: Moderation;
+  readonly sequencer: Readonly<Sequencer>;
+  readonly splitBrain: Readonly<SplitBrainDetector>;
+}
 
 /**
  * Keeps a player's match in its host's hands. Taking over gives no rights, since a lost link is all that it takes. Only
@@ -12,25 +23,24 @@ export class HostRights {
   private wasHostSeated = false;
 
   constructor(
-    private readonly machine: Machine,
-    private readonly master: Master,
+    private readonly deps: Deps,
     private readonly predecessor: Predecessor | undefined,
   ) {}
 
   /** Only at a quiet moment, so that nothing under way has to start again. */
   mayHandBack(): boolean {
-    const { machine, master } = this;
-    const { halted, phase } = machine.world!.controls;
-    const isQuiet = !halted && phase !== "loading" && !master.hasOrders && !master.rivals.isInDoubt;
-    return isQuiet && [...master.members.values()].every((it) => it.stage === "active" && (it.seat || it.isSpectator));
+    const { members, sequencer, splitBrain, timeline } = this.deps;
+    const { halted, phase } = timeline.session.controls;
+    const isQuiet = !halted && phase !== "loading" && !sequencer.hasOrders && !splitBrain.isInDoubt;
+    return isQuiet && members.all.every((it) => it.stage === "active" && (it.seat || it.isSpectator));
   }
 
   review(now: number): void {
-    const { machine, master } = this;
-    const { roster } = machine.world!;
-    if (!machine.seat || master.hasOrders || roster.held === this.reviewedSeats) return;
+    const { moderation, self, sequencer, settings, timeline } = this.deps;
+    const { roster } = timeline.session;
+    if (!timeline.ownSeat || sequencer.hasOrders || roster.held === this.reviewedSeats) return;
     this.reviewedSeats = roster.held;
-    const { host, actingAdmin } = machine.charter!;
+    const { host, actingAdmin } = settings.config;
     const hostSeat = roster.heldBy(host);
     const isHostBack = hostSeat && !this.wasHostSeated;
     this.wasHostSeated = hostSeat !== undefined;
@@ -38,25 +48,25 @@ export class HostRights {
     const acting = admins.find(({ fingerprint }) => fingerprint === actingAdmin);
 
     if (isHostBack && !hostSeat.admin) {
-      master.order({ kind: "amend", seat: hostSeat.seat, admin: true });
+      sequencer.order({ kind: "amend", seat: hostSeat.seat, admin: true });
     } else if (admins.length === 0 && this.mayHostReturn(now)) {
       this.reviewedSeats = undefined;
     } else if (admins.length === 0) {
-      master.order({ kind: "amend", seat: machine.seat.seat, admin: true });
-      master.house.amend({ actingAdmin: machine.fingerprint });
-    } else if (acting && hostSeat?.admin && acting !== hostSeat && !machine.lists.isAdmin(visitorOf(acting))) {
-      master.order({ kind: "amend", seat: acting.seat, admin: false });
-      master.house.amend({ actingAdmin: undefined });
+      sequencer.order({ kind: "amend", seat: timeline.ownSeat.seat, admin: true });
+      moderation.amend({ actingAdmin: self.fingerprint });
+    } else if (acting && hostSeat?.admin && acting !== hostSeat && !settings.lists.isAdmin(identityOf(acting))) {
+      sequencer.order({ kind: "amend", seat: acting.seat, admin: false });
+      moderation.amend({ actingAdmin: undefined });
     }
   }
 
   /** A vote ends the wait for a silent host's seat, and must not be a way to its rights. */
   private mayHostReturn(now: number): boolean {
-    const { machine, predecessor } = this;
+    const { predecessor } = this;
     return (
       predecessor !== undefined &&
       predecessor.removal !== "left" &&
-      now - predecessor.heardAt < machine.charter!.seatHoldMs
+      now - predecessor.heardAt < this.deps.settings.config.seatHoldMs
     );
   }
 }

@@ -1,4 +1,4 @@
-// V3: who a hello is from. The coordinator is not asked.
+// Who a hello is from. The coordinator is not asked.
 
 import { equalBytes } from "@noble/ciphers/utils.js";
 import { hostOf } from "../../base/address.ts";
@@ -6,31 +6,41 @@ import { cleanText } from "../../base/text.ts";
 import type { Link } from "../../link/link.ts";
 import type { Message } from "../../wire/messages.ts";
 import { JOIN_KEY_LIFE_MS, type JoinKey, joinKeyOf, type Padlock } from "../../wire/verification.ts";
-import type { Visitor } from "../house/lists.ts";
-import type { Machine } from "../machine.ts";
-import { visitorOf } from "../world/roster.ts";
-import type { Rejection } from "./admission.ts";
+import type { Identity } from "../session/identity.ts";
+import { identityOf } from "../session/roster.ts";
+import type { Needs } from "../shared/context.ts";
+import type { Rejection } from "./rejections.ts";
 
-export function guestOf(link: Link, hello: Message<"hello">): Visitor {
+export function guestOf(link: Link, hello: Message<"hello">): Identity {
   return { name: cleanText(hello.name).trim(), key: link.fingerprint, verified: false, address: hostOf(link.address) };
 }
 
 /** The host and the admins answer for themselves alone, so that they can turn out a tab of their own browser. */
-export function otherKeysOf({ charter, lists, world }: Machine, visitor: Visitor, hello: Message<"hello">): string[] {
-  const isTrusted = visitor.key === charter!.host || world!.roster.heldBy(visitor.key)?.admin || lists.isAdmin(visitor);
+export function otherKeysOf(
+  { settings, timeline }: Needs<"settings" | "timeline">,
+  identity: Identity,
+  hello: Message<"hello">,
+): string[] {
+  const { config, lists } = settings;
+  const isTrusted =
+    identity.key === config.host || timeline.session.roster.heldBy(identity.key)?.admin || lists.isAdmin(identity);
   return isTrusted ? [] : hello.otherKeys;
 }
 
-export function identify(machine: Machine, link: Link, hello: Message<"hello">): Visitor | Rejection | "prove" {
+export function identify(
+  { dialler: { coordinator }, settings: { config }, timeline }: Needs<"dialler" | "settings" | "timeline">,
+  link: Link,
+  hello: Message<"hello">,
+): Identity | Rejection | "prove" {
   const guest = guestOf(link, hello);
-  const held = machine.world!.roster.heldBy(guest.key);
-  const seated = held && { ...guest, ...visitorOf(held) };
+  const held = timeline.session.roster.heldBy(guest.key);
+  const seated = held && { ...guest, ...identityOf(held) };
   // Like a guest's new process, a seat from a save is asked for its account if it has one.
-  if (seated && (seated.verified || (!held.awaited && held.session === hello.session))) return seated;
+  if (seated && (seated.verified || (!held.awaited && held.incarnation === hello.incarnation))) return seated;
 
-  if (!hello.hasAccount || !machine.padlock) {
+  if (!hello.hasAccount || !coordinator) {
     // The rule is the host's own, who may be a guest.
-    if (!machine.charter!.house.verifiedOnly || guest.key === machine.charter!.host) return seated ?? guest;
+    if (!config.house.verifiedOnly || guest.key === config.host) return seated ?? guest;
     return hello.hasAccount
       ? unverified("This match takes verified players only, and its host has no coordinator to verify them with.")
       : {
@@ -38,7 +48,7 @@ export function identify(machine: Machine, link: Link, hello: Message<"hello">):
           reason: "This match takes verified players only. Sign in, and join with the option account.",
         };
   }
-  const padlock = machine.padlock();
+  const padlock = coordinator.padlock();
   if (!padlock) return unverified("The host cannot reach its coordinator, so it cannot verify accounts. Try later.");
   const { joinKey } = hello;
   if (!joinKey) return "prove";

@@ -1,50 +1,74 @@
-import type { Machine } from "../machine.ts";
-import { loadCommand } from "../world/loading.ts";
-import type { SavedGame } from "../world/snapshot.ts";
-import type { Master } from "./master.ts";
+import type { Game } from "../session/engine.ts";
+import { loadCommand } from "../session/load-seats.ts";
+import type { Needs } from "../shared/context.ts";
+import type { DesyncDetector } from "./desync/detector.ts";
+import type { Members } from "./members.ts";
+import type { Sequencer } from "./sequencer.ts";
+import type { SplitBrainDetector } from "./split-brain.ts";
+import type { TurnLoop } from "./turn-loop.ts";
 
-/** Seals the loading of a game, which a master in doubt has to put off. */
+export interface LoadOptions {
+  /** The number of the save that it is. */
+  readonly save?: number | undefined;
+  /** Play does not begin without the players of the save. */
+  readonly waits?: boolean | undefined;
+  readonly isPaused?: boolean | undefined;
+  /** With nobody to wait for, play is on without waiting for the clock. */
+  readonly startsAtOnce?: boolean;
+}
+
+interface Deps extends Needs<"timeline"> {
+  readonly desync: DesyncDetector;
+  readonly members: Members;
+  readonly sequencer: Readonly<Sequencer>;
+  readonly splitBrain: Readonly<SplitBrainDetector>;
+  readonly turnLoop: TurnLoop;
+}
+
+/** Starts play, or replaces the game in play, for everyone. */
 export class Loader {
-  private deferred: { run(): void; settle(wasLoaded: boolean): void } | undefined;
+  private waiting: { readonly game: Game; readonly options: LoadOptions } | undefined;
+  private settle: ((wasLoaded: boolean) => void) | undefined;
 
-  constructor(
-    private readonly machine: Machine,
-    private readonly master: Master,
-  ) {}
+  constructor(private readonly deps: Deps) {}
 
   /**
-   * Starts play, or replaces the game in play, for everyone: at once, or when a doubt has ended. Resolves to false if
-   * this machine has ceased to lead by then, or another load has come.
+   * Seals the load at once, or when a doubt has ended. Resolves when it has run; to false if this peer has ceased to
+   * lead by then, or another load has come.
    */
-  load(game: SavedGame, saveNumber: number | undefined, waits: boolean): Promise<boolean> {
-    const { machine, master } = this;
-    this.deferred?.settle(false);
-    if (master.rivals.isInDoubt) {
-      return new Promise((settle) => {
-        const run = () => {
-          this.deferred = undefined;
-          try {
-            settle(this.load(game, saveNumber, waits));
-          } finally {
-            settle(false);
-          }
-        };
-        this.deferred = { run, settle };
-      });
-    }
-    master.sealer.sealLoad(() => {
-      const command = loadCommand(machine.world!, game, saveNumber, waits);
-      master.inquiries.abandon();
-      return command;
+  load(game: Game, options: LoadOptions = {}): Promise<boolean> {
+    this.stop();
+    const loaded = new Promise<boolean>((settle) => {
+      this.settle = settle;
     });
-    return Promise.resolve(true);
+    this.waiting = { game, options };
+    this.review();
+    return loaded;
   }
 
   review(): void {
-    if (!this.master.rivals.isInDoubt) this.deferred?.run();
+    const { settle, waiting } = this;
+    const { desync, members, sequencer, splitBrain, timeline, turnLoop } = this.deps;
+    if (!waiting || splitBrain.isInDoubt) return;
+    if (sequencer.hasOrders) {
+      turnLoop.sealNow();
+      timeline.afterRun(() => this.review());
+      return;
+    }
+    this.waiting = undefined;
+    const { save, waits, isPaused, startsAtOnce } = waiting.options;
+    const command = loadCommand(timeline.session, waiting.game, save, waits);
+    desync.abandon();
+    turnLoop.sealLoad(command);
+    if (isPaused) sequencer.order({ kind: "pause" });
+    timeline.afterRun(() => {
+      if (startsAtOnce && this.settle === settle && members.size === 0) turnLoop.sealNow();
+      timeline.afterRun(() => settle?.(true));
+    });
   }
 
   stop(): void {
-    this.deferred?.settle(false);
+    this.settle?.(false);
+    this.waiting = this.settle = undefined;
   }
 }

@@ -1,8 +1,8 @@
 import { Stream } from "../../link/link.ts";
 import { MAX_DATAGRAM_BYTES } from "../../wire/datagrams.ts";
-import type { Machine } from "../machine.ts";
-import type { Rejection } from "./admission.ts";
+import type { Needs } from "../shared/context.ts";
 import type { Member } from "./member.ts";
+import type { Rejection } from "./rejections.ts";
 
 /** A download of which not one byte arrives in this time has stalled. */
 const STALL_MS = 20_000;
@@ -25,17 +25,18 @@ interface Progress {
 export class Stalls {
   private readonly progress = new WeakMap<Member, Progress>();
 
-  constructor(private readonly machine: Machine) {}
+  constructor(private readonly deps: Needs<"settings" | "timeline">) {}
 
   /** `uploadCount` downloads share the upload cap. */
   judge(member: Member, uploadCount: number, now: number): Rejection | undefined {
-    const { charter, world } = this.machine;
+    const { settings, timeline } = this.deps;
     const { link, stage } = member;
     const isSending = link.backlog(Stream.transfers) > 0;
     const isWaitedFor =
       stage === "active" ? isSending && member.feed.isDownloading : stage !== "queued" && stage !== "seating";
     const arrivedBytes = link.arrivedBytes(Stream.transfers);
-    const turnsBehind = member.ranTurn < 0 || isSending ? Number.POSITIVE_INFINITY : world!.turn - member.ranTurn;
+    const turnsBehind =
+      member.ranTurn < 0 || isSending ? Number.POSITIVE_INFINITY : timeline.session.turn - member.ranTurn;
     const last = this.progress.get(member);
     const isFresh = !last || !isWaitedFor || last.at < member.stageSince;
     if (isFresh || arrivedBytes > last.arrivedBytes || turnsBehind < last.turnsBehind) {
@@ -44,7 +45,7 @@ export class Stalls {
     }
     if (!isSending) return now - last.at > WORK_TIMEOUT_MS ? TOO_SLOW : undefined;
     const turnMs =
-      (1000 * uploadCount * MAX_DATAGRAM_BYTES) / (charter!.uploadBytesPerSecond ?? Number.POSITIVE_INFINITY);
+      (1000 * uploadCount * MAX_DATAGRAM_BYTES) / (settings.config.uploadBytesPerSecond ?? Number.POSITIVE_INFINITY);
     return now - last.at > STALL_MS + 3 * turnMs ? STALLED : undefined;
   }
 }

@@ -2,61 +2,63 @@
 
 import { type Link, Stream } from "../../link/link.ts";
 import { encodePacket, type Packet } from "../../wire/packets.ts";
-import type { Machine } from "../machine.ts";
-import type { Answer } from "../succession/peers.ts";
-import { Seeker } from "../succession/seeker.ts";
-import { hidesAddresses } from "./disclosure.ts";
-import type { Master } from "./master.ts";
+import type { Needs } from "../shared/context.ts";
+import type { Transition } from "../shared/role.ts";
+import { send } from "../shared/send.ts";
+import { addressFor } from "./disclosure.ts";
+import type { Fanout } from "./fanout.ts";
+import type { Gathering } from "./gathering.ts";
+import type { Introductions } from "./introductions.ts";
 import type { Member } from "./member.ts";
+import type { Members } from "./members.ts";
+import type { SplitBrainDetector } from "./split-brain.ts";
+import type { TurnLoop } from "./turn-loop.ts";
 
-export function signOff(machine: Machine, master: Master): void {
-  const { sealer } = master;
-  const { seat } = machine;
-  if (seat && !master.rivals.isInDoubt) {
-    sealer.takeOwnCommands();
-    sealer.drain(seat.seat);
-    if (!master.gathering.keeps(seat)) master.order({ kind: "remove", seat: seat.seat, reason: "left" });
-    sealer.sealLast();
-  }
-  const now = machine.now();
-  const successor = master.introductions.heir(now);
-  // The heir's seat may be news to the others, and its address too.
-  master.introductions.review(now);
-  for (const member of master.members.values()) sendLast(master, member, { kind: "signOff", successor });
+interface Deps extends Needs<"clock" | "dialler" | "settings" | "timeline"> {
+  readonly fanout: Readonly<Fanout>;
+  readonly gathering: Gathering;
+  readonly introductions: Introductions;
+  readonly members: Members;
+  readonly splitBrain: Readonly<SplitBrainDetector>;
+  readonly turnLoop: TurnLoop;
 }
 
-/** Like leaving, but this machine keeps its seat and follows the heir. */
-export function handBack(machine: Machine, master: Master, { fingerprint, link: heirLink, seat }: Member): void {
-  for (const member of master.members.values()) {
-    sendLast(master, member, { kind: "handOver", successor: seat!.seat });
-    member.link.close();
-  }
-  yieldTo(machine, fingerprint, heirLink);
+export function signOff(deps: Deps): void {
+  const { gathering, introductions, members, splitBrain, timeline, turnLoop } = deps;
+  const seat = timeline.ownSeat;
+  if (seat && !splitBrain.isInDoubt) turnLoop.sealLast(seat.seat, gathering.keeps(seat));
+  const now = deps.clock.now();
+  const successor = introductions.successor(now);
+  // The successor's seat may be news to the others, and its address too.
+  introductions.review(now);
+  for (const member of members) sendLast(deps, member, { kind: "signOff", successor });
 }
 
-export function stepDown(machine: Machine, master: Master, { fingerprint, link }: Answer): void {
-  for (const member of master.members.values()) {
-    const address = member.isSpectator && hidesAddresses(machine) ? "" : link.address;
-    machine.send(member.link, { kind: "follow", master: fingerprint, address });
+/** Like leaving, but this peer keeps its seat and follows the host. */
+export function handBack(deps: Deps, hostLink: Link, hostSeat: number): Transition {
+  for (const member of deps.members) {
+    sendLast(deps, member, { kind: "handOver", successor: hostSeat });
     member.link.close();
   }
-  yieldTo(machine, fingerprint, link);
+  return yieldTo(deps, hostLink);
+}
+
+export function stepDown(deps: Deps, rival: Link): Transition {
+  for (const member of deps.members) {
+    send(member.link, { kind: "follow", master: rival.fingerprint, address: addressFor(deps, member, rival.address) });
+    member.link.close();
+  }
+  return yieldTo(deps, rival);
 }
 
 /** It follows every turn on their stream. */
-function sendLast({ broadcast }: Master, { feed, link }: Member, packet: Packet): void {
-  feed.streamAll(broadcast);
+function sendLast({ fanout }: Deps, { feed, link }: Member, packet: Packet): void {
+  feed.streamAll(fanout.broadcast);
   link.lastPacket = encodePacket(packet);
   link.sendMessage(Stream.turns, link.lastPacket);
 }
 
-function yieldTo(machine: Machine, fingerprint: string, link: Link): void {
-  const loss = {
-    heardAt: machine.now(),
-    roundTripMs: link.rttMs,
-    wasFit: true,
-    ended: "stepped down",
-    heir: fingerprint,
-  } as const;
-  machine.assume(new Seeker(machine, loss));
+function yieldTo({ clock, settings }: Deps, { fingerprint, rttMs }: Link): Transition {
+  const loss = { heardAt: clock.now(), roundTripMs: rttMs, wasFit: true, successor: fingerprint };
+  return { to: "electing", settings, loss: { ...loss, ended: "stepped down" } };
 }

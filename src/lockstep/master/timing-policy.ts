@@ -1,6 +1,6 @@
 // Strict pacing's choice of timing, as pure functions with the clock as a parameter.
 
-import { leastLookAhead, MAX_LOOK_AHEAD, MAX_PERIOD, MAX_TICK_RATE, type Timing } from "../world/timing.ts";
+import { leastLookAhead, MAX_LOOK_AHEAD, MAX_PERIOD, MAX_TICK_RATE, type Timing } from "../session/timing.ts";
 
 /** Timing is relaxed only after conditions have allowed it for this long, with headroom. */
 const CALM_MS = 15_000;
@@ -101,7 +101,7 @@ function intervalMs({ wantedRate }: Conditions, tickRate: number): number {
   return 1000 / Math.min(wantedRate, tickRate);
 }
 
-/** Rounds up to what T3 allows, or T4 where only the look-ahead changes. */
+/** Rounds up to the bounds of a full change, or to the looser ones where only the look-ahead changes. */
 function legal({ tickRate, period, lookAhead }: Timing, current: Timing): Timing {
   const isFull = tickRate !== current.tickRate || period !== current.period;
   const periods = Math.ceil(Math.max(lookAhead, isFull ? leastLookAhead(period) : 2 * period) / period);

@@ -1,7 +1,8 @@
 import { type Link, Stream } from "../../link/link.ts";
 import { decodeTurn } from "../../wire/commands.ts";
 import { costInPacket, encodePacket, MAX_TURNS_PER_PACKET, PACKET_HEADER_BYTES } from "../../wire/packets.ts";
-import type { Machine } from "../machine.ts";
+import type { Epochs } from "../shared/epochs.ts";
+import type { TurnLog } from "../shared/turn-log.ts";
 
 /** Empty turns cost nothing to repeat, so a packet reaches back over this many more of them. */
 const FREE_REPEATS = 8;
@@ -24,16 +25,17 @@ export class Broadcast {
   private packetsEpoch = 0;
 
   constructor(
-    private readonly machine: Machine,
+    private readonly log: TurnLog,
+    private readonly epochs: Readonly<Epochs>,
     private readonly sealedAt: number,
   ) {}
 
   /** With the turns after `after`, through `through`. */
   encode(after: number, through: number): Uint8Array {
-    const { log } = this.machine.runner;
+    const { log } = this;
     return encodePacket({
       kind: "turns",
-      epoch: this.machine.epoch.number,
+      epoch: this.epochs.current.number,
       newest: log.last,
       clock: Math.round(this.sealedAt) % 0x10000,
       first: after + 1,
@@ -42,9 +44,9 @@ export class Broadcast {
   }
 
   newest(count: number): Uint8Array {
-    const { last } = this.machine.runner.log;
-    if (this.packetsEpoch !== this.machine.epoch.number) this.packets.clear();
-    this.packetsEpoch = this.machine.epoch.number;
+    const { last } = this.log;
+    if (this.packetsEpoch !== this.epochs.current.number) this.packets.clear();
+    this.packetsEpoch = this.epochs.current.number;
     if (!this.packets.has(count)) this.packets.set(count, this.encode(last - count, last));
     return this.packets.get(count)!;
   }
@@ -55,8 +57,8 @@ export class Broadcast {
  * costs a tick and never a timeout. What does not fit a packet goes on the reliable stream, once.
  */
 export class TurnFeed {
-  /** Those that wait for `Uploads` to send them. */
-  readonly largeTurns: { turn: number; bytes: Uint8Array }[] = [];
+  /** Those that wait for `Transfers` to send them. */
+  private readonly largeTurns: { turn: number; bytes: Uint8Array }[] = [];
   private lastLargeTurn = 0;
   private heldThrough = 0;
   /** The member has every turn through this one, or will get it from the stream. */
@@ -71,17 +73,25 @@ export class TurnFeed {
 
   constructor(
     private readonly link: Link,
-    private readonly machine: Machine,
+    private readonly log: TurnLog,
   ) {}
 
   /** The log no longer has the turns that the member needs. */
   get hasFallenBehind(): boolean {
-    return this.isStarted && this.safeThrough < this.machine.runner.log.base;
+    return this.isStarted && this.safeThrough < this.log.base;
   }
 
   /** The member lacks a large turn, and cannot report on any after it. */
   get isDownloading(): boolean {
     return this.heldThrough < this.lastLargeTurn;
+  }
+
+  get hasLargeTurns(): boolean {
+    return this.largeTurns.length > 0;
+  }
+
+  takeLargeTurns(): { turn: number; bytes: Uint8Array }[] {
+    return this.largeTurns.splice(0);
   }
 
   /** The member has, or is being sent, the world of `turn`. */
@@ -107,7 +117,7 @@ export class TurnFeed {
 
   send(broadcast: Broadcast, period: number): void {
     const { link } = this;
-    const { log } = this.machine.runner;
+    const { log } = this;
     const { loss } = link;
     const wanted = period * (2 + LOSS_STEPS.filter((step) => loss > step).length);
     let count = 0;
@@ -126,13 +136,13 @@ export class TurnFeed {
 
   /** For a member that cannot report yet, or never will again. */
   streamAll(broadcast: Broadcast): void {
-    this.owedThrough = this.sentThrough = this.machine.runner.log.last;
+    this.owedThrough = this.sentThrough = this.log.last;
     this.stream(broadcast);
   }
 
   /** The member holds every turn through `held`. */
   reported(held: number, missing: boolean, broadcast: Broadcast, now: number): void {
-    const { log } = this.machine.runner;
+    const { log } = this;
     this.safeThrough = Math.max(this.safeThrough, Math.min(held, log.last));
     this.heldThrough = Math.max(this.heldThrough, held);
     const through = this.sentThrough;
@@ -146,7 +156,7 @@ export class TurnFeed {
 
   private stream(broadcast: Broadcast): void {
     while (this.isStarted && this.safeThrough < this.owedThrough && !this.hasFallenBehind) {
-      const next = this.machine.runner.log.at(this.safeThrough + 1);
+      const next = this.log.at(this.safeThrough + 1);
       if (isLarge(next)) {
         this.lastLargeTurn = ++this.safeThrough;
         this.largeTurns.push({ turn: this.lastLargeTurn, bytes: next });
@@ -160,7 +170,7 @@ export class TurnFeed {
   }
 
   private lastThatFits(bytes: number, atMost: number): number {
-    const { log } = this.machine.runner;
+    const { log } = this;
     const end = Math.min(atMost, this.safeThrough + MAX_TURNS_PER_PACKET);
     let turn = this.safeThrough;
     for (let room = bytes; turn < end; turn++) {

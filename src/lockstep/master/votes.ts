@@ -1,8 +1,11 @@
 import type { RuleId } from "../../base/rules.ts";
 import { cleanText } from "../../base/text.ts";
-import type { Machine } from "../machine.ts";
-import type { Seat } from "../world/roster.ts";
-import type { Master } from "./master.ts";
+import { INVALID_VOTE, SKIP_VOTE_WITHOUT_SEAT } from "../../base/violations.ts";
+import type { Seat } from "../session/roster.ts";
+import type { Needs } from "../shared/context.ts";
+import type { Members } from "./members.ts";
+import type { Removals } from "./removals.ts";
+import type { SeatHolds } from "./seat-holds.ts";
 
 const VOTE_LIFE_MS = 120_000;
 /** Past this many open skip votes, a player's oldest lapses. */
@@ -14,30 +17,33 @@ interface Vote {
   readonly wasTargetSilent: boolean;
 }
 
-/** Votes to kick (M4) and to skip a cut-scene (M9). They go by player, since a load renumbers the seats. */
+interface Deps extends Needs<"events" | "timeline"> {
+  readonly holds: SeatHolds;
+  readonly members: Members;
+  readonly removals: Removals;
+}
+
+/** Votes to kick and to skip a cut-scene. They go by player, since a load renumbers the seats. */
 export class Votes {
   /** By target, then by voter. */
   private readonly kicks = new Map<string, Map<string, Vote>>();
   private readonly skips = new Map<string, Set<string>>();
 
-  constructor(
-    private readonly machine: Machine,
-    private readonly master: Master,
-  ) {}
+  constructor(private readonly deps: Deps) {}
 
   /** The seats of those who have voted. */
   against(target: Seat): number[] {
     const votes = this.kicks.get(playerAt(target));
     return votes
-      ? this.machine.world!.roster.humans.filter((it) => votes.has(playerAt(it))).map(({ seat }) => seat)
+      ? this.deps.timeline.session.roster.humans.filter((it) => votes.has(playerAt(it))).map(({ seat }) => seat)
       : [];
   }
 
   kick(voter: Seat | undefined, fingerprint: string, now: number): RuleId | undefined {
-    const target = this.machine.world!.roster.heldBy(fingerprint);
-    if (!voter || !target || target === voter) return "M4";
+    const target = this.deps.timeline.session.roster.heldBy(fingerprint);
+    if (!voter || !target || target === voter) return INVALID_VOTE;
     const wasTargetSilent = this.isSilent(target, now);
-    if (!wasTargetSilent && this.isImmune(target)) return "M4";
+    if (!wasTargetSilent && this.isImmune(target)) return INVALID_VOTE;
     const votes = this.kicks.get(playerAt(target)) ?? new Map<string, Vote>();
     const isStronger = votes.get(playerAt(voter))?.wasTargetSilent === false;
     votes.set(playerAt(voter), { castAt: now, wasTargetSilent: wasTargetSilent && !isStronger });
@@ -46,7 +52,7 @@ export class Votes {
   }
 
   skip(voter: Seat | undefined, label: string): RuleId | undefined {
-    if (!voter) return "M9";
+    if (!voter) return SKIP_VOTE_WITHOUT_SEAT;
     const labels = this.skips.get(voter.fingerprint) ?? new Set();
     labels.add(cleanText(label));
     if (labels.size > MAX_SKIP_VOTES) labels.delete(labels.values().next().value!);
@@ -57,7 +63,7 @@ export class Votes {
   /** A vote can also pass because somebody who had not cast it is gone. */
   review(now: number): void {
     if (this.kicks.size + this.skips.size === 0) return;
-    const { roster } = this.machine.world!;
+    const { roster } = this.deps.timeline.session;
     const connected = roster.humans.filter((seat) => !this.isSilent(seat, now));
     for (const voter of this.skips.keys()) if (!roster.heldBy(voter)) this.skips.delete(voter);
     this.countSkips(connected);
@@ -72,13 +78,12 @@ export class Votes {
   }
 
   private countKick(target: Seat, votes: Map<string, Vote>, connected: readonly Seat[]): void {
-    const { master } = this;
     const isSilent = !connected.includes(target);
     for (const [voter, { wasTargetSilent }] of votes) {
       if (!isSilent && (wasTargetSilent || this.isImmune(target))) votes.delete(voter);
     }
     // Another connection from the target's address is no veto, and one from a voter's is not waited for.
-    const voterOf = ({ fingerprint }: Seat) => master.voterOf(fingerprint);
+    const voterOf = ({ fingerprint }: Seat) => this.deps.members.voterOf(fingerprint);
     const present = connected.filter((seat) => seat !== target);
     const apart = present.filter((seat) => voterOf(seat) !== voterOf(target));
     const others = apart.length > 0 || !isSilent ? apart : present;
@@ -88,7 +93,7 @@ export class Votes {
     // Pulling the cable must not spare a player the bar that the votes had earned.
     const isBarred = countOf(cast.filter((seat) => !votes.get(playerAt(seat))!.wasTargetSilent)) >= 2;
     if (!isSilent && !isBarred) return;
-    master.remove(target.fingerprint, "voted out", isBarred);
+    this.deps.removals.remove(target.fingerprint, "voted out", isBarred);
     if (isBarred) votes.clear();
   }
 
@@ -96,18 +101,18 @@ export class Votes {
     for (const label of this.skips.get(connected[0]?.fingerprint ?? "") ?? []) {
       if (!connected.every(({ fingerprint }) => this.skips.get(fingerprint)?.has(label))) continue;
       for (const labels of this.skips.values()) labels.delete(label);
-      this.master.tell(this.master.members.values(), { kind: "skip", label });
-      this.machine.events.heard({ kind: "skip", label });
+      this.deps.members.tell({ kind: "skip", label });
+      this.deps.events.heard({ kind: "skip", label });
     }
   }
 
   private isSilent(seat: Seat, now: number): boolean {
-    return this.master.attendance.silenceOf(seat, now) !== undefined;
+    return this.deps.holds.silenceOf(seat, now) !== undefined;
   }
 
   /** For as long as the seat is connected. */
   private isImmune(seat: Seat): boolean {
-    return seat.admin || seat === this.machine.seat;
+    return seat.admin || seat === this.deps.timeline.ownSeat;
   }
 }
 

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { stripComments } from "jsonc-parser";
 import { messageOf } from "../../base/errors.ts";
-import type { List, ListName } from "../../lockstep/house/lists.ts";
+import type { List, ListName } from "../../lockstep/shared/access-lists.ts";
 import { JsonFile, readBytes } from "./json-file.ts";
 import { type Entry, formatEntry, formatList, parseList } from "./list-format.ts";
 import { replaceFile } from "./replace-file.ts";

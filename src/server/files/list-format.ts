@@ -5,7 +5,8 @@ import { setImmediate as nextTask } from "node:timers/promises";
 import { getNodeValue } from "jsonc-parser";
 import { cleanText } from "../../base/text.ts";
 import { likelySpelling } from "../../game/wording.ts";
-import { type ListName, SCOPES, type Scope } from "../../lockstep/house/lists.ts";
+import type { ListName, Scope } from "../../lockstep/shared/access-lists.ts";
+import { SCOPES } from "../../lockstep/shared/access-lists.ts";
 import { MAX_REASON_LENGTH } from "../../wire/limits.ts";
 import type { JsonFile, Node } from "./json-file.ts";
 

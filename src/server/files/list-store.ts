@@ -4,7 +4,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { LockstrideError, messageOf } from "../../base/errors.ts";
 import { parseCoordinatorUrl } from "../../connect/coordinator-url.ts";
 import type { AnyGame } from "../../game/types.ts";
-import { type Ban, type List, type ListName, Lists, type Person } from "../../lockstep/house/lists.ts";
+import type { Ban, List, ListName, Person } from "../../lockstep/shared/access-lists.ts";
+import { AccessLists } from "../../lockstep/shared/access-lists.ts";
 import type { HostOptions } from "../../options/options.ts";
 import type { Log } from "../../platform/node/log.ts";
 import type { ServerOptions } from "../options.ts";
@@ -30,7 +31,7 @@ type Options = ServerOptions & Pick<HostOptions<AnyGame>, "dataDir" | "coordinat
 
 /** The bans, admins, whitelist and mutes, each kept in step with its file. No list is written until it changes. */
 export class ListStore {
-  readonly lists: Lists;
+  readonly lists: AccessLists;
   /** Called after an edit of a file, or the coordinator's answer, has changed a list. */
   onEdit: (() => void) | undefined;
   private readonly files = new Map<ListName, ListFile>();
@@ -54,7 +55,7 @@ export class ListStore {
     this.statePath = findFile(STATE_FILE, options);
     const wasOn = this.statePath === undefined ? undefined : readWhitelistSwitch(this.statePath);
     const isAllowListOn = options.useServerWhitelist ?? wasOn ?? allowed.length > 0;
-    this.lists = new Lists({ bans, admins, allowed, muted, isAllowListOn });
+    this.lists = new AccessLists({ bans, admins, allowed, muted, isAllowListOn });
     this.lists.keep = (name) => this.enqueue(() => this.keep(name));
 
     const coordinator = options.coordinator ?? options.account?.coordinator;

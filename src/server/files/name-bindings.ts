@@ -4,7 +4,7 @@ import { getNodeValue } from "jsonc-parser";
 import { nameKey } from "../../base/text.ts";
 import type { NameOwner } from "../../connect/account-lookup.ts";
 import { isRecord } from "../../game/field-spec.ts";
-import type { List, Person } from "../../lockstep/house/lists.ts";
+import type { List, Person } from "../../lockstep/shared/access-lists.ts";
 import { isAccountId, isEarlyAccount } from "../../wire/account-ids.ts";
 import { JsonFile, readBytes } from "./json-file.ts";
 import { replaceFile } from "./replace-file.ts";

@@ -5,12 +5,11 @@ import { cleanText } from "../../base/text.ts";
 import { decodeSave } from "../../files/save-file.ts";
 import { isRecord } from "../../game/field-spec.ts";
 import type { Rulebook } from "../../game/rulebook.ts";
-import { DEAF } from "../../lockstep/world/checkpoint.ts";
-import { newGame } from "../../lockstep/world/loading.ts";
-import type { SavedGame } from "../../lockstep/world/snapshot.ts";
-import { type Content, World } from "../../lockstep/world/world.ts";
+import type { Content } from "../../lockstep/replica/content.ts";
+import { newGame } from "../../lockstep/replica/new-game.ts";
+import type { SavedGame } from "../../lockstep/replica/world.ts";
+import { World } from "../../lockstep/replica/world.ts";
 import { CommandCodec } from "../../wire/commands.ts";
-import { worldOf } from "./migrate-journal.ts";
 
 const MAX_FIELDS = 500;
 const MAX_DEPTH = 4;
@@ -20,7 +19,7 @@ const NO_COMMANDS = new Uint8Array();
 /** The paths of the fields that `setup` makes for a world like this one. Nothing if it throws. */
 export function setupFields(world: World): string[] | undefined {
   try {
-    return fieldsOf(newGame(unobserved(world), "0").simulation.state);
+    return fieldsOf(newGame(world.context, world.session, "0").simulation.state);
   } catch {
     return undefined;
   }
@@ -42,15 +41,13 @@ export function incompatibilityOf(
   if (added) return `setup makes state.${cleanText(added)}, which that world lacks`;
   const failure = tryTicks(() => world);
   if (failure === undefined) return undefined;
-  return tryTicks(() => playing(rules, newGame(world, "0"), content)) === undefined ? failure : undefined;
+  return tryTicks(() => playing(rules, newGame(world.context, world.session, "0"), content)) === undefined
+    ? failure
+    : undefined;
 }
 
 function playing(rules: Rulebook, game: SavedGame, content: Content): World {
-  return worldOf(game, { rules, content, codec: new CommandCodec(rules), observer: DEAF });
-}
-
-function unobserved({ context, controls, roster }: World): World {
-  return Object.assign(new World({ ...context, observer: DEAF }, controls), { roster });
+  return World.playing(game, { rules, content, codec: new CommandCodec(rules) });
 }
 
 /** What goes wrong in a world's next ticks. */

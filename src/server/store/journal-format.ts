@@ -16,7 +16,7 @@ const TURN_KIND = 6;
 const MAX_TURNS = 2 ** 27;
 
 const HEAD_SHAPE = {
-  charter: t.object({ matchId: t.string(32), pacing: t.enum(["flow", "strict"]), sendPeriod: t.int(1, 10) }),
+  config: t.object({ matchId: t.string(32), pacing: t.enum(["flow", "strict"]), sendPeriod: t.int(1, 10) }),
   epoch: uint32,
   turn: counter,
   tick: counter,
@@ -24,7 +24,7 @@ const HEAD_SHAPE = {
   refused: t.list(
     t.object({
       fingerprint,
-      session: uint32,
+      incarnation: uint32,
       runs: t.list(t.object({ first: counter, last: counter }), MAX_REFUSED_RUNS),
     }),
     MAX_PLAYERS,

@@ -1,6 +1,5 @@
-import type { Journal } from "../../lockstep/house/records.ts";
-import type { Machine } from "../../lockstep/machine.ts";
-import { Master } from "../../lockstep/master/master.ts";
+import type { Journal } from "../../lockstep/shared/audit.ts";
+import type { RunningMatch } from "../../match/parts.ts";
 import { JournalFile } from "./journal-file.ts";
 import { encodeJournalTurn, encodeSnapshot, type Snapshot } from "./journal-format.ts";
 import type { PendingSnapshot, Snapshotter } from "./snapshotter.ts";
@@ -36,7 +35,7 @@ export class JournalWriter implements Journal {
   private since = { at: 0, stallMs: 0, turn: 0, loadedTurn: 0, workMs: 0, bytes: 0, hasChanged: false };
 
   constructor(
-    private readonly machine: Machine,
+    private readonly match: RunningMatch,
     private readonly snapshotter: Snapshotter,
     path: string,
     private readonly events: JournalWriterEvents,
@@ -45,9 +44,9 @@ export class JournalWriter implements Journal {
   }
 
   get isCompactionDue(): boolean {
-    const { since, machine } = this;
-    const { turn, loadedTurn } = machine.world!;
-    const ageMs = machine.now() - since.at;
+    const { since } = this;
+    const { turn, loadedTurn } = this.match.replica.world.session;
+    const ageMs = this.now() - since.at;
     if (ageMs * MAX_STALL_SHARE < since.stallMs) return false;
     if (this.hasFailed) return ageMs >= RETRY_AFTER_MS;
     // Another version of the game can read only the snapshot, so that has to be of the game in play.
@@ -59,21 +58,28 @@ export class JournalWriter implements Journal {
     // A start that fails leaves the folder as it was, unless a player got in first.
     if (!this.hasBegun && !seatsChange) return;
     if (!this.hasBegun) this.writeNow(false);
-    const { since, machine } = this;
-    const { epoch, role, runner } = machine;
-    const { isStepping, turn, simulation, checksum } = machine.world!;
+    const { since } = this;
+    const { context, master } = this.match.peer;
+    const { checksum, session, simulation } = this.match.replica.world;
+    const { isStepping, turn } = session;
     const isIdle = !isStepping && bytes.length === 0;
     // The first idle turn holds the checksum of the one before. Players need the rest to return by turns.
-    const isNeedless = isIdle && this.wasIdle && role instanceof Master && role.members.size === 0;
+    const isNeedless = isIdle && this.wasIdle && master?.parts.members.size === 0;
     this.wasIdle = isIdle;
     if (isNeedless) return;
     const tick = (simulation?.tick ?? 0) + Number(isStepping);
-    const record = encodeJournalTurn({ number: turn + 1, epoch: epoch.number, tick, checksumBefore: checksum, bytes });
+    const record = encodeJournalTurn({
+      number: turn + 1,
+      epoch: context.epochs.current.number,
+      tick,
+      checksumBefore: checksum,
+      bytes,
+    });
     this.file.append(record);
     if (seatsChange) this.file.flush();
     since.bytes += record.length;
     since.hasChanged ||= !isIdle;
-    if (isStepping) since.workMs += runner.simulationMs;
+    if (isStepping) since.workMs += context.cost.simulationMs;
   }
 
   flush(): void {
@@ -108,17 +114,16 @@ export class JournalWriter implements Journal {
 
   /** Like `writeNow`, while play goes on. One at a time. */
   async compact(): Promise<TakenSnapshot | undefined> {
-    const { machine } = this;
     let taken: TakenSnapshot | undefined;
     try {
       const capture = this.capture(false);
       const coming = capture.finish().then((snapshot) => {
         taken = { ...snapshot, revision: capture.revision };
         this.events.replacing();
-        const startedAt = machine.now();
+        const startedAt = this.now();
         const bytes = encodeSnapshot(snapshot);
         // Twice, since the save inside it has just been hashed too.
-        this.since.stallMs += 2 * (machine.now() - startedAt);
+        this.since.stallMs += 2 * (this.now() - startedAt);
         return bytes;
       });
       await this.file.replace(coming);
@@ -134,13 +139,16 @@ export class JournalWriter implements Journal {
   }
 
   private capture(isLast: boolean): PendingSnapshot {
-    const { machine } = this;
-    const { turn, loadedTurn } = machine.world!;
-    const at = machine.now();
+    const { turn, loadedTurn } = this.match.replica.world.session;
+    const at = this.now();
     this.since = { at, stallMs: 0, turn, loadedTurn, workMs: 0, bytes: 0, hasChanged: false };
     const capture = this.snapshotter.capture(isLast);
-    this.since.stallMs = machine.now() - at;
+    this.since.stallMs = this.now() - at;
     return capture;
+  }
+
+  private now(): number {
+    return this.match.peer.context.clock.now();
   }
 
   private succeed(): void {

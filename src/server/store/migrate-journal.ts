@@ -4,17 +4,21 @@ import { ByteReader, ByteWriter } from "../../base/bytes.ts";
 import { decodeSave, encodeSave } from "../../files/save-file.ts";
 import type { Rulebook } from "../../game/rulebook.ts";
 import { describeScenario, type ScenarioPart } from "../../game/scenario.ts";
-import { Checkpoint, DEAF } from "../../lockstep/world/checkpoint.ts";
-import { savedGameOf } from "../../lockstep/world/loading.ts";
-import { decodeContent, decodeWorld, type SavedGame } from "../../lockstep/world/snapshot.ts";
-import { leastLookAhead, MAX_TICK_RATE } from "../../lockstep/world/timing.ts";
-import { World, type WorldContext } from "../../lockstep/world/world.ts";
+import { Checkpoint } from "../../lockstep/replica/checkpoint.ts";
+import { decodeContent } from "../../lockstep/replica/content.ts";
+import type { GameContext } from "../../lockstep/replica/game-engine.ts";
+import { World } from "../../lockstep/replica/world.ts";
 import { decompress } from "../../state/compress.ts";
-import { type Command, CommandCodec, decodeTurn } from "../../wire/commands.ts";
+import {
+  type Command,
+  CommandCodec,
+  decodeTurn,
+  encodeTurn,
+  FIRST_GAME_KIND,
+  isGameCommand,
+} from "../../wire/commands.ts";
 import type { JournalContents } from "./journal-format.ts";
 
-/** As in the replay format. */
-const FIRST_GAME_KIND = 32;
 /** Stands in for a command that cannot be read. */
 const NOTHING: Command = { kind: "noop" };
 
@@ -69,70 +73,46 @@ export function migrateJournal(
   recovered: readonly ScenarioPart[],
 ): MigratedJournal | undefined {
   let [commands, leftOut] = [0, 0];
-  const isGames = (bytes: Uint8Array): boolean => bytes[0]! >= FIRST_GAME_KIND;
-  const observer = {
-    ...DEAF,
-    skipped(_origin: unknown, bytes: Uint8Array): void {
-      if (isGames(bytes)) leftOut++;
-    },
-  };
   try {
     const saved = journal.save.length > 0 ? decodeSave(journal.save, rules) : undefined;
     const content = saved?.content ?? decodeContent(decompress(journal.content));
     const codec = new PreviousBuildCodec(rules, recovered);
-    const context = { rules, codec, content, observer };
-    const world = worldFromFrame(journal, context, codec.hasSameFields) ?? worldOf(saved!.game, context);
-    if (world.simulation) world.install(saved!.game.simulation, saved!.game.checksum);
-    commands = world.deferred.all.length;
-    const checkpoint = new Checkpoint(world, DEAF);
+    const context = { rules, codec, content };
+    const world = worldFromFrame(journal, context, codec.hasSameFields) ?? World.playing(saved!.game, context);
+    if (world.simulation) world.replaceState(saved!.game.simulation, saved!.game.checksum);
+    commands = world.engine.deferred.all.length;
+    const checkpoint = new Checkpoint(world);
     for (const { tick, bytes } of journal.turns) {
-      const { simulation, controls } = world;
+      const { simulation } = world;
       const isTick = simulation !== undefined && tick > simulation.tick;
       // Without the frame, only the turns tell whether the game stood still.
-      if (simulation && !simulation.ended && isTick !== world.isStepping) {
-        Object.assign(controls, { phase: "playing", paused: !isTick, idle: false, halted: false });
+      if (simulation && !simulation.ended && isTick !== world.session.isStepping) {
+        world.override({ phase: "playing", paused: !isTick, idle: false, halted: false });
         checkpoint.take();
       }
-      for (const entry of decodeTurn(bytes).filter((entry) => isGames(entry.bytes))) {
+      const entries = decodeTurn(bytes).map((entry) => {
+        if (!isGameCommand(entry.bytes)) return entry;
         commands++;
-        if (codec.decode(entry.bytes) === NOTHING) leftOut++;
-      }
-      checkpoint.apply(bytes);
+        if (codec.decode(entry.bytes) !== NOTHING) return entry;
+        leftOut++;
+        return { ...entry, bytes: codec.encode(NOTHING) };
+      });
+      const { notes } = checkpoint.apply(encodeTurn(entries));
+      leftOut += notes.filter((note) => note.kind === "refused" && isGameCommand(note.bytes)).length;
     }
     // A save has no place for commands that wait for a pause to end.
-    leftOut += world.deferred.all.length;
-    const game = savedGameOf(world);
+    leftOut += world.engine.deferred.all.length;
+    const game = world.savedGame;
     return game && { save: encodeSave(rules, game, content), tick: game.simulation.tick, commands, leftOut };
   } catch {
     return undefined;
   }
 }
 
-/** A world in which a saved game plays on, away from any machine. */
-export function worldOf(game: SavedGame, context: WorldContext): World {
-  const world = new World(context, {
-    phase: "playing",
-    paused: false,
-    idle: false,
-    halted: false,
-    speed: 0,
-    margin: 0,
-    timing: { tickRate: MAX_TICK_RATE, period: 1, lookAhead: leastLookAhead(1) },
-    batched: true,
-    adminsOnly: true,
-    onlyAdminsPause: true,
-    options: game.options,
-  });
-  world.seed = game.seed;
-  world.roster = game.roster;
-  world.install(game.simulation, game.checksum);
-  return world;
-}
-
 /** The frame has what a save lacks: who is an admin, and the commands that waited in a pause. */
-function worldFromFrame({ frame }: JournalContents, context: WorldContext, isReadable: boolean): World | undefined {
+function worldFromFrame({ frame }: JournalContents, context: GameContext, isReadable: boolean): World | undefined {
   try {
-    return isReadable ? decodeWorld(frame, context) : undefined;
+    return isReadable ? World.decode(frame, context) : undefined;
   } catch {
     return undefined;
   }

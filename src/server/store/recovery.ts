@@ -125,11 +125,12 @@ async function planResume(found: RecoveryContext, journal: JournalContents, orig
   const { rerun, failure, remedy } = outcome;
   if (remedy === "a fix") throw refusal(found, failure, "That would happen again after every start. Fix the game");
 
-  const { simulation, loadedTurn } = rerun.world;
+  const { simulation, session } = rerun.world;
   const at = simulation ? `at tick ${simulation.tick}` : "in its lobby";
   const how = journal.head.isLast ? "" : ", recovered from the journal after an unclean stop";
   const notes: RecoveryPlan["notes"][number][] = [{ level: "info", message: `The world goes on ${at}${how}.` }];
-  if (rerun.world.controls.paused) notes.push({ level: "info", message: "It is paused. /resume lets it go on." });
+  if (rerun.world.session.controls.paused)
+    notes.push({ level: "info", message: "It is paused. /resume lets it go on." });
   if (journal.isCut) notes.push({ level: "warn", message: "The journal's last record was torn, and is left out." });
   if (journal.damage) {
     notes.push({ level: "error", message: `${path} is damaged: ${journal.damage}. The turns from there on are lost.` });
@@ -152,7 +153,7 @@ async function planResume(found: RecoveryContext, journal: JournalContents, orig
   }
   const why = journal.damage ? "its journal is damaged" : "its journal ends before its newest save";
   return {
-    save: loadedTurn === 0 && journal.save.length > 0 ? journal.save : undefined,
+    save: session.loadedTurn === 0 && journal.save.length > 0 ? journal.save : undefined,
     source,
     recovered: { ...outcome, journal, writtenAt },
     replaced: journal.damage || isBehind ? { why, journal: "file" } : undefined,

@@ -1,6 +1,6 @@
 import { NO_BYTES } from "../../base/bytes.ts";
-import { checkPermission } from "../../lockstep/world/system-commands.ts";
-import type { World } from "../../lockstep/world/world.ts";
+import type { SessionView } from "../../lockstep/session/session.ts";
+import { checkPermission } from "../../lockstep/session/system-commands.ts";
 import { type CommandCodec, decodeTurn } from "../../wire/commands.ts";
 
 /** Tells, before a turn runs, whether it ends the game in play. */
@@ -13,8 +13,8 @@ export class ReplacementDetector {
   }
 
   /** What replaces it, if anything. */
-  in(turn: Uint8Array, world: World): string | undefined {
-    if (turn.length === 0 || !world.simulation) return undefined;
+  in(turn: Uint8Array, session: SessionView): string | undefined {
+    if (turn.length === 0 || !session.hasGame) return undefined;
     const entries = decodeTurn(turn);
     if (!entries.some(({ bytes }) => this.firstBytes.includes(bytes[0]))) return undefined;
     let hasNewAdmin = false;
@@ -22,9 +22,9 @@ export class ReplacementDetector {
       const command = this.codec.decode(bytes);
       if (author === null && "admin" in command && command.admin) hasNewAdmin = true;
       if (command.kind !== "load" && command.kind !== "rematch") continue;
-      const seat = author === null ? undefined : world.roster.heldAt(author);
+      const seat = author === null ? undefined : session.roster.heldAt(author);
       // Or any player could fill the disk with orders that are refused.
-      const isAllowed = author === null || hasNewAdmin || (seat && !checkPermission(world, seat, command.kind));
+      const isAllowed = author === null || hasNewAdmin || (seat && !checkPermission(session, seat, command.kind));
       if (!isAllowed) continue;
       if (command.kind === "rematch") return "a rematch";
       return command.save === undefined ? "/restore" : `save ${command.save}`;

@@ -1,14 +1,17 @@
-// Runs a journal's turns on its snapshot, away from any machine, so that a failure changes nothing.
+// Runs a journal's turns on its snapshot, away from any match, so that a failure changes nothing.
 
 import { NO_BYTES } from "../../base/bytes.ts";
 import { type LockstrideError, MalformedError } from "../../base/errors.ts";
 import { decodeSave } from "../../files/save-file.ts";
 import type { Rulebook } from "../../game/rulebook.ts";
-import { Refusals } from "../../lockstep/refusals.ts";
-import { TurnLog } from "../../lockstep/turn-log.ts";
-import { Checkpoint, DEAF, failureOf } from "../../lockstep/world/checkpoint.ts";
-import { decodeContent, decodeWorld, encodeWorld } from "../../lockstep/world/snapshot.ts";
-import type { Sender, World } from "../../lockstep/world/world.ts";
+import { Checkpoint, failureOf } from "../../lockstep/replica/checkpoint.ts";
+import { decodeContent } from "../../lockstep/replica/content.ts";
+import type { Note } from "../../lockstep/replica/replica.ts";
+import { World } from "../../lockstep/replica/world.ts";
+import type { Controls } from "../../lockstep/session/session.ts";
+import type { Timing } from "../../lockstep/session/timing.ts";
+import { Refusals } from "../../lockstep/shared/refusals.ts";
+import { TurnLog } from "../../lockstep/shared/turn-log.ts";
 import { decompress } from "../../state/compress.ts";
 import { mixHash } from "../../state/hash.ts";
 import { CommandCodec, decodeTurn, encodeTurn } from "../../wire/commands.ts";
@@ -23,13 +26,12 @@ export class Rerun {
   constructor(rules: Rulebook, { head, frame, save, content }: JournalContents) {
     const saved = save.length > 0 ? decodeSave(save, rules) : undefined;
     const files = saved?.content ?? decodeContent(decompress(content));
-    const observer = { ...DEAF, skipped: (sender: Sender | undefined) => this.noteRefusal(sender) };
-    this.world = decodeWorld(frame, { rules, codec: new CommandCodec(rules), content: files, observer });
-    if (this.world.turn !== head.turn || (this.world.simulation && !saved)) {
+    this.world = World.decode(frame, { rules, codec: new CommandCodec(rules), content: files });
+    if (this.world.session.turn !== head.turn || (this.world.simulation && !saved)) {
       throw new MalformedError("the snapshot's parts contradict each other");
     }
-    if (this.world.simulation) this.world.install(saved!.game.simulation, this.world.checksum);
-    this.checkpoint = new Checkpoint(this.world, DEAF);
+    if (this.world.simulation) this.world.replaceState(saved!.game.simulation, this.world.checksum);
+    this.checkpoint = new Checkpoint(this.world);
     this.log = new TurnLog(head.turn, head.history);
     this.refusals = new Refusals(head.refused);
     this.markRun();
@@ -38,14 +40,14 @@ export class Rerun {
   /** Runs all that comes before a turn. Throws unless the world is then what it was the first time. */
   reach({ number, checksumBefore }: JournalTurn): void {
     const { world } = this;
-    while (world.turn < number - 1 && !world.isStepping) this.run(NO_BYTES);
-    if (world.turn !== number - 1 || world.checksum !== checksumBefore) {
-      throw new Error(`tick ${world.simulation?.tick ?? 0} comes out differently when it is run again`);
+    while (world.session.turn < number - 1 && !world.session.isStepping) this.run(NO_BYTES);
+    if (world.session.turn !== number - 1 || world.checksum !== checksumBefore) {
+      throw new Error(`tick ${world.tick} comes out differently when it is run again`);
     }
   }
 
   run(turn: Uint8Array): void {
-    this.checkpoint.apply(turn);
+    this.noteRefusals(this.checkpoint.apply(turn).notes);
     this.log.append(turn);
     this.markRun();
   }
@@ -59,18 +61,16 @@ export class Rerun {
   rewind(): boolean {
     const { world, log } = this;
     this.checkpoint.rewind();
-    if (world.turn === log.last) return false;
-    // Another history has everyone who returns take a snapshot.
-    this.log = new TurnLog(world.turn, mixHash(log.historyAt(log.last)!, 1));
-    this.markRun();
+    if (world.session.turn === log.last) return false;
+    this.branch(world.session.turn);
     return true;
   }
 
   /** Whether the rules would throw on a turn. It runs on a copy of the world. */
-  wouldFail(turn: Uint8Array, controls: Partial<World["controls"]> = {}): boolean {
-    const copy = decodeWorld(encodeWorld(this.world), { ...this.world.context, observer: DEAF });
-    Object.assign(copy.controls, controls);
-    return failureOf(() => new Checkpoint(copy, DEAF).apply(turn)) !== undefined;
+  wouldFail(turn: Uint8Array, controls: Partial<Controls> = {}): boolean {
+    const copy = World.decode(this.world.encode(), this.world.context);
+    copy.override(controls);
+    return failureOf(() => new Checkpoint(copy).apply(turn)) !== undefined;
   }
 
   /** The part of a turn that a server would order again by itself, even in a pause. */
@@ -83,13 +83,34 @@ export class Rerun {
     return encodeTurn(removals);
   }
 
-  private noteRefusal(sender: Sender | undefined): void {
-    if (sender?.fingerprint) this.refusals.add(sender.fingerprint, sender.session, sender.sequence);
+  /** Takes on the settings of a new start. `isStuck` if the rules fail on the next tick, so that it must not step. */
+  adjust(timing: Timing | undefined, batched: boolean, isStuck: boolean): void {
+    const { log, world } = this;
+    const outline = (): string => JSON.stringify([world.session.controls, world.engine.deferred.all.length]);
+    const before = outline();
+    world.override({ batched, ...(timing && { timing }), ...(isStuck && { paused: true }) });
+    if (isStuck) {
+      world.attempt.begin(new Map());
+      world.engine.discard(undefined, "the game failed before it could run");
+      this.noteRefusals(world.attempt.notes);
+    }
+    // No turn holds those changes.
+    if (outline() !== before) this.branch(log.last);
+  }
+
+  /** Another history has everyone who returns take a snapshot. */
+  private branch(turn: number): void {
+    this.log = new TurnLog(turn, mixHash(this.log.historyAt(this.log.last)!, 1));
+    this.markRun();
+  }
+
+  private noteRefusals(notes: readonly Note[]): void {
+    for (const note of notes) if (note.kind === "refused" && note.sender) this.refusals.add(note.sender);
   }
 
   private markRun(): void {
-    const { turn, simulation, checksum } = this.world;
-    this.log.markRun(turn, simulation?.tick ?? 0, checksum);
+    const { session, tick, checksum } = this.world;
+    this.log.markRun(session.turn, tick, checksum);
   }
 }
 

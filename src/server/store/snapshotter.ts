@@ -3,10 +3,9 @@ import { NO_BYTES } from "../../base/bytes.ts";
 import { decodeWholeFile, encodeWholeFile } from "../../files/container.ts";
 import { encodeOrigin } from "../../files/origin.ts";
 import { encodeSave } from "../../files/save-file.ts";
-import type { Machine } from "../../lockstep/machine.ts";
-import { savedGameOf } from "../../lockstep/world/loading.ts";
-import { encodeContent, encodeWorld } from "../../lockstep/world/snapshot.ts";
-import type { World } from "../../lockstep/world/world.ts";
+import { encodeContent } from "../../lockstep/replica/content.ts";
+import type { World } from "../../lockstep/replica/world.ts";
+import type { RunningMatch } from "../../match/parts.ts";
 import { Compressor, compress } from "../../state/compress.ts";
 import { encodeState } from "../../state/snapshot.ts";
 import type { Head, Snapshot } from "./journal-format.ts";
@@ -21,48 +20,50 @@ export interface PendingSnapshot {
   finish(): Promise<Snapshot>;
 }
 
-export function revisionOf({ simulation, loadedTurn, checksum, roster }: World): string | undefined {
+export function revisionOf({ simulation, checksum, session }: World): string | undefined {
+  const { loadedTurn, roster } = session;
   return simulation && `${loadedTurn} ${simulation.tick} ${checksum} ${roster.held.map(({ seat }) => seat)}`;
 }
 
-/** Takes snapshots of one machine. */
+/** Takes snapshots of one match. */
 export class Snapshotter {
   private readonly content: Uint8Array;
 
   /** `opening` is the save that a first lobby waits to play. */
   constructor(
-    private readonly machine: Machine,
+    private readonly match: RunningMatch,
     private readonly source: Head["source"],
     private readonly opening: Uint8Array | undefined,
   ) {
-    this.content = compress(encodeContent(machine.content.files));
+    this.content = compress(encodeContent(match.peer.context.content.packed.files));
   }
 
   /** Call between two turns. */
   capture(isLast: boolean): PendingSnapshot {
-    const { machine, source, content } = this;
-    const { rules, runner, scenario } = machine;
-    const world = machine.world!;
-    const { turn } = world;
-    const game = savedGameOf(world);
-    const origin = encodeOrigin(rules, scenario.parts);
+    const { source, content } = this;
+    const { peer, replica, settings, timeline } = this.match;
+    const { epochs, rules, rulesFingerprint } = peer.context;
+    const { world } = replica;
+    const { turn, loadedTurn } = world.session;
+    const game = world.savedGame;
+    const origin = encodeOrigin(rules, rulesFingerprint.parts);
     const head = {
-      charter: machine.charter!,
-      epoch: machine.epoch.number,
+      config: settings.config,
+      epoch: epochs.current.number,
       turn,
       tick: game?.simulation.tick ?? 0,
-      history: runner.log.historyAt(turn)!,
-      refused: runner.refusals.all,
+      history: timeline.log.historyAt(turn)!,
+      refused: timeline.refusals.all,
       takenAt: Date.now(),
       isLast,
       source,
     };
     if (!game) {
-      const save = world.loadedTurn === 0 ? this.opening : undefined;
+      const save = loadedTurn === 0 ? this.opening : undefined;
       const snapshot = {
         origin,
         head,
-        frame: encodeWorld(world),
+        frame: world.encode(),
         save: save ?? NO_BYTES,
         content: save ? NO_BYTES : content,
       };
@@ -70,7 +71,7 @@ export class Snapshotter {
     }
 
     const stateless = { ...game.simulation, state: {} };
-    const frame = encodeWorld({ ...world, simulation: { data: () => stateless } } as World);
+    const frame = world.encode(stateless);
     const statelessSave = encodeSave(rules, { ...game, simulation: stateless }, {});
     const [saveOrigin, seats] = decodeWholeFile("save", statelessSave, SAVE_RECORDS);
     const plain = encodeState(game.simulation, rules.classes, { name: "" });

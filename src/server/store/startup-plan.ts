@@ -3,7 +3,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { encodeSave } from "../../files/save-file.ts";
-import { savedGameOf } from "../../lockstep/world/loading.ts";
 import { findArchived, type ReplacedWorld } from "./archive.ts";
 import { incompatibilityOf } from "./compatibility.ts";
 import { JOURNAL_FILE } from "./journal-format.ts";
@@ -63,6 +62,6 @@ export function saveOf(
   { recovered, save }: RecoveryPlan,
 ): Uint8Array | undefined {
   const world = recovered?.rerun.world;
-  const game = world && savedGameOf(world);
-  return game ? encodeSave(rules, game, world.context.content) : save;
+  const game = world?.savedGame;
+  return world && game ? encodeSave(rules, game, world.context.content) : save;
 }

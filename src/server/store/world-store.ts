@@ -8,13 +8,15 @@ import type { Alarm } from "../../base/alarm.ts";
 import { LockstrideError, messageOf } from "../../base/errors.ts";
 import { decodeSave } from "../../files/save-file.ts";
 import type { AnyGame } from "../../game/types.ts";
-import { packContent } from "../../lockstep/content/list.ts";
-import type { Machine } from "../../lockstep/machine.ts";
-import { resumeMatch } from "../../lockstep/master/resuming.ts";
-import { decodeWorld, encodeWorld } from "../../lockstep/world/snapshot.ts";
+import type { Founding } from "../../lockstep/peer.ts";
+import { initialTiming } from "../../lockstep/session/session.ts";
+import type { PackedContent } from "../../lockstep/shared/content.ts";
+import { packContent } from "../../lockstep/shared/content.ts";
 import { ownContent } from "../../match/content.ts";
-import { masterOf, notAllowed } from "../../match/orders.ts";
-import type { Charter } from "../../wire/messages.ts";
+import { loadGame, masterOf, notAllowed } from "../../match/orders.ts";
+import type { RunningMatch } from "../../match/parts.ts";
+import type { ServerHooks } from "../../match/server-hooks.ts";
+import type { MatchConfig } from "../../wire/messages.ts";
 import { describeArchive, WorldArchive } from "./archive.ts";
 import { setupFields } from "./compatibility.ts";
 import { encodeSnapshot, JOURNAL_FILE } from "./journal-format.ts";
@@ -71,7 +73,9 @@ export class WorldStore {
   private autosaves: Autosaves;
   private readonly faults = new Map<Job, string>();
   private plan: StartupPlan;
-  private running: { machine: Machine; writer: JournalWriter; maintenance: Alarm } | undefined;
+  private running: { match: RunningMatch; writer: JournalWriter; maintenance: Alarm } | undefined;
+  /** While turns go into the journal. */
+  private replacements: ReplacementDetector | undefined;
   private hasStarted = false;
   private autosavedAt = 0;
   private autosavedRevision: string | undefined;
@@ -108,57 +112,86 @@ export class WorldStore {
     return this.faults.get("journal") ?? this.faults.get("autosave");
   }
 
-  attach(machine: Machine): void {
-    const { recovered, source } = this.plan;
-    if (recovered) this.restoreContent(machine, recovered.rerun.world.context.content);
-    const snapshotter = new Snapshotter(machine, source, this.save);
-    const writer = new JournalWriter(machine, snapshotter, join(this.folder, JOURNAL_FILE), {
-      failed: (cause) => this.failed("journal", cause),
-      wrote: () => this.clearFault("journal"),
-      replacing: () => this.prepareToReplaceJournal(),
-    });
-    const replacement = new ReplacementDetector(machine.codec);
-    machine.journal = {
-      sealed: (turn, seatsChange) => {
-        const by = replacement.in(turn, machine.world!);
-        if (by) this.archiveWorld(by);
-        writer.sealed(turn, seatsChange);
-      },
+  /** For the match that it is to persist. */
+  get hooks(): Required<Pick<ServerHooks, "attach" | "content" | "journal" | "resume">> {
+    return {
+      content: (given) => this.contentInsteadOf(given),
+      resume: (config, batched) => this.resume(config, batched),
+      attach: (match) => this.attach(match),
+      journal: { sealed: (turn, seatsChange) => this.sealed(turn, seatsChange) },
     };
-    this.running = { machine, writer, maintenance: machine.alarm(() => this.maintain()) };
-    this.running.maintenance.ringIn(MAINTENANCE_INTERVAL_MS);
   }
 
-  resume(machine: Machine, charter: Charter, { batched } = { batched: true }): boolean {
+  /** As with a save, a world keeps the content that it began with. */
+  private contentInsteadOf(given: PackedContent): PackedContent | undefined {
+    const files = this.plan.recovered?.rerun.world.context.content;
+    const content = files && ownContent(files);
+    if (content && given.list.length > 0 && !equalBytes(given.hash, content.hash)) {
+      this.log.warn("The world keeps the content that it began with. To use the given content, start with --fresh.");
+    }
+    return content;
+  }
+
+  /** The match that the server ran before, in a new epoch and under the settings of this start. */
+  private resume(config: MatchConfig, batched: boolean): Omit<Founding, "lists"> | undefined {
     const { recovered, isRestoring } = this.plan;
-    if (!recovered) return false;
-    this.plan = { ...this.plan, recovered: undefined };
+    if (!recovered) return undefined;
     const { rerun, journal, remedy } = recovered;
     const { head, turns } = journal;
-    const world = decodeWorld(encodeWorld(rerun.world), machine.worldContext);
-    if (head.isLast) this.autosavedRevision = revisionOf(world);
-    resumeMatch(machine, charter, batched, {
-      // Those who still wait for this server played another world, so one that returns is a new match.
-      charter: isRestoring ? { ...head.charter, matchId: charter.matchId } : head.charter,
-      epoch: turns.at(-1)?.epoch ?? head.epoch,
-      world,
+    if (head.isLast) this.autosavedRevision = revisionOf(rerun.world);
+    const { pacing, sendPeriod } = head.config;
+    const isPacedAlike =
+      config.pacing === pacing && config.sendPeriod === sendPeriod && batched === rerun.world.session.controls.batched;
+    rerun.adjust(isPacedAlike ? undefined : initialTiming(config.sendPeriod), batched, remedy === "a pause");
+    // Those who still wait for this server played another world, so one that is restored is a new match.
+    const { matchId } = isRestoring ? config : head.config;
+    const epoch = (turns.at(-1)?.epoch ?? head.epoch) + 1;
+    return {
+      config: { ...config, matchId },
+      epoch,
+      snapshot: rerun.world.encode(),
       log: rerun.log,
       refusals: rerun.refusals,
-      isStuck: remedy === "a pause",
-    });
-    this.running!.writer.writeNow(false);
+    };
+  }
+
+  private attach(match: RunningMatch): void {
+    const { clock, codec } = match.peer.context;
+    const { recovered, source } = this.plan;
+    const writer = new JournalWriter(
+      match,
+      new Snapshotter(match, source, this.save),
+      join(this.folder, JOURNAL_FILE),
+      {
+        failed: (cause) => this.failed("journal", cause),
+        wrote: () => this.clearFault("journal"),
+        replacing: () => this.prepareToReplaceJournal(),
+      },
+    );
+    this.replacements = new ReplacementDetector(codec);
+    this.running = { match, writer, maintenance: clock.alarm(() => this.maintain()) };
+    this.running.maintenance.ringIn(MAINTENANCE_INTERVAL_MS);
+    if (!recovered) return;
+    this.plan = { ...this.plan, recovered: undefined };
+    writer.writeNow(false);
     this.requireJournal();
-    return true;
+  }
+
+  private sealed(turn: Uint8Array, seatsChange: boolean): void {
+    if (!this.running || !this.replacements) return;
+    const by = this.replacements.in(turn, this.running.match.timeline.session);
+    if (by) this.archiveWorld(by);
+    this.running.writer.sealed(turn, seatsChange);
   }
 
   /** Rejects if the world is not on the disk. */
   async started(): Promise<void> {
-    const { machine, writer } = this.running!;
+    const { match, writer } = this.running!;
     if (!writer.hasBegun) writer.writeNow(false);
     this.requireJournal();
     this.hasStarted = true;
-    this.autosavedAt = machine.now();
-    const fields = this.isDefault ? setupFields(machine.world!) : undefined;
+    this.autosavedAt = match.peer.context.clock.now();
+    const fields = this.isDefault ? setupFields(match.replica.world) : undefined;
     await writeWorldMetadata(this.folder, { restored: this.plan.restored, setupFields: fields });
   }
 
@@ -178,24 +211,25 @@ export class WorldStore {
 
   /** Replaces the game in play with an archived world. */
   async restore(number: number): Promise<void> {
-    const { machine } = this.running!;
-    const { rules } = machine;
+    const { match } = this.running!;
+    const { rules, content: own } = match.peer.context;
     const plan = await planRestore({ rules, folder: this.folder }, number);
     const save = saveOf({ rules }, plan);
     if (!save) throw notAllowed(`World ${number} was in its lobby, and has no game to restore.`);
     const { game, content } = decodeSave(save, rules);
-    if (!equalBytes(packContent(content).hash, machine.content.hash)) {
+    if (!equalBytes(packContent(content).hash, own.packed.hash)) {
       throw notAllowed(`World ${number} has other content than this one. Start the server with --restore ${number}.`);
     }
     // Or an autosave of this world could land among those that return.
     while (this.writing) await this.writing;
     if (this.closing) throw notAllowed("The server is stopping.");
-    const master = masterOf(machine, "restore a world");
+    masterOf(match, "restore a world");
     const hasOwnSaves = listSaves(this.folder).some(({ isShared }) => !isShared);
-    if (!machine.world!.simulation && hasOwnSaves) this.archive.add({ why: "saves that lay in the folder of a lobby" });
+    if (!match.replica.world.simulation && hasOwnSaves)
+      this.archive.add({ why: "saves that lay in the folder of a lobby" });
     for (const { level, message } of plan.notes) this.log[level](message);
-    const isLoaded = await master.load(game);
-    if (machine.closedBy) throw machine.closedBy;
+    const isLoaded = await loadGame(match, "restore a world", game);
+    if (match.peer.closedBy) throw match.peer.closedBy;
     if (!isLoaded) throw notAllowed(`World ${number} could not be loaded. Try again.`);
     this.flushArchive();
     this.restoreSaves(number);
@@ -217,12 +251,12 @@ export class WorldStore {
 
   /** Keeps the game in play, which the coming turn ends. */
   private archiveWorld(by: string): void {
-    const { machine, writer } = this.running!;
+    const { match, writer } = this.running!;
     try {
       const snapshot = writer.take();
       // A state that cannot be saved is still in the journal, as turns.
       const journal = snapshot ? encodeSnapshot(snapshot) : readFileSync(join(this.folder, JOURNAL_FILE));
-      const why = `at tick ${machine.world!.simulation!.tick}, replaced by ${by}`;
+      const why = `at tick ${match.replica.world.tick}, replaced by ${by}`;
       if (!this.archive.add({ why, journal })) {
         this.log.error(`The world ${why}, is lost: too many others wait for room on the disk.`);
       }
@@ -246,23 +280,16 @@ export class WorldStore {
     this.autosaves = new Autosaves(this.folder);
   }
 
-  /** As with a save, a world keeps the content that it began with. */
-  private restoreContent(machine: Machine, files: Machine["content"]["files"]): void {
-    const given = machine.content;
-    machine.content = ownContent(files);
-    if (given.list.length === 0 || equalBytes(given.hash, machine.content.hash)) return;
-    this.log.warn("The world keeps the content that it began with. To use the given content, start with --fresh.");
-  }
-
   private maintain(): void {
-    const { machine, writer, maintenance } = this.running!;
+    const { match, writer, maintenance } = this.running!;
     maintenance.ringIn(MAINTENANCE_INTERVAL_MS);
     writer.flush();
     if (!this.hasStarted || this.writing || this.closing) return;
-    const now = machine.now();
+    const now = match.peer.context.clock.now();
     if (this.autosaveMs <= 0) this.faults.delete("autosave");
     const waitMs = Math.min(this.autosaveMs, this.faults.has("autosave") ? RETRY_AUTOSAVE_AFTER_MS : Infinity);
-    const isAutosaveDue = waitMs > 0 && now - this.autosavedAt >= waitMs && this.isUnsaved(revisionOf(machine.world!));
+    const isAutosaveDue =
+      waitMs > 0 && now - this.autosavedAt >= waitMs && this.isUnsaved(revisionOf(match.replica.world));
     if (!isAutosaveDue && !writer.isCompactionDue) return;
     if (isAutosaveDue) this.autosavedAt = now;
     // One snapshot serves both, so the journal's is never older than an autosave.
@@ -274,21 +301,21 @@ export class WorldStore {
 
   private async finish(): Promise<void> {
     if (!this.running) return;
-    const { machine, writer, maintenance } = this.running;
+    const { match, writer, maintenance } = this.running;
     await this.writing;
     maintenance.stop();
     let last: TakenSnapshot | undefined;
-    if (this.hasStarted && machine.runner.failedTurn) {
+    if (this.hasStarted && match.replica.failedTurn) {
       // The journal stays, since its last turn tells the next start to pause. The world is back at its last whole tick.
       await this.autosave(writer.take());
     } else if (this.hasStarted) {
       // A turn that is sealed after the last snapshot would be played and lost.
-      machine.role.stop();
+      match.peer.call(() => match.peer.master?.stop());
       this.faults.clear();
       last = writer.writeNow(true);
       await this.autosave(last);
     }
-    machine.journal = undefined;
+    this.replacements = undefined;
     await writer.close();
     if (!this.hasStarted || this.fault === undefined) return;
     const outcome = this.faults.has("journal") ? await saveToTemp(last?.save) : "The journal has the whole world.";

@@ -1,4 +1,4 @@
-import { MAX_LOGGED_TURNS } from "../../../src/lockstep/turn-log.ts";
+import { MAX_LOGGED_TURNS } from "../../../src/lockstep/shared/turn-log.ts";
 import { WINDOW_COMMANDS } from "../../../src/wire/limits.ts";
 import type { Joined } from "../participant.ts";
 import type { Stage } from "../stage.ts";

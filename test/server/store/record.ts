@@ -16,9 +16,7 @@ const dataDir = mkdtempSync(joinPath(tmpdir(), "lockstride-"));
 const network = createNetwork({ seed: 1, latency: 20 });
 const store = await openWorldStore({ game, dataDir, log: console, autosaveMs: 0, autosaveSlots: 1 });
 const options = { dedicated: true, seed: 1, options: { ground: 100 }, content: { map: Uint8Array.of(7) } };
-const server = await network.run(
-  hostMatch(game, options, network.machine("server"), { attach: (machine) => store.attach(machine) }),
-);
+const server = await network.run(hostMatch(game, options, network.machine("server"), store.hooks));
 await store.started();
 const ada = await network.run(join(game, `server:${server.port}`, { name: "Ada", platform: network.machine("Ada") }));
 ada.send("note", { n: 7 });

@@ -58,7 +58,7 @@ export class Site extends Table {
       isDefault,
     });
     onTestFinished(() => store.close().catch(() => {}));
-    const hooks = { house, attach: store.attach.bind(store), resume: store.resume.bind(store) };
+    const hooks = { house, ...store.hooks };
     const beginning = { save: store.save, lobby: save ? undefined : false };
     const hosting = { dedicated: true, identity: "secret of the server", seed: 1, ...beginning, ...options };
     this.store = store;

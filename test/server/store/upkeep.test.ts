@@ -153,7 +153,7 @@ describe("replays of a long run", () => {
     const disk = platform.openStorage("data");
     let isFull = true;
     const replayFiles = new ReplayFiles(
-      { platform, session: 1 },
+      { platform, self: { incarnation: 1 } },
       { ...disk, append: (...args) => (isFull ? Promise.reject(new Error("full")) : disk.append(...args)) },
     );
     const { records } = decodeFile("replay", readFileSync("test/fixtures/v1/herd.replay"));

@@ -1,0 +1,16 @@
+import { SILENCE_MS } from "../shared/liveness.ts";
+import type { Loss } from "../shared/role.ts";
+
+/** A loss, and what this peer's player has chosen since. */
+export class LostMaster {
+  constructor(public loss: Loss) {}
+
+  /** How long the master has counted as lost. Negative while it may still be there. */
+  forMs(now: number): number {
+    return now - this.loss.heardAt - (this.loss.ended ? 0 : SILENCE_MS);
+  }
+
+  update(changes: Pick<Partial<Loss>, "extraMs" | "heardAt" | "votesOut">): void {
+    this.loss = { ...this.loss, ...changes };
+  }
+}

@@ -1,0 +1,199 @@
+import { sha256 } from "@noble/hashes/sha2.js";
+import type { Alarm } from "../../base/alarm.ts";
+import type { RuleId } from "../../base/rules.ts";
+import { INVALID_PROGRESS } from "../../base/violations.ts";
+import { Stream } from "../../link/link.ts";
+import { Compressor } from "../../state/compress.ts";
+import { encodeMessage, type RefusedCommands } from "../../wire/messages.ts";
+import type { Needs } from "../shared/context.ts";
+import { voterAt } from "../shared/directory.ts";
+import { send } from "../shared/send.ts";
+import { ContentSupply } from "./content-supply.ts";
+import type { Fanout } from "./fanout.ts";
+import type { Member } from "./member.ts";
+import type { Members } from "./members.ts";
+import type { Pacing } from "./pacing.ts";
+import { Stalls } from "./stalls.ts";
+
+/** Joiners who come within this time share a snapshot. */
+const SHARE_FOR_MS = 1000;
+/** The snapshot is queued behind this much content, so that the link does not fall idle between them. */
+const CONTENT_TAIL_BYTES = 256 * 1024;
+
+interface Snapshot {
+  readonly turn: number;
+  readonly history: number;
+  /** Once the replica has answered. */
+  taken?: { readonly refused: RefusedCommands[]; readonly compressor: Compressor };
+  message?: Uint8Array;
+  readyAt?: number;
+}
+
+interface Deps extends Needs<"clock" | "content" | "settings" | "timeline"> {
+  readonly fanout: Readonly<Fanout>;
+  readonly members: Members;
+  readonly pacing: Readonly<Pacing>;
+}
+
+/** Sends content, snapshots and large turns to the members that need them: a few at a time, and compressed in slices between the ticks. */
+export class Transfers {
+  readonly content: ContentSupply;
+  private snapshot: Snapshot | undefined;
+  private isAnticipated = false;
+  /** Each large turn is encoded once for all. */
+  private readonly largeTurns = new WeakMap<Uint8Array, Uint8Array>();
+  private readonly stalls: Stalls;
+  private readonly alarm: Alarm;
+
+  constructor(private readonly deps: Deps) {
+    this.content = new ContentSupply(deps.content.packed);
+    this.stalls = new Stalls(deps);
+    this.alarm = deps.clock.alarm(() => this.serve());
+  }
+
+  serveSoon(): void {
+    this.alarm.ringIn(0);
+  }
+
+  /** For a member that has the world of that turn. */
+  startByTurns(member: Member, turn: number): void {
+    member.enter("catching-up");
+    member.feed.start(turn, this.deps.fanout.broadcast);
+  }
+
+  /** Work on the snapshot begins during the round trip in which the member gets ready for it. */
+  startBySnapshot(member: Member): void {
+    member.awaitSnapshot();
+    this.deps.pacing.discount(member.fingerprint);
+    this.isAnticipated ||= !this.content.owes(member.link);
+    this.serveSoon();
+  }
+
+  /** Has a member start again from a snapshot. */
+  resync(member: Member): void {
+    // One from before the desync would lead into it again, if it was the master's own state that changed.
+    this.discardSnapshot();
+    this.startBySnapshot(member);
+    send(member.link, { kind: "resync", turn: this.deps.timeline.session.turn });
+  }
+
+  noteProgress(member: Member, percent: number): RuleId | undefined {
+    if (percent > 100) return INVALID_PROGRESS;
+    member.noteProgress(percent);
+    this.serveSoon();
+    return undefined;
+  }
+
+  /** The next member gets the state as it is then. */
+  discardSnapshot(): void {
+    this.snapshot = undefined;
+  }
+
+  review(now: number): void {
+    if (now - (this.snapshot?.readyAt ?? now) > SHARE_FOR_MS) this.snapshot = undefined;
+    const members = this.deps.members.all;
+    for (const member of members) if (member.feed.hasFallenBehind) this.resync(member);
+    const uploadCount = members.filter(({ link }) => link.backlog(Stream.transfers) > 0).length;
+    for (const member of members) {
+      if (wantsSlot(member) || member.stage === "fetching") this.serveSoon();
+      const rejection = this.stalls.judge(member, uploadCount, now);
+      if (rejection) this.deps.members.dismiss(member, rejection);
+    }
+  }
+
+  stop(): void {
+    this.alarm.stop();
+  }
+
+  private serve(): void {
+    const { content } = this;
+    const members = this.deps.members.all;
+    const next = this.nextInLine(members);
+    for (const member of next) {
+      if (member.stage !== "queued") this.sendLargeTurns(member);
+      else if (content.owes(member.link)) member.enter("fetching");
+    }
+    const fetching = members.filter(({ stage }) => stage === "fetching");
+    if (content.send(fetching.map(({ link }) => link))) this.serveSoon();
+
+    // The snapshot comes last, so that a long download leaves no more turns to catch up on than a short one.
+    const ready = [
+      ...fetching.filter(({ link }) => !content.owes(link) && link.backlog(Stream.transfers) <= CONTENT_TAIL_BYTES),
+      ...next.filter(({ stage }) => stage === "queued"),
+    ];
+    if (ready.length === 0 && !this.isAnticipated) return;
+    const snapshot = this.prepareSnapshot();
+    if (!snapshot) return;
+    this.isAnticipated = false;
+    for (const member of ready) {
+      member.link.sendMessage(Stream.transfers, snapshot.message);
+      member.enter("downloading");
+      member.feed.start(snapshot.turn, this.deps.fanout.broadcast);
+    }
+  }
+
+  /** One address gets half of the slots at most, so that it cannot keep everyone out by downloading slowly. */
+  private nextInLine(members: readonly Member[]): Member[] {
+    const { uploadSlots } = this.deps.settings.config;
+    // Not the voter's address, by which all who come through a proxy would share that half.
+    const voterOf = ({ link }: Member) => voterAt(link, false);
+    const holders = members.filter(holdsSlot).map(voterOf);
+    const next: Member[] = [];
+    for (const member of members.filter(wantsSlot).sort((a, b) => a.stageSince - b.stageSince)) {
+      if (holders.length >= uploadSlots) break;
+      if (holders.filter((voter) => voter === voterOf(member)).length >= uploadSlots / 2) continue;
+      holders.push(voterOf(member));
+      next.push(member);
+    }
+    return next;
+  }
+
+  private sendLargeTurns({ feed, link }: Member): void {
+    for (const { turn, bytes } of feed.takeLargeTurns()) {
+      if (!this.largeTurns.has(bytes)) this.largeTurns.set(bytes, encodeMessage({ kind: "largeTurn", turn, bytes }));
+      link.sendMessage(Stream.transfers, this.largeTurns.get(bytes)!);
+    }
+  }
+
+  /** Does one slice of the work, and returns the snapshot once it is finished. */
+  private prepareSnapshot(): { turn: number; message: Uint8Array } | undefined {
+    const { clock, timeline } = this.deps;
+    const { snapshot } = this;
+    if (!snapshot || snapshot.turn < timeline.log.base) return void this.takeSnapshot();
+    const { turn, history, taken } = snapshot;
+    if (!taken) return undefined;
+    const world = snapshot.message ? undefined : taken.compressor.step();
+    if (world) {
+      const { refused } = taken;
+      snapshot.message = encodeMessage({ kind: "snapshot", turn, history, hash: sha256(world), world, refused });
+      snapshot.readyAt = clock.now();
+    }
+    if (!snapshot.message) this.serveSoon();
+    return snapshot.message && { turn, message: snapshot.message };
+  }
+
+  private takeSnapshot(): void {
+    const { timeline } = this.deps;
+    const { turn } = timeline.session;
+    const snapshot: Snapshot = { turn, history: timeline.log.historyAt(turn)! };
+    this.snapshot = snapshot;
+    timeline.takeSnapshot((bytes, refused) => {
+      if (bytes) {
+        snapshot.taken = { refused, compressor: new Compressor(bytes) };
+        this.serveSoon();
+      }
+      // The next review tries again.
+      else if (this.snapshot === snapshot) this.discardSnapshot();
+    });
+  }
+}
+
+function wantsSlot({ stage, feed, link }: Member): boolean {
+  return stage === "queued" || (feed.hasLargeTurns && link.backlog(Stream.transfers) === 0);
+}
+
+function holdsSlot({ stage, feed, link }: Member): boolean {
+  return (
+    stage === "fetching" || ((stage === "downloading" || feed.isDownloading) && link.backlog(Stream.transfers) > 0)
+  );
+}

@@ -1,0 +1,196 @@
+import { MalformedError } from "../../base/errors.ts";
+import type { Refusal } from "../../base/rules.ts";
+import type { Rulebook, SeatedPlayer } from "../../game/rulebook.ts";
+import { SERVER_SEAT, Simulation, type SimulationData } from "../../game/simulation.ts";
+import type { LeaveReason } from "../../game/types.ts";
+import { mixHash } from "../../state/hash.ts";
+import { decodeState, encodeState } from "../../state/snapshot.ts";
+import type { CommandCodec, GameCommand } from "../../wire/commands.ts";
+import type { Engine, Game, Origin, SessionNote } from "../session/engine.ts";
+import type { EngineState } from "../session/format.ts";
+import { Roster, type RosterView } from "../session/roster.ts";
+import type { SessionView } from "../session/session.ts";
+import { unreadableGame } from "../session/system-commands.ts";
+import type { Attempt } from "./attempt.ts";
+import type { Content } from "./content.ts";
+import { type DeferredCommand, DeferredCommands } from "./deferred.ts";
+
+const NOT_IN_PLAY: Refusal = { rule: "C4", reason: "the match is not in play" };
+
+/** What a game runs on, as opposed to what it holds. */
+export interface GameContext {
+  readonly rules: Rulebook;
+  readonly codec: CommandCodec;
+  readonly content: Content;
+}
+
+/** Runs a game's rules for a session, and keeps the checksum of what they did. */
+export class GameEngine implements Engine {
+  simulation: Simulation | undefined;
+  /** Chained, so that a difference on any tick shows in every later report, however many are lost. */
+  checksum = 0;
+  /** The first tick under the present master, which places a snapshot in a replay. */
+  ledFromTick = 0;
+  readonly deferred = new DeferredCommands();
+  private roster: RosterView = new Roster();
+  /** The simulation that is between `advance` and `step`. */
+  private ticking: Simulation | undefined;
+  private hooksRan = false;
+  private stateHash: number | undefined;
+
+  constructor(
+    private readonly context: GameContext,
+    private readonly attempt: Attempt,
+  ) {}
+
+  /** Throws `MalformedError`. For a new engine. */
+  restore({ checksum, ledFromTick, deferred, simulation }: EngineState, session: SessionView): void {
+    if (session.hasGame !== (simulation !== undefined)) {
+      throw new MalformedError("the match's controls contradict each other");
+    }
+    for (const command of deferred) {
+      if (this.context.codec.decode(command.bytes).kind !== "game" || !this.deferred.add(command)) {
+        throw new MalformedError("a waiting command does not belong there");
+      }
+    }
+    const { roster, controls } = session;
+    this.ledFromTick = ledFromTick;
+    this.install({ checksum, roster, options: controls.options }, simulation && this.decode(simulation));
+  }
+
+  /** Throws `invalid-state`. */
+  save(data = this.simulation?.data()): EngineState {
+    const simulation = data && encodeState(data, this.context.rules.classes, { name: "" });
+    return { checksum: this.checksum, ledFromTick: this.ledFromTick, deferred: this.deferred.all, simulation };
+  }
+
+  /** Takes `data` over, without a copy. */
+  install({ checksum, options, roster }: Pick<Game, "checksum" | "options" | "roster">, data?: SimulationData): void {
+    const { attempt, context } = this;
+    const surroundings = { options, content: context.content, players: roster.players };
+    this.simulation = data && Simulation.restore(context.rules, data, surroundings, attempt, attempt);
+    this.roster = roster;
+    this.checksum = checksum;
+    this.stateHash = this.ticking = undefined;
+    this.hooksRan = false;
+  }
+
+  beginTick(): void {
+    this.ticking = this.simulation;
+    this.ticking?.advance();
+    if (this.deferred.all.length === 0) return;
+    for (const command of this.deferred.take()) this.refuse(command, this.command(command, command.bytes));
+  }
+
+  /** Steps, if a tick has begun and its game is still the one in play. Says whether it did. */
+  finishTurn(): boolean {
+    const { simulation, ticking } = this;
+    this.ticking = undefined;
+    // A hook can end the game while it stands still.
+    if (simulation?.ended && this.deferred.all.length > 0) this.discard(undefined, "the match has ended");
+    ticking?.step();
+    return ticking !== undefined;
+  }
+
+  /** After a turn in which any of the game's code ran. `isResting` says that no tick may follow. */
+  extendChecksum(wasTick: boolean, isResting: boolean, known: number | undefined): void {
+    const { simulation } = this;
+    if (!simulation || !(wasTick || this.hooksRan)) return;
+    // Also when the turn runs again, since it moves the schedule.
+    simulation.requireSavableWhenDue(isResting);
+    const isWholeStateDue = known === undefined && simulation.tick % this.context.rules.checksumEvery === 0;
+    this.stateHash = isWholeStateDue ? simulation.hashState() : undefined;
+    const activityHash = simulation.takeActivityHash();
+    this.checksum = known ?? mixHash(mixHash(this.checksum, activityHash), this.stateHash ?? 0);
+    this.hooksRan = false;
+  }
+
+  /** Whether something other than a turn has changed the state since its last checksum. */
+  wasTamperedWith(): boolean {
+    return this.stateHash !== undefined && this.simulation?.hashState() !== this.stateHash;
+  }
+
+  load(game: Game | undefined): Refusal | undefined {
+    if (!game) {
+      this.discard(undefined, "the match went back to the lobby before it could run");
+      this.install({ checksum: 0, options: {}, roster: this.roster });
+      return;
+    }
+    let data: SimulationData;
+    try {
+      data = this.decode(game.simulation);
+    } catch (error) {
+      return unreadableGame(error);
+    }
+    this.discard(undefined, "another game was loaded before it could run");
+    this.ledFromTick = 0;
+    this.install(game, data);
+    this.attempt.note({ kind: "loaded" });
+    return;
+  }
+
+  setSeats(roster: RosterView): void {
+    this.roster = roster;
+    this.simulation?.setPlayers(roster.players);
+  }
+
+  join(player: SeatedPlayer, isReturning: boolean): boolean {
+    const simulation = this.forHook();
+    simulation?.join(player, isReturning);
+    return simulation !== undefined;
+  }
+
+  leave(player: SeatedPlayer, reason: LeaveReason): void {
+    this.forHook()?.leave(player, reason);
+  }
+
+  command(origin: Origin, bytes: Uint8Array): Refusal | undefined {
+    const { simulation, ticking } = this;
+    if (ticking) {
+      const { index, args } = this.context.codec.decode(bytes) as GameCommand;
+      return ticking.run(origin.seat, index, args);
+    }
+    if (!simulation || simulation.ended) return NOT_IN_PLAY;
+    if (this.deferred.add({ ...origin, bytes })) return;
+    return { rule: "P8", reason: "too many commands wait for play to go on" };
+  }
+
+  adminCommand(seat: number | undefined, bytes: Uint8Array): Refusal | undefined {
+    const { codec, rules } = this.context;
+    const command = codec.tryDecode(bytes);
+    if (command?.kind !== "game" || !rules.commands[command.index]!.admin) {
+      return { rule: "C4", reason: "that is no admin command of the game" };
+    }
+    if (!this.simulation) return NOT_IN_PLAY;
+    this.hooksRan = true;
+    return this.simulation.run(seat ?? SERVER_SEAT, command.index, command.args);
+  }
+
+  /** Without a seat, everyone's. */
+  discard(seat: number | undefined, reason: string): void {
+    for (const command of this.deferred.take(seat)) this.refuse(command, { rule: "C1", reason });
+  }
+
+  note(note: SessionNote): void {
+    if (note.kind === "newMaster") this.ledFromTick = this.simulation?.tick ?? 0;
+    this.attempt.note(note);
+  }
+
+  private forHook(): Simulation | undefined {
+    if (!this.simulation || this.simulation.ended) return undefined;
+    this.hooksRan = true;
+    return this.simulation;
+  }
+
+  private refuse({ bytes, ...origin }: DeferredCommand, refusal: Refusal | undefined): void {
+    if (!refusal) return;
+    const sender = { ...origin, fingerprint: this.roster.heldAt(origin.seat)?.fingerprint };
+    this.note({ kind: "refused", sender, bytes, ...refusal });
+  }
+
+  private decode(bytes: Uint8Array): SimulationData {
+    const data = decodeState(bytes, this.context.rules.classes);
+    if (!Simulation.isData(data)) throw new MalformedError("the snapshot holds no game");
+    return data;
+  }
+}

@@ -1,0 +1,155 @@
+import { readFromHost } from "../../base/errors.ts";
+import type { Platform } from "../../base/platform.ts";
+import { encodeSnapshot } from "../session/format.ts";
+import { Checkpoint, failureOf } from "./checkpoint.ts";
+import type { Content } from "./content.ts";
+import type { GameContext } from "./game-engine.ts";
+import type { Note, Ran, Replica, ReplicaInput, ReplicaOutput } from "./replica.ts";
+import { TraceRing } from "./traces.ts";
+import { World } from "./world.ts";
+
+/** Looking for changes between ticks costs a second checksum, so only states this cheap to hash get it every time. */
+const CHEAP_LOOK_MS = 0.5;
+/** The estimate of that cost falls at once and rises this slowly, so that a cold start or a hiccup stops no looks. */
+const LOOK_RISE = 1 / 128;
+const TAMPER_CHECK_EVERY = 64;
+/** The most work that undoing a command may have to redo. The replay's keyframes come sooner, but for a huge world's. */
+const MOST_RERUN_MS = 1000;
+
+/** For what has to see the world at the very moment that it changes, as the replay's recorder does. */
+export interface WorldObserver {
+  installed(): void;
+  ran(turn: Uint8Array): void;
+  /** The state may not be what the turns alone lead to, and the match goes on from it all the same. */
+  doubted(): void;
+}
+
+/** A replica in this thread. It answers during `post`, and its world is there to be read. */
+export class LocalReplica implements Replica {
+  lastTickAt = 0;
+  /** The turn on which the match failed. The world stands before it. */
+  failedTurn: Uint8Array | undefined;
+  private checkpoint: Checkpoint;
+  private readonly traces = new TraceRing();
+  private answer: ((output: ReplicaOutput) => void) | undefined;
+  private observer: WorldObserver | undefined;
+  private lookMs = 0;
+  private rerunMs = 0;
+
+  constructor(
+    private readonly platform: Pick<Platform, "now" | "warn">,
+    context: Omit<GameContext, "content">,
+  ) {
+    this.checkpoint = new Checkpoint(new World({ ...context, content: {} }));
+  }
+
+  /** An empty lobby until the first snapshot. */
+  get world(): World {
+    return this.checkpoint.world;
+  }
+
+  onOutput(listener: (output: ReplicaOutput) => void): void {
+    this.answer = listener;
+  }
+
+  observe(observer: WorldObserver): void {
+    this.observer = observer;
+  }
+
+  post(input: ReplicaInput): void {
+    const { answer } = this;
+    if (!answer) return;
+    let output: ReplicaOutput;
+    try {
+      if (input.kind === "snapshot") output = { kind: "snapshot", bytes: this.takeSnapshot() };
+      else if (input.kind === "install") output = this.install(input.snapshot, input.content);
+      else output = this.run(input.turn, input.checksState);
+    } catch (error) {
+      this.close();
+      output = { kind: "failed", error };
+      if (input.kind === "run") {
+        this.failedTurn = input.turn;
+        this.checkpoint.rewind();
+      }
+    }
+    answer(output);
+  }
+
+  close(): void {
+    this.answer = undefined;
+  }
+
+  /**
+   * Nothing while the state cannot be saved: within a few ticks it is sound again, or stops the match for everyone. The
+   * snapshot becomes the checkpoint, so that an undo leads back to the very state that was given out.
+   */
+  takeSnapshot(): Uint8Array | undefined {
+    this.rerunMs = 0;
+    let bytes: Uint8Array | undefined;
+    failureOf(() => {
+      bytes = this.checkpoint.take();
+    });
+    return bytes;
+  }
+
+  private install(snapshot: Uint8Array, content: Content): Ran {
+    const context = { ...this.world.context, content };
+    this.checkpoint = new Checkpoint(readFromHost("snapshot", () => World.decode(snapshot, context)));
+    this.traces.clear();
+    this.observer?.installed();
+    return this.ran(false, [{ kind: "installed" }, { kind: "seatsChanged" }], this.world.session.hasEnded);
+  }
+
+  private run(turn: Uint8Array, checksState: boolean): Ran {
+    const { checkpoint, platform, world } = this;
+    const { hasEnded: hadEnded, isStepping } = world.session;
+    const tamperedAtTick = isStepping && this.wasTamperedWith(checksState) ? world.tick : undefined;
+    if (tamperedAtTick !== undefined) this.observer?.doubted();
+
+    const startedAt = platform.now();
+    const { isTick, notes, traces, undone } = checkpoint.apply(turn);
+    const tookMs = platform.now() - startedAt;
+    const wasRestored = undone.length > 0;
+    this.rerunMs = wasRestored ? 0 : this.rerunMs + tookMs;
+    if (isTick) this.lastTickAt = startedAt;
+    for (const { message, cause } of undone) {
+      platform.warn(
+        `A command was undone, and the match goes on. ${message}`,
+        cause instanceof Error ? cause : undefined,
+      );
+    }
+
+    const { hasEnded, loadedTurn, turn: number } = world.session;
+    if (loadedTurn === number) this.traces.clear();
+    for (const entry of traces) this.traces.add(entry);
+    const isInquiry = notes.some(({ kind }) => kind === "inquiry");
+    const evidence = isInquiry ? { snapshot: world.encode(), traces: this.traces.all() } : undefined;
+    this.observer?.ran(turn);
+    if (this.rerunMs >= MOST_RERUN_MS) this.takeSnapshot();
+
+    const hadSay = (hasEnded && (!hadEnded || loadedTurn === number)) || notes.some(isRefusedLoad);
+    const ran = this.ran(isTick, wasRestored ? [{ kind: "restored" }, ...notes] : notes, hadSay);
+    return { ...ran, tickMs: isTick && !wasRestored ? tookMs : undefined, tamperedAtTick, evidence };
+  }
+
+  private ran(isTick: boolean, notes: readonly Note[], hadSay: boolean): Ran {
+    const { session, tick, checksum } = this.world;
+    const { turn, loadedTurn, hasEnded } = session;
+    const correction = hadSay ? { snapshot: encodeSnapshot(session), hasEnded } : undefined;
+    return { kind: "ran", turn, tick, checksum, loadedTurn, isTick, notes, correction };
+  }
+
+  private wasTamperedWith(mustLook: boolean): boolean {
+    const { platform, world } = this;
+    if (!mustLook && this.lookMs >= CHEAP_LOOK_MS && world.session.turn % TAMPER_CHECK_EVERY !== 0) return false;
+    const startedAt = platform.now();
+    const wasChanged = world.engine.wasTamperedWith();
+    const tookMs = platform.now() - startedAt;
+    this.lookMs = Math.min(tookMs, this.lookMs + tookMs * LOOK_RISE);
+    return wasChanged;
+  }
+}
+
+function isRefusedLoad(note: Note): boolean {
+  return note.kind === "refused" && note.rule === "M7";
+}

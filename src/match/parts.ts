@@ -1,0 +1,66 @@
+// Builds what every match has around its peer, whether it is hosted or joined.
+
+import { LockstrideError } from "../base/errors.ts";
+import type { Storage } from "../base/platform.ts";
+import { TransportMux } from "../connect/transport-mux.ts";
+import type { PeerOptions } from "../lockstep/parts.ts";
+import { Peer } from "../lockstep/peer.ts";
+import { LocalReplica } from "../lockstep/replica/local-replica.ts";
+import type { Joined } from "../lockstep/shared/membership.ts";
+import { Networking } from "../online/networking.ts";
+import type { JoinProgress } from "../options/options.ts";
+import { Recorder } from "../replay/recorder.ts";
+import { CommandCodec } from "../wire/commands.ts";
+import { EventDispatcher } from "./event-dispatcher.ts";
+import type { Player } from "./player.ts";
+import { Reports } from "./reports.ts";
+
+export interface MatchParts {
+  readonly peer: Peer;
+  /** What the game is shown: the turns that have run. */
+  readonly replica: Readonly<LocalReplica>;
+  readonly events: EventDispatcher;
+  readonly networking: Networking;
+  readonly player: Player;
+  readonly recorder: Recorder;
+  readonly storage: Storage | undefined;
+  /** Closes the match, unless it is closed, and resolves once everything has stopped and is written. */
+  leave(cause?: LockstrideError): Promise<void>;
+}
+
+/** A match whose peer has a world. */
+export type RunningMatch = MatchParts & Joined;
+
+interface Options extends Omit<PeerOptions, "codec" | "events" | "replica" | "socket"> {
+  readonly player: Player;
+  readonly storage: Storage | undefined;
+  readonly onProgress?: ((progress: JoinProgress) => void) | undefined;
+}
+
+export function buildMatch({ storage, onProgress, ...options }: Options): MatchParts {
+  const { platform, rules, player } = options;
+  const codec = new CommandCodec(rules);
+  const replica = new LocalReplica(platform, { rules, codec });
+  const events = new EventDispatcher(platform, () => replica.world.session.hasGame, onProgress);
+  const mux = new TransportMux();
+  const peer = new Peer({ ...options, codec, events, replica, socket: mux });
+  const networking = new Networking(peer, mux);
+  const recorder = new Recorder(peer.context, replica, storage);
+  const reports = new Reports(peer.context, replica, events.listeners, storage);
+  let closing: Promise<unknown> | undefined;
+
+  const { signals } = events;
+  signals.on("changed", () => networking.seatsChanged());
+  signals.on("undone", () => reports.offerUndoneGame());
+  signals.on("desync", (report) => reports.announceDesync(report)?.undecided && recorder.doubted());
+  signals.on("closed", () => {
+    player.remembered?.release();
+    closing = Promise.all([recorder.close(), networking.stop(), options.contentSources?.cache?.settled]);
+  });
+
+  async function leave(cause = new LockstrideError("closed", "You left the match.")): Promise<void> {
+    peer.close(cause);
+    await Promise.all([peer.stopped, closing, reports.written]);
+  }
+  return { peer, replica, events, networking, player, recorder, storage, leave };
+}

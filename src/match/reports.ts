@@ -1,0 +1,46 @@
+import type { Storage } from "../base/platform.ts";
+import { MALFORMED } from "../base/violations.ts";
+import { type DesyncReport, readReport } from "../files/report/read.ts";
+import { saveReport } from "../files/report/save.ts";
+import { encodeSave } from "../files/save-file.ts";
+import { keepUndoneSave } from "../files/undone-saves.ts";
+import type { QueuedListeners } from "../game/listeners.ts";
+import type { AnyGame } from "../game/types.ts";
+import type { LocalReplica } from "../lockstep/replica/local-replica.ts";
+import type { Needs } from "../lockstep/shared/context.ts";
+import type { Message } from "../wire/messages.ts";
+import type { MatchEvents } from "./match.ts";
+
+/** The two events that also leave a file in the data folder: a desync's report, and a game that was undone. */
+export class Reports {
+  /** Settles when everything is written that has been started so far. */
+  written: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly deps: Needs<"codec" | "countDrop" | "platform" | "rules">,
+    private readonly replica: Pick<LocalReplica, "world">,
+    private readonly listeners: QueuedListeners<MatchEvents<AnyGame>>,
+    private readonly storage: Storage | undefined,
+  ) {}
+
+  offerUndoneGame(): void {
+    const { savedGame, context, tick } = this.replica.world;
+    if (!savedGame) return;
+    const save = encodeSave(context.rules, savedGame, context.content);
+    this.listeners.add("undone", { tick, save });
+    if (this.storage) this.write("The game that was undone", keepUndoneSave(this.storage, save.slice()));
+  }
+
+  announceDesync(message: Message<"report">): DesyncReport | undefined {
+    const report = readReport(message, this.deps);
+    if (!report) return void this.deps.countDrop(MALFORMED);
+    this.listeners.add("desync", report);
+    if (this.storage) this.write("The desync report", saveReport(this.storage, report));
+    return report;
+  }
+
+  private write(what: string, writing: Promise<void>): void {
+    const write = writing.catch((error) => this.deps.platform.warn(`${what} could not be saved.`, error));
+    this.written = Promise.all([this.written, write]);
+  }
+}
