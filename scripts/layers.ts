@@ -7,6 +7,11 @@ const LAYERS = [
   ...["options", "files", "replay", "accounts", "online", "console", "match"],
   ...["platform", "testing", "coordinator", "server", "ui", "cli"],
 ];
+/** The same within src/lockstep, whose own files come last. The roles share a rank, and so never import each other. */
+const CORE_RANKS: Record<string, number> = { session: 0, replica: 1, shared: 2, follower: 3, election: 3, master: 3 };
+/** What runs the game. In the core only the replica may, and the desync report on its copies. */
+const GAME_CODE = /^src\/(game\/simulation|lockstep\/replica\/(world|game-engine|local-replica|new-game))\.ts$/;
+const MAY_RUN_GAME = /^src\/lockstep\/(replica\/|master\/desync\/report\.ts$)/;
 const LAST_PURE_LAYER = LAYERS.indexOf("match");
 const PURE_PACKAGES = /^(@exodus\/bytes\/|@noble\/|@stdlib\/|fflate($|\/))/;
 const PUBLIC_API = /^lockstride(\/(testing|server|ui))?$/;
@@ -63,7 +68,15 @@ function importFault(path: string, specifier: string): string | undefined {
     return isAllowed ? undefined : `${specifier} is not known to be free of I/O; go through Platform`;
   }
   if (target === BUNDLED_GAME && path.startsWith("src/cli/")) return undefined;
+  if (path.startsWith("src/lockstep/") && coreFault(path, target)) return coreFault(path, target);
   return layerOf(target) >= 0 && layerOf(target) <= layerOf(path) ? undefined : `${target} is not above this folder`;
+}
+
+function coreFault(path: string, target: string): string | undefined {
+  if (GAME_CODE.test(target) && !MAY_RUN_GAME.test(path)) return `${target} runs the game; go through Replica`;
+  const [from, to] = [path, target].map((file) => file.split("/")[2]!) as [string, string];
+  if (!target.startsWith("src/lockstep/") || from === to || from.endsWith(".ts")) return undefined;
+  return CORE_RANKS[to]! < CORE_RANKS[from]! ? undefined : `${target} is not above this folder`;
 }
 
 function exampleImportFault(path: string, specifier: string): string | undefined {

@@ -85,7 +85,7 @@ function entryOf({ hash, size }: ListedFile): string {
   return `${bytesToHex(hash)}-${size}`;
 }
 
-/** SHA-256 with pauses, in which the machine answers its links. */
+/** SHA-256 with pauses, in which the peer answers its links. */
 async function hashInSlices(platform: Platform, bytes: Uint8Array): Promise<Uint8Array> {
   const hash = sha256.create();
   for (let offset = 0; offset < bytes.length; offset += HASH_SLICE_BYTES) {

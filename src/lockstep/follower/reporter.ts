@@ -6,7 +6,7 @@ import type { OwnCommand } from "../shared/outbox.ts";
 import { send } from "../shared/send.ts";
 import type { TurnInbox } from "./turn-inbox.ts";
 
-/** Commands given in one burst share a packet, and a machine that catches up does not report every turn. */
+/** Commands given in one burst share a packet, and a peer that catches up does not report every turn. */
 const LEAST_GAP_MS = 4;
 /** Reports repeat on wall time, so that a standstill cannot deadlock. */
 const MOST_GAP_MS = 500;

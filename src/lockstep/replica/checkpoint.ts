@@ -159,7 +159,7 @@ export class Checkpoint {
         for (let left = turn.times; left > 0; left--) this.run(turn);
       });
       if (!error) continue;
-      // A command that throws only this time puts the machine out of sync, and that can be repaired.
+      // A command that throws only this time puts the peer out of sync, and that can be repaired.
       const thrower = world.attempt.commandThatThrew(error);
       return thrower !== undefined && leaveOut(turn, thrower, error) && this.restore();
     }

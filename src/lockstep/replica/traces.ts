@@ -46,7 +46,7 @@ export class TraceRing {
   }
 }
 
-/** One machine's log as text: each tick's traces, then its checksum, from a little before `fromTick`. */
+/** One peer's log as text: each tick's traces, then its checksum, from a little before `fromTick`. */
 export function writeTraceLog(
   traces: readonly TraceEntry[],
   checksums: ReadonlyMap<number, number>,

@@ -2,12 +2,12 @@ import { TokenBucket } from "../../base/token-bucket.ts";
 import { CHAT_BURST, CHAT_PER_SECOND } from "../../wire/limits.ts";
 import type { Message } from "../../wire/messages.ts";
 
-/** Lines that are kept for a machine that comes back, and of this machine's own, for a master that may lack them. */
+/** Lines that are kept for a peer that comes back, and of this peer's own, for a master that may lack them. */
 const MAX_KEPT_LINES = 256;
 const MAX_AUTHORS = 4096;
 /** Chat and turns travel apart, so a line can be lost although turns from this much later arrived. */
 const OVERLAP_MS = 5000;
-/** No other machine has a copy of a private line, so its author gives a new master those of this last stretch. */
+/** No other peer has a copy of a private line, so its author gives a new master those of this last stretch. */
 const PRIVATE_LIFE_MS = 120_000;
 
 type Said = Message<"said">;
@@ -58,7 +58,7 @@ export class ChatLog {
     return due;
   }
 
-  /** Has the lines sent again that a master may lack, if its timeline and this machine's parted then. */
+  /** Has the lines sent again that a master may lack, if its timeline and this peer's parted then. */
   resend(partedAtMs: number, isNewMaster: boolean): void {
     for (const line of this.own) {
       const isUnshared = isNewMaster && line.chat.to && line.heardAtMs >= partedAtMs - PRIVATE_LIFE_MS;
@@ -96,7 +96,7 @@ export class ChatLog {
     return true;
   }
 
-  /** The lines that a machine may lack, if it has been away since then. */
+  /** The lines that a peer may lack, if it has been away since then. */
   missedBy(fingerprint: string, sinceMs: number): Said[] {
     return this.kept
       .filter(({ atMs, readers }) => atMs >= sinceMs - OVERLAP_MS && (readers?.includes(fingerprint) ?? true))

@@ -2,7 +2,7 @@
 const SMOOTHING = 1 / 8;
 const MEMORY_MS = 500;
 
-/** How long this machine's commands take now, also for a player who gives few. */
+/** How long this peer's commands take now, also for a player who gives few. */
 export class CommandDelay {
   private averageMs = 0;
   private sampledAt = Number.NEGATIVE_INFINITY;

@@ -14,7 +14,7 @@ import type { RosterView } from "../session/roster.ts";
 
 export const MAX_CONTACTS = MAX_PLAYERS + MAX_SPECTATORS;
 
-/** Where the other machines of a player-hosted match are, as the master introduced them. */
+/** Where the other peers of a player-hosted match are, as the master introduced them. */
 export class Directory {
   private readonly byKey = new Map<string, Contact>();
   readonly contacts: ReadonlyMap<string, Contact> = this.byKey;
@@ -26,7 +26,7 @@ export class Directory {
     return [...this.contacts.values()].filter(({ seat }) => seat !== undefined).sort((a, b) => a.seat! - b.seat!);
   }
 
-  /** How many votes these machines have together. */
+  /** How many votes these peers have together. */
   countVoters(fingerprints: Iterable<string>): number {
     return new Set(Array.from(fingerprints, (it) => this.contacts.get(it)?.voter ?? it)).size;
   }
@@ -101,12 +101,12 @@ export function hidesAddresses({ listing }: MatchConfig, isSignalled: boolean): 
   return isSignalled || listing.heirSecret !== undefined;
 }
 
-/** Where others can dial the machine at the far end of a link, given the port that it says it listens on. */
+/** Where others can dial the peer at the far end of a link, given the port that it says it listens on. */
 export function dialAddress(link: Link, port: number): Address {
   return isDialable(link.address) && port !== 0 ? link.address : formatAddress(hostOf(link.address), port);
 }
 
-/** A master sees the machines on its own computer at a loopback address, which means something else from here. */
+/** A master sees the peers on its own computer at a loopback address, which means something else from here. */
 export function seenFromHere(address: Address, source: Link): Address {
   const isOnSource = isLoopback(hostOf(address)) && !isLoopback(hostOf(source.address));
   return isOnSource ? formatAddress(hostOf(source.address), portOf(address)) : address;

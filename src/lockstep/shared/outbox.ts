@@ -116,7 +116,7 @@ export class Outbox {
     return command;
   }
 
-  /** True the first time only, since a machine that catches up may run a turn again. */
+  /** True the first time only, since a peer that catches up may run a turn again. */
   markRejected(sequence: number): boolean {
     const command = this.remembered.findLast((candidate) => candidate.sequence === sequence);
     if (!command || command.rejected) return false;

@@ -13,7 +13,7 @@ import type { PeerStatus, Role, RoleStatus } from "./role.ts";
 import type { RulesFingerprint } from "./rules-fingerprint.ts";
 import { send } from "./send.ts";
 
-/** How many successors each machine keeps a link to, so that a takeover needs no handshake. */
+/** How many successors each peer keeps a link to, so that a takeover needs no handshake. */
 export const STANDBY_COUNT = 2;
 export const MOST_SEATS_ASKED = 32;
 /** Often enough to keep a router's mapping. */
@@ -50,7 +50,7 @@ interface Remote {
   link?: Link;
   dialledAt: number;
   dialled: string;
-  /** Where another machine says that it is. Tried beside the directory's address, never instead. */
+  /** Where another peer says that it is. Tried beside the directory's address, never instead. */
   hint?: Address;
   wantedAt: number;
   keptAliveAt: number;
@@ -177,7 +177,7 @@ export class PeerLinks {
     }
   }
 
-  /** Dials the first successors, and keeps alive those links and the ones that members have dialled to this machine. */
+  /** Dials the first successors, and keeps alive those links and the ones that members have dialled to this peer. */
   private keepStandbys(config: MatchConfig, role: Role, now: number): Set<Link> {
     const { directory, epochs, rulesFingerprint, self } = this.deps;
     const standbys = new Set<Link>();

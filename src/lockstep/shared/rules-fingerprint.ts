@@ -25,7 +25,7 @@ export class RulesFingerprint {
     return hashBytes(contentHash, this.rulesHash);
   }
 
-  /** Why another machine cannot play with this one, in words for its player; nothing if it can. */
+  /** Why another peer cannot play with this one, in words for its player; nothing if it can. */
   differenceFrom({ game, version, scenario }: Message<"hello">): string | undefined {
     const { rules } = this;
     if (game !== rules.name) {

@@ -1,6 +1,6 @@
 import { hashBytes, mixHash } from "../../state/hash.ts";
 
-/** Two minutes at 20 turns a second. A machine that is further behind takes a snapshot. */
+/** Two minutes at 20 turns a second. A peer that is further behind takes a snapshot. */
 export const MAX_LOGGED_TURNS = 2400;
 /** Past this size the log shrinks to its least length. */
 const MAX_LOGGED_BYTES = 32 * 1024 * 1024;

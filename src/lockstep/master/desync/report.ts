@@ -17,7 +17,7 @@ import { seatsOf, type Verdict } from "./verdict.ts";
 const MOST_DIFFERENCES = 100;
 const MOST_COMMANDS = 20;
 const COMMANDS_FROM_TURNS_BEFORE = 100;
-/** Larger snapshots are compared, but not passed on to every machine. */
+/** Larger snapshots are compared, but not passed on to every peer. */
 const MAX_SHARED_SNAPSHOT_BYTES = 16 * 1024 * 1024;
 
 type Report = Message<"report">;

@@ -10,10 +10,10 @@ import type { Sequencer } from "../sequencer.ts";
 import type { Transfers } from "../transfers.ts";
 import { type Ballot, seatsOf, type Verdict } from "./verdict.ts";
 
-/** A machine that needs this many repairs in this time is not going to stay in sync. */
+/** A peer that needs this many repairs in this time is not going to stay in sync. */
 const MOST_REPAIRS = 3;
 const REPAIR_MEMORY_MS = 60_000;
-/** Time for the report to reach a machine that is about to be dropped. */
+/** Time for the report to reach a peer that is about to be dropped. */
 const REPORT_GRACE_MS = 1000;
 
 const TOO_MANY_REPAIRS =
@@ -35,7 +35,7 @@ interface Deps extends Needs<"clock" | "content" | "platform" | "self" | "settin
 export class Resync {
   private repairs: { fingerprint: string; at: number }[] = [];
   private haltTurn = -1;
-  /** When each machine that cannot be kept in sync is to go. That is after its report, so at first never. */
+  /** When each peer that cannot be kept in sync is to go. That is after its report, so at first never. */
   private readonly hopeless = new Map<string, number>();
   /** Why those among them that are newcomers go. */
   private readonly otherRules = new Map<string, string>();
@@ -46,7 +46,7 @@ export class Resync {
     return this.haltTurn > this.deps.timeline.session.turn;
   }
 
-  /** Whether the machines in the wrong are repaired without asking. One without a vote never halts the match. */
+  /** Whether the peers in the wrong are repaired without asking. One without a vote never halts the match. */
   mayRepair({ sides, undecided }: Verdict): boolean {
     const wrongSeats = sides.slice(1).flatMap((side) => side.filter(({ voter }) => voter !== undefined));
     if (wrongSeats.length === 0) return true;
