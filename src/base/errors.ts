@@ -125,3 +125,17 @@ export function readFromHost<T>(what: string, read: () => T): T {
     throw error instanceof MalformedError ? unreadable(what, error.message) : error;
   }
 }
+
+export function invalidOption(message: string): LockstrideError {
+  return new LockstrideError("invalid-option", message);
+}
+
+/** Nothing for bytes that the decoder refuses. */
+export function unlessMalformed<T>(decode: () => T): T | undefined {
+  try {
+    return decode();
+  } catch (error) {
+    if (error instanceof MalformedError) return undefined;
+    throw error;
+  }
+}

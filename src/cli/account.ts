@@ -1,6 +1,6 @@
 import { Argument, type Command } from "commander";
 import type { Account, Friend } from "../accounts/account.ts";
-import { invalidOption } from "../options/check-options.ts";
+import { invalidOption } from "../base/errors.ts";
 import { addLogin, keptAccount, type LoginFlags, printRecoveryCode, withLoginFlags } from "./login.ts";
 import { print } from "./output.ts";
 import { askPasswords, PASSWORD_HELP } from "./passwords.ts";

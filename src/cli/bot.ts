@@ -1,12 +1,11 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { Credentials } from "../accounts/account.ts";
-import { LockstrideError, messageOf } from "../base/errors.ts";
+import { invalidOption, LockstrideError, messageOf } from "../base/errors.ts";
 import { createRandom } from "../game/random.ts";
 import { rulebookOf } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
 import type { Match } from "../match/match.ts";
 import { joinMatch } from "../match/playing.ts";
-import { invalidOption } from "../options/check-options.ts";
 import { nodePlatform } from "../platform/node/platform.ts";
 import { ChecksumHistory, lastCommonTick } from "./checksum-history.ts";
 import { bindFlag, GAME_HELP, wholeNumber } from "./flags.ts";

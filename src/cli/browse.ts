@@ -1,8 +1,7 @@
 import type { Command } from "commander";
 import type { Credentials } from "../accounts/account.ts";
 import { browseMatches, type GameEntry } from "../accounts/browse.ts";
-import { LockstrideError } from "../base/errors.ts";
-import { invalidOption } from "../options/check-options.ts";
+import { invalidOption, LockstrideError } from "../base/errors.ts";
 import { nodePlatform } from "../platform/node/platform.ts";
 import { bindFlag, GAME_HELP } from "./flags.ts";
 import { loadGame } from "./load-game.ts";

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { isAbsolute, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Command } from "commander";
-import { LockstrideError } from "../base/errors.ts";
+import { invalidOption } from "../base/errors.ts";
 import type { AnyGame } from "../game/types.ts";
 import { DEFAULT_PLAYERS, DEFAULT_TICKS, MAX_FIRST_PLAYERS, MAX_TICKS } from "../testing/check/options.ts";
 import { type CheckResult, checkDeterminism, type Finding } from "../testing/check.ts";
@@ -56,7 +56,7 @@ async function loadDraw(path: string): Promise<(state: unknown) => void> {
   const module = statSync(path, { throwIfNoEntry: false })?.isFile() ? await compileCopies(path) : undefined;
   const draw = await module?.load().finally(module.close);
   if (typeof draw === "function") return draw as (state: unknown) => void;
-  throw new LockstrideError("invalid-option", `--draw needs a module whose default export is a function, not ${path}.`);
+  throw invalidOption(`--draw needs a module whose default export is a function, not ${path}.`);
 }
 
 function printFinding({ kind, tick, path, source, message }: Finding): void {

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import type { RequestListener } from "node:http";
 import { join, resolve, sep } from "node:path";
 import { type Command, Option } from "commander";
-import { LockstrideError } from "../base/errors.ts";
+import { invalidOption } from "../base/errors.ts";
 import { type CoordinatorOptions, DEFAULT_COORDINATOR_PORT } from "../coordinator/options.ts";
 import { embedCoordinator } from "../coordinator/start.ts";
 import { requireWritable } from "../server/data-folder.ts";
@@ -62,13 +62,10 @@ export function addCoordinator(program: Command): void {
 
 function pageIn(folder: string, dataDir: string | undefined): RequestListener {
   if (!existsSync(join(folder, "index.html"))) {
-    throw new LockstrideError(
-      "invalid-option",
-      `There is no index.html in ${folder}. Give --page the built game's folder.`,
-    );
+    throw invalidOption(`There is no index.html in ${folder}. Give --page the built game's folder.`);
   }
   if (dataDir !== undefined && join(resolve(dataDir), sep).startsWith(join(resolve(folder), sep))) {
-    throw new LockstrideError("invalid-option", "Anyone can read what is under --page, so keep --data-dir out of it.");
+    throw invalidOption("Anyone can read what is under --page, so keep --data-dir out of it.");
   }
   return pageHandler(folder);
 }

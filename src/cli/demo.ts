@@ -1,7 +1,7 @@
-import { networkInterfaces } from "node:os";
 import type { Command } from "commander";
 import { formatAddress } from "../base/address.ts";
 import { embedCoordinator } from "../coordinator/start.ts";
+import { interfaces } from "../platform/node/interfaces.ts";
 import { type LogFormat, logFor } from "../platform/node/log.ts";
 import { bindFlag, logFormatFlag, portFlag, withEnvironment } from "./flags.ts";
 import { skirmishPageFolder } from "./installation.ts";
@@ -66,7 +66,6 @@ function directions([own, ...others]: [string, ...string[]], pagePort: number, t
 
 function hostsFor(bind: string | undefined): [string, ...string[]] {
   if (bind !== undefined && bind !== "0.0.0.0" && bind !== "::") return [bind.replace(/^\[(.*)\]$/, "$1")];
-  const addresses = Object.values(networkInterfaces()).flatMap((list) => list ?? []);
-  const shared = addresses.filter(({ family, internal }) => family === "IPv4" && !internal);
+  const shared = interfaces().filter(({ family, internal }) => family === "IPv4" && !internal);
   return ["localhost", ...shared.map(({ address }) => address)];
 }

@@ -1,3 +1,5 @@
+// Finds the files of the installed package.
+
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { LockstrideError, messageOf } from "../base/errors.ts";
+import { invalidOption, LockstrideError, messageOf } from "../base/errors.ts";
 import { rulebookOf } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
 import { systemCode } from "../platform/node/failures.ts";
@@ -18,10 +18,7 @@ export async function loadGame(argument: string): Promise<AnyGame> {
   if (argument === "skirmish") return (await import("../../examples/skirmish/game.ts")).default;
   const path = resolve(argument);
   if (!/\.([cm]?[jt]s|[jt]sx)$/.test(path) || !statSync(path, { throwIfNoEntry: false })?.isFile()) {
-    throw new LockstrideError(
-      "invalid-option",
-      `There is no game module at ${path}. Give the path of a .js or .ts file, or "skirmish".`,
-    );
+    throw invalidOption(`There is no game module at ${path}. Give the path of a .js or .ts file, or "skirmish".`);
   }
   const game = defaultExportOf(await importModule(path).catch((error) => explain(error, path)));
   if (game === undefined) {

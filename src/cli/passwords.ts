@@ -1,5 +1,4 @@
-import { LockstrideError } from "../base/errors.ts";
-import { invalidOption } from "../options/check-options.ts";
+import { invalidOption, LockstrideError } from "../base/errors.ts";
 
 const MAX_INPUT_BYTES = 16 * 1024;
 

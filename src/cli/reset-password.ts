@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { invalidOption } from "../options/check-options.ts";
+import { invalidOption } from "../base/errors.ts";
 import { print } from "./output.ts";
 
 interface Flags {

@@ -1,3 +1,5 @@
+// What `lockstride coordinator` and `lockstride relay` share.
+
 import type { Command } from "commander";
 import type { ListenOptions } from "../coordinator/options.ts";
 import type { Service } from "../coordinator/start.ts";

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { LockstrideError } from "../base/errors.ts";
+import { parseJson } from "../base/text.ts";
 import { type Credentials, isUsername } from "../connect/account-requests.ts";
 import { parseCoordinatorUrl } from "../connect/coordinator-url.ts";
 import { fileStorage } from "../platform/node/storage.ts";
@@ -32,7 +33,10 @@ export class LoginFile {
   async read(): Promise<Credentials | undefined> {
     const bytes = await fileStorage(this.folder).read(this.name);
     if (!bytes) return undefined;
-    const { version, coordinator, username, token } = parse(bytes);
+    const { version, coordinator, username, token } = Object(parseJson(new TextDecoder().decode(bytes))) as Record<
+      string,
+      unknown
+    >;
     if (version === FORMAT_VERSION && coordinator === this.coordinator && isUsername(username)) {
       if (typeof token === "string") return { coordinator: this.coordinator, username, token };
     }
@@ -53,13 +57,4 @@ export class LoginFile {
 function userFolder(): string {
   const { XDG_CONFIG_HOME, APPDATA } = process.env;
   return join(XDG_CONFIG_HOME || APPDATA || join(homedir(), ".config"), "lockstride");
-}
-
-/** The parser's own message would quote the token. */
-function parse(bytes: Uint8Array): Record<string, unknown> {
-  try {
-    return Object(JSON.parse(new TextDecoder().decode(bytes)));
-  } catch {
-    return {};
-  }
 }

@@ -1,8 +1,10 @@
+// The client's end of the coordinator's HTTP API.
+
 import { hexToBytes } from "@noble/hashes/utils.js";
 import { type ErrorCode, LockstrideError } from "../base/errors.ts";
 import { isWholeNumber } from "../base/numbers.ts";
 import type { Platform } from "../base/platform.ts";
-import { cleanText } from "../base/text.ts";
+import { cleanText, parseJson } from "../base/text.ts";
 import { isRecord } from "../game/field-spec.ts";
 import { isAccountId } from "../wire/account-ids.ts";
 import { MAX_NAME_LENGTH } from "../wire/limits.ts";
@@ -49,12 +51,7 @@ export async function askCoordinator(
         JSON.stringify(body),
       )
     : web.get(url, TIMEOUT_MS, token));
-  let answer: unknown;
-  try {
-    answer = JSON.parse(text);
-  } catch {
-    // Reported below, with the status.
-  }
+  const answer = parseJson(text);
   if (!isRecord(answer)) throw notACoordinator(coordinator, `status ${status} and no JSON`);
   if (status === 200) return answer;
   const [error, message] = [answer.error, answer.message].map((text) => (typeof text === "string" ? text : ""));
@@ -95,7 +92,7 @@ export async function fetchJoinKey(
   ) {
     throw notACoordinator(coordinator, "something other than a join key");
   }
-  return { account: id, username, time: time, key: hexToBytes(key) };
+  return { account: id, username, time, key: hexToBytes(key) };
 }
 
 export function isUsername(value: unknown): value is string {

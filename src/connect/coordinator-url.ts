@@ -1,4 +1,4 @@
-import { LockstrideError } from "../base/errors.ts";
+import { invalidOption, LockstrideError } from "../base/errors.ts";
 import { describe } from "../game/wording.ts";
 
 /** An `http:` or `https:` URL whose path ends in a slash. `ws:` and `wss:` mean the same. */
@@ -6,8 +6,7 @@ export function parseCoordinatorUrl(value: unknown): URL {
   const url = parseServerUrl(value);
   if (url) return url;
   const given = typeof value === "string" && /[@?]/.test(value) ? "one with a password or a query" : describe(value);
-  throw new LockstrideError(
-    "invalid-option",
+  throw invalidOption(
     `coordinator must be a URL such as "https://play.example.com" or "http://localhost:7350", not ${given}.`,
   );
 }

@@ -7,7 +7,7 @@ import { ByteReader } from "../base/bytes.ts";
 import { LockstrideError, messageOf } from "../base/errors.ts";
 import type { LanSocket } from "../base/lan.ts";
 import type { Platform } from "../base/platform.ts";
-import { TokenBucket } from "../base/token-bucket.ts";
+import { KeyedBuckets, type Rate, TokenBucket } from "../base/token-bucket.ts";
 import { hashBytes, hashString } from "../state/hash.ts";
 import {
   type Answer,
@@ -24,10 +24,8 @@ import {
 import type { Listing } from "./coordinator-client.ts";
 
 /** Answers to one address, and to all together. A search takes three for each part of the notice. */
-const ASKER_PER_SECOND = 50;
-const ASKER_BURST = 100;
-const TOTAL_PER_SECOND = 400;
-const TOTAL_BURST = 800;
+const PER_ASKER: Rate = [50, 100];
+const IN_ALL: Rate = [400, 800];
 const MAX_ASKERS = 1024;
 const REOPEN_AFTER_MS = 5000;
 
@@ -37,8 +35,8 @@ const MAX_ANSWERING_HOSTS = 1024;
 
 /** Answers searches for one match, until it is closed. It never sends unasked. */
 export class LanResponder {
-  private readonly askers = new Map<string, TokenBucket>();
-  private readonly total = new TokenBucket(TOTAL_PER_SECOND, TOTAL_BURST);
+  private readonly askers = new KeyedBuckets(PER_ASKER, MAX_ASKERS);
+  private readonly total = new TokenBucket(...IN_ALL);
   private readonly reopening: Alarm;
   private opened: Promise<LanSocket | undefined>;
   private hostId: number | undefined;
@@ -112,13 +110,8 @@ export class LanResponder {
   }
 
   private isWithinRate(asker: string): boolean {
-    const { askers } = this;
     const now = this.platform.now();
-    const bucket = askers.get(asker) ?? new TokenBucket(ASKER_PER_SECOND, ASKER_BURST);
-    askers.delete(asker);
-    askers.set(asker, bucket);
-    if (askers.size > MAX_ASKERS) askers.delete(askers.keys().next().value!);
-    return bucket.take(now) && this.total.take(now);
+    return this.askers.take(asker, now) && this.total.take(now);
   }
 
   private warnOnce(message: string, cause?: unknown): void {

@@ -1,4 +1,4 @@
-import { LockstrideError } from "../base/errors.ts";
+import { invalidOption } from "../base/errors.ts";
 import { isWholeNumber } from "../base/numbers.ts";
 import type { Platform } from "../base/platform.ts";
 import { cleanText } from "../base/text.ts";
@@ -46,12 +46,14 @@ export type ListedGame = Pick<
 export async function fetchListings(platform: Platform, coordinator: URL, query: ListingQuery): Promise<ListedGame[]> {
   const { game, version, scenario, search = "", tags = [], limit = DEFAULT_LISTINGS } = query;
   if (!isText(search, MAX_SEARCH_LENGTH))
-    throw invalid(`search must be text of at most ${MAX_SEARCH_LENGTH} characters`);
+    throw invalidOption(`search must be text of at most ${MAX_SEARCH_LENGTH} characters.`);
   if (!isTexts(tags, MAX_TAGS, MAX_TAG_LENGTH)) {
-    throw invalid(`tags must be an array of at most ${MAX_TAGS} texts, of at most ${MAX_TAG_LENGTH} characters each`);
+    throw invalidOption(
+      `tags must be an array of at most ${MAX_TAGS} texts, of at most ${MAX_TAG_LENGTH} characters each.`,
+    );
   }
-  if (!isWholeNumber(limit) || limit < 1 || limit > MAX_LISTINGS) {
-    throw invalid(`limit must be a whole number from 1 to ${MAX_LISTINGS}`);
+  if (!isWholeNumber(limit, 1, MAX_LISTINGS)) {
+    throw invalidOption(`limit must be a whole number from 1 to ${MAX_LISTINGS}.`);
   }
   const parameters = new URLSearchParams({ game, version, scenario: String(scenario >>> 0), search });
   for (const tag of tags) parameters.append("tag", tag);
@@ -114,8 +116,4 @@ function isText(value: unknown, maxLength: number): value is string {
 
 function isTexts(value: unknown, maxCount: number, maxLength: number): value is string[] {
   return Array.isArray(value) && value.length <= maxCount && value.every((text) => isText(text, maxLength));
-}
-
-function invalid(rule: string): LockstrideError {
-  return new LockstrideError("invalid-option", `${rule}.`);
 }

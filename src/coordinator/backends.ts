@@ -1,6 +1,5 @@
 import type { Log } from "../platform/node/log.ts";
 import type { Accounts, SharedLimit } from "./accounts/contract.ts";
-import { openAccounts } from "./accounts/open.ts";
 import { gamesOf } from "./game-list.ts";
 import { networkOf, PER_ADDRESS, scaled } from "./limits.ts";
 import { MemoryStore } from "./memory-store.ts";
@@ -24,12 +23,14 @@ export interface Backends {
 
 export async function openBackends(settings: CoordinatorSettings, now: () => number, log: Log): Promise<Backends> {
   const { redis, database, dataDir, steam, limitScale } = settings;
+  // Only now, so that commands which need no database start quickly.
+  const { AccountsService } = await import("./accounts/service.ts");
   const secret = await loadSecret(settings.secret, dataDir);
   const { store, bus, sharedRelays } =
     redis === undefined
       ? { store: new MemoryStore(now), bus: NO_BUS, sharedRelays: undefined }
       : await (await import("./redis/open.ts")).openRedis({ url: redis, secret, now, log });
-  const accounts = await openAccounts({
+  const accounts = await AccountsService.open({
     database,
     dataDir,
     steam,

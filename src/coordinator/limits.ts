@@ -1,7 +1,7 @@
-import { TokenBucket } from "../base/token-bucket.ts";
+import { type Rate, TokenBucket } from "../base/token-bucket.ts";
 import { ipv6Groups } from "../wire/stun.ts";
 
-export type Rate = readonly [perSecond: number, burst: number];
+export type { Rate };
 
 /** For one IPv4 address or IPv6 /64. A LAN party of a hundred behind one router fits. */
 export const PER_ADDRESS = {

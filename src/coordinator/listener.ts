@@ -1,20 +1,17 @@
-import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { Socket as TcpSocket } from "node:net";
 import type { Duplex } from "node:stream";
 import { type WebSocket, WebSocketServer } from "ws";
 import type { Address } from "../base/address.ts";
-import { listenFailure, systemCode } from "../platform/node/failures.ts";
 import { type Log, warningsOnly } from "../platform/node/log.ts";
 import { interfaceFor } from "../platform/node/socket.ts";
+import { listenTcp } from "../platform/node/tcp.ts";
+import { listenOn, UdpPort } from "../platform/node/udp.ts";
 import { unmapped } from "../platform/node/websockets.ts";
 import { clientHostOf, HttpError, type HttpRequest, refuse, refuseUpgrade, tooMany, urlOf } from "./http.ts";
 import { AddressCount, AddressLimit, MAX_CONNECTIONS, MAX_CONNECTIONS_PER_ADDRESS, PER_ADDRESS } from "./limits.ts";
 import type { ListenSettings } from "./options.ts";
-import { UdpPort } from "./udp-port.ts";
 
-/** A port that is free for UDP may be taken for TCP. */
-const FREE_PORT_ATTEMPTS = 20;
 const REQUEST_TIMEOUT_MS = 10_000;
 const IDLE_TIMEOUT_MS = 60_000;
 /** Longer than proxies keep an idle connection, so that none sends a request down one that is just being closed. */
@@ -70,24 +67,17 @@ export class Listener {
     this.server.maxConnections = MAX_CONNECTIONS;
   }
 
-  async listen(): Promise<void> {
+  listen(): Promise<void> {
     const { port, bind } = this.settings;
-    for (let attempt = 1; ; attempt++) {
-      let udp: UdpPort | undefined;
-      try {
-        this.host = await interfaceFor(bind);
-        udp = await UdpPort.open(this.host, port, (bytes, from) => this.udp && this.services.datagram(bytes, from));
-        await once(this.server.listen({ host: this.host, port: udp.port, exclusive: true }), "listening");
-        // A later error is one connection that could not be accepted.
-        this.server.on("error", () => {});
-        this.udp = udp;
-        return;
-      } catch (error) {
-        await udp?.close();
-        const tryAnother = port === 0 && systemCode(error) === "EADDRINUSE" && attempt < FREE_PORT_ATTEMPTS;
-        if (!tryAnother) throw listenFailure(error, port, bind);
-      }
-    }
+    return listenOn(this.settings, async () => {
+      this.host = await interfaceFor(bind);
+      const udp = await UdpPort.open(this.host, port, (bytes, from) => this.udp && this.services.datagram(bytes, from));
+      await listenTcp(this.server, this.host, udp.port).catch(async (error) => {
+        await udp.close();
+        throw error;
+      });
+      this.udp = udp;
+    });
   }
 
   async close(): Promise<void> {

@@ -1,14 +1,15 @@
 import { formatAddress } from "../base/address.ts";
+import { invalidOption } from "../base/errors.ts";
 import { isRecord } from "../game/field-spec.ts";
-import { describe } from "../game/wording.ts";
+import { checkWhole, describe } from "../game/wording.ts";
 import { LOG_FORMATS, type LogFormat } from "../platform/node/log.ts";
-import { checkSecret, invalid, whole } from "./option-checks.ts";
 import {
   checkRelayingOptions,
   RELAYING_OPTIONS,
   type RelayingOptions,
   type RelayingSettings,
 } from "./relays/options.ts";
+import { checkSecret } from "./secret.ts";
 
 export const DEFAULT_COORDINATOR_PORT = 7350;
 
@@ -80,10 +81,10 @@ export function checkCoordinatorOptions(options: CoordinatorOptions): Coordinato
   const common = checkListenOptions(options, DEFAULT_COORDINATOR_PORT, [...OF_COORDINATORS, ...RELAYING_OPTIONS]);
   const { login = "required", dataDir, secret } = options;
   if (login !== "optional" && login !== "required") {
-    throw invalid(`login must be "required" or "optional", not ${describe(login)}.`);
+    throw invalidOption(`login must be "required" or "optional", not ${describe(login)}.`);
   }
   if (dataDir !== undefined && (typeof dataDir !== "string" || dataDir === "")) {
-    throw invalid(`dataDir must be the path of a folder, not ${describe(dataDir)}.`);
+    throw invalidOption(`dataDir must be the path of a folder, not ${describe(dataDir)}.`);
   }
   if (secret !== undefined) checkSecret(secret, "secret must have");
   return {
@@ -107,16 +108,16 @@ export function checkCoordinatorOptions(options: CoordinatorOptions): Coordinato
 function checkUrl(name: string, url: unknown, protocols: string[], example: string): string | undefined {
   if (url === undefined) return undefined;
   if (typeof url === "string" && protocols.some((protocol) => url.startsWith(`${protocol}//`))) return url;
-  throw invalid(`${name} must be a URL such as "${example}".`);
+  throw invalidOption(`${name} must be a URL such as "${example}".`);
 }
 
 function checkSteam({ steamApiKey: apiKey, steamAppId, steamUrl }: CoordinatorOptions): SteamSettings | undefined {
   if (apiKey === undefined && steamAppId === undefined && steamUrl === undefined) return undefined;
   if (typeof apiKey !== "string" || apiKey === "" || steamAppId === undefined) {
-    throw invalid("Steam needs both steamApiKey and steamAppId.");
+    throw invalidOption("Steam needs both steamApiKey and steamAppId.");
   }
   const url = checkUrl("steamUrl", steamUrl, ["http:", "https:"], "http://localhost:8000");
-  return { apiKey, appId: whole("steamAppId", steamAppId, 1, 0xffff_ffff), url };
+  return { apiKey, appId: checkWhole("steamAppId", steamAppId, 1, 0xffff_ffff), url };
 }
 
 /** The URL that reaches a server from its own machine. */
@@ -125,21 +126,22 @@ export function localUrl(host: string | undefined, port: number): string {
 }
 
 export function checkListenOptions(options: ListenOptions, defaultPort: number, others: string[]): ListenSettings {
-  if (!isRecord(options as unknown)) throw invalid(`The options must be an object, not ${describe(options)}.`);
+  if (!isRecord(options as unknown)) throw invalidOption(`The options must be an object, not ${describe(options)}.`);
   const known = [...COMMON, ...others];
   const unknown = Object.entries(options).find(([name, value]) => value !== undefined && !known.includes(name));
-  if (unknown) throw invalid(`There is no option ${describe(unknown[0])}. The options are ${known.join(", ")}.`);
+  if (unknown) throw invalidOption(`There is no option ${describe(unknown[0])}. The options are ${known.join(", ")}.`);
   const { bind, trustProxy = false, logFormat, metricsPort } = options;
   if (logFormat !== undefined && !LOG_FORMATS.includes(logFormat)) {
-    throw invalid(`logFormat must be "text" or "json", not ${describe(logFormat)}.`);
+    throw invalidOption(`logFormat must be "text" or "json", not ${describe(logFormat)}.`);
   }
-  if (bind !== undefined && typeof bind !== "string") throw invalid(`bind must be an address, not ${describe(bind)}.`);
+  if (bind !== undefined && typeof bind !== "string")
+    throw invalidOption(`bind must be an address, not ${describe(bind)}.`);
   return {
-    port: whole("port", options.port ?? defaultPort, 0, 65_535),
+    port: checkWhole("port", options.port ?? defaultPort, 0, 65_535),
     bind,
-    trustedProxies: typeof trustProxy === "boolean" ? Number(trustProxy) : whole("trustProxy", trustProxy, 0, 16),
-    limitScale: whole("limitScale", options.limitScale ?? 1, 1, 1_000_000),
+    trustedProxies: typeof trustProxy === "boolean" ? Number(trustProxy) : checkWhole("trustProxy", trustProxy, 0, 16),
+    limitScale: checkWhole("limitScale", options.limitScale ?? 1, 1, 1_000_000),
     logFormat,
-    metricsPort: metricsPort === undefined ? undefined : whole("metricsPort", metricsPort, 0, 65_535),
+    metricsPort: metricsPort === undefined ? undefined : checkWhole("metricsPort", metricsPort, 0, 65_535),
   };
 }

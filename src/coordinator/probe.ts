@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { equalBytes } from "@noble/ciphers/utils.js";
+import type { UdpPort } from "../platform/node/udp.ts";
 import { PROBE_CODE, PROBE_TOKEN_BYTES } from "../wire/coordinator.ts";
-import type { UdpPort } from "./udp-port.ts";
 
 const REPEAT_AFTER_MS = [150, 400];
 const TIMEOUT_MS = 1000;

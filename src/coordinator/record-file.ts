@@ -1,3 +1,5 @@
+// Keeps the invite codes of a coordinator without Redis across a restart.
+
 import type { Storage } from "../base/platform.ts";
 import { isRecord } from "../game/field-spec.ts";
 import type { Log } from "../platform/node/log.ts";

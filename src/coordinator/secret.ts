@@ -1,11 +1,16 @@
-import { createHmac, randomBytes, randomUUID } from "node:crypto";
+// The coordinator's secret, and the keys that are derived from it.
+
+import { createHmac, randomBytes } from "node:crypto";
 import { link, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { LockstrideError, messageOf } from "../base/errors.ts";
+import { invalidOption, LockstrideError, messageOf } from "../base/errors.ts";
+import { parseJson } from "../base/text.ts";
 import { systemCode } from "../platform/node/failures.ts";
+import { unfinishedPath } from "../platform/node/storage.ts";
 
 const FILE_NAME = "secret.json";
 const FORMAT_VERSION = 1;
+const MIN_SECRET_LENGTH = 16;
 
 /** The given secret, else the data folder's, else one that ends with the process. */
 export async function loadSecret(given: string | undefined, dataDir: string | undefined): Promise<Uint8Array> {
@@ -27,12 +32,8 @@ async function secretIn(dataDir: string): Promise<string> {
     const fix = "Check that the data folder is a folder that this user may write to, on a disk with room.";
     throw new LockstrideError("storage", `Cannot read or write ${path} (${messageOf(cause)}). ${fix}`, { cause });
   });
-  try {
-    const { version, secret } = JSON.parse(text.replace(/^\ufeff/, ""));
-    if (version === FORMAT_VERSION && typeof secret === "string" && secret.length >= 16) return secret;
-  } catch {
-    // The parser's message may quote the secret.
-  }
+  const { version, secret } = Object(parseJson(text.replace(/^\ufeff/, "")));
+  if (version === FORMAT_VERSION && typeof secret === "string" && secret.length >= MIN_SECRET_LENGTH) return secret;
   const fix = "Restore it, or delete it to get a new secret. No account depends on it.";
   throw new LockstrideError("bad-file", `${path} is damaged or from a newer version. ${fix}`);
 }
@@ -45,7 +46,7 @@ async function readOrCreate(dataDir: string, path: string): Promise<string> {
     if (systemCode(error) !== "ENOENT") throw error;
   }
   await mkdir(dataDir, { recursive: true });
-  const draft = `${path}.${randomUUID()}.unfinished`;
+  const draft = unfinishedPath(path);
   try {
     const text = `${JSON.stringify({ version: FORMAT_VERSION, secret: newSecret() })}\n`;
     await writeFile(draft, text, { mode: 0o600, flag: "wx", flush: true });
@@ -56,4 +57,10 @@ async function readOrCreate(dataDir: string, path: string): Promise<string> {
     await rm(draft, { force: true });
   }
   return readFile(path, "utf8");
+}
+
+/** `demand` begins the refusal, which goes on with the length. */
+export function checkSecret(secret: unknown, demand: string): string {
+  if (typeof secret === "string" && secret.length >= MIN_SECRET_LENGTH) return secret;
+  throw invalidOption(`${demand} at least ${MIN_SECRET_LENGTH} characters. Make one with: openssl rand -hex 32`);
 }

@@ -1,10 +1,10 @@
 import type { Log } from "../platform/node/log.ts";
+import type { UdpPort } from "../platform/node/udp.ts";
 import type { Accounts, SharedLimit } from "./accounts/contract.ts";
 import type { Connection } from "./connection.ts";
 import type { InviteRegistry } from "./invite-registry.ts";
 import type { RelayManager } from "./relays/manager.ts";
 import type { Store } from "./store.ts";
-import type { UdpPort } from "./udp-port.ts";
 
 /** What the sessions of one coordinator share. */
 export interface SessionContext {

@@ -1,10 +1,11 @@
+import { invalidOption } from "../base/errors.ts";
 import { parseCoordinatorUrl } from "../connect/coordinator-url.ts";
+import { checkWhole } from "../game/wording.ts";
 import { logFor } from "../platform/node/log.ts";
 import { METRICS_PATH, Metrics } from "../platform/node/metrics.ts";
 import { RELAY_PATH } from "../wire/relay.ts";
 import { createApp, delegate, dispatch, HttpError, json, requireLocal } from "./http.ts";
 import { Listener } from "./listener.ts";
-import { invalid, whole } from "./option-checks.ts";
 import { checkListenOptions, type ListenOptions, localUrl } from "./options.ts";
 import { specificHost } from "./relays/announcement.ts";
 import { Announcer } from "./relays/announcer.ts";
@@ -51,7 +52,7 @@ export async function startRelay(options: RelayOptions): Promise<RunningRelay> {
   const pipes = checkPipeOptions(options);
   const secret = checkRelaySecret(options.relaySecret);
   const coordinator = coordinatorOf(options);
-  const drainSeconds = whole("drainSeconds", options.drainSeconds ?? DEFAULT_DRAIN_SECONDS, 0, 86_400);
+  const drainSeconds = checkWhole("drainSeconds", options.drainSeconds ?? DEFAULT_DRAIN_SECONDS, 0, 86_400);
   const log = logFor(settings.logFormat);
   const metrics = await Metrics.create();
   const relay = new RelayService({ ...pipes, limitScale: settings.limitScale }, secret, Date.now);
@@ -130,5 +131,5 @@ export async function startRelay(options: RelayOptions): Promise<RunningRelay> {
 
 function coordinatorOf({ coordinator }: RelayOptions): URL {
   if (coordinator !== undefined) return parseCoordinatorUrl(coordinator);
-  throw invalid("A relay needs the URL of the coordinator to announce itself to.");
+  throw invalidOption("A relay needs the URL of the coordinator to announce itself to.");
 }

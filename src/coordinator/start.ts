@@ -4,6 +4,7 @@ import { listenFailure } from "../platform/node/failures.ts";
 import { logFor } from "../platform/node/log.ts";
 import { Metrics } from "../platform/node/metrics.ts";
 import { fileStorage } from "../platform/node/storage.ts";
+import { UdpPort } from "../platform/node/udp.ts";
 import { CONNECT_PATH, MAX_COORDINATOR_MESSAGE_BYTES } from "../wire/coordinator.ts";
 import { RELAY_PATH } from "../wire/relay.ts";
 import { answerBindingRequest, isStun } from "../wire/stun.ts";
@@ -20,7 +21,6 @@ import { saveRecords, takeRecords } from "./record-file.ts";
 import { RelayManager } from "./relays/manager.ts";
 import type { SessionContext } from "./session-context.ts";
 import { measureCoordinator } from "./telemetry.ts";
-import { UdpPort } from "./udp-port.ts";
 
 /** A running coordinator or relay. */
 export interface Service {

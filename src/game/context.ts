@@ -1,3 +1,5 @@
+// Builds the `ctx` that a game's rules are given.
+
 import type { SeatedPlayer } from "./rulebook.ts";
 import type { CommandContext, Context } from "./types.ts";
 import { copyValues } from "./values.ts";

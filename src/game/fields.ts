@@ -1,3 +1,5 @@
+// `t`, the builders of the field types in commands, options and profiles.
+
 import { isWholeNumber } from "../base/numbers.ts";
 import { type FieldSpec, isField, isRecord, type ShapeSpec } from "./field-spec.ts";
 import { checkValue } from "./values.ts";

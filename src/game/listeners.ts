@@ -1,4 +1,4 @@
-import { LockstrideError } from "../base/errors.ts";
+import { invalidOption } from "../base/errors.ts";
 import type { Platform } from "../base/platform.ts";
 import { describe, suggest } from "./wording.ts";
 
@@ -23,10 +23,10 @@ export class Listeners<Events extends Record<keyof Events, Listener>> {
     const listeners = this.byName.get(name);
     if (!listeners) {
       const fix = suggest(String(name), [...this.byName.keys()] as string[]);
-      throw new LockstrideError("invalid-option", `${this.unknownEvent} ${describe(name)}. ${fix}`);
+      throw invalidOption(`${this.unknownEvent} ${describe(name)}. ${fix}`);
     }
     if (typeof listener !== "function")
-      throw new LockstrideError("invalid-option", `A listener must be a function, not ${describe(listener)}.`);
+      throw invalidOption(`A listener must be a function, not ${describe(listener)}.`);
     // A wrapper of its own lets one function be subscribed twice, and unsubscribed once.
     const subscription: Listener = (...args) => listener(...args);
     listeners.add(subscription);

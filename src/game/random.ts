@@ -1,5 +1,7 @@
 // xoshiro128**. Replays depend on every number that comes out of this file, so none of them may ever change.
-import { LockstrideError } from "../base/errors.ts";
+
+import { invalidOption, LockstrideError } from "../base/errors.ts";
+import { finishHash } from "../state/hash.ts";
 import type { Random } from "./types.ts";
 import { describe } from "./wording.ts";
 
@@ -16,12 +18,12 @@ export function createRandom(seed: number | string): Random {
 /** The generator's first state. A number and its text give the same, so a seed survives a command line. */
 export function seedWords(seed: number | string): Uint32Array {
   if (typeof seed !== "number" && typeof seed !== "string") {
-    throw new LockstrideError("invalid-option", `The seed must be a number or a string, not ${describe(seed)}.`);
+    throw invalidOption(`The seed must be a number or a string, not ${describe(seed)}.`);
   }
   const text = String(seed);
   const words = new Uint32Array(STATE_WORDS).map((_, lane) => {
-    let hash = scramble(Math.imul(lane + 1, GOLDEN_RATIO));
-    for (let index = 0; index < text.length; index++) hash = scramble((hash + GOLDEN_RATIO) ^ text.charCodeAt(index));
+    let hash = finishHash(Math.imul(lane + 1, GOLDEN_RATIO));
+    for (let index = 0; index < text.length; index++) hash = finishHash((hash + GOLDEN_RATIO) ^ text.charCodeAt(index));
     return hash;
   });
   // A state of all zeros would stay so.
@@ -101,11 +103,4 @@ function next32(words: Uint32Array): number {
 
 function rotate(word: number, bits: number): number {
   return (word << bits) | (word >>> (32 - bits));
-}
-
-/** MurmurHash3's finaliser: every bit of the input reaches every bit of the output. */
-function scramble(word: number): number {
-  const first = Math.imul(word ^ (word >>> 16), 0x85eb_ca6b);
-  const second = Math.imul(first ^ (first >>> 13), 0xc2b2_ae35);
-  return second ^ (second >>> 16);
 }

@@ -1,12 +1,13 @@
+// Checks a game's definition, and compiles it into the form that the rest of the library runs.
+
 import { LockstrideError, messageOf } from "../base/errors.ts";
-import { isWholeNumber } from "../base/numbers.ts";
 import { checksumState } from "../state/checksum.ts";
 import { ClassRegistry, type ClassSpecs } from "../state/classes.ts";
 import { holdsId, ID_KINDS, isRecord } from "./field-spec.ts";
 import { checkShape, type Shape } from "./fields.ts";
 import type { AnyGame, CommandContext, Context, Player, Random } from "./types.ts";
 import { withDefaults } from "./values.ts";
-import { describe, invalidGame, suggest } from "./wording.ts";
+import { checkKeys, checkWhole, describe, invalidGame, suggest } from "./wording.ts";
 
 const DEFAULT_TICK_RATE = 20;
 export const MAX_TICK_RATE = 60;
@@ -84,7 +85,7 @@ function compile(game: unknown): Rulebook {
       : "what defineGame({...}) returns";
     throw invalidGame(`Expected a game, not ${describe(game)}. Pass ${fix}.`);
   }
-  checkKeys(game, GAME_KEYS, "The game");
+  checkKeys(game, GAME_KEYS, "The game", invalidGame);
   const name = checkName(game.name, "The game's name", "march");
   const version = checkName(game.version, "The game's version", "1.0.0");
   const hooks: Values = {};
@@ -101,8 +102,8 @@ function compile(game: unknown): Rulebook {
     ...(hooks as unknown as Hooks),
     name,
     version,
-    tickRate: checkCount(game.tickRate ?? DEFAULT_TICK_RATE, "tickRate", MAX_TICK_RATE),
-    checksumEvery: checkCount(game.checksumEvery ?? 1, "checksumEvery", MAX_CHECKSUM_EVERY),
+    tickRate: checkWhole("The game's tickRate", game.tickRate ?? DEFAULT_TICK_RATE, 1, MAX_TICK_RATE, invalidGame),
+    checksumEvery: checkWhole("The game's checksumEvery", game.checksumEvery ?? 1, 1, MAX_CHECKSUM_EVERY, invalidGame),
     options: withDefaults(checkShape(game.options ?? {}, "The game's options") as Shape),
     profile: withDefaults(checkShape(game.profile ?? {}, "The game's profile") as Shape),
     constants: checkConstants(game.constants ?? {}, classes),
@@ -136,7 +137,7 @@ function compileCommand(name: string, command: unknown, hasOwnerOf: boolean): Co
   checkName(name, "A command's name", "move");
   const label = `The command "${name}"`;
   if (!isRecord(command)) throw invalidGame(`${label} must be command({ args, run }), not ${describe(command)}.`);
-  checkKeys(command, COMMAND_KEYS, label);
+  checkKeys(command, COMMAND_KEYS, label, invalidGame);
   const { admin = false } = command;
   if (typeof admin !== "boolean") throw invalidGame(`${label}: admin must be true or false, not ${describe(admin)}.`);
   const shape = checkShape(command.args ?? {}, `The args of the command "${name}"`);
@@ -153,21 +154,11 @@ function compileCommand(name: string, command: unknown, hasOwnerOf: boolean): Co
   };
 }
 
-function checkKeys(record: Values, known: readonly string[], label: string): void {
-  const key = Object.keys(record).find((key) => !known.includes(key));
-  if (key !== undefined) throw invalidGame(`${label} has the unknown key ${describe(key)}. ${suggest(key, known)}`);
-}
-
 function checkName(name: unknown, label: string, example: string): string {
   if (typeof name === "string" && /^\P{Cc}+$/u.test(name) && name.length <= MAX_NAME_LENGTH) return name;
   throw invalidGame(
     `${label} must be a string of 1 to ${MAX_NAME_LENGTH} printable characters, as in "${example}", not ${describe(name)}.`,
   );
-}
-
-function checkCount(value: unknown, key: string, max: number): number {
-  if (isWholeNumber(value, 1, max)) return value;
-  throw invalidGame(`The game's ${key} must be a whole number from 1 to ${max}, not ${describe(value)}.`);
 }
 
 function checkFunction(value: unknown, label: string, required: boolean): unknown {

@@ -1,3 +1,5 @@
+// Hashes a game's rules part by part, so that two builds can tell whether and where they differ.
+
 import { checksumState } from "../state/checksum.ts";
 import { type FieldSpec, isRecord, type ShapeSpec } from "./field-spec.ts";
 import type { Rulebook } from "./rulebook.ts";

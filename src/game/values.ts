@@ -1,3 +1,5 @@
+// Checks values against their field types, and fills in defaults.
+
 import { type ErrorCode, LockstrideError } from "../base/errors.ts";
 import { isWholeNumber } from "../base/numbers.ts";
 import { type FieldSpec, isId, isRecord, ownValue, type ShapeSpec } from "./field-spec.ts";

@@ -1,4 +1,7 @@
-import { LockstrideError } from "../base/errors.ts";
+// What error messages share: describing a wrong value, suggesting a spelling, and the commonest checks.
+
+import { invalidOption, LockstrideError } from "../base/errors.ts";
+import { isWholeNumber } from "../base/numbers.ts";
 
 const MAX_QUOTED_LENGTH = 40;
 const MAX_LISTED_NAMES = 20;
@@ -53,4 +56,14 @@ function editDistance(from: string, to: string): number {
     above = row;
   }
   return above[to.length]!;
+}
+
+export function checkWhole(name: string, value: unknown, min: number, max: number, refusal = invalidOption): number {
+  if (isWholeNumber(value, min, max)) return value;
+  throw refusal(`${name} must be a whole number from ${min} to ${max}, not ${describe(value)}.`);
+}
+
+export function checkKeys(record: object, known: readonly string[], label: string, refusal = invalidOption): void {
+  const key = Object.keys(record).find((key) => !known.includes(key));
+  if (key !== undefined) throw refusal(`${label} has the unknown key ${describe(key)}. ${suggest(key, known)}`);
 }

@@ -1,5 +1,5 @@
 import type { Address } from "../base/address.ts";
-import { LockstrideError } from "../base/errors.ts";
+import { invalidOption } from "../base/errors.ts";
 import type { Platform, Socket } from "../base/platform.ts";
 import type { RuleId } from "../base/rules.ts";
 import { MALFORMED, OVERSIZED_DATAGRAM, UNAUTHENTIC } from "../base/violations.ts";
@@ -89,7 +89,7 @@ export class Endpoint {
   /** Caps the `transfers` streams of all links together. */
   setBulkRate(bytesPerSecond: number): void {
     if (!(bytesPerSecond > 0)) {
-      throw new LockstrideError("invalid-option", `The upload rate is ${bytesPerSecond}. Give a rate above 0.`);
+      throw invalidOption(`The upload rate is ${bytesPerSecond}. Give a rate above 0.`);
     }
     this.context.bulk.bytesPerMs = bytesPerSecond / 1000;
   }

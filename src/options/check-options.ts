@@ -1,6 +1,6 @@
 // Checks the options of public calls, and names what is wrong with them.
 
-import { LockstrideError } from "../base/errors.ts";
+import { invalidOption } from "../base/errors.ts";
 import { isWholeNumber } from "../base/numbers.ts";
 import { isRecord } from "../game/field-spec.ts";
 import { isBytes } from "../game/values.ts";
@@ -22,6 +22,8 @@ import {
   MAX_PLAYERS,
   MAX_SPECTATORS,
 } from "../wire/limits.ts";
+
+export { invalidOption };
 
 /** Says what a value should have been, or nothing if it fits. */
 type Check = (value: unknown) => string | undefined;
@@ -157,8 +159,4 @@ export function checkOptions(caller: string, options: unknown, checks: Record<st
     const given = SECRETS.includes(key) ? "" : `, not ${describe(value)}`;
     if (expected) throw invalidOption(`The option ${key} of ${caller} must be ${expected}${given}.`);
   }
-}
-
-export function invalidOption(message: string): LockstrideError {
-  return new LockstrideError("invalid-option", message);
 }

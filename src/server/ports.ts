@@ -1,8 +1,8 @@
-import { once } from "node:events";
-import type { AddressInfo, Server } from "node:net";
+import type { Server } from "node:net";
 import { LockstrideError } from "../base/errors.ts";
 import { invalidOption } from "../options/check-options.ts";
 import { listenFailure } from "../platform/node/failures.ts";
+import { listenTcp } from "../platform/node/tcp.ts";
 
 export const LOOPBACK = "127.0.0.1";
 export const DEFAULT_RCON_PORT = 27015;
@@ -34,12 +34,9 @@ export function splitAddress(
 /** Resolves to the port. `purpose` tells the operator which of the server's ports failed. */
 export async function listenAt(server: Server, { bind, port }: ListenAddress, purpose: string): Promise<number> {
   try {
-    await once(server.listen(port, bind), "listening");
+    return await listenTcp(server, bind, port);
   } catch (cause) {
     const { code, message } = listenFailure(cause, port, bind);
     throw new LockstrideError(code, `${purpose} cannot start. ${message}`, { cause });
   }
-  // A connection that cannot be accepted, for lack of descriptors, must not end the match.
-  server.on("error", () => {});
-  return (server.address() as AddressInfo).port;
 }

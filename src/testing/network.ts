@@ -1,4 +1,4 @@
-import { LockstrideError } from "../base/errors.ts";
+import { invalidOption, LockstrideError } from "../base/errors.ts";
 import {
   CONDITION_RANGES,
   checkKeys,
@@ -42,7 +42,7 @@ export function createNetwork(options: NetworkOptions = {}): Network {
       const machine = machines.get(name);
       if (machine) return machine.nic;
       const known = [...machines.keys()].join(", ");
-      throw new LockstrideError("invalid-option", `There is no machine "${name}". The network has: ${known}.`);
+      throw invalidOption(`There is no machine "${name}". The network has: ${known}.`);
     });
   }
 
@@ -63,7 +63,7 @@ export function createNetwork(options: NetworkOptions = {}): Network {
     async run(promise, runOptions = {}) {
       const { timeoutMs = DEFAULT_RUN_TIMEOUT_MS } = checkNumbers(runOptions, { timeoutMs: DURATION_MS });
       if (typeof promise === "function") {
-        throw new LockstrideError("invalid-option", "run takes a promise, not a function. Call the function first.");
+        throw invalidOption("run takes a promise, not a function. Call the function first.");
       }
       let settled = false;
       const outcome = Promise.resolve(promise);
@@ -92,7 +92,7 @@ export function createNetwork(options: NetworkOptions = {}): Network {
     partition(groupA, groupB, partitionOptions = {}) {
       checkKeys(partitionOptions, ["oneWay"]);
       const { oneWay = false } = partitionOptions;
-      if (typeof oneWay !== "boolean") throw new LockstrideError("invalid-option", "oneWay must be true or false.");
+      if (typeof oneWay !== "boolean") throw invalidOption("oneWay must be true or false.");
       const others = interfacesOf(groupB);
       for (const a of interfacesOf(groupA)) {
         for (const b of others) {

@@ -1,3 +1,4 @@
+import { invalidOption } from "../base/errors.ts";
 import { isWholeNumber } from "../base/numbers.ts";
 import type { Refusal } from "../base/rules.ts";
 import { isRecord } from "../game/field-spec.ts";
@@ -17,8 +18,7 @@ import type {
   StateOf,
 } from "../game/types.ts";
 import { checkValues, copyValues, isBytes } from "../game/values.ts";
-import { describe, suggest } from "../game/wording.ts";
-import { invalidOption } from "../options/check-options.ts";
+import { checkKeys, describe } from "../game/wording.ts";
 import { decodeState, encodeState } from "../state/snapshot.ts";
 
 const OPTION_KEYS = ["seed", "players", "options", "content", "bots"];
@@ -188,14 +188,14 @@ export function simulate<G extends AnyGame>(game: G, options: SimulateOptions<G>
 }
 
 function seatPlayer(rulebook: Rulebook, seat: number, choice: SimulatedPlayer<AnyGame>): SeatedPlayer {
-  checkKeys(choice, PLAYER_KEYS, "A simulated player");
+  checkRecord(choice, PLAYER_KEYS, "A simulated player");
   const { name = `Player ${seat + 1}`, admin = seat === 0, computer = false } = choice;
   const profile = checkValues(rulebook.profile, choice.profile, `The profile of seat ${seat}`, "invalid-option");
   return { seat, name, admin, computer, profile };
 }
 
 function checkOptions(rulebook: Rulebook, options: SimulateOptions<AnyGame>): void {
-  checkKeys(options, OPTION_KEYS, "The second argument of simulate");
+  checkRecord(options, OPTION_KEYS, "The second argument of simulate");
   const { players = 1, content = {}, bots } = options;
   if (!isWholeNumber(players) && !Array.isArray(players)) {
     throw invalidOption(`players must be a whole number from 0 or an array, not ${describe(players)}.`);
@@ -206,8 +206,7 @@ function checkOptions(rulebook: Rulebook, options: SimulateOptions<AnyGame>): vo
   if (bots && !rulebook.testBot) throw invalidOption("bots needs a testBot. Add one to the game.");
 }
 
-function checkKeys(record: unknown, known: readonly string[], label: string): void {
+function checkRecord(record: unknown, known: readonly string[], label: string): void {
   if (!isRecord(record)) throw invalidOption(`${label} must be an object, not ${describe(record)}.`);
-  const key = Object.keys(record).find((key) => !known.includes(key));
-  if (key !== undefined) throw invalidOption(`${label} has the unknown key ${describe(key)}. ${suggest(key, known)}`);
+  checkKeys(record, known, label);
 }

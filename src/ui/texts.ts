@@ -1,4 +1,4 @@
-import { type ErrorCode, LockstrideError, messageOf } from "../base/errors.ts";
+import { type ErrorCode, invalidOption, LockstrideError, messageOf } from "../base/errors.ts";
 import { english } from "./english.ts";
 import { redrawAll } from "./kit/redraws.ts";
 
@@ -17,7 +17,7 @@ export function setTexts(replacements: Partial<Texts>): void {
     const kind = Object.hasOwn(english, key) && typeof english[key as keyof Texts];
     if (typeof text === kind) continue;
     const problem = kind ? `The text "${key}" must be a ${kind}.` : `There is no text "${key}".`;
-    throw new LockstrideError("invalid-option", `${problem} See defaultTexts.`);
+    throw invalidOption(`${problem} See defaultTexts.`);
   }
   Object.assign(texts, Object.fromEntries(given));
   redrawAll();

@@ -9,12 +9,10 @@
 import { hmac } from "@noble/hashes/hmac.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { concatBytes, utf8ToBytes } from "@noble/hashes/utils.js";
-import { ByteReader, ByteWriter } from "../base/bytes.ts";
-import { MalformedError } from "../base/errors.ts";
-import { type Shape, t, type ValueOf, type ValuesOf } from "../game/fields.ts";
+import { t, type ValueOf } from "../game/fields.ts";
 import { accountId } from "./account-ids.ts";
 import { counter, fingerprint, playerName, uint32 } from "./common-fields.ts";
-import { decodeValues, encodeValues } from "./fields.ts";
+import { codecOf, type MessageOf } from "./fields.ts";
 import { MAX_PLAYERS } from "./limits.ts";
 import { CONNECTION_REPORT, suspects, turnServer } from "./relay-requests.ts";
 
@@ -137,11 +135,6 @@ export const FROM_COORDINATOR = {
   alive: { time },
 };
 
-type Shapes = Readonly<Record<string, Shape>>;
-type MessageOf<Table extends Shapes, Kind extends keyof Table = keyof Table> = {
-  [K in Kind]: { readonly kind: K } & ValuesOf<Table[K]>;
-}[Kind];
-
 export type MachineMessage<Kind extends keyof typeof FROM_MACHINE = keyof typeof FROM_MACHINE> = MessageOf<
   typeof FROM_MACHINE,
   Kind
@@ -150,28 +143,6 @@ export type CoordinatorMessage<Kind extends keyof typeof FROM_COORDINATOR = keyo
   typeof FROM_COORDINATOR,
   Kind
 >;
-
-function codecOf<Table extends Shapes>(table: Table) {
-  const kinds = Object.keys(table);
-  return {
-    encode(message: MessageOf<Table>): Uint8Array {
-      const kind = message.kind as string;
-      const fields = encodeValues(table[kind]!, message as never);
-      return new ByteWriter(fields.length + 1).u8(kinds.indexOf(kind)).bytes(fields).finish();
-    },
-    /** The whole message, or nothing. */
-    decode(bytes: Uint8Array): MessageOf<Table> | undefined {
-      try {
-        const input = new ByteReader(bytes);
-        const kind = kinds[input.u8()];
-        return kind ? ({ kind, ...decodeValues(table[kind]!, input.rest()) } as MessageOf<Table>) : undefined;
-      } catch (error) {
-        if (error instanceof MalformedError) return undefined;
-        throw error;
-      }
-    },
-  };
-}
 
 export const fromMachine = codecOf(FROM_MACHINE);
 export const fromCoordinator = codecOf(FROM_COORDINATOR);

@@ -1,3 +1,5 @@
+// The link layer's datagrams: those of the handshake, and the encrypted ones after it.
+
 import { ByteReader, ByteWriter } from "../base/bytes.ts";
 
 export const LINK_VERSION = 2;

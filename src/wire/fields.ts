@@ -1,4 +1,7 @@
-import { MalformedError } from "../base/errors.ts";
+// Packs values into bits by their field types.
+
+import { ByteWriter } from "../base/bytes.ts";
+import { MalformedError, unlessMalformed } from "../base/errors.ts";
 import { type FieldSpec, isId, type ListSpec, ownValue, type ShapeSpec } from "../game/field-spec.ts";
 import type { Shape, ValuesOf } from "../game/fields.ts";
 import { BitReader, BitWriter, widthOf } from "./bits.ts";
@@ -25,6 +28,31 @@ export function decodeValues<S extends Shape>(shape: S, bytes: Uint8Array): Valu
   const values = readMembers(reader, shape);
   reader.end();
   return values as ValuesOf<S>;
+}
+
+type Shapes = Readonly<Record<string, Shape>>;
+export type MessageOf<Table extends Shapes, Kind extends keyof Table = keyof Table> = {
+  [K in Kind]: { readonly kind: K } & ValuesOf<Table[K]>;
+}[Kind];
+
+/** For messages that are a byte for the kind, which is its place in the table, and then that kind's fields. */
+export function codecOf<Table extends Shapes>(table: Table) {
+  const kinds = Object.keys(table);
+  return {
+    encode(message: MessageOf<Table>): Uint8Array {
+      const fields = encodeValues(table[message.kind]!, message as never);
+      return new ByteWriter(fields.length + 1)
+        .u8(kinds.indexOf(message.kind as string))
+        .bytes(fields)
+        .finish();
+    },
+    /** The whole message, or nothing. */
+    decode(bytes: Uint8Array): MessageOf<Table> | undefined {
+      const kind = kinds[bytes[0]!];
+      if (!kind) return undefined;
+      return unlessMalformed(() => ({ kind, ...decodeValues(table[kind]!, bytes.subarray(1)) }) as MessageOf<Table>);
+    },
+  };
 }
 
 function write(writer: BitWriter, field: FieldSpec, value: unknown): void {

@@ -1,3 +1,5 @@
+// What an encrypted datagram holds: acknowledgements, fragments of messages, and a packet.
+
 import { ByteReader, ByteWriter, NO_BYTES, varintLength } from "../base/bytes.ts";
 import { MalformedError } from "../base/errors.ts";
 import { MAX_DATAGRAM_BYTES } from "./datagrams.ts";

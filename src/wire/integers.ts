@@ -1,3 +1,5 @@
+// Packs whole numbers, and lists of them by their gaps.
+
 import { MalformedError } from "../base/errors.ts";
 import { type BitReader, type BitWriter, golombBits, MAX_WIDTH, varuintBits, widthOf } from "./bits.ts";
 

@@ -6,7 +6,7 @@
 // A question is padded to the size of the longest answer, so a forged one gains its sender nothing.
 
 import { ByteReader, ByteWriter } from "../base/bytes.ts";
-import { MalformedError } from "../base/errors.ts";
+import { unlessMalformed } from "../base/errors.ts";
 import { t, type ValuesOf } from "../game/fields.ts";
 import { counter, uint32 } from "./common-fields.ts";
 import { NOTICE } from "./coordinator.ts";
@@ -91,13 +91,4 @@ function frame(code: number, fields: Uint8Array): Uint8Array {
 
 function opensWith(code: number, datagram: Uint8Array): boolean {
   return datagram[0] === code && datagram[1] === VERSION;
-}
-
-function unlessMalformed<T>(decode: () => T): T | undefined {
-  try {
-    return decode();
-  } catch (error) {
-    if (error instanceof MalformedError) return undefined;
-    throw error;
-  }
 }

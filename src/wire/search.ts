@@ -1,3 +1,5 @@
+// Matches a search against a listing's text, alike on the coordinator and on a LAN.
+
 import { nameKey } from "../base/text.ts";
 import type { Listing } from "./coordinator.ts";
 

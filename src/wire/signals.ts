@@ -7,12 +7,10 @@
 //   callee -> caller   relayReply   whether its player consents
 //   either way         turn     WebRTC's signals for a connection through TURN, once both have consented
 
-import { bytesToHex, hexToBytes } from "@noble/hashes/utils.js";
-import { ByteReader, ByteWriter } from "../base/bytes.ts";
-import { MalformedError } from "../base/errors.ts";
-import { t, type ValueOf, type ValuesOf } from "../game/fields.ts";
+import { bytesToHex, concatBytes, hexToBytes } from "@noble/hashes/utils.js";
+import { t, type ValueOf } from "../game/fields.ts";
 import { uint32 } from "./common-fields.ts";
-import { decodeValues, encodeValues } from "./fields.ts";
+import { codecOf, type MessageOf } from "./fields.ts";
 
 const VERSION = 1;
 export const CALL_ID_BYTES = 8;
@@ -46,27 +44,16 @@ export const SHAPES = {
 };
 
 export type Candidates = ValueOf<typeof candidates>;
-type SignalKind = keyof typeof SHAPES;
-export type Signal<Kind extends SignalKind = SignalKind> = {
-  [K in Kind]: { readonly kind: K } & ValuesOf<(typeof SHAPES)[K]>;
-}[Kind];
+export type Signal<Kind extends keyof typeof SHAPES = keyof typeof SHAPES> = MessageOf<typeof SHAPES, Kind>;
 
-const KINDS = Object.keys(SHAPES) as SignalKind[];
+const codec = codecOf(SHAPES);
 
 export function encodeSignal(signal: Signal): Uint8Array {
-  const fields = encodeValues(SHAPES[signal.kind], signal as never);
-  return new ByteWriter().u8(VERSION).u8(KINDS.indexOf(signal.kind)).bytes(fields).finish();
+  return concatBytes(Uint8Array.of(VERSION), codec.encode(signal));
 }
 
 export function decodeSignal(bytes: Uint8Array): Signal | undefined {
-  try {
-    const input = new ByteReader(bytes);
-    const kind = input.u8() === VERSION ? KINDS[input.u8()] : undefined;
-    return kind && ({ kind, ...decodeValues(SHAPES[kind], input.rest()) } as Signal);
-  } catch (error) {
-    if (error instanceof MalformedError) return undefined;
-    throw error;
-  }
+  return bytes[0] === VERSION ? codec.decode(bytes.subarray(1)) : undefined;
 }
 
 /**

@@ -1,3 +1,5 @@
+// The rate limits on what may be tried with accounts.
+
 import type { Rate } from "../limits.ts";
 import type { AccountsParts, SharedLimit } from "./contract.ts";
 import { rateLimited } from "./refusals.ts";

@@ -1,5 +1,5 @@
-import { LockstrideError, messageOf } from "../../base/errors.ts";
-import { systemCode } from "../../platform/node/failures.ts";
+import { LockstrideError } from "../../base/errors.ts";
+import { connectionFailure } from "../../platform/node/failures.ts";
 import { HttpError } from "../http.ts";
 import type { AccountsParts } from "./contract.ts";
 import { allowChanges } from "./moved.ts";
@@ -67,7 +67,7 @@ export class Database {
 
   /** Once for each cause. The driver's error is not passed on, since its other fields can quote a row. */
   private noteFailure(error: unknown): void {
-    const cause = causeOf(error);
+    const cause = connectionFailure(error);
     if (this.causes.has(cause) || this.causes.size >= MAX_LOGGED_CAUSES) return;
     this.causes.add(cause);
     this.log("error", "The accounts database is unavailable.", { cause });
@@ -77,11 +77,7 @@ export class Database {
 export function unusable(error: unknown): LockstrideError {
   if (error instanceof LockstrideError) return error;
   const fix = "Check the URL, that the server is running, and that the database exists and is this user's alone.";
-  return new LockstrideError("storage", `Cannot use the PostgreSQL database (${causeOf(error)}). ${fix}`);
-}
-
-function causeOf(error: unknown): string {
-  return messageOf(error) || (systemCode(error) ?? "the connection failed");
+  return new LockstrideError("storage", `Cannot use the PostgreSQL database (${connectionFailure(error)}). ${fix}`);
 }
 
 /** Callers share one attempt, and none waits long for it. After a failure the next caller starts another. */

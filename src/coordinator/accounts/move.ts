@@ -1,6 +1,8 @@
+// Copies accounts from SQLite to PostgreSQL.
+
 import { existsSync } from "node:fs";
 import { sql } from "kysely";
-import { LockstrideError, messageOf } from "../../base/errors.ts";
+import { invalidOption, LockstrideError, messageOf } from "../../base/errors.ts";
 import { unusable } from "./database.ts";
 import { refuseChanges } from "./moved.ts";
 import { connectPostgres, LONG_QUERY_MS } from "./postgres.ts";
@@ -14,7 +16,7 @@ const ROWS_AT_ONCE = 2000;
 export async function moveAccounts(dataDir: string, url: string): Promise<Map<string, number>> {
   const path = sqlitePathIn(dataDir);
   if (!existsSync(path)) {
-    throw new LockstrideError("invalid-option", `There is no ${path}. Give the coordinator's --data-dir.`);
+    throw invalidOption(`There is no ${path}. Give the coordinator's --data-dir.`);
   }
   const target = connectPostgres(url, LONG_QUERY_MS);
   const source = await openSqlite(path);

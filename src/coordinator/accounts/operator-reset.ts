@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { LockstrideError, messageOf } from "../../base/errors.ts";
+import { invalidOption, LockstrideError, messageOf } from "../../base/errors.ts";
 import { describe } from "../../game/wording.ts";
 import { unusable } from "./database.ts";
 import { NO_PASSWORD_FITS } from "./passwords.ts";
@@ -40,7 +40,7 @@ async function open(place: DatabaseLocation): Promise<Sql> {
     const { openSqlite, sqlitePathIn } = await import("./sqlite.ts");
     const path = sqlitePathIn(place.dataDir);
     if (existsSync(path)) return openSqlite(path);
-    throw new LockstrideError("invalid-option", `There is no ${path}. Give the coordinator's --data-dir.`);
+    throw invalidOption(`There is no ${path}. Give the coordinator's --data-dir.`);
   }
   const { connectPostgres, LONG_QUERY_MS } = await import("./postgres.ts");
   const sql = connectPostgres(place.database, LONG_QUERY_MS);

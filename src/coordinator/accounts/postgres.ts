@@ -1,6 +1,6 @@
 import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient } from "kysely";
 import pg from "pg";
-import { LockstrideError, messageOf } from "../../base/errors.ts";
+import { invalidOption, LockstrideError, messageOf } from "../../base/errors.ts";
 import type { Sql } from "./schema.ts";
 
 const MAX_CONNECTIONS = 10;
@@ -13,7 +13,7 @@ const LASTING_FAULTS = /^(28|3D|3F|42)/;
 /** Connects when first used, and again whenever a connection is lost. */
 export function connectPostgres(url: string, queryTimeoutMs: number): Sql {
   if (!/^postgres(ql)?:\/\//.test(url)) {
-    throw new LockstrideError("invalid-option", "database must be a URL such as postgres://user:password@host/name.");
+    throw invalidOption("database must be a URL such as postgres://user:password@host/name.");
   }
   const pool = new pg.Pool({
     connectionString: url,

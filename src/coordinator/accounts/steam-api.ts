@@ -1,6 +1,7 @@
 // https://partner.steamgames.com/doc/webapi/ISteamUserAuth and .../ISteamUser
 
 import { messageOf } from "../../base/errors.ts";
+import { parseJson } from "../../base/text.ts";
 import { nodeWeb } from "../../platform/node/web.ts";
 import { HttpError } from "../http.ts";
 import type { SteamSettings } from "../options.ts";
@@ -78,17 +79,14 @@ export class SteamApi {
     if (status === 401 || status === 403) {
       this.fail(method, "it refuses this coordinator's Web API key or app id", BACKOFF_AFTER_REFUSAL_MS);
     }
-    // No rest after these: one player's odd ticket or profile must not shut out the others.
+    // No backoff after these: one player's odd ticket or profile must not shut out the others.
     if (status !== 200) this.fail(method, `it answered ${status}`, 0);
-    try {
-      return Object(JSON.parse(body));
-    } catch {
-      return this.fail(method, "it answered with no JSON", 0);
-    }
+    const answer = parseJson(body);
+    return answer === undefined ? this.fail(method, "it answered with no JSON", 0) : Object(answer);
   }
 
-  private fail(method: string, problem: string, restMs: number, cause?: string): never {
-    if (restMs > 0) this.backoffs.set(method, { until: this.parts.now() + restMs, problem });
+  private fail(method: string, problem: string, backoffMs: number, cause?: string): never {
+    if (backoffMs > 0) this.backoffs.set(method, { until: this.parts.now() + backoffMs, problem });
     this.parts.log("warn", `Steam cannot be used: ${problem}.`, { method, cause });
     throw unavailable(problem);
   }

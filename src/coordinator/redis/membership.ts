@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { Redis, type RedisOptions } from "iovalkey";
-import { LockstrideError, messageOf } from "../../base/errors.ts";
+import { invalidOption, LockstrideError, messageOf } from "../../base/errors.ts";
 import type { Log } from "../../platform/node/log.ts";
 import { keyFor } from "../secret.ts";
 import { StoreUnavailableError } from "../store.ts";
@@ -75,7 +75,7 @@ export class Membership {
       await Promise.all(this.clients.map((client) => client.connect()));
       // The client goes on after some errors, such as a database number that does not exist.
       if (this.lastError) throw this.lastError;
-      if (!(await this.join())) throw new LockstrideError("invalid-option", OTHER_SECRET);
+      if (!(await this.join())) throw invalidOption(OTHER_SECRET);
       this.timer = setTimeout(() => this.beat(), 0).unref();
     } catch (error) {
       await this.close();

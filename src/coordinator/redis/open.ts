@@ -1,4 +1,4 @@
-import { LockstrideError } from "../../base/errors.ts";
+import { invalidOption } from "../../base/errors.ts";
 import type { MessageBus } from "../message-bus.ts";
 import type { SharedRelayList } from "../relays/directory.ts";
 import type { Store } from "../store.ts";
@@ -12,7 +12,7 @@ export async function openRedis(
 ): Promise<{ store: Store; bus: MessageBus; sharedRelays: SharedRelayList }> {
   if (!URL.canParse(parts.url) || /%(?![0-9a-f]{2})/i.test(parts.url)) {
     const fix = "In a password, write characters such as / ? # and % as %2F %3F %23 and %25.";
-    throw new LockstrideError("invalid-option", `The Redis URL is not a valid URL. ${fix}`);
+    throw invalidOption(`The Redis URL is not a valid URL. ${fix}`);
   }
   const membership = new Membership(parts);
   const store = new RedisStore(membership, parts.now);

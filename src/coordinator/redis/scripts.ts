@@ -13,6 +13,7 @@
 //
 // Lapses are timed by Redis's own clock, so that coordinators need not agree on one.
 
+import { MAX_RELAYS } from "../relays/directory.ts";
 import { MAX_STORED_BYTES, MAX_VACANT_RECORDS, VACANT_LIFETIME_MS } from "../store.ts";
 
 /** Its number is the version of this layout, and of the messages between coordinators. */
@@ -21,7 +22,6 @@ export const PREFIX = "lockstride:1:";
 export const MEMBERSHIP_MS = 6000;
 /** Redis serves nobody else during a script, so none takes on more records than this. */
 export const BATCH = 200;
-const MAX_RELAYS = 256;
 
 const COMMON = `
 local P = "${PREFIX}"

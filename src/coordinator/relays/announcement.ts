@@ -4,6 +4,7 @@ import { createHmac } from "node:crypto";
 import { isIP } from "node:net";
 import { equalBytes } from "@noble/ciphers/utils.js";
 import { isWholeNumber } from "../../base/numbers.ts";
+import { parseJson } from "../../base/text.ts";
 import { parseServerUrl } from "../../connect/coordinator-url.ts";
 import { isRecord } from "../../game/field-spec.ts";
 import { MAX_RELAY_URL_LENGTH } from "./options.ts";
@@ -37,20 +38,15 @@ export function encodeAnnouncement(announcement: Announcement): string {
 }
 
 export function decodeAnnouncement(text: string): Announcement | undefined {
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  const value = parseJson(text);
   if (!isRecord(value) || value.version !== ANNOUNCEMENT_VERSION) return undefined;
   const { id, pipes, maxPipes, isDraining, at, url, host, port } = value;
   const isWhole =
     isWholeNumber(id, 0, 0xffff_ffff) &&
-    isWholeNumber(pipes, 0) &&
+    isWholeNumber(pipes) &&
     isWholeNumber(maxPipes, 1) &&
     typeof isDraining === "boolean" &&
-    isWholeNumber(at, 0) &&
+    isWholeNumber(at) &&
     (url === undefined || (typeof url === "string" && url.length <= MAX_RELAY_URL_LENGTH && parseServerUrl(url))) &&
     (host === undefined || (typeof host === "string" && isIP(host))) &&
     isWholeNumber(port, 1, 0xffff);

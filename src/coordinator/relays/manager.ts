@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
-import { networkInterfaces } from "node:os";
 import type { Counter } from "prom-client";
+import { interfaces } from "../../platform/node/interfaces.ts";
 import type { Log } from "../../platform/node/log.ts";
 import type { Metrics } from "../../platform/node/metrics.ts";
 import type { MachineMessage } from "../../wire/coordinator.ts";
@@ -145,6 +145,5 @@ export class RelayManager {
 }
 
 function ownAddress(): string {
-  const addresses = Object.values(networkInterfaces()).flat();
-  return addresses.find((it) => it && !it.internal && it.family === "IPv4")?.address ?? "127.0.0.1";
+  return interfaces().find((it) => !it.internal && it.family === "IPv4")?.address ?? "127.0.0.1";
 }

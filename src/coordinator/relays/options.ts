@@ -1,7 +1,8 @@
+import { invalidOption } from "../../base/errors.ts";
 import { parseServerUrl } from "../../connect/coordinator-url.ts";
-import { describe } from "../../game/wording.ts";
+import { checkWhole, describe } from "../../game/wording.ts";
 import { MAX_TURN_URL_LENGTH, MAX_TURN_URLS } from "../../wire/relay-requests.ts";
-import { checkSecret, invalid, whole } from "../option-checks.ts";
+import { checkSecret } from "../secret.ts";
 
 export const DEFAULT_RELAY_PORT = 7351;
 export const DEFAULT_RELAY_KILOBYTES_PER_SECOND = 4000;
@@ -61,7 +62,7 @@ export function checkRelayingOptions(options: RelayingOptions): RelayingSettings
   const { relay = true, relaySecret } = options;
   if (typeof relay !== "boolean") {
     const hint = "Relays on their own announce themselves: give them and the coordinator one relaySecret.";
-    throw invalid(`relay must be true or false, not ${describe(relay)}. ${hint}`);
+    throw invalidOption(`relay must be true or false, not ${describe(relay)}. ${hint}`);
   }
   const pipes = checkPipeOptions(options);
   return {
@@ -77,13 +78,13 @@ export function checkPipeOptions(options: PipeOptions): PipeSettings {
   const { relayQuotaMegabytes = DEFAULT_RELAY_QUOTA_MEGABYTES } = options;
   const url = parseServerUrl(relayUrl)?.href;
   if (relayUrl !== undefined && (!url || url.length > MAX_RELAY_URL_LENGTH)) {
-    throw invalid('relayUrl must be a URL such as "https://relay.example.com", with no password or query.');
+    throw invalidOption('relayUrl must be a URL such as "https://relay.example.com", with no password or query.');
   }
   return {
     url,
-    maxPipes: whole("relayMaxPipes", relayMaxPipes, 1, 1_000_000),
-    bytesPerSecond: 1000 * whole("relayKilobytesPerSecond", relayKilobytesPerSecond, 10, 1_000_000),
-    quotaBytes: 1_000_000 * whole("relayQuotaMegabytes", relayQuotaMegabytes, 1, 1_000_000),
+    maxPipes: checkWhole("relayMaxPipes", relayMaxPipes, 1, 1_000_000),
+    bytesPerSecond: 1000 * checkWhole("relayKilobytesPerSecond", relayKilobytesPerSecond, 10, 1_000_000),
+    quotaBytes: 1_000_000 * checkWhole("relayQuotaMegabytes", relayQuotaMegabytes, 1, 1_000_000),
   };
 }
 
@@ -95,18 +96,18 @@ function checkTurn({ turn = [], turnSecret }: RelayingOptions): TurnSettings | u
   const urls = [turn].flat();
   if (urls.length === 0) {
     if (turnSecret === undefined) return undefined;
-    throw invalid('A TURN secret was given without a TURN URL, such as "turn:turn.example.com:3478".');
+    throw invalidOption('A TURN secret was given without a TURN URL, such as "turn:turn.example.com:3478".');
   }
-  if (urls.length > MAX_TURN_URLS) throw invalid(`Give at most ${MAX_TURN_URLS} TURN URLs.`);
+  if (urls.length > MAX_TURN_URLS) throw invalidOption(`Give at most ${MAX_TURN_URLS} TURN URLs.`);
   for (const [index, url] of urls.entries()) {
     const parts = typeof url === "string" && url.length <= MAX_TURN_URL_LENGTH ? TURN_URL.exec(url) : null;
     const port = Number(parts?.[1] ?? 3478);
     if (parts && port >= 1 && port <= 0xffff) continue;
     // It is not quoted, since some programs take a password in this place.
-    throw invalid(
+    throw invalidOption(
       `TURN URL number ${index + 1} must look like "turn:turn.example.com:3478" or "turns:turn.example.com:443?transport=tcp".`,
     );
   }
   if (typeof turnSecret === "string" && turnSecret !== "") return { urls, secret: turnSecret };
-  throw invalid("TURN needs a TURN secret: the static-auth-secret of your coturn.");
+  throw invalidOption("TURN needs a TURN secret: the static-auth-secret of your coturn.");
 }

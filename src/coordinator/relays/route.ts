@@ -3,6 +3,7 @@
 import type { IncomingMessage } from "node:http";
 import { formatAddress, isLoopback } from "../../base/address.ts";
 import { parseServerUrl } from "../../connect/coordinator-url.ts";
+import { notAllowed } from "../accounts/refusals.ts";
 import { badRequest, type HttpContext, HttpError, type HttpRequest, json } from "../http.ts";
 import {
   ANNOUNCEMENT_VERSION,
@@ -58,8 +59,4 @@ function publicFormOf({ id, url, host, port }: Announcement, request: IncomingMe
   const shared = isLoopback(host) ? parseServerUrl(`http://${request.headers.host ?? ""}`)?.hostname : undefined;
   const isElsewhere = shared !== undefined && !isLoopback(shared);
   return { id, url: `http://${isElsewhere ? `${shared}:${port}` : formatAddress(host, port)}/`, udpPort: port };
-}
-
-function notAllowed(message: string): HttpError {
-  return new HttpError(403, "not-allowed", message);
 }

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { equalBytes } from "@noble/ciphers/utils.js";
 import type { WebSocket } from "ws";
 import { type Address, hostOf, portOf } from "../../base/address.ts";
+import type { UdpPort } from "../../platform/node/udp.ts";
 import {
   decodeRelayControl,
   encodeRelayControl,
@@ -15,7 +16,6 @@ import {
 } from "../../wire/relay.ts";
 import { AddressLimit, PER_ADDRESS } from "../limits.ts";
 import type { WebSocketService } from "../listener.ts";
-import type { UdpPort } from "../udp-port.ts";
 import type { Load } from "./announcement.ts";
 import type { PipeSettings } from "./options.ts";
 import { END_TIMEOUT_MS, type Path, Pipes } from "./pipes.ts";

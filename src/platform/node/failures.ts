@@ -1,3 +1,5 @@
+// Turns the system's errors into messages that name the cause.
+
 import { LockstrideError, messageOf } from "../../base/errors.ts";
 
 /** The system's name for a failure, such as `ENOENT`. */
@@ -39,4 +41,9 @@ export function listenFailure(cause: unknown, port: number, bind: string | undef
         { cause },
       );
   }
+}
+
+/** A name with several addresses fails with an error that has a code and no message. */
+export function connectionFailure(error: unknown): string {
+  return messageOf(error) || (systemCode(error) ?? "the connection failed");
 }

@@ -46,7 +46,7 @@ function toNumber(host: string): number {
   return host.split(".").reduce((sum, part) => (sum << 8) | Number(part), 0);
 }
 
-function interfaces(): NetworkInterfaceInfo[] {
+export function interfaces(): NetworkInterfaceInfo[] {
   try {
     return Object.values(networkInterfaces()).flatMap((addresses) => addresses ?? []);
   } catch {

@@ -1,9 +1,9 @@
-import { once } from "node:events";
-import { createServer, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
+import type { ServerResponse } from "node:http";
+import { createServer } from "node:http";
 import type { Counter, Histogram, Registry } from "prom-client";
 import { listenFailure } from "./failures.ts";
 import { interfaceFor } from "./socket.ts";
+import { listenTcp } from "./tcp.ts";
 
 export const METRICS_PATH = "/metrics";
 const SECONDS_BUCKETS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5];
@@ -73,17 +73,12 @@ export class Metrics {
     });
     server.maxConnections = MAX_SCRAPERS;
     server.timeout = SCRAPE_TIMEOUT_MS;
+    const close = (): Promise<void> => new Promise((resolve) => server.close(() => resolve()).closeAllConnections());
     try {
-      await once(server.listen({ host: await interfaceFor(bind), port, exclusive: true }), "listening");
+      return { port: await listenTcp(server, await interfaceFor(bind), port), close };
     } catch (error) {
       throw listenFailure(error, port, bind);
     }
-    // A later error is one connection that could not be accepted.
-    server.on("error", () => {});
-    return {
-      port: (server.address() as AddressInfo).port,
-      close: () => new Promise((resolve) => server.close(() => resolve()).closeAllConnections()),
-    };
   }
 }
 

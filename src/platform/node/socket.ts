@@ -1,41 +1,34 @@
 import { lookup } from "node:dns/promises";
 import { isIP, SocketAddress } from "node:net";
-import { type Address, formatAddress, hostOf, isDialable, portOf, type SocketOptions } from "../../base/address.ts";
-import { LockstrideError } from "../../base/errors.ts";
+import { type Address, formatAddress, isDialable, type SocketOptions } from "../../base/address.ts";
+import { invalidOption, LockstrideError } from "../../base/errors.ts";
 import { isWholeNumber } from "../../base/numbers.ts";
 import type { Socket } from "../../base/platform.ts";
-import { listenFailure, systemCode } from "./failures.ts";
 import { localHosts } from "./interfaces.ts";
-import { type Family, type Receiver, UdpPipe } from "./udp.ts";
+import { listenOn, type Receiver, UdpPort } from "./udp.ts";
 import { unmapped, WebSocketPipe } from "./websockets.ts";
 
-/** A port that is free for UDP may be taken for TCP or for the other address family. */
-const FREE_PORT_ATTEMPTS = 20;
-
-const familyOf = (host: string): Family => (host.includes(":") ? 6 : 4);
+const familyOf = (host: string): 4 | 6 => (host.includes(":") ? 6 : 4);
 
 export async function openNodeSocket({ port, bind }: SocketOptions): Promise<Socket> {
   if (!isWholeNumber(port, 0, 65_535)) {
-    throw new LockstrideError("invalid-option", `The port must be a whole number from 0 to 65535, not ${port}.`);
+    throw invalidOption(`The port must be a whole number from 0 to 65535, not ${port}.`);
   }
-  for (let attempt = 1; ; attempt++) {
+  return listenOn({ port, bind }, async () => {
     const socket = new NodeSocket();
-    try {
-      await socket.listen(await interfaceFor(bind), port);
-      return socket;
-    } catch (error) {
+    await socket.listen(await interfaceFor(bind), port).catch(async (error) => {
       await socket.close();
-      const tryAnother = port === 0 && systemCode(error) === "EADDRINUSE" && attempt < FREE_PORT_ATTEMPTS;
-      if (!tryAnother) throw listenFailure(error, port, bind);
-    }
-  }
+      throw error;
+    });
+    return socket;
+  });
 }
 
 /** UDP and WebSocket on one port number. */
 class NodeSocket implements Socket {
   port = 0;
   onDatagram: Receiver = () => {};
-  private readonly udp = new Map<Family, UdpPipe>();
+  private udp: UdpPort | undefined;
   private host: string | undefined;
   private closing: Promise<void> | undefined;
   private readonly receive: Receiver = (datagram, from) => {
@@ -45,13 +38,8 @@ class NodeSocket implements Socket {
 
   async listen(host: string | undefined, port: number): Promise<void> {
     this.host = host;
-    await this.openUdp(host ?? "0.0.0.0", port);
-    if (host === undefined) {
-      await this.openUdp("::", this.port).catch((error) => {
-        // Any other failure means that this machine does without IPv6.
-        if (systemCode(error) === "EADDRINUSE") throw error;
-      });
-    }
+    this.udp = await UdpPort.open(host, port, this.receive);
+    this.port = this.udp.port;
     await this.webSockets.listen(host, this.port);
   }
 
@@ -66,9 +54,9 @@ class NodeSocket implements Socket {
       const message = `Cannot find the host ${JSON.stringify(host)}. Check its spelling and the network connection.`;
       throw new LockstrideError("unreachable", message, { cause });
     });
-    const usable = found.filter((address) => this.udp.has(familyOf(address)));
+    const usable = found.filter((address) => this.udp!.reaches(address));
     if (usable.length > 0) return usable.map((address) => formatAddress(address, port));
-    const family = this.udp.has(4) ? "IPv4" : "IPv6";
+    const family = this.udp!.reaches("0.0.0.0") ? "IPv4" : "IPv6";
     throw new LockstrideError(
       "unreachable",
       `${host} has no ${family} address, and this socket has ${family} alone. Use another address, or leave bind out.`,
@@ -76,16 +64,12 @@ class NodeSocket implements Socket {
   }
 
   send(datagram: Uint8Array, to: Address): void {
-    if (isDialable(to)) {
-      const host = hostOf(to);
-      this.udp.get(familyOf(host))?.send(datagram, host, portOf(to));
-    } else {
-      this.webSockets.send(datagram, to);
-    }
+    if (isDialable(to)) this.udp!.sendTo(datagram, to);
+    else this.webSockets.send(datagram, to);
   }
 
   localAddresses(): Address[] {
-    return localHosts(this.udp.has(6) ? this.host : (this.host ?? "0.0.0.0")).map((host) =>
+    return localHosts(this.udp!.reaches("::") ? this.host : (this.host ?? "0.0.0.0")).map((host) =>
       formatAddress(host, this.port),
     );
   }
@@ -95,14 +79,8 @@ class NodeSocket implements Socket {
   }
 
   close(): Promise<void> {
-    this.closing ??= Promise.all([...this.udp.values(), this.webSockets].map((pipe) => pipe.close())).then(() => {});
+    this.closing ??= Promise.all([this.udp?.close(), this.webSockets.close()]).then(() => {});
     return this.closing;
-  }
-
-  private async openUdp(host: string, port: number): Promise<void> {
-    const pipe = await UdpPipe.open(familyOf(host), host, port, this.receive);
-    this.udp.set(familyOf(host), pipe);
-    this.port = pipe.port;
   }
 }
 

@@ -1,9 +1,10 @@
 import { createSocket, type Socket as DgramSocket } from "node:dgram";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Address, formatAddress } from "../../base/address.ts";
+import { type Address, formatAddress, hostOf, portOf, type SocketOptions } from "../../base/address.ts";
+import { listenFailure, systemCode } from "./failures.ts";
 
-export type Family = 4 | 6;
+type Family = 4 | 6;
 export type Receiver = (datagram: Uint8Array, from: Address) => void;
 
 /** Room for what arrives during a long tick. The system may grant less. */
@@ -11,6 +12,7 @@ const SYSTEM_BUFFER_BYTES = 4 * 1024 * 1024;
 const MAX_QUEUED_BYTES = 1024 * 1024;
 const FLUSH_TIMEOUT_MS = 250;
 const FLUSH_POLL_MS = 5;
+const FREE_PORT_ATTEMPTS = 20;
 
 /** A UDP socket of one address family. */
 export class UdpPipe {
@@ -59,6 +61,63 @@ export class UdpPipe {
       await sleep(FLUSH_POLL_MS);
     }
     await new Promise<void>((resolve) => this.socket.close(resolve));
+  }
+}
+
+/** One UDP port number, on one interface or on all of both families. */
+export class UdpPort {
+  private constructor(
+    private readonly ipv4: UdpPipe | undefined,
+    private readonly ipv6: UdpPipe | undefined,
+  ) {}
+
+  static async open(host: string | undefined, port: number, receive: Receiver): Promise<UdpPort> {
+    if (host?.includes(":")) return new UdpPort(undefined, await UdpPipe.open(6, host, port, receive));
+    const ipv4 = await UdpPipe.open(4, host ?? "0.0.0.0", port, receive);
+    try {
+      return new UdpPort(ipv4, host === undefined ? await UdpPipe.open(6, "::", ipv4.port, receive) : undefined);
+    } catch (error) {
+      // Any other failure means that this machine does without IPv6.
+      if (systemCode(error) !== "EADDRINUSE") return new UdpPort(ipv4, undefined);
+      await ipv4.close();
+      throw error;
+    }
+  }
+
+  get port(): number {
+    return (this.ipv4 ?? this.ipv6)!.port;
+  }
+
+  reaches(host: string): boolean {
+    return this.pipeFor(host) !== undefined;
+  }
+
+  send(datagram: Uint8Array, host: string, port: number): void {
+    this.pipeFor(host)?.send(datagram, host, port);
+  }
+
+  sendTo(datagram: Uint8Array, to: Address): void {
+    this.send(datagram, hostOf(to), portOf(to));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.ipv4?.close(), this.ipv6?.close()]);
+  }
+
+  private pipeFor(host: string): UdpPipe | undefined {
+    return host.includes(":") ? this.ipv6 : this.ipv4;
+  }
+}
+
+/** Rejects with a `LockstrideError`. For port 0 it tries again, since one that is free for UDP may be taken for TCP. */
+export async function listenOn<T>({ port, bind }: SocketOptions, listen: () => Promise<T>): Promise<T> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await listen();
+    } catch (error) {
+      const tryAnother = port === 0 && systemCode(error) === "EADDRINUSE" && attempt < FREE_PORT_ATTEMPTS;
+      if (!tryAnother) throw listenFailure(error, port, bind);
+    }
   }
 }
 

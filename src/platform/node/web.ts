@@ -3,7 +3,7 @@ import { request as requestHttps } from "node:https";
 import { WebSocket } from "ws";
 import { LockstrideError } from "../../base/errors.ts";
 import { headersFor, type Web, type WebAnswer } from "../../base/web.ts";
-import { systemCode } from "./failures.ts";
+import { connectionFailure } from "./failures.ts";
 
 const MAX_BODY_BYTES = 4 * 1024 * 1024;
 const MAX_MESSAGE_BYTES = 64 * 1024;
@@ -26,10 +26,10 @@ export const nodeWeb: Web = {
       webSocket = new WebSocket(url, { perMessageDeflate: false, maxPayload: MAX_MESSAGE_BYTES })
         .on("open", () => isOver || events.opened())
         .on("message", (bytes: Buffer, isBinary) => isOver || (isBinary && events.message(new Uint8Array(bytes))))
-        .on("error", (error) => end(explain(error)))
+        .on("error", (error) => end(connectionFailure(error)))
         .on("close", () => end("the connection was closed"));
     } catch (error) {
-      queueMicrotask(() => end(explain(error as Error)));
+      queueMicrotask(() => end(connectionFailure(error)));
     }
     return {
       send(bytes) {
@@ -50,7 +50,7 @@ function ask(url: string, timeoutMs: number, token?: string, json?: string): Pro
   return new Promise((resolve, reject) => {
     const signal = AbortSignal.timeout(timeoutMs);
     function fail(cause: Error): void {
-      const problem = signal.aborted ? `no answer in ${timeoutMs} ms` : explain(cause);
+      const problem = signal.aborted ? `no answer in ${timeoutMs} ms` : connectionFailure(cause);
       const fix = "Check the URL, that the server is running, and this machine's connection.";
       reject(new LockstrideError("unreachable", `Cannot reach ${new URL(url).origin} (${problem}). ${fix}`, { cause }));
     }
@@ -68,9 +68,4 @@ function ask(url: string, timeoutMs: number, token?: string, json?: string): Pro
     });
     request.on("error", fail).end(json);
   });
-}
-
-/** A name with several addresses fails with an error that has a code and no message. */
-function explain(error: Error): string {
-  return error.message || (systemCode(error) ?? "the connection failed");
 }

@@ -1,8 +1,8 @@
-import { once } from "node:events";
 import { createServer, type RequestListener, type Server } from "node:http";
 import type { Socket as TcpSocket } from "node:net";
 import { type WebSocket, WebSocketServer } from "ws";
 import { type Address, formatAddress, isLoopback } from "../../base/address.ts";
+import { listenTcp } from "./tcp.ts";
 import type { Receiver } from "./udp.ts";
 
 export const MAX_CONNECTIONS = 1024;
@@ -53,11 +53,8 @@ export class WebSocketPipe {
     });
   }
 
-  /** Without a host it listens on every interface, IPv6 included where there is any. */
   async listen(host: string | undefined, port: number): Promise<void> {
-    await once(this.server.listen({ host, port, exclusive: true }), "listening");
-    // A later error is one connection that could not be accepted.
-    this.server.on("error", () => {});
+    await listenTcp(this.server, host, port);
   }
 
   send(datagram: Uint8Array, to: Address): void {

@@ -4,6 +4,7 @@ import { MalformedError, messageOf } from "../../base/errors.ts";
 import type { OperatorConsole } from "../../console/hooks.ts";
 import { AddressCount, AddressLimit, type Rate } from "../../coordinator/limits.ts";
 import type { Log } from "../../platform/node/log.ts";
+import { unmapped } from "../../platform/node/websockets.ts";
 import { type ListenAddress, listenAt, type OpenPort } from "../ports.ts";
 import {
   COMMAND,
@@ -83,7 +84,7 @@ class RconServer {
   }
 
   async accept(socket: Socket): Promise<void> {
-    const host = (socket.remoteAddress ?? "").replace(/^::ffff:(?=\d+\.)/, "").replace(/%.*/, "");
+    const host = unmapped(socket.remoteAddress ?? "").replace(/%.*/, "");
     // A failure also ends the reading below.
     socket.on("error", () => {});
     this.sockets.add(socket);

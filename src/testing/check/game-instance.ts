@@ -80,9 +80,3 @@ export class GameInstance {
     return obeyed;
   }
 }
-
-export function areEqual(a: Uint8Array, b: Uint8Array): boolean {
-  if (a.length !== b.length) return false;
-  for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
-  return true;
-}

@@ -1,5 +1,6 @@
 // The copy that plays first. It runs `setup`, the bots and the drawing code, and keeps its state from tick to tick.
 
+import { equalBytes } from "@noble/ciphers/utils.js";
 import { LockstrideError, messageOf } from "../../base/errors.ts";
 import { checksumState } from "../../state/checksum.ts";
 import { diffStates } from "../../state/diff.ts";
@@ -7,7 +8,7 @@ import { decodeState, encodeState } from "../../state/snapshot.ts";
 import { originOf } from "./call-site.ts";
 import { findWriter } from "./find-writer.ts";
 import type { Findings } from "./findings.ts";
-import { areEqual, type GameInstance, type Order, type Turn } from "./game-instance.ts";
+import type { GameInstance, Order, Turn } from "./game-instance.ts";
 import type { HazardRecorder } from "./hazard-recorder.ts";
 import type { Settings } from "./options.ts";
 import { Original } from "./original.ts";
@@ -82,7 +83,7 @@ export class Host {
     // A match cannot afford to look for a getter on every element.
     this.copy.snapshot({ inspectedElements: Number.POSITIVE_INFINITY });
     const restored = this.copy.decode(this.snapshot);
-    if (areEqual(encodeState(restored, classes), this.snapshot)) return;
+    if (equalBytes(encodeState(restored, classes), this.snapshot)) return;
     const path = diffStates([restored.state, this.copy.simulation.state], classes, 1)[0]?.path;
     const message = "The state is not the same after a snapshot. A class's load must bring back all that save took.";
     this.findings.add("", { kind: "invalid-state", message, tick: this.tick, path });

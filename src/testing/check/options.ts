@@ -1,10 +1,9 @@
-import { LockstrideError } from "../../base/errors.ts";
-import { isWholeNumber } from "../../base/numbers.ts";
+import { invalidOption } from "../../base/errors.ts";
 import { isRecord } from "../../game/field-spec.ts";
 import { seedWords } from "../../game/random.ts";
 import type { AnyGame, OptionsOf, StateOf } from "../../game/types.ts";
 import { isBytes } from "../../game/values.ts";
-import { describe, suggest } from "../../game/wording.ts";
+import { checkWhole, describe, suggest } from "../../game/wording.ts";
 
 export const DEFAULT_TICKS = 2000;
 export const DEFAULT_PLAYERS = 2;
@@ -33,25 +32,19 @@ export interface CheckOptions<G extends AnyGame> {
 export type Settings = ReturnType<typeof settingsOf>;
 
 export function settingsOf(given: CheckOptions<AnyGame>) {
-  if (!isRecord(given as unknown)) refuse(`The options of a check must be an object, not ${describe(given)}.`);
+  if (!isRecord(given as unknown))
+    throw invalidOption(`The options of a check must be an object, not ${describe(given)}.`);
   const unknown = Object.keys(given).find((key) => !KEYS.includes(key));
-  if (unknown !== undefined) refuse(`A check has no option ${describe(unknown)}. ${suggest(unknown, KEYS)}`);
+  if (unknown !== undefined)
+    throw invalidOption(`A check has no option ${describe(unknown)}. ${suggest(unknown, KEYS)}`);
   const { ticks = DEFAULT_TICKS, players = DEFAULT_PLAYERS, seed = 0, options, content = {}, draw } = given;
-  checkCount("ticks", ticks, MAX_TICKS);
-  checkCount("players", players, MAX_FIRST_PLAYERS);
+  checkWhole("ticks", ticks, 1, MAX_TICKS);
+  checkWhole("players", players, 1, MAX_FIRST_PLAYERS);
   seedWords(seed);
   if (!isRecord(content) || !Object.values(content).every(isBytes)) {
-    refuse("content must map names to bytes, as in { map: new Uint8Array(...) }.");
+    throw invalidOption("content must map names to bytes, as in { map: new Uint8Array(...) }.");
   }
-  if (draw !== undefined && typeof draw !== "function") refuse(`draw must be a function, not ${describe(draw)}.`);
+  if (draw !== undefined && typeof draw !== "function")
+    throw invalidOption(`draw must be a function, not ${describe(draw)}.`);
   return { ticks, players, seed, options, content, draw };
-}
-
-function checkCount(name: string, value: number, max: number): void {
-  if (isWholeNumber(value, 1, max)) return;
-  refuse(`${name} must be a whole number from 1 to ${max}, not ${describe(value)}.`);
-}
-
-function refuse(message: string): never {
-  throw new LockstrideError("invalid-option", message);
 }

@@ -1,13 +1,14 @@
 // A match plays on a snapshot of what `setup` returned. Rules that need the very objects, as to compare one with a
 // constant, stay in sync and yet are another game than the one written. So the original plays the same turns too.
 
+import { equalBytes } from "@noble/ciphers/utils.js";
 import { messageOf } from "../../base/errors.ts";
 import { diffStates } from "../../state/diff.ts";
 import { hashBytes } from "../../state/hash.ts";
 import { originOf } from "./call-site.ts";
 import { findWriter } from "./find-writer.ts";
 import type { Finding } from "./findings.ts";
-import { areEqual, type GameInstance, type Turn } from "./game-instance.ts";
+import type { GameInstance, Turn } from "./game-instance.ts";
 import { type CallRecording, playBack } from "./hazard-recorder.ts";
 import { describeDifference, type Played } from "./replay.ts";
 import { rememberContents } from "./rollback.ts";
@@ -50,7 +51,7 @@ export class Original {
   }
 
   private isUnchanged(): boolean {
-    return areEqual(this.copy.snapshot(), this.snapshot);
+    return equalBytes(this.copy.snapshot(), this.snapshot);
   }
 
   private findWrite(): Finding {

@@ -1,11 +1,12 @@
 // Has another copy go on from a snapshot, as a late joiner does, and compares it with the host after every turn.
 
+import { equalBytes } from "@noble/ciphers/utils.js";
 import { messageOf } from "../../base/errors.ts";
 import type { SimulationData } from "../../game/simulation.ts";
 import { diffStates, formatValue } from "../../state/diff.ts";
 import { originOf } from "./call-site.ts";
 import { findWriter } from "./find-writer.ts";
-import { areEqual, type GameInstance, type Turn } from "./game-instance.ts";
+import type { GameInstance, Turn } from "./game-instance.ts";
 import { type CallRecording, type Perturbation, playBack } from "./hazard-recorder.ts";
 
 /** A turn, and what the host made of it. */
@@ -44,7 +45,7 @@ export function replay(copy: GameInstance, segment: Segment, perturbation?: Pert
       const cause = error instanceof Error ? (error.cause ?? error) : error;
       return { tick, symptom: `failed with "${messageOf(cause)}"`, findSource: () => originOf(error) };
     }
-    if (!areEqual(own, snapshot)) {
+    if (!equalBytes(own, snapshot)) {
       const { path, symptom } = describeDifference(copy, own, snapshot);
       const findSource = () => {
         copy.restore(before);

@@ -1,4 +1,4 @@
-import { LockstrideError } from "../../base/errors.ts";
+import { invalidOption } from "../../base/errors.ts";
 
 /** How a link treats datagrams. Times are in milliseconds, one way. */
 export interface Conditions {
@@ -60,16 +60,16 @@ export function conditionsBetween(network: Required<Conditions>, a: Conditions, 
 export function checkNumber(name: string, value: unknown, [min, max]: Range): void {
   if (typeof value === "number" && value >= min && value <= max) return;
   const given = typeof value === "string" ? JSON.stringify(value) : String(value);
-  throw new LockstrideError("invalid-option", `${name} must be a number from ${min} to ${max}, not ${given}.`);
+  throw invalidOption(`${name} must be a number from ${min} to ${max}, not ${given}.`);
 }
 
 export function checkKeys(options: unknown, known: readonly string[]): void {
   if (typeof options !== "object" || options === null) {
-    throw new LockstrideError("invalid-option", `Pass the options as an object with any of: ${known.join(", ")}.`);
+    throw invalidOption(`Pass the options as an object with any of: ${known.join(", ")}.`);
   }
   const unknown = Object.keys(options).find((key) => !known.includes(key));
   if (unknown !== undefined) {
-    throw new LockstrideError("invalid-option", `There is no option "${unknown}". Use any of: ${known.join(", ")}.`);
+    throw invalidOption(`There is no option "${unknown}". Use any of: ${known.join(", ")}.`);
   }
 }
 

@@ -1,5 +1,5 @@
 import type { SocketOptions } from "../../base/address.ts";
-import { LockstrideError, messageOf } from "../../base/errors.ts";
+import { invalidOption, messageOf } from "../../base/errors.ts";
 import type { Lan } from "../../base/lan.ts";
 import type { Platform, Socket, Storage } from "../../base/platform.ts";
 import * as playing from "../../match/playing.ts";
@@ -128,14 +128,13 @@ export class SimulatedMachine implements Machine, Platform {
 
   private claimHost(host: string): void {
     if (typeof host !== "string" || !/^[\w.-]+$/.test(host)) {
-      throw new LockstrideError(
-        "invalid-option",
+      throw invalidOption(
         `${JSON.stringify(host)} cannot name a machine. Use letters, digits, dots, hyphens and underscores.`,
       );
     }
     const owner = this.fabric.hosts.get(host) ?? this.nic;
     if (owner !== this.nic) {
-      throw new LockstrideError("invalid-option", `The machine "${owner.name}" has the name "${host}". Pick another.`);
+      throw invalidOption(`The machine "${owner.name}" has the name "${host}". Pick another.`);
     }
     this.fabric.hosts.set(host, this.nic);
   }

@@ -1,3 +1,5 @@
+import { concatBytes } from "@noble/hashes/utils.js";
+import { NO_BYTES } from "../../base/bytes.ts";
 import type { Storage } from "../../base/platform.ts";
 import { checkFileName } from "../../platform/file-name.ts";
 import type { Cpu } from "./cpu.ts";
@@ -16,14 +18,7 @@ export function memoryStorage(files: Map<string, Uint8Array>, cpu: Cpu): Storage
   return {
     read: (name) => perform(name, () => files.get(name)?.slice()),
     write: (name, bytes) => perform(name, () => void files.set(name, new Uint8Array(bytes))),
-    append: (name, bytes) =>
-      perform(name, () => {
-        const old = files.get(name) ?? new Uint8Array(0);
-        const joined = new Uint8Array(old.length + bytes.length);
-        joined.set(old);
-        joined.set(bytes, old.length);
-        files.set(name, joined);
-      }),
+    append: (name, bytes) => perform(name, () => void files.set(name, concatBytes(files.get(name) ?? NO_BYTES, bytes))),
     list: (folder) => (folder === "" ? cpu.perform(() => namesIn("")) : perform(folder, () => namesIn(`${folder}/`))),
     remove: (name) =>
       perform(name, () => {

@@ -1,3 +1,5 @@
+// Form controls for a game's options and profiles.
+
 import { html, nothing } from "lit-html";
 import { type FieldSpec, ownValue, type ShapeSpec } from "../../game/field-spec.ts";
 import type { AnyGame } from "../../game/types.ts";
