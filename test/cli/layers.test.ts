@@ -42,6 +42,44 @@ test.each([
   expect(layerViolations(path, text)).toEqual([]);
 });
 
+const CORE_ORDER = [["session"], ["replica"], ["shared"], ["follower", "election", "master"]];
+const coreImport = (from, to) =>
+  layerViolations(`src/lockstep/${from}`, `import type { B } from "${"../".repeat(from.split("/").length)}${to}";`);
+
+test("a folder of the core imports only from itself and those before it, so the roles never import each other", () => {
+  const folders = CORE_ORDER.flat();
+  for (const [rank, group] of CORE_ORDER.entries()) {
+    for (const from of group) {
+      const allowed = folders.filter((to) => coreImport(`${from}/deep/a.ts`, `lockstep/${to}/b.ts`).length === 0);
+      expect([from, allowed]).toEqual([from, [...CORE_ORDER.slice(0, rank).flat(), from]]);
+    }
+  }
+});
+
+test.each([
+  ["master/a.ts", "lockstep/peer.ts", "is not above this folder"],
+  ["shared/a.ts", "lockstep/unknown/b.ts", "is not above this folder"],
+  ["peer.ts", "connect/b.ts", "is not above this folder"],
+  ["session/a.ts", "game/simulation.ts", "runs the game; go through Replica"],
+  ["shared/a.ts", "lockstep/replica/world.ts", "runs the game; go through Replica"],
+  ["follower/a.ts", "lockstep/replica/game-engine.ts", "runs the game; go through Replica"],
+  ["master/desync/detector.ts", "lockstep/replica/new-game.ts", "runs the game; go through Replica"],
+  ["peer.ts", "lockstep/replica/local-replica.ts", "runs the game; go through Replica"],
+])("the core's %s may not import %s", (from, to, reason) => {
+  expect(coreImport(from, to)).toEqual([`src/lockstep/${from}:1: src/${to} ${reason}`]);
+});
+
+test.each([
+  ["peer.ts", "lockstep/master/master.ts"],
+  ["peer.ts", "lockstep/parts.ts"],
+  ["shared/a.ts", "lockstep/replica/replica.ts"],
+  ["session/a.ts", "game/rulebook.ts"],
+  ["replica/a.ts", "game/simulation.ts"],
+  ["master/desync/report.ts", "lockstep/replica/world.ts"],
+])("the core's %s may import %s", (from, to) => {
+  expect(coreImport(from, to)).toEqual([]);
+});
+
 test("a violation fails the script", () => {
   const cwd = emptyFolder();
   for (const folder of ["src/base", "examples"]) mkdirSync(join(cwd, folder), { recursive: true });

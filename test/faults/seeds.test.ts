@@ -25,6 +25,15 @@ it.each([
   SLOW_MS,
 );
 
+it(
+  "passes ten seeds with replicas that answer late",
+  async () => {
+    const results = await runSeeds(seedsTo(10), { late: true });
+    expect(results.map(({ seed, failures }) => ({ seed, ...failures }))).toEqual(seedsTo(10).map((seed) => ({ seed })));
+  },
+  SLOW_MS,
+);
+
 it("sends the same bytes at the same times from the source as from the bundle with Node's X25519", async () => {
   const bundled = await runSeeds([34, 371], { verbose: true, plain: true });
   for (const { seed, digest } of bundled) expect((await runTrial(drawPlan(seed), () => {})).digest).toBe(digest);

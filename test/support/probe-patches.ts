@@ -8,16 +8,22 @@ import { ContentSupply } from "../../src/lockstep/master/content-supply.ts";
 import { DesyncDetector } from "../../src/lockstep/master/desync/detector.ts";
 import { Master } from "../../src/lockstep/master/master.ts";
 import { SeatHolds } from "../../src/lockstep/master/seat-holds.ts";
+import { Sequencer } from "../../src/lockstep/master/sequencer.ts";
 import { SplitBrainDetector } from "../../src/lockstep/master/split-brain.ts";
 import { Votes } from "../../src/lockstep/master/votes.ts";
 import { Peer } from "../../src/lockstep/peer.ts";
+import { Receiver } from "../../src/lockstep/receiver.ts";
+import { GameEngine } from "../../src/lockstep/replica/game-engine.ts";
 import { NO_ENGINE } from "../../src/lockstep/session/engine.ts";
 import { ChatLog } from "../../src/lockstep/shared/chat-log.ts";
 import { Membership } from "../../src/lockstep/shared/membership.ts";
 import { Outbox } from "../../src/lockstep/shared/outbox.ts";
+import { OwnCommands } from "../../src/lockstep/shared/own-commands.ts";
+import { PeerLinks } from "../../src/lockstep/shared/peer-links.ts";
 import { EventDispatcher } from "../../src/match/event-dispatcher.ts";
+import { LiveMatch } from "../../src/match/live-match.ts";
 import type { Message } from "../../src/wire/messages.ts";
-import { type Probe, probeMachine } from "./probe.ts";
+import { type Probe, peek, probeMachine, replicaOf } from "./probe.ts";
 
 /** Faults for the simulator's checkers to catch. `vi.restoreAllMocks` removes them. */
 export const plant = {
@@ -85,6 +91,30 @@ export const plant = {
     vi.spyOn(DesyncDetector.prototype, "compare").mockReturnValue();
   },
 };
+
+/** Methods that a peer reaches by one way in. Each comes with the way to a certain peer's instance. */
+const FAULT_SITES = {
+  timer: [PeerLinks.prototype, "review", (peer: Peer) => peer.context.peers],
+  datagram: [Receiver.prototype, "packet", (peer: Peer) => peek(peer, "receiver")],
+  call: [OwnCommands.prototype, "add", (peer: Peer) => peer.context.commands],
+  console: [Sequencer.prototype, "order", (peer: Peer) => peer.master?.parts.sequencer],
+  /** After the turn's commands have changed the state, and before its step. */
+  turn: [GameEngine.prototype, "finishTurn", (peer: Peer) => replicaOf(peer).world.engine],
+  /** After the step, and before the checksum. */
+  stepped: [GameEngine.prototype, "extendChecksum", (peer: Peer) => replicaOf(peer).world.engine],
+} as const;
+
+/** Has the library's own code throw once, on one machine, as soon as `isDue`. `vi.restoreAllMocks` removes it. */
+export function plantError(match: object, site: keyof typeof FAULT_SITES, error: unknown, isDue = () => true): void {
+  const { peer } = LiveMatch.partsOf(match);
+  const [prototype, method, ownerIn] = FAULT_SITES[site];
+  const original = Reflect.get(prototype, method);
+  const spy = vi.spyOn(prototype as never, method).mockImplementation(function (this: object, ...args) {
+    if (this !== ownerIn(peer) || !isDue()) return original.apply(this, args);
+    spy.mockRestore();
+    throw error;
+  });
+}
 
 /** Calls back just before any machine takes up a role, its first too. Each machine keeps one probe. */
 export function beforeEachRole(listener: (machine: Probe) => void) {

@@ -44,7 +44,7 @@ export function addConsoleCommands(match: object, commands: CommandTable): void 
   LiveMatch.partsOf(match).console.add(commands);
 }
 
-const replicaOf = (peer: Peer) => peek<{ replica: LocalReplica }>(peer, "options").replica;
+export const replicaOf = (peer: Peer) => peek<{ replica: LocalReplica }>(peer, "options").replica;
 /** The log of the turns that a late replica is running, which its peer may have left since. */
 const lateLogs = new WeakMap<Peer, TurnLog>();
 
@@ -220,6 +220,8 @@ export function probeMachine(peer: Peer) {
       peek<object[]>(master().sequencer, "entries").push({ author, bytes }),
     chatAsMaster: (line: Message<"chat">) => peer.call(() => peer.master!.request(line)),
     reload: (save: number) => peer.call(() => master().loader.load(game(), { save })),
+    /** Loads the present seats with these bytes for the game's state. */
+    loadState: (simulation: Uint8Array) => peer.call(() => master().loader.load({ ...game(), simulation })),
     amendHouseRules: (changes: object) =>
       master().moderation.amend({ house: { ...settings().config.house, ...changes } }),
     verifyOwnSeat: (username: string) =>
