@@ -1,6 +1,6 @@
 import { type Address, formatAddress, hostOf, isLoopback } from "../base/address.ts";
-import { Alarm } from "../base/alarm.ts";
 import type { Platform } from "../base/platform.ts";
+import { Timer } from "../base/timer.ts";
 import { type Candidates, MAX_CANDIDATES } from "../wire/signals.ts";
 import type { CoordinatorClient } from "./coordinator-client.ts";
 import { ReflexiveAddress } from "./reflexive-address.ts";
@@ -20,7 +20,7 @@ export class CandidateGatherer {
   private probeResult: Reachability = "unknown";
   private wasProbedUnasked = false;
   private readonly outside: ReflexiveAddress;
-  private readonly stunAlarm: Alarm;
+  private readonly stunTimer: Timer;
 
   constructor(
     private readonly platform: Platform,
@@ -28,7 +28,7 @@ export class CandidateGatherer {
     private readonly client: Pick<CoordinatorClient, "seenAs" | "udpPort" | "hasClaim" | "receiveDatagram">,
   ) {
     this.outside = new ReflexiveAddress(platform, mux);
-    this.stunAlarm = new Alarm(platform, () => this.refreshReflexiveAddress());
+    this.stunTimer = new Timer(platform, () => this.refreshReflexiveAddress());
   }
 
   /** Some routers admit anything from an IP address that was written to, so a probe after STUN proves nothing of them. */
@@ -60,7 +60,7 @@ export class CandidateGatherer {
   refreshReflexiveAddress(): void {
     if (!this.stunServer || this.mux.port === null) return;
     this.outside.ask(this.stunServer);
-    this.stunAlarm.ringIn(STUN_EVERY_MS);
+    this.stunTimer.setIn(STUN_EVERY_MS);
   }
 
   /** Finds the coordinator's STUN server, once it is connected. */
@@ -74,12 +74,12 @@ export class CandidateGatherer {
     // The family that the coordinator was reached by is known to work.
     this.stunServer = addresses.find((it) => it.startsWith("[") === seenAs?.includes(":")) ?? addresses[0];
     if (!this.client.hasClaim || this.outside.hasAsked) this.refreshReflexiveAddress();
-    else this.stunAlarm.ringIn(MAX_PROBE_WAIT_MS);
+    else this.stunTimer.setIn(MAX_PROBE_WAIT_MS);
   }
 
   probed(result: Reachability): void {
     this.probeResult = result;
-    if (!this.outside.hasAsked) this.stunAlarm.ringIn(PROBE_HEAD_START_MS);
+    if (!this.outside.hasAsked) this.stunTimer.setIn(PROBE_HEAD_START_MS);
   }
 
   /** Whether the datagram was a STUN answer or the coordinator's probe. */
@@ -91,7 +91,7 @@ export class CandidateGatherer {
   }
 
   stop(): void {
-    this.stunAlarm.stop();
+    this.stunTimer.stop();
     this.outside.stop();
   }
 }

@@ -12,7 +12,7 @@ import {
   PROBE_TOKEN_BYTES,
 } from "../wire/coordinator.ts";
 import type { ConnectionReport, TurnServer } from "../wire/relay-requests.ts";
-import type { Padlock } from "../wire/verification.ts";
+import type { VerificationKey } from "../wire/verification.ts";
 import { CoordinatorConnection } from "./coordinator-connection.ts";
 import { parseInvite } from "./invite-code.ts";
 import { type Claim, Registration, type RegistrationResult } from "./registration.ts";
@@ -110,8 +110,8 @@ export class CoordinatorClient {
   }
 
   /** From the first welcome on, also while the connection is lost. */
-  get padlock(): Padlock | undefined {
-    return this.connection.padlock;
+  get verificationKey(): VerificationKey | undefined {
+    return this.connection.verificationKey;
   }
 
   /** Resolves at the first welcome, or on `close`. */

@@ -1,6 +1,6 @@
-import { Alarm } from "../base/alarm.ts";
 import type { Platform } from "../base/platform.ts";
 import { cleanText } from "../base/text.ts";
+import { Timer } from "../base/timer.ts";
 import type { Channel } from "../base/web.ts";
 import type { KeyPair } from "../link/keys.ts";
 import { x25519 } from "../link/x25519.ts";
@@ -14,7 +14,7 @@ import {
   MAX_SILENCE_MS,
   type MachineMessage,
 } from "../wire/coordinator.ts";
-import type { Padlock } from "../wire/verification.ts";
+import type { VerificationKey } from "../wire/verification.ts";
 import { webSocketUrl } from "./coordinator-url.ts";
 
 const FIRST_RETRY_MS = 500;
@@ -37,7 +37,7 @@ export class CoordinatorConnection {
   welcome: CoordinatorMessage<"welcome"> | undefined;
   lastFailure: string | undefined;
   /** Outlasts the connection that brought it. */
-  padlock: Padlock | undefined;
+  verificationKey: VerificationKey | undefined;
   heardAt = 0;
   /** Another machine with this key has the connection. */
   wasReplaced = false;
@@ -48,7 +48,7 @@ export class CoordinatorConnection {
   /** When to dial, or, with a channel, when to give it up. */
   private dueAt = 0;
   private isLastChance = false;
-  private readonly alarm: Alarm;
+  private readonly timer: Timer;
 
   constructor(
     private readonly platform: Platform,
@@ -56,7 +56,7 @@ export class CoordinatorConnection {
     private readonly keys: KeyPair,
     private readonly events: ConnectionEvents,
   ) {
-    this.alarm = new Alarm(platform, () => this.wake());
+    this.timer = new Timer(platform, () => this.wake());
     this.dial();
   }
 
@@ -78,7 +78,7 @@ export class CoordinatorConnection {
   }
 
   close(): void {
-    this.alarm.stop();
+    this.timer.stop();
     this.disconnect();
   }
 
@@ -90,11 +90,11 @@ export class CoordinatorConnection {
   private wakeIn(delayMs: number, isLastChance = false): void {
     this.isLastChance = isLastChance;
     this.dueAt = this.platform.now() + delayMs;
-    this.alarm.ringBy(this.dueAt);
+    this.timer.setBy(this.dueAt);
   }
 
   private wake(): void {
-    if (this.platform.now() < this.dueAt) this.alarm.ringBy(this.dueAt);
+    if (this.platform.now() < this.dueAt) this.timer.setBy(this.dueAt);
     else if (!this.channel) this.dial();
     else if (this.isLastChance) this.fail("it does not answer");
     else this.wakeIn(LAST_CHANCE_MS, true);
@@ -124,14 +124,18 @@ export class CoordinatorConnection {
       this.fail(message.reason);
     } else if (this.welcome) {
       if (message.kind === "identified" && message.account)
-        this.padlock = { ...this.padlock!, account: message.account };
+        this.verificationKey = { ...this.verificationKey!, account: message.account };
       if (message.kind === "ping") this.send({ kind: "pong" });
       else this.events.message(message);
     } else if (message.kind === "challenge") {
       this.prove(message);
     } else if (message.kind === "welcome") {
       this.welcome = message;
-      this.padlock = { ...this.padlock, key: message.padlock, now: () => this.platform.now() + this.clockOffsetMs };
+      this.verificationKey = {
+        ...this.verificationKey,
+        key: message.verificationKey,
+        now: () => this.platform.now() + this.clockOffsetMs,
+      };
       this.connectedAt = this.heardAt;
       this.wasReplaced = false;
       this.lastFailure = undefined;

@@ -1,4 +1,4 @@
-// An invite code is the end of a chain of hashes: owner's secret > heirs' secret > code. Showing an
+// An invite code is the end of a chain of hashes: owner's secret > successors' secret > code. Showing an
 // earlier link proves the right to a code, so neither a host nor the coordinator has to store anything.
 
 import { hmac } from "@noble/hashes/hmac.js";
@@ -23,13 +23,13 @@ export function ownerSecretOf(keys: KeyPair, gameName: string): Uint8Array {
 }
 
 /** Given to a match's players, so that one of them can keep the code after a takeover. */
-export function heirSecretOf(owner: Uint8Array): Uint8Array {
+export function successorSecretOf(owner: Uint8Array): Uint8Array {
   return derive(owner, "heir");
 }
 
 /** As `XXXX-XXXX-XXXX`. */
-export function inviteCodeOf(heir: Uint8Array): string {
-  return codeFrom(derive(heir, "code").subarray(0, CODE_LENGTH));
+export function inviteCodeOf(successor: Uint8Array): string {
+  return codeFrom(derive(successor, "code").subarray(0, CODE_LENGTH));
 }
 
 /** A character for each byte, in groups of four. */

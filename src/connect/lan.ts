@@ -2,11 +2,11 @@
 
 import { concatBytes } from "@noble/hashes/utils.js";
 import { type Address, formatAddress, hostOf, isLoopback } from "../base/address.ts";
-import { Alarm } from "../base/alarm.ts";
 import { ByteReader } from "../base/bytes.ts";
 import { LockstrideError, messageOf } from "../base/errors.ts";
 import type { LanSocket } from "../base/lan.ts";
 import type { Platform } from "../base/platform.ts";
+import { Timer } from "../base/timer.ts";
 import { KeyedBuckets, type Rate, TokenBucket } from "../base/token-bucket.ts";
 import { hashBytes, hashString } from "../state/hash.ts";
 import {
@@ -37,7 +37,7 @@ const MAX_ANSWERING_HOSTS = 1024;
 export class LanResponder {
   private readonly askers = new KeyedBuckets(PER_ASKER, MAX_ASKERS);
   private readonly total = new TokenBucket(...IN_ALL);
-  private readonly reopening: Alarm;
+  private readonly reopening: Timer;
   private opened: Promise<LanSocket | undefined>;
   private hostId: number | undefined;
   private gameHash: number | undefined;
@@ -50,7 +50,7 @@ export class LanResponder {
     private readonly options: { port: number; bind: string | undefined },
     private readonly listing: () => Listing,
   ) {
-    this.reopening = new Alarm(platform, () => {
+    this.reopening = new Timer(platform, () => {
       this.opened = this.open();
     });
     this.opened = this.open();
@@ -81,7 +81,7 @@ export class LanResponder {
       const cause =
         error instanceof LockstrideError && error.code === "port-in-use" ? "it is in use" : messageOf(error);
       this.warnOnce(`LAN search cannot find this match without UDP port ${LAN_PORT}: ${cause}. Join it by address.`);
-      this.reopening.ringIn(REOPEN_AFTER_MS);
+      this.reopening.setIn(REOPEN_AFTER_MS);
       return undefined;
     }
   }

@@ -1,6 +1,6 @@
 import type { Address } from "../base/address.ts";
-import { Alarm } from "../base/alarm.ts";
 import type { Socket } from "../base/platform.ts";
+import { Timer } from "../base/timer.ts";
 import type { Link } from "../link/link.ts";
 import { type Candidates, encodePunch, Punch, type Signal } from "../wire/signals.ts";
 import { Call, type CallServices } from "./call.ts";
@@ -38,7 +38,7 @@ export class OutgoingCall extends Call {
   private rtcAt = 0;
   private readonly spares = new Map<number, SpareSocket>();
   private stopPunching = () => {};
-  private readonly alarm: Alarm;
+  private readonly timer: Timer;
 
   constructor(
     services: CallServices,
@@ -49,8 +49,8 @@ export class OutgoingCall extends Call {
   ) {
     super(services, id, peer, true);
     this.relay = new RelayFallback(services, this);
-    this.alarm = new Alarm(services.platform, () => this.review());
-    this.alarm.ringIn(0);
+    this.timer = new Timer(services.platform, () => this.review());
+    this.timer.setIn(0);
   }
 
   get relayState(): RelayState {
@@ -85,12 +85,12 @@ export class OutgoingCall extends Call {
   /** The coordinator is back, so what was sent meanwhile was lost. */
   retrySoon(): void {
     this.nextRoundAt = 0;
-    this.alarm.ringIn(0);
+    this.timer.setIn(0);
   }
 
   override end(): void {
     if (!this.isEnded) this.reportFailure();
-    this.alarm.stop();
+    this.timer.stop();
     this.stopPunching();
     for (const spare of this.spares.values()) spare.closeIfUnused();
     this.spares.clear();
@@ -107,7 +107,7 @@ export class OutgoingCall extends Call {
     }
     if (now >= this.nextRoundAt) this.startRound(now);
     this.relay.review(now);
-    this.alarm.ringIn(REVIEW_EVERY_MS);
+    this.timer.setIn(REVIEW_EVERY_MS);
   }
 
   private couldDoBetter(): boolean {

@@ -1,7 +1,7 @@
 import { equalBytes } from "@noble/ciphers/utils.js";
 import type { Address } from "../base/address.ts";
-import { Alarm } from "../base/alarm.ts";
 import type { Platform, Socket } from "../base/platform.ts";
+import { Timer } from "../base/timer.ts";
 import { decodeBindingResponse, encodeBindingRequest } from "../wire/stun.ts";
 
 const TRANSACTION_ID_BYTES = 12;
@@ -17,14 +17,14 @@ export class ReflexiveAddress {
   private askedAt = Number.NEGATIVE_INFINITY;
   private sentCount = 0;
   private server: Address | undefined;
-  private readonly alarm: Alarm;
+  private readonly timer: Timer;
 
   constructor(
     private readonly platform: Platform,
     private readonly socket: Pick<Socket, "send">,
     private readonly learned: () => void = () => {},
   ) {
-    this.alarm = new Alarm(platform, () => this.sendRequest());
+    this.timer = new Timer(platform, () => this.sendRequest());
   }
 
   get hasAsked(): boolean {
@@ -52,13 +52,13 @@ export class ReflexiveAddress {
   }
 
   stop(): void {
-    this.alarm.stop();
+    this.timer.stop();
   }
 
   private sendRequest(): void {
     if (!this.transactionId) return;
     this.socket.send(encodeBindingRequest(this.transactionId), this.server!);
     const gapMs = RETRY_GAPS_MS[this.sentCount++];
-    if (gapMs !== undefined) this.alarm.ringIn(gapMs);
+    if (gapMs !== undefined) this.timer.setIn(gapMs);
   }
 }

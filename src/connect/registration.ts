@@ -1,6 +1,6 @@
-import { Alarm } from "../base/alarm.ts";
 import type { Platform } from "../base/platform.ts";
 import { cleanText } from "../base/text.ts";
+import { Timer } from "../base/timer.ts";
 import { TokenBucket } from "../base/token-bucket.ts";
 import {
   type CoordinatorMessage,
@@ -24,7 +24,7 @@ const MAX_CLOCK_DRIFT_MS = 5000;
 
 /** A master's request to be found under an invite code. */
 export interface Claim {
-  /** The owner's secret or the heirs', as `isOwner` says. */
+  /** The owner's secret or the successors', as `isOwner` says. */
   secret: Uint8Array;
   isOwner: boolean;
   matchId: string;
@@ -50,14 +50,14 @@ export class Registration {
   private lastResult = "";
   private permit: Uint8Array | undefined;
   private readonly allowance = new TokenBucket(1000 / CLAIM_GAP_MS, CLAIM_BURST);
-  private readonly alarm: Alarm;
+  private readonly timer: Timer;
 
   constructor(
     private readonly platform: Platform,
     private readonly connection: CoordinatorConnection,
     private readonly report: (result: RegistrationResult) => void,
   ) {
-    this.alarm = new Alarm(platform, () => this.update());
+    this.timer = new Timer(platform, () => this.update());
   }
 
   get isWanted(): boolean {
@@ -84,7 +84,7 @@ export class Registration {
     if (!this.sent) return;
     this.permit = permit ?? this.permit;
     this.retryAt = accepted ? Number.POSITIVE_INFINITY : this.platform.now() + REFUSED_RETRY_MS;
-    this.alarm.ringBy(this.retryAt);
+    this.timer.setBy(this.retryAt);
     const result = {
       accepted,
       reachability,
@@ -97,7 +97,7 @@ export class Registration {
   }
 
   close(): void {
-    this.alarm.stop();
+    this.timer.stop();
   }
 
   private forget(): void {
@@ -120,13 +120,13 @@ export class Registration {
       this.sent?.summary === summary &&
       Math.abs(this.sent.elapsedMs + runSince(this.sent.at) - listing.elapsedMs) < MAX_CLOCK_DRIFT_MS;
     if (isKnown && now < this.retryAt) {
-      this.alarm.ringBy(this.retryAt);
+      this.timer.setBy(this.retryAt);
     } else if (isUrgent || this.allowance.take(now)) {
       this.sent = { summary, elapsedMs: listing.elapsedMs, at: now };
       this.retryAt = Number.POSITIVE_INFINITY;
       this.connection.send({ ...message, permit: this.permit });
     } else {
-      this.alarm.ringIn(CLAIM_GAP_MS);
+      this.timer.setIn(CLAIM_GAP_MS);
     }
   }
 }

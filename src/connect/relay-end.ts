@@ -1,7 +1,7 @@
 import { equalBytes } from "@noble/ciphers/utils.js";
 import type { Address } from "../base/address.ts";
-import { Alarm } from "../base/alarm.ts";
 import type { Platform, Socket } from "../base/platform.ts";
+import { Timer } from "../base/timer.ts";
 import type { Channel } from "../base/web.ts";
 import {
   decodeRelayControl,
@@ -69,7 +69,7 @@ export class RelayEnd {
   /** When a bind that is still unanswered makes this end open a WebSocket. */
   private fallBackAt = 0;
   private readonly token: Uint8Array;
-  private readonly alarm: Alarm;
+  private readonly timer: Timer;
 
   constructor(
     private readonly platform: Platform,
@@ -79,7 +79,7 @@ export class RelayEnd {
     private readonly ended: () => void,
   ) {
     this.token = platform.randomBytes(RELAY_TOKEN_BYTES);
-    this.alarm = new Alarm(platform, () => this.wake());
+    this.timer = new Timer(platform, () => this.wake());
   }
 
   start(place: RelayLocation): void {
@@ -104,7 +104,7 @@ export class RelayEnd {
     this.state = "closed";
     this.transmit(encodeRelayControl({ code: RelayCode.leave, endId: this.ticket.endId, token: this.token }));
     this.channel?.close();
-    this.alarm.stop();
+    this.timer.stop();
     this.ended();
   }
 
@@ -129,7 +129,7 @@ export class RelayEnd {
       if (now >= this.fallBackAt) this.openChannel(now);
     }
     if (now >= this.bindAt) this.bind();
-    this.alarm.ringBy(this.unansweredSince === undefined ? this.bindAt : Math.min(this.bindAt, this.fallBackAt));
+    this.timer.setBy(this.unansweredSince === undefined ? this.bindAt : Math.min(this.bindAt, this.fallBackAt));
   }
 
   private bind(): void {
@@ -153,7 +153,7 @@ export class RelayEnd {
     if (!this.udp) for (const address of this.place!.addresses) this.socket.send(bind, address);
     this.bindAt = now + this.retryMs;
     this.retryMs = Math.min(MAX_RETRY_MS, 1.5 * this.retryMs);
-    this.alarm.ringBy(this.bindAt);
+    this.timer.setBy(this.bindAt);
   }
 
   private openChannel(now: number): void {
@@ -167,7 +167,7 @@ export class RelayEnd {
         this.channel = undefined;
         this.unansweredSince ??= this.platform.now();
         this.fallBackAt = Math.max(this.platform.now(), now + REOPEN_GAP_MS);
-        this.alarm.ringBy(this.fallBackAt);
+        this.timer.setBy(this.fallBackAt);
         this.events.troubled?.();
       },
     });
@@ -190,7 +190,7 @@ export class RelayEnd {
     this.unansweredSince = undefined;
     this.retryMs = FIRST_RETRY_MS;
     this.bindAt = this.platform.now() + (message.state === "waiting" ? WAITING_POLL_MS : RELAY_KEEP_ALIVE_MS);
-    this.alarm.ringBy(this.bindAt);
+    this.timer.setBy(this.bindAt);
     if (message.state !== "waiting") this.becomeOpen();
     if (message.state === "draining") this.events.troubled?.();
   }

@@ -8,7 +8,7 @@ import type { Pipe, TransportMux } from "./transport-mux.ts";
 const MAX_LEGS = 4;
 /** What is under way on the old leg still arrives. */
 const OVERLAP_MS = 1000;
-/** Each is beyond a round trip. A move loses nothing, so a false alarm is cheap. */
+/** Each is beyond a round trip. A move loses nothing, so a false timer is cheap. */
 const PING_AFTER_MS = 100;
 const PONG_TIMEOUT_MS = 200;
 const MIN_PINGS = 4;

@@ -163,7 +163,7 @@ function listingSettings({ master, networking }: Request): Sealed[] {
         if (!networking.connector) throw refusal("The host has no coordinator to be listed at.");
         return amend({
           visibility: "public",
-          heirSecret: current().heirSecret ?? networking.heirSecretFor(master.settings.config),
+          successorSecret: current().successorSecret ?? networking.successorSecretFor(master.settings.config),
         });
       },
     },

@@ -1,6 +1,6 @@
 import type { WebSocket } from "ws";
 import type { MachineMessage } from "../wire/coordinator.ts";
-import { padlockKeyOf } from "../wire/verification.ts";
+import { verificationKeyOf } from "../wire/verification.ts";
 import { Connection } from "./connection.ts";
 import { Heartbeat } from "./heartbeat.ts";
 import { ANY_CODE, type HolderStatus, type Holders } from "./invite-registry.ts";
@@ -139,12 +139,12 @@ export class ConnectionRegistry implements Holders, Subscribers {
     if (!connection.isOpen) return;
     this.bus.send(fingerprint, { kind: "replace" });
     connection.onMessage = (message) => session.receive(message);
-    const padlock = padlockKeyOf(context.secret, fingerprint);
+    const verificationKey = verificationKeyOf(context.secret, fingerprint);
     connection.send({
       kind: "welcome",
       udpPort: context.udpPort,
       seenAs: connection.host,
-      padlock,
+      verificationKey,
       time: context.now(),
     });
   }

@@ -1,6 +1,6 @@
 import { equalBytes } from "@noble/ciphers/utils.js";
 import { cleanText } from "../base/text.ts";
-import { heirSecretOf, inviteCodeOf, SECRET_BYTES } from "../connect/invite-code.ts";
+import { inviteCodeOf, SECRET_BYTES, successorSecretOf } from "../connect/invite-code.ts";
 import type { Listing, MachineMessage } from "../wire/coordinator.ts";
 import { ANY_CODE, type Claim, type HolderStatus } from "./invite-registry.ts";
 import { Probe } from "./probe.ts";
@@ -49,7 +49,7 @@ export class InviteLease {
     if (!connection.allows("claims")) connection.disconnect("this machine changed its registration too often");
     else if (secret.length !== SECRET_BYTES) connection.disconnect("the secret of its claim has the wrong length");
     if (!connection.isOpen) return;
-    const code = inviteCodeOf(isOwner ? heirSecretOf(secret) : secret);
+    const code = inviteCodeOf(isOwner ? successorSecretOf(secret) : secret);
     this.wanted = {
       code,
       isOwner,

@@ -3,8 +3,8 @@ import { hmac } from "@noble/hashes/hmac.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { utf8ToBytes } from "@noble/hashes/utils.js";
 import type { Address } from "../base/address.ts";
-import { Alarm } from "../base/alarm.ts";
 import { ByteWriter } from "../base/bytes.ts";
+import { Timer } from "../base/timer.ts";
 import { STRANGER_OVER_BUDGET, UNAUTHENTIC } from "../base/violations.ts";
 import {
   COOKIE_MAC_BYTES,
@@ -43,7 +43,7 @@ export class Acceptor {
   /** By address and dial, oldest first. */
   private readonly recent = new Map<string, Handshake>();
   private readonly halfOpen = new Map<number, Handshake>();
-  private alarm: Alarm | undefined;
+  private timer: Timer | undefined;
 
   constructor(
     private readonly context: Context,
@@ -126,15 +126,15 @@ export class Acceptor {
     this.recent.set(key, handshake);
     this.halfOpen.set(linkId, handshake);
     this.context.retain(address);
-    this.alarm ??= new Alarm(platform, () => this.expire(platform.now()));
-    this.alarm.ringBy(expiresAt);
+    this.timer ??= new Timer(platform, () => this.expire(platform.now()));
+    this.timer.setBy(expiresAt);
     return handshake;
   }
 
   private expire(now: number): void {
     for (const [key, handshake] of this.recent) {
       if (handshake.expiresAt > now) {
-        this.alarm?.ringBy(handshake.expiresAt);
+        this.timer?.setBy(handshake.expiresAt);
         return;
       }
       this.recent.delete(key);
@@ -149,7 +149,7 @@ export class Acceptor {
     handshake.responder = undefined;
     this.halfOpen.delete(handshake.linkId);
     if (this.halfOpen.size > 0) return;
-    this.alarm?.stop();
-    this.alarm = undefined;
+    this.timer?.stop();
+    this.timer = undefined;
   }
 }

@@ -1,6 +1,6 @@
 import type { Address } from "../base/address.ts";
-import { Alarm } from "../base/alarm.ts";
 import { ByteReader } from "../base/bytes.ts";
+import { Timer } from "../base/timer.ts";
 import { TokenBucket } from "../base/token-bucket.ts";
 import { STRANGER_OVER_BUDGET, UNAUTHENTIC } from "../base/violations.ts";
 import {
@@ -45,7 +45,7 @@ export class Dial {
   private readonly routes = new Map<Address, Route>();
   private maxRoutes: number;
   private readonly startedAt: number;
-  private readonly alarm: Alarm;
+  private readonly timer: Timer;
   private readonly accepts = new TokenBucket(ACCEPTS_PER_SECOND, ACCEPTS_PER_SECOND);
   private retryAt = 0;
   /** Made on the first cookie, so that dialling nobody costs no scalar multiplication. */
@@ -62,10 +62,10 @@ export class Dial {
     const { platform } = context;
     this.name = { linkId, token: new ByteReader(platform.randomBytes(4)).u32() };
     this.startedAt = platform.now();
-    this.alarm = new Alarm(platform, () => this.ring());
+    this.timer = new Timer(platform, () => this.onTimer());
     for (const address of new Set(addresses)) this.addRoute(address);
     this.maxRoutes = this.routes.size + MAX_LEARNED_ADDRESSES;
-    this.ring();
+    this.onTimer();
   }
 
   add(address: Address): void {
@@ -87,7 +87,7 @@ export class Dial {
   }
 
   stop(): void {
-    this.alarm.stop();
+    this.timer.stop();
     for (const address of this.routes.keys()) this.context.release(address);
     this.routes.clear();
   }
@@ -99,7 +99,7 @@ export class Dial {
     return route;
   }
 
-  private ring(): void {
+  private onTimer(): void {
     const now = this.context.platform.now();
     if (this.refusal && now >= this.refusal.finalAt) {
       this.outcome.refused(this.refusal.cause);
@@ -109,7 +109,7 @@ export class Dial {
       for (const [address, route] of this.routes) if (!route.refused) this.ask(address, route);
       this.postponeRetry(now);
     }
-    this.alarm.ringBy(this.retryAt);
+    this.timer.setBy(this.retryAt);
   }
 
   private postponeRetry(now: number): void {

@@ -1,7 +1,7 @@
 import type { Address } from "../base/address.ts";
-import { Alarm } from "../base/alarm.ts";
 import { NO_BYTES } from "../base/bytes.ts";
 import type { RuleId } from "../base/rules.ts";
+import { Timer } from "../base/timer.ts";
 import { MALFORMED, REPLAYED, UNAUTHENTIC, WRONG_ADDRESS } from "../base/violations.ts";
 import {
   type Accept,
@@ -69,7 +69,7 @@ export class Link {
   private rebinding: Rebinding | undefined;
   private readonly outgoing = Object.values(Stream).map((id) => new SendStream(id));
   private readonly incoming: ReceiveStream[];
-  private readonly alarm: Alarm;
+  private readonly timer: Timer;
 
   /** @internal Links come from an `Endpoint`. */
   constructor(
@@ -80,7 +80,7 @@ export class Link {
   ) {
     const { platform, events } = context;
     this.createdAt = this.heardAt = platform.now();
-    this.alarm = new Alarm(platform, () => this.work());
+    this.timer = new Timer(platform, () => this.work());
     const sink: MessageSink = {
       message: (stream, bytes) => this.isOpen && events.message(this, stream, bytes),
       progress: (stream, received, total) => this.isOpen && events.progress(this, stream, received, total),
@@ -138,7 +138,7 @@ export class Link {
       throw new RangeError(`a packet of ${bytes.length} bytes exceeds the link's room of ${this.packetRoom}`);
     }
     this.sender.sendPacket(bytes, this.context.platform.now());
-    this.alarm.ringBy(this.sender.dueAt);
+    this.timer.setBy(this.sender.dueAt);
   }
 
   /** Reliable and ordered within its stream. The bytes are not copied, so leave them unchanged. */
@@ -148,7 +148,7 @@ export class Link {
       this.untoldCause = "overflow";
       this.end(true);
     }
-    this.alarm.ringIn(0);
+    this.timer.setIn(0);
   }
 
   /** Bytes queued and not yet acknowledged, with a byte or more per message for its length. */
@@ -298,7 +298,7 @@ export class Link {
       this.end(true);
     } else {
       this.sender?.flush(now);
-      this.alarm.ringBy(Math.min(this.closeBy, this.sender?.dueAt ?? this.closeBy));
+      this.timer.setBy(Math.min(this.closeBy, this.sender?.dueAt ?? this.closeBy));
     }
   }
 
@@ -323,7 +323,7 @@ export class Link {
       }
     }
     if (this.untoldCause) return;
-    this.alarm.stop();
+    this.timer.stop();
     this.context.forget(this);
   }
 

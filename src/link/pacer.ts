@@ -1,4 +1,4 @@
-/** Timers ring late; this much lost time may be made up in one burst. */
+/** Timers fire late; this much lost time may be made up in one burst. */
 const SLACK_MS = 2;
 
 /** Spreads bytes over time. Senders who share one take turns. */

@@ -1,6 +1,6 @@
-import type { Alarm } from "../base/alarm.ts";
 import { LockstrideError, messageOf } from "../base/errors.ts";
 import { noDrops, type RuleId } from "../base/rules.ts";
+import type { Timer } from "../base/timer.ts";
 import { OVER_BUDGET } from "../base/violations.ts";
 import type { EndpointEvents } from "../link/endpoint.ts";
 import { type Link, Stream } from "../link/link.ts";
@@ -49,7 +49,7 @@ export class Peer {
   private readonly requests: Requests;
   private readonly contentFetch: ContentFetch;
   private readonly joinKeys: JoinKeyClient;
-  private readonly reviews: Alarm;
+  private readonly reviews: Timer;
 
   constructor(private readonly options: PeerOptions) {
     const { events, platform } = options;
@@ -73,8 +73,8 @@ export class Peer {
     this.requests = new Requests(this.context.chatLog);
     this.contentFetch = new ContentFetch(this.context, options.contentSources ?? {});
     this.joinKeys = new JoinKeyClient(this.context, options.fetchJoinKey, () => this.review());
-    this.reviews = this.dispatcher.alarm(() => {
-      this.reviews.ringIn(REVIEW_EVERY_MS);
+    this.reviews = this.dispatcher.timer(() => {
+      this.reviews.setIn(REVIEW_EVERY_MS);
       this.reviewNow();
     });
   }
@@ -177,7 +177,7 @@ export class Peer {
       this.role.stop?.();
       this.masterRole = undefined;
       this.role = this.roleFor(reaction);
-      this.reviews.ringIn(REVIEW_EVERY_MS);
+      this.reviews.setIn(REVIEW_EVERY_MS);
       this.context.events.changed();
       this.react(this.role.start(this.dispatcher.now()));
     }

@@ -69,7 +69,7 @@ export async function goOnline(
       title: cleanText(title),
       description: cleanText(options.description ?? ""),
       tags: (options.tags ?? []).map(cleanText),
-      heirSecret: visibility === "lan" ? undefined : networking.heirSecretFor(offline),
+      successorSecret: visibility === "lan" ? undefined : networking.successorSecretFor(offline),
     },
   });
   networking.mux.attach(socket);
@@ -81,7 +81,7 @@ export async function goOnline(
       : networking.firstContact(coordinator));
     if (username !== undefined) {
       const { seating } = masterOf(match, "go online");
-      peer.call(() => seating.verifyOwnSeat(username, dialler.coordinator?.padlock()?.account, cameByName));
+      peer.call(() => seating.verifyOwnSeat(username, dialler.coordinator?.verificationKey()?.account, cameByName));
       if (!timeline.session.hasGame) sealNow(match);
     }
   } catch (error) {

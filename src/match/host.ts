@@ -99,8 +99,8 @@ export async function hostMatch<G extends AnyGame>(
     hooks.attach?.(running, (line, source) => commandLine.operate(line, source));
     if (!peer.context.membership.joined) await joining;
     if (visibility !== "offline") {
-      const heirSecret = kept?.config.listing.heirSecret;
-      if (heirSecret) networking.inherit(heirSecret, kept.ownerSecret);
+      const successorSecret = kept?.config.listing.successorSecret;
+      if (successorSecret) networking.inherit(successorSecret, kept.ownerSecret);
       const extras = { mayStayOffline: true, isOnLan: hooks.isOnLan, isRehosted: kept !== undefined, cameByName };
       await goOnline(running, { ...options, visibility }, extras);
     }

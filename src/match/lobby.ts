@@ -177,12 +177,12 @@ export class Lobby {
 
   /** For a dedicated server, which has nobody to press Start. Returns the function that ends it. */
   startWhenReady(): () => void {
-    const reviews = this.match.peer.context.clock.alarm(() => {
-      reviews.ringIn(REVIEW_EVERY_MS);
+    const reviews = this.match.peer.context.clock.timer(() => {
+      reviews.setIn(REVIEW_EVERY_MS);
       // Like a call by the game, and so not in the middle of the peer's work.
       this.match.events.listeners.enqueue(() => this.review());
     });
-    reviews.ringIn(REVIEW_EVERY_MS);
+    reviews.setIn(REVIEW_EVERY_MS);
     return () => reviews.stop();
   }
 

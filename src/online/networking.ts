@@ -1,10 +1,10 @@
 import { equalBytes } from "@noble/ciphers/utils.js";
-import type { Alarm } from "../base/alarm.ts";
 import { LockstrideError } from "../base/errors.ts";
+import type { Timer } from "../base/timer.ts";
 import type { Reachability } from "../connect/candidate-gatherer.ts";
 import { Connector } from "../connect/connector.ts";
 import type { Listing } from "../connect/coordinator-client.ts";
-import { heirSecretOf, inviteCodeOf, ownerSecretOf, SECRET_BYTES } from "../connect/invite-code.ts";
+import { inviteCodeOf, ownerSecretOf, SECRET_BYTES, successorSecretOf } from "../connect/invite-code.ts";
 import { LanResponder } from "../connect/lan.ts";
 import type { RelayPolicy } from "../connect/relay-consent.ts";
 import type { Route, TransportMux } from "../connect/transport-mux.ts";
@@ -36,14 +36,14 @@ export class Networking {
   private onRegistered: (() => void) | undefined;
   private onStopped: (() => void) | undefined;
   /** Of a code that this machine made, or had on the page before. */
-  private secrets: { owner: Uint8Array | undefined; heir: Uint8Array } | undefined;
-  private readonly alarm: Alarm;
+  private secrets: { owner: Uint8Array | undefined; successor: Uint8Array } | undefined;
+  private readonly timer: Timer;
 
   constructor(
     private readonly peer: Peer,
     readonly mux: TransportMux,
   ) {
-    this.alarm = peer.context.clock.alarm(() => this.publish());
+    this.timer = peer.context.clock.timer(() => this.publish());
   }
 
   get ownerSecret(): Uint8Array | undefined {
@@ -51,22 +51,22 @@ export class Networking {
   }
 
   /** What this machine gives the players with a code of its own, so that any of them can keep it alive. */
-  heirSecretFor({ dedicated }: MatchConfig): Uint8Array {
+  successorSecretFor({ dedicated }: MatchConfig): Uint8Array {
     const { platform, rules, self } = this.peer.context;
-    if (this.secrets) return this.secrets.heir;
+    if (this.secrets) return this.secrets.successor;
     const owner = dedicated ? ownerSecretOf(self.options.keys, rules.name) : platform.randomBytes(SECRET_BYTES);
-    this.secrets = { owner, heir: heirSecretOf(owner) };
-    return this.secrets.heir;
+    this.secrets = { owner, successor: successorSecretOf(owner) };
+    return this.secrets.successor;
   }
 
   /** Goes on with the code that the match had. */
-  inherit(heir: Uint8Array, owner: Uint8Array | undefined): void {
-    this.secrets = { heir, owner: owner && equalBytes(heirSecretOf(owner), heir) ? owner : undefined };
+  inherit(successor: Uint8Array, owner: Uint8Array | undefined): void {
+    this.secrets = { successor, owner: owner && equalBytes(successorSecretOf(owner), successor) ? owner : undefined };
   }
 
   get invite(): string | null {
     const listing = this.config?.listing;
-    return listing?.heirSecret ? inviteCodeOf(listing.heirSecret) : (listing?.invite ?? null);
+    return listing?.successorSecret ? inviteCodeOf(listing.successorSecret) : (listing?.invite ?? null);
   }
 
   get reachability(): Reachability {
@@ -85,7 +85,7 @@ export class Networking {
     const { peer } = this;
     const { dialler, endpoint, platform, self } = peer.context;
     this.bind = bind;
-    this.alarm.ringIn(0);
+    this.timer.setIn(0);
     if (!coordinator) return;
     const connector = new Connector(platform, this.mux, endpoint, {
       coordinator,
@@ -118,12 +118,12 @@ export class Networking {
         connector.call(fingerprint, this.config?.seatPass ?? this.config?.matchId ?? "", addresses).link,
       checkMaster: (master) => connector.client.checkMaster(this.invite ?? "", master),
       invite: () => this.invite,
-      padlock: () => connector.client.padlock,
+      verificationKey: () => connector.client.verificationKey,
     });
   }
 
   /**
-   * Resolves once the host has its padlock and any invite code leads here, to the username if it has an account.
+   * Resolves once the host has its verification key and any invite code leads here, to the username if it has an account.
    * Rejects at once when the match closes.
    */
   async firstContact(coordinator: URL): Promise<string | undefined> {
@@ -163,13 +163,15 @@ export class Networking {
     }
     // The coordinator has forgotten the match, and believes no successor then.
     this.secrets = undefined;
-    settings.amend({ listing: { ...settings.config.listing, heirSecret: this.heirSecretFor(settings.config) } });
+    settings.amend({
+      listing: { ...settings.config.listing, successorSecret: this.successorSecretFor(settings.config) },
+    });
     return this.renewContact(coordinator, settings);
   }
 
   /** Only a seat that the coordinator knows of can inherit the code, so it must hear of each at once. */
   seatsChanged(): void {
-    if (this.connector) this.alarm.ringIn(0);
+    if (this.connector) this.timer.setIn(0);
   }
 
   /** Back to offline, after a failure to go online. */
@@ -182,7 +184,7 @@ export class Networking {
 
   /** The connector goes later, with the mux, since the last goodbyes may need its relay. */
   stop(): Promise<unknown> {
-    this.alarm.stop();
+    this.timer.stop();
     this.register();
     this.onStopped?.();
     return Promise.all([this.lan?.close(), this.closings]);
@@ -196,7 +198,7 @@ export class Networking {
     const { platform } = this.peer.context;
     const port = this.peer.context.port();
     const master = this.peer.master?.parts;
-    this.alarm.ringIn(PUBLISH_EVERY_MS);
+    this.timer.setIn(PUBLISH_EVERY_MS);
     if (this.connector?.client.isIdentityTaken) this.onStopped?.();
     if (port !== null && master?.settings.config.listing.isOnLan) {
       const { settings, timeline } = master;
@@ -211,8 +213,8 @@ export class Networking {
   private register(): void {
     const { closedBy, context } = this.peer;
     const master = this.peer.master?.parts;
-    const secret = master?.settings.config.listing.heirSecret;
-    const owner = secret && this.secrets && equalBytes(secret, this.secrets.heir) ? this.ownerSecret : undefined;
+    const secret = master?.settings.config.listing.successorSecret;
+    const owner = secret && this.secrets && equalBytes(secret, this.secrets.successor) ? this.ownerSecret : undefined;
     const isPlaying = this.username && !closedBy && context.membership.timeline?.ownSeat;
     this.connector?.client.setPlaying((isPlaying && this.invite) || undefined);
     this.connector?.client.register(

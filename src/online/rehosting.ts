@@ -97,7 +97,7 @@ export function configFor({ config }: MatchSettings, fingerprint: string, conten
     ...config,
     contentHash,
     actingAdmin: config.host === fingerprint ? undefined : fingerprint,
-    listing: { ...config.listing, visibility: "offline", heirSecret: undefined, invite: undefined },
+    listing: { ...config.listing, visibility: "offline", successorSecret: undefined, invite: undefined },
   };
 }
 

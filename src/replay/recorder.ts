@@ -1,6 +1,6 @@
-import type { Alarm } from "../base/alarm.ts";
 import { LockstrideError } from "../base/errors.ts";
 import type { Storage } from "../base/platform.ts";
+import type { Timer } from "../base/timer.ts";
 import type { FileRecord } from "../files/container.ts";
 import { encodeOrigin } from "../files/origin.ts";
 import { failureOf } from "../lockstep/replica/checkpoint.ts";
@@ -33,7 +33,7 @@ export class Recorder implements WorldObserver {
   private readonly replayFiles: ReplayFiles | undefined;
   private readonly spacing = new KeyframeSpacing();
   /** Keyframes are made after a tick has been sent and shown, so that they use the wait for the next one. */
-  private readonly afterTick: Alarm;
+  private readonly afterTick: Timer;
   private buffer: ReplayBuffer | undefined;
   /** The game being recorded, by the turn that loaded it. */
   private loadedTurn: number | undefined;
@@ -54,7 +54,7 @@ export class Recorder implements WorldObserver {
     storage: Storage | undefined,
   ) {
     this.replayFiles = storage && new ReplayFiles(deps, storage);
-    this.afterTick = deps.clock.alarm(() => this.workOnKeyframe());
+    this.afterTick = deps.clock.timer(() => this.workOnKeyframe());
     replica.observe(this);
   }
 
@@ -90,7 +90,7 @@ export class Recorder implements WorldObserver {
     if (isTick) this.spacing.noteTick(this.deps.cost.simulationMs);
 
     if (this.tick >= (this.doubtDueAtTick ?? Number.POSITIVE_INFINITY)) this.recordDoubt();
-    if (this.unfinished || this.spacing.isDue) this.afterTick.ringIn(0);
+    if (this.unfinished || this.spacing.isDue) this.afterTick.setIn(0);
     else if (this.replayFiles && this.deps.clock.now() - this.writtenAt >= WRITE_EVERY_MS) this.flush();
   }
 

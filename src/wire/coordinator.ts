@@ -110,7 +110,7 @@ export const FROM_MACHINE = {
 export const FROM_COORDINATOR = {
   challenge: { version: t.int(0, 0xff), publicKey: key, nonce: key },
   farewell: { isReplaced: t.bool(), reason },
-  welcome: { udpPort: port, seenAs: t.string(64), padlock: key, time },
+  welcome: { udpPort: port, seenAs: t.string(64), verificationKey: key, time },
   ping: { time },
   registered: {
     accepted: t.bool(),

@@ -102,7 +102,7 @@ const config = t.object({
     description: t.string(MAX_DESCRIPTION_LENGTH),
     tags: t.list(t.string(MAX_TAG_LENGTH), MAX_TAGS),
     /** Gives the invite code, and lets a successor keep it. */
-    heirSecret: t.optional(sha256),
+    successorSecret: t.optional(sha256),
     /** For those who are not given the secrets. */
     invite: t.optional(t.string(14)),
     hasPassword: t.optional(t.bool()),

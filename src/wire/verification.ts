@@ -8,7 +8,7 @@ import { ByteWriter } from "../base/bytes.ts";
 export const JOIN_KEY_LIFE_MS = 5 * 60_000;
 
 /** What a host holds. */
-export interface Padlock {
+export interface VerificationKey {
   readonly key: Uint8Array;
   /** The coordinator's clock, in milliseconds since 1970. This machine's own date is never read. */
   now(): number;
@@ -26,17 +26,17 @@ export interface JoinKey {
 }
 
 /** `server` is the fingerprint of the host's public key. */
-export function padlockKeyOf(secret: Uint8Array, server: string): Uint8Array {
+export function verificationKeyOf(secret: Uint8Array, server: string): Uint8Array {
   return sign(secret, ["lockstride padlock 1", server]);
 }
 
 /** `identity` is the fingerprint of the joiner's public key. */
 export function joinKeyOf(
-  padlockKey: Uint8Array,
+  verificationKey: Uint8Array,
   { account, username, time }: Omit<JoinKey, "key">,
   identity: string,
 ): Uint8Array {
-  return sign(padlockKey, ["lockstride join key 2", account, username, String(time), identity]);
+  return sign(verificationKey, ["lockstride join key 2", account, username, String(time), identity]);
 }
 
 /** Each part goes in with its length, so that no byte can move from one to the next. */

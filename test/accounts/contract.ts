@@ -13,7 +13,7 @@ import { rulebookOf } from "../../src/game/rulebook.ts";
 import { RulesFingerprint } from "../../src/lockstep/shared/rules-fingerprint.ts";
 import { nodePlatform } from "../../src/platform/node/platform.ts";
 import { isAccountId, isEarlyAccount } from "../../src/wire/account-ids.ts";
-import { joinKeyOf, padlockKeyOf } from "../../src/wire/verification.ts";
+import { joinKeyOf, verificationKeyOf } from "../../src/wire/verification.ts";
 import { recoveryContract } from "./recovery-contract.ts";
 import { accountsService, LISTED, outcome, PASSWORD, SECRET } from "./rig.ts";
 import { steamStandIn } from "./steam-stand-in.ts";
@@ -244,7 +244,7 @@ export function accountsContract(newStore: NewStore): void {
     const [server, identity, time] = ["a".repeat(32), "b".repeat(32), rig.clock.now];
     const ask = () => fetchJoinKey(nodePlatform, { ...ada, username: "Admin" }, server, identity);
     const claim = { account: (await rig.accounts.accountOfToken(ada.token))!.id, username: "Ada", time };
-    expect(await ask()).toEqual({ ...claim, key: joinKeyOf(padlockKeyOf(SECRET, server), claim, identity) });
+    expect(await ask()).toEqual({ ...claim, key: joinKeyOf(verificationKeyOf(SECRET, server), claim, identity) });
     expect(rig.requests.slice(1)).toEqual(["POST /v1/join-key"]);
     await ada.signOut();
     expect(await outcome(ask())).toBe("signed-out");

@@ -199,17 +199,17 @@ describe("a match", () => {
     const [before, after] = await Promise.all([coordinatorWith({ secret }), coordinatorWith({ secret })]);
     const [bo, taker] = await Promise.all([before.signUp("Bo"), after.signUp("Bo")]);
     const a = await hosting(before);
-    const heir = await joining(a, { name: "Heir", coordinator: before.url });
+    const successor = await joining(a, { name: "Heir", coordinator: before.url });
     const b = await joining(a, { account: bo });
     await a.console("/promote Bo");
     const c = await joining(a, { account: taker });
     expect([standing(c), names(a)]).toEqual([{ seat: 3, admin: false }, ["Host", "Heir", "Bo", "Bo (2)"]]);
     await Promise.all([b.leave(), c.leave()]);
-    await until(() => heir.players.length === 2);
+    await until(() => successor.players.length === 2);
     await a.leave();
-    await until(() => heir.master === heir.seat);
-    expect(standing(await joining(heir, { account: taker }))).toEqual({ seat: 3, admin: false });
-    expect(standing(await joining(heir, { account: bo }))).toEqual({ seat: 2, admin: true });
+    await until(() => successor.master === successor.seat);
+    expect(standing(await joining(successor, { account: taker }))).toEqual({ seat: 3, admin: false });
+    expect(standing(await joining(successor, { account: bo }))).toEqual({ seat: 2, admin: true });
   });
 
   test("bars a kicked account, and not the next taker of its name", async () => {

@@ -7,7 +7,7 @@ import { serve } from "lockstride/server";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { embedCoordinator, type Service } from "../../src/coordinator/start.ts";
 import { fingerprintOf, keysFromIdentity } from "../../src/link/keys.ts";
-import { joinKeyOf, padlockKeyOf } from "../../src/wire/verification.ts";
+import { joinKeyOf, verificationKeyOf } from "../../src/wire/verification.ts";
 import { emptyFolder } from "../cli/processes.ts";
 import { until } from "../coordinator/rig.ts";
 import { diary } from "../match/harness.ts";
@@ -74,9 +74,12 @@ describe("V3: a forged join key is refused, and seats nobody", () => {
     clockErrorMs = -ageMs;
     return askForKey(body).finally(() => (clockErrorMs = 0));
   };
-  const signedWith = (padlockOf) => async (body) => {
+  const signedWith = (verificationKeyFor) => async (body) => {
     const claim = await askForKey(body);
-    return { ...claim, key: Buffer.from(joinKeyOf(padlockOf(body.server), claim, body.identity)).toString("hex") };
+    return {
+      ...claim,
+      key: Buffer.from(joinKeyOf(verificationKeyFor(body.server), claim, body.identity)).toString("hex"),
+    };
   };
   test.each([
     ["made for another server, as a host could keep one", (body) => askForKey({ ...body, server: keyOf("elsewhere") })],
@@ -89,7 +92,10 @@ describe("V3: a forged join key is refused, and seats nobody", () => {
     ["with a fresher time", async (body) => ({ ...(await aged(9 * MINUTE_MS)(body)), time: Date.now() })],
     ["older than five minutes", aged(5.2 * MINUTE_MS)],
     ["V1: signed with the server's identifier", signedWith((server) => Buffer.from(server))],
-    ["V1: signed with a padlock under another secret", signedWith((server) => padlockKeyOf(Buffer.alloc(32), server))],
+    [
+      "V1: signed with a verification key under another secret",
+      signedWith((server) => verificationKeyOf(Buffer.alloc(32), server)),
+    ],
   ])("%s", async (_what, forge) => {
     const a = await hosting();
     await expect(joining(a, (await withKeys(forge)).options)).rejects.toMatchObject({ code: "unverified" });
@@ -103,8 +109,9 @@ describe("V3: a forged join key is refused, and seats nobody", () => {
   });
 
   test("V2: no byte can move from one part of a key to the next", () => {
-    const padlock = Buffer.alloc(32);
-    const key = (account, username, time, identity) => joinKeyOf(padlock, { account, username, time }, identity);
+    const verificationKey = Buffer.alloc(32);
+    const key = (account, username, time, identity) =>
+      joinKeyOf(verificationKey, { account, username, time }, identity);
     for (const other of [key("aB", "o", 123, "ab"), key("a", "Bo1", 23, "ab"), key("a", "Bo", 12, "3ab")]) {
       expect(other).not.toEqual(key("a", "Bo", 123, "ab"));
     }

@@ -69,10 +69,10 @@ test("signals cross whole and in order, with the sender's name", async () => {
 test("a holder is pinged, succeeded and told so across coordinators", async () => {
   const [a, b] = await pair();
   const [ada, bo] = [new Machine(a), await connected(b)];
-  const heirs = { secret: ada.heir, isOwner: false, seats: [ada.fingerprint, bo.fingerprint] };
-  await ada.register({ seats: heirs.seats });
+  const successors = { secret: ada.successor, isOwner: false, seats: [ada.fingerprint, bo.fingerprint] };
+  await ada.register({ seats: successors.seats });
   expect(await bo.client.checkMaster(ada.code, ada.fingerprint)).toBe("answers");
-  expect(await bo.register(heirs)).toMatchObject({ reason: expect.stringMatching(/still answers/) });
+  expect(await bo.register(successors)).toMatchObject({ reason: expect.stringMatching(/still answers/) });
   ada.isFrozen = true;
   await until(
     async () => (await bo.client.checkMaster(ada.code, ada.fingerprint)) === "gone" || bo.results.at(-1)!.accepted,
@@ -81,7 +81,7 @@ test("a holder is pinged, succeeded and told so across coordinators", async () =
   ada.client.close();
 
   const again = new Machine(a, ada.identity);
-  expect(await again.register({ matchId: "new", seats: heirs.seats })).toMatchObject({ accepted: true });
+  expect(await again.register({ matchId: "new", seats: successors.seats })).toMatchObject({ accepted: true });
   await until(() => bo.results.some(({ reason }) => reason?.includes("taken the invite code over")));
   bo.client.register(undefined);
   again.isFrozen = true;

@@ -104,7 +104,7 @@ describe.concurrent("with a coordinator", () => {
     expect(links().filter(({ isOpen }) => isOpen)).toHaveLength(1);
     expect([call.isOpen, banCount()]).toEqual([false, 0]);
     expect(probe(b).banCount()).toBe(1);
-    expect([config().passwordKey, config().listing.heirSecret, watcher.invite]).toEqual([
+    expect([config().passwordKey, config().listing.successorSecret, watcher.invite]).toEqual([
       undefined,
       undefined,
       a.invite,
@@ -133,7 +133,7 @@ describe.concurrent("with a coordinator", () => {
     await until(() => members.every((member) => probe(member).config().maxPlayers === 7));
     for (const member of members) {
       const { passwordKey, seatPass, listing } = probe(member).config();
-      expect([passwordKey, seatPass, listing.heirSecret]).toEqual([undefined, undefined, undefined]);
+      expect([passwordKey, seatPass, listing.successorSecret]).toEqual([undefined, undefined, undefined]);
       expect(member.invite).toBe(server.invite);
     }
   });

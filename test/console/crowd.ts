@@ -6,7 +6,7 @@ import { createNetwork } from "lockstride/testing";
 import { expect } from "vitest";
 import { nameKey } from "../../src/base/text.ts";
 import { decodeSave } from "../../src/files/save-file.ts";
-import { joinKeyOf, padlockKeyOf } from "../../src/wire/verification.ts";
+import { joinKeyOf, verificationKeyOf } from "../../src/wire/verification.ts";
 import { diary } from "../match/harness.ts";
 import { beforeEachRole } from "../support/probe-patches.ts";
 
@@ -70,10 +70,14 @@ export class Crowd {
       const username = person.account;
       person.machine = machine;
       const claim = { account: username && idOf(username), username, time: 0 };
-      const padlock = () => ({ key: padlockKeyOf(SECRET, fingerprint), now: () => 0, account: claim.account });
+      const verificationKey = () => ({
+        key: verificationKeyOf(SECRET, fingerprint),
+        now: () => 0,
+        account: claim.account,
+      });
       if (username) this.proven.add(`${fingerprint} ${nameKey(username)}`);
-      const keyFor = (master) => joinKeyOf(padlockKeyOf(SECRET, master), claim, fingerprint);
-      machine.useAccountKeys(padlock, username && (async (master) => ({ ...claim, key: keyFor(master) })));
+      const keyFor = (master) => joinKeyOf(verificationKeyOf(SECRET, master), claim, fingerprint);
+      machine.useAccountKeys(verificationKey, username && (async (master) => ({ ...claim, key: keyFor(master) })));
     }
     if (machine.role() === "master") this.entitle(machine.fingerprint, machine.ownSeat());
   }

@@ -55,12 +55,12 @@ test("a load seats everyone who is present, and leaves each account one seat", a
     for (const seat of saved.all.filter(({ reserved }) => reserved)) {
       const owner = roster.at(seat.seat);
       // The key and the name together carry a saved seat over to an account that was made anew.
-      const isHeir =
+      const isSuccessor =
         seat.held &&
         present.heldBy(seat.fingerprint)?.account === owner.account &&
         nameKey(owner.name) === nameKey(seat.name);
       const isKnownAtLast = isSeatOf(seat, { account: owner.account, name: seat.name }) && present.ofAccount(owner);
-      expect(nameKey(owner.account) === nameKey(seat.account) || isHeir || !!isKnownAtLast, why).toBe(true);
+      expect(nameKey(owner.account) === nameKey(seat.account) || isSuccessor || !!isKnownAtLast, why).toBe(true);
     }
     for (const { name, reserved } of roster.held) expect(roster.passesForAccount(name), why).toBe(reserved);
   }

@@ -26,7 +26,13 @@ function dialling(answer: (events: ChannelEvents) => void) {
 
 const welcomeThenSilence = (events: ChannelEvents) =>
   events.message(
-    fromCoordinator.encode({ kind: "welcome", udpPort: 1, seenAs: "127.0.0.1", padlock: keys.publicKey, time: 0 }),
+    fromCoordinator.encode({
+      kind: "welcome",
+      udpPort: 1,
+      seenAs: "127.0.0.1",
+      verificationKey: keys.publicKey,
+      time: 0,
+    }),
   );
 
 test("retries start within half a second, spread out, and stay at most five apart", async () => {

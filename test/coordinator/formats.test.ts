@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parseCoordinatorUrl } from "../../src/connect/coordinator-client.ts";
-import { heirSecretOf, inviteCodeOf, ownerSecretOf, parseInvite } from "../../src/connect/invite-code.ts";
+import { inviteCodeOf, ownerSecretOf, parseInvite, successorSecretOf } from "../../src/connect/invite-code.ts";
 import { keysFromIdentity } from "../../src/link/keys.ts";
 import { fromCoordinator, fromMachine, MAX_COORDINATOR_MESSAGE_BYTES, PROBE_CODE } from "../../src/wire/coordinator.ts";
 import { Code } from "../../src/wire/datagrams.ts";
@@ -14,7 +14,7 @@ const ID = Uint8Array.from({ length: 12 }, (_, at) => 17 * at);
 
 describe("invite codes", () => {
   const codeOf = (identity: string, game: string) =>
-    inviteCodeOf(heirSecretOf(ownerSecretOf(keysFromIdentity(identity), game)));
+    inviteCodeOf(successorSecretOf(ownerSecretOf(keysFromIdentity(identity), game)));
 
   test("follow from the key and the game alone", () => {
     expect(codeOf("a", "farm")).toMatch(/^([0-9A-HJKMNP-TV-Z]{4}-){2}[0-9A-HJKMNP-TV-Z]{4}$/);
@@ -24,7 +24,8 @@ describe("invite codes", () => {
 
   test("are read back as they are written", () => {
     const secret = fc.uint8Array({ minLength: 32, maxLength: 32 });
-    const readsBack = (heir: Uint8Array) => parseInvite(inviteCodeOf(heir).toLowerCase())?.code === inviteCodeOf(heir);
+    const readsBack = (successor: Uint8Array) =>
+      parseInvite(inviteCodeOf(successor).toLowerCase())?.code === inviteCodeOf(successor);
     fc.assert(fc.property(secret, readsBack), { seed: 1 });
   });
 

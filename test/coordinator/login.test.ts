@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { signUp } from "lockstride";
 import { describe, expect, test, vi } from "vitest";
 import type { Listing } from "../../src/connect/coordinator-client.ts";
-import { padlockKeyOf } from "../../src/wire/verification.ts";
+import { verificationKeyOf } from "../../src/wire/verification.ts";
 import { emptyFolder } from "../cli/processes.ts";
 import { ask, connected, coordinator, LISTING, Machine, until } from "./rig.ts";
 
@@ -13,17 +13,17 @@ function account(service: { url: string }, username: string) {
   return signUp({ coordinator: service.url, username, password: "a long password" });
 }
 
-describe("a padlock (V1)", () => {
+describe("a verification key (V1)", () => {
   test("is the secret's for the key that was proved, keeps the coordinator's time, and outlasts it", async () => {
     const service = await coordinator({ secret: SECRET }, { now: () => 5e12 });
     const ada = new Machine(service);
-    expect(ada.client.padlock).toBeUndefined();
+    expect(ada.client.verificationKey).toBeUndefined();
     await ada.client.whenConnected();
     await service.close();
     await until(() => !ada.client.isConnected);
-    expect(ada.client.padlock!.key).toEqual(padlockKeyOf(Buffer.from(SECRET), ada.fingerprint));
-    expect(ada.client.padlock!.now()).toBeGreaterThan(5e12);
-    expect(ada.client.padlock!.now()).toBeLessThan(5e12 + 60_000);
+    expect(ada.client.verificationKey!.key).toEqual(verificationKeyOf(Buffer.from(SECRET), ada.fingerprint));
+    expect(ada.client.verificationKey!.now()).toBeGreaterThan(5e12);
+    expect(ada.client.verificationKey!.now()).toBeLessThan(5e12 + 60_000);
   });
 
   test("takes the time from every ping", async () => {
@@ -32,7 +32,7 @@ describe("a padlock (V1)", () => {
     await ada.register();
     now = 5e12;
     await ada.client.checkMaster(ada.code, ada.fingerprint);
-    expect(ada.client.padlock!.now()).toBeGreaterThanOrEqual(5e12);
+    expect(ada.client.verificationKey!.now()).toBeGreaterThanOrEqual(5e12);
   });
 });
 
@@ -70,18 +70,18 @@ describe("where login is required", () => {
     const first = await coordinator({ ...options, dataDir });
     const { token } = await account(first, "Ada");
     const [ada, bo, eve] = [new Machine(first), new Machine(first), new Machine(first)];
-    const heirs = { secret: ada.heir, isOwner: false, seats: [ada.fingerprint, bo.fingerprint] };
+    const successors = { secret: ada.successor, isOwner: false, seats: [ada.fingerprint, bo.fingerprint] };
     const name = ada.client.identify(token);
-    expect([await ada.register({ seats: heirs.seats }), await name]).toMatchObject([{ accepted: true }, "Ada"]);
+    expect([await ada.register({ seats: successors.seats }), await name]).toMatchObject([{ accepted: true }, "Ada"]);
     await eve.register();
     ada.client.close();
-    expect(await bo.register(heirs)).toMatchObject({ accepted: true });
+    expect(await bo.register(successors)).toMatchObject({ accepted: true });
     expect((await ask(first, GAMES, token)).body.games).toMatchObject([{ invite: ada.code }]);
 
     await first.close();
     await coordinator({ ...options, port: first.port });
     expect(await until(() => bo.results[1])).toMatchObject({ accepted: true });
-    expect(await bo.register({ ...heirs, matchId: "another" })).toMatchObject({ needsAccount: true });
+    expect(await bo.register({ ...successors, matchId: "another" })).toMatchObject({ needsAccount: true });
   });
 });
 

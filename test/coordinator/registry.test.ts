@@ -41,7 +41,7 @@ async function hosted() {
 }
 
 describe("who holds a code", () => {
-  test("a holder that answers keeps it against its seats, and an heir against the owner", async () => {
+  test("a holder that answers keeps it against its seats, and a successor against the owner", async () => {
     const { claim, drop } = await hosted();
     expect(await claim("bo")).toMatch(/still answers/);
     await drop("ada");
@@ -58,7 +58,7 @@ describe("who holds a code", () => {
     expect(world.displaced).toEqual(["ada"]);
   });
 
-  test("of two heirs at once, one gets it", async () => {
+  test("of two successors at once, one gets it", async () => {
     const { claim, drop } = await hosted();
     await drop("ada");
     expect(await Promise.all([claim("bo"), claim("cy")])).toEqual([undefined, expect.stringMatching(/still answers/)]);
@@ -83,7 +83,7 @@ describe("who holds a code", () => {
     expect(await registry.lookUp("C")).toEqual({ state: "open", fingerprint: "ada", game: "farm" });
   });
 
-  test("an heir without a record is believed only just after the start", async () => {
+  test("a successor without a record is believed only just after the start", async () => {
     const { claim, world } = await hosted();
     expect(await claim("bo", { code: "D" })).toBeUndefined();
     world.now = SUCCESSOR_GRACE_MS;
@@ -91,7 +91,7 @@ describe("who holds a code", () => {
     expect(await claim("ada", { code: "E" })).toBeUndefined();
   });
 
-  test("after a loss of records heirs are believed again, and joiners wait for codes that may return", async () => {
+  test("after a loss of records successors are believed again, and joiners wait for codes that may return", async () => {
     const { claim, world, registry, forget } = await hosted();
     world.now = 2 * SUCCESSOR_GRACE_MS;
     expect(await registry.wasPublished("D", "first", true)).toBe(false);

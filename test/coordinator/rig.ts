@@ -8,7 +8,7 @@ import {
   parseCoordinatorUrl,
   type RegistrationResult,
 } from "../../src/connect/coordinator-client.ts";
-import { heirSecretOf, inviteCodeOf, ownerSecretOf } from "../../src/connect/invite-code.ts";
+import { inviteCodeOf, ownerSecretOf, successorSecretOf } from "../../src/connect/invite-code.ts";
 import type { CoordinatorOptions } from "../../src/coordinator/options.ts";
 import { type Embedding, embedCoordinator, type Service } from "../../src/coordinator/start.ts";
 import { fingerprintOf, keysFromIdentity } from "../../src/link/keys.ts";
@@ -63,7 +63,7 @@ export class Machine {
   readonly keys;
   readonly fingerprint;
   readonly owner;
-  readonly heir;
+  readonly successor;
   readonly code;
   readonly client;
   readonly results: RegistrationResult[] = [];
@@ -79,8 +79,8 @@ export class Machine {
     this.keys = keysFromIdentity(identity);
     this.fingerprint = fingerprintOf(this.keys.publicKey);
     this.owner = ownerSecretOf(this.keys, LISTING.game);
-    this.heir = heirSecretOf(this.owner);
-    this.code = inviteCodeOf(this.heir);
+    this.successor = successorSecretOf(this.owner);
+    this.code = inviteCodeOf(this.successor);
     this.client = new CoordinatorClient(this.watchedPlatform(), parseCoordinatorUrl(service.url), this.keys, {
       connected: () => this.connections++,
       signal: (from, fromHost, payload) => this.signals.push({ from, fromHost, payload }),

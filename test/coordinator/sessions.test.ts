@@ -155,19 +155,19 @@ describe("a registration", () => {
     expect(await bo.client.checkMaster(ada.code, ada.fingerprint)).toBe("answers");
     ada.isFrozen = true;
     expect(await bo.client.checkMaster(ada.code, ada.fingerprint)).toBe("gone");
-    expect(await bo.register({ secret: ada.heir, isOwner: false, seats })).toMatchObject({ accepted: true });
+    expect(await bo.register({ secret: ada.successor, isOwner: false, seats })).toMatchObject({ accepted: true });
     ada.isFrozen = false;
     expect(await ada.register({ seats: [ada.fingerprint] })).toMatchObject({ accepted: false });
     expect(await ada.client.lookUp(ada.code)).toMatchObject({ fingerprint: bo.fingerprint });
   });
 
-  test("that was refused is tried again, and the heirs' secret does not pass for the owner's", async () => {
+  test("that was refused is tried again, and the successors' secret does not pass for the owner's", async () => {
     const service = await coordinator();
     const [ada, bo, eve] = [new Machine(service), new Machine(service), new Machine(service)];
     const seats = [ada.fingerprint, bo.fingerprint];
     await ada.register({ seats });
-    await eve.register({ secret: ada.heir, isOwner: true, matchId: "mine" });
-    expect(await bo.register({ secret: ada.heir, isOwner: false, seats })).toMatchObject({ accepted: false });
+    await eve.register({ secret: ada.successor, isOwner: true, matchId: "mine" });
+    expect(await bo.register({ secret: ada.successor, isOwner: false, seats })).toMatchObject({ accepted: false });
     expect(await eve.client.lookUp(ada.code)).toMatchObject({ fingerprint: ada.fingerprint });
     ada.client.close();
     await until(() => bo.results.at(-1)?.accepted);
@@ -194,17 +194,17 @@ describe("a registration", () => {
       const secret = "a secret that outlasts the coordinator's records";
       const first = await coordinator({ secret });
       const [ada, bo] = [new Machine(first), await connected(first)];
-      const asHeir = { secret: ada.heir, isOwner: false };
+      const asSuccessor = { secret: ada.successor, isOwner: false };
       await ada.register({ seats: [bo.fingerprint] });
       if (!isOwner) {
         ada.client.close();
-        expect(await bo.register(asHeir)).toMatchObject({ accepted: true });
+        expect(await bo.register(asSuccessor)).toMatchObject({ accepted: true });
       }
       const host = isOwner ? ada : bo;
       host.isFrozen = true;
       await first.close();
       const eve = await connected(await coordinator({ secret, port: first.port }));
-      expect(await eve.register(asHeir)).toMatchObject({ accepted: true });
+      expect(await eve.register(asSuccessor)).toMatchObject({ accepted: true });
       host.isFrozen = false;
       await until(() => eve.results.length > 1);
       await until(() => eve.results.at(-1)!.reason?.includes("no seat"));

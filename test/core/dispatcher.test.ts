@@ -132,10 +132,10 @@ test.each([
   expect([log, failures]).toEqual([["a", "heard a", "heard closed"], [BUG]]);
 });
 
-test("an alarm is a task, and nobody is there to take its refusal", () => {
+test("a timer is a task, and nobody is there to take its refusal", () => {
   const { dispatcher, log, timers, failures, counts } = rig();
   const refusal = new LockstrideError("too-slow", "no");
-  dispatcher.alarm(throwing(refusal)).ringIn(10);
+  dispatcher.timer(throwing(refusal)).setIn(10);
   timers[0]();
   expect([log, failures, counts.wakes]).toEqual([["heard closed"], [refusal], 1]);
 });

@@ -22,7 +22,7 @@ export const PLAIN_FAILED_ONCE: Readonly<Record<string, readonly number[]>> = {
   "a repair used a shared snapshot from before the desync, until the machine was dropped": [95],
   "players seated just before the master failed did not know each other as seated": [166, 403, 600, 650],
   "a closed link's silence counted from its creation, which used up the seat hold": [10, 47, 58],
-  "everyone closed when a leaving master named no heir, although a player could lead": [371],
+  "everyone closed when a leaving master named no successor, although a player could lead": [371],
   "a master's new address was known to its links alone": [1518, 1544],
   "a restarted player was refused in favour of its own dead process": [1534],
   "repeating a vote during a reconnect filled the queue of requests": [3296],

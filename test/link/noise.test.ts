@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { heirSecretOf, inviteCodeOf, ownerSecretOf } from "../../src/connect/invite-code.ts";
+import { inviteCodeOf, ownerSecretOf, successorSecretOf } from "../../src/connect/invite-code.ts";
 import { Cipher } from "../../src/link/cipher.ts";
 import { fingerprintOf, keysFromIdentity } from "../../src/link/keys.ts";
 import { Initiator, Responder, type SessionKeys } from "../../src/link/noise.ts";
@@ -69,5 +69,5 @@ describe("the Noise handshake", () => {
 it("gives each identity its own lasting fingerprint and invite code", () => {
   expect(fingerprintOf(identity.publicKey)).toBe("f3dd65d9c88eaeeaa4607f98f359ceac");
   expect(fingerprintOf(ephemeral.publicKey)).not.toBe(fingerprintOf(identity.publicKey));
-  expect(inviteCodeOf(heirSecretOf(ownerSecretOf(identity, "march")))).toBe("4W7N-196A-BN8Q");
+  expect(inviteCodeOf(successorSecretOf(ownerSecretOf(identity, "march")))).toBe("4W7N-196A-BN8Q");
 });

@@ -13,21 +13,21 @@ test.for<[Kind, Kind]>([
   "a successor behind a %s router takes over, with a player behind a %s one, and the code follows",
   async ([second, third], context) => {
     const stage = await Stage.forTest(context);
-    const [host, heir, other, late] = await Promise.all([
+    const [host, successor, other, late] = await Promise.all([
       stage.player("port-restricted"),
       stage.player(second),
       stage.player(third),
       stage.player("address-restricted"),
     ]);
-    const invite = await meet(host, heir, other);
+    const invite = await meet(host, successor, other);
     await sleep(STANDBY_LINKS_MS);
     await host.machine.kill();
-    const playingMs = await millisecondsOf(() => play([heir, other]));
+    const playingMs = await millisecondsOf(() => play([successor, other]));
     console.log(`Playing on after ${playingMs} ms.`);
     expect(playingMs).toBeLessThan(PLAYING_ON_WITHIN_MS);
 
     await late.join(invite);
-    for (const view of await play([heir, other, late])) expect(view).toMatchObject({ master: 1, invite });
+    for (const view of await play([successor, other, late])) expect(view).toMatchObject({ master: 1, invite });
   },
 );
 

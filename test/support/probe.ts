@@ -225,7 +225,7 @@ export function probeMachine(peer: Peer) {
     amendHouseRules: (changes: object) =>
       master().moderation.amend({ house: { ...settings().config.house, ...changes } }),
     verifyOwnSeat: (username: string) =>
-      master().seating.verifyOwnSeat(username, context.dialler.coordinator!.padlock()!.account, false),
+      master().seating.verifyOwnSeat(username, context.dialler.coordinator!.verificationKey()!.account, false),
     addBan: (ban: { name: string; reason: string }) => settings().lists.bans.add(ban),
     storeListsWith: (keep: () => Promise<void>) => Object.assign(settings().lists, { keep }),
     dial: (key: string) => context.dialler.dial(key, []),
@@ -251,9 +251,9 @@ export function probeMachine(peer: Peer) {
       return () => void Object.assign(peer, { MasterRole });
     },
     /** Stands in for a coordinator's accounts, while peers still go by address. A guest has no `fetch`. */
-    useAccountKeys(padlock: Coordinator["padlock"], fetch?: FetchJoinKey) {
+    useAccountKeys(verificationKey: Coordinator["verificationKey"], fetch?: FetchJoinKey) {
       const nothing = () => undefined;
-      const coordinator = { padlock, dial: nothing, invite: nothing, checkMaster: () => new Promise(nothing) };
+      const coordinator = { verificationKey, dial: nothing, invite: nothing, checkMaster: () => new Promise(nothing) };
       Object.defineProperties(context.dialler, { coordinator: { value: coordinator }, isSignalled: { value: false } });
       Object.assign(joinKeys, { fetch });
     },

@@ -22,7 +22,7 @@ export interface AccountsParts {
   readonly database: string | undefined;
   readonly dataDir: string | undefined;
   readonly steam: SteamSettings | undefined;
-  /** Of the padlocks. */
+  /** Of the verification keys. */
   readonly secret: Uint8Array;
   now(): number;
   limit(name: string, rate: Rate): SharedLimit;

@@ -2,7 +2,7 @@
 
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { MAX_NAMES_ASKED } from "../../wire/account-ids.ts";
-import { joinKeyOf, padlockKeyOf } from "../../wire/verification.ts";
+import { joinKeyOf, verificationKeyOf } from "../../wire/verification.ts";
 import { type App, allow, createApp, json } from "../http.ts";
 import { networkOf } from "../limits.ts";
 import type { Attempts } from "./attempts.ts";
@@ -88,7 +88,7 @@ export function createAccountsApi({
     const server = body.matching("server", FINGERPRINT, "the fingerprint of the host's key");
     const identity = body.matching("identity", FINGERPRINT, "the fingerprint of the joiner's key");
     const claim = { account: id, username, time: now() };
-    return { ...claim, key: bytesToHex(joinKeyOf(padlockKeyOf(parts.secret, server), claim, identity)) };
+    return { ...claim, key: bytesToHex(joinKeyOf(verificationKeyOf(parts.secret, server), claim, identity)) };
   }
 
   /** An age needs no agreement between this clock and the asker's. */

@@ -1,6 +1,6 @@
 // How a peer without a master picks a successor, or becomes it:
 //
-//   all -> first successors   status: lost, backs S       nothing is promised yet, so a false alarm costs nothing
+//   all -> first successors   status: lost, backs S       nothing is promised yet, so a false timer costs nothing
 //   S   -> its backers        candidacy: a new number     once they are a quorum
 //   each -> S                 promise: the turns S lacks  from now on it refuses older epochs
 //   S   -> all                announce                    once the promises are a quorum

@@ -1,5 +1,5 @@
-import type { Alarm } from "../../base/alarm.ts";
 import { LockstrideError } from "../../base/errors.ts";
+import type { Timer } from "../../base/timer.ts";
 import { type Link, Stream } from "../../link/link.ts";
 import { encodePacket } from "../../wire/packets.ts";
 import type { Needs } from "../shared/context.ts";
@@ -28,7 +28,7 @@ export class Playout {
   private isCaughtUp = false;
   private readonly reclaim: Reclaim;
   private readonly reporter: Reporter;
-  private readonly alarm: Alarm;
+  private readonly timer: Timer;
   private readonly firstTurn: number;
   private lastGain: { at: number; behind: number } | undefined;
   private isStopped = false;
@@ -43,7 +43,7 @@ export class Playout {
   ) {
     this.reclaim = new Reclaim(deps, link);
     this.reporter = new Reporter(deps, link, inbox);
-    this.alarm = deps.clock.alarm(() => this.play(0, deps.clock.now()));
+    this.timer = deps.clock.timer(() => this.play(0, deps.clock.now()));
     this.firstTurn = deps.timeline.session.turn;
     inbox.dropThrough(deps.timeline.log.last);
   }
@@ -67,8 +67,8 @@ export class Playout {
       for (let turn = before + 1; turn <= log.last; turn++) this.jitter.arrived(turn, session, clock.now());
     }
     if (this.inbox.newest > log.last) this.reporter.reportSoon();
-    if (!timeline.hasNext && !this.isCaughtUp) this.alarm.ringIn(0);
-    this.alarm.ringBy(Math.min(this.nextTurnAt(), this.reporter.dueAt));
+    if (!timeline.hasNext && !this.isCaughtUp) this.timer.setIn(0);
+    this.timer.setBy(Math.min(this.nextTurnAt(), this.reporter.dueAt));
   }
 
   commandAdded(): void {
@@ -97,7 +97,7 @@ export class Playout {
 
   stop(): void {
     this.isStopped = true;
-    this.alarm.stop();
+    this.timer.stop();
   }
 
   /** Turns that are here and have not run. */
@@ -119,7 +119,7 @@ export class Playout {
     const now = clock.now();
     const dueAt = this.nextTurnAt();
     if (dueAt > now + EARLY_MS || count >= SLICE_TURNS || now - startedAt > SLICE_MS) {
-      this.alarm.ringBy(dueAt);
+      this.timer.setBy(dueAt);
       timeline.afterRun(() => this.finishSlice());
       return;
     }
@@ -135,13 +135,13 @@ export class Playout {
     if (!this.isCaughtUp) this.checkCaughtUp();
     const isIn = this.isCaughtUp && (self.isSpectator || timeline.ownSeat?.incarnation === self.incarnation);
     if (isIn && !membership.joined) timeline.afterRun(() => membership.markJoined(this.deps));
-    this.alarm.ringBy(this.nextTurnAt());
+    this.timer.setBy(this.nextTurnAt());
     this.report();
   }
 
   private report(): void {
     this.reporter.reportIfDue(this.deps.clock.now());
-    this.alarm.ringBy(this.reporter.dueAt);
+    this.timer.setBy(this.reporter.dueAt);
   }
 
   private checkCaughtUp(): void {

@@ -14,7 +14,7 @@ export function splitOff(
   const { settings } = deps;
   const { timeline } = deps.membership;
   // The invite code and the place in the list stay with the master's side.
-  const code = { heirSecret: undefined, invite: undefined };
+  const code = { successorSecret: undefined, invite: undefined };
   settings.amend({
     matchId,
     host: leader,

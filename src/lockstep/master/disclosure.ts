@@ -17,7 +17,7 @@ export function settingsFor({ dialler, settings: { config, lists } }: Deps, memb
       ...config,
       passwordKey: undefined,
       seatPass: undefined,
-      listing: { ...listing, heirSecret: undefined, hasPassword: config.passwordKey !== undefined },
+      listing: { ...listing, successorSecret: undefined, hasPassword: config.passwordKey !== undefined },
     },
   };
 }

@@ -5,7 +5,7 @@ import { hostOf } from "../../base/address.ts";
 import { cleanText } from "../../base/text.ts";
 import type { Link } from "../../link/link.ts";
 import type { Message } from "../../wire/messages.ts";
-import { JOIN_KEY_LIFE_MS, type JoinKey, joinKeyOf, type Padlock } from "../../wire/verification.ts";
+import { JOIN_KEY_LIFE_MS, type JoinKey, joinKeyOf, type VerificationKey } from "../../wire/verification.ts";
 import type { Identity } from "../session/identity.ts";
 import { identityOf } from "../session/roster.ts";
 import type { Needs } from "../shared/context.ts";
@@ -48,12 +48,13 @@ export function identify(
           reason: "This match takes verified players only. Sign in, and join with the option account.",
         };
   }
-  const padlock = coordinator.padlock();
-  if (!padlock) return unverified("The host cannot reach its coordinator, so it cannot verify accounts. Try later.");
+  const verificationKey = coordinator.verificationKey();
+  if (!verificationKey)
+    return unverified("The host cannot reach its coordinator, so it cannot verify accounts. Try later.");
   const { joinKey } = hello;
   if (!joinKey) return "prove";
   return (
-    judgeKey(padlock, joinKey, guest.key) ?? {
+    judgeKey(verificationKey, joinKey, guest.key) ?? {
       ...guest,
       name: joinKey.username,
       verified: true,
@@ -62,12 +63,16 @@ export function identify(
   );
 }
 
-function judgeKey(padlock: Padlock, { key, ...claim }: JoinKey, identity: string): Rejection | undefined {
-  if (!equalBytes(key, joinKeyOf(padlock.key, claim, identity))) {
+function judgeKey(
+  verificationKey: VerificationKey,
+  { key, ...claim }: JoinKey,
+  identity: string,
+): Rejection | undefined {
+  if (!equalBytes(key, joinKeyOf(verificationKey.key, claim, identity))) {
     return unverified("The host could not verify your account. Sign in at the coordinator that this match uses.");
   }
   // Only the coordinator could have named this time, so one that lies ahead shows a lagging clock here and no forgery.
-  if (padlock.now() - claim.time <= JOIN_KEY_LIFE_MS) return undefined;
+  if (verificationKey.now() - claim.time <= JOIN_KEY_LIFE_MS) return undefined;
   return unverified("The proof of your account is more than five minutes old. Join again.");
 }
 

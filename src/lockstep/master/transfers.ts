@@ -1,6 +1,6 @@
 import { sha256 } from "@noble/hashes/sha2.js";
-import type { Alarm } from "../../base/alarm.ts";
 import type { RuleId } from "../../base/rules.ts";
+import type { Timer } from "../../base/timer.ts";
 import { INVALID_PROGRESS } from "../../base/violations.ts";
 import { Stream } from "../../link/link.ts";
 import { Compressor } from "../../state/compress.ts";
@@ -43,16 +43,16 @@ export class Transfers {
   /** Each large turn is encoded once for all. */
   private readonly largeTurns = new WeakMap<Uint8Array, Uint8Array>();
   private readonly stalls: Stalls;
-  private readonly alarm: Alarm;
+  private readonly timer: Timer;
 
   constructor(private readonly deps: Deps) {
     this.content = new ContentSupply(deps.content.packed);
     this.stalls = new Stalls(deps);
-    this.alarm = deps.clock.alarm(() => this.serve());
+    this.timer = deps.clock.timer(() => this.serve());
   }
 
   serveSoon(): void {
-    this.alarm.ringIn(0);
+    this.timer.setIn(0);
   }
 
   /** For a member that has the world of that turn. */
@@ -102,7 +102,7 @@ export class Transfers {
   }
 
   stop(): void {
-    this.alarm.stop();
+    this.timer.stop();
   }
 
   private serve(): void {

@@ -1,5 +1,5 @@
 import { equalBytes } from "@noble/ciphers/utils.js";
-import type { Alarm } from "../../base/alarm.ts";
+import type { Timer } from "../../base/timer.ts";
 import type { SystemCommand } from "../../wire/commands.ts";
 import type { Ran } from "../replica/replica.ts";
 import type { Needs } from "../shared/context.ts";
@@ -33,11 +33,11 @@ export class TurnLoop {
   private readonly ownQueue: CommandQueue;
   /** Orders that are sealed, and have not run. */
   private readonly running = new Set<AwaitedOrder>();
-  private readonly alarm: Alarm;
+  private readonly timer: Timer;
 
   constructor(private readonly deps: Deps) {
     this.ownQueue = new CommandQueue(deps.commands.outbox.nextUnsealedSequence);
-    this.alarm = deps.clock.alarm(() => this.sealIfDue());
+    this.timer = deps.clock.timer(() => this.sealIfDue());
   }
 
   /** The master's own player waits one look-ahead like everyone else. */
@@ -52,7 +52,7 @@ export class TurnLoop {
   }
 
   sealSoon(): void {
-    this.alarm.ringBy(this.deps.pacing.dueAt(this.deps.timeline.session));
+    this.timer.setBy(this.deps.pacing.dueAt(this.deps.timeline.session));
   }
 
   /** Seals a turn whatever the clock says, as the lobby may. A master in doubt leaves its orders for later. */
@@ -90,7 +90,7 @@ export class TurnLoop {
 
   /** `closedBy` is given if the peer closes. Otherwise what is sealed still runs. */
   stop(closedBy?: string): void {
-    this.alarm.stop();
+    this.timer.stop();
     this.deps.sequencer.abandon("this machine no longer leads the match");
     if (closedBy !== undefined) for (const { settle } of this.running) settle(closedBy);
   }

@@ -1,7 +1,7 @@
 import type { Address } from "../../base/address.ts";
 import type { Endpoint } from "../../link/endpoint.ts";
 import type { Link } from "../../link/link.ts";
-import type { Padlock } from "../../wire/verification.ts";
+import type { VerificationKey } from "../../wire/verification.ts";
 
 /** What a coordinator does for a peer. It is handed in, so the core knows nothing of routers. */
 export interface Coordinator {
@@ -11,7 +11,7 @@ export interface Coordinator {
   /** The code by which it knows the match. */
   invite(): string | null;
   /** Nothing until it has been reached. */
-  padlock(): Padlock | undefined;
+  verificationKey(): VerificationKey | undefined;
 }
 
 /** How a peer reaches the others: through its coordinator if it has one, else by address. */

@@ -98,7 +98,7 @@ export function voterAt(link: Link, isDedicated: boolean): string {
 
 /** With a coordinator a spectator finds a new master by its key. Without one, an address is its only way. */
 export function hidesAddresses({ listing }: MatchConfig, isSignalled: boolean): boolean {
-  return isSignalled || listing.heirSecret !== undefined;
+  return isSignalled || listing.successorSecret !== undefined;
 }
 
 /** Where others can dial the peer at the far end of a link, given the port that it says it listens on. */

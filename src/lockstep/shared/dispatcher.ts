@@ -1,13 +1,13 @@
-import { Alarm } from "../../base/alarm.ts";
 import { LockstrideError } from "../../base/errors.ts";
 import type { Platform } from "../../base/platform.ts";
+import { Timer } from "../../base/timer.ts";
 
 type Task = () => void;
 
 /** Time and order of work, as the parts of a peer see them. A task that throws closes the match with that error. */
 export interface Clock {
   now(): number;
-  alarm(task: Task): Alarm;
+  timer(task: Task): Timer;
   /** For work that comes from outside, such as a promise's. Within a task, it is part of that task. */
   dispatch(task: Task): void;
   /** Runs after the present task and the events that it causes, with no timer between. */
@@ -43,8 +43,8 @@ export class Dispatcher implements Clock {
     return this.platform.now();
   }
 
-  alarm(task: Task): Alarm {
-    return new Alarm(this.platform, () => this.dispatch(task));
+  timer(task: Task): Timer {
+    return new Timer(this.platform, () => this.dispatch(task));
   }
 
   dispatch(task: Task): void {

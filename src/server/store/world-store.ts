@@ -4,8 +4,8 @@ import { writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { equalBytes } from "@noble/ciphers/utils.js";
-import type { Alarm } from "../../base/alarm.ts";
 import { LockstrideError, messageOf } from "../../base/errors.ts";
+import type { Timer } from "../../base/timer.ts";
 import { decodeSave } from "../../files/save-file.ts";
 import type { AnyGame } from "../../game/types.ts";
 import type { Founding } from "../../lockstep/peer.ts";
@@ -73,7 +73,7 @@ export class WorldStore {
   private autosaves: Autosaves;
   private readonly faults = new Map<Job, string>();
   private plan: StartupPlan;
-  private running: { match: RunningMatch; writer: JournalWriter; maintenance: Alarm } | undefined;
+  private running: { match: RunningMatch; writer: JournalWriter; maintenance: Timer } | undefined;
   /** While turns go into the journal. */
   private replacements: ReplacementDetector | undefined;
   private hasStarted = false;
@@ -169,8 +169,8 @@ export class WorldStore {
       },
     );
     this.replacements = new ReplacementDetector(codec);
-    this.running = { match, writer, maintenance: clock.alarm(() => this.maintain()) };
-    this.running.maintenance.ringIn(MAINTENANCE_INTERVAL_MS);
+    this.running = { match, writer, maintenance: clock.timer(() => this.maintain()) };
+    this.running.maintenance.setIn(MAINTENANCE_INTERVAL_MS);
     if (!recovered) return;
     this.plan = { ...this.plan, recovered: undefined };
     writer.writeNow(false);
@@ -282,7 +282,7 @@ export class WorldStore {
 
   private maintain(): void {
     const { match, writer, maintenance } = this.running!;
-    maintenance.ringIn(MAINTENANCE_INTERVAL_MS);
+    maintenance.setIn(MAINTENANCE_INTERVAL_MS);
     writer.flush();
     if (!this.hasStarted || this.writing || this.closing) return;
     const now = match.peer.context.clock.now();

@@ -156,8 +156,8 @@ export class SimulatedMachine implements Machine, Platform {
       setTimer: (delayMs, callback) => {
         const dueAt = cpu.time + (delayMs > 0 ? delayMs / this.clockRate : 0);
         // The timer can still be cancelled while it waits for a busy CPU.
-        const ring = (): void => event.action && callback();
-        const event = this.fabric.scheduler.at(dueAt, () => cpu.run(ring));
+        const fire = (): void => event.action && callback();
+        const event = this.fabric.scheduler.at(dueAt, () => cpu.run(fire));
         return () => {
           event.action = undefined;
         };

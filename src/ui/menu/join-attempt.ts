@@ -73,7 +73,7 @@ export class JoinAttempt {
     };
     const joinAgain = (network: NetworkOptions): Promise<AnyMatch> =>
       join(game, target!, { name: playerName(), ...joining, ...network, signal: this.cancelling.signal });
-    const joinsFirst = abandoned.hasHeir && target !== undefined;
+    const joinsFirst = abandoned.hasSuccessor && target !== undefined;
     const [first, second] = joinsFirst ? [joinAgain, hostAgain] : [hostAgain, joinAgain];
     this.label = joinsFirst ? texts.joining(undefined) : texts.starting;
     return this.enter({ hosting: options, address: target && addressOf(target) }, options, (network) =>

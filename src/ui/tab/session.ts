@@ -106,7 +106,7 @@ export class TabSession {
     const { match } = this;
     const { players } = match;
     if (!isMaster(match) || match.status === "closed") return;
-    const hasHeir = players.some(({ seat, connected, computer }) => connected && !computer && seat !== match.seat);
+    const hasSuccessor = players.some(({ seat, connected, computer }) => connected && !computer && seat !== match.seat);
     const { hosting = {}, password } = this.way;
     const lobby = !hasState(match);
     const kept = Object.fromEntries(Object.entries(hosting).filter(([key]) => !NOT_KEPT.includes(key)));
@@ -120,7 +120,7 @@ export class TabSession {
     this.remember({
       game: this.origin.game.name,
       href: location.href,
-      hasHeir,
+      hasSuccessor,
       options: { ...kept, ...beginning, password, lobby },
       settings: this.settingsOf?.(match),
       computers: computers.map(({ name, profile }) => ({ name, profile })),
@@ -162,7 +162,7 @@ export interface AbandonedMatch {
   readonly settings: unknown;
   readonly computers: Computer[];
   /** Another player was there to take it over. */
-  readonly hasHeir: boolean;
+  readonly hasSuccessor: boolean;
 }
 
 /** Only on the page that comes back by a reload, by Back or Forward, or by the match's own link. */
@@ -174,5 +174,10 @@ export function abandonedMatch(game: AnyGame): AbandonedMatch | undefined {
   const isBack = isSamePage && (navigation?.type === "reload" || navigation?.type === "back_forward");
   if (!isBack && !(target && target === linkedPlace()?.target)) return undefined;
   const computers = Array.isArray(alone.computers) ? alone.computers : [];
-  return { options: alone.options as Hosting, settings: alone.settings, computers, hasHeir: alone.hasHeir === true };
+  return {
+    options: alone.options as Hosting,
+    settings: alone.settings,
+    computers,
+    hasSuccessor: alone.hasSuccessor === true,
+  };
 }

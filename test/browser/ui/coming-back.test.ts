@@ -127,7 +127,7 @@ test("a guest who hosts for signed-in players reloads, and a player whose link d
 test("a player whose reload finds nobody there waits for a host who is coming back too", async () => {
   const { hostInNode, openTab, url } = await startSite();
   const server = { dedicated: true, identity: "the same each time", visibility: "invite" } as const;
-  // A coordinator that has never heard of the code refuses at once, and one that has would wait for an heir.
+  // A coordinator that has never heard of the code refuses at once, and one that has would wait for a successor.
   const elsewhere = await startCoordinator({ port: 0, bind: "127.0.0.1" });
   onTestFinished(() => elsewhere.close());
   const code = (await hostInNode({ ...server, coordinator: `http://127.0.0.1:${elsewhere.port}/` })).invite!;

@@ -8,8 +8,8 @@
 
 import { equalBytes } from "@noble/ciphers/utils.js";
 import { sha256 } from "@noble/hashes/sha2.js";
-import type { Alarm } from "../../../base/alarm.ts";
 import type { RuleId } from "../../../base/rules.ts";
+import type { Timer } from "../../../base/timer.ts";
 import { UNEXPECTED_MESSAGE } from "../../../base/violations.ts";
 import { type Link, Stream } from "../../../link/link.ts";
 import type { Message } from "../../../wire/messages.ts";
@@ -73,10 +73,10 @@ export class DesyncDetector {
   /** Who played when the last inquiry was opened. */
   private inquiredSeats = "";
   private isStopped = false;
-  private readonly alarm: Alarm;
+  private readonly timer: Timer;
 
   constructor(private readonly deps: Deps) {
-    this.alarm = deps.clock.alarm(() => this.workOnReport());
+    this.timer = deps.clock.timer(() => this.workOnReport());
   }
 
   compare(member: Member, turn: number, checksum: number): void {
@@ -151,7 +151,7 @@ export class DesyncDetector {
     if (inquiry.awaitedEvidence.size > 0 && now - inquiry.evidenceAskedAt < EVIDENCE_TIMEOUT_MS) return;
     if (inquiry.suspect) {
       inquiry.reporting = compileReport(this.deps, inquiry.findings);
-      this.alarm.ringIn(0);
+      this.timer.setIn(0);
       return;
     }
     this.inquiry = undefined;
@@ -161,13 +161,13 @@ export class DesyncDetector {
   stop(): void {
     this.isStopped = true;
     this.deps.timeline.log.pin();
-    this.alarm.stop();
+    this.timer.stop();
   }
 
   private workOnReport(): void {
     const { inquiry } = this;
     const step = inquiry?.reporting?.next();
-    if (step?.done === false) this.alarm.ringIn(0);
+    if (step?.done === false) this.timer.setIn(0);
     if (!step?.done) return;
     this.inquiry = undefined;
     this.deps.members.tell(step.value, undefined, Stream.transfers);
