@@ -1,6 +1,6 @@
-// `npm run test:nat [-- vitest arguments]`: builds the library, then runs this folder's tests in network, mount and
-// process namespaces of their own. These have no way out, and the kernel removes them with every router, browser and
-// file in them when the run ends, however it ends.
+// `npm run test:nat [-- vitest arguments]`: runs this folder's tests in network, mount and process namespaces of their
+// own. These have no way out, and the kernel removes them with every router, browser and file in them when the run ends,
+// however it ends.
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";

@@ -13,6 +13,8 @@ export default async function setUp({ provide }) {
   await run(checkout, "git", "init");
   await run(checkout, "git", "add", ".");
   await run(checkout, "git", ...settings.flatMap((setting) => ["-c", setting]), "commit", "-m", "Snapshot");
+  // Git ignores these, so they spare the checkout a build, while the install from its URL still builds from nothing.
+  for (const path of ["dist", ".dist-hash"]) cpSync(path, join(checkout, path), { recursive: true });
   await install(checkout);
   await run(checkout, "npm", "pack", "--pack-destination", scratch);
   const tarball = join(scratch, readdirSync(scratch).find((name) => name.endsWith(".tgz"))!);
