@@ -7,10 +7,12 @@ import { fileURLToPath } from "node:url";
 
 const ROOT = new URL("../../", import.meta.url);
 const CACHE = new URL("node_modules/.cache/lockstride-source/", ROOT);
+const CACHED_X25519 = new URL("cached-x25519.mjs", import.meta.url).href;
 const ENTRIES = { lockstride: "index", "lockstride/testing": "testing", "lockstride/server": "server" };
 const isOwn = (url) => ["src/", "examples/"].some((folder) => url?.startsWith(new URL(folder, ROOT).href));
 
 export function resolve(specifier, context, next) {
+  if (isOwn(context.parentURL) && specifier.endsWith("/x25519.ts")) return next(CACHED_X25519, context);
   const entry = isOwn(context.parentURL) && ENTRIES[specifier];
   return next(entry ? new URL(`src/${entry}.ts`, ROOT).href : specifier, context);
 }
