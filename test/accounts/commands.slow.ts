@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { host, signIn, signUp } from "lockstride";
 import { startCoordinator } from "lockstride/server";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { emptyFolder, lockstride, ON_A_FREE_PORT, ON_LOOPBACK } from "../cli/processes.ts";
+import { AS_INSTALLED, CLI, emptyFolder, lockstride, ON_A_FREE_PORT, ON_LOOPBACK } from "../cli/processes.ts";
 import herd from "../fixtures/herd.ts";
 import { PASSWORD } from "./rig.ts";
 
@@ -13,8 +13,8 @@ const HERD = "test/fixtures/herd.ts";
 
 function commandLine(coordinator: string, home: string) {
   return async (input: string, ...args: string[]) => {
-    const command = ["--import", "./test/support/source.mjs", "src/cli/main.ts", ...args, "--coordinator", coordinator];
-    const child = spawn(process.execPath, command, { env: { ...process.env, XDG_CONFIG_HOME: home } });
+    const command = [CLI, ...args, "--coordinator", coordinator];
+    const child = spawn(process.execPath, command, { env: { ...process.env, ...AS_INSTALLED, XDG_CONFIG_HOME: home } });
     onTestFinished(() => void child.kill("SIGKILL"));
     let output = "";
     for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (output += text));

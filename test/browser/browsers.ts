@@ -1,12 +1,10 @@
 // Chromium and Firefox behind one driver, each kept from looking for its maker.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import type { Readable } from "node:stream";
 import puppeteer, { type Browser } from "puppeteer-core";
 import { onTestFinished } from "vitest";
-import { CHROMIUM, CHROMIUM_FLAGS, FIREFOX, FIREFOX_PREFERENCES } from "../support/browsers.ts";
+import { CHROMIUM, CHROMIUM_FLAGS, FIREFOX, FIREFOX_PREFERENCES, pathOf } from "../support/browsers.ts";
 
 export const BROWSERS = ["Chromium", "Firefox"] as const;
 export type BrowserName = (typeof BROWSERS)[number];
@@ -26,13 +24,6 @@ const THROTTLING_PREFERENCES = {
   "dom.timeout.enable_budget_timer_throttling": true,
   "dom.timeout.throttling_delay": 1,
 };
-
-function pathOf(program: string): string {
-  const places = [program, ...process.env.PATH!.split(delimiter).map((folder) => join(folder, program))];
-  const path = places.find((place) => place.includes("/") && existsSync(place));
-  if (!path) throw new Error(`There is no ${program}. Install Debian's chromium, firefox-esr and xvfb.`);
-  return path;
-}
 
 /** With a `display` the browser has a real window there, in which only the front tab is visible. */
 export function launch(name: BrowserName, display?: string): Promise<Browser> {

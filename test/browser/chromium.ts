@@ -1,5 +1,7 @@
 import { type Browser, chromium, type Page } from "playwright-core";
-import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
+import { CHROMIUM_SHELL, pathOf } from "../support/browsers.ts";
+import { launchOnce } from "./running.ts";
 
 /** Mapped to loopback. Unlike localhost it is no secure context, like a LAN address on plain HTTP. */
 export const PLAIN_HOST = "game.test";
@@ -11,22 +13,18 @@ const LIBRARY_FAULT = /^lockstride: (?!match\.state was changed)/;
 /** Without a graphics card, a few tabs that draw 60 frames a second take every core. */
 const FRAME_MS = 200;
 
-let browser: Browser;
-
-beforeAll(async () => {
+export function sharedBrowser(): Promise<Browser> {
   if (!NAMESPACE_ADDRESS) throw new Error("Run these with npm run test:browser, which keeps them off the LAN.");
-  browser = await chromium.launch({
-    executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
-    args: [`--host-resolver-rules=${RESOLVER_RULES}`, "--no-proxy-server", "--disable-gpu", "--disable-3d-apis"],
-  });
-});
-afterAll(() => browser.close());
+  const args = [`--host-resolver-rules=${RESOLVER_RULES}`, "--no-proxy-server", "--disable-gpu", "--disable-3d-apis"];
+  return launchOnce(CHROMIUM_SHELL, () => chromium.launch({ executablePath: pathOf(CHROMIUM_SHELL), args }));
+}
 
 /**
  * Returns a function that opens a tab. An uncaught error or a fault of the library in any tab fails the test.
  * End no test during a reload: Chromium may never finish closing a reloading page that listens for `pagehide`.
  */
 export async function openWindow(): Promise<(url: string) => Promise<Page>> {
+  const browser = await sharedBrowser();
   const context = await browser.newContext({ viewport: { width: 1200, height: 520 } });
   await context.addInitScript((frameMs) => {
     window.requestAnimationFrame = (draw) => window.setTimeout(() => draw(performance.now()), frameMs);

@@ -1,23 +1,15 @@
 // The built demo, as a player meets it.
 import type { Browser } from "puppeteer-core";
-import { afterAll, expect } from "vitest";
+import { expect } from "vitest";
 import type { Skirmish } from "../../examples/skirmish/page/source.ts";
-import { start, verdicts } from "../cli/processes.ts";
+import { lockstride, verdicts } from "../cli/processes.ts";
 import { type BrowserName, launch } from "./browsers.ts";
+import { launchOnce } from "./running.ts";
 import { expectInSync, Tab, type TabOptions } from "./tab.ts";
 
 declare const match: Skirmish;
 
-export const lockstride = (...args: string[]) => start(process.execPath, ["dist/cli.js", ...args]);
-
-const running = new Map<BrowserName, Promise<Browser>>();
-afterAll(() => Promise.all([...running.values()].map(async (browser) => (await browser).close())));
-
-/** One for all tests of a file, since Firefox takes seconds to start. */
-export function shared(name: BrowserName): Promise<Browser> {
-  if (!running.has(name)) running.set(name, launch(name));
-  return running.get(name)!;
-}
+export const shared = (name: BrowserName): Promise<Browser> => launchOnce(name, () => launch(name));
 
 /** Listens on all addresses, as it does for a user. The tests' namespace has loopback and one more, which is no secure context. */
 export async function startDemo() {

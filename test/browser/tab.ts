@@ -13,6 +13,8 @@ declare const checksums: Map<number, number>;
 const PATIENCE = { interval: 100, timeout: 45_000 };
 /** Any warning of the library but the one that a test earns by corrupting the state. */
 const LIBRARY_FAULT = /^lockstride: (?!match\.state was changed)/;
+/** Firefox reports it as the page's error when the page closes a WebSocket that has not opened yet. Nothing was thrown. */
+const WEBSOCKET_NOTE = /^Error: (Firefox can.t establish a connection to the server at|The connection to) ws:/;
 /** Without a graphics card, a few tabs that draw 60 frames a second take every core. */
 const FRAME_MS = 250;
 
@@ -35,7 +37,7 @@ export class Tab {
   ) {
     const page = await browser.newPage();
     const faults: string[] = [];
-    page.on("pageerror", (fault) => faults.push(`${fault}`));
+    page.on("pageerror", (fault) => WEBSOCKET_NOTE.test(`${fault}`) || faults.push(`${fault}`));
     page.on("console", (line) => LIBRARY_FAULT.test(line.text()) && faults.push(line.text()));
     onTestFinished(async () => {
       if (browser.connected && !page.isClosed()) await page.close();

@@ -6,16 +6,14 @@ import { join, resolve } from "node:path";
 import { signIn, signUp } from "lockstride";
 import { expect, test } from "vitest";
 import { entering, until } from "../server/rig.ts";
-import { emptyFolder, ON_A_FREE_PORT, ON_LOOPBACK, start } from "./processes.ts";
+import { AS_INSTALLED, CLI, emptyFolder, ON_A_FREE_PORT, ON_LOOPBACK, start } from "./processes.ts";
 
-const CLI = ["--import", resolve("test/support/source.mjs"), resolve("src/cli/main.ts")];
-const TSCONFIG = `TSX_TSCONFIG_PATH=${resolve("tsconfig.json")}`;
 const SERVE = ["serve", resolve("test/cli/games/counter.ts")];
 
 function project() {
   const cwd = emptyFolder();
   const run = (...args: string[]) =>
-    start("env", ["-u", "LOCKSTRIDE_EPHEMERAL", TSCONFIG, process.execPath, ...CLI, ...args], cwd);
+    start(process.execPath, [CLI, ...args], cwd, { ...AS_INSTALLED, LOCKSTRIDE_EPHEMERAL: undefined });
   return { cwd, run };
 }
 

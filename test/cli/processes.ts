@@ -1,8 +1,13 @@
 import { spawn } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { onTestFinished } from "../support/concurrent.ts";
+
+/** The built command line, which starts in a third of the time that its source takes. */
+export const CLI = resolve("dist/cli.js");
+/** With this a game's module gets the built library too, and not the source that tsconfig.json points to. */
+export const AS_INSTALLED = { TSX_TSCONFIG_PATH: resolve("test/cli/tsconfig.installed.json") };
 
 export const ON_LOOPBACK = ["--bind", "127.0.0.1"];
 export const ON_A_FREE_PORT = ["--port", "0", ...ON_LOOPBACK];
@@ -19,8 +24,8 @@ export function keepingNothing(env = process.env) {
 }
 
 /** Starts a process that ends with the test at the latest. */
-export function start(command: string, args: string[], cwd?: string) {
-  const child = spawn(command, args, { cwd, env: keepingNothing(), stdio: ["ignore", "pipe", "pipe"] });
+export function start(command: string, args: string[], cwd?: string, env = {}) {
+  const child = spawn(command, args, { cwd, env: { ...keepingNothing(), ...env }, stdio: ["ignore", "pipe", "pipe"] });
   const output = { stdout: "", stderr: "" };
   child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));
   child.stderr.setEncoding("utf8").on("data", (text) => (output.stderr += text));
@@ -54,9 +59,9 @@ export function start(command: string, args: string[], cwd?: string) {
   };
 }
 
-/** The command line, run from its source. */
+/** Not for `npm test`, which builds nothing. */
 export function lockstride(...args: string[]) {
-  return start(process.execPath, ["--import", "./test/support/source.mjs", "src/cli/main.ts", ...args]);
+  return start(process.execPath, [CLI, ...args], undefined, AS_INSTALLED);
 }
 
 /** What the bots printed at their end, without their names. */

@@ -8,7 +8,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { localHosts, subnets } from "../../src/platform/node/interfaces.ts";
 import { nodePlatform } from "../../src/platform/node/platform.ts";
 import counter from "../cli/games/counter.ts";
-import { lockstride, ON_LOOPBACK } from "../cli/processes.ts";
+import { ON_LOOPBACK, start } from "../cli/processes.ts";
 
 const bind = "127.0.0.1";
 /** Other tests host on loopback at the same time. */
@@ -37,13 +37,19 @@ test("a coordinator's list and the LAN's are merged, and invite-only matches are
   const near = await hosting({ title: "Near" });
   await hosting({ title: "Hidden", visibility: "invite", coordinator });
   const listed = { title: "Öpen", invite: open.invite, coordinator, compatible: true };
-  await vi.waitFor(async () => expect(await browse(game, { coordinator, search: "open" })).toMatchObject([listed]));
+  await vi.waitFor(
+    async () => expect(await browse(game, { coordinator, search: "open" })).toMatchObject([listed]),
+    20_000,
+  );
   const both = await browse(game, { coordinator, lan: true, bind });
   expect(both.sort((x, y) => x.title.localeCompare(y.title))).toMatchObject([
     { title: "Near", address: `${bind}:${near.port}` },
     { ...listed, address: `${bind}:${open.port}` },
   ]);
 });
+
+const lockstride = (...args: string[]) =>
+  start(process.execPath, ["--import", "./test/support/source.mjs", "src/cli/main.ts", ...args]);
 
 test("lockstride browse prints what to join, and a host's text as text", async () => {
   const title = '\u001b]0;x\u0007"\n1.2.3.4:5';

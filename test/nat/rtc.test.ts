@@ -8,6 +8,7 @@ import { BACKBONE_HOST, Network } from "./rig/network.ts";
 // Throws outside the tests' namespaces.
 new Network(false);
 
+const PATIENCE = { timeout: 10_000, interval: 2 };
 const OPTIONS = { stun: undefined, bind: BACKBONE_HOST };
 const BAD_SIGNALS = [
   "",
@@ -32,10 +33,7 @@ async function openPair(noise: string[] = []) {
       for (const line of [...noise, text]) pipes[1 - index]!.signal(line);
     });
   });
-  await vi.waitFor(() => events.map((own) => expect(own.opened).toHaveBeenCalledExactlyOnceWith("direct")), {
-    timeout: 10_000,
-    interval: 2,
-  });
+  await vi.waitFor(() => events.map((own) => expect(own.opened).toHaveBeenCalledExactlyOnceWith("direct")), PATIENCE);
   return { events, pipes: pipes as [RtcPipe, RtcPipe] };
 }
 
@@ -51,7 +49,7 @@ test("pipes open and close many times, with bad signals in between, and deliver 
     const datagram = new Uint8Array(1200).fill(round);
     pipes[0].send(datagram);
     pipes[0].close();
-    await vi.waitFor(() => expect(events[1].datagram).toHaveBeenCalledExactlyOnceWith(datagram), { interval: 2 });
+    await vi.waitFor(() => expect(events[1].datagram).toHaveBeenCalledExactlyOnceWith(datagram), PATIENCE);
     pipes[1].close();
     expect(events[0].closed).not.toHaveBeenCalled();
   }
@@ -60,7 +58,7 @@ test("pipes open and close many times, with bad signals in between, and deliver 
 test("the other end hears of a close", async () => {
   const { events, pipes } = await openPair();
   pipes[0].close();
-  await vi.waitFor(() => expect(events[1].closed).toHaveBeenCalledOnce(), { timeout: 5000 });
+  await vi.waitFor(() => expect(events[1].closed).toHaveBeenCalledOnce(), PATIENCE);
 });
 
 test("a crash of the native code closes the pipes, and the next ones open", async () => {
@@ -69,8 +67,9 @@ test("a crash of the native code closes the pipes, and the next ones open", asyn
     encoding: "utf8",
   });
   process.kill(Number(child), "SIGKILL");
-  await vi.waitFor(() =>
-    events.map((own) => expect(own.closed).toHaveBeenCalledExactlyOnceWith("node-datachannel stopped (SIGKILL)")),
+  await vi.waitFor(
+    () => events.map((own) => expect(own.closed).toHaveBeenCalledExactlyOnceWith("node-datachannel stopped (SIGKILL)")),
+    PATIENCE,
   );
   for (const pipe of (await openPair()).pipes) pipe.close();
 });

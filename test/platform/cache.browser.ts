@@ -1,14 +1,11 @@
 import { fileURLToPath } from "node:url";
 import { defineGame, host } from "lockstride";
-import { chromium } from "playwright-core";
 import { build, type Rolldown } from "vite";
 import { expect, onTestFinished, test } from "vitest";
+import { PLAIN_HOST, sharedBrowser } from "../browser/chromium.ts";
 import { servePage } from "./page-server.ts";
 
 declare const library: typeof import("../../src/browser.ts");
-
-/** Mapped to loopback. Unlike localhost it is no secure context, like a LAN address on plain HTTP. */
-const HOST = "game.test";
 
 test("a page on plain HTTP keeps content across a reload, and fetches a damaged file again", async () => {
   const entry = fileURLToPath(new URL("../../src/browser.ts", import.meta.url));
@@ -20,16 +17,11 @@ test("a page on plain HTTP keeps content across a reload, and fetches a damaged 
   const content = { map: Uint8Array.from({ length: 200_000 }, (_, index) => index % 251) };
   const match = await host(game, { port: 0, bind: "127.0.0.1", content });
   onTestFinished(() => match.leave());
-  const browser = await chromium.launch({
-    executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
-    args: [`--host-resolver-rules=MAP ${HOST} 127.0.0.1, MAP * ~NOTFOUND`, "--no-proxy-server"],
-  });
-  onTestFinished(() => browser.close());
-  const page = await browser.newPage();
+  const page = await (await sharedBrowser()).newPage();
 
   /** With a limit of 0, only the cache can supply the map. Returns a byte of it, or the error's code. */
   async function visit(maxContentBytes: number) {
-    await page.goto(`http://${HOST}:${pagePort}/`);
+    await page.goto(`http://${PLAIN_HOST}:${pagePort}/`);
     return page.evaluate(
       async ({ maxContentBytes, target }) => {
         let byte: number | undefined;
@@ -51,7 +43,7 @@ test("a page on plain HTTP keeps content across a reload, and fetches a damaged 
           return (error as { code: string }).code;
         }
       },
-      { maxContentBytes, target: `${HOST}:${match.port}` },
+      { maxContentBytes, target: `${PLAIN_HOST}:${match.port}` },
     );
   }
 

@@ -1,17 +1,16 @@
 import { fileURLToPath } from "node:url";
-import { type Browser, chromium, type Page } from "playwright-core";
+import type { Browser, Page } from "playwright-core";
 import { build, type Rolldown } from "vite";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
 import type { Platform, RememberedIdentity, Socket } from "../../src/base/platform.ts";
 import { nodePlatform } from "../../src/platform/node/platform.ts";
+import { PLAIN_HOST, sharedBrowser } from "../browser/chromium.ts";
 import { servePage } from "./page-server.ts";
 import { inbox } from "./sockets.ts";
 
 declare const library: { browserPlatform: Platform };
 declare const window: Window & { socket: Socket; got: number[]; target: string; identity: RememberedIdentity };
 
-/** Mapped to loopback. Unlike localhost it is no secure context, like a LAN address on plain HTTP. */
-const HOST = "game.test";
 let browser: Browser;
 let bundle: string;
 
@@ -20,25 +19,21 @@ beforeAll(async () => {
   const lib = { entry, name: "library", formats: ["iife" as const] };
   const built = await build({ configFile: false, logLevel: "error", build: { write: false, lib } });
   bundle = (built as Rolldown.RolldownOutput[])[0]!.output[0].code;
-  browser = await chromium.launch({
-    executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
-    args: [`--host-resolver-rules=MAP ${HOST} 127.0.0.1, MAP * ~NOTFOUND`, "--no-proxy-server"],
-  });
+  browser = await sharedBrowser();
 });
-afterAll(() => browser.close());
 
 async function openPage(policy = "") {
   const server = inbox(await nodePlatform.openSocket({ port: 0, bind: "127.0.0.1" }));
   const context = await browser.newContext();
   onTestFinished(() => context.close());
   const page = await context.newPage();
-  await page.goto(`http://${HOST}:${await servePage(bundle, policy)}/`);
+  await page.goto(`http://${PLAIN_HOST}:${await servePage(bundle, policy)}/`);
   await page.evaluate(async (target) => {
     window.target = target;
     window.got = [];
     window.socket = await library.browserPlatform.openSocket({ port: 0 });
     window.socket.onDatagram = (bytes) => window.got.push(...bytes);
-  }, `${HOST}:${server.socket.port}`);
+  }, `${PLAIN_HOST}:${server.socket.port}`);
   return { page, server };
 }
 

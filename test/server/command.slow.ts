@@ -5,15 +5,16 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { startCoordinator } from "lockstride/server";
 import { expect, onTestFinished, test } from "vitest";
-import { keepingNothing, ON_A_FREE_PORT } from "../cli/processes.ts";
+import { AS_INSTALLED, CLI, keepingNothing, ON_A_FREE_PORT } from "../cli/processes.ts";
 import { entering, folderWith, keyOf, serveCounter, until, warnings } from "./rig.ts";
 
-const CLI = ["--import", "./test/support/source.mjs", "src/cli/main.ts"];
 const SERVE = ["serve", "test/cli/games/counter.ts", ...ON_A_FREE_PORT];
 
 /** With a standard input to type into. */
 function run(args: string[], env: Record<string, string> = {}) {
-  const child = spawn(process.execPath, [...CLI, ...args], { env: keepingNothing({ ...process.env, ...env }) });
+  const child = spawn(process.execPath, [CLI, ...args], {
+    env: keepingNothing({ ...process.env, ...AS_INSTALLED, ...env }),
+  });
   onTestFinished(() => void child.kill("SIGKILL"));
   const output = { stdout: "", stderr: "" };
   child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));

@@ -3,17 +3,16 @@
 import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { ON_A_FREE_PORT } from "../cli/processes.ts";
+import { AS_INSTALLED, ON_A_FREE_PORT } from "../cli/processes.ts";
 import { entering, folderWith, until } from "./rig.ts";
 
-const CLI = `${process.execPath} --import ./test/support/source.mjs src/cli/main.ts`;
-const SERVE = `${CLI} serve test/cli/games/counter.ts ${ON_A_FREE_PORT.join(" ")}`;
+const SERVE = `${process.execPath} dist/cli.js serve test/cli/games/counter.ts ${ON_A_FREE_PORT.join(" ")}`;
 
 test("a server plays on in the background, reads in the foreground, and outlives its terminal", async () => {
   const { path, write, text } = folderWith();
   write("run.sh", `trap : HUP\nsh -c 'echo pid=$$; exec ${SERVE}'\necho $? > ${path("code")}\n`);
   const terminal = spawn("script", ["-qfc", "bash --norc -i", "/dev/null"], {
-    env: { ...process.env, HISTFILE: "", LOCKSTRIDE_EPHEMERAL: "true" },
+    env: { ...process.env, ...AS_INSTALLED, HISTFILE: "", LOCKSTRIDE_EPHEMERAL: "true" },
   });
   onTestFinished(() => void terminal.kill("SIGKILL"));
   let screen = "";

@@ -113,7 +113,10 @@ test("a guest who hosts for signed-in players reloads, and a player whose link d
   await hasStatus(ada, "running");
   await expect(joinInNode(code, {})).rejects.toMatchObject({ code: "unverified" });
   const bo = await joinInNode(code, { account: await signUp({ coordinator, username: "Bodil", password: PASSWORD }) });
-  await eventually(() => ada.evaluate(() => match.tick > 40 && match.players[1]?.connected)).toBe(true);
+  // To take over, Bo needs to have heard of his own seat, and so does the coordinator.
+  await eventually(() => bo.players[1]?.connected).toBe(true);
+  const seatedAt = bo.tick;
+  await eventually(() => bo.tick).toBeGreaterThan(seatedAt + 40);
   await ada.reload();
   await hasStatus(ada, "running");
   expect(await ada.evaluate(() => [match.seat, match.master])).toEqual([0, bo.seat]);
