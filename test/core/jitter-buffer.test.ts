@@ -49,6 +49,11 @@ test.each([
   },
 );
 
+test("a turn that is sealed just before the clock wraps, and held up past that, is like any other", () => {
+  const from = (masterStart) => dues(play(200, (turn) => (turn === 100 ? 80 : 40), { masterStart }));
+  expect(from(0x10000 - 100 * 50 - 10)).toEqual(from(0));
+});
+
 test("turns that arrive unevenly run evenly, with no more delay than the jitter calls for", () => {
   const turns = play(3000, jittery(45)).slice(300);
   expect(share(turns, ({ dueMs, ranMs }) => ranMs - dueMs > 15)).toBeLessThan(0.02);

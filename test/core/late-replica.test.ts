@@ -73,6 +73,9 @@ describe("a game that ends", () => {
     expect(each(table, (it) => [it.status, it.result])).toEqual(all(table, ["running", undefined]));
 
     await table.network.run(a.load(1));
+    // Once more, since a game that had ended before can hide that the loaded one has.
+    await table.advance(1000);
+    await table.network.run(a.load(1));
     await expectAgreement(table);
     expect(each(table, (it) => [it.status, it.result, it.tick])).toEqual(all(table, ["ended", { winner: 1 }, tick]));
   });
@@ -137,6 +140,17 @@ describe.each(["flow", "strict"])("in %s pacing", (pacing) => {
     expect(each(table, outcome)).toEqual(all(table, { status: "running", notes, rejected: [], resets: 0 }));
     expect(each(table, (match) => dropsOf(match).M7)).toEqual([1, 1]);
   });
+});
+
+test("a guest's command that waits on the master for its turn is rejected by a load", async () => {
+  const table = tableFor();
+  const [a, b] = await table.seat(2, { pacing: "strict" });
+  await table.network.run(a.save(0));
+  b.send("note", { n: 1 });
+  await table.until(() => probe(a).sizes().commandsOfOneSeat === 1);
+  await table.network.run(a.load(0));
+  await expectAgreement(table);
+  expect([a.state.notes, b.state.notes, b.heard.rejected]).toMatchObject([[], [], [{ args: { n: 1 } }]]);
 });
 
 test.each([
