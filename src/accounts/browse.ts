@@ -1,6 +1,6 @@
 // AccessLists matches from a coordinator and from the LAN.
 
-import { LockstrideError } from "../base/errors.ts";
+import { invalidOption, LockstrideError } from "../base/errors.ts";
 import { type Platform, type PlatformHandle, platformFor } from "../base/platform.ts";
 import { cleanText } from "../base/text.ts";
 import { type Credentials, tokenOf } from "../connect/account-requests.ts";
@@ -10,7 +10,7 @@ import { fetchListings, type ListedGame, type ListingQuery } from "../connect/li
 import { rulebookOf } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
 import { RulesFingerprint } from "../lockstep/shared/rules-fingerprint.ts";
-import { BROWSE_CHECKS, checkOptions, invalidOption } from "../options/check-options.ts";
+import { BROWSE_CHECKS, checkOptions } from "../options/check-options.ts";
 import { matcherFor, searchTextOf } from "../wire/search.ts";
 
 /** Two reports of one match's time played differ by less than this. */

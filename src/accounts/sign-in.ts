@@ -1,11 +1,11 @@
 import { bytesToHex } from "@noble/hashes/utils.js";
+import { invalidOption } from "../base/errors.ts";
 import type { Platform } from "../base/platform.ts";
 import { askCoordinator, isUsername, tokenOf } from "../connect/account-requests.ts";
 import { notACoordinator, parseCoordinatorUrl } from "../connect/coordinator-url.ts";
 import { isRecord } from "../game/field-spec.ts";
 import { isBytes } from "../game/values.ts";
 import { describe, suggest } from "../game/wording.ts";
-import { invalidOption } from "../options/check-options.ts";
 import type { Account, SignInOptions, SignUpOptions } from "./account.ts";
 import { checkText, recoveryCodeIn, SignedIn } from "./signed-in.ts";
 

@@ -1,4 +1,5 @@
 import type { LockstrideError } from "../base/errors.ts";
+import { invalidOption } from "../base/errors.ts";
 import type { Platform } from "../base/platform.ts";
 import { askCoordinator, type Credentials, isUsername, tokenOf } from "../connect/account-requests.ts";
 import { notACoordinator } from "../connect/coordinator-url.ts";
@@ -7,7 +8,6 @@ import { isRecord } from "../game/field-spec.ts";
 import { rulebookOf } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
 import { RulesFingerprint } from "../lockstep/shared/rules-fingerprint.ts";
-import { invalidOption } from "../options/check-options.ts";
 import type { Account, AccountToken, Friend } from "./account.ts";
 import { listedEntryOf } from "./browse.ts";
 

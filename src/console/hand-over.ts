@@ -5,10 +5,9 @@ import type { Attendee } from "../lockstep/master/moderation.ts";
 import { isAlike } from "../lockstep/session/look-alikes.ts";
 import type { Seat } from "../lockstep/session/roster.ts";
 import { readPresent } from "./naming.ts";
-import { type CommandTable, listing, order, type Request, refusal } from "./request.ts";
+import { type CommandTable, listing, MAX_LISTED, order, type Request, refusal } from "./request.ts";
 import { misuse } from "./words.ts";
 
-const MAX_LISTED = 500;
 /** So many fit into a reply, whatever their names. */
 const MAX_AS_JSON = 100;
 

@@ -10,11 +10,10 @@ import { entriesFor, proofsOf, tagsOf } from "../lockstep/shared/access-lists.ts
 import { MAX_BAN_REASON_LENGTH, MAX_NAME_LENGTH, MAX_SHARED_LIST_ENTRIES } from "../wire/limits.ts";
 import { grantForAbsent, grantForPresent } from "./grants.ts";
 import { FINGERPRINT, type Named, readName, readPresent } from "./naming.ts";
-import { type CommandTable, isStillLeading, listing, order, type Request, refusal } from "./request.ts";
+import { type CommandTable, isStillLeading, listing, MAX_LISTED, order, type Request, refusal } from "./request.ts";
 import { misuse } from "./words.ts";
 
 const MAX_SERVER_LIST_ENTRIES = 1_000_000;
-const MAX_LISTED = 500;
 /** So many fit into a reply, whatever their reasons. */
 const MAX_BANS_AS_JSON = 50;
 

@@ -78,6 +78,9 @@ export function order({ master }: Request, command: SystemCommand, done: string)
   });
 }
 
+/** The most lines that a reply lists. */
+export const MAX_LISTED = 500;
+
 export function listing(title: string, lines: readonly string[]): string {
   return [`${title} (${lines.length})${lines.length > 0 ? ":" : ""}`, ...lines.map((line) => `  ${line}`)].join("\n");
 }

@@ -1,7 +1,7 @@
 // Passes an invite code through Steam's rich presence and launch arguments.
 
+import { invalidOption } from "../base/errors.ts";
 import { parseInvite } from "../connect/invite-code.ts";
-import { invalidOption } from "../options/check-options.ts";
 
 const JOIN_ARGUMENT = "+lockstride_join";
 

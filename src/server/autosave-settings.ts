@@ -1,5 +1,5 @@
+import { invalidOption } from "../base/errors.ts";
 import type { Setting } from "../console/hooks.ts";
-import { invalidOption } from "../options/check-options.ts";
 import { MINUTE_MS, millisecondsOf } from "./config.ts";
 import { MAX_AUTOSAVE_SLOTS, MAX_MINUTES } from "./options.ts";
 import type { WorldStore } from "./store/world-store.ts";

@@ -1,9 +1,8 @@
 // What the options and the settings file come to. An option wins over the file, and the file over a default.
 
-import { LockstrideError } from "../base/errors.ts";
+import { invalidOption, LockstrideError } from "../base/errors.ts";
 import type { AnyGame } from "../game/types.ts";
 import type { ServerHooks } from "../match/server-hooks.ts";
-import { invalidOption } from "../options/check-options.ts";
 import type { HostOptions } from "../options/options.ts";
 import { MAX_PLAYERS } from "../wire/limits.ts";
 import type { Settings, SettingsFile } from "./files/settings-file.ts";

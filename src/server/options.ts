@@ -1,6 +1,7 @@
+import { invalidOption } from "../base/errors.ts";
 import { isWholeNumber } from "../base/numbers.ts";
 import type { AnyGame } from "../game/types.ts";
-import { checkOptions, HOST_CHECKS, invalidOption, whole } from "../options/check-options.ts";
+import { checkOptions, HOST_CHECKS, whole } from "../options/check-options.ts";
 import type { HostOptions } from "../options/options.ts";
 
 /** A year. */

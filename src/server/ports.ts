@@ -1,6 +1,5 @@
 import type { Server } from "node:net";
-import { LockstrideError } from "../base/errors.ts";
-import { invalidOption } from "../options/check-options.ts";
+import { invalidOption, LockstrideError } from "../base/errors.ts";
 import { listenFailure } from "../platform/node/failures.ts";
 import { listenTcp } from "../platform/node/tcp.ts";
 
