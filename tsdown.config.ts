@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "tsdown";
+import { shortenPrivateNames } from "./scripts/private-names.ts";
 
 // One build for all entry points, so that they and Skirmish's rules share one copy of the library.
 export default defineConfig({
@@ -16,6 +17,7 @@ export default defineConfig({
   target: "es2022",
   tsconfig: "tsconfig.build.json",
   dts: true,
+  plugins: [shortenPrivateNames()],
   deps: { neverBundle: [/^node:/], alwaysBundle: ["lockstride"], onlyBundle: [/^@stdlib\//] },
   inputOptions: { checks: { pluginTimings: false }, resolve: { mainFields: ["module", "main"] } },
   outputOptions: {

@@ -134,7 +134,14 @@ export class Congestion {
       return;
     }
     const isRefuted = suspicion && charge.sentAt <= suspicion.at && charge.windowBytes >= suspicion.lateWindowBytes;
-    if (isRefuted && charge.wasBusy) Object.assign(this, suspicion.before);
+    if (isRefuted && charge.wasBusy) {
+      const { before } = suspicion;
+      this.windowBytes = before.windowBytes;
+      this.growth = before.growth;
+      this.limitBytes = before.limitBytes;
+      this.alarmingMs = before.alarmingMs;
+      this.calmRounds = before.calmRounds;
+    }
     this.suspicion = undefined;
   }
 
