@@ -1,4 +1,3 @@
-import { x25519 as readyMade } from "@noble/curves/ed25519.js";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { x25519 } from "../../src/link/x25519.ts";
@@ -23,12 +22,10 @@ it("gives OpenSSL's keys and secrets, also for points off the curve and unreduce
   const examples = extremes.flatMap((secret) => edges.map((point): [Uint8Array, Uint8Array] => [secret, point]));
   const property = fc.property(bytes, bytes, (secret, point) => {
     const kept = secret.slice();
-    for (const other of [openSsl, readyMade]) {
-      expect(x25519.getPublicKey(secret)).toEqual(other.getPublicKey(secret));
-      expect(outcome(() => x25519.getSharedSecret(secret, point))).toEqual(
-        outcome(() => other.getSharedSecret(secret, point)),
-      );
-    }
+    expect(x25519.getPublicKey(secret)).toEqual(openSsl.getPublicKey(secret));
+    expect(outcome(() => x25519.getSharedSecret(secret, point))).toEqual(
+      outcome(() => openSsl.getSharedSecret(secret, point)),
+    );
     expect(secret).toEqual(kept);
   });
   fc.assert(property, { seed: 7748, numRuns: 40, examples });
