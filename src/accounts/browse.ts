@@ -1,4 +1,4 @@
-// AccessLists matches from a coordinator and from the LAN.
+// Lists matches from a coordinator and from the LAN.
 
 import { invalidOption, LockstrideError } from "../base/errors.ts";
 import { type Platform, type PlatformHandle, platformFor } from "../base/platform.ts";

@@ -83,7 +83,7 @@ export const MODERATION_COMMANDS: CommandTable = {
   },
   bans: {
     usage: "[--json] [TEXT]",
-    help: "AccessLists the bans, or those that hold the text",
+    help: "Lists the bans, or those that hold the text",
     access: "admins",
     run({ master, words }) {
       const isJson = words.take("--json");

@@ -10,7 +10,7 @@ import { misuse } from "./words.ts";
 export const PEOPLE_COMMANDS: CommandTable = {
   players: {
     usage: "[online|keys] [count]",
-    help: "AccessLists the players and spectators; for an admin, keys adds identity keys and addresses",
+    help: "Lists the players and spectators; for an admin, keys adds identity keys and addresses",
     aliases: ["p"],
     access: "anyone",
     run(request) {
@@ -32,7 +32,7 @@ export const PEOPLE_COMMANDS: CommandTable = {
     },
   },
   admins: {
-    help: "AccessLists the admins",
+    help: "Lists the admins",
     access: "anyone",
     run(request) {
       const { master, words } = request;

@@ -20,7 +20,7 @@ export interface SaveableMatch {
 }
 
 export interface CommandContext {
-  readonly peer: Peer;
+  readonly peer: Pick<Peer, "call" | "close" | "closedBy" | "fail" | "master">;
   readonly networking: Networking;
   readonly match: SaveableMatch;
   readonly hooks: ConsoleHooks;

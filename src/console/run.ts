@@ -28,7 +28,7 @@ type Named = ConsoleCommand & { readonly name: string };
 function helpCommand(commands: () => Named[]): ConsoleCommand {
   return {
     usage: "[COMMAND]",
-    help: "AccessLists the commands, or explains one",
+    help: "Lists the commands, or explains one",
     aliases: ["h", "?"],
     access: "anyone",
     run(request) {
@@ -79,8 +79,14 @@ async function runCommand(request: Request, name: string, commands: Named[]): Pr
     reply = await peer.call(() => run(request));
   } catch (error) {
     outcome = "refused";
-    const { code, message } = error instanceof LockstrideError ? error : peer.fail(error);
-    reply = code === "invalid-command" && command ? `${message} Usage: ${usageOf(command)}` : message;
+    // A disk that fails is no fault of the library's, and no reason to close the match.
+    if ("syscall" in Object(error)) {
+      master.platform.warn(`/${name} failed, and the match goes on.`, error);
+      reply = "The command failed. The host's log has the cause.";
+    } else {
+      const { code, message } = error instanceof LockstrideError ? error : peer.fail(error);
+      reply = code === "invalid-command" && command ? `${message} Usage: ${usageOf(command)}` : message;
+    }
   }
   const lines = reply.split("\n").map(cleanText);
   if (logged) master.events.audited({ kind: "command", by, line: logged, outcome, reply: lines[0]! });

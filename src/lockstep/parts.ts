@@ -52,16 +52,13 @@ export interface PeerOptions {
 }
 
 /** What the parts need of the peer that they are in. */
-interface Hooks extends Pick<PeerContext, "canLead" | "countDrop"> {
+interface Hooks extends Pick<PeerContext, "canLead" | "countDrop" | "reviewSoon"> {
   readonly clock: Dispatcher;
   readonly linkEvents: EndpointEvents;
   masterLink(): Link | undefined;
 }
 
-export function buildContext(
-  options: PeerOptions,
-  { clock, linkEvents, masterLink, canLead, countDrop }: Hooks,
-): PeerContext {
+export function buildContext(options: PeerOptions, { clock, linkEvents, masterLink, ...hooks }: Hooks): PeerContext {
   const { platform, socket, rules, codec, player, events, journal } = options;
   const now = (): number => platform.now();
   const self = new LocalPlayer(player, new ByteReader(platform.randomBytes(4)).u32() || 1);
@@ -86,7 +83,7 @@ export function buildContext(
   };
   const membership = new Membership(timelineDeps, (joined) => events.joined(joined));
   const context: PeerContext = {
-    ...{ platform, rules, codec, events, journal, clock, canLead, countDrop },
+    ...{ platform, rules, codec, events, journal, clock, ...hooks },
     ...{ self, rulesFingerprint, endpoint, dialler, directory, epochs, liveness, capture, membership },
     chatLog: new ChatLog(self.fingerprint, self.incarnation),
     commands: new OwnCommands({ codec, self, events, now, roundTripMs: () => masterLink()?.rttMs ?? 0 }),

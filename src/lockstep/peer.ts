@@ -67,12 +67,13 @@ export class Peer {
       linkEvents: this.linkEvents(),
       masterLink: () => this.role.upstream?.link,
       canLead: () => this.MasterRole !== undefined,
+      reviewSoon: () => this.dispatcher.defer(() => this.reviewNow()),
       countDrop: (rule) => dropped[rule]++,
     });
     this.receiver = new Receiver(this.context);
     this.requests = new Requests(this.context.chatLog);
     this.contentFetch = new ContentFetch(this.context, options.contentSources ?? {});
-    this.joinKeys = new JoinKeyClient(this.context, options.fetchJoinKey, () => this.review());
+    this.joinKeys = new JoinKeyClient(this.context, options.fetchJoinKey);
     this.reviews = this.dispatcher.timer(() => {
       this.reviews.setIn(REVIEW_EVERY_MS);
       this.reviewNow();
@@ -127,23 +128,19 @@ export class Peer {
     this.call(() => this.requests.vote(this.role, vote));
   }
 
-  /** Something has happened that the role may have been waiting for. */
-  review(): void {
-    this.dispatcher.defer(() => this.reviewNow());
-  }
-
   close(cause: LockstrideError): void {
     this.dispatcher.dispatch(() => this.react({ to: "closed", cause }));
   }
 
   /** Closes the match. Any error but a `LockstrideError` is the library's own, and nothing after it can be trusted. */
   fail(error: unknown): LockstrideError {
-    const isInternal = !(error instanceof LockstrideError);
+    if (error instanceof LockstrideError) {
+      this.dispatcher.dispatch(() => this.shutDown(error));
+      return error;
+    }
     const message = `Lockstride met an internal error, and closed the match: ${messageOf(error)}. Please report it.`;
-    const cause = isInternal ? new LockstrideError("closed", message, { cause: error }) : error;
-    if (isInternal) this.options.platform.warn(message, error);
-    this.dispatcher.dispatch(() => this.shutDown(cause));
-    return cause;
+    this.options.platform.warn(message, error);
+    return this.fail(new LockstrideError("closed", message, { cause: error }));
   }
 
   private linkEvents(): EndpointEvents {
@@ -158,12 +155,12 @@ export class Peer {
       opened: (link) =>
         receive(() => {
           this.context.peers.opened(link);
-          return void (link.dialled && this.review());
+          return void (link.dialled && this.context.reviewSoon());
         }),
       closed: (link, cause) =>
         receive(() => {
           if (cause === "version") this.context.peers.otherProtocols.add(link);
-          if (this.role.owns(link)) this.review();
+          if (this.role.owns(link)) this.context.reviewSoon();
           return cause === "overflow" ? OVER_BUDGET : undefined;
         }),
     };

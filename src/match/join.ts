@@ -71,7 +71,7 @@ export async function followMatch<G extends AnyGame>(
     contentSources: contentSourcesOf(platform, options),
     fetchJoinKey: account && ((master) => fetchJoinKey(platform, account, master, peer.context.self.fingerprint)),
   });
-  const peer: Peer = parts.peer;
+  const peer: Readonly<Peer> = parts.peer;
   const { events, networking } = parts;
   networking.mux.attach(socket);
   networking.start({
@@ -95,7 +95,7 @@ export async function followMatch<G extends AnyGame>(
   if (signal?.aborted) cancel();
   peer.join(
     "code" in where
-      ? new InviteDestination(peer, networking.connector!, where.code)
+      ? new InviteDestination(peer.context, networking.connector!, where.code)
       : addressDestination(peer.context.endpoint, place, addresses),
   );
   const match = await arrival;

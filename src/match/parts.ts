@@ -16,7 +16,7 @@ import type { Player } from "./player.ts";
 import { Reports } from "./reports.ts";
 
 export interface MatchParts {
-  readonly peer: Peer;
+  readonly peer: Readonly<Peer>;
   /** What the game is shown: the turns that have run. */
   readonly replica: Readonly<LocalReplica>;
   readonly events: EventDispatcher;

@@ -7,7 +7,7 @@ import { explainFailure } from "../connect/failure.ts";
 import type { OutgoingCall } from "../connect/outgoing-call.ts";
 import type { Endpoint } from "../link/endpoint.ts";
 import type { Link } from "../link/link.ts";
-import type { Peer } from "../lockstep/peer.ts";
+import type { Needs } from "../lockstep/shared/context.ts";
 import type { Destination } from "../lockstep/shared/role.ts";
 
 const ADDRESS_TIMEOUT_MS = 8000;
@@ -45,7 +45,7 @@ export class InviteDestination implements Destination {
   private askedUntilMs = 0;
 
   constructor(
-    private readonly peer: Peer,
+    private readonly deps: Needs<"clock" | "reviewSoon" | "self">,
     private readonly connector: Connector,
     private readonly code: string,
   ) {
@@ -58,9 +58,9 @@ export class InviteDestination implements Destination {
   }
 
   failure(waitedMs: number, wasNotMaster: boolean): LockstrideError | undefined {
-    const { call, connector, peer } = this;
+    const { call, connector, deps } = this;
     const isAnswered = call?.remoteCandidates !== undefined && !call.link.isClosed && !wasNotMaster;
-    if (!isAnswered && peer.context.clock.now() >= this.lookUpAt) void this.lookUp();
+    if (!isAnswered && deps.clock.now() >= this.lookUpAt) void this.lookUp();
     if (call?.relayState.endsWith("being asked")) this.askedUntilMs = Math.min(waitedMs, CONSENT_TIMEOUT_MS);
     const isRefused = call?.relayState.includes("declined");
     const isOver = isRefused ? waitedMs >= REFUSED_TIMEOUT_MS : waitedMs - this.askedUntilMs >= INVITE_TIMEOUT_MS;
@@ -73,7 +73,7 @@ export class InviteDestination implements Destination {
   }
 
   private async lookUp(): Promise<void> {
-    const { code, peer } = this;
+    const { code, deps } = this;
     this.lookUpAt = Number.POSITIVE_INFINITY;
     try {
       const found = await this.connector.client.lookUp(code);
@@ -83,14 +83,14 @@ export class InviteDestination implements Destination {
       }
       // Its own key there is this player's earlier page, whose match is about to be taken over.
       const holder =
-        found.state === "open" && found.fingerprint !== peer.context.self.fingerprint ? found.fingerprint : undefined;
+        found.state === "open" && found.fingerprint !== deps.self.fingerprint ? found.fingerprint : undefined;
       if (holder !== this.holder && !this.call?.link.isOpen) this.call?.link.abort();
       this.holder = holder;
     } catch (error) {
       if (!(error instanceof LockstrideError)) throw error;
       this.fault = error;
     }
-    this.lookUpAt = peer.context.clock.now() + LOOK_UP_AGAIN_MS;
-    peer.review();
+    this.lookUpAt = deps.clock.now() + LOOK_UP_AGAIN_MS;
+    deps.reviewSoon();
   }
 }

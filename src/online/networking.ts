@@ -40,7 +40,7 @@ export class Networking {
   private readonly timer: Timer;
 
   constructor(
-    private readonly peer: Peer,
+    private readonly peer: Readonly<Pick<Peer, "closedBy" | "context" | "master" | "role">>,
     readonly mux: TransportMux,
   ) {
     this.timer = peer.context.clock.timer(() => this.publish());

@@ -155,8 +155,8 @@ export class RunningServer<G extends AnyGame> {
     this.match = await hosting.catch(explainAccount);
 
     const match = this.match as unknown as Match<AnyGame>;
-    // The code "closed" comes of `match.leave()`, which is no failure.
-    match.on("closed", (_, error) => this.stopFor(error.code === "closed" ? undefined : error));
+    // `match.leave()` is no failure. An internal error has the same code, and a cause.
+    match.on("closed", (_, error) => this.stopFor(error.code === "closed" && !error.cause ? undefined : error));
     logMatch(log, match);
     const commands = { ...this.restrictions?.commands(), ...(this.store && worldCommands(this.store)) };
     LiveMatch.partsOf(match).console.add(commands);

@@ -42,6 +42,7 @@ test("/help names every command, and a typo gets a suggestion", async () => {
   for (const name of `${wanted} pause resume speed time seed version quit gift`.split(" ")) {
     expect(help).toMatch(new RegExp(`^/${name}\\b`, "m"));
   }
+  expect(help).toMatch(/^\/admins - Lists the admins/m);
   expect(help).not.toContain("/note");
   expect(await ask(matches[1], "/help gift")).toBe("/gift TO HP [WHY] - One of the game's own commands (admin)");
   expect(await ask(matches[1], "/kcik a")).toBe('Unknown command "/kcik". Did you mean "/kick"?');

@@ -27,7 +27,12 @@ function timelineOf(humans, ownSeat, turns) {
     get hasNext() {
       return log.last > session.turn;
     },
+    get isIdle() {
+      return log.last === session.turn;
+    },
+    append: (turn) => log.append(turn),
     runNext: () => session.turn++,
+    afterRun() {},
   };
 }
 
@@ -92,7 +97,8 @@ class Seats {
         const answers = statuses
           .filter((it) => it.seat !== seat)
           .map((it) => ({ ...it, link: this.link(seat, it.seat) }));
-        const takeover = !isIdle && election.review(answers, this.now);
+        const takeover =
+          !isIdle && (election.review(answers, this.now) ?? (election.hasWon && election.takeOver(this.now)));
         return takeover ? { ...takeover, seat, atMs: this.now } : [];
       });
       if (takeovers.length > 0) return takeovers;

@@ -134,9 +134,9 @@ describe.each(["flow", "strict"])("in %s pacing", (pacing) => {
     );
   });
 
-  test("a load whose seats are readable and whose game is not is refused, and a guest's commands run", async () => {
-    const table = await sendAround([1], (a) => probe(a).loadState(Uint8Array.of(1, 2, 3)));
-    const notes = ["", "1,2,3"];
+  test("a load whose seats are readable and whose game is not is refused, and everyone's commands run", async () => {
+    const table = await sendAround([0, 1], (a) => probe(a).loadState(Uint8Array.of(1, 2, 3)));
+    const notes = ["1,2,3", "1,2,3"];
     expect(each(table, outcome)).toEqual(all(table, { status: "running", notes, rejected: [], resets: 0 }));
     expect(each(table, (match) => dropsOf(match).M7)).toEqual([1, 1]);
   });

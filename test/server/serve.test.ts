@@ -1,9 +1,11 @@
-import { readdirSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { serve } from "lockstride/server";
 import { Rcon } from "rcon-client";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import brittle from "../cli/games/brittle.ts";
 import counter from "../cli/games/counter.ts";
+import { plant } from "../support/probe-patches.ts";
 import { folderWith, keyOf, LOCAL, serveCounter, until, warnings } from "./rig.ts";
 
 const BANS = "server-banlist.json";
@@ -122,6 +124,25 @@ test("wrong options are named, and a secret is not quoted", async () => {
   await expect(start({ rconPasword: "x" })).rejects.toThrow(/serve has no option.*"rconPassword"/);
   await expect(start({ rconPassword: 4711 })).rejects.toThrow(/^(?!.*4711).*rconPassword/);
   await expect(start({ serverSettings: "missing.json" })).rejects.toThrow(/no settings file at .*missing\.json/);
+});
+
+test("an internal error ends the server with that error, and a disk's error in a command does not", async () => {
+  const warned = warnings();
+  const { folder } = folderWith();
+  const server = await serveCounter({ dataDir: folder });
+  await server.console("/save 1");
+  await server.console("/load 1");
+  rmSync(join(folder, "saves/1.save"));
+  mkdirSync(join(folder, "saves/1.save"));
+  await expect(server.console("/restore 1").catch(String)).resolves.toMatch(/The host's log has the cause/);
+  expect([server.match.status === "closed", warned.join()]).toEqual([
+    false,
+    expect.stringContaining("/restore failed"),
+  ]);
+
+  onTestFinished(() => void vi.restoreAllMocks());
+  plant.masterThrowsOnce();
+  expect(await server.ended).toMatchObject({ code: "closed", cause: { message: "planted" } });
 });
 
 test("an exception in the rules ends the server with that error", async () => {

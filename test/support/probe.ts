@@ -19,7 +19,7 @@ import { identityOf, type Roster } from "../../src/lockstep/session/roster.ts";
 import type { SessionView } from "../../src/lockstep/session/session.ts";
 import type { Coordinator } from "../../src/lockstep/shared/dialler.ts";
 import type { Outbox } from "../../src/lockstep/shared/outbox.ts";
-import type { TurnLog } from "../../src/lockstep/shared/turn-log.ts";
+import type { TurnLogView } from "../../src/lockstep/shared/turn-log.ts";
 import { LiveMatch } from "../../src/match/live-match.ts";
 import type { Command, SystemCommand } from "../../src/wire/commands.ts";
 import { decodeMessage, encodeMessage, type Message } from "../../src/wire/messages.ts";
@@ -36,7 +36,7 @@ const probes = new WeakMap<object, Probe>();
 export type Probe = ReturnType<typeof probeMachine>;
 
 export function probe(match: object): Probe {
-  if (!probes.has(match)) probes.set(match, probeMachine(LiveMatch.partsOf(match).peer));
+  if (!probes.has(match)) probes.set(match, probeMachine(LiveMatch.partsOf(match).peer as Peer));
   return probes.get(match)!;
 }
 
@@ -46,7 +46,7 @@ export function addConsoleCommands(match: object, commands: CommandTable): void 
 
 export const replicaOf = (peer: Peer) => peek<{ replica: LocalReplica }>(peer, "options").replica;
 /** The log of the turns that a late replica is running, which its peer may have left since. */
-const lateLogs = new WeakMap<Peer, TurnLog>();
+const lateLogs = new WeakMap<Peer, TurnLogView>();
 
 /**
  * Until the returned function is called, each new peer's replica takes every input that many milliseconds late, as one

@@ -29,7 +29,7 @@ const JOINER_PATIENCE_MS = 10_000;
 const RUN_SLICE_MS = 10;
 
 /** How long a peer that is in the match looks for a master. */
-export function patienceMsOf({ seatHoldMs }: MatchConfig): number {
+function patienceMsOf({ seatHoldMs }: MatchConfig): number {
   return Math.max(seatHoldMs, SILENCE_MS) + GRACE_MS;
 }
 
@@ -78,6 +78,7 @@ export class Electing implements Role {
   review(now: number): Transition | undefined {
     const { election } = this;
     const { directory, peers, settings, timeline } = this.deps;
+    if (election.hasWon) return election.takeOver(now);
     this.runBacklog(now);
     if (timeline) directory.learnSeats(timeline.session.roster);
     const answers = peers.answers(now);
@@ -89,7 +90,8 @@ export class Electing implements Role {
     if (takeover) return takeover;
     peers.ask(this.whomToAsk(answers, now), settings.config, () => this.status(), now);
     this.showSilence(answers, now);
-    const cause = this.reasonToGiveUp(now);
+    // The last turns may hold the end of the game.
+    const cause = timeline?.isIdle === false ? undefined : this.reasonToGiveUp(now);
     return cause && { to: "closed", cause };
   }
 
@@ -131,7 +133,8 @@ export class Electing implements Role {
     const { clock, timeline } = this.deps;
     if (this.isStopped || !timeline?.hasNext || timeline.isReplicaBehind) return;
     timeline.runNext();
-    clock.defer(() => clock.now() - startedAt <= RUN_SLICE_MS && this.runBacklog(startedAt));
+    if (!timeline.hasNext) timeline.afterRun(this.deps.reviewSoon);
+    else clock.defer(() => clock.now() - startedAt <= RUN_SLICE_MS && this.runBacklog(startedAt));
   }
 
   private follow(link: Link): Transition {

@@ -17,7 +17,7 @@ import { type Answer, MOST_SEATS_ASKED } from "../shared/peer-links.ts";
 import type { Outage, ToMaster } from "../shared/role.ts";
 import { send } from "../shared/send.ts";
 import type { Timeline } from "../shared/timeline.ts";
-import { MAX_LOGGED_TURNS, type TurnLog } from "../shared/turn-log.ts";
+import { MAX_LOGGED_TURNS } from "../shared/turn-log.ts";
 import { CandidateTimeout } from "./candidate-timeout.ts";
 import type { LostMaster } from "./lost-master.ts";
 
@@ -34,7 +34,16 @@ const CONFIRMATION_LIFE_MS = 4000;
 
 export interface ElectionDeps
   extends Needs<
-    "canLead" | "codec" | "departures" | "dialler" | "directory" | "epochs" | "port" | "self" | "settings"
+    | "canLead"
+    | "codec"
+    | "departures"
+    | "dialler"
+    | "directory"
+    | "epochs"
+    | "port"
+    | "reviewSoon"
+    | "self"
+    | "settings"
   > {
   /** A peer that lost its master before it had a world can still back another. */
   readonly timeline: Timeline | undefined;
@@ -42,7 +51,6 @@ export interface ElectionDeps
 
 interface Candidacy {
   readonly message: Message<"candidacy">;
-  readonly log: TurnLog;
   readonly asked: Set<Link>;
   readonly promises: Set<string>;
 }
@@ -51,6 +59,8 @@ interface Candidacy {
 export class Election {
   /** The peer that this one would have as master. */
   backs: string | undefined;
+  /** It is to lead once its replica has run the turns that it has. */
+  hasWon = false;
   private candidacy: Candidacy | undefined;
   private promisedAt = Number.NEGATIVE_INFINITY;
   /** When a long promise, to or from this peer, was last seen on its way. */
@@ -147,14 +157,15 @@ export class Election {
   /** Says "counted" if the promise is one more for this peer's candidacy. */
   collect(link: Link, { number, after, turns }: Message<"promise">): RuleId | "counted" | undefined {
     const { candidacy } = this;
-    if (!candidacy?.asked.has(link) || number !== candidacy.message.number) return undefined;
+    const { codec, timeline } = this.deps;
+    if (!timeline || !candidacy?.asked.has(link) || number !== candidacy.message.number) return undefined;
     if (after !== candidacy.message.turn || turns.length > MAX_LOGGED_TURNS) return MALFORMED_COMMAND;
-    const known = candidacy.log.slice(after);
+    const known = timeline.log.slice(after);
     const further = turns.slice(known.length);
-    if (!further.every((turn) => this.deps.codec.isTurn(turn))) return MALFORMED_COMMAND;
+    if (!further.every((turn) => codec.isTurn(turn))) return MALFORMED_COMMAND;
     // Supporters who last followed different masters may go on differently from here. The first to answer wins.
     const isSameTimeline = known.every((turn, index) => equalBytes(turn, turns[index] ?? turn));
-    if (isSameTimeline) for (const turn of further) candidacy.log.append(turn);
+    if (isSameTimeline) for (const turn of further) timeline.append(turn);
     candidacy.promises.add(link.fingerprint);
     return "counted";
   }
@@ -164,7 +175,12 @@ export class Election {
     const { epochs, self, settings, timeline } = this.deps;
     const { ended, heardAt, votesOut } = this.lost.loss;
     if (!timeline || !this.deps.canLead()) return undefined;
-    while (timeline.hasNext) timeline.runNext();
+    this.hasWon = !timeline.isIdle;
+    if (this.hasWon) {
+      while (timeline.hasNext) timeline.runNext();
+      timeline.afterRun(this.deps.reviewSoon);
+      return undefined;
+    }
     const { ownSeat, session } = timeline;
     if (!ownSeat) return undefined;
     const isOwnPromise = epochs.promised.master === self.fingerprint && this.candidacy !== undefined;
@@ -222,7 +238,6 @@ export class Election {
     this.promisedAt = now;
     this.candidacy = {
       message: { kind: "candidacy", number, turn: log.last, history: log.historyAt(log.last)! },
-      log,
       asked: new Set(),
       promises: new Set(),
     };

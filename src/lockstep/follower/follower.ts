@@ -103,11 +103,10 @@ export class Follower implements Role {
 
   start(): undefined {
     const { deps, link } = this;
-    const { timeline } = deps.membership;
     link.setReceiveLimit(Stream.messages, MAX_MASTER_MESSAGE_BYTES);
     link.setReceiveLimit(Stream.turns, MAX_SNAPSHOT_BYTES);
     link.setReceiveLimit(Stream.transfers, MAX_SNAPSHOT_BYTES);
-    timeline?.log.dropAfter(timeline.session.turn);
+    deps.membership.timeline?.dropBacklog();
     send(link, helloOf(deps, link));
   }
 

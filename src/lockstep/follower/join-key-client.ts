@@ -16,9 +16,8 @@ export class JoinKeyClient {
 
   /** A guest has no `fetch`. */
   constructor(
-    private readonly deps: Needs<"clock" | "membership" | "self">,
+    private readonly deps: Needs<"clock" | "membership" | "reviewSoon" | "self">,
     private fetch: FetchJoinKey | undefined,
-    private readonly onAnswer: () => void,
   ) {}
 
   get hasAccount(): boolean {
@@ -43,7 +42,7 @@ export class JoinKeyClient {
         },
         (error: unknown) => this.attempt === attempt && this.deps.clock.dispatch(() => this.fail(error)),
       )
-      .then(this.onAnswer);
+      .then(this.deps.reviewSoon);
     return true;
   }
 

@@ -62,7 +62,7 @@ export class Playout {
     const { clock, timeline } = this.deps;
     const { log, session } = timeline;
     const before = log.last;
-    this.inbox.drainInto(log);
+    this.inbox.drainInto(timeline);
     if (this.isCaughtUp) {
       for (let turn = before + 1; turn <= log.last; turn++) this.jitter.arrived(turn, session, clock.now());
     }

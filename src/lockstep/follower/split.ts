@@ -28,8 +28,9 @@ export function splitOff(
     const cause = new LockstrideError("out-of-sync", "This machine was out of sync, and cannot lead. Join again.");
     return { to: "closed", cause };
   }
-  const { log, session } = timeline;
-  log.dropAfter(session.turn);
-  const splitFrom = session.roster.humans.filter(({ seat }) => !seats.includes(seat)).map((it) => it.fingerprint);
+  timeline.dropBacklog();
+  const splitFrom = timeline.session.roster.humans
+    .filter(({ seat }) => !seats.includes(seat))
+    .map((it) => it.fingerprint);
   return { to: "master", settings, timeline, epoch: deps.epochs.promised.number + 1, splitFrom };
 }

@@ -4,7 +4,7 @@ import { MALFORMED_COMMAND } from "../../base/violations.ts";
 import { MAX_SNAPSHOT_BYTES } from "../../state/snapshot.ts";
 import type { CommandCodec } from "../../wire/commands.ts";
 import type { TurnsPacket } from "../../wire/packets.ts";
-import type { TurnLog } from "../shared/turn-log.ts";
+import type { Timeline } from "../shared/timeline.ts";
 
 /** Turns that can wait for a snapshot or for a gap to close: an hour's worth at the least, and one whole game. */
 const MAX_WAITING_TURNS = 220_000;
@@ -41,8 +41,9 @@ export class TurnInbox {
   }
 
   /** Appends every turn that follows the log without a gap. */
-  drainInto(log: TurnLog): void {
-    for (let turn = this.take(log.last + 1); turn; turn = this.take(log.last + 1)) log.append(turn);
+  drainInto(timeline: Pick<Timeline, "append" | "log">): void {
+    const { log } = timeline;
+    for (let turn = this.take(log.last + 1); turn; turn = this.take(log.last + 1)) timeline.append(turn);
   }
 
   dropThrough(last: number): void {

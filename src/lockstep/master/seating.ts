@@ -1,3 +1,4 @@
+import type { NoticeKind } from "../../wire/messages.ts";
 import type { Identity } from "../session/identity.ts";
 import { isAlike } from "../session/look-alikes.ts";
 import { identityOf, isSeatOf, type Seat } from "../session/roster.ts";
@@ -131,26 +132,32 @@ export class Seating {
     member.noteArrival();
     const { identity, seat } = member;
     this.deps.events.audited({ kind: isNew ? "joined" : "returned", ...identity, seat: seat?.seat });
-    if (isNew && seat) this.deps.chat.notify("joined", seat.name, seat.seat);
+    if (isNew && seat) this.notify("joined", seat);
   }
 
   private seatsChanged(before: readonly Seat[]): void {
     const { deps } = this;
-    const { chat, epochs, members, timeline } = deps;
+    const { epochs, members, timeline } = deps;
     const { roster, turn, loadedTurn } = timeline.session;
     settleNames(deps, members);
     const { ownSeat } = timeline;
     if (ownSeat && ownSeat.seat !== epochs.current.seat) beginEpoch(deps, epochs.current.number + 1, members);
     if (turn === loadedTurn) return;
     const former = new Map(before.map((seat) => [seat.fingerprint, seat]));
-    for (const { fingerprint, seat, name, admin } of roster.humans) {
+    for (const held of roster.humans) {
+      const { fingerprint, seat, admin } = held;
       const was = former.get(fingerprint);
       const member = members.get(fingerprint);
       const hasWatched = !was && member?.isSpectator;
       if (hasWatched) send(member.link, { kind: "seated" });
-      if (hasWatched || (was && was.seat !== seat)) chat.notify("seated", name, seat);
-      else if (was && was.admin !== admin) chat.notify(admin ? "promoted" : "demoted", name, seat);
+      if (hasWatched || (was && was.seat !== seat)) this.notify("seated", held);
+      else if (was && was.admin !== admin) this.notify(admin ? "promoted" : "demoted", held);
     }
+  }
+
+  /** After the turn's own events, as on every other peer. */
+  private notify(kind: NoticeKind, { name, seat }: Seat): void {
+    this.deps.timeline.afterRun(() => this.deps.chat.notify(kind, name, seat));
   }
 
   private nameFor(identity: Identity, seat: Seat | undefined, taken: string[]): string {

@@ -2,7 +2,7 @@ import { type Link, Stream } from "../../link/link.ts";
 import { decodeTurn } from "../../wire/commands.ts";
 import { costInPacket, encodePacket, MAX_TURNS_PER_PACKET, PACKET_HEADER_BYTES } from "../../wire/packets.ts";
 import type { Epochs } from "../shared/epochs.ts";
-import type { TurnLog } from "../shared/turn-log.ts";
+import type { TurnLogView } from "../shared/turn-log.ts";
 
 /** Empty turns cost nothing to repeat, so a packet reaches back over this many more of them. */
 const FREE_REPEATS = 8;
@@ -25,7 +25,7 @@ export class Broadcast {
   private packetsEpoch = 0;
 
   constructor(
-    private readonly log: TurnLog,
+    private readonly log: TurnLogView,
     private readonly epochs: Readonly<Epochs>,
     private readonly sealedAt: number,
   ) {}
@@ -73,7 +73,7 @@ export class TurnFeed {
 
   constructor(
     private readonly link: Link,
-    private readonly log: TurnLog,
+    private readonly log: TurnLogView,
   ) {}
 
   /** The log no longer has the turns that the member needs. */

@@ -78,7 +78,7 @@ export class TurnLoop {
     if (!isSeatKept) sequencer.order({ kind: "remove", seat, reason: "left" });
     const { bytes, awaited } = sequencer.seal(timeline.session.turn + 1, []);
     for (const order of awaited) this.running.add(order);
-    timeline.log.append(bytes);
+    timeline.append(bytes);
     fanout.sealed(clock.now());
   }
 
@@ -119,7 +119,7 @@ export class TurnLoop {
     const { fanout, journal, pacing, seating, timeline } = this.deps;
     const { log, session } = timeline;
     journal?.sealed(bytes, changesSeats);
-    log.append(bytes);
+    timeline.append(bytes);
     pacing.sealed(at);
     fanout.sealed(at);
     if (log.last % session.period === 0) this.send();

@@ -35,6 +35,7 @@ export class Checkpoint {
   private read: (() => Uint8Array) | undefined;
   private turns: Turn[] = [];
   private isLastIdle = false;
+  private isRewound = false;
   /** Since the last try to move up. */
   private usage = { turns: 0, bytes: 0 };
 
@@ -49,7 +50,7 @@ export class Checkpoint {
   }
 
   /** False if the state cannot be saved. The checkpoint then stays where it is. */
-  tryTake(): boolean {
+  private tryTake(): boolean {
     return !failureOf(() => this.take());
   }
 
@@ -67,6 +68,7 @@ export class Checkpoint {
    */
   apply(bytes: Uint8Array): TurnResult {
     const { world, usage } = this;
+    this.isRewound = false;
     if (!this.read || usage.turns >= MOST_TURNS || usage.bytes >= MOST_TURN_BYTES) this.tryTake();
     const isIdle = bytes.length === 0 && !world.session.isStepping;
     const turn: Turn = { bytes, undone: new Map(), times: 1 };
@@ -91,7 +93,8 @@ export class Checkpoint {
 
   /** Goes back to the latest turn that can be reached and saved: the last one, unless checksums are rare. */
   rewind(): void {
-    if (!this.read) return;
+    if (!this.read || this.isRewound) return;
+    this.isRewound = true;
     let rest = this.turns;
     for (let count = rest.length; count > 0; ) {
       this.turns = rest.slice(0, count);

@@ -4,7 +4,7 @@ import { encodeSnapshot } from "../session/format.ts";
 import { Checkpoint, failureOf } from "./checkpoint.ts";
 import type { Content } from "./content.ts";
 import type { GameContext } from "./game-engine.ts";
-import type { Note, Ran, Replica, ReplicaInput, ReplicaOutput } from "./replica.ts";
+import { isRefusedLoad, type Note, type Ran, type Replica, type ReplicaInput, type ReplicaOutput } from "./replica.ts";
 import { TraceRing } from "./traces.ts";
 import { World } from "./world.ts";
 
@@ -148,8 +148,4 @@ export class LocalReplica implements Replica {
     this.lookMs = Math.min(tookMs, this.lookMs + tookMs * LOOK_RISE);
     return wasChanged;
   }
-}
-
-function isRefusedLoad(note: Note): boolean {
-  return note.kind === "refused" && note.rule === "M7";
 }

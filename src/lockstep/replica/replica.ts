@@ -1,6 +1,7 @@
 // What a peer and its replica say to each other. It is all plain data, so the game can run in another thread.
 
 import type { RuleId } from "../../base/rules.ts";
+import { BAD_LOAD } from "../../base/violations.ts";
 import type { SessionNote } from "../session/engine.ts";
 import type { Content } from "./content.ts";
 import type { TraceEntry } from "./traces.ts";
@@ -53,4 +54,8 @@ export interface Ran {
   readonly tamperedAtTick?: number | undefined;
   /** On a turn that holds an `inquire` command. */
   readonly evidence?: { readonly snapshot: Uint8Array; readonly traces: readonly TraceEntry[] } | undefined;
+}
+
+export function isRefusedLoad(note: Note): boolean {
+  return note.kind === "refused" && note.rule === BAD_LOAD;
 }

@@ -2,6 +2,13 @@
 
 import { LockstrideError, MalformedError } from "../../base/errors.ts";
 import type { Refusal, RuleId } from "../../base/rules.ts";
+import {
+  BAD_LOAD,
+  HALT_NOT_FROM_THE_MASTER,
+  NOT_FROM_THE_MASTER,
+  REMOVAL_NOT_FROM_THE_MASTER,
+  TIMING_NOT_FROM_THE_MASTER,
+} from "../../base/violations.ts";
 import { unknownId } from "../../wire/account-ids.ts";
 import type { SystemCommand, SystemKind } from "../../wire/commands.ts";
 import { MAX_SAVE_NUMBER } from "../../wire/limits.ts";
@@ -19,23 +26,23 @@ export const NO_SEAT: Refusal = { rule: "C1", reason: "its sender holds no seat"
 
 /** The rule that a player breaks by sending what only the master may. */
 const MASTER_ONLY: Partial<Record<SystemKind, RuleId>> = {
-  seat: "P7",
-  lead: "P7",
-  begin: "P7",
-  addComputer: "P7",
-  remove: "C8",
-  bar: "C8",
-  timing: "T1",
-  lookAhead: "T1",
-  load: "M7",
-  inquire: "M6",
-  halt: "M6",
-  playOn: "M6",
-  amend: "P7",
-  handOver: "P7",
-  reserve: "P7",
-  idle: "P7",
-  adminCommand: "P7",
+  seat: NOT_FROM_THE_MASTER,
+  lead: NOT_FROM_THE_MASTER,
+  begin: NOT_FROM_THE_MASTER,
+  addComputer: NOT_FROM_THE_MASTER,
+  remove: REMOVAL_NOT_FROM_THE_MASTER,
+  bar: REMOVAL_NOT_FROM_THE_MASTER,
+  timing: TIMING_NOT_FROM_THE_MASTER,
+  lookAhead: TIMING_NOT_FROM_THE_MASTER,
+  load: BAD_LOAD,
+  inquire: HALT_NOT_FROM_THE_MASTER,
+  halt: HALT_NOT_FROM_THE_MASTER,
+  playOn: HALT_NOT_FROM_THE_MASTER,
+  amend: NOT_FROM_THE_MASTER,
+  handOver: NOT_FROM_THE_MASTER,
+  reserve: NOT_FROM_THE_MASTER,
+  idle: NOT_FROM_THE_MASTER,
+  adminCommand: NOT_FROM_THE_MASTER,
 };
 const RESERVED_BY: Partial<Record<SystemKind, "adminsOnly" | "onlyAdminsPause">> = {
   pause: "onlyAdminsPause",
@@ -184,11 +191,11 @@ export function runSystemCommand(
 /** Why a game cannot be loaded, if the error is one that a bad file causes. Any other passes. */
 export function unreadableGame(error: unknown): Refusal {
   if (!(error instanceof MalformedError || error instanceof LockstrideError)) throw error;
-  return { rule: "M7", reason: `the game to load is unreadable: ${error.message}` };
+  return { rule: BAD_LOAD, reason: `the game to load is unreadable: ${error.message}` };
 }
 
 function load(session: Session, engine: Engine, command: SystemCommand<"load">): Refusal | undefined {
-  if ((command.save ?? 0) > MAX_SAVE_NUMBER) return { rule: "M7", reason: "there is no save with that number" };
+  if ((command.save ?? 0) > MAX_SAVE_NUMBER) return { rule: BAD_LOAD, reason: "there is no save with that number" };
   let loaded: Load;
   try {
     loaded = decodeLoad(command.world, session.schema);

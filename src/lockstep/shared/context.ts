@@ -53,6 +53,8 @@ export interface PeerContext {
   port(): number | null;
   /** Whether the code for leading is here. A page that joins fetches it once it plays. */
   canLead(): boolean;
+  /** Has the role reviewed without waiting for the timer, since what it waited for has come. */
+  reviewSoon(): void;
   countDrop(rule: RuleId): void;
 }
 

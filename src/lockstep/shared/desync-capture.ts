@@ -6,7 +6,7 @@ import { compress } from "../../state/compress.ts";
 import { MAX_DIGEST_TURNS, type Message } from "../../wire/messages.ts";
 import type { Ran } from "../replica/replica.ts";
 import { type TraceEntry, writeTraceLog } from "../replica/traces.ts";
-import type { TurnLog } from "./turn-log.ts";
+import type { TurnLogView } from "./turn-log.ts";
 
 /** How long evidence is kept, and how long after a desync every tick is checked for changes from outside. */
 const KEEP_EVIDENCE_MS = 60_000;
@@ -53,7 +53,7 @@ export class DesyncCapture {
     this.lastTamperedAtTick = Number.NEGATIVE_INFINITY;
   }
 
-  keep({ turn, tick }: Ran, { snapshot, traces }: NonNullable<Ran["evidence"]>, log: TurnLog): void {
+  keep({ turn, tick }: Ran, { snapshot, traces }: NonNullable<Ran["evidence"]>, log: TurnLogView): void {
     const checksums = new Map<number, number>();
     const byTurn: number[] = [];
     for (let at = Math.max(log.base, turn + 1 - MAX_DIGEST_TURNS); at <= turn; at++) {

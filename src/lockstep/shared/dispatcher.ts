@@ -101,12 +101,12 @@ export class Dispatcher implements Clock {
     this.deferred = deferred;
     this.attempt(task, kind);
     // A listener's call that posts nothing must not run the turns that wait behind the one that it is looking at.
-    if (this.postCount === postCount) this.attempt(this.hooks.deliver, undefined);
+    if (this.postCount === postCount) this.deliver();
     else {
       do {
         const post = this.posts.shift();
         if (post && !this.isStopped) this.attempt(post, "task");
-        this.attempt(this.hooks.deliver, undefined);
+        this.deliver();
       } while (this.posts.length > 0 && !this.isStopped);
     }
     for (const next of deferred) if (!this.isStopped) this.run(next);
@@ -114,13 +114,20 @@ export class Dispatcher implements Clock {
     this.running = running;
   }
 
-  private attempt(task: Task, kind: Dispatcher["running"]): void {
+  private deliver(): void {
+    // Again after a failure, so that the game hears of the close.
+    if (!this.attempt(this.hooks.deliver, undefined)) this.attempt(this.hooks.deliver, undefined);
+  }
+
+  private attempt(task: Task, kind: Dispatcher["running"]): boolean {
     this.running = kind;
     try {
       task();
+      return true;
     } catch (error) {
       this.running = "task";
       this.hooks.fail(error);
+      return false;
     }
   }
 }

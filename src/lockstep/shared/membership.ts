@@ -27,7 +27,7 @@ export class Membership {
     return this.settings;
   }
 
-  /** Throws `MalformedError`, and then nothing has changed. */
+  /** See `Timeline.install`. */
   install(start: TimelineStart): Timeline {
     this.timeline?.install(start);
     this.timeline ??= new Timeline(this.deps, start);

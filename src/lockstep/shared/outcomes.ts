@@ -1,6 +1,7 @@
 // What the rest of a peer learns from a turn that its replica has run.
 
 import type { RuleId } from "../../base/rules.ts";
+import { isRefusedLoad } from "../replica/replica.ts";
 import type { Departures } from "./departures.ts";
 import type { DesyncCapture } from "./desync-capture.ts";
 import type { PeerEvents } from "./events.ts";
@@ -57,7 +58,9 @@ export function takeOutcome(deps: Deps, { ran, session, log, isQuiet, isSupersed
     events.changed();
   }
   if (!isSuperseded && ran.evidence) capture.keep(ran, ran.evidence, log);
-  if (!isSuperseded && ran.notes.some(({ kind }) => kind === "loaded")) commands.gameLoaded(session, ran.loadedTurn);
+  // The master has dropped the commands that it had, also if the game then refused the load.
+  const hadLoad = ran.notes.some((note) => note.kind === "loaded" || isRefusedLoad(note));
+  if (!isSuperseded && hadLoad) commands.gameLoaded(session, ran.loadedTurn);
   if (!ran.isTick) return;
   deps.cost.noteTick(ran.tickMs);
   events.ticked(ran.tick);

@@ -9,9 +9,16 @@ type Answer<Input extends ReplicaInput> = Extract<
   { kind: Input["kind"] extends "snapshot" ? "snapshot" : "ran" }
 >;
 
+interface Question {
+  readonly kind: ReplicaInput["kind"];
+  take(output: ReplicaOutput): void;
+  /** Tasks that wait for the answer. */
+  readonly waiting: (() => void)[];
+}
+
 /** Pairs a replica's answers with what it was asked, however late they come. A failure closes the match. */
 export class ReplicaClient {
-  private readonly unanswered: { take(output: ReplicaOutput): void; readonly followers: (() => void)[] }[] = [];
+  private readonly unanswered: Question[] = [];
 
   constructor(
     private readonly replica: Replica,
@@ -27,25 +34,24 @@ export class ReplicaClient {
   }
 
   ask<Input extends ReplicaInput>(input: Input, take: (answer: Answer<Input>) => void): void {
-    const run = take as (output: ReplicaOutput) => void;
-    this.unanswered.push({ take: run, followers: [] });
+    this.unanswered.push({ kind: input.kind, take, waiting: [] });
     this.dispatcher.post(() => this.replica.post(input));
   }
 
   /** Runs a task once all that has been asked so far is answered. */
   afterAnswers(task: () => void): void {
     const last = this.unanswered.at(-1);
-    if (last) last.followers.push(task);
+    if (last) last.waiting.push(task);
     else this.dispatcher.defer(task);
   }
 
   private receive(output: ReplicaOutput): void {
+    const { kind, take, waiting } = this.unanswered.shift()!;
     if (output.kind === "failed") {
-      this.onRewound();
+      if (kind === "run") this.onRewound();
       throw output.error;
     }
-    const { take, followers } = this.unanswered.shift()!;
     take(output);
-    for (const task of followers) this.dispatcher.defer(task);
+    for (const task of waiting) this.dispatcher.defer(task);
   }
 }

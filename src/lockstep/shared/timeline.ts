@@ -10,7 +10,7 @@ import type { Schema, Session, SessionView } from "../session/session.ts";
 import type { LocalPlayer } from "./local-player.ts";
 import type { Refusals } from "./refusals.ts";
 import type { ReplicaClient } from "./replica-client.ts";
-import type { TurnLog } from "./turn-log.ts";
+import type { TurnLog, TurnLogView } from "./turn-log.ts";
 
 /** Where a timeline begins. */
 export interface TimelineStart {
@@ -28,7 +28,7 @@ export interface Outcome {
   readonly ran: Ran;
   /** As they are by now. */
   readonly session: SessionView;
-  readonly log: TurnLog;
+  readonly log: TurnLogView;
   /** While catching up, what the game emits is old news. */
   readonly isQuiet: boolean;
   /** A snapshot has been installed since the turn was posted. */
@@ -69,7 +69,7 @@ export class Timeline {
     return this.state.session;
   }
 
-  get log(): TurnLog {
+  get log(): TurnLogView {
     return this.state.log;
   }
 
@@ -96,13 +96,36 @@ export class Timeline {
     return this.log.last > this.session.turn;
   }
 
+  /** Whether the replica has run all that the log has. */
+  get isIdle(): boolean {
+    return this.log.last === this.ran.turn;
+  }
+
   get isReplicaBehind(): boolean {
     return this.deps.replica.isBehind;
   }
 
-  /** Goes on from a snapshot. Throws `MalformedError`, and then nothing has changed. */
-  install(start: Omit<TimelineStart, "refusals"> & Partial<TimelineStart>): void {
-    this.state = this.begin({ refusals: this.state.refusals, ...start });
+  /**
+   * Goes on from a snapshot, with the same log unless another is given. Throws `MalformedError` if the session cannot be
+   * read. If the game cannot, the replica keeps its world and the match closes.
+   */
+  install(start: Pick<TimelineStart, "content" | "snapshot"> & Partial<TimelineStart>): void {
+    const { log, refusals } = this.state;
+    this.state = this.begin({ log, refusals, ...start });
+  }
+
+  append(turn: Uint8Array): void {
+    this.state.log.append(turn);
+  }
+
+  /** Forgets the turns that `runNext` has not had, since the next master may have others. */
+  dropBacklog(): void {
+    this.state.log.dropAfter(this.session.turn);
+  }
+
+  /** Keeps the turns after this one, however many they become. Without one, that ends. */
+  pin(turn?: number): void {
+    this.state.log.pin(turn);
   }
 
   markOutOfSync(isOutOfSync: boolean): void {

@@ -15,6 +15,9 @@ interface Entry {
   tick: number;
 }
 
+/** A log as everything but its writer sees it. */
+export type TurnLogView = Readonly<Omit<TurnLog, "append" | "dropAfter" | "markRun" | "pin">>;
+
 /** The latest sealed turns, without a gap. Of the turn `base` it knows the hashes alone. */
 export class TurnLog {
   private readonly entries: Entry[];
@@ -75,7 +78,6 @@ export class TurnLog {
     }
   }
 
-  /** Keeps the turns after this one, however many they become. Without one, that ends. */
   pin(turn = Number.POSITIVE_INFINITY): void {
     this.keepsAfter = turn;
   }

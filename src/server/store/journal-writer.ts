@@ -59,6 +59,7 @@ export class JournalWriter implements Journal {
     if (!this.hasBegun && !seatsChange) return;
     if (!this.hasBegun) this.writeNow(false);
     const { since } = this;
+    // A server's replica is local, so it has run every turn before this one.
     const { context, master } = this.match.peer;
     const { checksum, session, simulation } = this.match.replica.world;
     const { isStepping, turn } = session;

@@ -137,7 +137,7 @@ export class DesyncDetector {
 
   review(now: number): void {
     const { timeline } = this.deps;
-    timeline.log.pin(this.inquiry?.isOwnRepairDue ? this.inquiry.turn : undefined);
+    timeline.pin(this.inquiry?.isOwnRepairDue ? this.inquiry.turn : undefined);
     this.deps.resync.review(now);
     if (!this.inquiry && (this.choice || this.hasHaltChanged())) this.open(undefined);
     const { inquiry } = this;
@@ -160,7 +160,7 @@ export class DesyncDetector {
 
   stop(): void {
     this.isStopped = true;
-    this.deps.timeline.log.pin();
+    this.deps.timeline.pin();
     this.timer.stop();
   }
 

@@ -11,7 +11,7 @@ import { firstDifferingTrace } from "../../replica/traces.ts";
 import { World } from "../../replica/world.ts";
 import type { Needs } from "../../shared/context.ts";
 import { readLog, unlessUnreadable } from "../../shared/evidence.ts";
-import type { TurnLog } from "../../shared/turn-log.ts";
+import type { TurnLogView } from "../../shared/turn-log.ts";
 import { seatsOf, type Verdict } from "./verdict.ts";
 
 const MOST_DIFFERENCES = 100;
@@ -73,7 +73,7 @@ export function* compileReport(deps: ReportDeps, findings: Findings): Generator<
 }
 
 /** The players' last commands up to a turn. */
-export function commandsBefore(log: TurnLog, turn: number): Report["commands"] {
+export function commandsBefore(log: TurnLogView, turn: number): Report["commands"] {
   const commands: Report["commands"] = [];
   for (let at = Math.max(log.base + 1, turn - COMMANDS_FROM_TURNS_BEFORE); at <= turn; at++) {
     for (const { author, bytes } of decodeTurn(log.at(at))) {

@@ -76,7 +76,7 @@ export class Resync {
   repairMaster(snapshot: Uint8Array): void {
     const { content, members, timeline, transfers } = this.deps;
     transfers.discardSnapshot();
-    timeline.install({ snapshot, content: content.packed.files, log: timeline.log });
+    timeline.install({ snapshot, content: content.packed.files });
     while (timeline.hasNext) timeline.runNext(true);
     // They were compared with a state that was wrong.
     for (const member of members) if (member.stage === "differing") transfers.resync(member);
