@@ -7,7 +7,7 @@ import { MAX_SAVE_NUMBER } from "../wire/limits.ts";
 /** Of all numbered saves together, where there is no data folder. */
 const MAX_MEMORY_BYTES = 256 * 2 ** 20;
 
-/** M7: a save is named by a number, never by a path. */
+/** A save is named by a number, never by a path. */
 export function checkSaveNumber(value: unknown): number {
   if (isWholeNumber(value, 0, MAX_SAVE_NUMBER)) return value + 0;
   throw new LockstrideError(

@@ -1,12 +1,11 @@
 // Taking a match online, which `host` does at its start and `match.open` later.
 
-import { LockstrideError } from "../base/errors.ts";
+import { invalidOption, LockstrideError } from "../base/errors.ts";
 import type { Platform } from "../base/platform.ts";
 import { cleanText } from "../base/text.ts";
 import { parseCoordinatorUrl } from "../connect/coordinator-client.ts";
 import { passwordKey } from "../lockstep/shared/password.ts";
 import { DEFAULT_PORT } from "../online/target.ts";
-import { invalidOption } from "../options/check-options.ts";
 import type { OpenOptions } from "../options/options.ts";
 import { MAX_TITLE_LENGTH } from "../wire/coordinator.ts";
 import { masterOf, sealNow } from "./orders.ts";

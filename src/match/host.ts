@@ -1,7 +1,7 @@
 // Builds a match on the machine that hosts it.
 
 import { bytesToHex } from "@noble/hashes/utils.js";
-import { LockstrideError } from "../base/errors.ts";
+import { invalidOption, LockstrideError } from "../base/errors.ts";
 import { type Platform, platformFor } from "../base/platform.ts";
 import { decodeSave } from "../files/save-file.ts";
 import { rulebookOf } from "../game/rulebook.ts";
@@ -17,7 +17,7 @@ import type { Needs } from "../lockstep/shared/context.ts";
 import { Refusals } from "../lockstep/shared/refusals.ts";
 import { TurnLog } from "../lockstep/shared/turn-log.ts";
 import { configFor, optionsFor, readSettings, restoreSession } from "../online/rehosting.ts";
-import { checkOptions, HOST_CHECKS, invalidOption } from "../options/check-options.ts";
+import { checkOptions, HOST_CHECKS } from "../options/check-options.ts";
 import type { HostOptions } from "../options/options.ts";
 import { MAX_SEAT } from "../wire/limits.ts";
 import type { MatchConfig } from "../wire/messages.ts";

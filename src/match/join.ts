@@ -1,7 +1,7 @@
 // Builds a match on a machine that joins one.
 
 import { formatAddress } from "../base/address.ts";
-import { LockstrideError } from "../base/errors.ts";
+import { invalidOption, LockstrideError } from "../base/errors.ts";
 import { type Platform, platformFor } from "../base/platform.ts";
 import { fetchJoinKey } from "../connect/account-requests.ts";
 import { rulebookOf } from "../game/rulebook.ts";
@@ -10,7 +10,7 @@ import type { Master } from "../lockstep/master/master.ts";
 import type { Peer } from "../lockstep/peer.ts";
 import { addressDestination, InviteDestination } from "../online/destinations.ts";
 import { type JoinTarget, parseTarget } from "../online/target.ts";
-import { checkOptions, invalidOption, JOIN_CHECKS } from "../options/check-options.ts";
+import { checkOptions, JOIN_CHECKS } from "../options/check-options.ts";
 import type { JoinOptions } from "../options/options.ts";
 import { contentSourcesOf } from "./content.ts";
 import { coordinatorOf } from "./go-online.ts";

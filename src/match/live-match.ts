@@ -1,5 +1,5 @@
 import { equalBytes } from "@noble/ciphers/utils.js";
-import { LockstrideError } from "../base/errors.ts";
+import { invalidOption, LockstrideError } from "../base/errors.ts";
 import { opaque } from "../base/opaque.ts";
 import { decodeSave, encodeSave } from "../files/save-file.ts";
 import { checkSaveNumber, SaveSlots } from "../files/save-slots.ts";
@@ -11,7 +11,7 @@ import type { World } from "../lockstep/replica/world.ts";
 import type { Speed } from "../lockstep/session/timing.ts";
 import { MARGIN_FACTORS, SPEED_NAMES } from "../lockstep/session/timing.ts";
 import { packContent } from "../lockstep/shared/content.ts";
-import { checkOptions, IMPAIR_CHECKS, invalidOption, OPEN_CHECKS } from "../options/check-options.ts";
+import { checkOptions, IMPAIR_CHECKS, OPEN_CHECKS } from "../options/check-options.ts";
 import type { OpenOptions } from "../options/options.ts";
 import { ChangeEvents } from "./change-events.ts";
 import { ChatAndVotes } from "./chat-and-votes.ts";

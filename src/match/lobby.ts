@@ -1,5 +1,5 @@
 import { bytesToHex } from "@noble/hashes/utils.js";
-import { LockstrideError, messageOf } from "../base/errors.ts";
+import { invalidOption, LockstrideError, messageOf } from "../base/errors.ts";
 import type { Shape } from "../game/fields.ts";
 import type { Rulebook } from "../game/rulebook.ts";
 import { checkValues, copyValues } from "../game/values.ts";
@@ -9,7 +9,7 @@ import type { SavedGame } from "../lockstep/replica/world.ts";
 import { withLobbySeats } from "../lockstep/session/load-seats.ts";
 import type { Seat } from "../lockstep/session/roster.ts";
 import type { SessionView } from "../lockstep/session/session.ts";
-import { checkOptions, invalidOption } from "../options/check-options.ts";
+import { checkOptions } from "../options/check-options.ts";
 import { MAX_NAME_LENGTH } from "../wire/limits.ts";
 import {
   adminMasterOf,

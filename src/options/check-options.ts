@@ -23,8 +23,6 @@ import {
   MAX_SPECTATORS,
 } from "../wire/limits.ts";
 
-export { invalidOption };
-
 /** Says what a value should have been, or nothing if it fits. */
 type Check = (value: unknown) => string | undefined;
 

@@ -22,11 +22,10 @@ export interface Step {
 
 /** A place in a timeline, and the world at that place. */
 export class Playhead {
-  world!: World;
   /** Why the world cannot be played on from here. Loading a keyframe ends that. */
   failure: unknown;
   private readonly context: GameContext;
-  private checkpoint!: Checkpoint;
+  private checkpoint: Checkpoint;
   private events: unknown[] = [];
   private undone: LockstrideError[] = [];
   /** The turn that stopped the match has run without throwing, as it does once the rules are fixed. */
@@ -42,7 +41,12 @@ export class Playhead {
     readonly timeline: Timeline,
   ) {
     this.context = { rules, codec: new CommandCodec(rules), content: timeline.content };
-    this.load(0);
+    this.checkpoint = this.checkpointAt(0);
+    this.enter(0);
+  }
+
+  get world(): World {
+    return this.checkpoint.world;
   }
 
   get simulation(): Simulation {
@@ -163,18 +167,20 @@ export class Playhead {
   }
 
   private load(index: number): void {
+    this.checkpoint = this.checkpointAt(index);
+    this.failure = this.replaced = undefined;
+    this.isPastFailure = false;
+    this.enter(index);
+  }
+
+  private checkpointAt(index: number): Checkpoint {
     const { keyframe } = this.timeline.segments[index]!;
-    this.world = reading("replay", () => {
-      const world = World.decode(worldOf(keyframe), this.context);
-      if (world.simulation?.tick === keyframe.tick) return world;
+    return reading("replay", () => {
+      const checkpoint = new Checkpoint(World.decode(worldOf(keyframe), this.context));
+      checkpoint.adopt(() => worldOf(keyframe));
+      if (checkpoint.world.simulation?.tick === keyframe.tick) return checkpoint;
       throw new MalformedError(`the keyframe of tick ${keyframe.tick} holds another tick`);
     });
-    this.checkpoint = new Checkpoint(this.world);
-    this.checkpoint.adopt(() => worldOf(keyframe));
-    this.failure = undefined;
-    this.isPastFailure = false;
-    this.replaced = undefined;
-    this.enter(index);
   }
 
   private enter(index: number): void {

@@ -1,3 +1,5 @@
+// Which names pass for each other.
+
 import { nameKey } from "../../base/text.ts";
 
 /** Capitals and small letters of Greek and Cyrillic, and digits, each before the Latin letter that it passes for. */

@@ -1,3 +1,5 @@
+// Speeds and timings, and the bounds that every peer holds them to.
+
 import type { Refusal } from "../../base/rules.ts";
 import { MAX_TICK_RATE } from "../../game/rulebook.ts";
 

@@ -8,21 +8,19 @@ import { LockstrideError, messageOf } from "../../base/errors.ts";
 import type { Timer } from "../../base/timer.ts";
 import { decodeSave } from "../../files/save-file.ts";
 import type { AnyGame } from "../../game/types.ts";
-import type { Founding } from "../../lockstep/peer.ts";
-import { initialTiming } from "../../lockstep/session/session.ts";
 import type { PackedContent } from "../../lockstep/shared/content.ts";
 import { packContent } from "../../lockstep/shared/content.ts";
 import { ownContent } from "../../match/content.ts";
 import { loadGame, masterOf, notAllowed } from "../../match/orders.ts";
 import type { RunningMatch } from "../../match/parts.ts";
 import type { ServerHooks } from "../../match/server-hooks.ts";
-import type { MatchConfig } from "../../wire/messages.ts";
 import { describeArchive, WorldArchive } from "./archive.ts";
 import { setupFields } from "./compatibility.ts";
 import { encodeSnapshot, JOURNAL_FILE } from "./journal-format.ts";
 import { JournalWriter, type TakenSnapshot } from "./journal-writer.ts";
 import { sentence } from "./recovery.ts";
 import { ReplacementDetector } from "./replacement-detector.ts";
+import { resumeMatch } from "./resume.ts";
 import { Autosaves, listSaves } from "./saves.ts";
 import { revisionOf, Snapshotter } from "./snapshotter.ts";
 import { planRestore, type StartupPlan, saveOf } from "./startup-plan.ts";
@@ -116,7 +114,7 @@ export class WorldStore {
   get hooks(): Required<Pick<ServerHooks, "attach" | "content" | "journal" | "resume">> {
     return {
       content: (given) => this.contentInsteadOf(given),
-      resume: (config, batched) => this.resume(config, batched),
+      resume: (config, batched) => resumeMatch(this.plan, config, batched),
       attach: (match) => this.attach(match),
       journal: { sealed: (turn, seatsChange) => this.sealed(turn, seatsChange) },
     };
@@ -132,46 +130,20 @@ export class WorldStore {
     return content;
   }
 
-  /** The match that the server ran before, in a new epoch and under the settings of this start. */
-  private resume(config: MatchConfig, batched: boolean): Omit<Founding, "lists"> | undefined {
-    const { recovered, isRestoring } = this.plan;
-    if (!recovered) return undefined;
-    const { rerun, journal, remedy } = recovered;
-    const { head, turns } = journal;
-    if (head.isLast) this.autosavedRevision = revisionOf(rerun.world);
-    const { pacing, sendPeriod } = head.config;
-    const isPacedAlike =
-      config.pacing === pacing && config.sendPeriod === sendPeriod && batched === rerun.world.session.controls.batched;
-    rerun.adjust(isPacedAlike ? undefined : initialTiming(config.sendPeriod), batched, remedy === "a pause");
-    // Those who still wait for this server played another world, so one that is restored is a new match.
-    const { matchId } = isRestoring ? config : head.config;
-    const epoch = (turns.at(-1)?.epoch ?? head.epoch) + 1;
-    return {
-      config: { ...config, matchId },
-      epoch,
-      snapshot: rerun.world.encode(),
-      log: rerun.log,
-      refusals: rerun.refusals,
-    };
-  }
-
   private attach(match: RunningMatch): void {
     const { clock, codec } = match.peer.context;
     const { recovered, source } = this.plan;
-    const writer = new JournalWriter(
-      match,
-      new Snapshotter(match, source, this.save),
-      join(this.folder, JOURNAL_FILE),
-      {
-        failed: (cause) => this.failed("journal", cause),
-        wrote: () => this.clearFault("journal"),
-        replacing: () => this.prepareToReplaceJournal(),
-      },
-    );
+    const snapshotter = new Snapshotter(match, source, this.save);
+    const writer = new JournalWriter(match, snapshotter, join(this.folder, JOURNAL_FILE), {
+      failed: (cause) => this.failed("journal", cause),
+      wrote: () => this.clearFault("journal"),
+      replacing: () => this.prepareToReplaceJournal(),
+    });
     this.replacements = new ReplacementDetector(codec);
     this.running = { match, writer, maintenance: clock.timer(() => this.maintain()) };
     this.running.maintenance.setIn(MAINTENANCE_INTERVAL_MS);
     if (!recovered) return;
+    if (recovered.journal.head.isLast) this.autosavedRevision = revisionOf(recovered.rerun.world);
     this.plan = { ...this.plan, recovered: undefined };
     writer.writeNow(false);
     this.requireJournal();
