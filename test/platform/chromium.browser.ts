@@ -119,17 +119,9 @@ test("tabs that ask at once get an identity each, name each other's, and a link 
   await identityOf(page);
   await page.evaluate(() => window.identity.release());
   const tabs = [await tabBeside(page), await tabBeside(page), await tabBeside(page)];
-  const secrets = await Promise.all(tabs.map((tab) => identityOf(tab)));
+  const secrets = await Promise.all(tabs.map((tab, index) => identityOf(tab, `place ${index}`)));
   expect(new Set(secrets).size).toBe(3);
   expect(await tabs[0]!.evaluate(() => window.identity.others)).toEqual(expect.arrayContaining(secrets.slice(1)));
-  // Of writes to localStorage at one moment only the last stays, so each tab waits until all have seen the one before.
-  const listIn = (tab: Page) => tab.evaluate(() => localStorage.getItem("lockstride.identities.1"));
-  const versions = async () => new Set(await Promise.all([page, ...tabs].map(listIn))).size;
-  for (const [index, tab] of tabs.entries()) {
-    await expect.poll(versions).toBe(1);
-    await tab.evaluate((place) => window.identity.visit(place), `place ${index}`);
-  }
-  await expect.poll(versions).toBe(1);
   for (const tab of tabs) await tab.close();
   for (const index of [2, 1, 0]) expect(await identityOf(await tabBeside(page), `place ${index}`)).toBe(secrets[index]);
 });

@@ -14,12 +14,6 @@ const ANSWER_TIMEOUT_MS = 3000;
 const RIVAL_TIMEOUT_MS = 150;
 const MAX_PLACES = 8;
 
-interface StoredIdentity {
-  readonly secret: string;
-  /** The latest matches, by invite code or address. Absent until it has been used. */
-  places?: string[];
-}
-
 let claim: Promise<string> | undefined;
 let held: string | undefined;
 let users = 0;
@@ -32,7 +26,7 @@ export async function rememberedIdentity(wish: IdentityWish = {}): Promise<Remem
   claim ??= claimSecret(wish);
   const secret = await claim;
   const kept = adopt(secret, wish.place);
-  const others = kept.map((it) => it.secret).filter((other) => other !== secret);
+  const others = kept.filter((other) => other !== secret);
   let lastPlace = wish.place;
   let isReleased = false;
   return {
@@ -57,8 +51,8 @@ export async function rememberedIdentity(wish: IdentityWish = {}): Promise<Remem
 export function identityNumber(wish: IdentityWish = {}): number {
   const secret = held ?? candidates(wish).find((it) => !isMarked(it));
   const kept = storedIdentities();
-  const number = kept.findIndex((it) => it.secret === secret);
-  return number < 0 && secret ? kept.findIndex(({ places }) => !places) : number;
+  const number = kept.indexOf(secret ?? "");
+  return number < 0 && secret ? kept.findIndex((it) => !placesOf(it)) : number;
 }
 
 /** Frees the identities of tabs that have crashed or are frozen. */
@@ -84,34 +78,48 @@ async function claimSecret(wish: IdentityWish): Promise<string> {
 function candidates({ place, hasSeat }: IdentityWish): string[] {
   const kept = storedIdentities();
   const own = read("sessionStorage", TAB_KEY) || [];
-  const visitors = kept.filter(({ places }) => place && places?.includes(place));
-  const secrets = [own, [...visitors, ...kept].map(({ secret }) => secret)].flat();
+  const visitors = kept.filter((it) => place && placesOf(it)?.includes(place));
+  const secrets = [own, visitors, kept].flat();
   return [...new Set([...(hasSeat ? secrets.filter(hasSeat) : []), ...secrets])];
 }
 
 /** They are all made at once, so that each tab can name those that later tabs will use. */
-function storedIdentities(): StoredIdentity[] {
-  const isKept = (it: StoredIdentity): boolean => typeof it.secret === "string" && Array.isArray(it.places ?? []);
-  try {
-    const kept: StoredIdentity[] = JSON.parse(read("localStorage", BROWSER_KEY)!);
-    if (kept.length === MAX_BROWSER_IDENTITIES && kept.every(isKept)) return kept;
-  } catch {
-    // There are none yet, or they are damaged.
-  }
-  const made = Array.from({ length: MAX_BROWSER_IDENTITIES }, () => ({ secret: newSecret() }));
+function storedIdentities(): string[] {
+  const kept = readList(BROWSER_KEY);
+  if (kept?.length === MAX_BROWSER_IDENTITIES) return kept;
+  const made = Array.from({ length: MAX_BROWSER_IDENTITIES }, newSecret);
   write("localStorage", BROWSER_KEY, JSON.stringify(made));
   return made;
 }
 
+/** Its latest matches, by invite code or address. Nothing until it has been used. */
+function placesOf(secret: string): string[] | undefined {
+  return readList(`${TAB_KEY}.places ${secret}`);
+}
+
 /** Notes a use. A secret that only the tab knows replaces the first unused one. */
-function adopt(secret: string, place: string | undefined): StoredIdentity[] {
+function adopt(secret: string, place: string | undefined): string[] {
   const kept = storedIdentities();
-  const entry = kept.find((it) => it.secret === secret) ?? kept.find(({ places }) => !places);
-  if (!entry) return kept;
-  const places = [...new Set([place ?? [], entry.places ?? []].flat())].slice(0, MAX_PLACES);
-  Object.assign(entry, { secret, places });
-  write("localStorage", BROWSER_KEY, JSON.stringify(kept));
+  if (!kept.includes(secret)) {
+    const unused = kept.findIndex((it) => !placesOf(it));
+    if (unused < 0) return kept;
+    kept[unused] = secret;
+    write("localStorage", BROWSER_KEY, JSON.stringify(kept));
+  }
+  // Under a key of its own, since of two tabs' writes to one key at the same moment only the last stays.
+  const places = [...new Set([place ?? [], placesOf(secret) ?? []].flat())].slice(0, MAX_PLACES);
+  write("localStorage", `${TAB_KEY}.places ${secret}`, JSON.stringify(places));
   return kept;
+}
+
+/** Nothing if there is none yet, or it is damaged. */
+function readList(key: string): string[] | undefined {
+  try {
+    const list: unknown[] = JSON.parse(read("localStorage", key)!);
+    return list.every((it) => typeof it === "string") ? list : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 /** Of two tabs that ask with a `lot` at once, the lower one gets the identity. */
