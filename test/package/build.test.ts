@@ -35,8 +35,8 @@ async function play({ defineGame, host, join, openReplay }: typeof source, { cre
     act();
     await network.advance(6000);
   }
-  const replay = openReplay(game, await b.replay());
-  replay.seek(replay.lastTick);
+  const replay = await openReplay(game, await b.replay());
+  replay.seek(b.tick);
   return {
     datagrams: hash.digest("hex"),
     heard: heard.sort(),
