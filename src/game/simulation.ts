@@ -142,9 +142,11 @@ export class Simulation {
 
   /** The state and the result are live references. */
   data(): SimulationData {
-    const throws = this.throws.records;
+    const { tick, state, ended, result, traceHash } = this.current;
     const { checkAtTick } = this.stateGuard;
-    return { ...this.current, random: [...this.randomWords], checkAtTick, ...(throws.length > 0 && { throws }) };
+    const data = { tick, state, ended, result, traceHash, random: Array.from(this.randomWords), checkAtTick };
+    const throws = this.throws.records;
+    return throws.length > 0 ? { ...data, throws } : data;
   }
 
   setPlayers(players: readonly SeatedPlayer[]): void {

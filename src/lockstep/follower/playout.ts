@@ -157,7 +157,7 @@ export class Playout {
     events.progress("catching-up", 1);
     commands.reconcile(this.deps);
     const nextSequence = commands.outbox.nextUnsealedSequence;
-    this.link.sendMessage(Stream.turns, encodePacket({ kind: "caughtUp", ...timeline.ran, nextSequence }));
+    this.link.sendMessage(Stream.turns, encodePacket({ ...timeline.ran, kind: "caughtUp", nextSequence }));
     this.reporter.carryCommands();
   }
 

@@ -97,7 +97,7 @@ export class LocalReplica implements Replica {
     this.checkpoint = new Checkpoint(readFromHost("snapshot", () => World.decode(snapshot, context)));
     this.traces.clear();
     this.observer?.installed();
-    return this.ran(false, [{ kind: "installed" }, { kind: "seatsChanged" }], this.world.session.hasEnded);
+    return this.ran([{ kind: "installed" }, { kind: "seatsChanged" }], this.world.session.hasEnded, { isTick: false });
   }
 
   private run(turn: Uint8Array, checksState: boolean): Ran {
@@ -128,15 +128,32 @@ export class LocalReplica implements Replica {
     if (this.rerunMs >= MOST_RERUN_MS) this.takeSnapshot();
 
     const hadSay = (hasEnded && (!hadEnded || loadedTurn === number)) || notes.some(isRefusedLoad);
-    const ran = this.ran(isTick, wasRestored ? [{ kind: "restored" }, ...notes] : notes, hadSay);
-    return { ...ran, tickMs: isTick && !wasRestored ? tookMs : undefined, tamperedAtTick, evidence };
+    const all: readonly Note[] = wasRestored ? [{ kind: "restored" }, ...notes] : notes;
+    const tickMs = isTick && !wasRestored ? tookMs : undefined;
+    return this.ran(all, hadSay, { isTick, tickMs, tamperedAtTick, evidence });
   }
 
-  private ran(isTick: boolean, notes: readonly Note[], hadSay: boolean): Ran {
+  private ran(
+    notes: readonly Note[],
+    hadSay: boolean,
+    { isTick, tickMs, tamperedAtTick, evidence }: Pick<Ran, "evidence" | "isTick" | "tamperedAtTick" | "tickMs">,
+  ): Ran {
     const { session, tick, checksum } = this.world;
     const { turn, loadedTurn, hasEnded } = session;
     const correction = hadSay ? { snapshot: encodeSnapshot(session), hasEnded } : undefined;
-    return { kind: "ran", turn, tick, checksum, loadedTurn, isTick, notes, correction };
+    return {
+      kind: "ran",
+      turn,
+      tick,
+      checksum,
+      loadedTurn,
+      isTick,
+      tickMs,
+      notes,
+      correction,
+      tamperedAtTick,
+      evidence,
+    };
   }
 
   private wasTamperedWith(mustLook: boolean): boolean {

@@ -24,6 +24,7 @@ export function takeOutcome(deps: Deps, { ran, session, log, isQuiet, isSupersed
   const { capture, commands, events } = deps;
   if (ran.tamperedAtTick !== undefined) capture.noteTampering(ran.tamperedAtTick);
   let haveSeatsChanged = false;
+  let hadLoad = false;
   for (const note of ran.notes) {
     switch (note.kind) {
       case "sealed":
@@ -32,6 +33,7 @@ export function takeOutcome(deps: Deps, { ran, session, log, isQuiet, isSupersed
         break;
       case "refused":
         deps.countDrop(note.rule);
+        hadLoad ||= isRefusedLoad(note);
         if (note.sender) commands.refused(note.sender, note.bytes, note.reason);
         break;
       case "runRefused":
@@ -42,6 +44,7 @@ export function takeOutcome(deps: Deps, { ran, session, log, isQuiet, isSupersed
         break;
       case "loaded":
       case "installed":
+        hadLoad ||= note.kind === "loaded";
         capture.forgetTampering();
         events.reset();
         break;
@@ -59,7 +62,6 @@ export function takeOutcome(deps: Deps, { ran, session, log, isQuiet, isSupersed
   }
   if (!isSuperseded && ran.evidence) capture.keep(ran, ran.evidence, log);
   // The master has dropped the commands that it had, also if the game then refused the load.
-  const hadLoad = ran.notes.some((note) => note.kind === "loaded" || isRefusedLoad(note));
   if (!isSuperseded && hadLoad) commands.gameLoaded(session, ran.loadedTurn);
   if (!ran.isTick) return;
   deps.cost.noteTick(ran.tickMs);

@@ -164,8 +164,8 @@ export class Timeline {
   private take(state: State, ran: Ran, isQuiet: boolean): void {
     const isSuperseded = state !== this.state;
     if (!isSuperseded) {
-      const { turn, tick, checksum, loadedTurn, correction } = ran;
-      state.ran = { turn, checksum, loadedTurn };
+      const { turn, tick, checksum, correction } = ran;
+      state.ran = ran;
       if (correction) this.correct(state, correction);
       state.log.markRun(turn, tick, checksum);
       for (const note of ran.notes) if (note.kind === "refused" && note.sender) state.refusals.add(note.sender);
