@@ -49,7 +49,8 @@ export function readEntryPoints(): { entryPoints: EntryPoint[]; declarations: st
     reach(symbol);
     const isType = symbol.flags & (ts.SymbolFlags.Interface | ts.SymbolFlags.Class);
     const type = isType ? checker.getDeclaredTypeOfSymbol(symbol) : checker.getTypeOfSymbol(symbol);
-    const isPublic = ({ declarations = [] }: ts.Symbol) =>
+    const isPublic = ({ name, declarations = [] }: ts.Symbol) =>
+      !name.startsWith("#") &&
       declarations.some(
         (it) => isOwn(it) && !(ts.getCombinedModifierFlags(it) & ts.ModifierFlags.NonPublicAccessibilityModifier),
       );
