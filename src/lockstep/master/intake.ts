@@ -58,7 +58,7 @@ export class Intake {
     // No peer can have run a turn that is not sealed, and such a claim must not hide its later reports.
     member.noteRan(Math.min(ranTurn, session.turn));
     member.feed.reported(ranTurn + report.buffered, report.missing, fanout.broadcast, clock.now());
-    if (member.isCompared) desync.compare(member, ranTurn, report.checksum);
+    desync.compare(member, ranTurn, report.checksum);
     if (pacing.isStrict && !pacing.reported(fingerprint, report.tick)) {
       // One that was still loading when play began counts again once it has caught up.
       if (member.stage === "active" && member.seat && report.tick > session.turn) pacing.count(fingerprint, session);

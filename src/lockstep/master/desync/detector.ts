@@ -82,9 +82,9 @@ export class DesyncDetector {
   compare(member: Member, turn: number, checksum: number): void {
     const { members, probation, resync, self, settings, timeline } = this.deps;
     const { log, ran, session } = timeline;
-    if (turn > session.turn || turn < member.trustedFromTurn) return;
+    if (!member.isCompared || turn > session.turn || turn < member.trustedFromTurn) return;
     if (turn > ran.turn) {
-      // The member was quicker than this peer's own replica.
+      // The member was quicker than this peer's own replica. It may be under repair by then.
       timeline.afterRun(() => !this.isStopped && members.at(member.link) && this.compare(member, turn, checksum));
       return;
     }

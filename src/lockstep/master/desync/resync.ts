@@ -33,7 +33,7 @@ interface Deps extends Needs<"clock" | "content" | "platform" | "self" | "settin
 
 /** What the master does about a verdict: repair, halt, split the match, or drop a peer that cannot be kept in sync. */
 export class Resync {
-  private repairs: { fingerprint: string; at: number }[] = [];
+  private repairs: { fingerprint: string; at: number; member: Member | undefined }[] = [];
   private haltTurn = -1;
   /** When each peer that cannot be kept in sync is to go. That is after its report, so at first never. */
   private readonly hopeless = new Map<string, number>();
@@ -160,13 +160,15 @@ export class Resync {
       return false;
     }
     if (this.isLastChance(fingerprint)) return false;
-    this.repairs.push({ fingerprint, at: this.deps.clock.now() });
+    this.repairs.push({ fingerprint, at: this.deps.clock.now(), member });
     return true;
   }
 
   private isLastChance(fingerprint: string): boolean {
     const now = this.deps.clock.now();
     this.repairs = this.repairs.filter(({ at }) => now - at < REPAIR_MEMORY_MS);
-    return this.repairs.filter((repair) => repair.fingerprint === fingerprint).length >= MOST_REPAIRS - 1;
+    const own = this.repairs.filter((repair) => repair.fingerprint === fingerprint);
+    // One that an outage prevented counts half. Were it free, cutting the link would be a way around the limit.
+    return own.reduce((sum, { member }) => sum + (member?.hasWorld === false ? 0.5 : 1), 0) >= MOST_REPAIRS - 1;
   }
 }
