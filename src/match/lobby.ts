@@ -8,7 +8,7 @@ import { newGame } from "../lockstep/replica/new-game.ts";
 import type { SavedGame } from "../lockstep/replica/world.ts";
 import { withLobbySeats } from "../lockstep/session/load-seats.ts";
 import type { Seat } from "../lockstep/session/roster.ts";
-import type { SessionView } from "../lockstep/session/session.ts";
+import { isInLobby, type SessionView } from "../lockstep/session/session.ts";
 import { checkOptions } from "../options/check-options.ts";
 import { MAX_NAME_LENGTH } from "../wire/limits.ts";
 import {
@@ -140,7 +140,7 @@ export class Lobby {
     const isRemote = this.match.settings.config.dedicated && !this.match.peer.master;
     if (!isRemote) masterOf(this.match, "start the match");
     else if (!requireSeat(this.match, "start the match")?.admin) throw notAllowed("Only an admin may start the match.");
-    this.requireLobby();
+    if (this.isStarting()) return;
     const unready = this.mustBeReady().filter((seat) => !seat.ready && seat !== this.match.timeline.ownSeat);
     if (unready.length > 0) {
       const names = unready.map(({ name }) => name).join(", ");
@@ -160,7 +160,7 @@ export class Lobby {
 
   /** Waits for nobody to be ready. */
   startNow(): void {
-    this.requireLobby();
+    if (this.isStarting()) return;
     if (this.isGathering) {
       const master = masterOf(this.match, "start the match");
       this.match.peer.call(() => master.sequencer.order({ kind: "begin" }));
@@ -231,9 +231,11 @@ export class Lobby {
     return this.match.settings.config.waitsForStart ? this.session.roster.humans.filter(isHere) : [];
   }
 
-  private requireLobby(): void {
-    if (this.session.controls.phase !== "lobby" && !this.isGathering)
-      throw notAllowed('Play has already started. Call rematch(), and wait until match.status is "lobby".');
+  /** Whether play has begun on a turn that the caller has yet to see. Throws once they have. */
+  private isStarting(): boolean {
+    if (isInLobby(this.session)) return false;
+    if (isInLobby(this.match.replica.world.session)) return true;
+    throw notAllowed('Play has already started. Call rematch(), and wait until match.status is "lobby".');
   }
 
   private requireConsent(): void {

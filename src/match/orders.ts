@@ -6,6 +6,7 @@ import type { MasterParts } from "../lockstep/master/parts.ts";
 import { encodeGame } from "../lockstep/replica/new-game.ts";
 import type { SavedGame } from "../lockstep/replica/world.ts";
 import type { Seat } from "../lockstep/session/roster.ts";
+import { isInLobby } from "../lockstep/session/session.ts";
 import { checkPermission } from "../lockstep/session/system-commands.ts";
 import type { Command, SystemCommand, SystemKind } from "../wire/commands.ts";
 import type { RunningMatch } from "./parts.ts";
@@ -66,7 +67,8 @@ export function giveOrder(match: RunningMatch, command: SystemCommand): void {
   const master = peer.master?.parts;
   const isServers = master && settings.config.dedicated && command.kind !== "ready" && command.kind !== "profile";
   const seat = isServers ? undefined : requireSeat(match, `give the order "${command.kind}"`);
-  const refusal = checkPermission(timeline.session, seat, command.kind);
+  // By what the caller sees. If later turns have overtaken that, the order raises `rejected`.
+  const refusal = checkPermission(match.replica.world.session, seat, command.kind);
   // Rights can change while a command is on its way, so what the host has reserved for admins is judged when it runs,
   // and raises `rejected` then. So is whatever follows a rematch, since it will find the lobby.
   if (refusal && refusal.rule !== "C7" && !lastUnsealed(match, "rematch")) {
@@ -76,7 +78,7 @@ export function giveOrder(match: RunningMatch, command: SystemCommand): void {
   if (isServers) peer.call(() => master.sequencer.order(command));
   else issue(match, command);
   // The lobby has no ticks to keep apart, so the master's own choices take effect before the call returns.
-  if (["lobby", "gathering"].includes(timeline.session.controls.phase)) sealNow(match);
+  if (isInLobby(timeline.session)) sealNow(match);
 }
 
 export function sealNow({ peer }: RunningMatch): void {

@@ -4,6 +4,7 @@ import { cleanText } from "../base/text.ts";
 import type { AnyGame } from "../game/types.ts";
 import { copyValues } from "../game/values.ts";
 import type { Seat } from "../lockstep/session/roster.ts";
+import { isInLobby } from "../lockstep/session/session.ts";
 import { checkPermission } from "../lockstep/session/system-commands.ts";
 import type { Needs } from "../lockstep/shared/context.ts";
 import type { Match, MatchPlayer, MatchSpectator, MatchStats, MatchStatus, PlayerStats } from "./match.ts";
@@ -17,12 +18,12 @@ const TROUBLE_LOSS = 0.08;
 export function statusOf({ peer, replica }: RunningMatch): MatchStatus {
   if (peer.closedBy) return "closed";
   if (peer.role.condition !== "settled") return peer.role.condition;
-  const { controls, hasEnded } = replica.world.session;
-  const { phase, halted, paused, idle } = controls;
-  if (phase === "lobby" || phase === "gathering") return "lobby";
+  const { session } = replica.world;
+  const { phase, halted, paused, idle } = session.controls;
+  if (isInLobby(session)) return "lobby";
   if (phase === "loading") return "waiting";
   if (halted) return "out-of-sync";
-  if (hasEnded) return "ended";
+  if (session.hasEnded) return "ended";
   if (paused || idle) return "paused";
   return peer.context.presence.waitedFor.size > 0 ? "waiting" : "running";
 }

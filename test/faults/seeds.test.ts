@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { expect, it } from "vitest";
 import { drawPlan } from "./plan.ts";
 import { runSeeds } from "./pool.ts";
-import { FAILED_ONCE, PLAIN_FAILED_ONCE } from "./seeds.ts";
+import { FAILED_ONCE, LATE_FAILED_ONCE, PLAIN_FAILED_ONCE } from "./seeds.ts";
 import { runTrial } from "./trial.ts";
 import { widen } from "./widen.ts";
 
@@ -11,25 +11,17 @@ const SLOW_MS = 600_000;
 const seedsTo = (last: number) => Array.from({ length: last }, (_, index) => index + 1);
 
 it.each([
-  [false, FAILED_ONCE],
-  [true, PLAIN_FAILED_ONCE],
+  [{}, FAILED_ONCE],
+  [{ plain: true }, PLAIN_FAILED_ONCE],
+  [{ late: true }, LATE_FAILED_ONCE],
 ])(
-  "passes the first seeds, and every seed that ever failed (plain: %s)",
-  async (plain, failedOnce) => {
+  "passes the first seeds, and every seed that ever failed (%j)",
+  async (options, failedOnce) => {
     const seeds = [...new Set([...seedsTo(10), ...Object.values(failedOnce).flat()])];
-    const results = await runSeeds(seeds, { plain });
+    const results = await runSeeds(seeds, options);
     expect(results).toHaveLength(seeds.length);
     const failed = results.filter(({ failures }) => Object.keys(failures).length > 0);
     expect(failed.map(({ seed, failures }) => ({ seed, ...failures }))).toEqual([]);
-  },
-  SLOW_MS,
-);
-
-it(
-  "passes ten seeds with replicas that answer late",
-  async () => {
-    const results = await runSeeds(seedsTo(10), { late: true });
-    expect(results.map(({ seed, failures }) => ({ seed, ...failures }))).toEqual(seedsTo(10).map((seed) => ({ seed })));
   },
   SLOW_MS,
 );

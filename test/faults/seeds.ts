@@ -16,6 +16,16 @@ export const FAILED_ONCE: Readonly<Record<string, readonly number[]>> = {
   "the play checker took players who had been cut off for followers of a master with a new seat": [5204],
 };
 
+/** The same for `--late`. */
+export const LATE_FAILED_ONCE: Readonly<Record<string, readonly number[]>> = {
+  "a report that waited for the master's replica was held against a member under repair": [393, 814],
+  "a repair that an outage had prevented counted fully towards a drop": [1904],
+  "ready() threw in a match that still showed its lobby": [180, 270],
+  "start() threw in a match that still showed its lobby": [230, 534],
+  "the users started a match with a newcomer whom they could not see yet": [468, 1417],
+  "the epochs checker took a late turn of the old timeline for one of the new": [168, 266],
+};
+
 /** The same for `--plain`. */
 export const PLAIN_FAILED_ONCE: Readonly<Record<string, readonly number[]>> = {
   "a command refused in turns that a snapshot skipped raised no `rejected`": [34, 205, 793],

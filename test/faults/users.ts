@@ -56,8 +56,10 @@ export class Users {
     // A loaded save goes on without those who do not come.
     const counted = match.players.filter(({ connected }) => connected || !machine.hasGame());
     const unready = counted.filter(({ ready }) => !ready).map(({ seat }) => seat);
-    if (isMaster && unready.every((seat) => seat === match.seat)) match.start();
-    else if (isPlayer && unready.includes(match.seat!)) match.ready();
+    if (isMaster && unready.every((seat) => seat === match.seat)) {
+      // start() rightly refuses for somebody who has come on a turn that a late replica has yet to show.
+      if (!machine.hasUnseenSeats()) match.start();
+    } else if (isPlayer && unready.includes(match.seat!)) match.ready();
   }
 
   private answerHalt(user: Joined, choice: "repair" | "continue", thinkMs: number): void {

@@ -1,6 +1,7 @@
 // The tests' and benchmarks' one way into a running match. It hands out plain data, and objects of the layers below
 // the core, such as links and the codec. It needs no test runner.
 
+import { isDeepStrictEqual } from "node:util";
 import type { Platform, Socket } from "../../src/base/platform.ts";
 import type { CommandTable } from "../../src/console/request.ts";
 import type { EndpointEvents } from "../../src/link/endpoint.ts";
@@ -48,6 +49,15 @@ export const replicaOf = (peer: Peer) => peek<{ replica: LocalReplica }>(peer, "
 /** The log of the turns that a late replica is running, which its peer may have left since. */
 const lateLogs = new WeakMap<Peer, TurnLogView>();
 
+const lateTerms = new WeakMap<Peer, ReturnType<typeof termOf>>();
+
+function termOf({ context: { epochs, membership }, role }: Peer) {
+  const { current, takeovers } = epochs;
+  const matchId = membership.settings?.config.matchId;
+  const name = `${current.number}.${current.seat} since ${takeovers.at(-1)?.atMs} of ${matchId}`;
+  return { name, isReconnecting: role?.condition === "reconnecting" };
+}
+
 /**
  * Until the returned function is called, each new peer's replica takes every input that many milliseconds late, as one
  * in a worker might.
@@ -61,8 +71,10 @@ export function delayReplicas(delayMsOn: (platform: Platform) => number): () => 
     const waiting: (() => void)[] = [];
     replica.post = (input) => {
       const { log } = membership.timeline!;
+      const term = termOf(peer);
       waiting.push(() => {
         lateLogs.set(peer, log);
+        lateTerms.set(peer, term);
         post(input);
       });
       platform.setTimer(delayMsOn(platform), () => waiting.shift()!());
@@ -119,7 +131,9 @@ export function probeMachine(peer: Peer) {
     condition: () => peer.role.condition,
     epoch: () => epochs.current,
     promised: () => epochs.promised,
-    takeovers: () => epochs.takeovers,
+    term: () => termOf(peer),
+    /** As it was when the turn that has just run was given to the replica. */
+    termOfTurn: () => lateTerms.get(peer) ?? termOf(peer),
 
     hasGame: () => session().hasGame,
     turn: () => session().turn,
@@ -137,6 +151,7 @@ export function probeMachine(peer: Peer) {
       ordering: outline(timeline().session, timeline().log.historyAt(timeline().session.turn)),
       running: outline(session(), log().historyAt(session().turn)),
     }),
+    hasUnseenSeats: () => !isDeepStrictEqual(timeline().session.roster.held, session().roster.held),
     seatHeldBy: (key: string) => session().roster.heldBy(key),
     seatOfAccount: (account: string, name: string) => session().roster.ofAccount({ account, name }),
     identities: () => session().roster.all.map(identityOf),

@@ -1,4 +1,5 @@
 import type { Link } from "../../link/link.ts";
+import { isInLobby } from "../session/session.ts";
 import type { Needs } from "../shared/context.ts";
 import { MOST_SEATS_ASKED } from "../shared/peer-links.ts";
 import { send } from "../shared/send.ts";
@@ -25,8 +26,7 @@ export class Reclaim {
     const { peers, presence, self, settings, timeline } = this.deps;
     if (settings.config.host !== self.fingerprint) return;
     const { session, ownSeat: seat } = timeline;
-    const isInLobby = ["lobby", "gathering"].includes(session.controls.phase);
-    const dueAt = this.since + (isInLobby ? STEADY_IN_LOBBY_MS : STEADY_IN_PLAY_MS);
+    const dueAt = this.since + (isInLobby(session) ? STEADY_IN_LOBBY_MS : STEADY_IN_PLAY_MS);
     if (!isCaughtUp || !seat || now > dueAt + ASK_FOR_MS) this.since = now;
     if (now < dueAt || this.since === now) return;
     const others = session.roster.humans

@@ -113,3 +113,8 @@ export interface SessionView extends Readonly<Omit<Session, "controls" | "roster
 export function initialTiming(period: number): Timing {
   return { tickRate: MAX_TICK_RATE, period, lookAhead: leastLookAhead(period) };
 }
+
+/** A save that waits for its players counts too. */
+export function isInLobby({ controls: { phase } }: SessionView): boolean {
+  return phase === "lobby" || phase === "gathering";
+}

@@ -13,9 +13,6 @@ export function checkEpochs(stage: Stage, fail: Fail): Checker {
   const positions = new Map<string, string>();
   const served = new Map<Joined, Record<"epoch" | "promised", Epoch>>();
 
-  const epochOf = ({ machine: { config, epoch, takeovers } }: Joined) =>
-    `${epoch().number}.${epoch().seat} since ${takeovers().at(-1)?.atMs} of ${config().matchId}`;
-
   function checkAllegiance(participant: Joined): void {
     const { name, isMaster, machine } = participant;
     const now = { epoch: machine.epoch(), promised: machine.promised() };
@@ -29,7 +26,7 @@ export function checkEpochs(stage: Stage, fail: Fail): Checker {
       }
     }
     if (!isMaster) return;
-    const epoch = epochOf(participant);
+    const epoch = machine.term().name;
     const first = masters.get(epoch) ?? participant;
     masters.set(epoch, first);
     if (first !== participant) fail(`${first.name} and ${name} have both led epoch ${epoch}`);
@@ -43,8 +40,9 @@ export function checkEpochs(stage: Stage, fail: Fail): Checker {
       const { machine, name, position } = participant;
       checkAllegiance(participant);
       // A candidate runs the turns that it has collected before its own epoch begins.
-      if (machine.condition() === "reconnecting") return;
-      const turn = `turn ${machine.turn()} of epoch ${epochOf(participant)}`;
+      const term = machine.termOfTurn();
+      if (term.isReconnecting) return;
+      const turn = `turn ${machine.turn()} of epoch ${term.name}`;
       if ((positions.get(turn) ?? position) !== position) fail(`${name} ran another ${turn} than the others`);
       positions.set(turn, position);
     },
