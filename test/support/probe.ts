@@ -46,10 +46,8 @@ export function addConsoleCommands(match: object, commands: CommandTable): void 
 }
 
 export const replicaOf = (peer: Peer) => peek<{ replica: LocalReplica }>(peer, "options").replica;
-/** The log of the turns that a late replica is running, which its peer may have left since. */
-const lateLogs = new WeakMap<Peer, TurnLogView>();
-
-const lateTerms = new WeakMap<Peer, ReturnType<typeof termOf>>();
+/** The log and the term of the turns that a late replica is running, which its peer may have left since. */
+const late = new WeakMap<Peer, { log: TurnLogView; term: ReturnType<typeof termOf> }>();
 
 function termOf({ context: { epochs, membership }, role }: Peer) {
   const { current, takeovers } = epochs;
@@ -73,8 +71,7 @@ export function delayReplicas(delayMsOn: (platform: Platform) => number): () => 
       const { log } = membership.timeline!;
       const term = termOf(peer);
       waiting.push(() => {
-        lateLogs.set(peer, log);
-        lateTerms.set(peer, term);
+        late.set(peer, { log, term });
         post(input);
       });
       platform.setTimer(delayMsOn(platform), () => waiting.shift()!());
@@ -102,7 +99,7 @@ export function probeMachine(peer: Peer) {
   const session = () => world().session;
   const timeline = () => membership.timeline!;
   const settings = () => membership.settings!;
-  const log = () => lateLogs.get(peer) ?? timeline().log;
+  const log = () => late.get(peer)?.log ?? timeline().log;
   const master = () => peer.master!.parts;
   const members = () => peer.master?.parts.members.all ?? [];
   const ownSeat = () => (context.self.isSpectator ? undefined : session().roster.heldBy(fingerprint));
@@ -133,7 +130,7 @@ export function probeMachine(peer: Peer) {
     promised: () => epochs.promised,
     term: () => termOf(peer),
     /** As it was when the turn that has just run was given to the replica. */
-    termOfTurn: () => lateTerms.get(peer) ?? termOf(peer),
+    termOfTurn: () => late.get(peer)?.term ?? termOf(peer),
 
     hasGame: () => session().hasGame,
     turn: () => session().turn,
