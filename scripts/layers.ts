@@ -3,7 +3,7 @@ import ts from "typescript";
 
 /** A folder of src/ imports only from those before it. Files directly in src/ are entry points, and come last. */
 const LAYERS = [
-  ...["base", "state", "game", "wire", "link", "lockstep", "connect"],
+  ...["base", "state", "game", "wire", "link", "lockstep", "prediction", "connect"],
   ...["options", "files", "replay", "accounts", "online", "console", "match"],
   ...["platform", "testing", "coordinator", "server", "ui", "cli"],
 ];

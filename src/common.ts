@@ -28,6 +28,7 @@ export type {
   EventOf,
   Game,
   GameShapes,
+  InputOf,
   LeaveReason,
   OptionsOf,
   Player,
@@ -50,6 +51,8 @@ export type {
   MatchStats,
   MatchStatus,
   PlayerStats,
+  Predicted,
+  PredictedEvents,
 } from "./match/match.ts";
 export { readSteamLaunch, steamConnectString } from "./online/steam-launch.ts";
 export type { HostOptions, JoinOptions, JoinProgress, OpenOptions } from "./options/options.ts";

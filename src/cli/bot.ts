@@ -6,6 +6,7 @@ import { rulebookOf } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
 import type { Match } from "../match/match.ts";
 import { joinMatch } from "../match/playing.ts";
+import * as predicting from "../match/predicting.ts";
 import { nodePlatform } from "../platform/node/platform.ts";
 import { ChecksumHistory, lastCommonTick } from "./checksum-history.ts";
 import { bindFlag, GAME_HELP, wholeNumber } from "./flags.ts";
@@ -79,7 +80,7 @@ async function runBots(game: AnyGame, target: string, flags: BotFlags): Promise<
   try {
     while (bots.length < count && !signal.aborted) {
       const name = network.account?.username ?? `bot-${bots.length + 1}`;
-      const match = await joinMatch(game, target, { ...network, name, signal }, nodePlatform);
+      const match = await joinMatch(game, target, { ...network, name, signal }, nodePlatform, predicting);
       const bot = { name, match, history: new ChecksumHistory() };
       bots.push(bot);
       play(game, bot, fail);
@@ -104,7 +105,8 @@ function play(game: AnyGame, { name, match, history }: Bot, fail: (error: unknow
     if (!testBot || match.status !== "running") return;
     try {
       const order = testBot(match.state, match.seat!, random);
-      if (order) match.send(order[0], order[1] as never);
+      if (order && "input" in order) match.setInput(order.input as object);
+      else if (order) match.send(order[0], order[1] as never);
     } catch (cause) {
       // Orders pile up behind a slow link. A player would wait, and so does a bot.
       if (cause instanceof LockstrideError && cause.code === "queue-full") return;

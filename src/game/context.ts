@@ -1,7 +1,7 @@
 // Builds the `ctx` that a game's rules are given.
 
 import type { SeatedPlayer } from "./rulebook.ts";
-import type { CommandContext, Context } from "./types.ts";
+import type { CommandContext, Context, Player } from "./types.ts";
 import { copyValues } from "./values.ts";
 
 /** What the rules can read of the match, apart from its state. */
@@ -9,6 +9,8 @@ export interface ContextSource {
   options: Record<string, unknown>;
   content: Readonly<Record<string, Uint8Array>>;
   players: readonly SeatedPlayer[];
+  /** Given to a copy that runs ahead. It is asked each time that the rules ask. */
+  predicting?: (() => Context["predicting"]) | undefined;
 }
 
 /** The members of `ctx` that act on the match. */
@@ -19,15 +21,23 @@ export type Actions = Pick<Context, "random" | "trace" | "emit" | "end" | "run">
  * shared objects would not do: once stored in the state, they would be frozen or shared here, but not on a machine
  * that restored a snapshot.
  */
-export function createContext(tick: number, contextSource: ContextSource, actions: Actions): Context {
-  let players: SeatedPlayer[] | undefined;
+export function createContext(
+  tick: number,
+  contextSource: ContextSource,
+  actions: Actions,
+  show: (player: SeatedPlayer) => Player,
+): Context {
+  let players: Player[] | undefined;
   let options: Record<string, unknown> | undefined;
   return {
     tick,
     ...actions,
     content: contextSource.content,
+    get predicting() {
+      return contextSource.predicting?.() ?? null;
+    },
     get players() {
-      players ??= contextSource.players.map(copyPlayer).sort((a, b) => a.seat - b.seat);
+      players ??= contextSource.players.map(show).sort((a, b) => a.seat - b.seat);
       return players;
     },
     get options() {
@@ -37,8 +47,18 @@ export function createContext(tick: number, contextSource: ContextSource, action
   };
 }
 
-export function withSender(context: Context, sender: SeatedPlayer): CommandContext {
-  return Object.assign(context, { player: copyPlayer(sender) });
+export function withSender(context: Context, player: Player): CommandContext {
+  return Object.assign(context, { player });
+}
+
+/** A player as the rules see them. */
+export function showPlayer({ seat, name, admin, computer, profile, silent }: SeatedPlayer, input: object): Player {
+  return { seat, name, admin, computer, profile: copyValues(profile), input: copyValues(input), connected: !silent };
+}
+
+/** Rules may keep a player in their state, and a replay of version 1 has the checksums of one without these fields. */
+export function asInVersion1(player: Player): Player {
+  return Object.defineProperties(player, { input: { enumerable: false }, connected: { enumerable: false } });
 }
 
 /** Only what every machine agrees on, whatever else the caller's record holds. */

@@ -23,10 +23,11 @@ export function defineGame<
   Profile extends Shape = Record<never, never>,
   Event = unknown,
   Result = unknown,
+  Input extends Shape = Record<never, never>,
 >(
-  definition: Partial<GameShapes<Options, Profile, Event, Result>> &
-    Rules<State, C, NoInfer<GameShapes<Options, Profile, Event, Result>>>,
-): Game<State, C, GameShapes<Options, Profile, Event, Result>> {
+  definition: Partial<GameShapes<Options, Profile, Event, Result, Input>> &
+    Rules<State, C, NoInfer<GameShapes<Options, Profile, Event, Result, Input>>>,
+): Game<State, C, GameShapes<Options, Profile, Event, Result, Input>> {
   const { tickRate, checksumEvery } = rulebookOf(definition as never);
   return Object.freeze({ ...definition, tickRate, checksumEvery });
 }

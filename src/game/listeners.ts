@@ -41,12 +41,13 @@ export class Listeners<Events extends Record<keyof Events, Listener>> {
 
 /** Events are queued as they happen and delivered in order later, when a listener may safely do anything. */
 export class QueuedListeners<Events extends Record<keyof Events, Listener>> extends Listeners<Events> {
-  private readonly queue: (() => void)[] = [];
   private isDelivering = false;
 
   constructor(
     private readonly platform: Pick<Platform, "warn">,
     names: readonly (keyof Events & string)[],
+    /** Another's, for events that keep their order with that one's, and that it delivers. */
+    readonly queue: (() => void)[] = [],
   ) {
     super(names);
   }

@@ -86,7 +86,54 @@ export function randomOver(words: Uint32Array, guard: (what: string) => void): R
       }
       return items;
     },
+    fork(): Random {
+      guard("random.fork");
+      return new ForkedRandom(next32(words) | 1, next32(words) | 0, next32(words) | 0, next32(words) | 0);
+    },
   });
+}
+
+const forkWords = new Uint32Array(STATE_WORDS);
+const overForkWords = /* @__PURE__ */ randomOver(forkWords, () => {});
+
+/** A generator in a state. Its words are plain fields, which are quick to hash and to copy. Snapshots hold their names. */
+export class ForkedRandom implements Random {
+  constructor(
+    public a: number,
+    public b: number,
+    public c: number,
+    public d: number,
+  ) {}
+
+  int(min: number, max: number): number {
+    return drawFrom(this, (random) => random.int(min, max));
+  }
+
+  float(): number {
+    return drawFrom(this, (random) => random.float());
+  }
+
+  pick<T>(items: ArrayLike<T>): T {
+    return drawFrom(this, (random) => random.pick(items));
+  }
+
+  shuffle<T>(items: T[]): T[] {
+    return drawFrom(this, (random) => random.shuffle(items));
+  }
+
+  fork(): Random {
+    return drawFrom(this, (random) => random.fork());
+  }
+}
+
+function drawFrom<T>(fork: ForkedRandom, draw: (random: Random) => T): T {
+  forkWords.set([fork.a, fork.b, fork.c, fork.d]);
+  const drawn = draw(overForkWords);
+  fork.a = forkWords[0]! | 0;
+  fork.b = forkWords[1]! | 0;
+  fork.c = forkWords[2]! | 0;
+  fork.d = forkWords[3]! | 0;
+  return drawn;
 }
 
 function next32(words: Uint32Array): number {

@@ -5,6 +5,7 @@ import { checksumState } from "../state/checksum.ts";
 import { ClassRegistry, type ClassSpecs } from "../state/classes.ts";
 import { holdsId, ID_KINDS, isRecord } from "./field-spec.ts";
 import { checkShape, type Shape } from "./fields.ts";
+import { ForkedRandom } from "./random.ts";
 import type { AnyGame, CommandContext, Context, Player, Random } from "./types.ts";
 import { withDefaults } from "./values.ts";
 import { checkKeys, checkWhole, describe, invalidGame, suggest } from "./wording.ts";
@@ -17,7 +18,7 @@ export const MAX_NAME_LENGTH = 64;
 
 const HOOKS = ["setup", "step", "onJoin", "onLeave", "ownerOf", "checkStart", "migrate", "testBot"] as const;
 const SETTINGS = ["name", "version", "tickRate", "checksumEvery", "constants", "classes"];
-const GAME_KEYS = [...SETTINGS, "options", "profile", "events", "result", "commands", ...HOOKS];
+const GAME_KEYS = [...SETTINGS, "options", "profile", "input", "events", "result", "commands", ...HOOKS];
 const COMMAND_KEYS = ["args", "run", "check", "admin"];
 
 type Values = Record<string, unknown>;
@@ -28,7 +29,11 @@ export interface SeatedPlayer {
   readonly admin: boolean;
   readonly computer: boolean;
   readonly profile: Values;
+  /** The rules see the opposite, as `connected`. */
+  readonly silent?: boolean;
 }
+
+type BotAction = readonly [name: string, args?: unknown] | { readonly input: unknown };
 
 export interface CommandRule {
   readonly name: string;
@@ -46,9 +51,9 @@ interface Hooks {
   readonly onJoin?: (state: unknown, player: Player, ctx: Context) => unknown;
   readonly onLeave?: (state: unknown, player: Player, ctx: Context) => unknown;
   readonly ownerOf?: (state: unknown, id: number) => unknown;
-  readonly checkStart?: (players: readonly SeatedPlayer[], options: Values) => boolean | string;
+  readonly checkStart?: (players: readonly Player[], options: Values) => boolean | string;
   readonly migrate?: (old: unknown, fromVersion: string) => unknown;
-  readonly testBot?: (state: unknown, seat: number, random: Random) => readonly [string, unknown?] | null | undefined;
+  readonly testBot?: (state: unknown, seat: number, random: Random) => BotAction | null | undefined;
 }
 
 /** A game as the library uses it: checked, without its types, and with its defaults applied. */
@@ -57,9 +62,10 @@ export interface Rulebook extends Hooks {
   readonly version: string;
   readonly tickRate: number;
   readonly checksumEvery: number;
-  /** Every field of these two has a default, so `checkValues` takes any part of them. */
+  /** Every field of these three has a default, so `checkValues` takes any part of them. */
   readonly options: Shape;
   readonly profile: Shape;
+  readonly input: Shape;
   readonly constants: object;
   readonly classes: ClassRegistry;
   readonly classNames: readonly string[];
@@ -95,7 +101,11 @@ function compile(game: unknown): Rulebook {
       throw invalidGame(`The game's ${key} must be t.type<T>(), not ${describe(game[key])}.`);
     }
   }
-  const classes = new ClassRegistry((game.classes ?? {}) as ClassSpecs);
+  const classes = new ClassRegistry({ ...(game.classes as ClassSpecs), "ctx.random": ForkedRandom });
+  const input = checkShape(game.input ?? {}, "The game's input");
+  if (holdsId({ kind: "object", shape: input }, ID_KINDS)) {
+    throw invalidGame("The game's input cannot hold an id, since its object may go while it is held. Use t.int().");
+  }
   const commands = compileCommands(game);
   const indexes = new Map(commands.map((command, index) => [command.name, index]));
   return {
@@ -106,6 +116,7 @@ function compile(game: unknown): Rulebook {
     checksumEvery: checkWhole("The game's checksumEvery", game.checksumEvery ?? 1, 1, MAX_CHECKSUM_EVERY, invalidGame),
     options: withDefaults(checkShape(game.options ?? {}, "The game's options") as Shape),
     profile: withDefaults(checkShape(game.profile ?? {}, "The game's profile") as Shape),
+    input: withDefaults(input as Shape),
     constants: checkConstants(game.constants ?? {}, classes),
     classes,
     classNames: Object.keys(game.classes ?? {}).sort(),

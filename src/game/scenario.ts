@@ -30,6 +30,7 @@ export function describeScenario(rulebook: Rulebook): ScenarioPart[] {
     part("checksumEvery", rulebook.checksumEvery),
     part("the options", outlineShape(rulebook.options)),
     part("the profile", outlineShape(rulebook.profile)),
+    ...(Object.keys(rulebook.input).length > 0 ? [part("the input", outlineShape(rulebook.input))] : []),
     part("the classes", [...rulebook.classNames]),
     ...rulebook.commands.map(({ name, admin, args }) => part(`command "${name}"`, [admin, outlineShape(args)])),
     ...(isRecord(constants)

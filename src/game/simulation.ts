@@ -3,13 +3,14 @@ import { isWholeNumber } from "../base/numbers.ts";
 import type { Refusal } from "../base/rules.ts";
 import { StateGuard } from "../state/guard.ts";
 import { hashString, mixHash } from "../state/hash.ts";
-import { type Actions, type ContextSource, copyPlayer, createContext, withSender } from "./context.ts";
+import { type Actions, asInVersion1, type ContextSource, createContext, showPlayer, withSender } from "./context.ts";
 import { isRecord } from "./field-spec.ts";
 import { filterIds } from "./ids.ts";
+import { type Input, Inputs } from "./inputs.ts";
 import { isRandomState, isWord, randomOver, seedWords } from "./random.ts";
 import type { CommandRule, Rulebook, SeatedPlayer } from "./rulebook.ts";
 import { ThrowLimit, type ThrowRecord } from "./throw-limit.ts";
-import type { Context, LeaveReason } from "./types.ts";
+import type { Context, LeaveReason, Player } from "./types.ts";
 import { checkValues, copyValues } from "./values.ts";
 import { describe } from "./wording.ts";
 
@@ -34,6 +35,8 @@ export interface SimulationData {
   checkAtTick?: number;
   /** The seats whose commands threw lately. Absent when there are none. */
   throws?: readonly ThrowRecord[];
+  /** What the seats hold down. Absent when none has given any. */
+  inputs?: Map<number, Input>;
 }
 
 export interface SimulationObserver {
@@ -51,7 +54,8 @@ export interface CommandGuard {
 
 /** Runs a game's rules, alike for matches, replays and tests. A tick is `advance`, its joins and commands, then `step`. */
 export class Simulation {
-  private readonly current: Required<Omit<SimulationData, "random" | "throws" | "checkAtTick">>;
+  private readonly current: Required<Omit<SimulationData, "random" | "throws" | "checkAtTick" | "inputs">>;
+  private readonly inputs: Inputs;
   private readonly stateGuard: StateGuard;
   private readonly throws: ThrowLimit;
   private readonly randomWords: Uint32Array;
@@ -72,7 +76,7 @@ export class Simulation {
     const data = { tick: 0, state: undefined, random: [...seedWords(seed)], ended: false, result: undefined };
     const simulation = new Simulation(rulebook, { ...data, checkAtTick: 0 }, contextSource, observer);
     // Setup often makes a map part of the state. That must not tie the host's content to the host's state.
-    const ctx = createContext(0, { ...contextSource, content: copyValues(contextSource.content) }, simulation.actions);
+    const ctx = simulation.context({ ...contextSource, content: copyValues(contextSource.content) });
     simulation.current.state = simulation.call("setup", () => {
       const state = rulebook.setup(ctx);
       if (typeof state === "object" && state !== null) return state;
@@ -96,25 +100,26 @@ export class Simulation {
 
   static isData(value: unknown): value is SimulationData {
     if (!isRecord(value)) return false;
-    const { tick, state, random, ended, traceHash = 0, throws = [], checkAtTick = 0 } = value;
+    const { tick, state, random, ended, traceHash = 0, throws = [], checkAtTick = 0, inputs = new Map() } = value;
     const isTick = isWholeNumber(tick) && Number.isSafeInteger(checkAtTick);
     const isState = typeof state === "object" && state !== null;
     const isActivity = isRandomState(random) && typeof ended === "boolean" && isWord(traceHash);
-    return isTick && isState && isActivity && ThrowLimit.isData(throws);
+    return isTick && isState && isActivity && ThrowLimit.isData(throws) && inputs instanceof Map;
   }
 
   private constructor(
     private readonly rulebook: Rulebook,
-    { tick, state, random, ended, result, traceHash = 0, throws, checkAtTick }: SimulationData,
-    { options, content, players }: ContextSource,
+    { tick, state, random, ended, result, traceHash = 0, throws, checkAtTick, inputs }: SimulationData,
+    contextSource: ContextSource,
     private readonly observer: SimulationObserver,
     private readonly guard?: CommandGuard,
   ) {
     this.throws = new ThrowLimit(rulebook.tickRate, throws);
+    this.inputs = new Inputs(rulebook.input, inputs);
     this.stateGuard = new StateGuard(rulebook.classes, checkAtTick);
     this.current = { tick, state, ended, result, traceHash };
     this.randomWords = Uint32Array.from(random);
-    this.contextSource = { options, content: Object.freeze({ ...content }), players };
+    this.contextSource = { ...contextSource, content: Object.freeze({ ...contextSource.content }) };
     this.actions = {
       random: randomOver(this.randomWords, (what) => this.requireRules(what)),
       trace: (...values) => this.trace(values),
@@ -146,22 +151,32 @@ export class Simulation {
     const { checkAtTick } = this.stateGuard;
     const data = { tick, state, ended, result, traceHash, random: Array.from(this.randomWords), checkAtTick };
     const throws = this.throws.records;
-    return throws.length > 0 ? { ...data, throws } : data;
+    const inputs = this.inputs.held;
+    return { ...data, ...(throws.length > 0 && { throws }), ...(inputs.size > 0 && { inputs }) };
   }
 
   setPlayers(players: readonly SeatedPlayer[]): void {
     this.contextSource = { ...this.contextSource, players };
+    this.inputs.keepFor(players);
+  }
+
+  /** Within a tick, like a command. Takes `input` over. */
+  setInput(seat: number, input: Input): undefined {
+    const player = this.playerAt(seat);
+    if (player && !player.silent) this.inputs.set(seat, input);
   }
 
   join(player: SeatedPlayer, returning: boolean): void {
     this.throws.inherit(player.seat, (seat) => seat !== SERVER_SEAT && !this.playerAt(seat));
     const { onJoin } = this.rulebook;
-    if (onJoin) this.call("onJoin", () => onJoin(this.state, { ...copyPlayer(player), returning }, this.context()));
+    if (onJoin)
+      this.call("onJoin", () => onJoin(this.state, Object.assign(this.show(player), { returning }), this.context()));
   }
 
   leave(player: SeatedPlayer, reason: LeaveReason): void {
     const { onLeave } = this.rulebook;
-    if (onLeave) this.call("onLeave", () => onLeave(this.state, { ...copyPlayer(player), reason }, this.context()));
+    if (onLeave)
+      this.call("onLeave", () => onLeave(this.state, Object.assign(this.show(player), { reason }), this.context()));
   }
 
   advance(): void {
@@ -198,6 +213,7 @@ export class Simulation {
   step(): void {
     const { step } = this.rulebook;
     if (step && !this.ended) this.call("step", () => step(this.state, this.context()));
+    this.inputs.endTick();
   }
 
   hashState(): number {
@@ -233,7 +249,7 @@ export class Simulation {
     if ("rule" in screened) return screened;
     if (command.admin && !sender.admin) return { rule: "C4", reason: "only an admin may give this command" };
 
-    const ctx = withSender(this.context(), sender);
+    const ctx = withSender(this.context(), this.show(sender));
     const { check, run } = command;
     const verdict = check ? this.call(`the check of ${where}`, () => check(this.state, screened.args, ctx)) : true;
     if (verdict !== true) {
@@ -253,8 +269,13 @@ export class Simulation {
     return { seat: SERVER_SEAT, name: "server", admin: true, computer: false, profile };
   }
 
-  private context(): Context {
-    return createContext(this.tick, this.contextSource, this.actions);
+  private context(source = this.contextSource): Context {
+    return createContext(this.tick, source, this.actions, (player) => this.show(player));
+  }
+
+  private show(seated: SeatedPlayer): Player {
+    const player = showPlayer(seated, this.inputs.of(seated.seat));
+    return this.stateGuard.isVersion1 ? asInVersion1(player) : player;
   }
 
   private filterIdsOf(command: CommandRule, sender: number, args: Record<string, unknown>) {

@@ -11,6 +11,11 @@ export interface Random {
   pick<T>(items: ArrayLike<T>): T;
   /** Reorders the array in place, and returns it. */
   shuffle<T>(items: T[]): T[];
+  /**
+   * A new generator, seeded from this one, that the state can hold. Give each player or unit its own, and one's draws
+   * no longer spoil what is predicted for another.
+   */
+  fork(): Random;
 }
 
 /** Why a player lost their seat, as `onLeave` gets it. */
@@ -18,16 +23,22 @@ export type LeaveReason = "left" | "timed out" | "kicked" | "banned" | "voted ou
 
 type Empty = Record<never, never>;
 
-// `Shapes` is the type of `{ options, profile, events, result }`, any of which may be missing.
+// `Shapes` is the type of `{ options, profile, input, events, result }`, any of which may be missing.
 type ValuesIn<Shapes, Key extends string> = Shapes extends Record<Key, infer S extends Shape> ? ValuesOf<S> : Empty;
 type TypeIn<Shapes, Key extends string> = Shapes extends Record<Key, infer Tag> ? ValueOf<Tag> : unknown;
 
-interface PlayerWith<Profile> {
+type InputIn<Shapes> = ValuesIn<Required<Shapes>, "input">;
+
+interface PlayerWith<Profile, Input> {
   readonly seat: number;
   readonly name: string;
   readonly admin: boolean;
   readonly computer: boolean;
   readonly profile: Profile;
+  /** What this player holds down in this tick. The defaults while they are not connected. */
+  readonly input: Input;
+  /** False while the seat is held for a player who is silent. It changes on the same tick everywhere. */
+  readonly connected: boolean;
   /** In `onJoin`: whether this player had left, and now takes the same seat again. */
   readonly returning?: boolean;
   /** In `onLeave`: why the player goes. */
@@ -35,14 +46,19 @@ interface PlayerWith<Profile> {
 }
 
 /** A seated player, as the rules see them. */
-export type Player<Shapes = Empty> = PlayerWith<ValuesIn<Shapes, "profile">>;
+export type Player<Shapes = Empty> = PlayerWith<ValuesIn<Shapes, "profile">, InputIn<Shapes>>;
 
-interface ContextWith<Options, Profile, Event, Result> {
+interface ContextWith<Options, Profile, Input, Event, Result> {
   readonly tick: number;
+  /**
+   * `null` in a confirmed tick. In a predicted one, the seat that looks at it, so that the rules can leave out what is
+   * costly or far away. Reading it makes prediction run all its ticks again after each confirmed one.
+   */
+  readonly predicting: { readonly seat: number } | null;
   /** The match's generator, the only source of chance that the rules may use. */
   readonly random: Random;
   /** Who holds a seat, in the order of their seats. */
-  readonly players: readonly PlayerWith<Profile>[];
+  readonly players: readonly PlayerWith<Profile, Input>[];
   readonly options: Options;
   /** The files that the host gave the match, for reading only. */
   readonly content: Readonly<Record<string, Uint8Array>>;
@@ -60,6 +76,7 @@ interface ContextWith<Options, Profile, Event, Result> {
 export type Context<Shapes = Empty> = ContextWith<
   ValuesIn<Shapes, "options">,
   ValuesIn<Shapes, "profile">,
+  InputIn<Shapes>,
   TypeIn<Shapes, "events">,
   TypeIn<Shapes, "result">
 >;
@@ -100,6 +117,7 @@ type KeepLiterals = readonly [name: never, args: Literals];
 type Literals = "" | 0 | readonly Literals[] | { readonly [key: string]: Literals };
 // biome-ignore lint/suspicious/noConfusingVoidType: a bot may end without a return statement
 type BotOrder<C extends Commands> = NoInfer<Order<C>> | KeepLiterals | null | undefined | void;
+type BotInput<Input> = keyof Input extends never ? never : { readonly input: Partial<Input> };
 
 /** Everything in a game but its shapes. */
 export interface Rules<State, C extends Commands, Shapes> {
@@ -127,16 +145,18 @@ export interface Rules<State, C extends Commands, Shapes> {
   readonly commands?: (command: CommandBuilder<State, Shapes>) => C;
   /** Turns a state that an older version saved into today's. Annotate `old` with the type that it had. */
   migrate?(old: unknown, fromVersion: string): NoInfer<State>;
-  /** Plays a seat in tests: returns `[name, args]`, or nothing. Its `random` is not the match's. */
-  readonly testBot?: (state: State, seat: number, random: Random) => BotOrder<C>;
+  /** Plays a seat in tests: returns `[name, args]`, `{ input }` or nothing. Its `random` is not the match's. */
+  readonly testBot?: (state: State, seat: number, random: Random) => BotOrder<C> | BotInput<InputIn<Shapes>>;
 }
 
-/** The type of `{ options, profile, events, result }`, for rules that are split over files. */
-export interface GameShapes<Options extends Shape, Profile extends Shape, Event, Result> {
+/** The type of `{ options, profile, input, events, result }`, for rules that are split over files. */
+export interface GameShapes<Options extends Shape, Profile extends Shape, Event, Result, Input extends Shape = Empty> {
   /** The match's settings. */
   readonly options: Options;
   /** Each player's choices in the lobby. */
   readonly profile: Profile;
+  /** What each player holds down, such as keys and a stick. */
+  readonly input?: Input;
   /** `t.type<T>()`, for what `ctx.emit` takes. */
   readonly events: TypeTag<Event>;
   /** `t.type<T>()`, for what `ctx.end` takes. */
@@ -156,6 +176,7 @@ export interface AnyGame {
     readonly commands: Commands;
     readonly options: object;
     readonly profile: object;
+    readonly input: object;
     readonly event: unknown;
     readonly result: unknown;
   };
@@ -171,6 +192,7 @@ export type Game<State, C extends Commands, Shapes> = Partial<Shapes> &
       readonly commands: C;
       readonly options: ValuesIn<Shapes, "options">;
       readonly profile: ValuesIn<Shapes, "profile">;
+      readonly input: InputIn<Shapes>;
       readonly event: TypeIn<Shapes, "events">;
       readonly result: TypeIn<Shapes, "result">;
     };
@@ -185,6 +207,8 @@ export type StateOf<G extends AnyGame> = TypesOf<G>["state"];
 export type OptionsOf<G extends AnyGame> = TypesOf<G>["options"];
 /** One player's lobby choices in a game. */
 export type ProfileOf<G extends AnyGame> = TypesOf<G>["profile"];
+/** What a player holds down in a game. */
+export type InputOf<G extends AnyGame> = TypesOf<G>["input"];
 /** What a game's `ctx.emit` takes. */
 export type EventOf<G extends AnyGame> = TypesOf<G>["event"];
 /** What a game's `ctx.end` takes. */

@@ -9,7 +9,7 @@ import type { PeerEvents } from "../lockstep/shared/events.ts";
 import type { Joined } from "../lockstep/shared/membership.ts";
 import type { JoinProgress } from "../options/options.ts";
 import type { Message } from "../wire/messages.ts";
-import type { MatchEvents } from "./match.ts";
+import type { MatchEvents, PredictedEvents } from "./match.ts";
 
 export const EVENT_NAMES = [
   "tick",
@@ -57,7 +57,11 @@ const SIGNAL_NAMES = [
 /** Turns what a peer does into the match's events. */
 export class EventDispatcher implements PeerEvents {
   readonly listeners: QueuedListeners<MatchEvents<AnyGame>>;
+  readonly predicted: QueuedListeners<PredictedEvents<AnyGame>>;
+  /** A prediction raises those. Otherwise they follow the confirmed ones. */
+  isPredicted = false;
   readonly signals = new Listeners<Signals>(SIGNAL_NAMES);
+  private eventCount = 0;
 
   constructor(
     private readonly platform: Pick<Platform, "warn">,
@@ -66,10 +70,12 @@ export class EventDispatcher implements PeerEvents {
     private onProgress: ((progress: JoinProgress) => void) | undefined,
   ) {
     this.listeners = new QueuedListeners(platform, EVENT_NAMES);
+    this.predicted = new QueuedListeners(platform, ["tick", "event", "cancelled", "corrected"], this.listeners.queue);
   }
 
   ticked(tick: number): void {
     this.listeners.add("tick", tick);
+    if (!this.isPredicted) this.predicted.add("tick", tick);
   }
 
   reset(): void {
@@ -82,6 +88,7 @@ export class EventDispatcher implements PeerEvents {
 
   emitted(event: unknown): void {
     this.listeners.add("event", event);
+    if (!this.isPredicted) this.predicted.add("event", event, ++this.eventCount);
   }
 
   rejected(name: string, args: unknown, reason: string): void {

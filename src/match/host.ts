@@ -27,7 +27,7 @@ import { equipToLead } from "./leading.ts";
 import { LiveMatch } from "./live-match.ts";
 import type { Match } from "./match.ts";
 import { masterOf } from "./orders.ts";
-import { buildMatch } from "./parts.ts";
+import { buildMatch, type Extras } from "./parts.ts";
 import { playerFor } from "./player.ts";
 import type { ServerHooks } from "./server-hooks.ts";
 
@@ -44,7 +44,7 @@ export async function hostMatch<G extends AnyGame>(
   game: G,
   given: HostOptions<G>,
   defaultPlatform: Platform,
-  hooks: ServerHooks = {},
+  hooks: ServerHooks & Extras = {},
 ): Promise<Match<G>> {
   const rules = rulebookOf(game);
   checkOptions("host", given, HOST_CHECKS);
@@ -61,7 +61,16 @@ export async function hostMatch<G extends AnyGame>(
   const ownFiles = ownContent(saved?.content ?? options.content ?? {});
   const content = hooks.content?.(ownFiles) ?? ownFiles;
   const player = await playerFor(rules, options, platform, storage, { save: saved?.game });
-  const parts = buildMatch({ platform, rules, player, storage, content, journal: hooks.journal });
+  const parts = buildMatch({
+    controlsFor: hooks.controlsFor,
+    predict: options.predict,
+    platform,
+    rules,
+    player,
+    storage,
+    content,
+    journal: hooks.journal,
+  });
   const { events, networking, peer } = parts;
   const { codec, self } = peer.context;
   try {

@@ -16,7 +16,7 @@ import { contentSourcesOf } from "./content.ts";
 import { coordinatorOf } from "./go-online.ts";
 import { LiveMatch } from "./live-match.ts";
 import type { Match } from "./match.ts";
-import { buildMatch } from "./parts.ts";
+import { buildMatch, type Extras } from "./parts.ts";
 import { playerFor } from "./player.ts";
 
 /** In groups like a code, or in capitals. Looking it up as a host would blame the network, and tell it most of the code. */
@@ -28,6 +28,7 @@ export async function followMatch<G extends AnyGame>(
   target: JoinTarget,
   options: JoinOptions<G>,
   defaultPlatform: Platform,
+  extras: Extras,
   leading?: { readonly role: typeof Master; equip(match: LiveMatch): void },
 ): Promise<Match<G>> {
   const rules = rulebookOf(game);
@@ -67,7 +68,8 @@ export async function followMatch<G extends AnyGame>(
   });
 
   const parts = buildMatch({
-    ...{ platform, rules, player, storage, onProgress: options.onProgress },
+    ...extras,
+    ...{ predict: options.predict, platform, rules, player, storage, onProgress: options.onProgress },
     contentSources: contentSourcesOf(platform, options),
     fetchJoinKey: account && ((master) => fetchJoinKey(platform, account, master, peer.context.self.fingerprint)),
   });

@@ -4,6 +4,7 @@ import { opaque } from "../base/opaque.ts";
 import { decodeSave, encodeSave } from "../files/save-file.ts";
 import { checkSaveNumber, SaveSlots } from "../files/save-slots.ts";
 import { t } from "../game/fields.ts";
+import { mergeInput } from "../game/inputs.ts";
 import type { AnyGame, CommandOf } from "../game/types.ts";
 import { checkValue, checkValues, copyValues } from "../game/values.ts";
 import { describe } from "../game/wording.ts";
@@ -18,9 +19,19 @@ import { ChatAndVotes } from "./chat-and-votes.ts";
 import { ConsoleEndpoint } from "./console-endpoint.ts";
 import { goOnline } from "./go-online.ts";
 import { type FirstGame, Lobby } from "./lobby.ts";
-import type { Impairment, Match, MatchEvents, MatchPlayer, MatchSpectator, MatchStats, MatchStatus } from "./match.ts";
+import type {
+  Impairment,
+  Match,
+  MatchEvents,
+  MatchPlayer,
+  MatchSpectator,
+  MatchStats,
+  MatchStatus,
+  Predicted,
+} from "./match.ts";
 import { adminMasterOf, giveOrder, issue, loadGame, masterOf, notAllowed, requireSeat } from "./orders.ts";
 import type { RunningMatch } from "./parts.ts";
+import { type PlayerControls, predictedOf } from "./predicted.ts";
 import type { ServerHooks } from "./server-hooks.ts";
 import {
   absentOf,
@@ -43,6 +54,8 @@ export class LiveMatch implements Match<AnyGame> {
   readonly #console: ConsoleEndpoint;
   readonly #chatAndVotes: ChatAndVotes;
   readonly #saves: SaveSlots;
+  readonly #predicted: Predicted<AnyGame>;
+  readonly #controls: PlayerControls | undefined;
   #isOpening = false;
 
   constructor(parts: RunningMatch, firstGame: FirstGame = {}, hooks: ServerHooks = {}) {
@@ -52,6 +65,8 @@ export class LiveMatch implements Match<AnyGame> {
     this.#console = new ConsoleEndpoint(parts, this, hooks);
     this.#chatAndVotes = new ChatAndVotes(parts, this.#console);
     this.#saves = new SaveSlots(parts.storage);
+    this.#controls = parts.controlsFor?.(parts, parts.predict, (command) => issue(parts, command));
+    this.#predicted = predictedOf(this, parts.events, this.#controls?.prediction);
     opaque(this, "Match");
   }
 
@@ -83,6 +98,10 @@ export class LiveMatch implements Match<AnyGame> {
     const { peer, replica } = this.#parts;
     const sinceTickMs = peer.context.clock.now() - replica.lastTickAt;
     return Math.max(0, Math.min(1, (sinceTickMs * this.#world.session.tickRate) / 1000));
+  }
+
+  get predicted(): Predicted<AnyGame> {
+    return this.#predicted;
   }
 
   get seat(): number | null {
@@ -164,7 +183,7 @@ export class LiveMatch implements Match<AnyGame> {
   }
 
   get stats(): MatchStats {
-    return statsOf(this.#parts);
+    return statsOf(this.#parts, this.#controls?.prediction?.stats);
   }
 
   get pending(): CommandOf<AnyGame>[] {
@@ -177,7 +196,14 @@ export class LiveMatch implements Match<AnyGame> {
     const args = checkValues(rules.commands[index]!.args, input, `The command "${name}"`, "invalid-command");
     requireSeat(this.#parts, "send commands");
     if (!this.#world.simulation) throw notAllowed("Commands cannot be sent in the lobby. Wait for play to start.");
-    issue(this.#parts, { kind: "game", index, args });
+    if (this.#controls) this.#controls.send({ kind: "game", index, args });
+    else issue(this.#parts, { kind: "game", index, args });
+  }
+
+  setInput(input: object): void {
+    requireSeat(this.#parts, "give input");
+    if (this.#controls) this.#controls.setInput(input);
+    else mergeInput({}, {}, input);
   }
 
   setOptions(options: object): void {

@@ -1,8 +1,9 @@
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { invalidOption, LockstrideError, messageOf } from "../base/errors.ts";
+import { showPlayer } from "../game/context.ts";
 import type { Shape } from "../game/fields.ts";
 import type { Rulebook } from "../game/rulebook.ts";
-import { checkValues, copyValues } from "../game/values.ts";
+import { checkValues, copyValues, defaultValues } from "../game/values.ts";
 import { describe } from "../game/wording.ts";
 import { newGame } from "../lockstep/replica/new-game.ts";
 import type { SavedGame } from "../lockstep/replica/world.ts";
@@ -247,9 +248,8 @@ export class Lobby {
   private askRules(): string | undefined {
     const { rules } = this;
     try {
-      const verdict =
-        rules.checkStart?.(copyValues(this.session.roster.players), copyValues(this.session.controls.options)) ??
-        !rules.checkStart;
+      const players = this.session.roster.held.map((seat) => showPlayer(seat, defaultValues(rules.input)));
+      const verdict = rules.checkStart?.(players, copyValues(this.session.controls.options)) ?? !rules.checkStart;
       if (verdict === true) return undefined;
       return typeof verdict === "string" && verdict ? verdict : NO_REASON;
     } catch (cause) {

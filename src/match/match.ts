@@ -9,6 +9,7 @@ import type {
   CommandName,
   CommandOf,
   EventOf,
+  InputOf,
   LeaveReason,
   OptionsOf,
   ProfileOf,
@@ -97,6 +98,8 @@ export interface MatchStats {
   readonly buffer: number;
   /** For one tick on this machine. */
   readonly simulationTime: number;
+  /** Ticks ahead of the confirmed one, rollbacks a second, and time a tick, with the rules'. All 0 without `predict`. */
+  readonly prediction: { readonly ahead: number; readonly rollbacks: number; readonly time: number };
   /** In all datagrams so far, without IP and UDP headers. */
   readonly bytes: { readonly sent: number; readonly received: number };
   /** How often each rule has refused something on this machine. */
@@ -154,6 +157,34 @@ export interface MatchEvents<G extends AnyGame> {
   closed: (reason: string, error: LockstrideError) => void;
 }
 
+/** The listeners that `match.predicted.on` takes, by event. */
+export interface PredictedEvents<G extends AnyGame> {
+  /** Once for each new predicted tick, and never for one that is run again. */
+  tick: (tick: number) => void;
+  /** Each `ctx.emit` once, as early as it is known, predicted or not. */
+  event: (event: EventOf<G>, id: number) => void;
+  /** An event that was raised with this id did not come true. */
+  cancelled: (event: EventOf<G>, id: number) => void;
+  /** A rollback changed `state`: the moment to begin smoothing. */
+  corrected: () => void;
+}
+
+/**
+ * The game as this player should see it. Without the option `predict` that is the confirmed one.
+ *
+ * @example
+ * match.predicted.on("tick", () => draw(match.predicted.state));
+ */
+export interface Predicted<G extends AnyGame> {
+  /** For reading. A rollback replaces or overwrites its objects, so read it anew each time. It throws as `match.state` does. */
+  readonly state: StateOf<G>;
+  readonly tick: number;
+  /** 0 to 1 toward the next tick, for drawing between two. */
+  readonly alpha: number;
+  /** Returns a function that unsubscribes. */
+  on<Name extends keyof PredictedEvents<G>>(event: Name, listener: PredictedEvents<G>[Name]): () => void;
+}
+
 /** One machine's view of a match, and its player's hold on it. */
 export interface Match<G extends AnyGame> {
   /** The live state, not a copy: read it, and change it through `send`. Throws in a lobby, unless it waits with a loaded save. */
@@ -163,6 +194,7 @@ export interface Match<G extends AnyGame> {
   readonly checksum: number;
   /** 0 to 1 toward the next tick, for drawing between two. */
   readonly alpha: number;
+  readonly predicted: Predicted<G>;
   /** `null` for a spectator or a dedicated server. */
   readonly seat: number | null;
   /** The master's seat; `null` for a dedicated server. */
@@ -216,6 +248,14 @@ export interface Match<G extends AnyGame> {
    * match.send("move", { unit: 1, to: 80 });
    */
   send<Name extends CommandName<G>>(name: Name, ...args: SendArgs<G, Name>): void;
+  /**
+   * Sets what this player holds down, until it is set again. Fields that are left out keep their value. A press and a
+   * release between two ticks still last one.
+   *
+   * @example
+   * match.setInput({ x: 1 });
+   */
+  setInput(input: Partial<InputOf<G>>): void;
 
   /** In the lobby, for an admin: changes the given options, and clears everyone's readiness. */
   setOptions(options: Partial<OptionsOf<G>>): void;

@@ -10,12 +10,25 @@ import type { Joined } from "../lockstep/shared/membership.ts";
 import { Networking } from "../online/networking.ts";
 import type { JoinProgress } from "../options/options.ts";
 import { Recorder } from "../replay/recorder.ts";
-import { CommandCodec } from "../wire/commands.ts";
+import { CommandCodec, type PlayCommand } from "../wire/commands.ts";
 import { EventDispatcher } from "./event-dispatcher.ts";
 import type { Player } from "./player.ts";
+import type { PlayerControls } from "./predicted.ts";
 import { Reports } from "./reports.ts";
 
-export interface MatchParts {
+/** Code that a page fetches only if it needs it. */
+export interface Extras {
+  readonly controlsFor?: ControlsFor | undefined;
+}
+
+export type ControlsFor = (
+  match: RunningMatch,
+  mode: MatchParts["predict"],
+  issue: (command: PlayCommand) => void,
+) => PlayerControls;
+
+export interface MatchParts extends Extras {
+  readonly predict?: boolean | "commands" | undefined;
   readonly peer: Readonly<Peer>;
   /** What the game is shown: the turns that have run. */
   readonly replica: Readonly<LocalReplica>;
@@ -31,13 +44,15 @@ export interface MatchParts {
 /** A match whose peer has a world. */
 export type RunningMatch = MatchParts & Joined;
 
-interface Options extends Omit<PeerOptions, "codec" | "events" | "replica" | "socket"> {
+interface Options
+  extends Omit<PeerOptions, "codec" | "events" | "replica" | "socket">,
+    Pick<MatchParts, "controlsFor" | "predict"> {
   readonly player: Player;
   readonly storage: Storage | undefined;
   readonly onProgress?: ((progress: JoinProgress) => void) | undefined;
 }
 
-export function buildMatch({ storage, onProgress, ...options }: Options): MatchParts {
+export function buildMatch({ storage, onProgress, controlsFor, predict, ...options }: Options): MatchParts {
   const { platform, rules, player } = options;
   const codec = new CommandCodec(rules);
   const replica = new LocalReplica(platform, { rules, codec });
@@ -62,5 +77,5 @@ export function buildMatch({ storage, onProgress, ...options }: Options): MatchP
     peer.close(cause);
     await Promise.all([peer.stopped, closing, reports.written]);
   }
-  return { peer, replica, events, networking, player, recorder, storage, leave };
+  return { peer, replica, events, networking, player, recorder, storage, leave, controlsFor, predict };
 }

@@ -107,7 +107,7 @@ export function pendingOf(match: RunningMatch): { name: string; args: unknown }[
   });
 }
 
-export function statsOf(match: RunningMatch): MatchStats {
+export function statsOf(match: RunningMatch, prediction = { ahead: 0, rollbacks: 0, time: 0 }): MatchStats {
   const { context, dropped, role } = match.peer;
   const { commands, cost, endpoint, epochs } = context;
   const { controls, roster, tickRate } = match.replica.world.session;
@@ -119,6 +119,7 @@ export function statsOf(match: RunningMatch): MatchStats {
     loss: role.upstream?.link.loss ?? 0,
     buffer: role.upstream?.bufferMs ?? 0,
     simulationTime: cost.simulationMs,
+    prediction,
     bytes: { sent: endpoint.bytesSent, received: endpoint.bytesReceived },
     dropped: { ...dropped },
     tickRate,

@@ -91,6 +91,7 @@ const MACHINE_CHECKS: Record<string, Check> = {
   profile: object,
   dataDir: text(1, 4096),
   identity: text(1, 1000),
+  predict: (value) => (value === "commands" ? undefined : flag(value)?.concat(', or "commands"')),
   platform: (value) => (typeof Object(value).openSocket === "function" ? undefined : "a machine from createNetwork()"),
 };
 

@@ -56,6 +56,11 @@ export interface MachineOptions<G extends AnyGame> extends NetworkOptions {
    * else a new one; in a browser, one for each tab that survives a reload.
    */
   identity?: string | undefined;
+  /**
+   * What `match.predicted` shows. `true` runs the game ahead, so that this player's input shows in the next tick, and
+   * rolls back when that proves wrong. "commands", for large worlds, adds this player's pending commands and no ticks.
+   */
+  predict?: boolean | "commands" | undefined;
   /** A machine of the simulated network, from `createNetwork`. */
   platform?: PlatformHandle | undefined;
 }

@@ -15,7 +15,7 @@ const MAX_GAME_BYTES = MAX_SNAPSHOT_BYTES - 2 ** 20;
  */
 export class StateGuard {
   /** A game from a version-1 replay or journal was never tried, and its checksums cover whole buffers. */
-  private readonly isVersion1: boolean;
+  readonly isVersion1: boolean;
   /** The tick of the next trial. It belongs in snapshots, which lack it in version 1. */
   checkAtTick: number;
 

@@ -94,8 +94,13 @@ function compile(keys: readonly string[]): Compiled | undefined {
       return hash;
     },
   };`;
+  return tryCompile(source, { keys, mixPrimitive });
+}
+
+/** Runs the body of a function that has these variables. Nothing where that is forbidden. */
+export function tryCompile<T>(body: string, variables: Record<string, unknown>): T | undefined {
   try {
-    return new Function("keys", "mixPrimitive", source)(keys, mixPrimitive);
+    return mayCompile ? new Function(...Object.keys(variables), body)(...Object.values(variables)) : undefined;
   } catch {
     // A content security policy forbids it. Asking once keeps the page's violation reports to one.
     mayCompile = false;

@@ -2,6 +2,7 @@ import { invalidOption } from "../base/errors.ts";
 import { isWholeNumber } from "../base/numbers.ts";
 import type { Refusal } from "../base/rules.ts";
 import { isRecord } from "../game/field-spec.ts";
+import { type Input, mergeInput } from "../game/inputs.ts";
 import { createRandom } from "../game/random.ts";
 import { type Rulebook, rulebookOf, type SeatedPlayer } from "../game/rulebook.ts";
 import { Simulation, type SimulationData } from "../game/simulation.ts";
@@ -10,6 +11,7 @@ import type {
   CommandName,
   CommandOf,
   EventOf,
+  InputOf,
   LeaveReason,
   OptionsOf,
   ProfileOf,
@@ -54,15 +56,18 @@ export interface World<G extends AnyGame> {
   readonly tick: number;
   /** Of the state as it is now. */
   readonly checksum: number;
-  readonly players: readonly (Omit<SeatedPlayer, "profile"> & { readonly profile: ProfileOf<G> })[];
+  readonly players: readonly (Omit<SeatedPlayer, "profile" | "silent"> & { readonly profile: ProfileOf<G> })[];
   readonly ended: boolean;
   readonly result: ResultOf<G> | undefined;
   /** All that `ctx.emit` was given so far. */
   readonly events: EventOf<G>[];
   /** All commands that were ignored so far. */
   readonly rejected: (CommandOf<G> & Refusal & { readonly seat: number })[];
-  /** `send` checks the arguments at once. The command runs in the next tick. */
-  as(seat: number): { send<Name extends CommandName<G>>(name: Name, ...args: SendArgs<G, Name>): void };
+  /** Both check their arguments at once, and take effect in the next tick. Input holds until it is set again. */
+  as(seat: number): {
+    send<Name extends CommandName<G>>(name: Name, ...args: SendArgs<G, Name>): void;
+    setInput(input: Partial<InputOf<G>>): void;
+  };
   /** Runs one tick, or as many as given. It stops early when the game ends. */
   step(ticks?: number): void;
   /** Seats a new player at once, and returns the seat. */
@@ -70,6 +75,8 @@ export interface World<G extends AnyGame> {
   leave(seat: number, reason?: LeaveReason): void;
   /** Gives a player who left their seat back. */
   rejoin(seat: number): void;
+  /** Sets what the rules see as `player.connected`. A player who is not connected holds nothing down. */
+  setConnected(seat: number, connected: boolean): void;
 }
 
 /**
@@ -87,7 +94,10 @@ export function simulate<G extends AnyGame>(game: G, options: SimulateOptions<G>
   const choices = typeof first === "number" ? Array.from({ length: first }, () => ({})) : first;
   const everyone = choices.map((player, seat) => seatPlayer(rulebook, seat, player));
   let players = [...everyone];
-  const queue: { seat: number; index: number; args: Record<string, unknown> }[] = [];
+  /** Those without an index are inputs. */
+  const queue: { seat: number; index?: number; args: Record<string, unknown> }[] = [];
+  const held = new Map<number, Input>();
+  const silent = new Set<number>();
   const events: unknown[] = [];
   const rejected: unknown[] = [];
   const reject = (seat: number, name: string, args: unknown, refusal: Refusal) =>
@@ -108,15 +118,22 @@ export function simulate<G extends AnyGame>(game: G, options: SimulateOptions<G>
     queue.push({ seat, index, args });
   }
 
+  function setInput(seat: number, changes: unknown): void {
+    held.set(seat, mergeInput(rulebook.input, held.get(seat) ?? {}, changes));
+    queue.push({ seat, args: held.get(seat)! });
+  }
+
   function runTick(): void {
     for (const { seat } of bots ? players : []) {
       const order = rulebook.testBot?.(simulation.state, seat, botRandom);
-      if (order) send(seat, order[0], order[1]);
+      if (order && "input" in order) setInput(seat, order.input);
+      else if (order) send(seat, order[0], order[1]);
     }
     simulation.advance();
     for (const { seat, index, args } of queue.splice(0)) {
-      const refusal = simulation.run(seat, index, copyValues(args));
-      if (refusal) reject(seat, rulebook.commands[index]!.name, args, refusal);
+      const refusal =
+        index === undefined ? simulation.setInput(seat, args) : simulation.run(seat, index, copyValues(args));
+      if (refusal) reject(seat, rulebook.commands[index!]!.name, args, refusal);
     }
     simulation.step();
     simulation.requireSavableWhenDue(simulation.ended);
@@ -130,7 +147,18 @@ export function simulate<G extends AnyGame>(game: G, options: SimulateOptions<G>
 
   function setSeated(player: SeatedPlayer, seated: boolean): void {
     players = everyone.filter((other) => (other === player ? seated : players.includes(other)));
-    simulation.setPlayers(players);
+    for (const table of [held, silent]) table.delete(player.seat);
+    showPlayers();
+  }
+
+  function showPlayers(): void {
+    simulation.setPlayers(players.map((player) => ({ ...player, silent: silent.has(player.seat) })));
+  }
+
+  function playerAt(seat: number): SeatedPlayer {
+    const player = players.find((player) => player.seat === seat);
+    if (player) return player;
+    throw invalidOption(`Nobody holds seat ${describe(seat)}. Take a seat from world.players.`);
   }
 
   for (const player of players) simulation.join(player, false);
@@ -157,7 +185,10 @@ export function simulate<G extends AnyGame>(game: G, options: SimulateOptions<G>
     },
     events,
     rejected: rejected as World<AnyGame>["rejected"],
-    as: (seat) => ({ send: (name: string, args?: unknown) => send(seat, name, args) }),
+    as: (seat) => ({
+      send: (name: string, args?: unknown) => send(seat, name, args),
+      setInput: (input) => setInput(seat, input),
+    }),
     step(ticks = 1) {
       if (!isWholeNumber(ticks))
         throw invalidOption(`step takes a whole number of ticks from 0, not ${describe(ticks)}.`);
@@ -172,8 +203,7 @@ export function simulate<G extends AnyGame>(game: G, options: SimulateOptions<G>
       return player.seat;
     },
     leave(seat, reason = "left") {
-      const player = players.find((player) => player.seat === seat);
-      if (!player) throw invalidOption(`Nobody holds seat ${describe(seat)}. Take a seat from world.players.`);
+      const player = playerAt(seat);
       setSeated(player, false);
       simulation.leave(player, reason);
     },
@@ -182,6 +212,13 @@ export function simulate<G extends AnyGame>(game: G, options: SimulateOptions<G>
       if (!player || players.includes(player)) throw invalidOption(`Nobody left seat ${describe(seat)}. Use join().`);
       setSeated(player, true);
       simulation.join(player, true);
+    },
+    setConnected(seat, connected) {
+      playerAt(seat);
+      // As in a match, what a player still holds counts again on their return.
+      if (!connected) silent.add(seat);
+      else if (silent.delete(seat)) setInput(seat, {});
+      showPlayers();
     },
   };
   return world as unknown as World<G>;

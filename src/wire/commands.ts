@@ -2,7 +2,7 @@
 
 import { ByteReader, ByteWriter } from "../base/bytes.ts";
 import { MalformedError } from "../base/errors.ts";
-import { t, type ValuesOf } from "../game/fields.ts";
+import { type Shape, t, type ValuesOf } from "../game/fields.ts";
 import type { Rulebook } from "../game/rulebook.ts";
 import { accountId } from "./account-ids.ts";
 import { bulk, counter, fingerprint, playerName, seatNumber, uint8, uint32 } from "./common-fields.ts";
@@ -13,6 +13,9 @@ import { MAX_COMMAND_BYTES, MAX_SEAT } from "./limits.ts";
 export const FIRST_GAME_KIND = 32;
 /** No command of its own: an account's id follows, and then a command that is about that account. */
 const ACCOUNT_PREFIX = 31;
+/** No command of its own: the low 16 bits of a tick follow, and then a command or an input that is meant for it. */
+export const TICK_PREFIX = 30;
+export const INPUT_KIND = 29;
 const ABOUT_ACCOUNTS = ["seat", "amend", "bar"] as const;
 const PREFIX_SHAPE = { accountId };
 
@@ -65,6 +68,8 @@ function systemShapes(rules: Rulebook) {
     noop: {},
     /** Gives a seat to the player or the spectator with that key. */
     handOver: { seat: seatNumber, fingerprint, name: playerName },
+    /** The master no longer hears a seat's player, or does again. */
+    silence: { seat: seatNumber, silent: t.bool() },
   };
 }
 
@@ -81,7 +86,16 @@ export interface GameCommand {
   readonly args: Record<string, unknown>;
 }
 
-export type Command = SystemCommand | GameCommand;
+/** All that a player holds down from now on. */
+export interface InputCommand {
+  readonly kind: "input";
+  readonly args: Record<string, unknown>;
+}
+
+/** For the game, as opposed to the session. `tick` is for encoding alone: see `ticksUntil`. */
+export type PlayCommand = (GameCommand | InputCommand) & { readonly tick?: number | undefined };
+
+export type Command = SystemCommand | PlayCommand;
 
 export interface TurnEntry {
   /** `null` for the master's own orders, as opposed to those of its player. */
@@ -100,9 +114,13 @@ export class CommandCodec {
 
   encode(command: Command): Uint8Array {
     const out = new ByteWriter();
-    if (command.kind === "game") {
-      out.varint(FIRST_GAME_KIND + command.index);
-      return out.bytes(encodeValues(this.rules.commands[command.index]!.args, command.args)).finish();
+    if (command.kind === "game" || command.kind === "input") {
+      const code = command.kind === "game" ? FIRST_GAME_KIND + command.index : INPUT_KIND;
+      if (command.tick !== undefined) out.varint(TICK_PREFIX).u16(command.tick & 0xffff);
+      return out
+        .varint(code)
+        .bytes(encodeValues(this.argsOf(code), command.args))
+        .finish();
     }
     if ("accountId" in command && command.accountId !== undefined) {
       out.varint(ACCOUNT_PREFIX).block(encodeValues(PREFIX_SHAPE, { accountId: command.accountId }));
@@ -114,15 +132,20 @@ export class CommandCodec {
   decode(bytes: Uint8Array): Command {
     const input = new ByteReader(bytes);
     let code = input.varint();
+    if (isGameCommand(bytes)) {
+      if (code === TICK_PREFIX) {
+        input.u16();
+        code = input.varint();
+      }
+      const args = decodeValues(this.argsOf(code), input.rest());
+      return code === INPUT_KIND ? { kind: "input", args } : { kind: "game", index: code - FIRST_GAME_KIND, args };
+    }
     const prefix = code === ACCOUNT_PREFIX ? decodeValues(PREFIX_SHAPE, input.block()) : undefined;
     if (prefix) code = input.varint();
     const kind = this.kinds[code];
     if (prefix && !ABOUT_ACCOUNTS.some((it) => it === kind)) throw new MalformedError("that command names no account");
     if (kind) return { kind, ...decodeValues(this.shapes[kind], input.rest()), ...prefix } as SystemCommand;
-    const index = code - FIRST_GAME_KIND;
-    const definition = this.rules.commands[index];
-    if (!definition) throw new MalformedError(`there is no command of kind ${code}`);
-    return { kind: "game", index, args: decodeValues(definition.args, input.rest()) };
+    throw unknownKind(code);
   }
 
   tryDecode(bytes: Uint8Array): Command | undefined {
@@ -138,6 +161,7 @@ export class CommandCodec {
   describe(bytes: Uint8Array): { name: string; args: unknown } {
     const command = this.decode(bytes);
     if (command.kind === "game") return { name: this.rules.commands[command.index]!.name, args: command.args };
+    if (command.kind === "input") return { name: "input", args: command.args };
     const { kind, ...args } = command;
     return { name: kind, args };
   }
@@ -159,11 +183,28 @@ export class CommandCodec {
       this.decode(bytes);
     }
   }
+
+  private argsOf(code: number): Shape {
+    const shape = code === INPUT_KIND ? this.rules.input : this.rules.commands[code - FIRST_GAME_KIND]?.args;
+    if (!shape) throw unknownKind(code);
+    return shape;
+  }
 }
 
-/** For a command that decodes. */
+function unknownKind(code: number): MalformedError {
+  return new MalformedError(`there is no command of kind ${code}`);
+}
+
+/** Whether it is a `PlayCommand`, if it decodes. */
 export function isGameCommand(bytes: Uint8Array): boolean {
-  return new ByteReader(bytes).varint() >= FIRST_GAME_KIND;
+  const code = new ByteReader(bytes).varint();
+  return code >= INPUT_KIND && code !== ACCOUNT_PREFIX;
+}
+
+/** How many ticks after `tick` is the one that a command names. Below 0 if it is late, and 0 if it names none. */
+export function ticksUntil(bytes: Uint8Array, tick: number): number {
+  const input = new ByteReader(bytes);
+  return input.varint() === TICK_PREFIX ? ((input.u16() - tick) << 16) >> 16 : 0;
 }
 
 export function encodeTurn(entries: readonly TurnEntry[]): Uint8Array {

@@ -8,6 +8,9 @@ export const WINDOW_BYTES = 2 * MAX_COMMAND_BYTES;
 export const MAX_WAITING_COMMANDS = 4096;
 export const MAX_WAITING_BYTES = 4 * 1024 * 1024;
 
+/** The furthest that a command may name its tick ahead of the one that seals it. Past that it runs at once. */
+export const MAX_TICKS_EARLY = 64;
+
 /** How many runs of consecutive refused commands a snapshot names for each player. */
 export const MAX_REFUSED_RUNS = 128;
 

@@ -93,6 +93,11 @@ export class Follower implements Role {
     return { link: this.link, bufferMs: this.jitter.bufferMs };
   }
 
+  get nextTurnAt(): number | undefined {
+    const session = this.playout && this.deps.membership.timeline?.session;
+    return session && this.jitter.dueAt(session.turn + 1, session);
+  }
+
   status(): RoleStatus {
     return { role: this.isLinked ? "following" : "doubting" };
   }

@@ -36,6 +36,10 @@ export class Master implements Role {
     return this.parts.splitBrain.isInDoubt ? "reconnecting" : "settled";
   }
 
+  get nextTurnAt(): number {
+    return this.parts.pacing.dueAt(this.parts.timeline.session);
+  }
+
   status(): RoleStatus {
     return this.parts.splitBrain.status();
   }
@@ -83,6 +87,7 @@ export class Master implements Role {
       parts.hostRights,
       parts.gathering,
       parts.desync,
+      parts.silences,
       parts.turnLoop,
       parts.presenceTracker,
       parts.spectators,

@@ -25,6 +25,8 @@ export class MemberState {
   name: string;
   stage: Stage = "told";
   stageSince = 0;
+  /** When it came, or last ceased to be active. */
+  inactiveSince: number;
   /** Exists from "seating" on. */
   queue: CommandQueue | undefined;
   /** The last turn that it reported having run. */
@@ -49,7 +51,7 @@ export class MemberState {
   ) {
     this.fingerprint = link.fingerprint;
     this.name = admittedAs.verified ? admittedAs.name : "";
-    this.busyAt = deps.clock.now();
+    this.busyAt = this.inactiveSince = deps.clock.now();
     this.feed = new TurnFeed(link, deps.timeline.log);
   }
 
@@ -99,8 +101,9 @@ export class MemberState {
   }
 
   enter(stage: Stage): void {
-    this.stage = stage;
     this.stageSince = this.deps.clock.now();
+    if (this.stage === "active") this.inactiveSince = this.stageSince;
+    this.stage = stage;
   }
 
   awaitSnapshot(): void {

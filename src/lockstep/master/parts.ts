@@ -21,6 +21,7 @@ import { Removals } from "./removals.ts";
 import { SeatHolds } from "./seat-holds.ts";
 import { Seating } from "./seating.ts";
 import { Sequencer } from "./sequencer.ts";
+import { Silences } from "./silences.ts";
 import { Spectators } from "./spectators.ts";
 import { SplitBrainDetector } from "./split-brain.ts";
 import { StartBarrier } from "./start-barrier.ts";
@@ -42,6 +43,7 @@ export function buildParts(context: PeerContext, { settings, timeline, epoch, pr
     .add("chat", (deps) => new Chat(deps, epoch))
     .add("spectators", (deps) => new Spectators(deps))
     .add("holds", (deps) => new SeatHolds(deps, predecessor))
+    .add("silences", (deps) => new Silences(deps))
     .add("probation", (deps) => new Probation(deps))
     .add("introductions", (deps) => new Introductions(deps))
     .add("gathering", (deps) => new Gathering(deps))

@@ -11,6 +11,7 @@ import type { Moderation } from "./moderation.ts";
 import type { Pacing } from "./pacing.ts";
 import type { Seating } from "./seating.ts";
 import type { AwaitedOrder, SealedTurn, Sequencer } from "./sequencer.ts";
+import type { Silences } from "./silences.ts";
 import type { SplitBrainDetector } from "./split-brain.ts";
 import type { StartBarrier } from "./start-barrier.ts";
 import type { Transfers } from "./transfers.ts";
@@ -22,6 +23,7 @@ interface Deps extends Needs<"clock" | "commands" | "journal" | "timeline"> {
   readonly pacing: Readonly<Pacing>;
   readonly seating: Seating;
   readonly sequencer: Readonly<Sequencer>;
+  readonly silences: Silences;
   readonly splitBrain: Readonly<SplitBrainDetector>;
   readonly startBarrier: StartBarrier;
   readonly transfers: Transfers;
@@ -103,10 +105,11 @@ export class TurnLoop {
   }
 
   private seal(at: number): void {
-    const { members, moderation, seating, sequencer, startBarrier, timeline } = this.deps;
+    const { members, moderation, seating, sequencer, silences, startBarrier, timeline } = this.deps;
     const arrivals = sequencer.changesSeats ? [] : seating.seatArrivals();
     startBarrier.beforeTurn();
     moderation.beforeTurn();
+    silences.beforeTurn();
     this.takeOwnCommands();
     const seats = timeline.ownSeat ? [{ seat: timeline.ownSeat.seat, queue: this.ownQueue }] : [];
     for (const { stage, seat, queue } of members) {

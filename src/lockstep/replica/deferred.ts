@@ -1,11 +1,12 @@
-import { MAX_WAITING_BYTES, MAX_WAITING_COMMANDS } from "../../wire/limits.ts";
+import { ticksUntil } from "../../wire/commands.ts";
+import { MAX_TICKS_EARLY, MAX_WAITING_BYTES, MAX_WAITING_COMMANDS } from "../../wire/limits.ts";
 import type { Origin } from "../session/engine.ts";
 
 export interface DeferredCommand extends Origin {
   readonly bytes: Uint8Array;
 }
 
-/** Game commands that were sealed while the game stood still. They run, in order, on its next tick. */
+/** Game commands that were sealed before the tick that they name, or while the game stood still. */
 export class DeferredCommands {
   private commands: DeferredCommand[] = [];
   private readonly usage = new Map<number, { count: number; bytes: number }>();
@@ -23,15 +24,30 @@ export class DeferredCommands {
     const { count, bytes } = this.usageOf(command.seat);
     if (count >= MAX_WAITING_COMMANDS || bytes + command.bytes.length > MAX_WAITING_BYTES) return false;
     this.usage.set(command.seat, { count: count + 1, bytes: bytes + command.bytes.length });
-    this.commands.push({ ...command, bytes: command.bytes.slice() });
+    this.commands.push(command);
     return true;
   }
 
   /** All of them, or one seat's. */
   take(seat?: number): DeferredCommand[] {
-    const taken = this.commands.filter((command) => seat === undefined || command.seat === seat);
-    this.commands = this.commands.filter((command) => seat !== undefined && command.seat !== seat);
-    for (const command of taken) this.usage.delete(command.seat);
-    return taken;
+    return this.takeWhere((command) => seat === undefined || command.seat === seat);
   }
+
+  /** Those that a tick runs. None overtakes an earlier one of its seat. */
+  takeDue(tick: number): DeferredCommand[] {
+    const waiting = new Set<number>();
+    return this.takeWhere(({ seat, bytes }) => !(isEarly(bytes, tick) ? waiting.add(seat) : waiting).has(seat));
+  }
+
+  private takeWhere(isTaken: (command: DeferredCommand) => boolean): DeferredCommand[] {
+    const all = this.commands;
+    this.commands = [];
+    this.usage.clear();
+    return all.filter((command) => isTaken(command) || !this.add(command));
+  }
+}
+
+export function isEarly(bytes: Uint8Array, tick: number): boolean {
+  const ticksLeft = ticksUntil(bytes, tick);
+  return ticksLeft > 0 && ticksLeft <= MAX_TICKS_EARLY;
 }

@@ -5,7 +5,7 @@ import { SERVER_SEAT, Simulation, type SimulationData } from "../../game/simulat
 import type { LeaveReason } from "../../game/types.ts";
 import { mixHash } from "../../state/hash.ts";
 import { decodeState, encodeState } from "../../state/snapshot.ts";
-import type { CommandCodec, GameCommand } from "../../wire/commands.ts";
+import { type CommandCodec, isGameCommand, type PlayCommand } from "../../wire/commands.ts";
 import type { Engine, Game, Origin, SessionNote } from "../session/engine.ts";
 import type { EngineState } from "../session/format.ts";
 import { Roster, type RosterView } from "../session/roster.ts";
@@ -13,7 +13,7 @@ import type { SessionView } from "../session/session.ts";
 import { unreadableGame } from "../session/system-commands.ts";
 import type { Attempt } from "./attempt.ts";
 import type { Content } from "./content.ts";
-import { type DeferredCommand, DeferredCommands } from "./deferred.ts";
+import { type DeferredCommand, DeferredCommands, isEarly } from "./deferred.ts";
 
 const NOT_IN_PLAY: Refusal = { rule: "C4", reason: "the match is not in play" };
 
@@ -22,6 +22,12 @@ export interface GameContext {
   readonly rules: Rulebook;
   readonly codec: CommandCodec;
   readonly content: Content;
+}
+
+export function play(simulation: Simulation, seat: number, command: PlayCommand): Refusal | undefined {
+  return command.kind === "game"
+    ? simulation.run(seat, command.index, command.args)
+    : simulation.setInput(seat, command.args);
 }
 
 /** Runs a game's rules for a session, and keeps the checksum of what they did. */
@@ -49,7 +55,11 @@ export class GameEngine implements Engine {
       throw new MalformedError("the match's controls contradict each other");
     }
     for (const command of deferred) {
-      if (this.context.codec.decode(command.bytes).kind !== "game" || !this.deferred.add(command)) {
+      if (
+        !this.context.codec.tryDecode(command.bytes) ||
+        !isGameCommand(command.bytes) ||
+        !this.deferred.add(command)
+      ) {
         throw new MalformedError("a waiting command does not belong there");
       }
     }
@@ -78,8 +88,7 @@ export class GameEngine implements Engine {
   beginTick(): void {
     this.ticking = this.simulation;
     this.ticking?.advance();
-    if (this.deferred.all.length === 0) return;
-    for (const command of this.deferred.take()) this.refuse(command, this.command(command, command.bytes));
+    if (this.ticking && this.deferred.all.length > 0) this.runAll(this.deferred.takeDue(this.ticking.tick));
   }
 
   /** Steps, if a tick has begun and its game is still the one in play. Says whether it did. */
@@ -87,7 +96,7 @@ export class GameEngine implements Engine {
     const { simulation, ticking } = this;
     this.ticking = undefined;
     // A hook can end the game while it stands still.
-    if (simulation?.ended && this.deferred.all.length > 0) this.discard(undefined, "the match has ended");
+    if (simulation?.ended && this.deferred.all.length > 0) this.discard("the match has ended");
     ticking?.step();
     return ticking !== undefined;
   }
@@ -112,7 +121,7 @@ export class GameEngine implements Engine {
 
   load(game: Game | undefined): Refusal | undefined {
     if (!game) {
-      this.discard(undefined, "the match went back to the lobby before it could run");
+      this.discard("the match went back to the lobby before it could run");
       this.install({ checksum: 0, options: {}, roster: this.roster });
       return;
     }
@@ -122,7 +131,7 @@ export class GameEngine implements Engine {
     } catch (error) {
       return unreadableGame(error);
     }
-    this.discard(undefined, "another game was loaded before it could run");
+    this.discard("another game was loaded before it could run");
     this.ledFromTick = 0;
     this.install(game, data);
     this.attempt.note({ kind: "loaded" });
@@ -146,12 +155,10 @@ export class GameEngine implements Engine {
 
   command(origin: Origin, bytes: Uint8Array): Refusal | undefined {
     const { simulation, ticking } = this;
-    if (ticking) {
-      const { index, args } = this.context.codec.decode(bytes) as GameCommand;
-      return ticking.run(origin.seat, index, args);
-    }
+    const isDue = ticking && !isEarly(bytes, ticking.tick) && this.deferred.usageOf(origin.seat).count === 0;
+    if (isDue) return this.execute(origin, bytes);
     if (!simulation || simulation.ended) return NOT_IN_PLAY;
-    if (this.deferred.add({ ...origin, bytes })) return;
+    if (this.deferred.add({ ...origin, bytes: bytes.slice() })) return;
     return { rule: "P8", reason: "too many commands wait for play to go on" };
   }
 
@@ -166,14 +173,38 @@ export class GameEngine implements Engine {
     return this.simulation.run(seat ?? SERVER_SEAT, command.index, command.args);
   }
 
-  /** Without a seat, everyone's. */
-  discard(seat: number | undefined, reason: string): void {
-    for (const command of this.deferred.take(seat)) this.refuse(command, { rule: "C1", reason });
+  settle(seat: number, reason: string): void {
+    if (this.ticking) this.runAll(this.deferred.take(seat));
+    else this.discard(reason, seat);
   }
 
   note(note: SessionNote): void {
     if (note.kind === "newMaster") this.ledFromTick = this.simulation?.tick ?? 0;
     this.attempt.note(note);
+  }
+
+  /** Refuses the commands that wait. Without a seat, everyone's. */
+  discard(reason: string, seat?: number): void {
+    for (const command of this.deferred.take(seat)) this.refuse(command, { rule: "C1", reason });
+  }
+
+  private runAll(commands: readonly DeferredCommand[]): void {
+    for (const command of commands) this.refuse(command, this.execute(command, command.bytes));
+  }
+
+  private execute({ seat, sequence }: Origin, bytes: Uint8Array): Refusal | undefined {
+    const { attempt, context } = this;
+    const firstNote = attempt.notes.length;
+    const refusal = play(this.ticking!, seat, context.codec.decode(bytes) as PlayCommand);
+    attempt.note({
+      kind: "executed",
+      seat,
+      sequence,
+      bytes,
+      wasRefused: !!refusal,
+      noteCount: attempt.notes.length - firstNote,
+    });
+    return refusal;
   }
 
   private forHook(): Simulation | undefined {

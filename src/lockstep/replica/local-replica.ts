@@ -1,7 +1,7 @@
 import { readFromHost } from "../../base/errors.ts";
 import type { Platform } from "../../base/platform.ts";
 import { encodeSnapshot } from "../session/format.ts";
-import { Checkpoint, failureOf } from "./checkpoint.ts";
+import { Checkpoint, failureOf, type TurnResult } from "./checkpoint.ts";
 import type { Content } from "./content.ts";
 import type { GameContext } from "./game-engine.ts";
 import { isRefusedLoad, type Note, type Ran, type Replica, type ReplicaInput, type ReplicaOutput } from "./replica.ts";
@@ -19,7 +19,7 @@ const MOST_RERUN_MS = 1000;
 /** For what has to see the world at the very moment that it changes, as the replay's recorder does. */
 export interface WorldObserver {
   installed(): void;
-  ran(turn: Uint8Array): void;
+  ran(turn: Uint8Array, result: TurnResult, isQuiet: boolean): void;
   /** The state may not be what the turns alone lead to, and the match goes on from it all the same. */
   doubted(): void;
 }
@@ -32,7 +32,7 @@ export class LocalReplica implements Replica {
   private checkpoint: Checkpoint;
   private readonly traces = new TraceRing();
   private answer: ((output: ReplicaOutput) => void) | undefined;
-  private observer: WorldObserver | undefined;
+  private readonly observers: WorldObserver[] = [];
   private lookMs = 0;
   private rerunMs = 0;
 
@@ -53,7 +53,7 @@ export class LocalReplica implements Replica {
   }
 
   observe(observer: WorldObserver): void {
-    this.observer = observer;
+    this.observers.push(observer);
   }
 
   post(input: ReplicaInput): void {
@@ -63,7 +63,7 @@ export class LocalReplica implements Replica {
     try {
       if (input.kind === "snapshot") output = { kind: "snapshot", bytes: this.takeSnapshot() };
       else if (input.kind === "install") output = this.install(input.snapshot, input.content);
-      else output = this.run(input.turn, input.checksState);
+      else output = this.run(input);
     } catch (error) {
       this.close();
       output = { kind: "failed", error };
@@ -96,18 +96,19 @@ export class LocalReplica implements Replica {
     const context = { ...this.world.context, content };
     this.checkpoint = new Checkpoint(readFromHost("snapshot", () => World.decode(snapshot, context)));
     this.traces.clear();
-    this.observer?.installed();
+    for (const observer of this.observers) observer.installed();
     return this.ran([{ kind: "installed" }, { kind: "seatsChanged" }], this.world.session.hasEnded, { isTick: false });
   }
 
-  private run(turn: Uint8Array, checksState: boolean): Ran {
+  private run({ turn, checksState, isQuiet }: Extract<ReplicaInput, { kind: "run" }>): Ran {
     const { checkpoint, platform, world } = this;
     const { hasEnded: hadEnded, isStepping } = world.session;
     const tamperedAtTick = isStepping && this.wasTamperedWith(checksState) ? world.tick : undefined;
-    if (tamperedAtTick !== undefined) this.observer?.doubted();
+    if (tamperedAtTick !== undefined) for (const observer of this.observers) observer.doubted();
 
     const startedAt = platform.now();
-    const { isTick, notes, traces, undone } = checkpoint.apply(turn);
+    const result = checkpoint.apply(turn);
+    const { isTick, notes, traces, undone } = result;
     const tookMs = platform.now() - startedAt;
     const wasRestored = undone.length > 0;
     this.rerunMs = wasRestored ? 0 : this.rerunMs + tookMs;
@@ -124,7 +125,7 @@ export class LocalReplica implements Replica {
     for (const entry of traces) this.traces.add(entry);
     const isInquiry = notes.some(({ kind }) => kind === "inquiry");
     const evidence = isInquiry ? { snapshot: world.encode(), traces: this.traces.all() } : undefined;
-    this.observer?.ran(turn);
+    for (const observer of this.observers) observer.ran(turn, result, isQuiet);
     if (this.rerunMs >= MOST_RERUN_MS) this.takeSnapshot();
 
     const hadSay = (hasEnded && (!hadEnded || loadedTurn === number)) || notes.some(isRefusedLoad);

@@ -32,6 +32,7 @@ export function newGame(
 
 /** Throws `invalid-state`. */
 export function encodeGame(game: SavedGame, { classes }: Rulebook): Game {
-  // A save of version 1 lacks `checkAtTick`, and plays on by today's rules.
-  return { ...game, simulation: encodeState({ ...game.simulation, checkAtTick: 0 }, classes, { name: "" }) };
+  // Nobody holds a key for as long as a save lies. One of version 1 lacks `checkAtTick`, and plays on by today's rules.
+  const { inputs, ...simulation } = game.simulation;
+  return { ...game, simulation: encodeState({ ...simulation, checkAtTick: 0 }, classes, { name: "" }) };
 }

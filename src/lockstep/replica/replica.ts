@@ -17,8 +17,11 @@ export interface Replica {
 export type ReplicaInput =
   /** Go on from this snapshot. */
   | { readonly kind: "install"; readonly snapshot: Uint8Array; readonly content: Content }
-  /** With `checksState`, it first makes sure that nothing has changed the state since the last turn, whatever that costs. */
-  | { readonly kind: "run"; readonly turn: Uint8Array; readonly checksState: boolean }
+  /**
+   * With `checksState`, it first makes sure that nothing has changed the state since the last turn, whatever that costs.
+   * `isQuiet` while catching up, when what the game emits is old news.
+   */
+  | { readonly kind: "run"; readonly turn: Uint8Array; readonly checksState: boolean; readonly isQuiet: boolean }
   | { readonly kind: "snapshot" };
 
 export type ReplicaOutput =
@@ -34,6 +37,15 @@ export type Note =
   /** The game's state is a new object: by a load, by a snapshot, or because a command was undone. */
   | { readonly kind: "loaded" | "installed" | "restored" }
   | { readonly kind: "event"; readonly event: unknown }
+  /** A seat's command or input had its turn in the game. The last `noteCount` notes came of it. */
+  | {
+      readonly kind: "executed";
+      readonly seat: number;
+      readonly sequence: number;
+      readonly bytes: Uint8Array;
+      readonly wasRefused: boolean;
+      readonly noteCount: number;
+    }
   /** An order given through `ctx.run` was refused. */
   | { readonly kind: "runRefused"; readonly rule: RuleId };
 

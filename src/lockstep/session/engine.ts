@@ -38,12 +38,12 @@ export interface Engine {
   /** False if the game has ended, and takes no player. */
   join(player: SeatedPlayer, isReturning: boolean): boolean;
   leave(player: SeatedPlayer, reason: LeaveReason): void;
-  /** A seat's command. While the game stands still, it waits for the next tick. */
+  /** A seat's command. It waits for the tick that it names, or while the game stands still, for the next. */
   command(origin: Origin, bytes: Uint8Array): Refusal | undefined;
   /** An admin's command from the console, which runs at once. Without a seat it is the server's. */
   adminCommand(seat: number | undefined, bytes: Uint8Array): Refusal | undefined;
-  /** Refuses the commands of a seat that still wait. */
-  discard(seat: number, reason: string): void;
+  /** For a seat that goes. Its waiting commands run now, or while the game stands still, are refused. */
+  settle(seat: number, reason: string): void;
   note(note: SessionNote): void;
 }
 
@@ -57,6 +57,6 @@ export const NO_ENGINE: Engine = {
   leave: ignore,
   command: ignore,
   adminCommand: ignore,
-  discard: ignore,
+  settle: ignore,
   note: ignore,
 };

@@ -37,7 +37,7 @@ const NO_GAME: EngineState = { checksum: 0, ledFromTick: 0, deferred: [] };
 
 function gameShape({ rules }: Schema, version: number) {
   const flag = t.bool();
-  const added = { account: t.optional(accountId), awaited: flag };
+  const added = { account: t.optional(accountId), awaited: flag, silent: flag };
   const seat = t.object({
     seat: seatNumber,
     name: playerName,

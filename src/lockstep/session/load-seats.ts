@@ -33,6 +33,7 @@ export function loadCommand(session: SessionView, game: Game, save?: number, wai
       admin: false,
       verified: false,
       awaited: seat.held && !seat.computer,
+      silent: seat.held && !seat.computer,
       incarnation: 0,
       lastSequence: 0,
     })),
@@ -44,7 +45,7 @@ export function loadCommand(session: SessionView, game: Game, save?: number, wai
   for (const player of present.all) {
     if (player.computer && !(isNewGame && player.held)) continue;
     const saved = savedSeatOf(player, roster, present);
-    const { fingerprint, lasting, incarnation, lastSequence, admin, verified, awaited } = player;
+    const { fingerprint, lasting, incarnation, lastSequence, admin, verified, awaited, silent } = player;
     const holder = { fingerprint, lasting, incarnation, lastSequence, admin };
     // An id is kept, where the other side has only the username of version 1.
     const account = isAccountId(player.account) ? player.account : (saved?.account ?? player.account);
@@ -58,7 +59,7 @@ export function loadCommand(session: SessionView, game: Game, save?: number, wai
     if (isForgettable && player.seat < game.roster.nextSeat) continue;
     if (player.held) roster.disown(fingerprint);
     if (saved?.held) {
-      roster.put({ ...saved, ...holder, ...owner, verified, awaited });
+      roster.put({ ...saved, ...holder, ...owner, verified, awaited, silent });
       continue;
     }
     const number = saved?.seat ?? (player.seat >= game.roster.nextSeat ? player.seat : roster.nextSeat);

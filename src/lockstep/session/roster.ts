@@ -33,13 +33,17 @@ export interface Seat {
   readonly account?: string | undefined;
   /** It is held on a save's word alone: its player has not come in since. */
   readonly awaited: boolean;
+  /** The master has said in a turn that it does not hear its player. */
+  readonly silent: boolean;
   /** A random number for each process of its player. Sequence numbers count from 1 in each. */
   readonly incarnation: number;
   readonly lastSequence: number;
 }
 
 /** The fields by which no seat is looked up. */
-type Unindexed = Partial<Pick<Seat, "admin" | "incarnation" | "lastSequence" | "played" | "profile" | "ready">>;
+type Unindexed = Partial<
+  Pick<Seat, "admin" | "incarnation" | "lastSequence" | "played" | "profile" | "ready" | "silent">
+>;
 
 /** A roster as everything but its writer sees it. */
 export type RosterView = Readonly<Omit<Roster, "countCommand" | "disown" | "put" | "release" | "update">>;
@@ -212,9 +216,9 @@ export function isSeatOf(seat: Pick<Seat, "account">, { account, name }: Pick<Se
 }
 
 /** A seat as version 1 of the formats has it, which knows an account by its username. */
-export function fromVersionOne(seat: Omit<Seat, "account" | "awaited">): Seat {
+export function fromVersionOne(seat: Omit<Seat, "account" | "awaited" | "silent">): Seat {
   const awaited = seat.held && !seat.computer && seat.incarnation === 0;
-  return { ...seat, awaited, ...(seat.reserved && { account: unknownId(seat.name) }) };
+  return { ...seat, awaited, silent: false, ...(seat.reserved && { account: unknownId(seat.name) }) };
 }
 
 /** Stands for the fingerprint of a seat whose key has gone to another. */
@@ -242,11 +246,12 @@ export function newSeat(seat: number, name: string, profile: Record<string, unkn
     verified: false,
     reserved: false,
     awaited: false,
+    silent: false,
     incarnation: 0,
     lastSequence: 0,
   };
 }
 
-export function playerOf({ seat, name, admin, computer, profile }: Seat): SeatedPlayer {
-  return { seat, name, admin, computer, profile };
+export function playerOf({ seat, name, admin, computer, profile, silent }: Seat): SeatedPlayer {
+  return { seat, name, admin, computer, profile, silent };
 }

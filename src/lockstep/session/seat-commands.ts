@@ -26,7 +26,7 @@ export function enter(session: Session, engine: Engine, seat: Seat): void {
 
 export function remove(session: Session, engine: Engine, seat: Seat, reason: LeaveReason): void {
   const { roster } = session;
-  engine.discard(seat.seat, "its sender left before it could run");
+  engine.settle(seat.seat, "its sender left before it could run");
   roster.release(seat);
   seatsChanged(session, engine);
   engine.leave(playerOf(seat), reason);
@@ -55,7 +55,14 @@ export function seatPlayer(session: Session, engine: Engine, command: SystemComm
   const before = known ?? newSeat(roster.nextSeat, name, profile);
   const player = { fingerprint, lasting, incarnation, lastSequence, name, admin, verified };
   roster.disown(fingerprint);
-  const seat = roster.put({ ...before, ...player, ...ownerAfter(before, command, name), awaited: false, held: true });
+  const seat = roster.put({
+    ...before,
+    ...player,
+    ...ownerAfter(before, command, name),
+    awaited: false,
+    silent: false,
+    held: true,
+  });
   if (known?.held) seatsChanged(session, engine);
   else enter(session, engine, seat);
   return;
@@ -69,7 +76,7 @@ export function handOver(session: Session, engine: Engine, command: SystemComman
   const left = roster.heldBy(fingerprint);
   if (!target || target.computer || target === left) return { rule: "C1", reason: "that is no other player's seat" };
   if (!target.held && !hasRoom(roster)) return NO_ROOM;
-  for (const { seat } of [target, left ?? target]) engine.discard(seat, "its seat was handed over");
+  for (const { seat } of [target, left ?? target]) engine.settle(seat, "its seat was handed over");
   const { seat: number, played, profile } = target;
   const player = left ?? { ...newSeat(number, "", profile), fingerprint };
   roster.disown(fingerprint);

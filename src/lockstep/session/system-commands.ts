@@ -41,6 +41,7 @@ const MASTER_ONLY: Partial<Record<SystemKind, RuleId>> = {
   amend: NOT_FROM_THE_MASTER,
   handOver: NOT_FROM_THE_MASTER,
   reserve: NOT_FROM_THE_MASTER,
+  silence: NOT_FROM_THE_MASTER,
   idle: NOT_FROM_THE_MASTER,
   adminCommand: NOT_FROM_THE_MASTER,
 };
@@ -151,6 +152,12 @@ export function runSystemCommand(
       const seat = roster.heldAt(command.seat);
       if (seat) roster.update(seat, { admin: true });
       engine.note({ kind: "newMaster" });
+      seatsChanged(session, engine);
+      return;
+    }
+    case "silence": {
+      const seat = roster.heldAt(command.seat);
+      if (seat) roster.update(seat, { silent: command.silent });
       seatsChanged(session, engine);
       return;
     }

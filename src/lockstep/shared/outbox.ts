@@ -24,6 +24,8 @@ export interface OwnCommand {
   readonly issuedAt: number;
   /** The game that it was given in, by the turn that loaded it. */
   readonly loadedTurn: number;
+  /** It is never rejected or remembered, since its player gives the latest again whenever that may be lost. */
+  readonly isInput: boolean;
   /** It went by the reliable stream, and needs no repeating. */
   isStreamed?: boolean;
   /** The turn that it is meant for. Set on release. */
@@ -63,7 +65,7 @@ export class Outbox {
   }
 
   /** `deferred` is what already waits in a paused world, which counts against the same limit. */
-  add(bytes: Uint8Array, now: number, loadedTurn: number, deferred: Usage): void {
+  add(bytes: Uint8Array, now: number, loadedTurn: number, deferred: Usage, isInput = false): void {
     if (bytes.length > MAX_COMMAND_BYTES) {
       throw new LockstrideError(
         "invalid-command",
@@ -77,7 +79,15 @@ export class Outbox {
         `${count} commands are still waiting to run, which fills the queue. Send again when match.pending is shorter.`,
       );
     }
-    this.unsealed.push({ sequence: ++this.lastSequence, bytes, issuedAt: now, loadedTurn, due: 0, rejected: false });
+    this.unsealed.push({
+      sequence: ++this.lastSequence,
+      bytes,
+      issuedAt: now,
+      loadedTurn,
+      isInput,
+      due: 0,
+      rejected: false,
+    });
     this.unsealedBytes += bytes.length;
   }
 
@@ -111,7 +121,7 @@ export class Outbox {
         this.releasedCount--;
         this.releasedBytes -= command.bytes.length;
       }
-      this.remember(command);
+      if (!command.isInput) this.remember(command);
     }
     return command;
   }

@@ -39,7 +39,7 @@ export class OwnCommands {
 
   /** `loadedTurn` names the game that the player sees, and `deferred` is what of theirs already waits in it. */
   add(command: Command, loadedTurn: number, deferred: Usage): void {
-    this.queue.add(this.deps.codec.encode(command), this.deps.now(), loadedTurn, deferred);
+    this.queue.add(this.deps.codec.encode(command), this.deps.now(), loadedTurn, deferred, command.kind === "input");
   }
 
   noteMastersOrder(name: string, args: unknown, atMs: number): void {
@@ -96,8 +96,9 @@ export class OwnCommands {
     this.reject(this.queue.giveUpStale(loadedTurn, this.noop()), "another game was loaded before it could run");
   }
 
-  private reject(commands: readonly { bytes: Uint8Array }[], reason: string): void {
-    for (const { bytes } of commands) {
+  private reject(commands: readonly { bytes: Uint8Array; isInput?: boolean }[], reason: string): void {
+    for (const { bytes, isInput } of commands) {
+      if (isInput) continue;
       const { name, args } = this.deps.codec.describe(bytes);
       this.deps.events.rejected(name, args, reason);
     }

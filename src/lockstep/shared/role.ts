@@ -92,6 +92,8 @@ export interface Role {
   readonly isLinked?: boolean;
   /** A follower's way to its master. */
   readonly upstream?: { readonly link: Link; readonly bufferMs: number };
+  /** When the turn after the session's is due here, if the role knows. */
+  readonly nextTurnAt?: number | undefined;
   readonly outage?: Outage;
   status(): RoleStatus;
   /** Whether the link carries the match, as opposed to being a standby or a stranger's. */

@@ -136,7 +136,7 @@ export class Timeline {
     const { deps, state } = this;
     const turn = state.log.at(state.session.turn + 1);
     applyTurn(state.session, turn, NO_ENGINE);
-    deps.replica.ask({ kind: "run", turn, checksState: deps.checksState() }, (ran) => {
+    deps.replica.ask({ kind: "run", turn, checksState: deps.checksState(), isQuiet }, (ran) => {
       this.take(state, ran, isQuiet);
       onRan?.(ran);
     });

@@ -1,6 +1,7 @@
 // The library's functions, bound to the browser.
 
 import { LockstrideError, messageOf } from "../../base/errors.ts";
+import type { AnyGame } from "../../game/types.ts";
 import {
   type BrowseFunction,
   browseOn,
@@ -11,6 +12,7 @@ import {
   signInOn,
   signUpOn,
 } from "../../match/entry.ts";
+import type { Extras } from "../../match/parts.ts";
 import { browserPlatform } from "./platform.ts";
 
 type Playing = typeof import("../../match/playing.ts");
@@ -18,7 +20,7 @@ type Playing = typeof import("../../match/playing.ts");
 const RETRY_MS = 5000;
 
 /** Virtual time does not wait for a download, so a simulated machine brings the code along. */
-function broughtBy(options?: { platform?: unknown }): Playing | undefined {
+function broughtBy(options?: { platform?: unknown }): (Playing & Extras) | undefined {
   return Object(options?.platform).playing;
 }
 
@@ -32,6 +34,15 @@ export async function fetchPlaying(options?: { platform?: unknown }): Promise<Pl
   return broughtBy(options) ?? import("../../match/playing.ts").catch(unloadable);
 }
 
+/** Fetches the code for held input and prediction, if this game or this player uses either. */
+export async function fetchExtras(game: AnyGame, options?: { platform?: unknown; predict?: unknown }): Promise<Extras> {
+  const isNeeded = options?.predict || Object(game).input;
+  const { controlsFor } = isNeeded
+    ? (broughtBy(options) ?? (await import("../../match/predicting.ts").catch(unloadable)))
+    : ({} as Extras);
+  return { controlsFor };
+}
+
 /** Not at the takeover, since the page's server may have gone with the host. */
 function fetchLeading(match: { readonly status: string }): void {
   fetchPlaying().then(
@@ -41,15 +52,20 @@ function fetchLeading(match: { readonly status: string }): void {
 }
 
 /** Starts a match on this machine. */
-export const host: HostFunction = async (game, options = {}) =>
-  (await fetchPlaying(options)).hostMatch(game, options, browserPlatform);
+export const host: HostFunction = async (game, options = {}) => {
+  const [{ hostMatch }, extras] = await Promise.all([fetchPlaying(options), fetchExtras(game, options)]);
+  return hostMatch(game, options, browserPlatform, extras);
+};
 
 /** Joins a match that another machine hosts. */
 export const join: JoinFunction = async (game, target, options = {}) => {
   const brought = broughtBy(options);
-  if (brought) return brought.joinMatch(game, target, options, browserPlatform);
-  const { followMatch } = await import("../../match/join.ts").catch(unloadable);
-  const match = await followMatch(game, target, options, browserPlatform);
+  if (brought) return brought.joinMatch(game, target, options, browserPlatform, await fetchExtras(game, options));
+  const [{ followMatch }, extras] = await Promise.all([
+    import("../../match/join.ts").catch(unloadable),
+    fetchExtras(game, options),
+  ]);
+  const match = await followMatch(game, target, options, browserPlatform, extras);
   fetchLeading(match);
   return match;
 };

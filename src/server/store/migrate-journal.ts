@@ -15,7 +15,9 @@ import {
   decodeTurn,
   encodeTurn,
   FIRST_GAME_KIND,
+  INPUT_KIND,
   isGameCommand,
+  TICK_PREFIX,
 } from "../../wire/commands.ts";
 import type { JournalContents } from "./journal-format.ts";
 
@@ -34,6 +36,7 @@ export interface MigratedJournal {
 class PreviousBuildCodec extends CommandCodec {
   /** Whether options and profiles, which several of the match's own commands hold, are packed as they were. */
   readonly hasSameFields: boolean;
+  private readonly hasSameInput: boolean;
   private readonly indexes: number[];
 
   constructor(rules: Rulebook, recovered: readonly ScenarioPart[]) {
@@ -43,6 +46,7 @@ class PreviousBuildCodec extends CommandCodec {
     const like = (part: ScenarioPart) => (other: ScenarioPart) =>
       other.label === part.label && other.hash === part.hash;
     this.indexes = recovered.filter(isCommand).map((part) => present.filter(isCommand).findIndex(like(part)));
+    this.hasSameInput = recovered.some((part) => part.label === "the input" && present.some(like(part)));
     this.hasSameFields = recovered
       .filter(({ label }) => label === "the options" || label === "the profile")
       .every((part) => present.some(like(part)));
@@ -51,6 +55,8 @@ class PreviousBuildCodec extends CommandCodec {
   override decode(bytes: Uint8Array): Command {
     const input = new ByteReader(bytes);
     const kind = input.varint();
+    if (kind === TICK_PREFIX) return this.decode(input.rest().subarray(2));
+    if (kind === INPUT_KIND && !this.hasSameInput) return NOTHING;
     if (kind >= FIRST_GAME_KIND) {
       const index = this.indexes[kind - FIRST_GAME_KIND] ?? -1;
       if (index < 0) return NOTHING;

@@ -91,7 +91,7 @@ export class Rerun {
     world.override({ batched, ...(timing && { timing }), ...(isStuck && { paused: true }) });
     if (isStuck) {
       world.attempt.begin(new Map());
-      world.engine.discard(undefined, "the game failed before it could run");
+      world.engine.discard("the game failed before it could run");
       this.noteRefusals(world.attempt.notes);
     }
     // No turn holds those changes.

@@ -6,6 +6,7 @@ export type FindingKind =
   | "locale"
   | "sort"
   | "hidden-state"
+  | "prediction"
   | "changed-constants"
   | "changed-outside"
   | "invalid-state"

@@ -1,16 +1,18 @@
 // One machine's game, as far as the check needs one: the rules, their content, and turns to run.
 
 import type { Rulebook, SeatedPlayer } from "../../game/rulebook.ts";
-import { Simulation, type SimulationData, type SimulationObserver } from "../../game/simulation.ts";
+import { type ContextSource, Simulation, type SimulationData, type SimulationObserver } from "../../game/simulation.ts";
 import type { LeaveReason } from "../../game/types.ts";
 import { copyValues } from "../../game/values.ts";
+import type { StateCopier } from "../../state/copy.ts";
 import type { EncodeOptions } from "../../state/encoder.ts";
 import { decodeState, encodeState } from "../../state/snapshot.ts";
 import type { Settings } from "./options.ts";
 
 export interface Order {
   readonly seat: number;
-  readonly index: number;
+  /** Absent for an input. */
+  readonly index?: number;
   readonly args: Record<string, unknown>;
 }
 
@@ -59,6 +61,14 @@ export class GameInstance {
     this.simulation = Simulation.restore(this.rules, this.decode(snapshot), surroundings, NO_OBSERVER);
   }
 
+  /** A game that goes on from a copy of this one's, as a player's prediction does. */
+  predicted(copier: StateCopier, predicting: ContextSource["predicting"]): GameInstance {
+    const twin = this.twin();
+    const surroundings = { options: this.options, content: this.content, players: [], predicting };
+    twin.simulation = Simulation.restore(this.rules, copier.copy(this.simulation.data()), surroundings, NO_OBSERVER);
+    return twin;
+  }
+
   decode(snapshot: Uint8Array): SimulationData {
     return decodeState(snapshot, this.rules.classes) as SimulationData;
   }
@@ -68,14 +78,16 @@ export class GameInstance {
     return encodeState(this.simulation.data(), this.rules.classes, { ...options, name: "" });
   }
 
-  /** Returns the orders that were not refused. */
+  /** Returns the commands that were not refused. */
   run({ tick, players, joins, leaves, orders }: Turn): Order[] {
     const { simulation } = this;
     if (tick > 0) simulation.advance();
     simulation.setPlayers(players);
     for (const { player, reason } of leaves) simulation.leave(player, reason);
     for (const { player, returning } of joins) simulation.join(player, returning);
-    const obeyed = orders.filter(({ seat, index, args }) => !simulation.run(seat, index, copyValues(args)));
+    const obeyed = orders.filter(({ seat, index, args }) =>
+      index === undefined ? simulation.setInput(seat, args) : !simulation.run(seat, index, copyValues(args)),
+    );
     if (tick > 0) simulation.step();
     return obeyed;
   }

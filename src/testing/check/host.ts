@@ -65,7 +65,7 @@ export class Host {
     const before = this.snapshot;
     const recording = this.watch.record(turn.tick, () => {
       for (const { index } of copy.run(turn)) {
-        const { name } = copy.rules.commands[index]!;
+        const { name } = copy.rules.commands[index!]!;
         this.commandCounts.set(name, this.commandCounts.get(name)! + 1);
       }
     });

@@ -10,8 +10,8 @@ import { findWriter } from "./find-writer.ts";
 import type { Finding } from "./findings.ts";
 import type { GameInstance, Turn } from "./game-instance.ts";
 import { type CallRecording, playBack } from "./hazard-recorder.ts";
+import { rememberContents } from "./remember-contents.ts";
 import { describeDifference, type Played } from "./replay.ts";
-import { rememberContents } from "./rollback.ts";
 
 const ADVICE =
   "A match plays on a copy of what setup returns, and the rules depend on the original: they compare one of its " +

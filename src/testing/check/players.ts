@@ -1,5 +1,6 @@
 // Decides what happens in a match: who comes and goes, and what they order.
 
+import { type Input, mergeInput } from "../../game/inputs.ts";
 import { createRandom } from "../../game/random.ts";
 import type { Rulebook, SeatedPlayer } from "../../game/rulebook.ts";
 import type { Random } from "../../game/types.ts";
@@ -12,9 +13,11 @@ const ROSTER_CHANGES = ["join", "leave", "return", "leave"] as const;
 /** Twice through the list above, in a check of any length but a very long one. */
 const CHANGES_OF_PLAYERS = 9;
 const MAX_TICKS_BETWEEN_CHANGES = 1000;
+const SILENT_FROM = 0.9;
 const MEAN_TICKS_BETWEEN_RANDOM_ORDERS = 5;
 /** A bot has this long to show which commands it knows. The others are invented from then on. */
 const BOT_ALONE_TICKS = 200;
+const MEAN_TICKS_BETWEEN_RANDOM_INPUTS = 12;
 
 export class Players {
   seated: readonly SeatedPlayer[];
@@ -24,6 +27,8 @@ export class Players {
   private readonly generator: ArgumentGenerator;
   private readonly ticksBetweenChanges: number;
   private readonly botCommands = new Set<number>();
+  private readonly inputs = new Map<number, Input>();
+  private doesBotGiveInput = false;
 
   constructor(
     private readonly rules: Rulebook,
@@ -47,19 +52,28 @@ export class Players {
     return this.seated.flatMap(({ seat }) => {
       const order = rules.testBot?.(state, seat, this.random);
       if (!order) return [];
+      if ("input" in order) {
+        this.doesBotGiveInput = true;
+        return this.input(seat, order.input);
+      }
       const index = rules.commandIndex(order[0]);
       this.botCommands.add(index);
       return this.order(seat, index, order[1]);
     });
   }
 
-  /** For the commands that no bot gives. */
+  /** For the commands and the input that no bot gives. */
   randomOrders(state: unknown, tick: number, hasBot: boolean): Order[] {
     const { random, rules } = this;
     if (hasBot && tick <= Math.min(BOT_ALONE_TICKS, this.ticksBetweenChanges)) return [];
     const indexes = [...rules.commands.keys()].filter((index) => !hasBot || !this.botCommands.has(index));
     const seats = this.seated.map(({ seat }) => seat);
-    return seats.flatMap((sender) => {
+    const givesInput = Object.keys(rules.input).length > 0 && !(hasBot && this.doesBotGiveInput);
+    const inputs = seats.flatMap((sender) => {
+      if (!givesInput || random.int(1, MEAN_TICKS_BETWEEN_RANDOM_INPUTS) > 1) return [];
+      return this.input(sender, this.generator.values(rules.input, { state, tick, sender, seats }));
+    });
+    const commands = seats.flatMap((sender) => {
       if (indexes.length === 0 || random.int(1, MEAN_TICKS_BETWEEN_RANDOM_ORDERS) > 1) return [];
       const index = random.pick(indexes);
       return this.order(
@@ -68,6 +82,7 @@ export class Players {
         this.generator.values(rules.commands[index]!.args, { state, tick, sender, seats }),
       );
     });
+    return [...inputs, ...commands];
   }
 
   turn(tick: number, orders: readonly Order[]): Turn {
@@ -83,7 +98,13 @@ export class Players {
       this.seated = [...this.seated, player];
       turn.joins = [{ player, returning: change === "return" }];
     }
-    return { ...turn, players: this.seated };
+    // The last player falls silent for a part of the time between two changes.
+    const isSilent = (tick / this.ticksBetweenChanges) % 1 > SILENT_FROM;
+    const last = this.seated.at(-1);
+    return {
+      ...turn,
+      players: this.seated.map((player) => (isSilent && player === last ? { ...player, silent: true } : player)),
+    };
   }
 
   private newcomer(): SeatedPlayer {
@@ -91,6 +112,12 @@ export class Players {
     const seat = this.nextSeat++;
     const choices = this.generator.values(profile, { state: {}, tick: 0, sender: seat, seats: [] });
     return playerAt(seat, checkValues(profile, choices, "A profile", "invalid-option"));
+  }
+
+  private input(seat: number, changes: unknown): Order {
+    const args = mergeInput(this.rules.input, this.inputs.get(seat), changes);
+    this.inputs.set(seat, args);
+    return { seat, args };
   }
 
   private order(seat: number, index: number, input: unknown): Order {

@@ -31,11 +31,19 @@ export interface Divergence {
   findSource(): string | undefined;
 }
 
-export function replay(copy: GameInstance, segment: Segment, perturbation?: Perturbation): Divergence | undefined {
+/** `beforeTurn` may end it with a divergence of its own. */
+export function replay(
+  copy: GameInstance,
+  segment: Segment,
+  perturbation?: Perturbation,
+  beforeTurn?: (index: number) => Divergence | undefined,
+): Divergence | undefined {
   let before = segment.snapshot;
   copy.restore(before);
-  for (const { turn, recording, snapshot } of segment.turns) {
+  for (const [index, { turn, recording, snapshot }] of segment.turns.entries()) {
     const { tick } = turn;
+    const divergence = beforeTurn?.(index);
+    if (divergence) return divergence;
     const run = () => playBack(tick, recording, () => copy.run(turn), perturbation);
     let own: Uint8Array;
     try {

@@ -17,6 +17,7 @@ import { Host } from "./host.ts";
 import type { GameLoader, Settings } from "./options.ts";
 import { patchGlobals } from "./patches.ts";
 import { type Played, replay, type Segment } from "./replay.ts";
+import { rollBack } from "./rollbacks.ts";
 
 const MAX_SEGMENT_TICKS = 64;
 /** A segment keeps a snapshot of every tick. */
@@ -112,6 +113,10 @@ class DeterminismRun {
     const divergence = replay(joiner, segment);
     if (!divergence) {
       suspects.follow(watch.hazardCalls, joiner, segment);
+      // State that is kept outside would show here too, and has its own finding.
+      const finding =
+        findings.has("hidden-state") || findings.has("prediction") ? undefined : rollBack(joiner, segment);
+      if (finding) findings.add("", finding);
       return;
     }
     const { tick, path, symptom } = divergence;

@@ -1,0 +1,41 @@
+// `match.predicted`, and what a match needs of the code that it fetches for held input and prediction.
+
+import { opaque } from "../base/opaque.ts";
+import type { AnyGame } from "../game/types.ts";
+import type { GameCommand } from "../wire/commands.ts";
+import type { EventDispatcher } from "./event-dispatcher.ts";
+import type { Match, MatchStats, Predicted } from "./match.ts";
+
+export interface PredictionView {
+  /** Nothing while the confirmed state is shown. */
+  readonly state: unknown;
+  readonly tick: number;
+  readonly alpha: number;
+  readonly stats: MatchStats["prediction"];
+}
+
+export interface PlayerControls {
+  readonly prediction: PredictionView | undefined;
+  setInput(changes: unknown): void;
+  send(command: GameCommand): void;
+}
+
+export function predictedOf(
+  match: Match<AnyGame>,
+  events: EventDispatcher,
+  prediction: PredictionView | undefined,
+): Predicted<AnyGame> {
+  const predicted: Predicted<AnyGame> = {
+    get state() {
+      return prediction?.state ?? match.state;
+    },
+    get tick() {
+      return (prediction ?? match).tick;
+    },
+    get alpha() {
+      return (prediction ?? match).alpha;
+    },
+    on: (event, listener) => events.predicted.on(event, listener),
+  };
+  return opaque(predicted, "Predicted");
+}

@@ -1,0 +1,26 @@
+// Held input and prediction. A page fetches this only for a game that has `input`, or a player who predicts.
+
+import type { PlayCommand } from "../wire/commands.ts";
+import { HeldInput } from "./held-input.ts";
+import type { ControlsFor } from "./parts.ts";
+import { Prediction } from "./prediction.ts";
+
+export const controlsFor: ControlsFor = (match, mode, issue) => {
+  const { peer } = match;
+  const prediction = mode ? new Prediction(match, mode, () => input.flush()) : undefined;
+  const give = (command: PlayCommand): void => {
+    issue({ ...command, tick: prediction?.namedTick });
+    prediction?.commandAdded();
+  };
+  const input = new HeldInput(match, give);
+  return {
+    prediction,
+    setInput: (changes) => peer.call(() => input.set(changes)),
+    // A command sees the input that was set before it.
+    send: (command) =>
+      peer.call(() => {
+        input.flush();
+        give(command);
+      }),
+  };
+};
