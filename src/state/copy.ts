@@ -100,12 +100,14 @@ export class StateCopier implements FieldSource {
       return outcome !== "unlike";
     }
     const fits =
-      Object.isExtensible(source) &&
-      Object.isExtensible(object) &&
-      (type.kind !== "view" || this.field((source as DataView).buffer) === (object as DataView).buffer) &&
-      (object as ArrayBuffer).byteLength === (source as ArrayBuffer).byteLength;
+      Object.isExtensible(source) && Object.isExtensible(object) && (type.kind === "array" || this.hasSameMemory(twin));
     if (fits) this.unfilled.push(twin);
     return fits;
+  }
+
+  private hasSameMemory({ source, object, type: { kind } }: Twin): boolean {
+    if (kind === "view") return this.field((source as DataView).buffer) === (object as DataView).buffer;
+    return kind !== "buffer" || (source as ArrayBuffer).byteLength === (object as ArrayBuffer).byteLength;
   }
 
   /** What is hidden, locked or extra is looked for here alone. Objects get such things at birth. */
@@ -140,11 +142,21 @@ export class StateCopier implements FieldSource {
     if (foreign) (object as Placeholder).saved = this.field(foreign.save(source));
     else if (kind === "array") this.fillArray(source as unknown[], object as unknown[]);
     else if (kind === "buffer") new Uint8Array(object as ArrayBuffer).set(new Uint8Array(source as ArrayBuffer));
-    else if (kind === "map" || kind === "set") {
-      (kind === "map" ? Map : Set).prototype.clear.call(object);
-      const items = itemsOf(source, kind).map((item) => this.field(item));
-      this.foreign.fillCollection(object, kind, items);
+    else if (kind === "map" || kind === "set") this.fillCollection(source, object, kind);
+  }
+
+  /** Most hold the same twins as last time, and to see that costs less than to fill them. */
+  private fillCollection(source: object, twin: object, kind: "map" | "set"): void {
+    const items = itemsOf(source, kind);
+    const held = itemsOf(twin, kind);
+    let isSame = items.length === held.length;
+    for (let i = 0; i < items.length; i++) {
+      items[i] = this.field(items[i]);
+      isSame &&= Object.is(items[i], held[i]);
     }
+    if (isSame) return;
+    (kind === "map" ? Map : Set).prototype.clear.call(twin);
+    this.foreign.fillCollection(twin, kind, items);
   }
 
   private fillArray(source: readonly unknown[], twin: unknown[]): void {

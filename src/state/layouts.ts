@@ -71,13 +71,15 @@ function compile({ prototype }: StateType, keys: readonly string[]): Compiled | 
   // A JSON string is a JavaScript string literal, so no key can become code.
   const each = (statement: (key: string) => string): string =>
     keys.map((key) => statement(JSON.stringify(key))).join("\n");
+  // Once an engine has checked an object's layout for a load, its prototype costs next to nothing.
   const fits = (object: string): string => `count = 0;
     for (const key in ${object}) {
       if (Object.prototype.hasOwnProperty.call(${object}, key) && key !== keys[count++]) return "unlike";
     }
+    value = ${object}[${JSON.stringify(keys[0] ?? "")}];
     if (count !== ${keys.length} || Object.getPrototypeOf(${object}) !== prototype || !Object.isExtensible(${object})) return "unlike";`;
   const isNested = 'typeof value === "object" && value !== null';
-  const source = `return {
+  const source = `"use strict"; return {
     assign(source, twin) {
       let count, value;
       ${fits("source")} ${fits("twin")}

@@ -264,3 +264,58 @@ test.each([
 ])("reads the powers of %s", (source, operands) => {
   expect(findExponentiations(source).map((power) => power.operands)).toEqual(operands);
 });
+
+describe("rollbacks", () => {
+  const input = { x: t.int(-1, 1) };
+
+  test("find a rule that fails in predicted ticks alone, and pass one that only leaves work out", async () => {
+    const check = (skips) =>
+      checkDeterminism(
+        defineGame({
+          ...named,
+          setup: () => ({ sum: 0 }),
+          step(state, { predicting }) {
+            if (!predicting) state.sum++;
+            else if (!skips) throw new Error("too far");
+          },
+        }),
+        { ticks },
+      );
+    expect((await check(false)).findings).toMatchObject([
+      { kind: "prediction", message: expect.stringContaining("too far") },
+    ]);
+    expect((await check(true)).findings).toEqual([]);
+  });
+
+  test("find a class whose save hands out what the copy then changes", async () => {
+    const shared = new Map();
+    class Body {
+      constructor(readonly cell: { x: number }) {}
+    }
+    const load = (x) => {
+      shared.set("cell", Object.assign(shared.get("cell") ?? {}, { x }));
+      return new Body(shared.get("cell"));
+    };
+    const game = defineGame({
+      ...named,
+      classes: { Body: { class: Body, save: (body) => body.cell.x, load } },
+      setup: () => ({ body: new Body({ x: 0 }) }),
+      step: (state) => state.body.cell.x++,
+    });
+    expect((await checkDeterminism(game, { ticks })).findings.map(({ kind }) => kind)).toContain("prediction");
+  });
+
+  test("the check gives input and silences players by itself", async () => {
+    const seen = new Set();
+    const game = defineGame({
+      ...named,
+      input,
+      setup: () => ({}),
+      step(_, { players }) {
+        for (const player of players) seen.add(`${player.connected} ${player.input.x}`);
+      },
+    });
+    expect((await checkDeterminism(game, { ticks: 500 })).ok).toBe(true);
+    expect(seen).toEqual(new Set(["true -1", "true 0", "true 1", "false 0"]));
+  });
+});

@@ -38,6 +38,7 @@ export const FAULTS = {
   "weak-map": [{ kind: "hidden-state", tick: 70, path: "gun.shots" }],
   original: [fault("hidden-state", 1, "x", "original")],
   columns: [fault("hidden-state", 9, "health.max", "columns")],
+  "tick-cache": [{ kind: "prediction", path: "sum", message: expect.stringContaining("After a rollback") }],
   getter: [{ kind: "invalid-state", tick: 15, path: "boss" }],
   sound: [],
 };

@@ -86,3 +86,24 @@ match.on("closed", (reason, error) => same<[typeof reason, typeof error], [strin
 match.on("tock", () => {});
 // @ts-expect-error not the game's event
 match.on("event", (event: string) => event);
+
+const action = defineGame({
+  name: "action",
+  version: "1",
+  input: { x: t.int(-1, 1), fire: t.bool() },
+  events: t.type<{ boom: number }>(),
+  setup: ({ random }) => ({ luck: random.fork() }),
+  step(_state, { players, predicting }) {
+    same<(typeof players)[number]["input"], { x: number; fire: boolean }>();
+    same<typeof predicting, { readonly seat: number } | null>();
+  },
+  testBot: () => ({ input: { x: 1 } }),
+});
+const predicting = await join(action, "host:7340", { predict: true });
+predicting.setInput({ fire: true });
+same<typeof predicting.predicted.state, typeof predicting.state>();
+predicting.predicted.on("cancelled", (event, id) => event.boom + id);
+// @ts-expect-error not one of the input's fields
+predicting.setInput({ jump: true });
+// @ts-expect-error not a way to predict
+join(action, "host:7340", { predict: "always" });

@@ -86,6 +86,7 @@ class DeterminismRun {
         const hasSurvived = this.survives(host, () => this.playSegment(host, segment.turns, length));
         if (!this.survives(host, () => this.compare(copy, segment)) || !hasSurvived) return;
         if (!this.survives(host, () => host.checkRestoring())) return;
+        if (!this.survives(host, () => this.compareRollbacks(copy, segment))) return;
       } while (this.ticks < ticks && !host.copy.simulation.ended);
       if (!this.survives(host, () => this.compareOriginal(host))) return;
       // A game that is over before its first tick would start again for ever.
@@ -113,10 +114,6 @@ class DeterminismRun {
     const divergence = replay(joiner, segment);
     if (!divergence) {
       suspects.follow(watch.hazardCalls, joiner, segment);
-      // State that is kept outside would show here too, and has its own finding.
-      const finding =
-        findings.has("hidden-state") || findings.has("prediction") ? undefined : rollBack(joiner, segment);
-      if (finding) findings.add("", finding);
       return;
     }
     const { tick, path, symptom } = divergence;
@@ -127,12 +124,19 @@ class DeterminismRun {
     findings.add(source ?? path?.replace(/\d+/g, "") ?? "", { kind: "hidden-state", message, tick, path, source });
   }
 
+  private compareRollbacks(joiner: GameInstance, segment: Segment): void {
+    const finding = this.doCopiesDiffer || this.findings.has("prediction") ? undefined : rollBack(joiner, segment);
+    if (finding) this.findings.add("", finding);
+  }
+
   private compareOriginal({ original }: Host): void {
-    const { findings } = this;
-    // After any of these the original is bound to differ too.
-    if ((["hidden-state", "changed-constants", "invalid-state"] as const).some((kind) => findings.has(kind))) return;
-    const finding = original.compare();
-    if (finding) findings.add("original", finding);
+    const finding = this.doCopiesDiffer ? undefined : original.compare();
+    if (finding) this.findings.add("original", finding);
+  }
+
+  /** Then any further comparison is bound to fail, and would say nothing new. */
+  private get doCopiesDiffer(): boolean {
+    return (["hidden-state", "changed-constants", "invalid-state"] as const).some((kind) => this.findings.has(kind));
   }
 
   /** Reports what would stop a match. Any other error is the check's own. */
