@@ -1,5 +1,5 @@
 // Prints, as JSON, the gzipped bytes that a Vite page gets from the built library: at its first load, until a
-// joiner plays, and in all.
+// joiner plays, and in all; and what held input or prediction adds, which no other page fetches.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { gzipSync } from "node:zlib";
@@ -9,7 +9,7 @@ const CORE = `import { browse, defineGame, host, join, t } from "${resolve("dist
 globalThis.core = { browse, defineGame, host, join, t };`;
 const ROOT = resolve("node_modules/.cache/bundle-size");
 
-async function sizeOf(source: string): Promise<{ first: number; joiner: number; whole: number }> {
+async function sizeOf(source: string): Promise<{ first: number; joiner: number; whole: number; prediction: number }> {
   mkdirSync(ROOT, { recursive: true });
   writeFileSync(`${ROOT}/main.js`, source);
   const options = { write: false, rolldownOptions: { input: `${ROOT}/main.js` } };
@@ -26,11 +26,23 @@ async function sizeOf(source: string): Promise<{ first: number; joiner: number; 
     return all;
   };
   const first = withImports(chunks.filter(({ isEntry }) => isEntry));
-  const joining = chunks.filter(({ isDynamicEntry, exports }) => isDynamicEntry && exports.includes("followMatch"));
-  if (joining.length !== 1) throw new Error("The code for joining is no chunk of its own.");
+  const fetchedFor = (name: string) => {
+    const found = chunks.filter(({ isDynamicEntry, exports }) => isDynamicEntry && exports.includes(name));
+    if (found.length !== 1) throw new Error(`${name} is in no chunk of its own.`);
+    return found;
+  };
+  const joiner = withImports([...first, ...fetchedFor("followMatch")]);
+  const whole = withImports([...joiner, ...fetchedFor("hostMatch")]);
+  const predicting = withImports([...whole, ...fetchedFor("controlsFor")]);
+  if (predicting.size < chunks.length) throw new Error("A chunk is not accounted for.");
   const gzipped = (some: Iterable<{ code: string }>) =>
     [...some].reduce((sum, { code }) => sum + gzipSync(code).length, 0);
-  return { first: gzipped(first), joiner: gzipped(withImports([...first, ...joining])), whole: gzipped(chunks) };
+  return {
+    first: gzipped(first),
+    joiner: gzipped(joiner),
+    whole: gzipped(whole),
+    prediction: gzipped(predicting) - gzipped(whole),
+  };
 }
 
 const core = await sizeOf(CORE);

@@ -9,17 +9,15 @@ import {
   signUpOn,
 } from "./match/entry.ts";
 import { hostMatch, joinMatch } from "./match/playing.ts";
-import * as predicting from "./match/predicting.ts";
 import { nodePlatform } from "./platform/node/platform.ts";
 
 export * from "./common.ts";
 
 /** Starts a match on this machine. */
-export const host: HostFunction = (game, options = {}) => hostMatch(game, options, nodePlatform, predicting);
+export const host: HostFunction = (game, options = {}) => hostMatch(game, options, nodePlatform);
 
 /** Joins a match that another machine hosts. */
-export const join: JoinFunction = (game, target, options = {}) =>
-  joinMatch(game, target, options, nodePlatform, predicting);
+export const join: JoinFunction = (game, target, options = {}) => joinMatch(game, target, options, nodePlatform);
 
 /** Lists the matches that can be joined. */
 export const browse: BrowseFunction = /* @__PURE__ */ browseOn(nodePlatform);

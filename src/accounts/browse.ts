@@ -1,11 +1,11 @@
 // Lists matches from a coordinator and from the LAN.
 
 import { invalidOption, LockstrideError } from "../base/errors.ts";
-import { type Platform, type PlatformHandle, platformFor } from "../base/platform.ts";
+import { extrasOf, type Platform, type PlatformHandle, platformFor } from "../base/platform.ts";
 import { cleanText } from "../base/text.ts";
 import { type Credentials, tokenOf } from "../connect/account-requests.ts";
 import { parseCoordinatorUrl } from "../connect/coordinator-url.ts";
-import { searchLan } from "../connect/lan.ts";
+import type * as Lan from "../connect/lan.ts";
 import { fetchListings, type ListedGame, type ListingQuery } from "../connect/listings.ts";
 import { rulebookOf } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
@@ -104,6 +104,13 @@ interface Nearby {
 }
 
 async function findNearby(platform: Platform, query: ListingQuery, bind: string | undefined): Promise<Nearby[]> {
+  const { searchLan } = extrasOf<typeof Lan>(platform);
+  if (!searchLan) {
+    throw new LockstrideError(
+      "not-allowed",
+      "A browser cannot search the LAN. Browse a coordinator, or join the host by its address.",
+    );
+  }
   const matches = matcherFor(query.search ?? "", query.tags ?? []);
   return (await searchLan(platform, query.game, bind))
     .map(({ address, isPublic, scenario, ...found }) => {

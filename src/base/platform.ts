@@ -28,6 +28,8 @@ export interface Platform extends PlatformHandle {
   readonly rtc?: Rtc;
   /** For LAN search. Absent in a browser. */
   readonly lan?: Lan;
+  /** The exports of `match/extras.ts`, or in a page, the few of them that it has fetched. See `extrasOf`. */
+  readonly extras?: object;
   /** On the simulated network: this platform for as long as the machine does not crash. A match holds on to that. */
   currentProcess?(): Platform;
   /** Tells the developer of a fault that must not disturb the match, such as a listener that threw. */
@@ -63,6 +65,11 @@ export interface PlatformHandle {
 export function platformFor(given: PlatformHandle | undefined, fallback: Platform): Platform {
   const platform = (given as Platform | undefined) ?? fallback;
   return platform.currentProcess?.() ?? platform;
+}
+
+/** Code that a page has no use for, or only in some games, comes with the platform, so that no page has to download it. */
+export function extrasOf<Module>({ extras = {} }: Platform): Partial<Module> {
+  return extras;
 }
 
 /** An unreliable, unordered datagram pipe to any number of addresses. */

@@ -6,7 +6,6 @@ import { rulebookOf } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
 import type { Match } from "../match/match.ts";
 import { joinMatch } from "../match/playing.ts";
-import * as predicting from "../match/predicting.ts";
 import { nodePlatform } from "../platform/node/platform.ts";
 import { ChecksumHistory, lastCommonTick } from "./checksum-history.ts";
 import { bindFlag, GAME_HELP, wholeNumber } from "./flags.ts";
@@ -80,7 +79,7 @@ async function runBots(game: AnyGame, target: string, flags: BotFlags): Promise<
   try {
     while (bots.length < count && !signal.aborted) {
       const name = network.account?.username ?? `bot-${bots.length + 1}`;
-      const match = await joinMatch(game, target, { ...network, name, signal }, nodePlatform, predicting);
+      const match = await joinMatch(game, target, { ...network, name, signal }, nodePlatform);
       const bot = { name, match, history: new ChecksumHistory() };
       bots.push(bot);
       play(game, bot, fail);

@@ -1,9 +1,9 @@
 import { type Address, formatAddress, hostOf, isLoopback } from "../base/address.ts";
-import type { Platform } from "../base/platform.ts";
+import { extrasOf, type Platform } from "../base/platform.ts";
 import { Timer } from "../base/timer.ts";
 import { type Candidates, MAX_CANDIDATES } from "../wire/signals.ts";
 import type { CoordinatorClient } from "./coordinator-client.ts";
-import { ReflexiveAddress } from "./reflexive-address.ts";
+import type * as Stun from "./reflexive-address.ts";
 import type { TransportMux } from "./transport-mux.ts";
 
 /** Often enough to keep a router's mapping, so that the address is right when a call comes. */
@@ -19,7 +19,8 @@ export class CandidateGatherer {
   stunServer: Address | undefined;
   private probeResult: Reachability = "unknown";
   private wasProbedUnasked = false;
-  private readonly outside: ReflexiveAddress;
+  /** Absent in a browser, which has no socket of its own. */
+  private readonly outside: Stun.ReflexiveAddress | undefined;
   private readonly stunTimer: Timer;
 
   constructor(
@@ -27,19 +28,20 @@ export class CandidateGatherer {
     private readonly mux: TransportMux,
     private readonly client: Pick<CoordinatorClient, "seenAs" | "udpPort" | "hasClaim" | "receiveDatagram">,
   ) {
-    this.outside = new ReflexiveAddress(platform, mux);
+    const { ReflexiveAddress } = extrasOf<typeof Stun>(platform);
+    this.outside = ReflexiveAddress && new ReflexiveAddress(platform, mux);
     this.stunTimer = new Timer(platform, () => this.refreshReflexiveAddress());
   }
 
   /** Some routers admit anything from an IP address that was written to, so a probe after STUN proves nothing of them. */
   get reachability(): Reachability {
-    const { address } = this.outside;
+    const address = this.outside?.address;
     const isTranslated = address !== undefined && !this.mux.localAddresses().includes(address);
     return this.probeResult === "direct" && isTranslated && !this.wasProbedUnasked ? "behind-router" : this.probeResult;
   }
 
   get hasReflexiveAddress(): boolean {
-    return this.outside.address !== undefined;
+    return this.outside?.address !== undefined;
   }
 
   candidates(): Candidates {
@@ -52,14 +54,14 @@ export class CandidateGatherer {
       udp: port !== null,
       rtc: this.platform.rtc?.isAvailable() ?? false,
       local: local.slice(0, MAX_CANDIDATES),
-      outside: [...new Set([this.outside.address, forwarded])].filter((address) => address !== undefined),
+      outside: [...new Set([this.outside?.address, forwarded])].filter((address) => address !== undefined),
       isOpen: this.reachability === "direct",
     };
   }
 
   refreshReflexiveAddress(): void {
     if (!this.stunServer || this.mux.port === null) return;
-    this.outside.ask(this.stunServer);
+    this.outside?.ask(this.stunServer);
     this.stunTimer.setIn(STUN_EVERY_MS);
   }
 
@@ -73,25 +75,25 @@ export class CandidateGatherer {
       : await this.mux.resolve(host, udpPort!, false).catch(() => []);
     // The family that the coordinator was reached by is known to work.
     this.stunServer = addresses.find((it) => it.startsWith("[") === seenAs?.includes(":")) ?? addresses[0];
-    if (!this.client.hasClaim || this.outside.hasAsked) this.refreshReflexiveAddress();
+    if (!this.client.hasClaim || this.outside?.hasAsked) this.refreshReflexiveAddress();
     else this.stunTimer.setIn(MAX_PROBE_WAIT_MS);
   }
 
   probed(result: Reachability): void {
     this.probeResult = result;
-    if (!this.outside.hasAsked) this.stunTimer.setIn(PROBE_HEAD_START_MS);
+    if (!this.outside?.hasAsked) this.stunTimer.setIn(PROBE_HEAD_START_MS);
   }
 
   /** Whether the datagram was a STUN answer or the coordinator's probe. */
   receive(datagram: Uint8Array, from: Address): boolean {
-    if (this.outside.receive(datagram)) return true;
+    if (this.outside?.receive(datagram)) return true;
     const isProbe = this.client.receiveDatagram(datagram, from);
-    this.wasProbedUnasked ||= isProbe && !this.outside.hasAsked;
+    this.wasProbedUnasked ||= isProbe && !this.outside?.hasAsked;
     return isProbe;
   }
 
   stop(): void {
     this.stunTimer.stop();
-    this.outside.stop();
+    this.outside?.stop();
   }
 }

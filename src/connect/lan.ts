@@ -128,13 +128,7 @@ export interface LanGame extends Notice {
 
 /** Asks on each subnet for the matches of a game. */
 export async function searchLan(platform: Platform, game: string, bind: string | undefined): Promise<LanGame[]> {
-  if (!platform.lan) {
-    throw new LockstrideError(
-      "not-allowed",
-      "A browser cannot search the LAN. Browse a coordinator, or join the host by its address.",
-    );
-  }
-  const socket = await platform.lan.open({ port: 0, bind });
+  const socket = await platform.lan!.open({ port: 0, bind });
   const search = { nonce: randomId(platform), gameHash: hashString(game) };
   const answers = new Answers();
   let lastPart = 0;

@@ -1,12 +1,13 @@
 import type { Address } from "../base/address.ts";
 import type { Socket } from "../base/platform.ts";
+import { extrasOf } from "../base/platform.ts";
 import { Timer } from "../base/timer.ts";
 import type { Link } from "../link/link.ts";
 import { type Candidates, encodePunch, Punch, type Signal } from "../wire/signals.ts";
 import { Call, type CallServices } from "./call.ts";
 import { addressesToTry, punch } from "./punching.ts";
 import { RelayFallback, type RelayState } from "./relay-fallback.ts";
-import { SpareSocket } from "./spare-socket.ts";
+import type * as Spare from "./spare-socket.ts";
 import type { Route } from "./transport-mux.ts";
 
 const REVIEW_EVERY_MS = 50;
@@ -36,7 +37,7 @@ export class OutgoingCall extends Call {
   private answeredRounds = 0;
   private reportedRoute: Route | undefined;
   private rtcAt = 0;
-  private readonly spares = new Map<number, SpareSocket>();
+  private readonly spares = new Map<number, Spare.SpareSocket>();
   private stopPunching = () => {};
   private readonly timer: Timer;
 
@@ -71,7 +72,7 @@ export class OutgoingCall extends Call {
     if (pipe) this.releaseAddress(pipe.address);
   }
 
-  punched(kind: Punch, from: Address, spare?: SpareSocket): void {
+  punched(kind: Punch, from: Address, spare?: Spare.SpareSocket): void {
     const { mux } = this.services;
     if (this.isEnded) return;
     if (kind === Punch.beckon) (spare?.socket ?? mux).send(encodePunch(Punch.knock, this.id), from);
@@ -142,8 +143,9 @@ export class OutgoingCall extends Call {
   private async offerSpare(round: number, sendsFirst: boolean): Promise<void> {
     const { services } = this;
     const socket = await services.platform.openSocket({ port: 0, bind: services.bind }).catch(() => undefined);
-    if (!socket) return;
-    const spare: SpareSocket = new SpareSocket(services, socket, {
+    const { SpareSocket } = extrasOf<typeof Spare>(services.platform);
+    if (!socket || !SpareSocket) return;
+    const spare: Spare.SpareSocket = new SpareSocket(services, socket, {
       ready: (outside) => {
         if (sendsFirst) this.sendPunches(socket);
         this.sendOffer(round, { udp: true, rtc: false, local: [], outside: [outside], isOpen: false });

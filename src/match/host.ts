@@ -27,7 +27,7 @@ import { equipToLead } from "./leading.ts";
 import { LiveMatch } from "./live-match.ts";
 import type { Match } from "./match.ts";
 import { masterOf } from "./orders.ts";
-import { buildMatch, type Extras } from "./parts.ts";
+import { buildMatch } from "./parts.ts";
 import { playerFor } from "./player.ts";
 import type { ServerHooks } from "./server-hooks.ts";
 
@@ -44,7 +44,7 @@ export async function hostMatch<G extends AnyGame>(
   game: G,
   given: HostOptions<G>,
   defaultPlatform: Platform,
-  hooks: ServerHooks & Extras = {},
+  hooks: ServerHooks = {},
 ): Promise<Match<G>> {
   const rules = rulebookOf(game);
   checkOptions("host", given, HOST_CHECKS);
@@ -62,11 +62,10 @@ export async function hostMatch<G extends AnyGame>(
   const content = hooks.content?.(ownFiles) ?? ownFiles;
   const player = await playerFor(rules, options, platform, storage, { save: saved?.game });
   const parts = buildMatch({
-    controlsFor: hooks.controlsFor,
-    predict: options.predict,
     platform,
     rules,
     player,
+    predict: options.predict,
     storage,
     content,
     journal: hooks.journal,

@@ -16,7 +16,7 @@ import { contentSourcesOf } from "./content.ts";
 import { coordinatorOf } from "./go-online.ts";
 import { LiveMatch } from "./live-match.ts";
 import type { Match } from "./match.ts";
-import { buildMatch, type Extras } from "./parts.ts";
+import { buildMatch } from "./parts.ts";
 import { playerFor } from "./player.ts";
 
 /** In groups like a code, or in capitals. Looking it up as a host would blame the network, and tell it most of the code. */
@@ -28,7 +28,6 @@ export async function followMatch<G extends AnyGame>(
   target: JoinTarget,
   options: JoinOptions<G>,
   defaultPlatform: Platform,
-  extras: Extras,
   leading?: { readonly role: typeof Master; equip(match: LiveMatch): void },
 ): Promise<Match<G>> {
   const rules = rulebookOf(game);
@@ -68,8 +67,7 @@ export async function followMatch<G extends AnyGame>(
   });
 
   const parts = buildMatch({
-    ...extras,
-    ...{ predict: options.predict, platform, rules, player, storage, onProgress: options.onProgress },
+    ...{ platform, rules, player, storage, predict: options.predict, onProgress: options.onProgress },
     contentSources: contentSourcesOf(platform, options),
     fetchJoinKey: account && ((master) => fetchJoinKey(platform, account, master, peer.context.self.fingerprint)),
   });

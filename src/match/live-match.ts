@@ -1,6 +1,7 @@
 import { equalBytes } from "@noble/ciphers/utils.js";
 import { invalidOption, LockstrideError } from "../base/errors.ts";
 import { opaque } from "../base/opaque.ts";
+import { extrasOf } from "../base/platform.ts";
 import { decodeSave, encodeSave } from "../files/save-file.ts";
 import { checkSaveNumber, SaveSlots } from "../files/save-slots.ts";
 import { t } from "../game/fields.ts";
@@ -31,7 +32,7 @@ import type {
 } from "./match.ts";
 import { adminMasterOf, giveOrder, issue, loadGame, masterOf, notAllowed, requireSeat } from "./orders.ts";
 import type { RunningMatch } from "./parts.ts";
-import { type PlayerControls, predictedOf } from "./predicted.ts";
+import { type ControlsFor, type PlayerControls, predictedOf } from "./predicted.ts";
 import type { ServerHooks } from "./server-hooks.ts";
 import {
   absentOf,
@@ -65,7 +66,7 @@ export class LiveMatch implements Match<AnyGame> {
     this.#console = new ConsoleEndpoint(parts, this, hooks);
     this.#chatAndVotes = new ChatAndVotes(parts, this.#console);
     this.#saves = new SaveSlots(parts.storage);
-    this.#controls = parts.controlsFor?.(parts, parts.predict, (command) => issue(parts, command));
+    this.#controls = extrasOf<{ controlsFor: ControlsFor }>(parts.peer.context.platform).controlsFor?.(parts);
     this.#predicted = predictedOf(this, parts.events, this.#controls?.prediction);
     opaque(this, "Match");
   }

@@ -10,31 +10,19 @@ import type { Joined } from "../lockstep/shared/membership.ts";
 import { Networking } from "../online/networking.ts";
 import type { JoinProgress } from "../options/options.ts";
 import { Recorder } from "../replay/recorder.ts";
-import { CommandCodec, type PlayCommand } from "../wire/commands.ts";
+import { CommandCodec } from "../wire/commands.ts";
 import { EventDispatcher } from "./event-dispatcher.ts";
 import type { Player } from "./player.ts";
-import type { PlayerControls } from "./predicted.ts";
 import { Reports } from "./reports.ts";
 
-/** Code that a page fetches only if it needs it. */
-export interface Extras {
-  readonly controlsFor?: ControlsFor | undefined;
-}
-
-export type ControlsFor = (
-  match: RunningMatch,
-  mode: MatchParts["predict"],
-  issue: (command: PlayCommand) => void,
-) => PlayerControls;
-
-export interface MatchParts extends Extras {
-  readonly predict?: boolean | "commands" | undefined;
+export interface MatchParts {
   readonly peer: Readonly<Peer>;
   /** What the game is shown: the turns that have run. */
   readonly replica: Readonly<LocalReplica>;
   readonly events: EventDispatcher;
   readonly networking: Networking;
   readonly player: Player;
+  readonly predict: Options["predict"];
   readonly recorder: Recorder;
   readonly storage: Storage | undefined;
   /** Closes the match, unless it is closed, and resolves once everything has stopped and is written. */
@@ -44,15 +32,14 @@ export interface MatchParts extends Extras {
 /** A match whose peer has a world. */
 export type RunningMatch = MatchParts & Joined;
 
-interface Options
-  extends Omit<PeerOptions, "codec" | "events" | "replica" | "socket">,
-    Pick<MatchParts, "controlsFor" | "predict"> {
+interface Options extends Omit<PeerOptions, "codec" | "events" | "replica" | "socket"> {
   readonly player: Player;
   readonly storage: Storage | undefined;
+  readonly predict: boolean | "commands" | undefined;
   readonly onProgress?: ((progress: JoinProgress) => void) | undefined;
 }
 
-export function buildMatch({ storage, onProgress, controlsFor, predict, ...options }: Options): MatchParts {
+export function buildMatch({ storage, onProgress, predict, ...options }: Options): MatchParts {
   const { platform, rules, player } = options;
   const codec = new CommandCodec(rules);
   const replica = new LocalReplica(platform, { rules, codec });
@@ -77,5 +64,5 @@ export function buildMatch({ storage, onProgress, controlsFor, predict, ...optio
     peer.close(cause);
     await Promise.all([peer.stopped, closing, reports.written]);
   }
-  return { peer, replica, events, networking, player, recorder, storage, leave, controlsFor, predict };
+  return { peer, replica, events, networking, player, predict, recorder, storage, leave };
 }

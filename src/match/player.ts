@@ -1,9 +1,7 @@
 // The local player's identity, name and profile.
 
-import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
-import { NOT_TEXT, textDecoderFor } from "../base/decode-text.ts";
-import { LockstrideError } from "../base/errors.ts";
-import type { IdentityWish, Platform, RememberedIdentity, Storage } from "../base/platform.ts";
+import { bytesToHex } from "@noble/hashes/utils.js";
+import { extrasOf, type IdentityWish, type Platform, type RememberedIdentity, type Storage } from "../base/platform.ts";
 import { cleanText } from "../base/text.ts";
 import type { Rulebook } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
@@ -14,8 +12,7 @@ import type { PlayerOptions } from "../lockstep/shared/local-player.ts";
 import { passwordKey } from "../lockstep/shared/password.ts";
 import type { JoinOptions } from "../options/options.ts";
 
-const IDENTITY_FILE = "identity.key";
-const IDENTITY_VERSION = 1;
+import type * as Stored from "./stored-identity.ts";
 
 export interface Player extends PlayerOptions {
   /** In a browser. */
@@ -31,7 +28,9 @@ export async function playerFor(
   { place, save }: { place?: string; save?: SavedGame | undefined } = {},
 ): Promise<Player> {
   const profile = checkValues(rules.profile, options.profile, "The profile", "invalid-option");
-  const lasting = options.identity ?? (storage && (await storedIdentity(platform, storage, options.dataDir!)));
+  const { storedIdentity } = extrasOf<typeof Stored>(platform);
+  const lasting =
+    options.identity ?? (storage && (await storedIdentity?.(storage, options.dataDir!, () => newIdentity(platform))));
   const wish: IdentityWish = { place, hasSeat: save && ((secret) => save.roster.of(keyOf(secret)) !== undefined) };
   const remembered = lasting === undefined ? await platform.rememberedIdentity?.(wish) : undefined;
   return {
@@ -53,32 +52,4 @@ function keyOf(identity: string): string {
 
 function newIdentity(platform: Platform): string {
   return bytesToHex(platform.randomBytes(32));
-}
-
-async function storedIdentity(platform: Platform, storage: Storage, dataDir: string): Promise<string> {
-  const stored = await storage.read(IDENTITY_FILE);
-  if (!stored) {
-    const identity = newIdentity(platform);
-    await storage.write(IDENTITY_FILE, utf8ToBytes(`lockstride-identity-${IDENTITY_VERSION} ${identity}\n`), {
-      secret: true,
-    });
-    return identity;
-  }
-  const damaged = (cause: string): LockstrideError =>
-    new LockstrideError("bad-file", `${IDENTITY_FILE} in ${dataDir} is ${cause}.`);
-  let text: string;
-  try {
-    text = textDecoderFor(stored).decode(stored);
-  } catch {
-    throw damaged(`${NOT_TEXT}, or restore it from a backup`);
-  }
-  const [, version, identity] = /^\s*lockstride-identity-(\d+)\s+(\S+)\s*$/.exec(text) ?? [];
-  if (Number(version) > IDENTITY_VERSION) {
-    throw new LockstrideError(
-      "incompatible",
-      `${IDENTITY_FILE} in ${dataDir} is from a newer Lockstride. Update this one.`,
-    );
-  }
-  if (identity && /^[0-9a-f]{64}$/i.test(identity)) return identity.toLowerCase();
-  throw damaged("damaged. Restore it from a backup, or remove it to get a new identity");
 }

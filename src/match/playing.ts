@@ -9,8 +9,8 @@ import { LiveMatch } from "./live-match.ts";
 export { hostMatch } from "./host.ts";
 export { equipToLead };
 
-export const joinMatch: typeof followMatch = (game, target, options, platform, extras) =>
-  followMatch(game, target, options, platform, extras, { role: Master, equip: equipToLead });
+export const joinMatch: typeof followMatch = (game, target, options, platform) =>
+  followMatch(game, target, options, platform, { role: Master, equip: equipToLead });
 
 /** What the next page needs, besides a save, to host this match again. */
 export function settingsOf(match: object): MatchSettings {

@@ -5,6 +5,7 @@ import type { AnyGame } from "../game/types.ts";
 import type { GameCommand } from "../wire/commands.ts";
 import type { EventDispatcher } from "./event-dispatcher.ts";
 import type { Match, MatchStats, Predicted } from "./match.ts";
+import type { RunningMatch } from "./parts.ts";
 
 export interface PredictionView {
   /** Nothing while the confirmed state is shown. */
@@ -19,6 +20,9 @@ export interface PlayerControls {
   setInput(changes: unknown): void;
   send(command: GameCommand): void;
 }
+
+/** Nothing if the game has no input and the player does not predict. */
+export type ControlsFor = (match: RunningMatch) => PlayerControls | undefined;
 
 export function predictedOf(
   match: Match<AnyGame>,

@@ -2,14 +2,16 @@
 
 import type { PlayCommand } from "../wire/commands.ts";
 import { HeldInput } from "./held-input.ts";
-import type { ControlsFor } from "./parts.ts";
+import { issue } from "./orders.ts";
+import type { ControlsFor } from "./predicted.ts";
 import { Prediction } from "./prediction.ts";
 
-export const controlsFor: ControlsFor = (match, mode, issue) => {
-  const { peer } = match;
+export const controlsFor: ControlsFor = (match) => {
+  const { peer, predict: mode } = match;
+  if (!mode && Object.keys(peer.context.rules.input).length === 0) return undefined;
   const prediction = mode ? new Prediction(match, mode, () => input.flush()) : undefined;
   const give = (command: PlayCommand): void => {
-    issue({ ...command, tick: prediction?.namedTick });
+    issue(match, { ...command, tick: prediction?.namedTick });
     prediction?.commandAdded();
   };
   const input = new HeldInput(match, give);

@@ -1,9 +1,9 @@
-import type { Storage } from "../base/platform.ts";
+import { extrasOf, type Storage } from "../base/platform.ts";
 import { MALFORMED } from "../base/violations.ts";
 import { type DesyncReport, readReport } from "../files/report/read.ts";
-import { saveReport } from "../files/report/save.ts";
+import type * as Saving from "../files/report/save.ts";
 import { encodeSave } from "../files/save-file.ts";
-import { keepUndoneSave } from "../files/undone-saves.ts";
+import type * as Undone from "../files/undone-saves.ts";
 import type { QueuedListeners } from "../game/listeners.ts";
 import type { AnyGame } from "../game/types.ts";
 import type { LocalReplica } from "../lockstep/replica/local-replica.ts";
@@ -28,14 +28,16 @@ export class Reports {
     if (!savedGame) return;
     const save = encodeSave(context.rules, savedGame, context.content);
     this.listeners.add("undone", { tick, save });
-    if (this.storage) this.write("The game that was undone", keepUndoneSave(this.storage, save.slice()));
+    const { keepUndoneSave } = extrasOf<typeof Undone>(this.deps.platform);
+    if (this.storage) this.write("The game that was undone", keepUndoneSave!(this.storage, save.slice()));
   }
 
   announceDesync(message: Message<"report">): DesyncReport | undefined {
     const report = readReport(message, this.deps);
     if (!report) return void this.deps.countDrop(MALFORMED);
     this.listeners.add("desync", report);
-    if (this.storage) this.write("The desync report", saveReport(this.storage, report));
+    const { saveReport } = extrasOf<typeof Saving>(this.deps.platform);
+    if (this.storage) this.write("The desync report", saveReport!(this.storage, report));
     return report;
   }
 

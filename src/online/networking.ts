@@ -1,11 +1,12 @@
 import { equalBytes } from "@noble/ciphers/utils.js";
 import { LockstrideError } from "../base/errors.ts";
+import { extrasOf } from "../base/platform.ts";
 import type { Timer } from "../base/timer.ts";
 import type { Reachability } from "../connect/candidate-gatherer.ts";
 import { Connector } from "../connect/connector.ts";
 import type { Listing } from "../connect/coordinator-client.ts";
 import { inviteCodeOf, ownerSecretOf, SECRET_BYTES, successorSecretOf } from "../connect/invite-code.ts";
-import { LanResponder } from "../connect/lan.ts";
+import type * as Lan from "../connect/lan.ts";
 import type { RelayPolicy } from "../connect/relay-consent.ts";
 import type { Route, TransportMux } from "../connect/transport-mux.ts";
 import type { Peer } from "../lockstep/peer.ts";
@@ -28,7 +29,7 @@ interface NetworkSettings {
 export class Networking {
   connector: Connector | undefined;
   private bind: string | undefined;
-  private lan: LanResponder | undefined;
+  private lan: Lan.LanResponder | undefined;
   private closings: Promise<unknown> = Promise.resolve();
   /** Why the coordinator refused the latest registration, if it did. */
   refusal: LockstrideError | undefined;
@@ -200,7 +201,8 @@ export class Networking {
     const master = this.peer.master?.parts;
     this.timer.setIn(PUBLISH_EVERY_MS);
     if (this.connector?.client.isIdentityTaken) this.onStopped?.();
-    if (port !== null && master?.settings.config.listing.isOnLan) {
+    const { LanResponder } = extrasOf<typeof Lan>(platform);
+    if (LanResponder && port !== null && master?.settings.config.listing.isOnLan) {
       const { settings, timeline } = master;
       this.lan ??= new LanResponder(platform, { port, bind: this.bind }, () => this.listing({ settings, timeline }));
     } else if (this.lan) {

@@ -1,5 +1,5 @@
 import { LockstrideError } from "../base/errors.ts";
-import type { Storage } from "../base/platform.ts";
+import { extrasOf, type Storage } from "../base/platform.ts";
 import type { Timer } from "../base/timer.ts";
 import type { FileRecord } from "../files/container.ts";
 import { encodeOrigin } from "../files/origin.ts";
@@ -12,7 +12,7 @@ import { unlessUnreadable } from "../lockstep/shared/evidence.ts";
 import { Compressor } from "../state/compress.ts";
 import { failedTurnRecord, type Keyframe, keyframeRecord, RecordKind, TurnWriter } from "./format.ts";
 import { ReplayBuffer } from "./replay-buffer.ts";
-import { ReplayFiles } from "./replay-files.ts";
+import type * as Files from "./replay-files.ts";
 import { KeyframeSpacing } from "./spacing.ts";
 
 const MAX_MEMORY_BYTES = 64 * 2 ** 20;
@@ -30,7 +30,7 @@ type Jump = Pick<Keyframe, "undoesFromTick" | "foundWrongAtTick">;
 
 /** Records the game that one replica runs. Empty turns in which the game stood still change nothing, and are left out. */
 export class Recorder implements WorldObserver {
-  private readonly replayFiles: ReplayFiles | undefined;
+  private readonly replayFiles: Files.ReplayFiles | undefined;
   private readonly spacing = new KeyframeSpacing();
   /** Keyframes are made after a tick has been sent and shown, so that they use the wait for the next one. */
   private readonly afterTick: Timer;
@@ -53,7 +53,8 @@ export class Recorder implements WorldObserver {
     private readonly replica: Readonly<LocalReplica>,
     storage: Storage | undefined,
   ) {
-    this.replayFiles = storage && new ReplayFiles(deps, storage);
+    const { ReplayFiles } = extrasOf<typeof Files>(deps.platform);
+    this.replayFiles = storage && ReplayFiles && new ReplayFiles(deps, storage);
     this.afterTick = deps.clock.timer(() => this.workOnKeyframe());
     replica.observe(this);
   }

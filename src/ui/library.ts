@@ -7,7 +7,7 @@ import type { AnyGame } from "../game/types.ts";
 import type { Match } from "../match/match.ts";
 import type { JoinTarget } from "../online/target.ts";
 import type { HostOptions } from "../options/options.ts";
-import { fetchExtras, fetchPlaying } from "../platform/browser/library.ts";
+import { fetchPlaying, platformToPlay } from "../platform/browser/library.ts";
 import { browserPlatform } from "../platform/browser/platform.ts";
 
 export { browse, fetchPlaying, join, signIn, signUp } from "../platform/browser/library.ts";
@@ -18,8 +18,8 @@ export async function host(
   options: HostOptions<AnyGame>,
   keptSettings?: unknown,
 ): Promise<Match<AnyGame>> {
-  const [{ hostMatch }, extras] = await Promise.all([fetchPlaying(options), fetchExtras(game, options)]);
-  return hostMatch(game, options, browserPlatform, { ...extras, waitsForStart: true, keptSettings });
+  const [{ hostMatch }, platform] = await Promise.all([fetchPlaying(options), platformToPlay(game, options)]);
+  return hostMatch(game, options, platform, { waitsForStart: true, keptSettings });
 }
 
 /** Resolves a URL against the page. What is no URL stays as it is, for the library to refuse with its reason. */

@@ -56,3 +56,18 @@ test("names a wrong argument", () => {
   expect(() => random.pick([])).toThrow("an array with an item in it");
   expect(() => createRandom({} as never)).toThrow("a number or a string");
 });
+
+test("a fork is the same generator, seeded by the next four numbers", () => {
+  const [parent, twin] = [createRandom(1), createRandom(1)];
+  const words = Uint32Array.from({ length: 4 }, () => twin.int(0, 0xffff_ffff));
+  words[0]! |= 1;
+  const draw = (random) => [
+    random.int(0, 99),
+    random.float(),
+    random.pick("abc"),
+    random.shuffle([1, 2, 3]),
+    random.fork(),
+  ];
+  expect(draw(parent.fork())).toEqual(draw(randomOver(words, () => {})));
+  expect(parent.float()).toBe(twin.float());
+});

@@ -1,6 +1,8 @@
+import { readFileSync } from "node:fs";
 import { defineGame, openReplay, t } from "lockstride";
 import { simulate } from "lockstride/testing";
 import { describe, expect, test } from "vitest";
+import guestBook from "../fixtures/guest-book.ts";
 import { diary, Table } from "../match/harness.ts";
 import { heroOf, playing, runner, runnerGame } from "./harness.ts";
 
@@ -150,6 +152,13 @@ test("a late joiner and a replay get the keys that are down", async () => {
   const replay = await openReplay(runner, await c.replay());
   replay.seek(replay.length);
   expect(heroOf(replay, 1)).toEqual(heroOf(c, 1));
+});
+
+test("a replay of version 1 verifies although its rules keep the players, who have more fields today", async () => {
+  const replay = await openReplay(guestBook, readFileSync("test/fixtures/v1/guest-book.replay"));
+  while (replay.step());
+  expect([replay.tick, replay.checksum, replay.state.entries.length]).toEqual([40, 361988544, 7]);
+  expect(Object.keys(simulate(guestBook).state.entries[0])).toEqual(expect.arrayContaining(["input", "connected"]));
 });
 
 test("a save holds no keys, and a load takes those that are down now", async () => {

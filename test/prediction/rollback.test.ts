@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { PROBATION_MS, range, Table } from "../match/harness.ts";
+import { probe } from "../support/probe.ts";
 import {
   afterTicks,
   expectEachTickOnce,
@@ -356,4 +357,26 @@ describe('predict: "commands"', () => {
     await table.advance(1000);
     expect([b.predicted.state.prize, b.seen.cancelled]).toMatchObject([0, [{ kind: "grabbed", seat: 1 }]]);
   });
+});
+
+test("a command cannot name a tick more than 64 ahead, and none overtakes one that waits", async () => {
+  const [table, a] = await playing([false]);
+  const note = (n, ticksEarly) =>
+    probe(a).issue({ kind: "game", index: 2, args: { n }, tick: a.tick + 1 + ticksEarly });
+  const next = a.tick + 1;
+  for (const [n, ticksEarly] of [65, -5, 64, 0].entries()) note(n, ticksEarly);
+  await table.advance(1500);
+  expect(a.state.notes.map(([, n, tick]) => [n, tick - next])).toEqual([
+    [0, 0],
+    [1, 0],
+    [2, 64],
+    [3, 64],
+  ]);
+});
+
+test("only the master may say who is silent", async () => {
+  const [table, a, b] = await playing([false, false]);
+  probe(b).issue({ kind: "silence", seat: 0, silent: true });
+  await table.advance(500);
+  expect([heroOf(a, 0).awayTicks, b.heard.rejected.length]).toEqual([0, 1]);
 });

@@ -1,6 +1,7 @@
 // The library's functions, bound to the browser.
 
 import { LockstrideError, messageOf } from "../../base/errors.ts";
+import type { Platform } from "../../base/platform.ts";
 import type { AnyGame } from "../../game/types.ts";
 import {
   type BrowseFunction,
@@ -12,7 +13,6 @@ import {
   signInOn,
   signUpOn,
 } from "../../match/entry.ts";
-import type { Extras } from "../../match/parts.ts";
 import { browserPlatform } from "./platform.ts";
 
 type Playing = typeof import("../../match/playing.ts");
@@ -20,7 +20,7 @@ type Playing = typeof import("../../match/playing.ts");
 const RETRY_MS = 5000;
 
 /** Virtual time does not wait for a download, so a simulated machine brings the code along. */
-function broughtBy(options?: { platform?: unknown }): (Playing & Extras) | undefined {
+function broughtBy(options?: { platform?: unknown }): Playing | undefined {
   return Object(options?.platform).playing;
 }
 
@@ -34,13 +34,13 @@ export async function fetchPlaying(options?: { platform?: unknown }): Promise<Pl
   return broughtBy(options) ?? import("../../match/playing.ts").catch(unloadable);
 }
 
-/** Fetches the code for held input and prediction, if this game or this player uses either. */
-export async function fetchExtras(game: AnyGame, options?: { platform?: unknown; predict?: unknown }): Promise<Extras> {
-  const isNeeded = options?.predict || Object(game).input;
-  const { controlsFor } = isNeeded
-    ? (broughtBy(options) ?? (await import("../../match/predicting.ts").catch(unloadable)))
-    : ({} as Extras);
-  return { controlsFor };
+/** With the code for held input and prediction, which is fetched only if this game or this player uses either. */
+export async function platformToPlay(
+  game: AnyGame,
+  options?: { platform?: unknown; predict?: unknown },
+): Promise<Platform> {
+  if (broughtBy(options) || !(options?.predict || Object(game).input)) return browserPlatform;
+  return { ...browserPlatform, extras: await import("../../match/predicting.ts").catch(unloadable) };
 }
 
 /** Not at the takeover, since the page's server may have gone with the host. */
@@ -53,19 +53,19 @@ function fetchLeading(match: { readonly status: string }): void {
 
 /** Starts a match on this machine. */
 export const host: HostFunction = async (game, options = {}) => {
-  const [{ hostMatch }, extras] = await Promise.all([fetchPlaying(options), fetchExtras(game, options)]);
-  return hostMatch(game, options, browserPlatform, extras);
+  const [{ hostMatch }, platform] = await Promise.all([fetchPlaying(options), platformToPlay(game, options)]);
+  return hostMatch(game, options, platform);
 };
 
 /** Joins a match that another machine hosts. */
 export const join: JoinFunction = async (game, target, options = {}) => {
   const brought = broughtBy(options);
-  if (brought) return brought.joinMatch(game, target, options, browserPlatform, await fetchExtras(game, options));
-  const [{ followMatch }, extras] = await Promise.all([
+  if (brought) return brought.joinMatch(game, target, options, browserPlatform);
+  const [{ followMatch }, platform] = await Promise.all([
     import("../../match/join.ts").catch(unloadable),
-    fetchExtras(game, options),
+    platformToPlay(game, options),
   ]);
-  const match = await followMatch(game, target, options, browserPlatform, extras);
+  const match = await followMatch(game, target, options, platform);
   fetchLeading(match);
   return match;
 };

@@ -1,6 +1,7 @@
 import { randomFillSync } from "node:crypto";
 import { format } from "node:util";
 import type { Platform } from "../../base/platform.ts";
+import * as extras from "../../match/extras.ts";
 import { useKeyFinder } from "../../state/keys.ts";
 import { nodeKeyFinder } from "./key-finder.ts";
 import { nodeLan } from "./lan.ts";
@@ -28,6 +29,7 @@ export const nodePlatform: Platform = {
   web: nodeWeb,
   lan: nodeLan,
   rtc: nodeRtc,
+  extras,
   warn(message, cause) {
     console.warn(printableLines(`lockstride: ${message}${cause === undefined ? "" : `\n${format(cause)}`}`));
   },

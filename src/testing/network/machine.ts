@@ -2,8 +2,8 @@ import type { SocketOptions } from "../../base/address.ts";
 import { invalidOption, messageOf } from "../../base/errors.ts";
 import type { Lan } from "../../base/lan.ts";
 import type { Platform, Socket, Storage } from "../../base/platform.ts";
+import * as extras from "../../match/extras.ts";
 import * as playing from "../../match/playing.ts";
-import * as predicting from "../../match/predicting.ts";
 import { CONDITION_RANGES, type Conditions, checkKeys, checkNumber, checkNumbers, DURATION_MS } from "./conditions.ts";
 import { Cpu } from "./cpu.ts";
 import { type Fabric, NetworkInterface } from "./fabric.ts";
@@ -22,7 +22,8 @@ interface Process extends Platform {
 export class SimulatedMachine implements Machine, Platform {
   readonly engine = "simulated";
   /** For `host` and `join` in a browser, which would otherwise fetch this in real time. */
-  readonly playing = { ...playing, ...predicting };
+  readonly playing = playing;
+  readonly extras = extras;
   readonly warnings: string[] = [];
   readonly lan: Lan = { open: (options) => this.currentProcess().lan!.open(options) };
   readonly nic: NetworkInterface;
@@ -145,6 +146,7 @@ export class SimulatedMachine implements Machine, Platform {
     return {
       cpu,
       engine: this.engine,
+      extras,
       now: () => this.now(),
       randomBytes: (length) => this.randomBytes(length),
       warn: (message, cause) => this.warn(message, cause),
