@@ -105,7 +105,7 @@ interface Nearby {
 
 async function findNearby(platform: Platform, query: ListingQuery, bind: string | undefined): Promise<Nearby[]> {
   const { searchLan } = extrasOf<typeof Lan>(platform);
-  if (!searchLan) {
+  if (!searchLan || !platform.lan) {
     throw new LockstrideError(
       "not-allowed",
       "A browser cannot search the LAN. Browse a coordinator, or join the host by its address.",
