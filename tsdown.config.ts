@@ -23,6 +23,6 @@ export default defineConfig({
   outputOptions: {
     chunkFileNames: "chunks/[name]-[hash].js",
     // In a file of its own, which the bundler of a game that does not use `math` leaves out.
-    codeSplitting: { groups: [{ name: "math", test: /@stdlib|game[\\/]math(?!\.d\.ts)/ }] },
+    codeSplitting: { groups: [{ name: "math", test: /game[\\/]math(?!\.d\.ts)/ }] },
   },
 });

@@ -1,5 +1,5 @@
 // Prints, as JSON, the gzipped bytes that a Vite page gets from the built library: at its first load, until a
-// joiner plays, and in all; and what held input or prediction adds, which no other page fetches.
+// joiner plays, and in all; and what each feature adds that only a page which uses it fetches.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { gzipSync } from "node:zlib";
@@ -7,9 +7,15 @@ import { build, type Rolldown } from "vite";
 
 const CORE = `import { browse, defineGame, host, join, t } from "${resolve("dist/browser.js")}";
 globalThis.core = { browse, defineGame, host, join, t };`;
+/** Each by a name that its chunk exports. */
+const OPTIONAL = { prediction: "controlsFor", globals: "loadGlobals" };
 const ROOT = resolve("node_modules/.cache/bundle-size");
 
-async function sizeOf(source: string): Promise<{ first: number; joiner: number; whole: number; prediction: number }> {
+function gzipped(chunks: Iterable<{ code: string }>): number {
+  return [...chunks].reduce((sum, { code }) => sum + gzipSync(code).length, 0);
+}
+
+async function sizeOf(source: string): Promise<Record<string, number>> {
   mkdirSync(ROOT, { recursive: true });
   writeFileSync(`${ROOT}/main.js`, source);
   const options = { write: false, rolldownOptions: { input: `${ROOT}/main.js` } };
@@ -33,15 +39,18 @@ async function sizeOf(source: string): Promise<{ first: number; joiner: number; 
   };
   const joiner = withImports([...first, ...fetchedFor("followMatch")]);
   const whole = withImports([...joiner, ...fetchedFor("hostMatch")]);
-  const predicting = withImports([...whole, ...fetchedFor("controlsFor")]);
-  if (predicting.size < chunks.length) throw new Error("A chunk is not accounted for.");
-  const gzipped = (some: Iterable<{ code: string }>) =>
-    [...some].reduce((sum, { code }) => sum + gzipSync(code).length, 0);
+  const optional = Object.entries(OPTIONAL).map(([name, exported]) => ({
+    name,
+    all: withImports([...whole, ...fetchedFor(exported)]),
+  }));
+  if (new Set(optional.flatMap(({ all }) => [...all])).size < chunks.length)
+    throw new Error("A chunk is not accounted for.");
+  const extra = Object.fromEntries(optional.map(({ name, all }) => [name, gzipped(all) - gzipped(whole)]));
   return {
     first: gzipped(first),
     joiner: gzipped(joiner),
     whole: gzipped(whole),
-    prediction: gzipped(predicting) - gzipped(whole),
+    ...extra,
   };
 }
 

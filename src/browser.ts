@@ -1,2 +1,3 @@
 export * from "./common.ts";
 export { browse, host, join, signIn, signUp } from "./platform/browser/library.ts";
+export { openReplay } from "./platform/browser/replays.ts";

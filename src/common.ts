@@ -56,4 +56,4 @@ export type {
 } from "./match/match.ts";
 export { readSteamLaunch, steamConnectString } from "./online/steam-launch.ts";
 export type { HostOptions, JoinOptions, JoinProgress, OpenOptions } from "./options/options.ts";
-export { openReplay, type Replay } from "./replay/open.ts";
+export type { Replay } from "./replay/open.ts";

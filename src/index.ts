@@ -12,6 +12,7 @@ import { hostMatch, joinMatch } from "./match/playing.ts";
 import { nodePlatform } from "./platform/node/platform.ts";
 
 export * from "./common.ts";
+export { openReplay } from "./platform/node/replays.ts";
 
 /** Starts a match on this machine. */
 export const host: HostFunction = (game, options = {}) => hostMatch(game, options, nodePlatform);

@@ -6,6 +6,7 @@ import type { Rulebook } from "../game/rulebook.ts";
 import { checkValue } from "../game/values.ts";
 import { describe } from "../game/wording.ts";
 import { ClassRegistry, type Kind, PLAIN_OBJECT, type StateType } from "../state/classes.ts";
+import { freeState } from "../state/free.ts";
 import { decodeState, encodeState } from "../state/snapshot.ts";
 
 export interface SavedClass {
@@ -28,7 +29,11 @@ class FormerClasses extends ClassRegistry {
     saved: readonly SavedClass[],
     private readonly loadsForeign: boolean,
   ) {
-    super();
+    const { constants } = today;
+    super(
+      {},
+      { nameOf: (value) => constants.nameOf(value), named: (name) => constants.named(name) ?? { constant: name } },
+    );
     this.kinds = new Map(saved.map(({ name, kind }) => [name, kind]));
   }
 
@@ -46,7 +51,10 @@ class FormerClasses extends ClassRegistry {
   }
 }
 
-/** Restores another version's snapshot. A foreign object that today's `load` cannot make arrives as `{ saved }`. */
+/**
+ * Restores another version's snapshot. A foreign object that today's `load` cannot make arrives as `{ saved }`,
+ * and a constant that is gone as `{ constant }`, with its name.
+ */
 export function decodeFormerState(bytes: Uint8Array, rules: Rulebook, saved: readonly SavedClass[]): unknown {
   try {
     return decodeState(bytes, new FormerClasses(rules.classes, saved, true));
@@ -62,7 +70,9 @@ export function migrateState(rules: Rulebook, old: unknown, fromVersion: string)
       throw new TypeError(`it returned ${describe(state)}. Return the new state.`);
     }
     // Through a snapshot, so that a value which no state may hold is refused here, by its path.
-    return decodeState(encodeState(state, rules.classes), rules.classes);
+    const bytes = encodeState(state, rules.classes);
+    freeState([old, state], rules.classes);
+    return decodeState(bytes, rules.classes);
   } catch (cause) {
     const what = `The game's migrate failed on a save of version ${fromVersion}`;
     throw new LockstrideError("incompatible", `${what}: ${messageOf(cause)}`, { cause });

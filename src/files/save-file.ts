@@ -7,7 +7,9 @@ import type { Rulebook } from "../game/rulebook.ts";
 import { Simulation } from "../game/simulation.ts";
 import type { Content } from "../lockstep/replica/content.ts";
 import { decodeContent, encodeContent } from "../lockstep/replica/content.ts";
+import { encodeGame } from "../lockstep/replica/new-game.ts";
 import type { SavedGame } from "../lockstep/replica/world.ts";
+import type { Game } from "../lockstep/session/engine.ts";
 import { rosterOf } from "../lockstep/session/format.ts";
 import { fromVersionOne, MAX_FORMER_SEATS, newSeat } from "../lockstep/session/roster.ts";
 import { checksumState } from "../state/checksum.ts";
@@ -99,6 +101,12 @@ export function decodeSave(bytes: Uint8Array, rules: Rulebook): { game: SavedGam
       content: decodeContent(decompress(content!)),
     };
   });
+}
+
+/** The same, with the game as a `load` command takes it. */
+export function saveToLoad(bytes: Uint8Array, rules: Rulebook): { game: Game; content: Content; tick: number } {
+  const { game, content } = decodeSave(bytes, rules);
+  return { game: encodeGame(game, rules), content, tick: game.simulation.tick };
 }
 
 function decodeCurrentState(bytes: Uint8Array, { classes }: Rulebook, saved: readonly SavedClass[]): unknown {

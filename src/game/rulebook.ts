@@ -3,6 +3,7 @@
 import { LockstrideError, messageOf } from "../base/errors.ts";
 import { checksumState } from "../state/checksum.ts";
 import { ClassRegistry, type ClassSpecs } from "../state/classes.ts";
+import { Constants } from "../state/constants.ts";
 import { holdsId, ID_KINDS, isRecord } from "./field-spec.ts";
 import { checkShape, type Shape } from "./fields.ts";
 import { ForkedRandom } from "./random.ts";
@@ -17,7 +18,7 @@ const MAX_CHECKSUM_EVERY = 1_000_000;
 export const MAX_NAME_LENGTH = 64;
 
 const HOOKS = ["setup", "step", "onJoin", "onLeave", "ownerOf", "checkStart", "migrate", "testBot"] as const;
-const SETTINGS = ["name", "version", "tickRate", "checksumEvery", "constants", "classes"];
+const SETTINGS = ["name", "version", "tickRate", "checksumEvery", "constants", "classes", "deterministicGlobals"];
 const GAME_KEYS = [...SETTINGS, "options", "profile", "input", "events", "result", "commands", ...HOOKS];
 const COMMAND_KEYS = ["args", "run", "check", "admin"];
 
@@ -67,6 +68,7 @@ export interface Rulebook extends Hooks {
   readonly profile: Shape;
   readonly input: Shape;
   readonly constants: object;
+  readonly deterministicGlobals: boolean;
   readonly classes: ClassRegistry;
   readonly classNames: readonly string[];
   /** Sorted by name. The index is the command's id on the wire. */
@@ -101,7 +103,13 @@ function compile(game: unknown): Rulebook {
       throw invalidGame(`The game's ${key} must be t.type<T>(), not ${describe(game[key])}.`);
     }
   }
-  const classes = new ClassRegistry({ ...(game.classes as ClassSpecs), "ctx.random": ForkedRandom });
+  const { deterministicGlobals = false } = game;
+  if (typeof deterministicGlobals !== "boolean") {
+    throw invalidGame(`The game's deterministicGlobals must be true or false, not ${describe(deterministicGlobals)}.`);
+  }
+  const constants = dataOf(game.constants ?? {});
+  const specs = { ...(game.classes as ClassSpecs), "ctx.random": ForkedRandom };
+  const classes = new ClassRegistry(specs, new Constants(constants));
   const input = checkShape(game.input ?? {}, "The game's input");
   if (holdsId({ kind: "object", shape: input }, ID_KINDS)) {
     throw invalidGame("The game's input cannot hold an id, since its object may go while it is held. Use t.int().");
@@ -117,7 +125,8 @@ function compile(game: unknown): Rulebook {
     options: withDefaults(checkShape(game.options ?? {}, "The game's options") as Shape),
     profile: withDefaults(checkShape(game.profile ?? {}, "The game's profile") as Shape),
     input: withDefaults(input as Shape),
-    constants: checkConstants(game.constants ?? {}, classes),
+    constants: checkConstants(constants, classes),
+    deterministicGlobals,
     classes,
     classNames: Object.keys(game.classes ?? {}).sort(),
     commands,
@@ -183,14 +192,17 @@ function checkFunction(value: unknown, label: string, required: boolean): unknow
   return value;
 }
 
-function checkConstants(constants: unknown, classes: ClassRegistry): object {
+function dataOf(constants: unknown): object {
   if (typeof constants !== "object" || constants === null) {
     throw invalidGame(`The game's constants must be an object, as in { unitSpeed: 2 }, not ${describe(constants)}.`);
   }
   // `import * as constants` gives a module namespace, which is not itself data.
-  const data = Reflect.get(constants, Symbol.toStringTag) === "Module" ? { ...constants } : constants;
+  return Reflect.get(constants, Symbol.toStringTag) === "Module" ? { ...constants } : constants;
+}
+
+function checkConstants(data: object, classes: ClassRegistry): object {
   try {
-    checksumState(data, classes);
+    checksumState(data, classes, { name: "constants" });
   } catch (error) {
     throw invalidGame(`The game's constants may hold only what a state may hold. ${messageOf(error)}`, error);
   }

@@ -18,7 +18,7 @@ export interface ScenarioPart {
  */
 export function describeScenario(rulebook: Rulebook): ScenarioPart[] {
   // Replays and journals hold these hashes, so they stay as in version 1.
-  const hashOf = (value: unknown): number => checksumState(value, rulebook.classes, { wholeBuffers: true }) >>> 0;
+  const hashOf = (value: unknown): number => checksumState(value, rulebook.classes, { isVersion1: true }) >>> 0;
   const part = (label: string, value: unknown): ScenarioPart => {
     // Two long labels with the same beginning must stay distinct.
     const tail = label.length > MAX_LABEL_LENGTH ? `…${hashOf(label).toString(16)}` : "";
@@ -31,6 +31,7 @@ export function describeScenario(rulebook: Rulebook): ScenarioPart[] {
     part("the options", outlineShape(rulebook.options)),
     part("the profile", outlineShape(rulebook.profile)),
     ...(Object.keys(rulebook.input).length > 0 ? [part("the input", outlineShape(rulebook.input))] : []),
+    ...(rulebook.deterministicGlobals ? [part("deterministicGlobals", true)] : []),
     part("the classes", [...rulebook.classNames]),
     ...rulebook.commands.map(({ name, admin, args }) => part(`command "${name}"`, [admin, outlineShape(args)])),
     ...(isRecord(constants)

@@ -1,10 +1,12 @@
 import { LockstrideError, messageOf } from "../base/errors.ts";
 import { isWholeNumber } from "../base/numbers.ts";
 import type { Refusal } from "../base/rules.ts";
+import { freeState } from "../state/free.ts";
 import { StateGuard } from "../state/guard.ts";
 import { hashString, mixHash } from "../state/hash.ts";
 import { type Actions, asInVersion1, type ContextSource, createContext, showPlayer, withSender } from "./context.ts";
 import { isRecord } from "./field-spec.ts";
+import { withGlobals } from "./globals.ts";
 import { filterIds } from "./ids.ts";
 import { type Input, Inputs } from "./inputs.ts";
 import { isRandomState, isWord, randomOver, seedWords } from "./random.ts";
@@ -62,6 +64,7 @@ export class Simulation {
   private readonly actions: Actions;
   private contextSource: ContextSource;
   private inRules = false;
+  private isFreed = false;
   private inCommand = false;
   private runDepth = 0;
   /** The error on its way out through nested calls, which already names the innermost. */
@@ -153,6 +156,13 @@ export class Simulation {
     const throws = this.throws.records;
     const inputs = this.inputs.held;
     return { ...data, ...(throws.length > 0 && { throws }), ...(inputs.size > 0 && { inputs }) };
+  }
+
+  /** For a game that is dropped. See `freeState`. */
+  free(): void {
+    if (this.isFreed) return;
+    this.isFreed = true;
+    freeState([this.state, this.result], this.rulebook.classes);
   }
 
   setPlayers(players: readonly SeatedPlayer[]): void {
@@ -290,7 +300,11 @@ export class Simulation {
     const wasInRules = this.inRules;
     this.inRules = true;
     try {
-      const returned = rules();
+      const { deterministicGlobals, tickRate } = this.rulebook;
+      const isScoped = deterministicGlobals && !wasInRules;
+      const returned = isScoped
+        ? withGlobals(this.actions.random.float, (this.tick * 1000) / tickRate, rules)
+        : rules();
       if (!(returned instanceof Promise)) return returned;
       // The rest of it will fail too, outside the rules. That must not end the process as an unhandled rejection.
       returned.catch(() => {});

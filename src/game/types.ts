@@ -128,8 +128,16 @@ export interface Rules<State, C extends Commands, Shapes> {
   readonly tickRate?: number;
   /** Ticks between checksums of the whole state. Default 1. */
   readonly checksumEvery?: number;
-  /** Data that must be equal on all machines. A joiner whose constants differ is refused, with their names. */
+  /**
+   * Data that must be equal on all machines. A joiner whose constants differ is refused, with their names.
+   * The state may hold the functions and the frozen objects in it, and they keep their identity.
+   */
   readonly constants?: object;
+  /**
+   * While a rule runs, also inside packages, `Math.random` draws from `ctx.random`, `Math.sin` and its kin are the same on
+   * every engine, and `Date` and `performance.now` follow the tick. Default false.
+   */
+  readonly deterministicGlobals?: boolean;
   /** By name, the classes whose instances live in the state. */
   readonly classes?: ClassSpecs;
   /** Returns `true`, or why the lobby cannot start yet. */

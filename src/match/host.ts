@@ -3,7 +3,7 @@
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { invalidOption, LockstrideError } from "../base/errors.ts";
 import { type Platform, platformFor } from "../base/platform.ts";
-import { decodeSave } from "../files/save-file.ts";
+import { saveToLoad } from "../files/save-file.ts";
 import { rulebookOf } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
 import { checkValues } from "../game/values.ts";
@@ -52,7 +52,7 @@ export async function hostMatch<G extends AnyGame>(
   const options = kept ? optionsFor(given, kept) : given;
   const { batched = true, dedicated = false, seed, visibility } = options;
   if (!batched && (options.sendPeriod ?? 1) > 1) throw invalidOption("A sendPeriod above 1 needs a batched match.");
-  const saved = options.save && decodeSave(options.save, rules);
+  const saved = options.save && saveToLoad(options.save, rules);
   const gameOptions =
     saved?.game.options ?? checkValues(rules.options, options.options, "The options", "invalid-option");
 

@@ -2,7 +2,7 @@ import { equalBytes } from "@noble/ciphers/utils.js";
 import { invalidOption, LockstrideError } from "../base/errors.ts";
 import { opaque } from "../base/opaque.ts";
 import { extrasOf } from "../base/platform.ts";
-import { decodeSave, encodeSave } from "../files/save-file.ts";
+import { encodeSave, saveToLoad } from "../files/save-file.ts";
 import { checkSaveNumber, SaveSlots } from "../files/save-slots.ts";
 import { t } from "../game/fields.ts";
 import { mergeInput } from "../game/inputs.ts";
@@ -314,7 +314,7 @@ export class LiveMatch implements Match<AnyGame> {
   async load(number: number): Promise<void> {
     const parts = this.#parts;
     const { rules, content: own } = adminMasterOf(parts, "load a save");
-    const { game, content } = decodeSave(await this.#saves.read(checkSaveNumber(number)), rules);
+    const { game, content } = saveToLoad(await this.#saves.read(checkSaveNumber(number)), rules);
     if (!equalBytes(packContent(content).hash, own.packed.hash)) {
       throw new LockstrideError(
         "incompatible",

@@ -5,8 +5,8 @@ import type { Shape } from "../game/fields.ts";
 import type { Rulebook } from "../game/rulebook.ts";
 import { checkValues, copyValues, defaultValues } from "../game/values.ts";
 import { describe } from "../game/wording.ts";
-import { newGame } from "../lockstep/replica/new-game.ts";
-import type { SavedGame } from "../lockstep/replica/world.ts";
+import { encodeGame, newGame } from "../lockstep/replica/new-game.ts";
+import type { Game } from "../lockstep/session/engine.ts";
 import { withLobbySeats } from "../lockstep/session/load-seats.ts";
 import type { Seat } from "../lockstep/session/roster.ts";
 import { isInLobby, type SessionView } from "../lockstep/session/session.ts";
@@ -27,7 +27,7 @@ import type { RunningMatch } from "./parts.ts";
 /** How the first game begins. A rematch has a new seed, and no save. */
 export interface FirstGame {
   readonly seed?: number | string | undefined;
-  readonly save?: SavedGame | undefined;
+  readonly save?: Game | undefined;
   /** Once it is loaded, the save waits for its players. */
   readonly waits?: boolean;
   /** The host has an account's seat in the save by its name, and the coordinator has yet to say whose account it has. */
@@ -69,7 +69,7 @@ export class Lobby {
   }
 
   /** The save that the host was given, until any game has been loaded. */
-  private get save(): SavedGame | undefined {
+  private get save(): Game | undefined {
     return this.session.loadedTurn === 0 ? this.firstGame.save : undefined;
   }
 
@@ -196,7 +196,10 @@ export class Lobby {
     const context = { ...replica.world.context, content: peer.context.content.packed.files };
     const game = this.save
       ? withLobbySeats(this.save, this.session.roster)
-      : newGame(context, this.session, roundsSeed, (event) => events.emitted(event));
+      : encodeGame(
+          newGame(context, this.session, roundsSeed, (event) => events.emitted(event)),
+          this.rules,
+        );
     const loaded = loadGame(this.match, "start the match", game, { waits, isPaused, startsAtOnce: true });
     this.firstGame = { seed: this.firstGame.seed };
     this.rounds++;

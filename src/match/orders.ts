@@ -3,8 +3,7 @@
 import { LockstrideError } from "../base/errors.ts";
 import type { LoadOptions } from "../lockstep/master/loader.ts";
 import type { MasterParts } from "../lockstep/master/parts.ts";
-import { encodeGame } from "../lockstep/replica/new-game.ts";
-import type { SavedGame } from "../lockstep/replica/world.ts";
+import type { Game } from "../lockstep/session/engine.ts";
 import type { Seat } from "../lockstep/session/roster.ts";
 import { isInLobby } from "../lockstep/session/session.ts";
 import { checkPermission } from "../lockstep/session/system-commands.ts";
@@ -85,9 +84,8 @@ export function sealNow({ peer }: RunningMatch): void {
   if (!peer.closedBy) peer.call(() => peer.master?.parts.turnLoop.sealNow());
 }
 
-/** Starts play, or replaces the game in play. See `Loader.load`. Throws `invalid-state`. */
-export function loadGame(match: RunningMatch, what: string, game: SavedGame, options?: LoadOptions): Promise<boolean> {
-  const { loader, rules } = masterOf(match, what);
-  const encoded = encodeGame(game, rules);
-  return match.peer.call(() => loader.load(encoded, options));
+/** Starts play, or replaces the game in play. See `Loader.load`. */
+export function loadGame(match: RunningMatch, what: string, game: Game, options?: LoadOptions): Promise<boolean> {
+  const { loader } = masterOf(match, what);
+  return match.peer.call(() => loader.load(game, options));
 }

@@ -7,7 +7,7 @@ import type { Rulebook } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
 import { checkValues } from "../game/values.ts";
 import { fingerprintOf, keysFromIdentity } from "../link/keys.ts";
-import type { SavedGame } from "../lockstep/replica/world.ts";
+import type { Game } from "../lockstep/session/engine.ts";
 import type { PlayerOptions } from "../lockstep/shared/local-player.ts";
 import { passwordKey } from "../lockstep/shared/password.ts";
 import type { JoinOptions } from "../options/options.ts";
@@ -25,7 +25,7 @@ export async function playerFor(
   options: JoinOptions<AnyGame>,
   platform: Platform,
   storage: Storage | undefined,
-  { place, save }: { place?: string; save?: SavedGame | undefined } = {},
+  { place, save }: { place?: string; save?: Game | undefined } = {},
 ): Promise<Player> {
   const profile = checkValues(rules.profile, options.profile, "The profile", "invalid-option");
   const { storedIdentity } = extrasOf<typeof Stored>(platform);

@@ -198,9 +198,11 @@ export class Predictor implements WorldObserver {
   }
 
   private drop(): void {
+    const { game } = this;
     this.game = undefined;
     this.guesses = [];
     this.applied = [];
+    game?.simulation.free();
   }
 
   private forecast(startedAt: number, news: Partial<Forecast>): Forecast {

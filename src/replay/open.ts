@@ -51,10 +51,6 @@ export interface Replay<G extends AnyGame = AnyGame> {
   on<Name extends keyof ReplayEvents<G>>(event: Name, listener: ReplayEvents<G>[Name]): () => void;
 }
 
-/**
- * Opens what `match.replay()` returned, or a file from a data folder's `replays/`, at its first tick.
- * Rejects with `bad-file` or `incompatible`. A file that a crash cut short plays up to the cut.
- */
 export async function openReplay<G extends AnyGame>(game: G, bytes: Uint8Array | ArrayBuffer): Promise<Replay<G>> {
   const rules = rulebookOf(game);
   // A copy, since turns are read only when they are played.

@@ -167,7 +167,9 @@ export class Playhead {
   }
 
   private load(index: number): void {
+    const { world } = this;
     this.checkpoint = this.checkpointAt(index);
+    world.free();
     this.failure = this.replaced = undefined;
     this.isPastFailure = false;
     this.enter(index);

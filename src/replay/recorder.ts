@@ -107,7 +107,10 @@ export class Recorder implements WorldObserver {
   async close(): Promise<void> {
     const { failedTurn, world } = this.replica;
     const unstarted = failedTurn && !world.simulation && withoutJoins(world, failedTurn);
-    if (unstarted) this.continues(unstarted);
+    if (unstarted) {
+      this.continues(unstarted);
+      unstarted.free();
+    }
     this.recordDoubt();
     this.isClosed = true;
     this.afterTick.stop();

@@ -6,15 +6,15 @@ import { finishHash, mixWord } from "./hash.ts";
 import { NO_KEYS } from "./keys.ts";
 import { hashKeys, MAX_SHAPE_KEYS, type Shape, shapeOf } from "./readers.ts";
 import { checkObjectCount, explainInvalid, quickProblem, unsupported } from "./validity.ts";
-import { FLAT_OBJECT, HOLE, mixNumber, mixPair, mixPrimitive, OBJECT, REFERENCE } from "./words.ts";
+import { current, FLAT_OBJECT, HOLE, mixNumber, mixPair, mixPrimitive, OBJECT, REFERENCE } from "./words.ts";
 
 const MAX_FLAT_ARRAY_LENGTH = 16;
 
 export interface ChecksumOptions {
   /** What a refusal calls the value. Default "state". */
   readonly name?: string | undefined;
-  /** As version 1 of the files did: also the bytes that no view reaches. */
-  readonly wholeBuffers?: boolean;
+  /** As version 1 of the files did: also the bytes that no view reaches, and by no class's `hash`. */
+  readonly isVersion1?: boolean;
 }
 
 /**
@@ -23,10 +23,14 @@ export interface ChecksumOptions {
  * Throws `invalid-state`, naming the path, for a value on its way that a state cannot hold.
  */
 export function checksumState(value: unknown, classes: ClassRegistry, options?: ChecksumOptions): number {
+  const outer = current.constants;
+  current.constants = classes.constants;
   try {
-    return new Walk(classes).run(value, options?.wholeBuffers);
+    return new Walk(classes, options?.isVersion1).run(value);
   } catch (failure) {
     throw explainInvalid(value, classes, failure, options?.name);
+  } finally {
+    current.constants = outer;
   }
 }
 
@@ -52,19 +56,22 @@ class Walk {
   private flatShape: Shape | undefined = undefined;
   private flatType = PLAIN_OBJECT;
 
-  constructor(private readonly classes: ClassRegistry) {
+  constructor(
+    private readonly classes: ClassRegistry,
+    private readonly isVersion1?: boolean,
+  ) {
     [this.outer, this.inner] = spareRows ?? [new Row(), new Row()];
     spareRows = undefined;
   }
 
-  run(root: unknown, wholeBuffers?: boolean): number {
+  run(root: unknown): number {
     let hash = this.value(0, root);
     for (let i = 0; i < this.queue.length; i++) {
       const object = this.queue[i]!;
       const shape = this.shapes[i];
       hash = shape ? this.shaped(hash, object, shape) : this.contents(hash, object, this.types[i]!);
     }
-    for (const buffer of this.buffers.canonical(wholeBuffers)) hash = mixBuffer(hash, buffer);
+    for (const buffer of this.buffers.canonical(this.isVersion1)) hash = mixBuffer(hash, buffer);
     this.outer.others.fill(null);
     this.inner.others.fill(null);
     spareRows = [this.outer, this.inner];
@@ -114,8 +121,10 @@ class Walk {
     switch (type.kind) {
       case "object":
         return this.fields(hash, object, Object.keys(object));
-      case "foreign":
-        return this.value(hash, type.foreign!.save(object));
+      case "foreign": {
+        const foreign = type.foreign!;
+        return this.value(hash, foreign.hash && !this.isVersion1 ? foreign.hash(object) : foreign.save(object));
+      }
       case "buffer":
         return mixWord(hash, (object as ArrayBuffer).byteLength);
       case "view": {

@@ -7,10 +7,22 @@ export type Constructor = abstract new (...args: never[]) => object;
 export interface ForeignClass {
   class: Constructor;
   // Methods, not function properties, so that a game's narrower parameter types fit.
-  /** Returns any valid state value. Runs for every checksum, and must not change the instance. */
+  /** Returns any valid state value. It must not change the instance. Without `hash`, it runs for every checksum. */
   save(instance: object): unknown;
   load(saved: unknown): object;
+  /** What a checksum takes in the place of `save`'s value: a number, or any other that is quick to get. */
+  hash?(instance: object): unknown;
+  /** Gets each instance that Lockstride drops, as on a repair, a seek or a rollback. */
+  free?(instance: object): void;
 }
+
+/** The functions and frozen objects that a state holds by name. See `Constants`. */
+export interface ConstantNames {
+  nameOf(value: unknown): string | undefined;
+  named(name: string): object | undefined;
+}
+
+const NO_CONSTANTS: ConstantNames = { nameOf: () => undefined, named: () => undefined };
 
 /** The classes whose instances may live in the state, by the name that snapshots know them by. */
 export type ClassSpecs = Readonly<Record<string, Constructor | ForeignClass>>;
@@ -67,12 +79,16 @@ const BUILT_IN: readonly StateType[] = [
   ...VIEWS.map((view) => stateType("view", view.name, view.prototype)),
 ];
 
-/** A game's `classes`, checked, together with the built-in types that any state may hold. */
+/** A game's `classes`, checked, together with the built-in types and the constants that a state may hold. */
 export class ClassRegistry {
+  readonly foreignTypes: StateType[] = [];
   private readonly byPrototype = new Map(BUILT_IN.map((type) => [type.prototype, type]));
   private readonly byName = new Map<string, StateType>();
 
-  constructor(specs: ClassSpecs = {}) {
+  constructor(
+    specs: ClassSpecs = {},
+    readonly constants: ConstantNames = NO_CONSTANTS,
+  ) {
     for (const [name, spec] of Object.entries(specs)) {
       const type = registeredType(name, spec);
       const other = this.byPrototype.get(type.prototype);
@@ -80,6 +96,7 @@ export class ClassRegistry {
       if (other) throw invalidClass(name, "is built in. Remove it from the list");
       this.byPrototype.set(type.prototype, type);
       this.byName.set(name, type);
+      if (type.foreign) this.foreignTypes.push(type);
     }
   }
 
@@ -96,8 +113,9 @@ export class ClassRegistry {
 
 function registeredType(name: string, spec: Constructor | ForeignClass): StateType {
   if (isClass(spec)) return stateType(kindOfClass(name, spec), name, spec.prototype, true);
-  if (!isClass(spec?.class) || typeof spec.save !== "function" || typeof spec.load !== "function") {
-    throw invalidClass(name, "must be a class, or { class, save, load } with two functions");
+  const { save, load, hash = save, free = save } = Object(spec);
+  if (!isClass(spec?.class) || [save, load, hash, free].some((member) => typeof member !== "function")) {
+    throw invalidClass(name, "must be a class, or { class, save, load } with functions, and optionally hash and free");
   }
   return stateType("foreign", name, spec.class.prototype, true, spec);
 }

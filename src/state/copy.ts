@@ -9,8 +9,10 @@ import { type FieldSource, type Layout, Layouts } from "./layouts.ts";
 import { ALL_FLAGS, type Attributes, applyAttributes, attributesOf, descriptorOf, ORDINARY } from "./properties.ts";
 import { explainInvalid, unsupported } from "./validity.ts";
 
+const REPLACED = {};
+
 interface Twin {
-  readonly source: object;
+  source: object;
   readonly object: object;
   readonly type: StateType;
   readonly keys: readonly string[];
@@ -20,13 +22,20 @@ interface Twin {
   /** The last copy that it was part of, and the last in which it occurred more than once. */
   round: number;
   sharedIn: number;
+  /** Its place in `order` then. */
+  position: number;
 }
 
-/** Makes copies with all that a snapshot keeps. Each copy overwrites the one before. */
+/** Makes copies with all that a snapshot keeps. Each copy overwrites the one before, which its user must have freed. */
 export class StateCopier implements FieldSource {
-  private twins = new WeakMap<object, Twin>();
+  /** Through a `WeakMap`, the collector would scatter the twins over memory, and a copy take twice as long. */
+  private readonly twins = new Map<object, Twin>();
   private readonly layouts = new Layouts();
   private round = 0;
+  /** The twins as the last copy met them. Most come in that order again, which spares looking them up. */
+  private lastOrder: Twin[] = [];
+  private order: Twin[] = [];
+  private expected = 0;
   private unfilled: Twin[] = [];
   private attributes: [object, Attributes][] = [];
   private foreign: ForeignLoader;
@@ -41,7 +50,8 @@ export class StateCopier implements FieldSource {
       return this.run(state) as T;
     } catch {
       // The rules may have locked a field of the last copy.
-      this.twins = new WeakMap();
+      this.twins.clear();
+      this.order = [];
     }
     try {
       return this.run(state) as T;
@@ -52,7 +62,7 @@ export class StateCopier implements FieldSource {
 
   /** The copy of a value that is to stand at `holder[key]`. */
   field(value: unknown, holder?: object, key: string | number = 0): unknown {
-    if (!isObject(value)) return value;
+    if (!isObject(value) || this.classes.constants.nameOf(value)) return value;
     const { object, type } = this.twinOf(value);
     if (type.foreign && holder) (object as Placeholder).standsAt(holder, key);
     return object;
@@ -60,6 +70,9 @@ export class StateCopier implements FieldSource {
 
   private run(state: unknown): unknown {
     this.round++;
+    this.lastOrder = this.order;
+    this.order = [];
+    this.expected = 0;
     this.unfilled = [];
     this.attributes = [];
     this.foreign = new ForeignLoader(this.classes);
@@ -72,22 +85,28 @@ export class StateCopier implements FieldSource {
     });
     // Last, since nothing could be put into locked fields.
     for (const [object, attributes] of this.attributes) applyAttributes(object, attributes);
-    this.unfilled = [];
+    for (const { round, source } of this.lastOrder) if (round !== this.round) this.twins.delete(source);
+    this.unfilled = this.lastOrder = [];
     return copy;
   }
 
   private twinOf(source: object): Twin {
-    let twin = this.twins.get(source);
+    let twin = this.lastOrder[this.expected];
+    if (twin?.source !== source) twin = this.twins.get(source);
     if (twin?.round === this.round) {
       twin.sharedIn = this.round;
       return twin;
     }
+    if (twin) this.expected = twin.position + 1;
     if (!twin?.isReusable || !this.reuse(twin)) {
+      // So that it is not met in the last order, and taken for new once more.
+      if (twin) twin.source = REPLACED;
       twin = this.create(source);
       this.twins.set(source, twin);
       this.unfilled.push(twin);
     }
     twin.round = this.round;
+    twin.position = this.order.push(twin) - 1;
     return twin;
   }
 
@@ -121,7 +140,7 @@ export class StateCopier implements FieldSource {
     for (const key of layout ? NO_KEYS : keys) Object.defineProperty(object, key, descriptorOf(ALL_FLAGS));
     if (attributes !== ORDINARY) this.attributes.push([object, attributes]);
     const isReusable = attributes === ORDINARY && (layout !== undefined || (!type.foreign && keys.length === 0));
-    return { source, object, type, keys, layout, isReusable, round: 0, sharedIn: 0 };
+    return { source, object, type, keys, layout, isReusable, round: 0, sharedIn: 0, position: 0 };
   }
 
   private container(source: object, type: StateType): object {

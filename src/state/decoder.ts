@@ -140,6 +140,13 @@ export class Decoder {
         return this.view();
       case Tag.detailed:
         return this.withDetails(Tag.object, Tag.view);
+      case Tag.constant: {
+        const name = this.string();
+        return (
+          this.classes.constants.named(name) ??
+          malformed(`${formatValue(name)} is no function or frozen object of the game`)
+        );
+      }
       default:
         throw new MalformedError(`${tag} does not start a value`);
     }

@@ -58,7 +58,7 @@ export class Encoder {
   private shapeCount = 0;
   private readonly buffers = new BufferList();
 
-  private hasDetails = false;
+  private isVersion2 = false;
   private readonly maxBytes: number;
   private inspectionsLeft: number;
 
@@ -83,7 +83,7 @@ export class Encoder {
     }
     this.checkRoom(0);
     const bytes = this.writer.finish();
-    if (this.hasDetails) bytes[MAGIC.length] = FORMAT_VERSION;
+    if (this.isVersion2) bytes[MAGIC.length] = FORMAT_VERSION;
     return bytes;
   }
 
@@ -99,7 +99,15 @@ export class Encoder {
     else if (typeof value === "string") this.text(Tag.string, value);
     else if (typeof value === "bigint") this.text(Tag.bigint, value.toString(16));
     else if (value === undefined) this.writer.u8(Tag.undefined);
-    else unsupported();
+    else if (!this.constant(value)) unsupported();
+  }
+
+  private constant(value: unknown): boolean {
+    const name = this.classes.constants.nameOf(value);
+    if (name === undefined) return false;
+    this.isVersion2 = true;
+    this.text(Tag.constant, name);
+    return true;
   }
 
   private number(value: number): void {
@@ -147,6 +155,7 @@ export class Encoder {
       this.writer.u8(Tag.reference).varint(id);
       return;
     }
+    if (this.constant(object)) return;
     const type = this.classes.typeOf(object) ?? unsupported();
     if (quickProblem(object, type)) unsupported();
     let keys = ownKeys(object, type);
@@ -167,7 +176,7 @@ export class Encoder {
     const extraKeys = hasFields(type) ? NO_KEYS : keys;
     if (attributes === ORDINARY && extraKeys.length === 0) return undefined;
     checkObjectCount(extraKeys.length);
-    this.hasDetails = true;
+    this.isVersion2 = true;
     this.writer.u8(Tag.detailed);
     return { extraKeys, attributes };
   }

@@ -52,10 +52,15 @@ export class ForeignLoader {
     // Each loads after all it can reach. In a cycle, what its saved value alone holds matters most, so that goes last.
     const { order: rough, cyclic } = this.sort(this.placeholders, () => true);
     const { order } = cyclic ? this.sort(rough, (object) => !isShared(object)) : { order: rough };
-    for (const placeholder of order) load(placeholder, cyclic);
-    const state = resolve(root);
-    if (cyclic) this.checkNoneLeft(state);
-    return state;
+    try {
+      for (const placeholder of order) load(placeholder, cyclic);
+      const state = resolve(root);
+      if (cyclic) this.checkNoneLeft(state);
+      return state;
+    } catch (error) {
+      for (const { instance, type } of order) if (instance) type.foreign!.free?.(instance);
+      throw error;
+    }
   }
 
   /** Depth first, listing each placeholder after those that it reaches through objects that `follows` allows. */
@@ -78,7 +83,7 @@ export class ForeignLoader {
         done.set(object, false);
         stack.push([object, true]);
         if (object instanceof Placeholder) push(object.saved);
-        else forEachChild(object, this.classes.typeOf(object)!, push);
+        else if (!this.classes.constants.nameOf(object)) forEachChild(object, this.classes.typeOf(object)!, push);
         this.withheld.get(object)?.forEach(push);
       }
     }

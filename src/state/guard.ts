@@ -29,7 +29,7 @@ export class StateGuard {
 
   /** `name` begins the path in a refusal. */
   hash(value: unknown, name?: string): number {
-    return checksumState(value, this.classes, { name, wholeBuffers: this.isVersion1 });
+    return checksumState(value, this.classes, { name, isVersion1: this.isVersion1 });
   }
 
   /** Throws `invalid-state` unless a snapshot can hold `game`, whose keys begin the path. Returns its size. */

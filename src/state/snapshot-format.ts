@@ -2,7 +2,7 @@
 import type { Kind } from "./classes.ts";
 
 export const MAGIC = [0x4c, 0x53, 0x53] as const; // "LSS"
-/** Version 2 adds `Tag.detailed`. A snapshot without that tag is written as version 1. */
+/** Version 2 adds `Tag.detailed` and `Tag.constant`. A snapshot without either is written as version 1. */
 export const FORMAT_VERSION = 2;
 
 /** A first byte below this is a whole number itself. */
@@ -32,6 +32,7 @@ export const Tag = {
   buffer: 0xd1,
   view: 0xd2,
   detailed: 0xd3,
+  constant: 0xd4,
 } as const;
 
 /** A shape opens with one of these two, or with `FIRST_CLASS_SHAPE` plus a position in `CLASS_KINDS`. */

@@ -67,7 +67,9 @@ function invalidAt(path: Path, problem: string, cause?: unknown): LockstrideErro
 }
 
 function problemOf(value: unknown, classes: ClassRegistry): string | undefined {
-  if (typeof value === "function") return "is a function. Store a name, and look the function up outside the state";
+  if (typeof value === "function" && !classes.constants.nameOf(value)) {
+    return "is a function that is not in the game's `constants`. Add it there, or store a name for it";
+  }
   if (typeof value === "symbol") return "is a symbol. Use a string";
   if (!isObject(value)) return undefined;
   const type = classes.typeOf(value);

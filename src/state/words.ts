@@ -1,4 +1,5 @@
 // The two words that stand for each value in a checksum.
+import type { ConstantNames } from "./classes.ts";
 import { hashString, mixWord } from "./hash.ts";
 import { unsupported } from "./validity.ts";
 
@@ -13,6 +14,10 @@ export const HOLE = NAN + 6;
 export const REFERENCE = NAN + 7;
 export const OBJECT = NAN + 8;
 export const FLAT_OBJECT = NAN + 9;
+const FUNCTION = NAN + 10;
+
+/** Those of the checksum that is being taken. Compiled code calls `mixPrimitive` with nothing else. */
+export const current: { constants?: ConstantNames | undefined } = {};
 
 const FLOAT = new Float64Array(1);
 const FLOAT_WORDS = new Int32Array(FLOAT.buffer);
@@ -45,7 +50,8 @@ export function mixPrimitive(hash: number, value: unknown): number {
   } else if (value === undefined) {
     high = UNDEFINED;
   } else if (value !== null) {
-    unsupported();
+    low = hashString(current.constants?.nameOf(value) ?? unsupported());
+    high = FUNCTION;
   }
   return mixPair(hash, low, high);
 }

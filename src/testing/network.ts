@@ -1,4 +1,5 @@
 import { invalidOption, LockstrideError } from "../base/errors.ts";
+import { loadGlobals } from "../platform/globals.ts";
 import {
   CONDITION_RANGES,
   checkKeys,
@@ -30,6 +31,8 @@ const MACHINE_RANGES = { drift: [-0.5, 0.5], ...CONDITION_RANGES } as const;
  */
 export function createNetwork(options: NetworkOptions = {}): Network {
   const { seed = 1, ...conditions } = checkNumbers(options, NETWORK_RANGES);
+  // In virtual time, a page cannot wait for it.
+  loadGlobals();
   const scheduler = new Scheduler();
   const fabric = new Fabric(scheduler, seed, { ...PERFECT_LINK, ...conditions });
   const machines = new Map<string, SimulatedMachine>();

@@ -21,6 +21,8 @@ import type {
 } from "../game/types.ts";
 import { checkValues, copyValues, isBytes } from "../game/values.ts";
 import { checkKeys, describe } from "../game/wording.ts";
+import { loadGlobals } from "../platform/globals.ts";
+import { freeState } from "../state/free.ts";
 import { decodeState, encodeState } from "../state/snapshot.ts";
 
 const OPTION_KEYS = ["seed", "players", "options", "content", "bots"];
@@ -89,6 +91,7 @@ export interface World<G extends AnyGame> {
  */
 export function simulate<G extends AnyGame>(game: G, options: SimulateOptions<G> = {}): World<G> {
   const rulebook = rulebookOf(game);
+  loadGlobals();
   checkOptions(rulebook, options as SimulateOptions<AnyGame>);
   const { seed = 0, players: first = 1, content = {}, bots = false } = options;
   const choices = typeof first === "number" ? Array.from({ length: first }, () => ({})) : first;
@@ -108,6 +111,7 @@ export function simulate<G extends AnyGame>(game: G, options: SimulateOptions<G>
   // Every machine of a match, the host too, plays on a snapshot of what `setup` returned.
   const made = Simulation.setup(rulebook, seed, surroundings, observer).data();
   const copy = decodeState(encodeState(made, rulebook.classes, { name: "" }), rulebook.classes) as SimulationData;
+  freeState(made, rulebook.classes);
   const simulation = Simulation.restore(rulebook, copy, surroundings, observer);
   let snapshotBytes = 0;
   const botRandom = createRandom(`bots ${seed}`);

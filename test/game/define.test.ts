@@ -26,7 +26,7 @@ describe("a faulty definition names its cause", () => {
     [{ options: t.object({}) }, "not a single field"],
     [{ profile: { ready: t.bool } }, "a function. Call it"],
     [{ events: t.bool() }, "t.type<T>()"],
-    [{ constants: { damage: () => 1 } }, "damage"],
+    [{ constants: { damage: Symbol("x") } }, "damage"],
     [{ classes: { Unit: 5 } }, "Unit"],
     [{ commands: {} }, "commands must be a function"],
     [withMove(run), 'The command "move" must be command({ args, run })'],

@@ -110,7 +110,7 @@ describe("bytes that no view reaches", () => {
         const expected = new Uint8Array(16 * unit + 1);
         for (const view of viewsOf(expected)) view.fill(1);
         expect(Buffer.from(restore(views)[0]!.buffer).equals(expected)).toBe(true);
-        expect(sum(views)).toBe(checksumState(viewsOf(expected), classes, { wholeBuffers: true }));
+        expect(sum(views)).toBe(checksumState(viewsOf(expected), classes, { isVersion1: true }));
       }),
       { seed: 6 },
     );

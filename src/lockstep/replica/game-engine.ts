@@ -3,6 +3,7 @@ import type { Refusal } from "../../base/rules.ts";
 import type { Rulebook, SeatedPlayer } from "../../game/rulebook.ts";
 import { SERVER_SEAT, Simulation, type SimulationData } from "../../game/simulation.ts";
 import type { LeaveReason } from "../../game/types.ts";
+import { freeState } from "../../state/free.ts";
 import { mixHash } from "../../state/hash.ts";
 import { decodeState, encodeState } from "../../state/snapshot.ts";
 import { type CommandCodec, isGameCommand, type PlayCommand } from "../../wire/commands.ts";
@@ -78,6 +79,7 @@ export class GameEngine implements Engine {
   install({ checksum, options, roster }: Pick<Game, "checksum" | "options" | "roster">, data?: SimulationData): void {
     const { attempt, context } = this;
     const surroundings = { options, content: context.content, players: roster.players };
+    this.simulation?.free();
     this.simulation = data && Simulation.restore(context.rules, data, surroundings, attempt, attempt);
     this.roster = roster;
     this.checksum = checksum;
@@ -221,7 +223,8 @@ export class GameEngine implements Engine {
 
   private decode(bytes: Uint8Array): SimulationData {
     const data = decodeState(bytes, this.context.rules.classes);
-    if (!Simulation.isData(data)) throw new MalformedError("the snapshot holds no game");
-    return data;
+    if (Simulation.isData(data)) return data;
+    freeState(data, this.context.rules.classes);
+    throw new MalformedError("the snapshot holds no game");
   }
 }

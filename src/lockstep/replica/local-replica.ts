@@ -93,8 +93,10 @@ export class LocalReplica implements Replica {
   }
 
   private install(snapshot: Uint8Array, content: Content): Ran {
-    const context = { ...this.world.context, content };
+    const { world } = this;
+    const context = { ...world.context, content };
     this.checkpoint = new Checkpoint(readFromHost("snapshot", () => World.decode(snapshot, context)));
+    world.free();
     this.traces.clear();
     for (const observer of this.observers) observer.installed();
     return this.ran([{ kind: "installed" }, { kind: "seatsChanged" }], this.world.session.hasEnded, { isTick: false });

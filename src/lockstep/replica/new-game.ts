@@ -2,6 +2,7 @@
 
 import type { Rulebook } from "../../game/rulebook.ts";
 import { Simulation } from "../../game/simulation.ts";
+import { freeState } from "../../state/free.ts";
 import { encodeState } from "../../state/snapshot.ts";
 import { MAX_SEED_LENGTH } from "../../wire/limits.ts";
 import type { Game } from "../session/engine.ts";
@@ -30,9 +31,11 @@ export function newGame(
   };
 }
 
-/** Throws `invalid-state`. */
+/** Frees the game that it is given. Throws `invalid-state`. */
 export function encodeGame(game: SavedGame, { classes }: Rulebook): Game {
   // Nobody holds a key for as long as a save lies. One of version 1 lacks `checkAtTick`, and plays on by today's rules.
   const { inputs, ...simulation } = game.simulation;
-  return { ...game, simulation: encodeState({ ...simulation, checkAtTick: 0 }, classes, { name: "" }) };
+  const bytes = encodeState({ ...simulation, checkAtTick: 0 }, classes, { name: "" });
+  freeState(simulation, classes);
+  return { ...game, simulation: bytes };
 }

@@ -86,8 +86,14 @@ export class World {
     const { session, engine: state } = decodeSnapshot(snapshot, this.context);
     const engine = new GameEngine(this.context, this.attempt);
     engine.restore(state, session);
+    this.free();
     this.parts = { session, engine };
     this.noteEnd();
+  }
+
+  /** For a world that is dropped. See `freeState`. */
+  free(): void {
+    this.simulation?.free();
   }
 
   // No turn holds the next two changes, so they are for a world that is in no match.

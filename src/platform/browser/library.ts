@@ -1,6 +1,5 @@
 // The library's functions, bound to the browser.
 
-import { LockstrideError, messageOf } from "../../base/errors.ts";
 import type { Platform } from "../../base/platform.ts";
 import type { AnyGame } from "../../game/types.ts";
 import {
@@ -13,6 +12,7 @@ import {
   signInOn,
   signUpOn,
 } from "../../match/entry.ts";
+import { fetchGlobals, unloadable } from "./fetching.ts";
 import { browserPlatform } from "./platform.ts";
 
 type Playing = typeof import("../../match/playing.ts");
@@ -24,23 +24,22 @@ function broughtBy(options?: { platform?: unknown }): Playing | undefined {
   return Object(options?.platform).playing;
 }
 
-function unloadable(cause: unknown): never {
-  const message = `A part of this page could not be loaded (${messageOf(cause)}). Check the connection, and reload.`;
-  throw new LockstrideError("unreachable", message, { cause }).with({ case: "page" });
-}
-
 /** Fetches the code that runs a match, which a page can do without until its player has chosen one. */
 export async function fetchPlaying(options?: { platform?: unknown }): Promise<Playing> {
   return broughtBy(options) ?? import("../../match/playing.ts").catch(unloadable);
 }
 
-/** With the code for held input and prediction, which is fetched only if this game or this player uses either. */
+/** With the code that is fetched only if this game or this player uses it. */
 export async function platformToPlay(
   game: AnyGame,
   options?: { platform?: unknown; predict?: unknown },
 ): Promise<Platform> {
-  if (broughtBy(options) || !(options?.predict || Object(game).input)) return browserPlatform;
-  return { ...browserPlatform, extras: await import("../../match/predicting.ts").catch(unloadable) };
+  if (broughtBy(options)) return browserPlatform;
+  const [predicting] = await Promise.all([
+    (options?.predict || Object(game).input) && import("../../match/predicting.ts").catch(unloadable),
+    fetchGlobals(game),
+  ]);
+  return { ...browserPlatform, extras: { ...predicting } };
 }
 
 /** Not at the takeover, since the page's server may have gone with the host. */

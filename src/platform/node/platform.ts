@@ -3,6 +3,7 @@ import { format } from "node:util";
 import type { Platform } from "../../base/platform.ts";
 import * as extras from "../../match/extras.ts";
 import { useKeyFinder } from "../../state/keys.ts";
+import { loadGlobals } from "../globals.ts";
 import { nodeKeyFinder } from "./key-finder.ts";
 import { nodeLan } from "./lan.ts";
 import { nodeRtc } from "./rtc.ts";
@@ -15,6 +16,7 @@ import { nodeWeb } from "./web.ts";
 const MAX_DELAY_MS = 2 ** 31 - 1;
 
 useKeyFinder(nodeKeyFinder());
+loadGlobals();
 
 export const nodePlatform: Platform = {
   engine: `Node ${process.versions.node} (V8 ${process.versions.v8}, ${process.arch})`,

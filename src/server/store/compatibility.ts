@@ -9,6 +9,7 @@ import type { Content } from "../../lockstep/replica/content.ts";
 import { newGame } from "../../lockstep/replica/new-game.ts";
 import type { SavedGame } from "../../lockstep/replica/world.ts";
 import { World } from "../../lockstep/replica/world.ts";
+import { freeState } from "../../state/free.ts";
 import { CommandCodec } from "../../wire/commands.ts";
 
 const MAX_FIELDS = 500;
@@ -19,7 +20,10 @@ const NO_COMMANDS = new Uint8Array();
 /** The paths of the fields that `setup` makes for a world like this one. Nothing if it throws. */
 export function setupFields(world: World): string[] | undefined {
   try {
-    return fieldsOf(newGame(world.context, world.session, "0").simulation.state);
+    const { simulation } = newGame(world.context, world.session, "0");
+    const fields = fieldsOf(simulation.state);
+    freeState(simulation, world.context.rules.classes);
+    return fields;
   } catch {
     return undefined;
   }
@@ -32,10 +36,18 @@ export function incompatibilityOf(
   known: readonly string[] | undefined,
 ): string | undefined {
   const { game, content } = decodeSave(save, rules);
-  if (game.simulation.ended) return "its game has ended";
   const world = playing(rules, game, content);
+  try {
+    return game.simulation.ended ? "its game has ended" : troubleWith(world, known);
+  } finally {
+    world.free();
+  }
+}
+
+function troubleWith(world: World, known: readonly string[] | undefined): string | undefined {
+  const { rules, content } = world.context;
   const isAdded = (path: string): boolean => known !== undefined && !known.includes(path);
-  const lacking = setupFields(world)?.filter((path) => isAdded(path) && !has(game.simulation.state, path)) ?? [];
+  const lacking = setupFields(world)?.filter((path) => isAdded(path) && !has(world.simulation!.state, path)) ?? [];
   // A second time, since setup may draw its keys from Math.random.
   const added = lacking.length > 0 && setupFields(world)?.find((path) => lacking.includes(path));
   if (added) return `setup makes state.${cleanText(added)}, which that world lacks`;
@@ -52,12 +64,15 @@ function playing(rules: Rulebook, game: SavedGame, content: Content): World {
 
 /** What goes wrong in a world's next ticks. */
 function tryTicks(make: () => World): string | undefined {
+  let world: World | undefined;
   try {
-    const world = make();
+    world = make();
     for (let tick = 0; tick < TRIAL_TICKS; tick++) world.apply(NO_COMMANDS);
     return undefined;
   } catch (error) {
     return `the game throws on it (${messageOf(error)})`;
+  } finally {
+    world?.free();
   }
 }
 

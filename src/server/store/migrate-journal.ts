@@ -79,13 +79,15 @@ export function migrateJournal(
   recovered: readonly ScenarioPart[],
 ): MigratedJournal | undefined {
   let [commands, leftOut] = [0, 0];
+  let world: World | undefined;
   try {
     const saved = journal.save.length > 0 ? decodeSave(journal.save, rules) : undefined;
     const content = saved?.content ?? decodeContent(decompress(journal.content));
     const codec = new PreviousBuildCodec(rules, recovered);
     const context = { rules, codec, content };
-    const world = worldFromFrame(journal, context, codec.hasSameFields) ?? World.playing(saved!.game, context);
-    if (world.simulation) world.replaceState(saved!.game.simulation, saved!.game.checksum);
+    world = worldFromFrame(journal, context, codec.hasSameFields);
+    if (world?.simulation) world.replaceState(saved!.game.simulation, saved!.game.checksum);
+    world ??= World.playing(saved!.game, context);
     commands = world.engine.deferred.all.length;
     const checkpoint = new Checkpoint(world);
     for (const { tick, bytes } of journal.turns) {
@@ -112,6 +114,8 @@ export function migrateJournal(
     return game && { save: encodeSave(rules, game, content), tick: game.simulation.tick, commands, leftOut };
   } catch {
     return undefined;
+  } finally {
+    world?.free();
   }
 }
 

@@ -7,7 +7,7 @@ import { LockstrideError, messageOf } from "../../base/errors.ts";
 import { cleanText } from "../../base/text.ts";
 import { reading } from "../../files/container.ts";
 import { decodeOrigin, type Origin } from "../../files/origin.ts";
-import { decodeSave } from "../../files/save-file.ts";
+import { saveToLoad } from "../../files/save-file.ts";
 import type { Rulebook } from "../../game/rulebook.ts";
 import { describeScenario } from "../../game/scenario.ts";
 import { ifMissing } from "../../platform/node/storage.ts";
@@ -188,7 +188,7 @@ async function planUnderNewRules(
   };
   let best: { save: Uint8Array; tick: number; name: string } | undefined;
   try {
-    if (own.length > 0) best = { save: own, tick: decodeSave(own, rules).game.simulation.tick, name: "its snapshot" };
+    if (own.length > 0) best = { save: own, tick: saveToLoad(own, rules).tick, name: "its snapshot" };
   } catch (error) {
     // A migrate that fails is about to be mended, and needs the world for that.
     const isMigrating = isMigrated && rules.migrate !== undefined;
@@ -250,7 +250,7 @@ async function newestSave({ saves, rules }: RecoveryContext, after = -Infinity):
 async function readSave(listed: ListedSave, rules: Rulebook): Promise<ReadSave | undefined> {
   try {
     const save = new Uint8Array(await readFile(listed.path));
-    return { ...listed, save, tick: decodeSave(save, rules).game.simulation.tick, name: `save ${listed.number}` };
+    return { ...listed, save, tick: saveToLoad(save, rules).tick, name: `save ${listed.number}` };
   } catch {
     return undefined;
   }

@@ -13,6 +13,7 @@ import type { Timing } from "../../lockstep/session/timing.ts";
 import { Refusals } from "../../lockstep/shared/refusals.ts";
 import { TurnLog } from "../../lockstep/shared/turn-log.ts";
 import { decompress } from "../../state/compress.ts";
+import { freeState } from "../../state/free.ts";
 import { mixHash } from "../../state/hash.ts";
 import { CommandCodec, decodeTurn, encodeTurn } from "../../wire/commands.ts";
 import type { JournalContents, JournalTurn } from "./journal-format.ts";
@@ -31,6 +32,7 @@ export class Rerun {
       throw new MalformedError("the snapshot's parts contradict each other");
     }
     if (this.world.simulation) this.world.replaceState(saved!.game.simulation, this.world.checksum);
+    else freeState(saved?.game.simulation, rules.classes);
     this.checkpoint = new Checkpoint(this.world);
     this.log = new TurnLog(head.turn, head.history);
     this.refusals = new Refusals(head.refused);
@@ -70,7 +72,9 @@ export class Rerun {
   wouldFail(turn: Uint8Array, controls: Partial<Controls> = {}): boolean {
     const copy = World.decode(this.world.encode(), this.world.context);
     copy.override(controls);
-    return failureOf(() => new Checkpoint(copy).apply(turn)) !== undefined;
+    const failure = failureOf(() => new Checkpoint(copy).apply(turn));
+    copy.free();
+    return failure !== undefined;
   }
 
   /** The part of a turn that a server would order again by itself, even in a pause. */
@@ -125,6 +129,15 @@ export interface Outcome {
 /** Throws if the turns do not do what they did. */
 export function rerunJournal(rules: Rulebook, journal: JournalContents): Outcome {
   const rerun = new Rerun(rules, journal);
+  try {
+    return runTurns(rerun, journal);
+  } catch (error) {
+    rerun.world.free();
+    throw error;
+  }
+}
+
+function runTurns(rerun: Rerun, journal: JournalContents): Outcome {
   const last = journal.turns.at(-1);
   if (!last) return { rerun };
   for (const turn of journal.turns) {

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { equalBytes } from "@noble/ciphers/utils.js";
 import { LockstrideError, messageOf } from "../../base/errors.ts";
 import type { Timer } from "../../base/timer.ts";
-import { decodeSave } from "../../files/save-file.ts";
+import { saveToLoad } from "../../files/save-file.ts";
 import type { AnyGame } from "../../game/types.ts";
 import type { PackedContent } from "../../lockstep/shared/content.ts";
 import { packContent } from "../../lockstep/shared/content.ts";
@@ -144,6 +144,7 @@ export class WorldStore {
     this.running.maintenance.setIn(MAINTENANCE_INTERVAL_MS);
     if (!recovered) return;
     if (recovered.journal.head.isLast) this.autosavedRevision = revisionOf(recovered.rerun.world);
+    recovered.rerun.world.free();
     this.plan = { ...this.plan, recovered: undefined };
     writer.writeNow(false);
     this.requireJournal();
@@ -188,7 +189,7 @@ export class WorldStore {
     const plan = await planRestore({ rules, folder: this.folder }, number);
     const save = saveOf({ rules }, plan);
     if (!save) throw notAllowed(`World ${number} was in its lobby, and has no game to restore.`);
-    const { game, content } = decodeSave(save, rules);
+    const { game, content } = saveToLoad(save, rules);
     if (!equalBytes(packContent(content).hash, own.packed.hash)) {
       throw notAllowed(`World ${number} has other content than this one. Start the server with --restore ${number}.`);
     }

@@ -7,6 +7,7 @@ import { rulebookOf } from "../../game/rulebook.ts";
 import { describeScenario, type ScenarioPart } from "../../game/scenario.ts";
 import type { AnyGame } from "../../game/types.ts";
 import { checkValues } from "../../game/values.ts";
+import { loadGlobals } from "../../platform/globals.ts";
 import { originOf } from "./call-site.ts";
 import { ExponentBreakpoints } from "./exponent-breakpoints.ts";
 import { type CheckResult, Findings } from "./findings.ts";
@@ -26,6 +27,7 @@ const MAX_SEGMENT_BYTES = 64 * 1024 * 1024;
 const FRESH_COPIES = 12;
 
 export async function runCheck(game: AnyGame | GameLoader<AnyGame>, settings: Settings): Promise<CheckResult> {
+  loadGlobals();
   const watch = new HazardRecorder();
   const restoreGlobals = patchGlobals();
   let probes: ExponentBreakpoints | undefined;

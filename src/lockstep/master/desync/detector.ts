@@ -106,6 +106,8 @@ export class DesyncDetector {
 
   /** A load is about to give every peer the same state. */
   abandon(): void {
+    // So that it frees the worlds that it has read.
+    this.inquiry?.reporting?.return(undefined as never);
     this.inquiry = undefined;
     this.choice = undefined;
     this.deps.resync.reportSent(this.deps.clock.now());
@@ -160,6 +162,7 @@ export class DesyncDetector {
 
   stop(): void {
     this.isStopped = true;
+    this.abandon();
     this.deps.timeline.pin();
     this.timer.stop();
   }
@@ -298,6 +301,7 @@ export class DesyncDetector {
     const source = verdict.sides[0]![0]!;
     const bytes = unpackWorld(this.deps, evidence.get(source.fingerprint)?.world);
     const world = bytes && equalBytes(sha256(bytes), source.digest.hash) ? readWorld(this.deps, bytes) : undefined;
+    world?.free();
     if (!bytes || world?.session.turn !== inquiry.turn || inquiry.turn < this.deps.timeline.log.base) return;
     inquiry.isOwnRepairDue = false;
     this.deps.resync.repairMaster(bytes);

@@ -35,9 +35,17 @@ export interface Findings {
 
 /** Yields between steps, each about as long as taking a snapshot, so that the master can seal turns meanwhile. */
 export function* compileReport(deps: ReportDeps, findings: Findings): Generator<void, Report> {
+  const worlds: (World | undefined)[] = [];
+  try {
+    return yield* compile(deps, findings, worlds);
+  } finally {
+    for (const world of worlds) world?.free();
+  }
+}
+
+function* compile(deps: ReportDeps, findings: Findings, worlds: (World | undefined)[]): Generator<void, Report> {
   const { verdict, tick, comparedAtTick, commands, evidence } = findings;
   const ownWorld = deps.capture.latest?.snapshot;
-  const worlds: (World | undefined)[] = [];
   const logs: (string | undefined)[] = [];
   const sides: Report["sides"] = [];
   for (const side of verdict.sides) {
@@ -46,9 +54,9 @@ export function* compileReport(deps: ReportDeps, findings: Findings): Generator<
     const bytes = isOwn ? ownWorld : unpackWorld(deps, given.find(({ world }) => world)?.world);
     yield;
     const world = readWorld(deps, bytes);
+    worlds.push(world);
     yield;
     const state = world?.simulation && (yield* packState(deps, world.simulation.state));
-    worlds.push(world);
     logs.push(readLog(given[0]?.log));
     sides.push({ seats: seatsOf(side), state });
   }

@@ -1,0 +1,12 @@
+import type { AnyGame } from "../../game/types.ts";
+import { openReplay as open, type Replay } from "../../replay/open.ts";
+import { loadGlobals } from "../globals.ts";
+
+/**
+ * Opens what `match.replay()` returned, or a file from a data folder's `replays/`, at its first tick.
+ * Rejects with `bad-file` or `incompatible`. A file that a crash cut short plays up to the cut.
+ */
+export function openReplay<G extends AnyGame>(game: G, bytes: Uint8Array | ArrayBuffer): Promise<Replay<G>> {
+  loadGlobals();
+  return open(game, bytes);
+}
