@@ -14,7 +14,8 @@ import { RULES } from "./rules/catalogue.ts";
 setTexts({ field: (path) => FIELDS[path] ?? path, choice: (_, value) => CHOICES[value] ?? titleOf(`${value}`) });
 
 const menu = document.querySelector<LockstrideMenu<typeof game>>("lockstride-menu")!;
-menu.hostOptions = { lobby: true, maxPlayers: RULES.maxArmies };
+menu.hostOptions = { lobby: true, maxPlayers: RULES.maxArmies, predict: "commands" };
+menu.joinOptions = { predict: "commands" };
 menu.addEventListener("lockstride-match", ({ detail: match }) => play(match));
 menu.game = game;
 

@@ -15,6 +15,7 @@ declare const match: Skirmish;
 declare const replay: Replay<typeof game>;
 declare const camera: Camera;
 declare const sent: string[];
+declare const said: string[];
 
 const own = (tab: Tab, kind: string) =>
   tab.read((kind) => {
@@ -37,7 +38,10 @@ test("every order can be given from the page, and none is refused", async () => 
   const { keyboard } = tab.page;
   await tab.read(() => {
     const send = match.send.bind(match) as (name: string, args: unknown) => void;
-    Object.assign(window, { sent: [] });
+    Object.assign(window, { sent: [], said: [] });
+    new MutationObserver((changes) => {
+      for (const { addedNodes } of changes) said.push(...[...addedNodes].map((line) => line.textContent!));
+    }).observe(document.getElementById("messages")!, { childList: true });
     Object.assign(match, { send: (name: string, args: unknown) => sent.push(name) && send(name, args) });
     match.on("rejected", ({ reason }) => sent.push(reason));
     match.setSpeed("fastest");
@@ -70,10 +74,23 @@ test("every order can be given from the page, and none is refused", async () => 
   for (const label of ["Repair", "Power", "Sell"]) await tab.press(label);
 
   await tab.find("button.ready");
+  await tab.find("button", "Fire the Sun Lance");
+  // No order runs in a pause, so what the page shows of these is predicted.
+  await tab.read(() => match.pause());
+  await tab.until(() => match.status === "paused");
+  const firstNewId = await tab.read(() => match.state.nextId);
   await tab.press("Turret");
   await tab.clickMap(ahead(0.85));
+  await tab.until(() => !document.querySelector("button.ready"));
+  const turret = await tab.read((id) => match.predicted.state.buildings.get(id)!, firstNewId);
+  await tab.clickMap(turret);
+  await tab.until(() => said.includes("The turret takes orders once it is finished."));
   await tab.press("Fire the Sun Lance");
+  expect(await tab.read(() => document.getElementById("card")!.hidden)).toBe(true);
   await tab.clickMap(ahead(-1));
+  await tab.until(() => said.includes("You fired the Sun Lance."));
+  expect(await tab.read(() => match.state.nextId)).toBe(firstNewId);
+  await tab.read(() => match.resume());
   await tab.press("Beacon");
   await tab.clickMap(ahead(0.5));
   await tab.press("Ally");
@@ -89,7 +106,8 @@ test("every order can be given from the page, and none is refused", async () => 
   const orders = ["move", "attack", "stop", "scatter", "deploy", "mission", "sell", "repair", "power", "rally"];
   orders.push("primary", "produce", "cancel", "place", "fire", "ally", "animate");
   expect(new Set(await tab.read(() => sent))).toEqual(new Set(orders));
-  expect(await own(tab, "turret")).toBeDefined();
+  expect(await own(tab, "turret")).toMatchObject({ x: turret.x, y: turret.y });
+  expect(await tab.read(() => said.filter((line) => line === "You fired the Sun Lance."))).toHaveLength(1);
 });
 
 test("on a phone a tap selects and orders and a drag scrolls, and a lone game survives a reload", async () => {

@@ -63,7 +63,7 @@ export function show(source: Source, signal: AbortSignal): void {
   function updatePanels(): void {
     const advice = adviceFor(commander);
     setText(byId("advice"), forPointer(advice.text));
-    scene.advised = advice.place;
+    scene.advised = advice.place && { x: advice.place.x, y: advice.place.y };
     sidebar.update(advice.button);
     updateCard(commander);
     updateStandings(commander);

@@ -7,13 +7,15 @@ export type Skirmish = Match<typeof game>;
 
 export interface Source {
   readonly match: Skirmish | null;
+  /** With the orders that are still on their way. Its objects get overwritten, so only ids outlast a frame. */
   readonly state: State;
   readonly tick: number;
   /** 0 to 1, from the last tick toward the next. */
   readonly alpha: number;
   /** `null` for whoever only watches. */
   readonly seat: number | null;
-  readonly pending: Skirmish["pending"];
+  /** Whether an order that has not run yet made this thing. Its id may then go to another. */
+  isUnconfirmed(id: number): boolean;
   onEvent(listener: (event: GameEvent) => void): () => void;
 }
 
@@ -21,21 +23,19 @@ export function matchSource(match: Skirmish): Source {
   return {
     match,
     get state() {
-      return match.state;
+      return match.predicted.state;
     },
     get tick() {
-      return match.tick;
+      return match.predicted.tick;
     },
     get alpha() {
-      return match.status === "running" ? match.alpha : 1;
+      return match.status === "running" ? match.predicted.alpha : 1;
     },
     get seat() {
       return match.seat;
     },
-    get pending() {
-      return match.pending;
-    },
-    onEvent: (listener) => match.on("event", listener),
+    isUnconfirmed: (id) => id >= match.state.nextId,
+    onEvent: (listener) => match.predicted.on("event", listener),
   };
 }
 
@@ -52,7 +52,7 @@ export function replaySource(replay: Replay<typeof game>, player: { readonly alp
       return player.alpha;
     },
     seat: null,
-    pending: [],
+    isUnconfirmed: () => false,
     onEvent: (listener) => replay.on("event", listener),
   };
 }

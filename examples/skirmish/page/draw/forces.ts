@@ -4,6 +4,7 @@ import { hasPower } from "../../rules/production.ts";
 import type { Building, State, Thing } from "../../rules/state.ts";
 import { find } from "../../rules/things.ts";
 import type { Camera } from "../camera.ts";
+import type { Source } from "../source.ts";
 import { drawCrowd } from "./crowd.ts";
 import type { Figure } from "./figures.ts";
 import { type Canvas, circle, colourOf, INK, ring, SELECTED, TURN } from "./pen.ts";
@@ -23,7 +24,7 @@ export interface Frame {
   readonly selection: ReadonlySet<number>;
 }
 
-export function drawBuildings(frame: Frame): void {
+export function drawBuildings(frame: Frame, source: Source): void {
   const { c, camera, state, time, selection } = frame;
   for (const building of state.buildings.values()) {
     if (!camera.sees(building, 90)) continue;
@@ -32,7 +33,9 @@ export function drawBuildings(frame: Frame): void {
     const { body, top } = spritesOf(kind, building.colour);
     const army = building.owner === null ? undefined : state.armies.get(building.owner);
     const isDark = !building.on || (power < 0 && army !== undefined && !hasPower(army));
-    const risen = Math.min(1, (time + 1 - building.builtAt) / RISE_TICKS);
+    // Until its order has run, a building is built anew on every tick.
+    const age = source.isUnconfirmed(building.id) ? 0 : time - building.builtAt;
+    const risen = Math.min(1, (age + 1) / RISE_TICKS);
     if (selection.has(building.id)) ring(c, x, y, radius + 8, SELECTED, 2);
     if (kind === "spire" && army) pulse(c, building, time);
     c.globalAlpha = building.on ? 1 : 0.6;

@@ -1,9 +1,9 @@
-// What the player has ordered, or is about to. An order shows from `pending` at once, however long it takes to run.
+// What the player has ordered, or is about to.
 import { BUILDINGS, isLandmark, RULES, type Structure, WEAPONS } from "../../rules/catalogue.ts";
 import type { Point } from "../../rules/geometry.ts";
 import { checkPlace } from "../../rules/placement.ts";
 import { readyStructure } from "../../rules/production.ts";
-import { buildingsOf, find, radiusOf } from "../../rules/things.ts";
+import { buildingsOf, find } from "../../rules/things.ts";
 import type { Commander } from "../input/commander.ts";
 import { ownArmy, type Source } from "../source.ts";
 import type { Figures } from "./figures.ts";
@@ -17,31 +17,13 @@ export const GO = "#8dffa6";
 export const FIGHT = "#ff7a6b";
 
 export function drawOrders({ c, state, selection }: Frame, source: Source, figures: Figures): void {
-  const shown = new Set<number>();
+  let lines = 0;
   function point(id: number, to: Point | undefined, colour: string): void {
     const from = figures.byId.get(id);
-    if (!from || !to || shown.has(id) || shown.size >= MAX_LINES) return;
-    shown.add(id);
+    if (!from || !to) return;
+    lines++;
     line(c, from.x, from.y, to.x, to.y, colour, 1.2);
   }
-  // The latest order counts. Dashes say that it is still on its way.
-  c.setLineDash([6, 6]);
-  for (const { name, args } of source.pending.toReversed()) {
-    if (name === "move") for (const id of args.units) point(id, args, args.fighting ? FIGHT : GO);
-    else if (name === "attack") for (const id of args.units) point(id, find(state, args.target), FIGHT);
-    else if (name === "rally") drawRally(c, state.buildings.get(args.building), args);
-    else if (name === "fire") ring(c, args.x, args.y, WEAPONS.lance.splash, FIGHT, 3);
-    else if (name === "animate") ring(c, args.x, args.y, 30, "#fff", 2);
-    else if (name === "place") drawGhost(c, source, args, GO);
-    else if ("building" in args) circleThing(args.building);
-    else if ("units" in args) args.units.slice(0, MAX_LINES).forEach(circleThing);
-  }
-  c.setLineDash([]);
-  function circleThing(id: number): void {
-    const thing = find(state, id);
-    if (thing) ring(c, thing.x, thing.y, radiusOf(thing) + 11, "#fff", 2);
-  }
-
   for (const id of selection) {
     const [unit, building] = [state.units.get(id), state.buildings.get(id)];
     if ((unit ?? building)?.owner !== source.seat) continue;
@@ -50,7 +32,7 @@ export function drawOrders({ c, state, selection }: Frame, source: Source, figur
     if (unit?.task === "attack") point(id, find(state, unit.target), `${FIGHT}55`);
     else if (unit && unit.task !== "idle")
       point(id, { x: unit.goalX, y: unit.goalY }, `${unit.task === "raid" ? FIGHT : GO}30`);
-    if (shown.size >= MAX_LINES) break;
+    if (lines >= MAX_LINES) break;
   }
 }
 
@@ -74,7 +56,7 @@ export function drawPointer({ c, state, camera }: Frame, source: Source, { tool,
   c.fillStyle = `${GO}24`;
   c.fill();
   const spot = at && snapped(source, kind, at);
-  if (at) drawGhost(c, source, spot ?? at, spot ? GO : FIGHT);
+  if (at) drawGhost(c, kind, ownArmy(source)!.colour, spot ?? at, spot ? GO : FIGHT);
 }
 
 /** A bobbing arrow, of the same size on the screen at any zoom. */
@@ -99,18 +81,16 @@ export function snapped({ state, seat }: Source, kind: Structure, at: Point): Po
   return undefined;
 }
 
-function drawGhost(c: Canvas, source: Source, { x, y }: Point, colour: string): void {
-  const kind = structureOf(source);
-  if (!kind) return;
+function drawGhost(c: Canvas, kind: Structure, team: number, { x, y }: Point, colour: string): void {
   c.globalAlpha = 0.65;
-  stamp(c, spritesOf(kind, ownArmy(source)!.colour).body, x, y);
+  stamp(c, spritesOf(kind, team).body, x, y);
   c.globalAlpha = 1;
   ring(c, x, y, BUILDINGS[kind].radius + 6, colour, 3);
   if (kind === "turret") ring(c, x, y, WEAPONS.laser.range, "#fff5", 1.5);
 }
 
-function drawRally(c: Canvas, from: Point | undefined, { x, y }: Point): void {
-  if (from) line(c, from.x, from.y, x, y, `${GO}99`, 1.5);
+function drawRally(c: Canvas, from: Point, { x, y }: Point): void {
+  line(c, from.x, from.y, x, y, `${GO}99`, 1.5);
   line(c, x, y, x, y - 26, "#fff", 2);
   new Pen(c).shape([x, y - 26, x + 17, y - 20, x, y - 14], GO);
 }

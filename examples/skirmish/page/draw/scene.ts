@@ -43,10 +43,10 @@ export class Scene {
     c.fillRect(0, 0, c.canvas.width, c.canvas.height);
     c.setTransform(scale, 0, 0, scale, c.canvas.width / 2 - camera.x * scale, c.canvas.height / 2 - camera.y * scale);
 
-    figures.update(state, tick, alpha);
+    figures.update(source);
     const frame = { c, camera, state, time: tick + alpha, selection: commander.selection };
     this.terrain.draw(c, camera, state.island);
-    drawBuildings(frame);
+    drawBuildings(frame, source);
     drawOrders(frame, source, figures);
     drawUnits(frame, figures.byId.values());
     drawShots(frame, figures);

@@ -55,7 +55,7 @@ export class Sidebar {
     const charge = Math.max(-1, ...base.filter(({ kind }) => kind === "uplink").map((uplink) => uplink.charge));
     const lance = byId<HTMLButtonElement>("lance");
     lance.hidden = charge < 0;
-    lance.disabled = charge < RULES.chargeTicks || source.pending.some(({ name }) => name === "fire");
+    lance.disabled = charge < RULES.chargeTicks;
     setText(lance, lance.disabled ? `Sun Lance in ${clock(RULES.chargeTicks - charge)}` : "Fire the Sun Lance");
   }
 
@@ -109,25 +109,17 @@ export class Sidebar {
     const army = ownArmy(source);
     if (!army) return;
     const missing = missingFor(buildingsOf(source.state, army.seat), type);
-    if (this.isReady(type, army)) commander.tool = "place";
+    if (readyStructure(army) === type) commander.tool = "place";
     else if (missing) say(`${titleOf(type)}: build the ${missing} first.`, "bad");
     else if (army.queues[catalogueOf(type)].types.length >= RULES.maxQueue) say("That queue is full.", "bad");
     else for (let i = 0; i < (many && isUnitKind(type) ? SHIFT_COUNT : 1); i++) commander.send("produce", { type });
   }
 
-  private isReady(type: Product, army: Army): boolean {
-    return readyStructure(army) === type && !this.commander.source.pending.some(({ name }) => name === "place");
-  }
-
   private show(button: HTMLButtonElement, type: Product, army: Army, base: Building[]): void {
     const queue = army.queues[catalogueOf(type)];
-    // The count includes what is still on its way to the host, so a click shows at once.
-    let count = queue.types.filter((queued) => queued === type).length;
-    for (const { name, args } of this.commander.source.pending) {
-      if ((name === "produce" || name === "cancel") && args.type === type) count += name === "produce" ? 1 : -1;
-    }
+    const count = queue.types.filter((queued) => queued === type).length;
     const { cost } = specOf(type);
-    const isReady = this.isReady(type, army);
+    const isReady = readyStructure(army) === type;
     button.classList.toggle("locked", missingFor(base, type) !== undefined);
     button.classList.toggle("ready", isReady);
     button.style.setProperty("--share", `${queue.types[0] === type ? queue.paid / cost : 0}`);

@@ -31,11 +31,11 @@ export function updateStandings(commander: Commander): void {
     const button = row.querySelector("button")!;
     button.hidden = !own || army === own;
     if (!own || army === own) continue;
-    let isOffered = offers(own, army);
-    for (const { name, args } of source.pending) if (name === "ally" && args.player === army.seat) isOffered = args.on;
+    const isOffered = offers(own, army);
     setText(button, isOffered ? (areAllies(own, army) ? "Allied" : "Offered") : offers(army, own) ? "Accept" : "Ally");
     button.ariaPressed = `${isOffered}`;
-    button.onclick = () => commander.send("ally", { player: army.seat, on: !isOffered });
+    const order = { player: army.seat, on: !isOffered };
+    button.onclick = () => commander.send("ally", order);
   }
 }
 

@@ -37,13 +37,12 @@ export const generalActions = (commander: Commander): Action[] => [
 ];
 
 function unitActions(commander: Commander, group: Unit[]): Action[] {
-  const { send, source } = commander;
+  const { send } = commander;
   // Read when the button is pressed, by which time the selection may be another one with the same buttons.
   const units = () => idsOf(commander.units);
   const armed = group.filter(({ kind }) => UNITS[kind].weapon);
   function mission(name: Mission, able: Unit[], label: string, key: string, hint: string): Action | false {
-    const coming = source.pending.findLast((order) => order.name === "mission")?.args;
-    const on = coming ? coming.mission === name : able.every((unit) => unit.mission === name);
+    const on = able.every((unit) => unit.mission === name);
     const run = () => send("mission", on ? { units: units() } : { units: units(), mission: name });
     return able.length > 0 && { label, key, hint, on, run };
   }
@@ -74,9 +73,7 @@ function buildingActions(commander: Commander, selected: Building): Action[] {
   const { send, source } = commander;
   const { id: building, kind } = selected;
   if (isLandmark(kind)) return [];
-  function toggle(name: "repair" | "power", now: boolean, label: string, key: string, hint: string): Action {
-    let on = now;
-    for (const order of source.pending) if (order.name === name && order.args.building === building) on = order.args.on;
+  function toggle(name: "repair" | "power", on: boolean, label: string, key: string, hint: string): Action {
     return { label, key, hint, on, run: () => send(name, { building, on: !on }) };
   }
   const base = [...source.state.buildings.values()].filter((it) => it.owner === source.seat && it.kind === kind);

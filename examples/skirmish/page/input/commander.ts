@@ -70,8 +70,11 @@ export class Commander {
     return [cheapest(units.values(), gap), cheapest(buildings.values(), gap)].find((it) => it && gap(it) <= slack);
   }
 
+  /** Leaves out what has no lasting id yet, since an order for it could reach something else. */
   select(things: readonly Thing[], adding = false): void {
-    this.selection = new Set(idsOf(adding ? [...this.units, ...things] : things));
+    const lasting = things.filter(({ id }) => !this.source.isUnconfirmed(id));
+    if (things[0] && lasting.length === 0) say(`The ${things[0].kind} takes orders once it is finished.`, "bad");
+    this.selection = new Set(idsOf(adding ? [...this.units, ...lasting] : lasting));
     this.tool = null;
   }
 
