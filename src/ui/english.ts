@@ -259,6 +259,8 @@ export const english = {
   kilobytesPerSecond: (rate: number): string => `${rate.toFixed(1)} kB/s`,
   route: (route: "direct" | "punched" | "relayed"): string => (route === "relayed" ? "Relayed" : "Direct"),
   ticks: (rate: number, ms: number): string => `${rate} ticks a second, ${ms.toFixed(1)} ms each`,
+  prediction: (ahead: number, rollbacks: number, ms: number): string =>
+    `Prediction: ${ahead === 1 ? "1 tick" : `${ahead} ticks`} ahead, ${rollbacks.toFixed(1)} rollbacks a second, ${ms.toFixed(1)} ms a tick`,
   slowest: (name: string, cause: "link" | "cpu"): string =>
     `${name} has a slow ${cause === "cpu" ? "computer" : "connection"}.`,
 

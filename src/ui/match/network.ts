@@ -63,6 +63,7 @@ export class LockstrideNetwork extends MatchScreen {
       ${this.#graph(texts.loss, ["loss"], 5, texts.percent)}
       ${this.#graph(texts.bandwidth, ["received", "sent"], 1, texts.kilobytesPerSecond)}
       <small>${texts.route(match.route)} · ${texts.ticks(stats.tickRate, stats.simulationTime)}</small>
+      ${prediction(stats)}
       ${blame(match, stats)}
     </div>`;
   }
@@ -88,6 +89,11 @@ export class LockstrideNetwork extends MatchScreen {
       </div>
     </figure>`;
   }
+}
+
+/** The figures are all 0 for a player who does not predict. */
+function prediction({ prediction: { ahead, rollbacks, time } }: MatchStats): unknown {
+  return ahead + rollbacks + time > 0 ? html`<small>${texts.prediction(ahead, rollbacks, time)}</small>` : nothing;
 }
 
 function blame(match: AnyMatch, { slowest }: MatchStats): unknown {

@@ -296,7 +296,7 @@ test("the game keeps its pointer and keys, and an offline match is opened, copie
   await ada.getByLabel("Message").press("Control+V");
   const link = await ada.getByLabel("Message").inputValue();
   expect(link).toBe(ada.url());
-  const bo = await openTab(link);
+  const bo = await openTab(`${link}&predict`);
   await hasStatus(bo, "running");
 
   await bo.evaluate(() => Object.assign(match.state, { total: 5 }));
@@ -306,6 +306,10 @@ test("the game keeps its pointer and keys, and an offline match is opened, copie
   await press(bo, "Network");
   await sees(bo, /Round trip [2-9]\d\d ms/);
   await sees(bo, /Loss [1-9]/);
+  await sees(bo, /Prediction: [2-9] ticks ahead, \d+\.\d rollbacks a second, \d+\.\d ms a tick/);
+  await press(ada, "Network");
+  await sees(ada, /ticks a second/);
+  expect(await ada.getByText("Prediction").count()).toBe(0);
   await bo.evaluate(() => match.pause());
   await sees(ada, "The match is paused.");
   await picture(bo, "network");

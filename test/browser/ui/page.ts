@@ -7,8 +7,9 @@ Reflect.get(window, "trustedTypes").createPolicy("default", { createScriptURL: (
 
 const menu = document.querySelector("lockstride-menu")!;
 const heard: string[] = [];
-const given = JSON.parse(new URLSearchParams(location.search).get("options") ?? "{}");
-Object.assign(menu, { hostOptions: given, game });
+const query = new URLSearchParams(location.search);
+const given = JSON.parse(query.get("options") ?? "{}");
+Object.assign(menu, { hostOptions: given, joinOptions: { predict: query.has("predict") }, game });
 document.body.addEventListener("lockstride-match", ({ detail: match }) => {
   document.querySelector("lockstride-match")!.match = match;
   Object.assign(window, { match });
