@@ -19,7 +19,8 @@ async function expectAgreement(table) {
   for (let look = 0; look < 20; look++) {
     await table.advance(40);
     for (const match of table.matches) {
-      for (const [kind, { position, encoded }] of Object.entries(probe(match).bothSessions())) {
+      for (const kind of ["orderingSession", "runningSession"] as const) {
+        const { position, encoded } = probe(match)[kind]();
         seen.set(position, { ...seen.get(position), [`${match.machineName} ${kind}`]: encoded });
       }
     }

@@ -49,6 +49,21 @@ const LOAD = planWith(...[500, 1500, 2500].map((atMs) => ({ kind: "load", target
 const BLUNDER = planWith({ kind: "throw", target: "b", atMs: 500, count: 1 });
 const DESYNC = planWith({ kind: "desync", target: "b", atMs: 500 });
 
+/** With held input, which nobody changes, and a guest of each kind of prediction. The lead is over a tick. */
+function predicting(plan: Plan): Plan {
+  const modes = [false, true, "commands"] as const;
+  const parts = plan.parts.map((part, index) => ({ ...part, predict: modes[index] }));
+  return { ...plan, hasInput: true, parts, conditions: { ...plan.conditions, latency: 75 } };
+}
+
+const PREDICTED = predicting(CALM);
+/** A load cuts off the ticks that were predicted. */
+const PREDICTED_LOAD = predicting(LOAD);
+const OUTAGE = predicting(
+  planWith({ kind: "partition", target: "b", atMs: 500, forMs: 3000, allies: [], bridges: [], cuts: "both" }),
+);
+const CRASH = predicting(planWith({ kind: "crash", target: "b", atMs: 500, returnsAfterMs: undefined }));
+
 const failuresOf = async (plan: Plan) => (await runTrial(plan)).failures;
 
 afterEach(() => {
@@ -57,6 +72,10 @@ afterEach(() => {
 
 it("finds nothing wrong in these plans while the library is whole", async () => {
   for (const plan of [CALM, SPLIT, DUEL, LOAD, BLUNDER, DESYNC]) expect(await failuresOf(plan)).toEqual({});
+});
+
+it("nor in those with held input and prediction", async () => {
+  for (const plan of [PREDICTED, PREDICTED_LOAD, OUTAGE, CRASH]) expect(await failuresOf(plan)).toEqual({});
 });
 
 describe("a fault planted in the library is caught", () => {
@@ -87,6 +106,49 @@ describe("a fault planted in the library is caught", () => {
   it("commands: they run in the game that was loaded meanwhile", async () => {
     plant.staleCommandsRun();
     expect((await failuresOf(LOAD)).commands).toContain("in another game");
+  });
+
+  it.each([
+    ["inputNotGivenAgain", OUTAGE, 'b#1 holds {"x":1,"press":1}, and the rules see'],
+    ["silenceKeepsKeys", OUTAGE, "b is silent and holds keys down"],
+    ["silenceUntold", CRASH, "still see b as connected"],
+  ] as const)("input: %s", async (fault, plan, complaint) => {
+    plant[fault]();
+    expect((await failuresOf(plan)).input).toContain(complaint);
+  });
+
+  it("prediction: a rollback raises its tick again", async () => {
+    plant.rollbackRepeatsTicks();
+    expect(await failuresOf(PREDICTED)).toEqual({ prediction: expect.stringMatching(/predicted tick (\d+) after \1/) });
+  });
+
+  it.each([
+    ["runs on through an outage", Number.POSITIVE_INFINITY, OUTAGE, "4 ticks ahead, and may be 3"],
+    ["never runs ahead", 0, PREDICTED, "b#1 did not run ahead"],
+  ])("prediction: a player %s", async (_, mostTicks, plan, complaint) => {
+    plant.leadWith({ mostTicks });
+    expect(await failuresOf(plan)).toEqual({ prediction: expect.stringContaining(complaint) });
+  });
+
+  it("prediction: the copy is not the state", async () => {
+    plant.spoiledCopies((copy) => (copy as { state: { trail: number } }).state.trail++);
+    expect(await failuresOf(PREDICTED)).toEqual({ prediction: expect.stringContaining("b#1 predicted {") });
+  });
+
+  it.each([
+    ["never raised", "claim", () => [], "did not raise it"],
+    ["raised twice under one id", "claim", (events) => [...events, ...events], "twice"],
+    ["never cancelled", "expire", () => [], "without cancelling, for 0 that came true"],
+    ["cancelled twice", "expire", (events) => [...events, ...events], "twice"],
+    ["cancelled by another id", "expire", (events) => events.map((it) => ({ ...it, id: 0 })), "never had"],
+  ] as const)("events: they are %s", async (_, method, spoil, complaint) => {
+    plant.spoiledEvents(method, spoil);
+    expect(await failuresOf(PREDICTED_LOAD)).toEqual({ events: expect.stringContaining(complaint) });
+  });
+
+  it("events: each run of a tick raises them anew", async () => {
+    plant.rerunEventsAreNews();
+    expect(await failuresOf(PREDICTED)).toEqual({ events: expect.stringContaining("for 1 that came true") });
   });
 
   it("chat: a line that was lost is not sent again", async () => {

@@ -1,7 +1,7 @@
 import type { LockstrideError, Match } from "lockstride";
 import type { Machine as Platform } from "lockstride/testing";
 import { type Probe, probe } from "../support/probe.ts";
-import type { Ledger } from "./game.ts";
+import { type Input, type Ledger, RELEASED } from "./game.ts";
 import type { Part } from "./plan.ts";
 
 /** A simulated computer, which outlasts its processes. */
@@ -33,6 +33,9 @@ export class Participant {
   readonly gameOfNote: number[] = [];
   /** When it said each chat line. They count from 0. */
   readonly saidAt: number[] = [];
+  /** What its user holds down. */
+  input: Input = RELEASED;
+  presses = 0;
 
   constructor(
     readonly id: number,
@@ -67,6 +70,11 @@ export class Participant {
   get position(): string {
     const { historyAt, turn } = this.machine;
     return `${turn()}/${historyAt(turn())}`;
+  }
+
+  setInput(changes: Partial<Input>): void {
+    this.match!.setInput(changes);
+    this.input = { ...this.input, ...changes };
   }
 
   /** Returns its number. The rules refuse one that is not valid. */

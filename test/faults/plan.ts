@@ -41,6 +41,9 @@ export interface Part {
   /** It joins during the faults. */
   readonly isLate: boolean;
   readonly drift: number;
+  readonly predict?: boolean | "commands";
+  /** Of the times that its user acts, those that change the input. */
+  readonly inputShare?: number;
 }
 
 export interface Plan {
@@ -69,6 +72,7 @@ export interface Plan {
   /** Of state that does not compress. */
   readonly mapBytes?: number;
   readonly hasChat?: boolean;
+  readonly hasInput?: boolean;
 }
 
 const KIND_WEIGHTS = {

@@ -13,7 +13,7 @@ export interface PoolOptions {
   readonly jobs?: number;
   /** Gives each result its timeline and digest. */
   readonly verbose?: boolean;
-  /** Leaves out what widen.ts adds. */
+  /** Leaves out what widen.ts and add-prediction.ts add. */
   readonly plain?: boolean;
   /** Every replica answers late. */
   readonly late?: boolean;

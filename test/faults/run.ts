@@ -27,7 +27,10 @@ const command = new Command("npm run simulate --")
   .option("--seeds <a-b>", "seeds and ranges, such as 7,100-200", parseSeeds)
   .option("--jobs <n>", "processes to run them in", parseJobs, availableParallelism())
   .option("--verbose", "print each seed's plan and timeline")
-  .option("--plain", "leave out long outages, narrow links, large states, slow CPUs, loads, throws and chat")
+  .option(
+    "--plain",
+    "leave out long outages, narrow links, large states, slow CPUs, loads, throws, chat, input and prediction",
+  )
   .option("--late", "have every replica answer late, as one in a worker would")
   .parse();
 const { seed = [], seeds = [], jobs, verbose, plain, late } = command.opts();

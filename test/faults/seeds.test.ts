@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { expect, it } from "vitest";
+import { addPrediction } from "./add-prediction.ts";
 import { drawPlan } from "./plan.ts";
 import { runSeeds } from "./pool.ts";
 import { FAILED_ONCE, LATE_FAILED_ONCE, PLAIN_FAILED_ONCE } from "./seeds.ts";
@@ -33,10 +34,12 @@ it("sends the same bytes at the same times from the source as from the bundle wi
 });
 
 it("draws every size of match, every kind of fault and every setting", () => {
-  const plans = seedsTo(2000).map(drawPlan).map(widen);
+  const plans = seedsTo(2000).map(drawPlan).map(widen).map(addPrediction);
   const variety = (of: (plan: (typeof plans)[0]) => unknown) => new Set(plans.flatMap(of));
   expect(variety(({ parts }) => parts.length)).toEqual(new Set(seedsTo(16).slice(1)));
   expect(variety(({ faults }) => faults.map(({ kind }) => kind)).size).toBe(16);
+  const mixes = variety(({ hasInput, parts }) => parts.map(({ predict }) => `${!!hasInput} ${predict || false}`));
+  expect(mixes.size).toBe(2 * 3);
   for (const setting of ["pacing", "batched", "lobby", "dedicated", "onDesync"] as const) {
     expect(variety(({ options }) => options[setting]).size).toBe(2);
   }
@@ -46,4 +49,5 @@ it("still draws the plans that the list of failed seeds was made with", () => {
   const plans = seedsTo(200).map(drawPlan);
   const digestOf = (some) => createHash("sha256").update(JSON.stringify(some)).digest("hex").slice(0, 16);
   expect([digestOf(plans), digestOf(plans.map(widen))]).toEqual(["463647260beb03b0", "93c18314c4fb6d33"]);
+  expect(digestOf(plans.map(widen).map(addPrediction))).toBe("806a1dc42a2f25ae");
 });

@@ -2,7 +2,7 @@ import { host, join, type LockstrideError, type Match } from "lockstride";
 import { createNetwork, type Network } from "lockstride/testing";
 import { hostOf } from "../../src/base/address.ts";
 import type { Checker } from "./checkers/checker.ts";
-import { LEDGERS, type Ledger } from "./game.ts";
+import { LEDGERS, LEDGERS_WITH_INPUT, type Ledger } from "./game.ts";
 import { type Device, type Joined, Participant } from "./participant.ts";
 import type { Plan, Target } from "./plan.ts";
 
@@ -18,12 +18,14 @@ export class Stage {
   readonly blotted: Device[] = [];
   readonly votes: { readonly voter: Device; readonly against: Device }[] = [];
   hasParted = false;
+  private readonly game: Ledger;
   private readonly byHost = new Map<string, Device>();
 
   constructor(
     readonly plan: Plan,
     private readonly print?: (line: string) => void,
   ) {
+    this.game = (plan.hasInput ? LEDGERS_WITH_INPUT : LEDGERS)[plan.tickRate];
     this.network = createNetwork({ seed: plan.seed, ...plan.conditions });
     this.devices = plan.parts.map((part) => {
       const platform = this.network.machine(part.name, { drift: part.drift });
@@ -75,7 +77,7 @@ export class Stage {
       controls: "everyone",
       options: { mapBytes: this.plan.mapBytes ?? 0 },
     } as const;
-    const hosting = host(LEDGERS[this.plan.tickRate], options).then((match) => {
+    const hosting = host(this.game, options).then((match) => {
       device.address = `${device.name}:${match.port}`;
       return match;
     });
@@ -91,7 +93,7 @@ export class Stage {
     device.platform.crash();
     this.log(`${device.name} joins ${master.name} at ${master.device.address}`);
     const options = { ...optionsOf(device), spectate: device.spectate };
-    await this.enter(device, master, join(LEDGERS[this.plan.tickRate], master.device.address, options));
+    await this.enter(device, master, join(this.game, master.device.address, options));
   }
 
   rebind(device: Device, changesHost: boolean): void {
@@ -143,6 +145,6 @@ export class Stage {
   }
 }
 
-function optionsOf({ name, platform }: Device) {
-  return { name, platform, identity: `secret of ${name}` };
+function optionsOf({ name, platform, predict }: Device) {
+  return { name, platform, predict, identity: `secret of ${name}` };
 }

@@ -5,8 +5,11 @@ import { checkClosings } from "./checkers/closings.ts";
 import { checkCommands } from "./checkers/commands.ts";
 import { checkConvergence } from "./checkers/convergence.ts";
 import { checkEpochs } from "./checkers/epochs.ts";
+import { checkEvents } from "./checkers/events.ts";
 import { checkHolds } from "./checkers/holds.ts";
+import { checkInput } from "./checkers/input.ts";
 import { checkPlay } from "./checkers/play.ts";
+import { checkPrediction } from "./checkers/prediction.ts";
 import { checkQueues } from "./checkers/queues.ts";
 import { checkSeats } from "./checkers/seats.ts";
 import { checkStates } from "./checkers/states.ts";
@@ -20,6 +23,9 @@ const CHECKERS = {
   states: checkStates,
   seats: checkSeats,
   commands: checkCommands,
+  input: checkInput,
+  prediction: checkPrediction,
+  events: checkEvents,
   chat: checkChat,
   play: checkPlay,
   epochs: checkEpochs,

@@ -16,10 +16,13 @@ const PATIENCE_MS = 10_000;
 /** What the people at the machines do. Reconnecting, taking over and merging are never their job. */
 export class Users {
   private readonly random: Random;
+  /** Apart, so that held input changes no other draw. */
+  private readonly inputRandom: Random;
   private readonly haltedAt = new Map<Joined, number>();
 
   constructor(private readonly stage: Stage) {
     this.random = createRandom(`users ${stage.plan.seed}`);
+    this.inputRandom = createRandom(`input ${stage.plan.seed}`);
   }
 
   /** While the faults last. */
@@ -30,6 +33,7 @@ export class Users {
       this.answerHalt(user, stage.plan.choice, stage.plan.thinkMs);
       const isTalking = stage.plan.hasChat && user.isAlive && user.saidAt.length < MOST_LINES;
       if (isTalking && random.float() < CHAT_SHARE) user.match.chat(`${user.id} ${user.saidAt.push(stage.now) - 1}`);
+      if (stage.plan.hasInput && user.isAlive && user.isPlayer) this.changeInput(user);
       if (!user.isAlive || !user.isPlayer || !user.machine.hasGame()) continue;
       while (random.float() < NOTE_SHARE) {
         user.sendNote(random.float() < 0.02 ? LONG_NOTE_BYTES : 0, random.float() > 0.05);
@@ -48,6 +52,16 @@ export class Users {
       this.answerHalt(user, "repair", 0);
       if (user.isMaster && user.match.status === "paused") user.match.resume();
       if (user.isAlive && user.isPlayer && stage.plan.options.seatHoldMs > PATIENCE_MS) this.voteOutTheDead(user);
+    }
+  }
+
+  /** Everyone begins by holding keys down. What they hold when the faults end, they go on holding. */
+  private changeInput(user: Joined): void {
+    const random = this.inputRandom;
+    if (user.presses === 0) user.setInput({ x: 1, press: ++user.presses });
+    while (random.float() < (user.device.inputShare ?? 0)) {
+      const press = user.input.press > 0 ? 0 : ++user.presses;
+      user.setInput(random.float() < 0.5 ? { x: random.int(-1, 1) } : { press });
     }
   }
 

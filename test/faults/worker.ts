@@ -2,6 +2,7 @@
 
 import { createRandom } from "../../src/game/random.ts";
 import { delayReplicas } from "../support/probe.ts";
+import { addPrediction } from "./add-prediction.ts";
 import { drawPlan, pick } from "./plan.ts";
 import type { PoolOptions } from "./pool.ts";
 import { runTrial } from "./trial.ts";
@@ -23,7 +24,7 @@ process.on("message", async ({ seed, verbose, plain, late }: PoolOptions & { see
   const restore = late ? answerLate(seed) : undefined;
   const timeline: string[] = [];
   const outcome = await runTrial(
-    plain ? drawPlan(seed) : widen(drawPlan(seed)),
+    plain ? drawPlan(seed) : addPrediction(widen(drawPlan(seed))),
     verbose ? (line) => timeline.push(line) : undefined,
   ).catch((error: Error) => {
     return { seed, failures: { thrown: error.stack }, virtualMs: 0 };

@@ -2,6 +2,7 @@
 
 import { vi } from "vitest";
 import { LockstrideError } from "../../src/base/errors.ts";
+import { Inputs } from "../../src/game/inputs.ts";
 import { Playout } from "../../src/lockstep/follower/playout.ts";
 import { CommandQueue } from "../../src/lockstep/master/command-queue.ts";
 import { ContentSupply } from "../../src/lockstep/master/content-supply.ts";
@@ -9,6 +10,7 @@ import { DesyncDetector } from "../../src/lockstep/master/desync/detector.ts";
 import { Master } from "../../src/lockstep/master/master.ts";
 import { SeatHolds } from "../../src/lockstep/master/seat-holds.ts";
 import { Sequencer } from "../../src/lockstep/master/sequencer.ts";
+import { Silences } from "../../src/lockstep/master/silences.ts";
 import { SplitBrainDetector } from "../../src/lockstep/master/split-brain.ts";
 import { Votes } from "../../src/lockstep/master/votes.ts";
 import { Peer } from "../../src/lockstep/peer.ts";
@@ -21,7 +23,12 @@ import { Outbox } from "../../src/lockstep/shared/outbox.ts";
 import { OwnCommands } from "../../src/lockstep/shared/own-commands.ts";
 import { PeerLinks } from "../../src/lockstep/shared/peer-links.ts";
 import { EventDispatcher } from "../../src/match/event-dispatcher.ts";
+import { HeldInput } from "../../src/match/held-input.ts";
 import { LiveMatch } from "../../src/match/live-match.ts";
+import { Prediction } from "../../src/match/prediction.ts";
+import { EventLedger, type RaisedEvent } from "../../src/prediction/event-ledger.ts";
+import type { Forecast } from "../../src/prediction/forecast.ts";
+import { StateCopier } from "../../src/state/copy.ts";
 import type { Message } from "../../src/wire/messages.ts";
 import { type Probe, peek, probeMachine, replicaOf } from "./probe.ts";
 
@@ -89,6 +96,46 @@ export const plant = {
   },
   desyncsIgnored() {
     vi.spyOn(DesyncDetector.prototype, "compare").mockReturnValue();
+  },
+  inputNotGivenAgain() {
+    vi.spyOn(HeldInput.prototype as never, "forgotten").mockReturnValue(undefined);
+  },
+  silenceKeepsKeys() {
+    vi.spyOn(Inputs.prototype, "keepFor").mockReturnValue();
+  },
+  silenceUntold() {
+    vi.spyOn(Silences.prototype, "beforeTurn").mockReturnValue();
+  },
+  rollbackRepeatsTicks() {
+    const take = Reflect.get(Prediction.prototype, "take");
+    vi.spyOn(Prediction.prototype as never, "take").mockImplementation(function (this: Prediction, forecast: Forecast) {
+      if (forecast.hasRolledBack) Object.assign(this, { announcedTick: forecast.confirmedTick });
+      take.call(this, forecast);
+    });
+  },
+  leadWith(changes: { mostTicks: number }) {
+    const lead = Reflect.get(Prediction.prototype, "lead");
+    vi.spyOn(Prediction.prototype as never, "lead").mockImplementation(function (this: Prediction) {
+      return { ...lead.call(this), ...changes };
+    });
+  },
+  spoiledCopies(spoil: (copy: unknown) => void) {
+    const { copy } = StateCopier.prototype;
+    vi.spyOn(StateCopier.prototype, "copy").mockImplementation(function (this: StateCopier, state) {
+      const made = copy.call(this, state);
+      spoil(made);
+      return made;
+    });
+  },
+  /** `claim` returns the events to raise, and `expire` those to cancel. */
+  spoiledEvents(method: "claim" | "expire", spoil: (events: RaisedEvent[]) => RaisedEvent[]) {
+    const original = EventLedger.prototype[method];
+    vi.spyOn(EventLedger.prototype, method).mockImplementation(function (this: EventLedger, ...args) {
+      return spoil(original.apply(this, args));
+    });
+  },
+  rerunEventsAreNews() {
+    vi.spyOn(EventLedger.prototype, "doubt").mockReturnValue();
   },
 };
 

@@ -11,7 +11,7 @@ import type { FetchJoinKey, JoinKeyClient } from "../../src/lockstep/follower/jo
 import { unpackWorld } from "../../src/lockstep/master/desync/report.ts";
 import type { Member } from "../../src/lockstep/master/member.ts";
 import { Peer } from "../../src/lockstep/peer.ts";
-import type { LocalReplica } from "../../src/lockstep/replica/local-replica.ts";
+import type { LocalReplica, WorldObserver } from "../../src/lockstep/replica/local-replica.ts";
 import { encodeGame } from "../../src/lockstep/replica/new-game.ts";
 import { World } from "../../src/lockstep/replica/world.ts";
 import { encodeSnapshot } from "../../src/lockstep/session/format.ts";
@@ -112,6 +112,8 @@ export function probeMachine(peer: Peer) {
     encoded: Buffer.from(encodeSnapshot(of)).toString("hex"),
   });
   const roles: object[] = [];
+  const observe = (observer: Partial<WorldObserver>) =>
+    replicaOf(peer).observe({ installed() {}, ran() {}, doubted() {}, ...observer });
 
   return {
     ...{ codec, fingerprint, rules },
@@ -137,22 +139,40 @@ export function probeMachine(peer: Peer) {
     loadedTurn: () => session().loadedTurn,
     inquiredTurn: () => context.capture.latest?.digest.turn ?? -1,
     elapsedMs: () => session().elapsedMs,
+    intervalMs: () => timeline().session.intervalMs,
     period: () => session().period,
     controls: () => session().controls,
     bars: () => session().bars,
     ownSeat,
     /** Also those that nobody holds. */
     seats: () => session().roster.all,
-    /** The session by which it orders turns, and its replica's. */
-    bothSessions: () => ({
-      ordering: outline(timeline().session, timeline().log.historyAt(timeline().session.turn)),
-      running: outline(session(), log().historyAt(session().turn)),
-    }),
+    /** The session by which it orders turns. */
+    orderingSession: () => outline(timeline().session, timeline().log.historyAt(timeline().session.turn)),
+    /** Its replica's. */
+    runningSession: () => outline(session(), log().historyAt(session().turn)),
     hasUnseenSeats: () => !isDeepStrictEqual(timeline().session.roster.held, session().roster.held),
     seatHeldBy: (key: string) => session().roster.heldBy(key),
     seatOfAccount: (account: string, name: string) => session().roster.ofAccount({ account, name }),
     identities: () => session().roster.all.map(identityOf),
     nextSequence: () => Math.max(outbox.nextUnsealedSequence, (ownSeat()?.lastSequence ?? 0) + 1),
+
+    /** What the game emits while catching up, which the match does not raise. */
+    onQuietEvent(listener: (event: unknown) => void) {
+      observe({
+        ran(_turn, { notes }, isQuiet) {
+          for (const note of notes) if (isQuiet && note.kind === "event") listener(note.event);
+        },
+      });
+    },
+    /** At the very moment that another game is loaded, or the game goes back to an earlier tick. */
+    onRestart(listener: () => void) {
+      let last = { loadedTurn: session().loadedTurn, tick: world().tick };
+      function compare() {
+        if (session().loadedTurn !== last.loadedTurn || world().tick < last.tick) listener();
+        last = { loadedTurn: session().loadedTurn, tick: world().tick };
+      }
+      observe({ installed: compare, ran: compare });
+    },
 
     lastLoggedTurn: () => log().last,
     loggedTurns: () => log().slice(log().base),

@@ -47,7 +47,9 @@ export function checkCommands(stage: Stage, fail: Fail): Checker {
     joined(participant) {
       const rejected = new Map<number, number>();
       rejections.set(participant, rejected);
-      participant.match.on("event", ([author, n]) => {
+      participant.match.on("event", (event) => {
+        if (event.kind !== "note") return;
+        const { author, n } = event;
         everRan.add(`${author} ${n}`);
         const [loadedTurn, turn] = [participant.machine.loadedTurn(), participant.machine.turn()];
         // A turn that loads a game first runs what a pause held back in the old one.

@@ -8,7 +8,7 @@ export function checkSeats(stage: Stage, fail: Fail): Checker {
   function compare(participant: Joined): void {
     const ordering = ahead.get(participant);
     if (!ordering) return;
-    const { running } = participant.machine.bothSessions();
+    const running = participant.machine.runningSession();
     if (ordering.position !== running.position) return;
     if (ordering.encoded !== running.encoded)
       fail(`${participant.name} orders by ${ordering.encoded} and runs ${running.encoded}`);
@@ -18,7 +18,7 @@ export function checkSeats(stage: Stage, fail: Fail): Checker {
     ticked: compare,
     look() {
       for (const participant of stage.present) {
-        ahead.set(participant, participant.machine.bothSessions().ordering);
+        ahead.set(participant, participant.machine.orderingSession());
         compare(participant);
       }
     },

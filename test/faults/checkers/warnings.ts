@@ -8,8 +8,8 @@ export function checkWarnings(stage: Stage, fail: Fail): Checker {
       for (const device of stage.devices) {
         for (const warning of device.platform.warnings) {
           const isEarned = warning.startsWith("match.state was changed") && stage.blotted.includes(device);
-          if (!isEarned && !(warning.startsWith("A command was undone") && warning.includes("planted blunder")))
-            fail(`${device.name} warned: ${warning}`);
+          const isBlunder = /^(A command was undone|A prediction failed).*planted blunder/s.test(warning);
+          if (!isEarned && !isBlunder) fail(`${device.name} warned: ${warning}`);
         }
       }
     },
