@@ -14,6 +14,7 @@ import { installPeers } from "./systems/programs.ts";
 /** Each is a file here that exports `run()`, with what it needs beside Node. */
 const SECTIONS: Record<string, ("namespace" | "peers")[]> = {
   delay: ["namespace", "peers"],
+  prediction: ["namespace", "peers"],
   traffic: ["namespace", "peers"],
   idle: [],
   crowd: [],

@@ -3,33 +3,13 @@
 // matchmaking server, so it is not loaded.
 import { setTimeout as sleep } from "node:timers/promises";
 import msgpack from "msgpack-lite";
-import { PeerConnection } from "node-datachannel";
 import { createRandom } from "../../src/game/random.ts";
 import { makeArmy, runOrder, stepArmy, TICK_MS } from "../army/rules.ts";
+import { openChannels } from "./channels.js";
 import { LockstepNetcode } from "./node_modules/netplayjs/src/netcode/lockstep.ts";
 import { NetplayPlayer } from "./node_modules/netplayjs/src/types.ts";
 
-/** A native callback that finds its wrapper collected is a crash. */
-const kept = [];
 const random = createRandom("phases");
-
-async function openChannels({ near, far }) {
-  const peers = [0, 1].map(() => new PeerConnection("", { iceServers: [], bindAddress: near }));
-  const channels = peers.map((peer, index) => {
-    const other = peers[1 - index];
-    peer.onGatheringStateChange((state) => {
-      const description = state === "complete" && peer.localDescription();
-      if (description) other.setRemoteDescription(description.sdp.replaceAll(near, far), description.type);
-    });
-    return new Promise((resolve) => {
-      if (index === 1) return peer.onDataChannel(resolve);
-      const channel = peer.createDataChannel("data");
-      channel.onOpen(() => resolve(channel));
-    });
-  });
-  kept.push(peers, channels);
-  return Promise.all(channels);
-}
 
 function createNetcode(player, own, channel, units) {
   const seats = [0, 1].map((id) => new NetplayPlayer(id, id === own, id === 0));

@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, statSync } from "node:fs";
+import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { type Bundle, bundle } from "../../test/processes/bundle.ts";
@@ -15,6 +16,8 @@ export const SYSTEMS = {
 };
 export type SystemName = keyof typeof SYSTEMS;
 
+export const ROLLBACKS = { Lockstride: at("../prediction/lockstride.ts"), netplayjs: `${PEERS}netplayjs-rollback.js` };
+
 /** A program that answers calls on the object which `api` makes. `imports` are relative to bench/. */
 export function stdinOf(imports: string, api: string) {
   const contents = `${imports}; import { expose } from "../test/processes/remote.ts"; expose(${api});
@@ -23,11 +26,19 @@ export function stdinOf(imports: string, api: string) {
 }
 
 /** The program behind a system's processes. */
-export async function programOf(name: SystemName): Promise<Bundle> {
-  const imports = `import { system } from ${JSON.stringify(SYSTEMS[name])}; import { Side } from "./systems/system.ts"`;
-  const stdin = stdinOf(imports, "new Side(system)");
-  if (!SYSTEMS[name].startsWith(PEERS)) return bundle({ stdin });
-  const path = `${PEERS}node_modules/.cache/${name}.mjs`;
+export function programOf(name: SystemName): Promise<Bundle> {
+  return programFor(SYSTEMS[name], 'import { Side } from "./systems/system.ts"', "new Side(system)");
+}
+
+export function duelProgramOf(name: keyof typeof ROLLBACKS): Promise<Bundle> {
+  return programFor(ROLLBACKS[name], 'import { Duel } from "./prediction/duel.ts"', "new Duel(system)");
+}
+
+/** `file` exports the `system` that `api` may use. */
+async function programFor(file: string, imports: string, api: string): Promise<Bundle> {
+  const stdin = stdinOf(`import { system } from ${JSON.stringify(file)}; ${imports}`, api);
+  if (!file.startsWith(PEERS)) return bundle({ stdin });
+  const path = `${PEERS}node_modules/.cache/${basename(file, ".js")}.mjs`;
   await build({ stdin, outfile: path, bundle: true, packages: "external", platform: "node", format: "esm" });
   return { path, remove() {} };
 }
