@@ -14,6 +14,7 @@ export const FAILED_ONCE: Readonly<Record<string, readonly number[]>> = {
   "a repair that an outage had prevented was held against a newcomer": [7475],
   "a line that was sent again to one timeline was not sent to a third": [9182],
   "the play checker took players who had been cut off for followers of a master with a new seat": [5204],
+  "the input checker counted a silence across its master's suspension": [580],
 };
 
 /** The same for `--late`. */

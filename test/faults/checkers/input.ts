@@ -21,10 +21,12 @@ export function checkInput(stage: Stage, fail: Fail): Checker {
   function checkTheDead(master: Joined): void {
     const roleId = master.machine.roleId();
     const before = watches.get(master);
+    // A master that was suspended gives everyone their time anew.
+    const isSameWatch = before?.roleId === roleId && master.device.frozenUntil < before.at;
     const deadMs = new Map<string, number>();
     for (const { name, connected } of master.match.state.hands) {
       if (!connected || stage.deviceOf(name)!.latest?.isAlive) continue;
-      const soFarMs = before?.roleId === roleId ? before.deadMs.get(name) : undefined;
+      const soFarMs = isSameWatch ? before.deadMs.get(name) : undefined;
       deadMs.set(name, soFarMs === undefined ? 0 : soFarMs + Math.min(MOST_TICK_MS, stage.now - before!.at));
       if (deadMs.get(name)! > SILENT_WITHIN_MS) fail(`the rules of ${master.name} still see ${name} as connected`);
     }
