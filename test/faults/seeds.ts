@@ -15,6 +15,7 @@ export const FAILED_ONCE: Readonly<Record<string, readonly number[]>> = {
   "a line that was sent again to one timeline was not sent to a third": [9182],
   "the play checker took players who had been cut off for followers of a master with a new seat": [5204],
   "the input checker counted a silence across its master's suspension": [580],
+  "a command that waited for its tick raised no `rejected` when a load had forgotten its sender": [267],
 };
 
 /** The same for `--late`. */

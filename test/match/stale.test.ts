@@ -44,6 +44,38 @@ describe.each(["flow", "strict"])("in %s pacing, an order never runs in another 
     expect([notesOf(a, 2), rejectedOf(c), c.pending]).toEqual([[2], [1, "pause"], []]);
   });
 
+  test("when it waited in a pause, and a load forgot its sender while they were away", async () => {
+    const table = new Table();
+    // In this save, others have the first three seats.
+    const earlier = await table.host({ dataDir: "saves" });
+    const guests = [await table.join("x"), await table.join("y")];
+    await table.network.run(earlier.save(1));
+    for (const match of [...guests, earlier]) await table.network.run(match.leave());
+    const a = await table.host({ dataDir: "saves", pacing });
+    const [b, c] = [await table.join("b", {}, a), await table.join("c", {}, a)];
+    c.send("note", { n: 1 });
+    await table.until(() => notesOf(c, 2).length > 0);
+    c.pause();
+    await table.until(() => c.status === "paused");
+    c.send("note", { n: 2 });
+    await table.advance(1000);
+    table.machine("c").disconnect();
+    await table.advance(3000);
+    for (const match of [a, b]) match.voteKick(2);
+    await table.advance(500);
+    await table.network.run(a.load(1));
+    await table.until(() => b.status === "lobby");
+    b.ready();
+    await table.advance(500);
+    a.start();
+    // Long enough that it returns by snapshot.
+    await table.advance(150_000);
+    table.machine("c").reconnect();
+    await table.until(() => c.heard.reset.length > 0 && c.seat !== null);
+    await table.advance(1000);
+    expect([rejectedOf(c), c.pending]).toEqual([[2], []]);
+  });
+
   test("when a rematch has begun while its sender was away", async () => {
     const table = new Table();
     const [a, b] = await table.seat(2, { pacing });

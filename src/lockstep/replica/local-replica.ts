@@ -94,10 +94,12 @@ export class LocalReplica implements Replica {
 
   private install(snapshot: Uint8Array, content: Content): Ran {
     const context = { ...this.world.context, content };
+    const overtaken: Note = { kind: "overtaken", commands: this.world.engine.deferred.all };
     this.checkpoint = new Checkpoint(readFromHost("snapshot", () => World.decode(snapshot, context)));
     this.traces.clear();
     for (const observer of this.observers) observer.installed();
-    return this.ran([{ kind: "installed" }, { kind: "seatsChanged" }], this.world.session.hasEnded, { isTick: false });
+    const notes: Note[] = [overtaken, { kind: "installed" }, { kind: "seatsChanged" }];
+    return this.ran(notes, this.world.session.hasEnded, { isTick: false });
   }
 
   private run({ turn, checksState, isQuiet }: Extract<ReplicaInput, { kind: "run" }>): Ran {

@@ -2,7 +2,7 @@
 
 import type { RuleId } from "../../base/rules.ts";
 import { BAD_LOAD } from "../../base/violations.ts";
-import type { SessionNote } from "../session/engine.ts";
+import type { Origin, SessionNote } from "../session/engine.ts";
 import type { Content } from "./content.ts";
 import type { TraceEntry } from "./traces.ts";
 
@@ -36,6 +36,8 @@ export type Note =
   | SessionNote
   /** The game's state is a new object: by a load, by a snapshot, or because a command was undone. */
   | { readonly kind: "loaded" | "installed" | "restored" }
+  /** These were sealed and had not run when a snapshot replaced the game. */
+  | { readonly kind: "overtaken"; readonly commands: readonly Origin[] }
   | { readonly kind: "event"; readonly event: unknown }
   /** A seat's command or input had its turn in the game. The last `noteCount` notes came of it. */
   | {

@@ -36,6 +36,9 @@ export function takeOutcome(deps: Deps, { ran, session, log, isQuiet, isSupersed
         hadLoad ||= isRefusedLoad(note);
         if (note.sender) commands.refused(note.sender, note.bytes, note.reason);
         break;
+      case "overtaken":
+        commands.noteOvertaken(note.commands);
+        break;
       case "runRefused":
         deps.countDrop(note.rule);
         break;

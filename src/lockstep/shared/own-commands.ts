@@ -1,5 +1,5 @@
 import type { Command, CommandCodec } from "../../wire/commands.ts";
-import type { Sender } from "../session/engine.ts";
+import type { Origin, Sender } from "../session/engine.ts";
 import type { Seat } from "../session/roster.ts";
 import type { SessionView } from "../session/session.ts";
 import { CommandDelay } from "./command-delay.ts";
@@ -29,6 +29,8 @@ export class OwnCommands {
   private readonly delay = new CommandDelay();
   /** What its player last did as the master, outside the outbox, with the match time. */
   private readonly mastersOrders: { atMs: number; name: string; args: unknown }[] = [];
+  /** The numbers of those that still waited for their tick when a snapshot came, until `reconcile`. */
+  private readonly overtaken = new Set<number>();
 
   constructor(private readonly deps: Deps) {}
 
@@ -58,6 +60,12 @@ export class OwnCommands {
     if (this.isOwn(sender) && this.queue.markRejected(sender.sequence)) this.reject([{ bytes }], reason);
   }
 
+  noteOvertaken(commands: readonly Origin[]): void {
+    for (const { incarnation, sequence } of commands) {
+      if (incarnation === this.deps.self.incarnation) this.overtaken.add(sequence);
+    }
+  }
+
   /** From the turn that loads a game, the master takes no command that was given before it. */
   gameLoaded(session: SessionView, loadedTurn: number): void {
     this.queue.confirm(this.seatIn(session)?.lastSequence ?? 0);
@@ -70,8 +78,11 @@ export class OwnCommands {
     const { session, refusals } = timeline;
     const { fingerprint, incarnation } = this.deps.self;
     const seat = this.seatIn(session);
-    // A load may forget an absent player, whose commands in earlier games ran all the same.
-    const undone = queue.rewindTo(seat?.lastSequence ?? 0).filter((it) => seat || it.loadedTurn >= session.loadedTurn);
+    // A load may forget an absent player, whose commands in earlier games ran all the same, unless they still waited.
+    const undone = queue
+      .rewindTo(seat?.lastSequence ?? 0)
+      .filter((it) => seat || it.loadedTurn >= session.loadedTurn || this.overtaken.has(it.sequence));
+    this.overtaken.clear();
     // After a short outage they wait like any guest's. Older ones were meant for a world that looks quite different.
     const ageMs = this.deps.now() - (undone[0]?.issuedAt ?? 0);
     const isWithinHold = seat && (seat.held || ageMs < settings.config.seatHoldMs);
