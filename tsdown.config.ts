@@ -10,6 +10,7 @@ export default defineConfig({
     testing: "src/testing.ts",
     server: "src/server.ts",
     ui: "src/ui.ts",
+    worker: "src/worker.ts",
     cli: "src/cli/main.ts",
   },
   alias: { lockstride: fileURLToPath(new URL("src/index.ts", import.meta.url)) },

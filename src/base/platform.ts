@@ -28,7 +28,7 @@ export interface Platform extends PlatformHandle {
   readonly rtc?: Rtc;
   /** For LAN search. Absent in a browser. */
   readonly lan?: Lan;
-  /** The exports of `match/extras.ts`, or in a page, the few of them that it has fetched. See `extrasOf`. */
+  /** The exports of `platform/extras.ts`, or in a page, the few of them that it has fetched. See `extrasOf`. */
   readonly extras?: object;
   /** On the simulated network: this platform for as long as the machine does not crash. A match holds on to that. */
   currentProcess?(): Platform;

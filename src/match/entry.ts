@@ -18,7 +18,7 @@ export interface HostFunction {
    * match.on("tick", () => draw(match.state));
    */
   // biome-ignore lint/style/useShorthandFunctionType: editors show a call signature's comment at each call
-  <G extends AnyGame>(game: G, options?: HostOptions<NoInfer<G>>): Promise<Match<G>>;
+  <G extends AnyGame, View = unknown>(game: G, options?: HostOptions<NoInfer<G>>): Promise<Match<G, View>>;
 }
 
 export interface JoinFunction {
@@ -31,7 +31,11 @@ export interface JoinFunction {
    * match.send("move", { unit: 1, to: 80 });
    */
   // biome-ignore lint/style/useShorthandFunctionType: editors show a call signature's comment at each call
-  <G extends AnyGame>(game: G, target: JoinTarget, options?: JoinOptions<NoInfer<G>>): Promise<Match<G>>;
+  <G extends AnyGame, View = unknown>(
+    game: G,
+    target: JoinTarget,
+    options?: JoinOptions<NoInfer<G>>,
+  ): Promise<Match<G, View>>;
 }
 
 export interface BrowseFunction {

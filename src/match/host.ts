@@ -2,7 +2,7 @@
 
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { invalidOption, LockstrideError } from "../base/errors.ts";
-import { type Platform, platformFor } from "../base/platform.ts";
+import { extrasOf, type Platform, platformFor } from "../base/platform.ts";
 import { saveToLoad } from "../files/save-file.ts";
 import { rulebookOf } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
@@ -27,9 +27,9 @@ import { equipToLead } from "./leading.ts";
 import { LiveMatch } from "./live-match.ts";
 import type { Match } from "./match.ts";
 import { masterOf } from "./orders.ts";
-import { buildMatch } from "./parts.ts";
+import { buildMatch, type WorkerExtras } from "./parts.ts";
 import { playerFor } from "./player.ts";
-import type { ServerHooks } from "./server-hooks.ts";
+import type { ServedMatch, ServerHooks } from "./server-hooks.ts";
 
 const DEFAULTS = { maxPlayers: 16, maxSpectators: 16, seatHoldMs: 60_000, uploadSlots: 8 };
 const NO_HOUSE_RULES = {
@@ -40,14 +40,19 @@ const NO_HOUSE_RULES = {
   pausesForJoins: false,
 };
 
-export async function hostMatch<G extends AnyGame>(
+export async function hostMatch<G extends AnyGame, View = unknown>(
   game: G,
   given: HostOptions<G>,
   defaultPlatform: Platform,
   hooks: ServerHooks = {},
-): Promise<Match<G>> {
+): Promise<Match<G, View>> {
   const rules = rulebookOf(game);
   checkOptions("host", given, HOST_CHECKS);
+  const platform = platformFor(given.platform, defaultPlatform);
+  if (given.worker)
+    return extrasOf<WorkerExtras>(platform).withWorker!(platform, rules, given, (rest) =>
+      hostMatch<G, View>(game, rest, platform, hooks),
+    );
   const kept = readSettings(hooks.keptSettings);
   const options = kept ? optionsFor(given, kept) : given;
   const { batched = true, dedicated = false, seed, visibility } = options;
@@ -56,7 +61,6 @@ export async function hostMatch<G extends AnyGame>(
   const gameOptions =
     saved?.game.options ?? checkValues(rules.options, options.options, "The options", "invalid-option");
 
-  const platform = platformFor(options.platform, defaultPlatform);
   const storage = options.dataDir === undefined ? undefined : platform.openStorage(options.dataDir);
   const ownFiles = ownContent(saved?.content ?? options.content ?? {});
   const content = hooks.content?.(ownFiles) ?? ownFiles;
@@ -104,7 +108,7 @@ export async function hostMatch<G extends AnyGame>(
       peer.call(() => sequencer.order({ kind: "lead", seat: MAX_SEAT }));
       peer.call(() => sequencer.order({ kind: "reserve", ...rights }));
     }
-    hooks.attach?.(running, (line, source) => commandLine.operate(line, source));
+    hooks.attach?.(running as ServedMatch, (line, source) => commandLine.operate(line, source));
     if (!peer.context.membership.joined) await joining;
     if (visibility !== "offline") {
       const successorSecret = kept?.config.listing.successorSecret;
@@ -115,7 +119,7 @@ export async function hostMatch<G extends AnyGame>(
     if (!options.lobby && !running.timeline.session.hasGame) await lobby.begin();
     if (dedicated) match.on("closed", lobby.startWhenReady());
     events.deliver();
-    return match as unknown as Match<G>;
+    return match as unknown as Match<G, View>;
   } catch (error) {
     await parts.leave(error instanceof LockstrideError ? error : new LockstrideError("closed", "Hosting failed."));
     throw error;

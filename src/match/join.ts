@@ -2,7 +2,7 @@
 
 import { formatAddress } from "../base/address.ts";
 import { invalidOption, LockstrideError } from "../base/errors.ts";
-import { type Platform, platformFor } from "../base/platform.ts";
+import { extrasOf, type Platform, platformFor } from "../base/platform.ts";
 import { fetchJoinKey } from "../connect/account-requests.ts";
 import { rulebookOf } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
@@ -16,20 +16,20 @@ import { contentSourcesOf } from "./content.ts";
 import { coordinatorOf } from "./go-online.ts";
 import { LiveMatch } from "./live-match.ts";
 import type { Match } from "./match.ts";
-import { buildMatch } from "./parts.ts";
+import { buildMatch, type WorkerExtras } from "./parts.ts";
 import { playerFor } from "./player.ts";
 
 /** In groups like a code, or in capitals. Looking it up as a host would blame the network, and tell it most of the code. */
 const MISTYPED_INVITE = /^(\w{3,5}(-\w{3,5}){2}|[A-Z\d-]{6,16})$/;
 
 /** The match can lead only once `equipToLead` has had it, here or later. */
-export async function followMatch<G extends AnyGame>(
+export async function followMatch<G extends AnyGame, View = unknown>(
   game: G,
   target: JoinTarget,
   options: JoinOptions<G>,
   defaultPlatform: Platform,
   leading?: { readonly role: typeof Master; equip(match: LiveMatch): void },
-): Promise<Match<G>> {
+): Promise<Match<G, View>> {
   const rules = rulebookOf(game);
   const where = parseTarget(target);
   checkOptions("join", options, JOIN_CHECKS);
@@ -38,6 +38,10 @@ export async function followMatch<G extends AnyGame>(
   if (signal?.aborted) throw cancelled();
 
   const platform = platformFor(options.platform, defaultPlatform);
+  if (options.worker)
+    return extrasOf<WorkerExtras>(platform).withWorker!(platform, rules, options, (rest) =>
+      followMatch<G, View>(game, target, rest, platform, leading),
+    );
   const { account } = options;
   const linked = "code" in where ? where.coordinator : undefined;
   const coordinator = coordinatorOf(platform, options.coordinator ?? linked ?? account?.coordinator);
@@ -100,7 +104,7 @@ export async function followMatch<G extends AnyGame>(
   );
   const match = await arrival;
   signal?.removeEventListener("abort", cancel);
-  if (!peer.closedBy) return match as unknown as Match<G>;
+  if (!peer.closedBy) return match as unknown as Match<G, View>;
   await parts.leave();
   throw peer.closedBy;
 }

@@ -2,14 +2,14 @@ import { equalBytes } from "@noble/ciphers/utils.js";
 import { invalidOption, LockstrideError } from "../base/errors.ts";
 import { opaque } from "../base/opaque.ts";
 import { extrasOf } from "../base/platform.ts";
-import { encodeSave, saveToLoad } from "../files/save-file.ts";
+import { saveToLoad } from "../files/save-file.ts";
 import { checkSaveNumber, SaveSlots } from "../files/save-slots.ts";
 import { t } from "../game/fields.ts";
 import { mergeInput } from "../game/inputs.ts";
 import type { AnyGame, CommandOf } from "../game/types.ts";
 import { checkValue, checkValues, copyValues } from "../game/values.ts";
 import { describe } from "../game/wording.ts";
-import type { World } from "../lockstep/replica/world.ts";
+import type { ShownGame, ShownWorld } from "../lockstep/replica/shown.ts";
 import type { Speed } from "../lockstep/session/timing.ts";
 import { MARGIN_FACTORS, SPEED_NAMES } from "../lockstep/session/timing.ts";
 import { packContent } from "../lockstep/shared/content.ts";
@@ -30,9 +30,9 @@ import type {
   MatchStatus,
   Predicted,
 } from "./match.ts";
-import { adminMasterOf, giveOrder, issue, loadGame, masterOf, notAllowed, requireSeat } from "./orders.ts";
+import { adminMasterOf, giveOrder, issue, loadGame, masterOf, notAllowed, requireSeat, saveOf } from "./orders.ts";
 import type { RunningMatch } from "./parts.ts";
-import { type ControlsFor, type PlayerControls, predictedOf } from "./predicted.ts";
+import { type ControlsFor, type PlayerControls, predictedOf, viewOf } from "./predicted.ts";
 import type { ServerHooks } from "./server-hooks.ts";
 import {
   absentOf,
@@ -77,14 +77,22 @@ export class LiveMatch implements Match<AnyGame> {
     return { ...live.#parts, console: live.#console, lobby: live.#lobby };
   }
 
-  get #world(): World {
+  get #world(): ShownWorld {
     return this.#parts.replica.world;
   }
 
-  get state(): unknown {
+  get #game(): ShownGame {
     const { simulation } = this.#world;
-    if (simulation) return simulation.state;
+    if (simulation) return simulation;
     throw notAllowed('There is no state in the lobby. Read it once match.status is no longer "lobby".');
+  }
+
+  get state(): unknown {
+    return this.#game.state;
+  }
+
+  get view(): unknown {
+    return viewOf(this.#game);
   }
 
   get tick(): number {
@@ -304,9 +312,7 @@ export class LiveMatch implements Match<AnyGame> {
   }
 
   async save(number?: number): Promise<Uint8Array> {
-    const { context, savedGame: game } = this.#world;
-    if (!game) throw notAllowed("There is nothing to save in the lobby. Start the match first.");
-    const bytes = encodeSave(context.rules, game, context.content);
+    const bytes = await this.#parts.replica.withSnapshot(() => saveOf(this.#parts));
     if (number !== undefined) await this.#saves.write(checkSaveNumber(number), bytes);
     return bytes;
   }

@@ -98,8 +98,17 @@ export interface MatchStats {
   readonly buffer: number;
   /** For one tick on this machine. */
   readonly simulationTime: number;
-  /** Ticks ahead of the confirmed one, rollbacks a second, and time a tick, with the rules'. All 0 without `predict`. */
-  readonly prediction: { readonly ahead: number; readonly rollbacks: number; readonly time: number };
+  /** All 0 without `predict`. */
+  readonly prediction: {
+    /** In ticks, of the confirmed one. */
+    readonly ahead: number;
+    /** A second. */
+    readonly rollbacks: number;
+    /** For one tick, with the rules' own. */
+    readonly time: number;
+    /** Ticks of input delay, for what the lead cannot cover. */
+    readonly delay: number;
+  };
   /** In all datagrams so far, without IP and UDP headers. */
   readonly bytes: { readonly sent: number; readonly received: number };
   /** How often each rule has refused something on this machine. */
@@ -175,9 +184,11 @@ export interface PredictedEvents<G extends AnyGame> {
  * @example
  * match.predicted.on("tick", () => draw(match.predicted.state));
  */
-export interface Predicted<G extends AnyGame> {
+export interface Predicted<G extends AnyGame, View = unknown> {
   /** For reading. A rollback replaces or overwrites its objects, so read it anew each time. It throws as `match.state` does. */
   readonly state: StateOf<G>;
+  /** As `match.view`, of that state. */
+  readonly view: View;
   readonly tick: number;
   /** 0 to 1 toward the next tick, for drawing between two. */
   readonly alpha: number;
@@ -185,16 +196,18 @@ export interface Predicted<G extends AnyGame> {
   on<Name extends keyof PredictedEvents<G>>(event: Name, listener: PredictedEvents<G>[Name]): () => void;
 }
 
-/** One machine's view of a match, and its player's hold on it. */
-export interface Match<G extends AnyGame> {
+/** One machine's view of a match, and its player's hold on it. `View` is what a worker's `view` returns. */
+export interface Match<G extends AnyGame, View = unknown> {
   /** The live state, not a copy: read it, and change it through `send`. Throws in a lobby, unless it waits with a loaded save. */
   readonly state: StateOf<G>;
+  /** With the option `worker`, `state` throws, and this is what `view` in `runRules` made of it. Otherwise it is the state. */
+  readonly view: View;
   readonly tick: number;
   /** Covers every tick so far. Equal on all machines that are at the same tick. */
   readonly checksum: number;
   /** 0 to 1 toward the next tick, for drawing between two. */
   readonly alpha: number;
-  readonly predicted: Predicted<G>;
+  readonly predicted: Predicted<G, View>;
   /** `null` for a spectator or a dedicated server. */
   readonly seat: number | null;
   /** The master's seat; `null` for a dedicated server. */

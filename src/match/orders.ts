@@ -1,6 +1,7 @@
 // What a call on a match must pass before it reaches the peer.
 
 import { LockstrideError } from "../base/errors.ts";
+import { encodeSave } from "../files/save-file.ts";
 import type { LoadOptions } from "../lockstep/master/loader.ts";
 import type { MasterParts } from "../lockstep/master/parts.ts";
 import type { Game } from "../lockstep/session/engine.ts";
@@ -82,6 +83,13 @@ export function giveOrder(match: RunningMatch, command: SystemCommand): void {
 
 export function sealNow({ peer }: RunningMatch): void {
   if (!peer.closedBy) peer.call(() => peer.master?.parts.turnLoop.sealNow());
+}
+
+export function saveOf({ replica }: Pick<RunningMatch, "replica">): Uint8Array {
+  return replica.withWorld(({ context, savedGame }) => {
+    if (savedGame) return encodeSave(context.rules, savedGame, context.content);
+    throw notAllowed("There is nothing to save in the lobby. Start the match first.");
+  });
 }
 
 /** Starts play, or replaces the game in play. See `Loader.load`. */

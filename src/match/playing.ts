@@ -5,12 +5,18 @@ import { captureSettings, type MatchSettings } from "../online/rehosting.ts";
 import { followMatch } from "./join.ts";
 import { equipToLead } from "./leading.ts";
 import { LiveMatch } from "./live-match.ts";
+import { saveOf } from "./orders.ts";
 
 export { hostMatch } from "./host.ts";
 export { equipToLead };
 
 export const joinMatch: typeof followMatch = (game, target, options, platform) =>
   followMatch(game, target, options, platform, { role: Master, equip: equipToLead });
+
+/** A save without waiting, for a page that is closing. */
+export function saveNow(match: object): Uint8Array {
+  return saveOf(LiveMatch.partsOf(match));
+}
 
 /** What the next page needs, besides a save, to host this match again. */
 export function settingsOf(match: object): MatchSettings {

@@ -2,14 +2,15 @@
 
 import { opaque } from "../base/opaque.ts";
 import type { AnyGame } from "../game/types.ts";
+import type { ShownGame } from "../lockstep/replica/shown.ts";
 import type { GameCommand } from "../wire/commands.ts";
 import type { EventDispatcher } from "./event-dispatcher.ts";
 import type { Match, MatchStats, Predicted } from "./match.ts";
 import type { RunningMatch } from "./parts.ts";
 
 export interface PredictionView {
-  /** Nothing while the confirmed state is shown. */
-  readonly state: unknown;
+  /** Nothing while the confirmed game is shown. */
+  readonly shown: ShownGame | undefined;
   readonly tick: number;
   readonly alpha: number;
   readonly stats: MatchStats["prediction"];
@@ -24,6 +25,10 @@ export interface PlayerControls {
 /** Nothing if the game has no input and the player does not predict. */
 export type ControlsFor = (match: RunningMatch) => PlayerControls | undefined;
 
+export function viewOf(game: ShownGame): unknown {
+  return "view" in game ? game.view : game.state;
+}
+
 export function predictedOf(
   match: Match<AnyGame>,
   events: EventDispatcher,
@@ -31,7 +36,10 @@ export function predictedOf(
 ): Predicted<AnyGame> {
   const predicted: Predicted<AnyGame> = {
     get state() {
-      return prediction?.state ?? match.state;
+      return (prediction?.shown ?? match).state;
+    },
+    get view() {
+      return prediction?.shown ? viewOf(prediction.shown) : match.view;
     },
     get tick() {
       return (prediction ?? match).tick;

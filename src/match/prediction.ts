@@ -1,5 +1,7 @@
 import type { Timer } from "../base/timer.ts";
-import type { Forecast, PredictionMode } from "../prediction/forecast.ts";
+import type { LocalReplica } from "../lockstep/replica/local-replica.ts";
+import type { ShownGame } from "../lockstep/replica/shown.ts";
+import type { Forecast, PredictionMode, PredictorHandle } from "../prediction/forecast.ts";
 import { inputDelay, type Lead, leadFor, paceTick } from "../prediction/lead.ts";
 import { Predictor } from "../prediction/predictor.ts";
 import { WINDOW_COMMANDS } from "../wire/limits.ts";
@@ -17,10 +19,12 @@ const COST_RISE = 1 / 32;
 /** The part of prediction that keeps time. It tells a `Predictor` when to run a tick, and the game what came of it. */
 export class Prediction implements PredictionView {
   tick: number;
-  private readonly predictor: Predictor;
+  private readonly predictor: PredictorHandle;
   private readonly timer: Timer;
   private confirmed: Pick<Forecast, "confirmedTick" | "confirmedTurn">;
   private isStale = false;
+  /** Until the predictor has answered. */
+  private requestedTick: number | undefined;
   private announcedTick: number;
   private announcedAt = 0;
   /** When the latest predicted tick was due. Absent until the clock runs, and whenever it has stopped. */
@@ -39,7 +43,9 @@ export class Prediction implements PredictionView {
     const { clock, platform } = peer.context;
     this.tick = this.announcedTick = replica.world.tick;
     this.confirmed = { confirmedTick: this.tick, confirmedTurn: replica.world.session.turn };
-    this.predictor = new Predictor(replica, mode, platform, (forecast) => this.take(forecast));
+    const report = (forecast: Forecast): void => this.take(forecast);
+    this.predictor =
+      replica.startPredictor?.(mode, report) ?? new Predictor(replica as LocalReplica, mode, platform, report);
     this.timer = clock.timer(() => this.run());
     events.isPredicted = true;
     events.signals.on("closed", () => {
@@ -49,8 +55,8 @@ export class Prediction implements PredictionView {
     this.timer.setIn(0);
   }
 
-  get state(): unknown {
-    return this.predictor.state;
+  get shown(): ShownGame | undefined {
+    return this.predictor.shown;
   }
 
   get alpha(): number {
@@ -62,15 +68,19 @@ export class Prediction implements PredictionView {
   get stats(): MatchStats["prediction"] {
     const { ahead, rollbacks, time } = this.average;
     const { tickRate } = this.match.replica.world.session;
-    return { ahead: Math.round(ahead), rollbacks: Math.round(10 * rollbacks * tickRate) / 10, time };
+    return {
+      ahead: Math.round(ahead),
+      rollbacks: Math.round(10 * rollbacks * tickRate) / 10,
+      time,
+      delay: this.delayTicks,
+    };
   }
 
   /** For what the player gives now. */
   get namedTick(): number | undefined {
-    return this.mode === true ? this.tick + 1 + this.delayTicks : undefined;
+    return this.mode === true ? Math.max(this.tick, this.requestedTick ?? 0) + 1 + this.delayTicks : undefined;
   }
 
-  /** Also after each turn, which may have changed the outbox. */
   commandAdded(): void {
     if (this.mode === "commands") this.request(this.tick);
   }
@@ -78,31 +88,29 @@ export class Prediction implements PredictionView {
   private request(toTick: number): void {
     const { commands, self } = this.match.peer.context;
     const unsealed = commands.outbox.unsealed.slice(0, WINDOW_COMMANDS);
-    this.predictor.request({ fingerprint: self.fingerprint, incarnation: self.incarnation, unsealed }, toTick);
+    const { loadedTurn } = this.match.replica.world.session;
+    this.requestedTick = toTick;
+    this.predictor.request(
+      { fingerprint: self.fingerprint, incarnation: self.incarnation, loadedTurn, unsealed },
+      toTick,
+    );
   }
 
   /** One request at a time, so that the game's listeners see each correction and each tick. */
   private run(): void {
-    const { clock } = this.match.peer.context;
+    const { clock, commands } = this.match.peer.context;
     if (this.mode === "commands") {
-      this.commandAdded();
-      return;
-    }
-    if (this.isStale) this.request(this.tick);
-    else {
-      const dueAt = this.nextTickAt(clock.now());
-      if (dueAt > clock.now() + EARLY_MS) {
-        this.timer.setBy(dueAt);
-        return;
+      if (this.shown || commands.outbox.unsealed.length > 0) this.request(this.tick);
+    } else if (this.requestedTick === undefined) {
+      const dueAt = this.isStale ? undefined : this.nextTickAt(clock.now());
+      if (dueAt === undefined) this.request(this.tick);
+      else if (dueAt > clock.now() + EARLY_MS) this.timer.setBy(dueAt);
+      else {
+        this.beforeTick();
+        this.lastTickAt = dueAt;
+        this.request(this.tick + 1);
       }
-      const { tick } = this;
-      this.beforeTick();
-      this.lastTickAt = dueAt;
-      this.request(tick + 1);
-      // The rules cannot run it.
-      if (this.tick <= tick) return;
     }
-    clock.defer(() => this.run());
   }
 
   /** Also settles the input delay. Never, until a turn has run. */
@@ -140,7 +148,11 @@ export class Prediction implements PredictionView {
       intervalMs,
       period,
       lookAhead: Math.max(house.minimumLatencyTicks, pacing === "strict" ? controls.timing.lookAhead : 0),
-      link: upstream && { roundTripMs: upstream.link.rttMs, bufferMs: upstream.bufferMs, loss: upstream.link.loss },
+      link: upstream && {
+        roundTripMs: upstream.link.presentRttMs,
+        bufferMs: upstream.bufferMs,
+        loss: upstream.link.loss,
+      },
       simulationMs: this.simulationMs,
       rollbackShare: this.average.rollbacks,
     });
@@ -169,6 +181,10 @@ export class Prediction implements PredictionView {
       predicted.add("tick", tick);
     }
     if (hasTurnRun || forecast.isStale) this.timer.setIn(0);
+    if (!forecast.isAnswer) return;
+    // If the rules could not run that tick, the next turn brings another try.
+    if (this.mode === true && tick >= this.requestedTick!) clock.defer(() => this.run());
+    this.requestedTick = undefined;
   }
 
   private measure({ confirmedTick, hasRolledBack, tookMs }: Forecast): void {

@@ -6,7 +6,7 @@ import { encodeSave } from "../files/save-file.ts";
 import type * as Undone from "../files/undone-saves.ts";
 import type { QueuedListeners } from "../game/listeners.ts";
 import type { AnyGame } from "../game/types.ts";
-import type { LocalReplica } from "../lockstep/replica/local-replica.ts";
+import type { ShownReplica } from "../lockstep/replica/shown.ts";
 import type { Needs } from "../lockstep/shared/context.ts";
 import type { Message } from "../wire/messages.ts";
 import type { MatchEvents } from "./match.ts";
@@ -18,15 +18,17 @@ export class Reports {
 
   constructor(
     private readonly deps: Needs<"codec" | "countDrop" | "platform" | "rules">,
-    private readonly replica: Pick<LocalReplica, "world">,
+    private readonly replica: ShownReplica,
     private readonly listeners: QueuedListeners<MatchEvents<AnyGame>>,
     private readonly storage: Storage | undefined,
   ) {}
 
   offerUndoneGame(): void {
-    const { savedGame, context, tick } = this.replica.world;
-    if (!savedGame) return;
-    const save = encodeSave(context.rules, savedGame, context.content);
+    const { simulation, tick } = this.replica.world;
+    if (!simulation) return;
+    const save = this.replica.withWorld(({ context, savedGame }) =>
+      encodeSave(context.rules, savedGame!, context.content),
+    );
     this.listeners.add("undone", { tick, save });
     const { keepUndoneSave } = extrasOf<typeof Undone>(this.deps.platform);
     if (this.storage) this.write("The game that was undone", keepUndoneSave!(this.storage, save.slice()));

@@ -1,10 +1,14 @@
 import type { ConsoleHooks, OperatorConsole } from "../console/hooks.ts";
 import type { Founding } from "../lockstep/peer.ts";
+import type { LocalReplica } from "../lockstep/replica/local-replica.ts";
 import type { AccessLists } from "../lockstep/shared/access-lists.ts";
 import type { AuditRecord, Journal } from "../lockstep/shared/audit.ts";
 import type { PackedContent } from "../lockstep/shared/content.ts";
 import type { HouseRules, MatchConfig } from "../wire/messages.ts";
 import type { RunningMatch } from "./parts.ts";
+
+/** A server runs the rules in its own thread. */
+export type ServedMatch = Omit<RunningMatch, "replica"> & { readonly replica: Readonly<LocalReplica> };
 
 /** What a dedicated server, or the menu, adds to a match. None of it is public. */
 export interface ServerHooks extends ConsoleHooks {
@@ -25,5 +29,5 @@ export interface ServerHooks extends ConsoleHooks {
   /** The match that the server ran before, if there was one, under the settings of this start. */
   resume?(config: MatchConfig, batched: boolean): Omit<Founding, "lists"> | undefined;
   /** Called once the match has its world, before its first turn and before it has a port. */
-  attach?(match: RunningMatch, console: OperatorConsole): void;
+  attach?(match: ServedMatch, console: OperatorConsole): void;
 }

@@ -107,7 +107,7 @@ export function pendingOf(match: RunningMatch): { name: string; args: unknown }[
   });
 }
 
-export function statsOf(match: RunningMatch, prediction = { ahead: 0, rollbacks: 0, time: 0 }): MatchStats {
+export function statsOf(match: RunningMatch, prediction = { ahead: 0, rollbacks: 0, time: 0, delay: 0 }): MatchStats {
   const { context, dropped, role } = match.peer;
   const { commands, cost, endpoint, epochs } = context;
   const { controls, roster, tickRate } = match.replica.world.session;

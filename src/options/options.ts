@@ -43,6 +43,11 @@ export interface OpenOptions extends NetworkOptions {
   showToFriends?: boolean | undefined;
 }
 
+/** A page's `Worker`, or one from `node:worker_threads`. */
+export interface RulesWorker {
+  postMessage(message: unknown, transfer: never): void;
+}
+
 /** What `host` and `join` have in common. */
 export interface MachineOptions<G extends AnyGame> extends NetworkOptions {
   /** The player's name, of up to 32 characters. A name that is taken gets a number added. Default "Player". */
@@ -61,6 +66,11 @@ export interface MachineOptions<G extends AnyGame> extends NetworkOptions {
    * rolls back when that proves wrong. "commands", for large worlds, adds this player's pending commands and no ticks.
    */
   predict?: boolean | "commands" | undefined;
+  /**
+   * A worker whose script calls `runRules` from `lockstride/worker`. The rules run there, and the page reads `match.view`.
+   * It stays the program's own, and can serve match after match.
+   */
+  worker?: RulesWorker | undefined;
   /** A machine of the simulated network, from `createNetwork`. */
   platform?: PlatformHandle | undefined;
 }

@@ -65,6 +65,10 @@ export class EventLedger {
   /** `mostShift` is how many ticks sooner or later an event may come, and still be the same. */
   constructor(private readonly mostShift: number) {}
 
+  get openIds(): number[] {
+    return [...this.open].map(({ id }) => id);
+  }
+
   /** The ticks up to this one are about to be claimed anew. */
   doubt(throughTick = Number.POSITIVE_INFINITY): void {
     for (const open of this.open) if (open.latest.tick <= throughTick) open.isExpected = false;

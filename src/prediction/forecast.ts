@@ -1,5 +1,6 @@
 // What a match and its predictor say to each other. It is all plain data, as with a replica.
 
+import type { ShownGame, ShownWorld } from "../lockstep/replica/shown.ts";
 import type { RaisedEvent } from "./event-ledger.ts";
 
 export type PredictionMode = true | "commands";
@@ -8,11 +9,14 @@ export type PredictionMode = true | "commands";
 export interface Intent {
   readonly fingerprint: string;
   readonly incarnation: number;
+  /** The game that they see. */
+  readonly loadedTurn: number;
   readonly unsealed: readonly { readonly sequence: number; readonly bytes: Uint8Array }[];
 }
 
 /** Follows each confirmed turn, and each request. */
 export interface Forecast {
+  readonly isAnswer: boolean;
   readonly confirmedTurn: number;
   readonly confirmedTick: number;
   /** Of the state that is shown. */
@@ -27,4 +31,22 @@ export interface Forecast {
   readonly events: readonly RaisedEvent[];
   readonly cancelled: readonly RaisedEvent[];
   readonly tookMs: number;
+}
+
+/** A `Predictor`, in this thread or in a worker. It reports during a call, or at any time after it. */
+export interface PredictorHandle {
+  /** Nothing while the confirmed game is shown. */
+  readonly shown: ShownGame | undefined;
+  /** Rolls back if need be, and runs on to `toTick`, which is at most one further. */
+  request(intent: Intent, toTick: number): void;
+  /** Shows the confirmed game for good, and cancels the events that it lacks. */
+  stop(): void;
+}
+
+export function forecastOf({ session, tick }: ShownWorld, news: Partial<Forecast>): Forecast {
+  return {
+    ...{ isAnswer: false, confirmedTurn: session.turn, confirmedTick: tick, tick, tookMs: 0 },
+    ...{ hasRestarted: false, isStale: false, hasRolledBack: false, isCorrected: false, events: [], cancelled: [] },
+    ...news,
+  };
 }

@@ -5,13 +5,13 @@
 
 import { messageOf } from "../base/errors.ts";
 import type { Platform } from "../base/platform.ts";
-import type { TurnResult } from "../lockstep/replica/checkpoint.ts";
-import type { LocalReplica, WorldObserver } from "../lockstep/replica/local-replica.ts";
-import type { Note } from "../lockstep/replica/replica.ts";
+import type { LocalReplica } from "../lockstep/replica/local-replica.ts";
+import type { Note, Ran } from "../lockstep/replica/replica.ts";
+import type { ShownGame, WorldObserver } from "../lockstep/replica/shown.ts";
 import { StateCopier } from "../state/copy.ts";
 import { decodeTurn, isGameCommand } from "../wire/commands.ts";
 import { type Emitted, EventLedger, emitted } from "./event-ledger.ts";
-import type { Forecast, Intent, PredictionMode } from "./forecast.ts";
+import { type Forecast, forecastOf, type Intent, type PredictionMode, type PredictorHandle } from "./forecast.ts";
 import { keyOf, type Planned, planFor } from "./plan.ts";
 import { PredictedGame } from "./predicted-game.ts";
 
@@ -26,7 +26,7 @@ interface Guess {
   readonly isExact: boolean;
 }
 
-export class Predictor implements WorldObserver {
+export class Predictor implements PredictorHandle, WorldObserver {
   /** Without it, the confirmed game is shown. */
   private game: PredictedGame | undefined;
   /** One for each tick that the game is ahead. */
@@ -59,22 +59,25 @@ export class Predictor implements WorldObserver {
     replica.observe(this);
   }
 
-  /** Nothing while that is the confirmed one. */
-  get state(): unknown {
-    return this.game?.simulation.state;
+  get shown(): ShownGame | undefined {
+    return this.game?.simulation;
   }
 
-  /** Rolls back if need be, and runs on to `toTick`. */
+  get openIds(): number[] {
+    return this.ledger.openIds;
+  }
+
   request(intent: Intent, toTick: number): void {
-    this.intent = intent;
-    this.update(this.platform.now(), toTick, false);
+    // From a page to its worker, a request may cross the turn that loads another game.
+    const isCurrent = intent.loadedTurn === this.confirmed.loadedTurn;
+    if (isCurrent) this.intent = intent;
+    this.update(this.platform.now(), Math.min(toTick, this.tick + Number(isCurrent)), { isAnswer: true });
   }
 
-  /** Shows the confirmed state for good, and cancels the events that it lacks. */
   stop(): void {
     this.intent = undefined;
     this.drop();
-    this.update(this.platform.now(), 0, true);
+    this.update(this.platform.now(), 0, { hasRestarted: true });
   }
 
   installed(): void {
@@ -83,12 +86,12 @@ export class Predictor implements WorldObserver {
     this.follow(this.platform.now(), true, false);
   }
 
-  ran(turn: Uint8Array, { isTick, notes, undone }: TurnResult, isQuiet: boolean): void {
+  ran(turn: Uint8Array, { isTick, notes }: Pick<Ran, "isTick" | "notes">, isQuiet: boolean): void {
     const startedAt = this.platform.now();
     const { tick } = this.replica.world;
     const executed = notes.flatMap((note) => (note.kind === "executed" ? keyOf(note) : []));
     const guess = isTick ? this.guesses.shift() : undefined;
-    const isGameOnly = undone.length === 0 && decodeTurn(turn).every(({ bytes }) => isGameCommand(bytes));
+    const isGameOnly = notes[0]?.kind !== "restored" && decodeTurn(turn).every(({ bytes }) => isGameCommand(bytes));
     const wasRight = isGameOnly && (!isTick || (guess?.isExact === true && guess.commands === executed.join()));
     for (const event of eventsOf(notes, tick, isQuiet)) this.confirmedEvents.push(event);
     this.follow(startedAt, !wasRight, isQuiet);
@@ -113,11 +116,11 @@ export class Predictor implements WorldObserver {
       // Turns come in bursts, and one rollback will do for all of them.
       this.report(this.forecast(startedAt, { isStale: true }));
     } else {
-      this.update(startedAt, this.tick, hasRestarted, isQuiet);
+      this.update(startedAt, this.tick, { hasRestarted }, isQuiet);
     }
   }
 
-  private update(startedAt: number, wantedTick: number, hasRestarted: boolean, isQuiet = false): void {
+  private update(startedAt: number, wantedTick: number, cause: Partial<Forecast>, isQuiet = false): void {
     const { ledger, mode } = this;
     const { session, tick } = this.replica.world;
     const isOver = session.hasEnded || !session.hasGame;
@@ -131,12 +134,10 @@ export class Predictor implements WorldObserver {
 
     ledger.doubt(this.game === shown && shown ? (mode === true ? tick : -1) : undefined);
     const events = ledger.claim([...this.confirmedEvents.splice(0), ...(this.game?.takeEvents() ?? [])]);
-    const cancelled = ledger.expire(isOver || hasRestarted ? Number.POSITIVE_INFINITY : tick);
+    const cancelled = ledger.expire(isOver || cause.hasRestarted ? Number.POSITIVE_INFINITY : tick);
     const present = this.game?.simulation ?? this.replica.world.simulation;
     const isCorrected = shownHash !== undefined && shownHash !== (present && hashOf(present));
-    this.report(
-      this.forecast(startedAt, { hasRestarted, hasRolledBack: mustRollBack, isCorrected, events, cancelled }),
-    );
+    this.report(this.forecast(startedAt, { ...cause, hasRolledBack: mustRollBack, isCorrected, events, cancelled }));
   }
 
   private runAhead(plan: readonly Planned[], wantedTick: number): void {
@@ -206,12 +207,7 @@ export class Predictor implements WorldObserver {
   }
 
   private forecast(startedAt: number, news: Partial<Forecast>): Forecast {
-    const { session, tick: confirmedTick } = this.replica.world;
-    return {
-      ...{ confirmedTurn: session.turn, confirmedTick, tick: this.tick, tookMs: this.platform.now() - startedAt },
-      ...{ hasRestarted: false, isStale: false, hasRolledBack: false, isCorrected: false, events: [], cancelled: [] },
-      ...news,
-    };
+    return forecastOf(this.replica.world, { tick: this.tick, tookMs: this.platform.now() - startedAt, ...news });
   }
 }
 

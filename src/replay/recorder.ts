@@ -5,7 +5,7 @@ import type { FileRecord } from "../files/container.ts";
 import { encodeOrigin } from "../files/origin.ts";
 import { failureOf } from "../lockstep/replica/checkpoint.ts";
 import { encodeContent } from "../lockstep/replica/content.ts";
-import type { LocalReplica, WorldObserver } from "../lockstep/replica/local-replica.ts";
+import type { ShownReplica, ShownWorld, WorldObserver } from "../lockstep/replica/shown.ts";
 import { World } from "../lockstep/replica/world.ts";
 import type { Needs } from "../lockstep/shared/context.ts";
 import { unlessUnreadable } from "../lockstep/shared/evidence.ts";
@@ -50,7 +50,7 @@ export class Recorder implements WorldObserver {
 
   constructor(
     private readonly deps: Needs<"capture" | "clock" | "cost" | "endpoint" | "platform" | "rulesFingerprint" | "self">,
-    private readonly replica: Readonly<LocalReplica>,
+    private readonly replica: ShownReplica,
     storage: Storage | undefined,
   ) {
     const { ReplayFiles } = extrasOf<typeof Files>(deps.platform);
@@ -106,7 +106,8 @@ export class Recorder implements WorldObserver {
 
   async close(): Promise<void> {
     const { failedTurn, world } = this.replica;
-    const unstarted = failedTurn && !world.simulation && withoutJoins(world, failedTurn);
+    const unstarted =
+      failedTurn && !world.simulation && this.replica.withWorld((lobby) => withoutJoins(lobby, failedTurn));
     if (unstarted) {
       this.continues(unstarted);
       unstarted.free();
@@ -120,7 +121,7 @@ export class Recorder implements WorldObserver {
   }
 
   /** Whether the world holds the game being recorded. If it holds another, this begins that one's replay. */
-  private continues(world: World): boolean {
+  private continues(world: ShownWorld): boolean {
     const loadedTurn = world.simulation && world.session.loadedTurn;
     if (this.isClosed) return false;
     if (loadedTurn === this.loadedTurn) return loadedTurn !== undefined && this.buffer !== undefined;
@@ -147,20 +148,25 @@ export class Recorder implements WorldObserver {
     if (this.doubtDueAtTick === undefined || !this.continues(world)) return;
     this.doubtDueAtTick = undefined;
     this.doubtedAtTick = this.tick;
-    this.takeKeyframe(world, { undoesFromTick: this.tick, foundWrongAtTick: this.tick });
+    void this.replica.withSnapshot(
+      () =>
+        this.continues(world) && this.takeKeyframe(world, { undoesFromTick: this.tick, foundWrongAtTick: this.tick }),
+    );
   }
 
   private workOnKeyframe(): void {
     const { world } = this.replica;
     if (!this.continues(world)) return;
     if (this.unfinished) this.compress(1 + this.unfinished.keyframe.world.length / BYTES_PER_EXTRA_STEP);
-    else if (this.spacing.isDue) this.takeKeyframe(world, {});
+    else if (this.spacing.isDue)
+      void this.replica.withSnapshot(() => this.spacing.isDue && this.continues(world) && this.takeKeyframe(world, {}));
   }
 
-  private takeKeyframe(world: World, jump: Jump): boolean {
+  private takeKeyframe(world: ShownWorld, jump: Jump): boolean {
     this.flush();
     // The match itself refuses a state that cannot be saved, on a tick that is the same on every peer.
-    const bytes = world === this.replica.world ? this.replica.takeSnapshot() : unlessUnreadable(() => world.encode());
+    const bytes =
+      world === this.replica.world ? this.replica.takeSnapshot() : unlessUnreadable(() => (world as World).encode());
     this.spacing.noteKeyframe(bytes?.length ?? 0);
     if (!bytes) return false;
     this.tick = world.tick;

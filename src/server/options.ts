@@ -54,7 +54,8 @@ export interface ServerOptions {
 }
 
 /** The flags of `lockstride serve` in camel case, and the options of `host` that make sense without a seat. */
-export type ServeOptions<G extends AnyGame> = Omit<HostOptions<G>, "dedicated" | "profile"> & ServerOptions;
+export type ServeOptions<G extends AnyGame> = Omit<HostOptions<G>, "dedicated" | "predict" | "profile" | "worker"> &
+  ServerOptions;
 
 type Check = (value: unknown) => string | undefined;
 
@@ -96,7 +97,7 @@ function secret(key: string): Check {
 }
 
 export function checkServeOptions(options: ServeOptions<AnyGame>): void {
-  const { dedicated: _dedicated, profile: _profile, ...hostChecks } = HOST_CHECKS;
+  const { dedicated: _dedicated, predict: _predict, profile: _profile, worker: _worker, ...hostChecks } = HOST_CHECKS;
   checkOptions("serve", options, { ...hostChecks, ...SERVER_CHECKS });
   if (options.save && options.startServer) throw invalidOption("Give either save or startServer, not both.");
   if (options.ephemeral && options.dataDir !== undefined)

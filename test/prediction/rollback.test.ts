@@ -22,7 +22,7 @@ test("without predict, predicted shows the confirmed game", async () => {
   expect(b.predicted.state).toBe(b.state);
   expect([b.predicted.tick, b.predicted.alpha, b.seen.ticks.at(-1).tick]).toEqual([b.tick, b.alpha, b.tick]);
   expect(b.seen.events).toEqual([{ kind: "grabbed", seat: 0, id: 1 }]);
-  expect(b.stats.prediction).toEqual({ ahead: 0, rollbacks: 0, time: 0 });
+  expect(b.stats.prediction).toEqual({ ahead: 0, rollbacks: 0, time: 0, delay: 0 });
   await expect(table.join("c", { predict: "yes" })).rejects.toThrow('true or false, or "commands"');
 });
 
@@ -135,7 +135,7 @@ test("a change of latency is followed by small changes of pace", async () => {
     [20, 3],
   ]) {
     table.network.set({ latency });
-    await table.advance(8000);
+    await table.advance(3500);
     expect(Math.abs(b.stats.prediction.ahead - ahead)).toBeLessThanOrEqual(1);
   }
   const { least, most } = paceOf(b);
@@ -152,6 +152,7 @@ test("past the bound a player gets input delay, and holds stay exact", async () 
   for (const ticks of [1, 6, 20]) await hold(table, b, ticks);
   expect([heroOf(a, 1).x, b.seen.wrongTicks]).toEqual([27, 0]);
   expect(most).toBeLessThanOrEqual(16);
+  expect(b.stats.prediction.delay).toBe(22);
 });
 
 test("in an outage the prediction stops at its bound, and the master waits for nobody", async () => {

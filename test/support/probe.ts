@@ -11,8 +11,9 @@ import type { FetchJoinKey, JoinKeyClient } from "../../src/lockstep/follower/jo
 import { unpackWorld } from "../../src/lockstep/master/desync/report.ts";
 import type { Member } from "../../src/lockstep/master/member.ts";
 import { Peer } from "../../src/lockstep/peer.ts";
-import type { LocalReplica, WorldObserver } from "../../src/lockstep/replica/local-replica.ts";
+import type { LocalReplica } from "../../src/lockstep/replica/local-replica.ts";
 import { encodeGame } from "../../src/lockstep/replica/new-game.ts";
+import type { WorldObserver } from "../../src/lockstep/replica/shown.ts";
 import { World } from "../../src/lockstep/replica/world.ts";
 import { encodeSnapshot } from "../../src/lockstep/session/format.ts";
 import { loadCommand } from "../../src/lockstep/session/load-seats.ts";

@@ -8,7 +8,12 @@ import { fileURLToPath } from "node:url";
 const ROOT = new URL("../../", import.meta.url);
 const CACHE = new URL("node_modules/.cache/lockstride-source/", ROOT);
 const CACHED_X25519 = new URL("cached-x25519.mjs", import.meta.url).href;
-const ENTRIES = { lockstride: "index", "lockstride/testing": "testing", "lockstride/server": "server" };
+const ENTRIES = {
+  lockstride: "index",
+  "lockstride/testing": "testing",
+  "lockstride/server": "server",
+  "lockstride/worker": "worker",
+};
 const isOwn = (url) => ["src/", "examples/"].some((folder) => url?.startsWith(new URL(folder, ROOT).href));
 
 export function resolve(specifier, context, next) {

@@ -99,6 +99,8 @@ const action = defineGame({
   },
   testBot: () => ({ input: { x: 1 } }),
 });
+const viewing: Match<typeof action, { x: number }> = await host(action, { worker: new Worker("rules.js") });
+same<typeof viewing.predicted.view, { x: number }>();
 const predicting = await join(action, "host:7340", { predict: true });
 predicting.setInput({ fire: true });
 same<typeof predicting.predicted.state, typeof predicting.state>();

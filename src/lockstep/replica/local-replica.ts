@@ -1,10 +1,11 @@
 import { readFromHost } from "../../base/errors.ts";
 import type { Platform } from "../../base/platform.ts";
 import { encodeSnapshot } from "../session/format.ts";
-import { Checkpoint, failureOf, type TurnResult } from "./checkpoint.ts";
+import { Checkpoint, failureOf } from "./checkpoint.ts";
 import type { Content } from "./content.ts";
 import type { GameContext } from "./game-engine.ts";
-import { isRefusedLoad, type Note, type Ran, type Replica, type ReplicaInput, type ReplicaOutput } from "./replica.ts";
+import { isRefusedLoad, type Note, type Ran, type ReplicaInput, type ReplicaOutput } from "./replica.ts";
+import type { ShownReplica, WorldObserver } from "./shown.ts";
 import { TraceRing } from "./traces.ts";
 import { World } from "./world.ts";
 
@@ -16,18 +17,9 @@ const TAMPER_CHECK_EVERY = 64;
 /** The most work that undoing a command may have to redo. The replay's keyframes come sooner, but for a huge world's. */
 const MOST_RERUN_MS = 1000;
 
-/** For what has to see the world at the very moment that it changes, as the replay's recorder does. */
-export interface WorldObserver {
-  installed(): void;
-  ran(turn: Uint8Array, result: TurnResult, isQuiet: boolean): void;
-  /** The state may not be what the turns alone lead to, and the match goes on from it all the same. */
-  doubted(): void;
-}
-
 /** A replica in this thread. It answers during `post`, and its world is there to be read. */
-export class LocalReplica implements Replica {
+export class LocalReplica implements ShownReplica {
   lastTickAt = 0;
-  /** The turn on which the match failed. The world stands before it. */
   failedTurn: Uint8Array | undefined;
   private checkpoint: Checkpoint;
   private readonly traces = new TraceRing();
@@ -92,6 +84,14 @@ export class LocalReplica implements Replica {
     return bytes;
   }
 
+  withSnapshot<T>(task: () => T): T {
+    return task();
+  }
+
+  withWorld<T>(use: (world: World) => T): T {
+    return use(this.world);
+  }
+
   private install(snapshot: Uint8Array, content: Content): Ran {
     const { world } = this;
     const context = { ...world.context, content };
@@ -111,8 +111,7 @@ export class LocalReplica implements Replica {
     if (tamperedAtTick !== undefined) for (const observer of this.observers) observer.doubted();
 
     const startedAt = platform.now();
-    const result = checkpoint.apply(turn);
-    const { isTick, notes, traces, undone } = result;
+    const { isTick, notes, traces, undone } = checkpoint.apply(turn);
     const tookMs = platform.now() - startedAt;
     const wasRestored = undone.length > 0;
     this.rerunMs = wasRestored ? 0 : this.rerunMs + tookMs;
@@ -129,11 +128,11 @@ export class LocalReplica implements Replica {
     for (const entry of traces) this.traces.add(entry);
     const isInquiry = notes.some(({ kind }) => kind === "inquiry");
     const evidence = isInquiry ? { snapshot: world.encode(), traces: this.traces.all() } : undefined;
-    for (const observer of this.observers) observer.ran(turn, result, isQuiet);
+    const all: readonly Note[] = wasRestored ? [{ kind: "restored" }, ...notes] : notes;
+    for (const observer of this.observers) observer.ran(turn, { isTick, notes: all }, isQuiet);
     if (this.rerunMs >= MOST_RERUN_MS) this.takeSnapshot();
 
     const hadSay = (hasEnded && (!hadEnded || loadedTurn === number)) || notes.some(isRefusedLoad);
-    const all: readonly Note[] = wasRestored ? [{ kind: "restored" }, ...notes] : notes;
     const tickMs = isTick && !wasRestored ? tookMs : undefined;
     return this.ran(all, hadSay, { isTick, tickMs, tamperedAtTick, evidence });
   }

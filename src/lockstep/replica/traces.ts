@@ -21,6 +21,11 @@ export function traceEntry(tick: number, values: readonly unknown[]): TraceEntry
   return { tick, values: values.some(isObject) ? values.map(freeze) : values };
 }
 
+/** With its values as text, which can leave a worker and gives the same log. */
+export function formatTrace({ tick, values }: TraceEntry): TraceEntry {
+  return { tick, values: values.slice(0, MOST_VALUES_KEPT).map(format) };
+}
+
 /** The latest `ctx.trace` calls, unformatted. */
 export class TraceRing {
   private entries: TraceEntry[] = [];

@@ -12,6 +12,7 @@ import {
   signInOn,
   signUpOn,
 } from "../../match/entry.ts";
+import type { MachineOptions } from "../../options/options.ts";
 import { fetchGlobals, unloadable } from "./fetching.ts";
 import { browserPlatform } from "./platform.ts";
 
@@ -32,14 +33,19 @@ export async function fetchPlaying(options?: { platform?: unknown }): Promise<Pl
 /** With the code that is fetched only if this game or this player uses it. */
 export async function platformToPlay(
   game: AnyGame,
-  options?: { platform?: unknown; predict?: unknown },
+  options?: Pick<MachineOptions<AnyGame>, "platform" | "predict" | "worker">,
 ): Promise<Platform> {
   if (broughtBy(options)) return browserPlatform;
-  const [predicting] = await Promise.all([
+  const workerErrors: unknown[] = [];
+  (options?.worker as Partial<Worker> | undefined)?.addEventListener?.("error", (error) => workerErrors.push(error), {
+    once: true,
+  });
+  const [predicting, connecting] = await Promise.all([
     (options?.predict || Object(game).input) && import("../../match/predicting.ts").catch(unloadable),
+    options?.worker && import("../worker-connection.ts").catch(unloadable),
     fetchGlobals(game),
   ]);
-  return { ...browserPlatform, extras: { ...predicting } };
+  return { ...browserPlatform, extras: { ...predicting, ...connecting, workerErrors } };
 }
 
 /** Not at the takeover, since the page's server may have gone with the host. */
@@ -66,7 +72,7 @@ export const join: JoinFunction = async (game, target, options = {}) => {
   ]);
   const match = await followMatch(game, target, options, platform);
   fetchLeading(match);
-  return match;
+  return match as never;
 };
 
 /** Lists the matches that can be joined. */

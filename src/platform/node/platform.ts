@@ -1,8 +1,8 @@
 import { randomFillSync } from "node:crypto";
 import { format } from "node:util";
 import type { Platform } from "../../base/platform.ts";
-import * as extras from "../../match/extras.ts";
 import { useKeyFinder } from "../../state/keys.ts";
+import * as extras from "../extras.ts";
 import { loadGlobals } from "../globals.ts";
 import { nodeKeyFinder } from "./key-finder.ts";
 import { nodeLan } from "./lan.ts";

@@ -1,5 +1,5 @@
 import type { Journal } from "../../lockstep/shared/audit.ts";
-import type { RunningMatch } from "../../match/parts.ts";
+import type { ServedMatch } from "../../match/server-hooks.ts";
 import { JournalFile } from "./journal-file.ts";
 import { encodeJournalTurn, encodeSnapshot, type Snapshot } from "./journal-format.ts";
 import type { PendingSnapshot, Snapshotter } from "./snapshotter.ts";
@@ -35,7 +35,7 @@ export class JournalWriter implements Journal {
   private since = { at: 0, stallMs: 0, turn: 0, loadedTurn: 0, workMs: 0, bytes: 0, hasChanged: false };
 
   constructor(
-    private readonly match: RunningMatch,
+    private readonly match: ServedMatch,
     private readonly snapshotter: Snapshotter,
     path: string,
     private readonly events: JournalWriterEvents,

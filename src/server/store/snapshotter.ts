@@ -5,7 +5,7 @@ import { encodeOrigin } from "../../files/origin.ts";
 import { encodeSave } from "../../files/save-file.ts";
 import { encodeContent } from "../../lockstep/replica/content.ts";
 import type { World } from "../../lockstep/replica/world.ts";
-import type { RunningMatch } from "../../match/parts.ts";
+import type { ServedMatch } from "../../match/server-hooks.ts";
 import { Compressor, compress } from "../../state/compress.ts";
 import { encodeState } from "../../state/snapshot.ts";
 import type { Head, Snapshot } from "./journal-format.ts";
@@ -31,7 +31,7 @@ export class Snapshotter {
 
   /** `opening` is the save that a first lobby waits to play. */
   constructor(
-    private readonly match: RunningMatch,
+    private readonly match: ServedMatch,
     private readonly source: Head["source"],
     private readonly opening: Uint8Array | undefined,
   ) {

@@ -12,8 +12,7 @@ import type { PackedContent } from "../../lockstep/shared/content.ts";
 import { packContent } from "../../lockstep/shared/content.ts";
 import { ownContent } from "../../match/content.ts";
 import { loadGame, masterOf, notAllowed } from "../../match/orders.ts";
-import type { RunningMatch } from "../../match/parts.ts";
-import type { ServerHooks } from "../../match/server-hooks.ts";
+import type { ServedMatch, ServerHooks } from "../../match/server-hooks.ts";
 import { describeArchive, WorldArchive } from "./archive.ts";
 import { setupFields } from "./compatibility.ts";
 import { encodeSnapshot, JOURNAL_FILE } from "./journal-format.ts";
@@ -71,7 +70,7 @@ export class WorldStore {
   private autosaves: Autosaves;
   private readonly faults = new Map<Job, string>();
   private plan: StartupPlan;
-  private running: { match: RunningMatch; writer: JournalWriter; maintenance: Timer } | undefined;
+  private running: { match: ServedMatch; writer: JournalWriter; maintenance: Timer } | undefined;
   /** While turns go into the journal. */
   private replacements: ReplacementDetector | undefined;
   private hasStarted = false;
@@ -130,7 +129,7 @@ export class WorldStore {
     return content;
   }
 
-  private attach(match: RunningMatch): void {
+  private attach(match: ServedMatch): void {
     const { clock, codec } = match.peer.context;
     const { recovered, source } = this.plan;
     const snapshotter = new Snapshotter(match, source, this.save);

@@ -79,7 +79,7 @@ export function isMaster(match: AnyMatch): boolean {
 /** From the start of play, and in the lobby of a loaded save. */
 export function hasState(match: AnyMatch): boolean {
   try {
-    void match.state;
+    void match.view;
     return true;
   } catch {
     return false;

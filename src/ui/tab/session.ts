@@ -13,7 +13,7 @@ type Hosting = HostOptions<AnyGame>;
 type Computer = NonNullable<Parameters<AnyMatch["addComputer"]>[0]>;
 
 /** Options that the menu gives anew. */
-const NOT_KEPT = ["account", "coordinator", "identity", "platform", "relay"];
+const NOT_KEPT = ["account", "coordinator", "identity", "platform", "relay", "worker"];
 const FINAL_CODES = ["closed", "kicked", "banned"];
 
 /** How the player got in. */
@@ -41,7 +41,7 @@ export class TabSession {
 
   private invite: string | null = null;
   private hasPlayed: boolean;
-  private settingsOf: ((match: AnyMatch) => object) | undefined;
+  private playing: Awaited<ReturnType<typeof fetchPlaying>> | undefined;
 
   static of(match: AnyMatch): TabSession | undefined {
     return sessions.get(match);
@@ -62,8 +62,8 @@ export class TabSession {
       match.on("reset", () => (this.hasPlayed = true)),
     );
     // It has been fetched already, but a closing page could not wait even for that.
-    void fetchPlaying().then(({ settingsOf }) => (this.settingsOf = settingsOf));
-    addEventListener("pagehide", () => void this.keepIfHosting(), { signal });
+    void fetchPlaying().then((playing) => (this.playing = playing));
+    addEventListener("pagehide", () => this.keepIfHosting(), { signal });
     // The browser may have kept the page alive, and then the match goes on in it.
     addEventListener("pageshow", ({ persisted }) => persisted && match.status !== "closed" && this.remember(), {
       signal,
@@ -102,27 +102,26 @@ export class TabSession {
   }
 
   /** Without a successor the match ends with the page, so the next page needs all that it takes to host it again. */
-  private async keepIfHosting(): Promise<void> {
-    const { match } = this;
+  private keepIfHosting(): void {
+    const { match, playing } = this;
     const { players } = match;
-    if (!isMaster(match) || match.status === "closed") return;
+    if (!playing || !isMaster(match) || match.status === "closed") return;
     const hasSuccessor = players.some(({ seat, connected, computer }) => connected && !computer && seat !== match.seat);
     const { hosting = {}, password } = this.way;
     const lobby = !hasState(match);
     const kept = Object.fromEntries(Object.entries(hosting).filter(([key]) => !NOT_KEPT.includes(key)));
     const profile = players.find(({ seat }) => seat === match.seat)?.profile;
     const waiting = this.hasPlayed ? undefined : hosting.save;
-    // `save` resolves without a task in between, which a closing page would not get.
     const beginning = lobby
       ? { options: match.options, profile, save: waiting }
-      : { save: await match.save(), content: undefined };
+      : { save: playing.saveNow(match), content: undefined };
     const computers = lobby && !waiting ? players.filter(({ computer }) => computer) : [];
     this.remember({
       game: this.origin.game.name,
       href: location.href,
       hasSuccessor,
       options: { ...kept, ...beginning, password, lobby },
-      settings: this.settingsOf?.(match),
+      settings: playing.settingsOf(match),
       computers: computers.map(({ name, profile }) => ({ name, profile })),
     });
   }
