@@ -1,12 +1,12 @@
-// Builds dist/: the library and the command line with their types, then the Skirmish page.
+// Builds dist/: the library and the command line with their types, then the demo's pages.
 // With --if-stale it does so only when a source differs from the last build's.
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-const SOURCE_FOLDERS = ["src", "examples/skirmish"];
+const SOURCE_FOLDERS = ["src", "examples/skirmish", "examples/arena"];
 const SETTINGS = ["package.json", "package-lock.json", "tsconfig.json", "tsconfig.build.json", "tsdown.config.ts"];
-const LAST_OUTPUT = "dist/skirmish/index.html";
+const LAST_OUTPUT = "dist/demo/index.html";
 /** Outside dist/, all of which is published. */
 const RECORD = ".dist-hash";
 
@@ -20,16 +20,25 @@ function hashOfSources(): string {
   return hash.digest("hex");
 }
 
+/** Added here, because a project that starts from Arena has no Skirmish beside it. */
+function linkToSkirmish(html: string, { path }: { path: string }): string {
+  const link = '<a slot="footer" href="../">Play Skirmish, the strategy game</a>';
+  return path === "/arena/index.html" ? html.replace("</lockstride-menu>", `${link}$&`) : html;
+}
+
 const sources = hashOfSources();
 const isFresh = existsSync(LAST_OUTPUT) && existsSync(RECORD) && readFileSync(RECORD, "utf8") === sources;
 if (!process.argv.includes("--if-stale") || !isFresh) {
   rmSync(RECORD, { force: true });
   const [tsdown, vite] = await Promise.all([import("tsdown"), import("vite")]);
   await tsdown.build({ logLevel: "warn" });
+  // One build for both pages, so that they share one copy of the library.
   await vite.build({
     configFile: false,
-    root: "examples/skirmish",
+    root: "examples",
     base: "./",
+    define: { COORDINATOR: JSON.stringify("../") },
+    plugins: [{ name: "link to Skirmish", transformIndexHtml: linkToSkirmish }],
     logLevel: "warn",
     resolve: {
       alias: [
@@ -38,11 +47,21 @@ if (!process.argv.includes("--if-stale") || !isFresh) {
       ],
     },
     build: {
-      outDir: "../../dist/skirmish",
+      outDir: "../dist/demo",
+      rolldownOptions: {
+        checks: { pluginTimings: false },
+        input: ["examples/skirmish/index.html", "examples/arena/index.html"],
+      },
       emptyOutDir: true,
-      chunkSizeWarningLimit: 1000,
+      chunkSizeWarningLimit: 2000,
       license: { fileName: "licenses.md" },
     },
   });
+  // Skirmish is the front page.
+  writeFileSync(
+    LAST_OUTPUT,
+    readFileSync("dist/demo/skirmish/index.html", "utf8").replaceAll('"../assets/', '"./assets/'),
+  );
+  rmSync("dist/demo/skirmish", { recursive: true });
   writeFileSync(RECORD, sources);
 }

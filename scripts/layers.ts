@@ -15,8 +15,8 @@ const MAY_RUN_GAME = /^src\/lockstep\/(replica\/|master\/desync\/report\.ts$)/;
 const LAST_PURE_LAYER = LAYERS.indexOf("match");
 const PURE_PACKAGES = /^(@exodus\/bytes\/|@noble\/|@stdlib\/|fflate($|\/))/;
 const PUBLIC_API = /^lockstride(\/(testing|server|ui))?$/;
-/** The command line ships the example game. */
-const BUNDLED_GAME = "examples/skirmish/game.ts";
+/** The command line ships the demo's games. */
+const BUNDLED_GAMES = ["examples/skirmish/game.ts", "examples/arena/src/game.ts"];
 
 const IMPURE_GLOBALS = new Set([
   ...["setTimeout", "setInterval", "setImmediate", "requestAnimationFrame", "requestIdleCallback", "performance"],
@@ -67,7 +67,7 @@ function importFault(path: string, specifier: string): string | undefined {
     const isAllowed = layerOf(path) > LAST_PURE_LAYER || PURE_PACKAGES.test(specifier);
     return isAllowed ? undefined : `${specifier} is not known to be free of I/O; go through Platform`;
   }
-  if (target === BUNDLED_GAME && path.startsWith("src/cli/")) return undefined;
+  if (BUNDLED_GAMES.includes(target) && path.startsWith("src/cli/")) return undefined;
   if (path.startsWith("src/lockstep/") && coreFault(path, target)) return coreFault(path, target);
   return layerOf(target) >= 0 && layerOf(target) <= layerOf(path) ? undefined : `${target} is not above this folder`;
 }

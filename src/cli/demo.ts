@@ -1,10 +1,12 @@
 import type { Command } from "commander";
 import { formatAddress } from "../base/address.ts";
 import { embedCoordinator } from "../coordinator/start.ts";
+import type { AnyGame } from "../game/types.ts";
 import { interfaces } from "../platform/node/interfaces.ts";
 import { type LogFormat, logFor } from "../platform/node/log.ts";
+import type { Server } from "../server/serve.ts";
 import { bindFlag, logFormatFlag, portFlag, withEnvironment } from "./flags.ts";
-import { skirmishPageFolder } from "./installation.ts";
+import { demoPageFolder } from "./installation.ts";
 import { loadGame } from "./load-game.ts";
 import { print } from "./output.ts";
 import { pageHandler } from "./page.ts";
@@ -12,6 +14,7 @@ import { stopSignal, whenAborted } from "./signals.ts";
 
 /** Always there, so that a lone visitor has a game to join, and bots have an address. */
 const DEMO_MATCH = { title: "Open table", visibility: "public", port: 0, maxPlayers: 8 } as const;
+const ARENA_COMPUTERS = ["Comet", "Nova", "Quark"];
 
 interface DemoFlags {
   port: number;
@@ -23,7 +26,7 @@ interface DemoFlags {
 export function addDemo(program: Command): void {
   const command = program
     .command("demo")
-    .description("run the example game Skirmish: its page, a coordinator, and one open match")
+    .description("run the example games Skirmish and Arena: their pages, a coordinator, and an open match of each")
     .addOption(portFlag())
     .addOption(bindFlag())
     .option("--data-dir <folder>", "where accounts are kept (default: they end with the demo)")
@@ -35,32 +38,40 @@ async function runDemo(flags: DemoFlags): Promise<void> {
   const { bind, logFormat } = flags;
   const stop = stopSignal();
   const log = logFor(logFormat);
-  const game = await loadGame("skirmish");
-  const fallback = pageHandler(skirmishPageFolder());
+  const skirmish = await loadGame("skirmish");
+  const { default: arena } = await import("../../examples/arena/src/game.ts");
+  const fallback = pageHandler(demoPageFolder());
   const { serve } = await import("../server/serve.ts");
   const coordinator = await embedCoordinator({ ...flags, login: "optional" }, { fallback });
+  const tables: Server<AnyGame>[] = [];
+  async function openTable(game: AnyGame, computers: string[], autoPause: boolean): Promise<Server<AnyGame>> {
+    const table = await serve(game, { ...DEMO_MATCH, autoPause, bind, logFormat, coordinator: coordinator.url });
+    tables.push(table);
+    for (const name of computers) table.match.addComputer({ name });
+    return table;
+  }
   try {
-    const table = await serve(game, { ...DEMO_MATCH, bind, logFormat, coordinator: coordinator.url });
-    table.match.addComputer({ name: "Computer" });
+    const table = await openTable(skirmish, ["Computer"], false);
+    await openTable(arena, ARENA_COMPUTERS, true);
     for (const line of directions(hostsFor(bind), coordinator.port, table.port)) {
       if (logFormat === "json") log.info(line.trim());
       else print(line);
     }
-    const failure = await Promise.race([table.ended, whenAborted(stop)]);
-    await table.close();
+    const failure = await Promise.race([...tables.map(({ ended }) => ended), whenAborted(stop)]);
     if (failure) throw failure;
   } finally {
-    await coordinator.close();
+    await Promise.all(tables.map((table) => table.close())).finally(() => coordinator.close());
   }
   log.info("stopped");
 }
 
 function directions([own, ...others]: [string, ...string[]], pagePort: number, tablePort: number): string[] {
   return [
-    `listening on port ${pagePort} (page and coordinator), with the open table on port ${tablePort}`,
-    `  Play, one tab a player:  http://${formatAddress(own, pagePort)}/`,
+    `listening on port ${pagePort} (pages and coordinator), with Skirmish's open table on port ${tablePort}`,
+    `  Skirmish, for strategy:  http://${formatAddress(own, pagePort)}/`,
+    `  Arena, for action:       http://${formatAddress(own, pagePort)}/arena/`,
     ...others.map((host) => `  From other machines:     http://${formatAddress(host, pagePort)}/`),
-    `  Add bots to the table:   npx lockstride bot skirmish ${formatAddress(own, tablePort)} --count 4`,
+    `  Add bots to Skirmish:    npx lockstride bot skirmish ${formatAddress(own, tablePort)} --count 4`,
   ];
 }
 

@@ -11,8 +11,8 @@ export function packageVersion(): string {
   return require(MANIFEST).version;
 }
 
-export function skirmishPageFolder(): string {
-  return join(packageFolder(), "dist", "skirmish");
+export function demoPageFolder(): string {
+  return join(packageFolder(), "dist", "demo");
 }
 
 export function packageFolder(): string {

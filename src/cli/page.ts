@@ -30,12 +30,18 @@ export function pageHandler(folder: string): RequestListener {
     const gzipped = COMPRESSIBLE.test(type) ? gzipSync(body) : undefined;
     files.set(encodeURI(`/${name.replaceAll(sep, "/")}`), { type, body, gzipped });
   }
-  files.set("/", files.get("/index.html")!);
+  for (const [path, file] of [...files]) {
+    if (path.endsWith("/index.html")) files.set(path.slice(0, -"index.html".length), file);
+  }
 
   return ({ method, url = "", headers }, response) => {
-    const file = files.get(url.split("?")[0]!);
+    const path = url.split("?")[0]!;
+    const file = files.get(path);
     if (method !== "GET" && method !== "HEAD") {
       response.writeHead(405, { allow: "GET, HEAD" }).end();
+    } else if (!file && files.has(`${path}/`)) {
+      // A page's relative links need the slash. This one is relative too, for a proxy that adds a prefix.
+      response.writeHead(302, { location: `./${path.split("/").at(-1)}/${url.slice(path.length)}` }).end();
     } else if (!file) {
       response.writeHead(404, { "content-type": "text/plain" }).end("Not found. The game is at /\n");
     } else {

@@ -28,6 +28,18 @@ test("the demo serves its page's files and no others", async () => {
   expect((await ask("/", "POST"))[0]).toBe(405);
 });
 
+test("a folder with a page of its own is served at its name, which gets a slash", async () => {
+  const folder = emptyFolder();
+  mkdirSync(join(folder, "arena"));
+  for (const name of ["index.html", "arena/index.html"]) writeFileSync(join(folder, name), name);
+  const server = createServer(pageHandler(folder)).listen(0, "127.0.0.1");
+  onTestFinished(() => void server.close().closeAllConnections());
+  await once(server, "listening");
+  const site = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const response = await fetch(`${site}/arena?join=CODE`);
+  expect([response.url, await response.text()]).toEqual([`${site}/arena/?join=CODE`, "arena/index.html"]);
+});
+
 test("others' text cannot steer a terminal or forge a line", () => {
   const lines: unknown[] = [];
   for (const method of ["log", "error"] as const) {

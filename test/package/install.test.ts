@@ -65,6 +65,7 @@ describe.each([
     expect(shipped).toEqual(expect.arrayContaining(["LICENSE", "THIRD-PARTY-NOTICES.md", "dist"]));
     expect(shipped).not.toContain("src");
     expect(readdirSync(join(project, "node_modules"))).not.toContain("@stdlib");
+    expect(readdirSync(join(project, "node_modules"))).not.toContain("phaser");
   });
 
   test("serves Skirmish to bots", () => expectBotsToAgree("skirmish"));
@@ -74,8 +75,9 @@ describe.each([
     expect(code, stdout + stderr).toBe(0);
   });
 
-  test("serves the demo page", async () => {
-    await expectPageAt(`http://${await lockstride("demo", ...ON_A_FREE_PORT).address()}/`);
+  test("serves the demo's pages", async () => {
+    const address = await lockstride("demo", ...ON_A_FREE_PORT).address();
+    for (const path of ["/", "/arena/"]) await expectPageAt(`http://${address}${path}`);
   });
 
   test("writes a starter project", async () => {
