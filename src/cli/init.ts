@@ -1,6 +1,6 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { LockstrideError, messageOf } from "../base/errors.ts";
 import { packageFolder } from "./installation.ts";
 import { print } from "./output.ts";
@@ -9,6 +9,17 @@ import { packOwnCopy } from "./own-copy.ts";
 /** What a folder may hold and still count as empty. */
 const HARMLESS = [".git", ".DS_Store", "Thumbs.db"];
 const TOOLS = ["@types/node", "typescript", "vite", "vitest"];
+
+/** Each is a folder of examples/, which package.json must list under `files`, and the packages that its page imports. */
+const TEMPLATES = {
+  canvas: { example: "starter", packages: [] },
+  phaser: { example: "arena", packages: ["phaser"] },
+} satisfies Record<string, Template>;
+
+interface Template {
+  readonly example: string;
+  readonly packages: readonly string[];
+}
 
 const TSCONFIG = {
   compilerOptions: {
@@ -31,10 +42,13 @@ export function addInit(program: Command): void {
     .command("init")
     .description("write a small multiplayer project to start from")
     .argument("<dir>", "a new or empty folder")
+    .addOption(
+      new Option("--template <name>", "the game to start from").choices(Object.keys(TEMPLATES)).default("canvas"),
+    )
     .action(init);
 }
 
-function init(given: string): void {
+function init(given: string, flags: { template: keyof typeof TEMPLATES }): void {
   const folder = resolve(given);
   const existed = existsSync(folder);
   const isEmpty = () => statSync(folder).isDirectory() && readdirSync(folder).every((name) => HARMLESS.includes(name));
@@ -45,7 +59,7 @@ function init(given: string): void {
     );
   }
   try {
-    writeProject(folder);
+    writeProject(folder, TEMPLATES[flags.template]);
   } catch (cause) {
     // Half a project would be in the way of the next attempt.
     const written = existsSync(folder) ? readdirSync(folder).filter((name) => !HARMLESS.includes(name)) : [];
@@ -61,13 +75,13 @@ function init(given: string): void {
   print("  npm run dev");
 }
 
-function writeProject(folder: string): void {
+function writeProject(folder: string, { example, packages }: Template): void {
   const write = (name: string, value: object) =>
     writeFileSync(join(folder, name), `${JSON.stringify(value, null, 2)}\n`);
   const own = JSON.parse(readFileSync(join(packageFolder(), "package.json"), "utf8"));
   mkdirSync(join(folder, "vendor"), { recursive: true });
   const tarball = packOwnCopy(join(folder, "vendor"));
-  cpSync(join(packageFolder(), "examples", "starter"), folder, { recursive: true });
+  cpSync(join(packageFolder(), "examples", example), folder, { recursive: true });
   write("tsconfig.json", TSCONFIG);
   write("package.json", {
     name: packageNameOf(basename(folder)),
@@ -82,7 +96,9 @@ function writeProject(folder: string): void {
       start: "lockstride coordinator --page dist --login optional",
     },
     dependencies: { lockstride: `file:vendor/${tarball}` },
-    devDependencies: Object.fromEntries(TOOLS.map((tool) => [tool, own.devDependencies[tool]])),
+    devDependencies: Object.fromEntries(
+      [...TOOLS, ...packages].sort().map((name) => [name, own.devDependencies[name]]),
+    ),
   });
   // npm leaves files of this name out of a package, so it cannot come with the others.
   writeFileSync(join(folder, ".gitignore"), "node_modules\ndist\n");

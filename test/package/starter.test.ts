@@ -8,8 +8,14 @@ import { expectPageAt, scratch, tarball } from "./installing.ts";
 
 const user = join(scratch, "user");
 const project = join(scratch, "My First Game");
-const init = (folder: string) => start(join(user, "node_modules/.bin/lockstride"), ["init", folder], scratch).ended;
-const tool = (name: string, ...args: string[]) => start(join(project, "node_modules/.bin", name), args, project);
+const arena = join(scratch, "arena");
+const init = (...args: string[]) => start(join(user, "node_modules/.bin/lockstride"), ["init", ...args], scratch).ended;
+const toolIn = (folder: string, name: string, ...args: string[]) =>
+  start(join(folder, "node_modules/.bin", name), args, folder);
+const TEMPLATES = [
+  ["canvas", project, "star-chase"],
+  ["phaser", arena, "arena"],
+];
 
 beforeAll(async () => {
   mkdirSync(user);
@@ -22,6 +28,19 @@ test("init leaves a folder alone that holds anything", async () => {
   expect(readdirSync(user)).not.toContain("src");
 });
 
+test("init names the templates when it is given an unknown one", async () => {
+  const { code, stderr } = await init("--template", "unity", "arena");
+  expect([code, stderr, existsSync(arena)]).toEqual([2, expect.stringContaining("canvas, phaser"), false]);
+});
+
+test("the template phaser installs, and passes its tests, the check and the build", async () => {
+  expect(await init("--template", "phaser", "arena")).toMatchObject({ code: 0, stderr: "" });
+  await install(arena);
+  expect(await run(arena, "npm", "test", "--", "--no-color")).toMatch(/Tests +\d+ passed/);
+  await run(arena, "npm", "run", "check", "--", "--ticks", "300");
+  await run(arena, "npm", "run", "build");
+});
+
 test("init writes a project that installs without the copy that wrote it", async () => {
   expect(await init("My First Game")).toMatchObject({ code: 0, stdout: expect.stringContaining('cd "My First Game"') });
   rmSync(user, { recursive: true });
@@ -29,8 +48,8 @@ test("init writes a project that installs without the copy that wrote it", async
   expect(existsSync(join(project, "node_modules/lockstride/docs/tutorial.md"))).toBe(true);
 });
 
-test("npm run dev has a coordinator", async () => {
-  const dev = tool("vite", "--port", "0", "--host", "127.0.0.1");
+test.each(TEMPLATES)("npm run dev has a coordinator, in the template %s", async (_, folder) => {
+  const dev = toolIn(folder, "vite", "--port", "0", "--host", "127.0.0.1");
   const url = (await dev.printed(/http:\S+\//))[0].replace(/\p{Cc}\[\d+m/gu, "");
   const [, port] = (await (await fetch(`${url}@vite/env`)).text()).match(/\{host\}:(\d+)/)!;
   expect(await (await fetch(`http://127.0.0.1:${port}/v1`)).json()).toMatchObject({ login: "optional" });
@@ -51,17 +70,20 @@ test("the tutorial's code applies, and then passes the tests, the check and the 
   await run(project, "npm", "run", "build");
 });
 
-test("npm start serves the built page with a coordinator", async () => {
-  const [name, ...args] = JSON.parse(readFileSync(join(project, "package.json"), "utf8")).scripts.start.split(" ");
-  const server = tool(name, ...args, ...ON_A_FREE_PORT);
-  const url = `http://${await server.address()}/`;
-  await expectPageAt(url);
-  expect((await fetch(`${url}v1/games?game=star-chase`)).status).toBe(200);
-});
+test.each(TEMPLATES)(
+  "npm start serves the built page with a coordinator, in the template %s",
+  async (_, folder, game) => {
+    const [name, ...args] = JSON.parse(readFileSync(join(folder, "package.json"), "utf8")).scripts.start.split(" ");
+    const server = toolIn(folder, name, ...args, ...ON_A_FREE_PORT);
+    const url = `http://${await server.address()}/`;
+    await expectPageAt(url);
+    expect((await fetch(`${url}v1/games?game=${game}`)).status).toBe(200);
+  },
+);
 
 test("the check names the line that the tutorial has the reader spoil", async () => {
   const path = join(project, "src/game.ts");
   writeFileSync(path, readFileSync(path, "utf8").replace(": SPEED;", ": Math.random() * SPEED;"));
-  const { code, stdout } = await tool("lockstride", "check", "src/game.ts").ended;
+  const { code, stdout } = await toolIn(project, "lockstride", "check", "src/game.ts").ended;
   expect([code, stdout]).toEqual([1, expect.stringMatching(/src\/game\.ts:\d+:\d+\s+Math\.random/)]);
 });
