@@ -20,6 +20,7 @@ const SECTIONS: Record<string, ("namespace" | "peers")[]> = {
   tick: ["namespace"],
   memory: [],
   webrtc: ["namespace"],
+  frame: ["namespace"],
   join: [],
   recovery: [],
   strict: [],
