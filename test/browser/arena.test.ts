@@ -52,7 +52,7 @@ test("Arena is joined with one click, flown by key and by thumb, and shows lag a
   await holds({});
 
   await page.mouse.click(...(await middleOf("#lag")));
-  await tab.find("#lag-value", "150 ms");
+  await tab.find("#lag-value", "120 ms");
   await tab.until(() => match.stats.roundTrip > 100);
   await tab.until(() => scene.view.state === match.predicted.state && scene.view.state !== match.state);
   await (await tab.find("#predict")).click();
