@@ -21,6 +21,7 @@ const SECTIONS: Record<string, ("namespace" | "peers")[]> = {
   tick: ["namespace"],
   memory: [],
   webrtc: ["namespace"],
+  frame: ["namespace"],
   join: [],
   recovery: [],
   strict: [],

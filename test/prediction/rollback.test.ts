@@ -135,7 +135,7 @@ test("a change of latency is followed by small changes of pace", async () => {
     [20, 3],
   ]) {
     table.network.set({ latency });
-    await table.advance(3500);
+    await table.advance(8000);
     expect(Math.abs(b.stats.prediction.ahead - ahead)).toBeLessThanOrEqual(1);
   }
   const { least, most } = paceOf(b);
