@@ -1,5 +1,5 @@
 // Prints, as JSON, the gzipped bytes that a Vite page gets from the built library: at its first load, until a
-// joiner plays, and in all; and what held input or prediction adds, which no other page fetches.
+// joiner plays, and in all; and what held input or prediction adds, and an upload of content, which no other page fetches.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { gzipSync } from "node:zlib";
@@ -9,7 +9,9 @@ const CORE = `import { browse, defineGame, host, join, t } from "${resolve("dist
 globalThis.core = { browse, defineGame, host, join, t };`;
 const ROOT = resolve("node_modules/.cache/bundle-size");
 
-async function sizeOf(source: string): Promise<{ first: number; joiner: number; whole: number; prediction: number }> {
+async function sizeOf(
+  source: string,
+): Promise<Record<"first" | "joiner" | "whole" | "prediction" | "uploads", number>> {
   mkdirSync(ROOT, { recursive: true });
   writeFileSync(`${ROOT}/main.js`, source);
   const options = { write: false, rolldownOptions: { input: `${ROOT}/main.js` } };
@@ -34,7 +36,8 @@ async function sizeOf(source: string): Promise<{ first: number; joiner: number; 
   const joiner = withImports([...first, ...fetchedFor("followMatch")]);
   const whole = withImports([...joiner, ...fetchedFor("hostMatch")]);
   const predicting = withImports([...whole, ...fetchedFor("controlsFor")]);
-  if (predicting.size < chunks.length) throw new Error("A chunk is not accounted for.");
+  const uploading = withImports([...whole, ...fetchedFor("Uploads")]);
+  if (new Set([...predicting, ...uploading]).size < chunks.length) throw new Error("A chunk is not accounted for.");
   const gzipped = (some: Iterable<{ code: string }>) =>
     [...some].reduce((sum, { code }) => sum + gzipSync(code).length, 0);
   return {
@@ -42,6 +45,7 @@ async function sizeOf(source: string): Promise<{ first: number; joiner: number; 
     joiner: gzipped(joiner),
     whole: gzipped(whole),
     prediction: gzipped(predicting) - gzipped(whole),
+    uploads: gzipped(uploading) - gzipped(whole),
   };
 }
 

@@ -38,6 +38,7 @@ interface Signals {
   audited(record: AuditRecord): void;
   reply(reply: Message<"reply">): void;
   asked(link: Link, line: string, reply: (text: string) => void): void;
+  uploaded(link: Link, upload: Message<"upload">): void;
   desync(report: Message<"report">): void;
   undone(): void;
 }
@@ -50,6 +51,7 @@ const SIGNAL_NAMES = [
   "audited",
   "reply",
   "asked",
+  "uploaded",
   "desync",
   "undone",
 ] as const;
@@ -62,12 +64,13 @@ export class EventDispatcher implements PeerEvents {
   isPredicted = false;
   readonly signals = new Listeners<Signals>(SIGNAL_NAMES);
   private eventCount = 0;
+  private hasJoined = false;
 
   constructor(
     private readonly platform: Pick<Platform, "warn">,
     private readonly hasState: () => boolean,
-    /** Until it has joined. */
-    private onProgress: ((progress: JoinProgress) => void) | undefined,
+    /** Once it has joined, for new content alone. */
+    private readonly onProgress: ((progress: JoinProgress) => void) | undefined,
   ) {
     this.listeners = new QueuedListeners(platform, EVENT_NAMES);
     this.predicted = new QueuedListeners(platform, ["tick", "event", "cancelled", "corrected"], this.listeners.queue);
@@ -111,9 +114,9 @@ export class EventDispatcher implements PeerEvents {
     }
   }
 
-  progress(stage: JoinProgress["stage"], fraction: number): void {
+  progress(stage: JoinProgress["stage"], fraction: number, isContent?: boolean): void {
     const { onProgress, platform } = this;
-    if (onProgress)
+    if (onProgress && (isContent || !this.hasJoined))
       this.listeners.enqueue(() => callSafely(platform, "onProgress", () => onProgress({ stage, fraction })));
   }
 
@@ -121,12 +124,16 @@ export class EventDispatcher implements PeerEvents {
     this.signals.emit("asked", link, line, reply);
   }
 
+  uploaded(link: Link, upload: Message<"upload">): void {
+    this.signals.emit("uploaded", link, upload);
+  }
+
   audited(record: AuditRecord): void {
     this.signals.emit("audited", record);
   }
 
   joined(joined: Joined): void {
-    this.onProgress = undefined;
+    this.hasJoined = true;
     this.signals.emit("joined", joined);
   }
 

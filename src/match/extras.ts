@@ -6,5 +6,6 @@ export { SpareSocket } from "../connect/spare-socket.ts";
 export { saveReport } from "../files/report/save.ts";
 export { keepUndoneSave } from "../files/undone-saves.ts";
 export { ReplayFiles } from "../replay/replay-files.ts";
+export { fetchUploads } from "./content-uploads.ts";
 export { controlsFor } from "./predicting.ts";
 export { storedIdentity } from "./stored-identity.ts";

@@ -211,6 +211,10 @@ export class LiveMatch implements Match<AnyGame> {
     this.#lobby.setOptions(options);
   }
 
+  setContent(content: Readonly<Record<string, Uint8Array>>): Promise<void> {
+    return this.#lobby.setContent(content);
+  }
+
   setProfile(profile: object): void {
     this.#lobby.setProfile(profile);
   }
@@ -228,6 +232,7 @@ export class LiveMatch implements Match<AnyGame> {
 
   ready(yes = true): void {
     checkValue(t.bool(), yes, "The argument of ready", "invalid-option");
+    if (yes) this.#lobby.requireNoUpload(true);
     giveOrder(this.#parts, { kind: "ready", ready: yes });
   }
 

@@ -1,17 +1,25 @@
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { invalidOption, LockstrideError, messageOf } from "../base/errors.ts";
+import { extrasOf } from "../base/platform.ts";
 import { showPlayer } from "../game/context.ts";
 import type { Shape } from "../game/fields.ts";
 import type { Rulebook } from "../game/rulebook.ts";
 import { checkValues, copyValues, defaultValues } from "../game/values.ts";
 import { describe } from "../game/wording.ts";
+import { Stream } from "../link/link.ts";
+import type { Content } from "../lockstep/replica/content.ts";
 import { newGame } from "../lockstep/replica/new-game.ts";
 import type { SavedGame } from "../lockstep/replica/world.ts";
 import { withLobbySeats } from "../lockstep/session/load-seats.ts";
 import type { Seat } from "../lockstep/session/roster.ts";
 import { isInLobby, type SessionView } from "../lockstep/session/session.ts";
-import { checkOptions } from "../options/check-options.ts";
-import { MAX_NAME_LENGTH } from "../wire/limits.ts";
+import { checkPermission } from "../lockstep/session/system-commands.ts";
+import type { PackedContent } from "../lockstep/shared/content.ts";
+import { send } from "../lockstep/shared/send.ts";
+import { checkOptions, HOST_CHECKS } from "../options/check-options.ts";
+import { MAX_NAME_LENGTH, UPLOAD_REPLY_ID } from "../wire/limits.ts";
+import { ownContent } from "./content.ts";
+import type { FetchUploads, Uploads } from "./content-uploads.ts";
 import {
   adminMasterOf,
   giveOrder,
@@ -50,11 +58,21 @@ export class Lobby {
   private rounds = 0;
   /** The players and options with which a dedicated server last tried to start by itself. */
   private tried = "";
+  private uploads: Uploads | undefined;
+  /** This player's calls of `setContent` that have not settled. */
+  private sending = 0;
 
   constructor(
     private readonly match: RunningMatch,
     private firstGame: FirstGame = {},
-  ) {}
+  ) {
+    match.events.signals.on("uploaded", (link, upload) => {
+      this.fetchUploads().then(
+        (uploads) => uploads.receive(link, upload),
+        (error) => send(link, { kind: "reply", id: UPLOAD_REPLY_ID, text: messageOf(error) }),
+      );
+    });
+  }
 
   get cameByName(): boolean {
     return this.firstGame.cameByName ?? false;
@@ -83,6 +101,11 @@ export class Lobby {
     return this.session.controls.phase === "gathering";
   }
 
+  /** This player has asked for a rematch, which has yet to run. */
+  get isRematching(): boolean {
+    return !!lastUnsealed(this.match, "rematch");
+  }
+
   get objection(): string | undefined {
     if (this.session.controls.phase !== "lobby") return undefined;
     if (this.isForSave) return this.match.peer.master && !this.save ? SAVE_GONE : undefined;
@@ -101,6 +124,41 @@ export class Lobby {
       kind: "options",
       options: merge(this.rules.options, current, changes, "The options"),
     });
+  }
+
+  setContent(content: Content): Promise<void> {
+    const { peer, timeline } = this.match;
+    checkOptions("setContent", { content: content ?? null }, HOST_CHECKS);
+    const seat = peer.master && !peer.closedBy ? timeline.ownSeat : requireSeat(this.match, "change the content");
+    if (!this.isRematching) this.requireRightToContent(seat);
+    const packed = ownContent(content);
+    if (peer.master && !this.isRematching && !this.sending) return Promise.resolve(this.changeContent(packed, seat));
+    this.sending++;
+    return this.fetchUploads()
+      .then((uploads) => uploads.send(packed))
+      .finally(() => this.sending--);
+  }
+
+  /** On the master, in that seat's name or else the server's. */
+  changeContent(packed: PackedContent, seat: Seat | undefined): void {
+    const { loader } = masterOf(this.match, "change the content");
+    // Earlier orders come first, and may start play.
+    sealNow(this.match);
+    this.requireRightToContent(seat);
+    this.match.peer.call(() => loader.changeContent(packed));
+  }
+
+  requireRightToContent(seat: Seat | undefined): void {
+    if (this.isForSave || this.isGathering)
+      throw notAllowed("This match goes on from a save, which fixes its content.").with({ case: "from-save" });
+    const refusal = checkPermission(this.session, seat, "options");
+    if (refusal) throw notAllowed(`The content cannot change: ${refusal.reason}.`);
+  }
+
+  /** Or play could start on the content that is about to go. */
+  requireNoUpload(isOwnOnly = false): void {
+    if (this.sending || (!isOwnOnly && this.uploads?.isReceiving))
+      throw notAllowed("New content is on its way. Wait for setContent.");
   }
 
   setProfile(changes: unknown): void {
@@ -142,6 +200,7 @@ export class Lobby {
     if (!isRemote) masterOf(this.match, "start the match");
     else if (!requireSeat(this.match, "start the match")?.admin) throw notAllowed("Only an admin may start the match.");
     if (this.isStarting()) return;
+    this.requireNoUpload();
     const unready = this.mustBeReady().filter((seat) => !seat.ready && seat !== this.match.timeline.ownSeat);
     if (unready.length > 0) {
       const names = unready.map(({ name }) => name).join(", ");
@@ -172,6 +231,7 @@ export class Lobby {
       return;
     }
     if (this.isForSave && !this.save) throw notAllowed(SAVE_GONE).with({ case: "save-gone" });
+    this.requireNoUpload();
     this.requireConsent();
     void this.begin();
   }
@@ -204,6 +264,12 @@ export class Lobby {
     return loaded;
   }
 
+  private async fetchUploads(): Promise<Uploads> {
+    const { Uploads } = await extrasOf<FetchUploads>(this.match.peer.context.platform).fetchUploads!();
+    this.uploads ??= new Uploads(this.match, this, { ownContent, send, Stream });
+    return this.uploads;
+  }
+
   private throwIfClosed(): void {
     if (this.match.peer.closedBy) throw this.match.peer.closedBy;
   }
@@ -212,7 +278,8 @@ export class Lobby {
     const { controls, roster } = this.session;
     const members = this.match.peer.master?.parts.members;
     const isReady = ({ ready, fingerprint }: Seat): boolean => ready && members?.get(fingerprint)?.stage === "active";
-    const isDue = controls.phase === "lobby" && roster.humans.length > 0 && roster.humans.every(isReady);
+    const isOpen = controls.phase === "lobby" && !this.uploads?.isReceiving;
+    const isDue = isOpen && roster.humans.length > 0 && roster.humans.every(isReady);
     const { tried } = this;
     this.tried = isDue ? JSON.stringify([roster.players, controls.options]) : "";
     if (!isDue || this.tried === tried || this.match.peer.closedBy) return;

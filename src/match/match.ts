@@ -259,6 +259,14 @@ export interface Match<G extends AnyGame> {
 
   /** In the lobby, for an admin: changes the given options, and clears everyone's readiness. */
   setOptions(options: Partial<OptionsOf<G>>): void;
+  /**
+   * In the lobby, for an admin: replaces all of the content, and clears everyone's readiness. Players fetch the files that
+   * they lack before play starts. Resolves once the master has it; until then this player cannot `ready` or `start`.
+   *
+   * @example
+   * await match.setContent({ map: bytes });
+   */
+  setContent(content: Readonly<Record<string, Uint8Array>>): Promise<void>;
   /** In the lobby: changes the given parts of this player's profile. */
   setProfile(profile: Partial<ProfileOf<G>>): void;
   /** For the master: seats a player whose orders the rules give through `ctx.run`. */

@@ -330,6 +330,8 @@ export const SHAPES = {
   seated: {},
   /** The host is back, every seat can reach it, and it asks for the lead. */
   reclaim: {},
+  /** An admin's new content, with the bytes of the files that the match lacks. Without `files` it asks leave to send. */
+  upload: { files: t.optional(t.list(t.object({ listed: listedFile, bytes: t.optional(bulk) }), MAX_CONTENT_FILES)) },
 };
 
 export type ListedFile = ValueOf<typeof listedFile>;

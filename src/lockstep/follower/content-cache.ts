@@ -56,6 +56,8 @@ export class ContentCache {
   }
 
   keep(file: ListedFile, bytes: Uint8Array): void {
+    // The match may come back to this file, and the search then lists the entries anew.
+    this.entries = undefined;
     this.writes = this.writes.then(() => this.attempt(() => this.store.write(`${FOLDER}/${entryOf(file)}`, bytes)));
   }
 

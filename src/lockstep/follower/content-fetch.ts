@@ -1,8 +1,8 @@
-// A joiner gets the content that it lacks:
+// A peer gets the content that it lacks:
 //
-//   master -> joiner   contentList     with the welcome: each file's name, size and hash
-//   joiner -> master   contentWanted   the files that are neither among its own copies nor in its cache
-//   master -> joiner   content         their pieces, in order, and then the snapshot
+//   master -> follower   contentList     with the welcome, or when an admin changes it: each file's name, size and hash
+//   follower -> master   contentWanted   the files that it has nowhere: as a copy, in its cache, or from before
+//   master -> follower   content         their pieces, in order, and then the snapshot
 
 import { equalBytes } from "@noble/ciphers/utils.js";
 import { sha256 } from "@noble/hashes/sha2.js";
@@ -43,7 +43,7 @@ interface Download {
 export class ContentFetch {
   private list: ListedFile[] = [];
   /** Verified files, by `keyOf`. */
-  private readonly gathered = new Map<string, Uint8Array>();
+  private gathered = new Map<string, Uint8Array>();
   private downloads: Download[] = [];
   private planned: Promise<void> | undefined;
   private totalBytes = 0;
@@ -52,7 +52,7 @@ export class ContentFetch {
   private isStopped = false;
 
   constructor(
-    private readonly deps: Needs<"clock" | "content">,
+    private readonly deps: Needs<"clock" | "content" | "membership">,
     private readonly sources: ContentSources,
   ) {}
 
@@ -69,18 +69,13 @@ export class ContentFetch {
     return this.fraction;
   }
 
-  /** Checks the list and searches the cache. Then it calls back with what to ask for, unless the join is refused. */
-  plan(list: ListedFile[], hash: Uint8Array, ask: (wanted: Message<"contentWanted">) => void): void {
+  /** Checks the list and searches the cache. Then it calls back with what to ask for, unless the content is refused. */
+  plan(list: ListedFile[], ask: (wanted: Message<"contentWanted">) => void): void {
     const { clock } = this.deps;
-    if (!equalBytes(hashOfList(list), hash)) fail("content list", "its hash is wrong");
-    if (!this.planned) {
-      checkList(list);
-      this.list = list;
-      this.takeLocalCopies();
-    } else if (!equalBytes(hashOfList(this.list), hash)) {
-      fail("content list", "it has changed");
+    if (!this.planned || !equalBytes(hashOfList(this.list), hashOfList(list))) {
+      this.begin(list);
+      this.planned = this.searchCache().then(() => clock.dispatch(() => this.list === list && this.planDownloads()));
     }
-    this.planned ??= this.searchCache().then(() => clock.dispatch(() => this.planDownloads()));
     void this.planned.then(() =>
       clock.dispatch(() => {
         const files = this.downloads.map(({ index }) => index);
@@ -104,30 +99,45 @@ export class ContentFetch {
     this.gathered.set(keyOf(file), bytes);
     this.sources.cache?.keep(file, bytes);
     this.downloads.shift();
-    if (this.downloads.length === 0) this.install();
   }
 
-  private takeLocalCopies(): void {
+  /** Makes it the peer's content. Call with the snapshot, so that the replica never has other content than the peer. */
+  install(): void {
+    const { list, gathered } = this;
+    const used = new Set<Uint8Array>();
+    const entries = list.map((file) => {
+      const bytes = gathered.get(keyOf(file)) ?? fail("snapshot", "its content is missing");
+      // Equal files are separate objects on the host, and the rules could tell if they were one here.
+      const own = used.has(bytes) ? bytes.slice() : bytes;
+      used.add(bytes);
+      return [file.name, own] as const;
+    });
+    this.deps.content.install({ files: Object.fromEntries(entries), list, hash: hashOfList(list) });
+  }
+
+  /** Keeps what is at hand of a new list, and lets go of the rest. */
+  private begin(list: ListedFile[]): void {
+    const { content, membership } = this.deps;
     const { local } = this.sources;
-    if (!local) return;
-    const keys = new Map(local.list.map((file) => [file.name, keyOf(file)]));
-    const differing = this.list.filter((file) => (keys.get(file.name) ?? keyOf(file)) !== keyOf(file));
-    if (differing.length > 0) {
-      const more = differing.length > MOST_FILES_NAMED ? ` and ${differing.length - MOST_FILES_NAMED} more` : "";
-      throw new LockstrideError(
-        "incompatible",
-        `Your content differs from the host's in: ${differing.slice(0, MOST_FILES_NAMED).map(quote).join(", ")}${more}. ` +
-          "Use the same files, or leave them out of the content option to get the host's.",
-      );
+    const atHand = this.gathered;
+    checkList(list);
+    // Whoever came with the right copies is not turned out when an admin picks other files.
+    if (local && !this.planned && !membership.timeline) checkCopies(list, local);
+    for (const copies of [local, content.packed, content.proposed]) {
+      for (const file of copies?.list ?? []) atHand.set(keyOf(file), copies!.files[file.name]!);
     }
-    for (const [name, key] of keys) this.gathered.set(key, local.files[name]!);
+    const keys = new Set(list.map(keyOf));
+    this.gathered = new Map([...atHand].filter(([key]) => keys.has(key)));
+    this.list = list;
+    this.downloads = [];
+    this.receivedBytes = this.fraction = 0;
   }
 
   private async searchCache(): Promise<void> {
-    const { gathered, sources } = this;
+    const { gathered, list, sources } = this;
     const { clock } = this.deps;
     const giveUpAt = clock.now() + CACHE_SEARCH_MS;
-    for (const file of this.list) {
+    for (const file of list) {
       if (!sources.cache || this.isStopped || clock.now() > giveUpAt) return;
       const bytes = gathered.has(keyOf(file)) ? undefined : await sources.cache.find(file);
       if (bytes) gathered.set(keyOf(file), bytes);
@@ -155,21 +165,6 @@ export class ContentFetch {
       const file = this.list[index]!;
       return { index, file, bytes: new Uint8Array(file.size), hash: sha256.create(), receivedBytes: 0 };
     });
-    if (lacking.size === 0) this.install();
-  }
-
-  private install(): void {
-    const { list, gathered } = this;
-    const used = new Set<Uint8Array>();
-    const entries = list.map((file) => {
-      const bytes = gathered.get(keyOf(file))!;
-      // Equal files are separate objects on the host, and the rules could tell if they were one here.
-      const own = used.has(bytes) ? bytes.slice() : bytes;
-      used.add(bytes);
-      return [file.name, own] as const;
-    });
-    gathered.clear();
-    this.deps.content.install({ files: Object.fromEntries(entries), list, hash: hashOfList(list) });
   }
 }
 
@@ -181,6 +176,18 @@ function checkList(list: ListedFile[]): void {
   const isSound = list.every(({ name, hash }, at) => hash.length === 32 && (at === 0 || list[at - 1]!.name < name));
   if (!isSound) fail("content list", "a name is out of order, or a hash is cut short");
   if (sizeOf(list) > MAX_CONTENT_BYTES) fail("content list", "it is larger than any match's");
+}
+
+function checkCopies(list: ListedFile[], local: PackedContent): void {
+  const keys = new Map(local.list.map((file) => [file.name, keyOf(file)]));
+  const differing = list.filter((file) => (keys.get(file.name) ?? keyOf(file)) !== keyOf(file));
+  if (differing.length === 0) return;
+  const more = differing.length > MOST_FILES_NAMED ? ` and ${differing.length - MOST_FILES_NAMED} more` : "";
+  throw new LockstrideError(
+    "incompatible",
+    `Your content differs from the host's in: ${differing.slice(0, MOST_FILES_NAMED).map(quote).join(", ")}${more}. ` +
+      "Use the same files, or leave them out of the content option to get the host's.",
+  );
 }
 
 function nextPieceBytes({ file, receivedBytes }: Download): number {

@@ -23,34 +23,50 @@ export interface DownloadDeps extends Needs<"content" | "events" | "membership">
 
 /** A follower's wait for content and a snapshot, and its word to the player and the master on how far that is. */
 export class Download {
-  /** While a snapshot is awaited: the turn to catch up to afterwards, and the hash of the match's content. */
-  private awaited: { readonly turn: number; readonly contentHash: Uint8Array } | undefined;
+  /** While a snapshot is awaited: the turn to catch up to afterwards. */
+  private target: number | undefined;
   private percentSent = 0;
   /** It travels on another stream than the welcome, and may overtake it. */
   private contentList: Message<"contentList"> | undefined;
-  private hasAskedForContent = false;
+  /** How far the content is that has to come before the snapshot, if any does. */
+  private content: "lacking" | "listed" | "asked" | undefined;
 
   constructor(
     private readonly deps: DownloadDeps,
     private readonly link: Link,
   ) {}
 
-  begin(turn: number, contentHash: Uint8Array): void {
-    this.awaited = { turn, contentHash };
-    this.note(0);
-    if (this.awaitsContentList) this.planContent();
-    else this.send(0);
+  get hasContentList(): boolean {
+    return this.contentList !== undefined;
   }
 
-  receiveList(list: Message<"contentList">): RuleId | undefined {
-    if (this.contentList || this.deps.membership.timeline) return UNEXPECTED_MESSAGE;
+  /** `contentHash` is a welcome's. If it is not that of this peer's content, a list is on its way. */
+  begin(turn: number, contentHash?: Uint8Array): void {
+    const { contentList, deps, link } = this;
+    this.target = Math.max(turn, this.target ?? 0);
+    this.contentList = undefined;
+    if (contentList) {
+      deps.contentFetch.plan(contentList.files, (wanted) => {
+        if (!link.isOpen) return;
+        this.content = "asked";
+        send(link, wanted);
+        this.send(0);
+      });
+    } else if (contentHash && !equalBytes(deps.content.packed.hash, contentHash)) this.content = "lacking";
+    else this.send(0);
+    this.note(0);
+  }
+
+  /** False if the last one has not been answered. `begin` takes it up. */
+  receiveList(list: Message<"contentList">): boolean {
+    if (this.content === "listed") return false;
+    this.content = "listed";
     this.contentList = list;
-    if (this.awaitsContentList) this.planContent();
-    return undefined;
+    return true;
   }
 
   receiveContent(message: Message<"content">): RuleId | undefined {
-    if (!this.hasAskedForContent || !this.awaited) return UNEXPECTED_MESSAGE;
+    if (this.content !== "asked") return UNEXPECTED_MESSAGE;
     this.deps.contentFetch.receive(message);
     this.share(this.note(0));
     return undefined;
@@ -58,9 +74,10 @@ export class Download {
 
   /** Nothing if none was awaited. A master that sends a bad one cannot be followed, so that throws. */
   receiveSnapshot(message: Message<"snapshot">): { timeline: Timeline; target: number } | undefined {
-    const { awaited, deps } = this;
-    if (!awaited) return undefined;
-    if (this.lacksContent) throw unreadable("snapshot", "its content is missing");
+    const { content, deps, target } = this;
+    if (target === undefined) return undefined;
+    if (content === "asked") deps.contentFetch.install();
+    else if (content) throw unreadable("snapshot", "its content is missing");
     if (!equalBytes(sha256(message.world), message.hash)) throw unreadable("snapshot", "its hash is wrong");
     const timeline = readFromHost("snapshot", () =>
       deps.membership.install({
@@ -70,52 +87,34 @@ export class Download {
         refusals: new Refusals(message.refused),
       }),
     );
-    this.awaited = undefined;
+    this.target = this.content = undefined;
     timeline.afterRun(() => {
-      if (this.awaited || !this.link.isOpen) return;
-      deps.events.progress("downloading", 1);
+      if (this.target !== undefined || !this.link.isOpen) return;
+      deps.events.progress("downloading", 1, !!content);
       this.send(100);
     });
-    return { timeline, target: awaited.turn };
+    return { timeline, target };
   }
 
   /** A turn that loads a game is a download too. */
   moved(receivedBytes: number, totalBytes: number, lacksTurn: boolean): void {
-    if (this.awaited ? this.awaitsContentList : !lacksTurn) return;
-    const fraction = this.awaited ? this.note(receivedBytes / totalBytes) : receivedBytes / totalBytes;
+    const isAwaited = this.target !== undefined;
+    if (isAwaited ? this.content && this.content !== "asked" : !lacksTurn) return;
+    const fraction = isAwaited ? this.note(receivedBytes / totalBytes) : receivedBytes / totalBytes;
     if (totalBytes >= PROGRESS_WORTHY_BYTES) this.share(fraction);
-  }
-
-  private get lacksContent(): boolean {
-    return this.awaited !== undefined && !equalBytes(this.deps.content.packed.hash, this.awaited.contentHash);
-  }
-
-  private get awaitsContentList(): boolean {
-    return this.lacksContent && !this.hasAskedForContent;
-  }
-
-  private planContent(): void {
-    const { awaited, contentList, link } = this;
-    if (!awaited || !contentList) return;
-    this.deps.contentFetch.plan(contentList.files, awaited.contentHash, (wanted) => {
-      if (!link.isOpen) return;
-      this.hasAskedForContent = true;
-      send(link, wanted);
-      this.send(0);
-    });
   }
 
   /** Returns how far the whole download has come, given how far the message under way has. */
   private note(ofMessage: number): number {
     const { contentFetch, events, membership } = this.deps;
-    const fraction = membership.timeline ? ofMessage : contentFetch.advance(ofMessage);
-    events.progress("downloading", fraction);
+    const fraction = membership.timeline && !this.content ? ofMessage : contentFetch.advance(ofMessage);
+    events.progress("downloading", fraction, !!this.content);
     return fraction;
   }
 
   private share(fraction: number): void {
     // 0 and 100 have meanings of their own.
-    const percent = Math.min(99, Math.ceil(100 * fraction));
+    const percent = Math.min(99, Math.ceil(100 * fraction) || 1);
     if (Math.abs(percent - this.percentSent) >= PROGRESS_STEP_PERCENT) this.send(percent);
   }
 

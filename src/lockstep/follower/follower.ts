@@ -150,7 +150,8 @@ export class Follower implements Role {
         return { to: "closed", cause: new LockstrideError(code, cleanText(reason)).with({ ...detail, words }) };
       }
       case "contentList":
-        return this.download.receiveList(message);
+        if (!this.download.receiveList(message)) return UNEXPECTED_MESSAGE;
+        return this.settings && this.startAgain(0);
       case "largeTurn":
         return this.takeTurns({ first: message.turn, turns: [message.bytes], newest: message.turn });
       default:
@@ -216,7 +217,7 @@ export class Follower implements Role {
     chatLog.resend(partedMs, isNewMaster);
     for (const line of chatLog.takeDue(clock.now())) this.request(line);
     events.changed();
-    if (byTurns && timeline) this.play({ settings, timeline }, turn);
+    if (byTurns && timeline && !this.download.hasContentList) this.play({ settings, timeline }, turn);
     else this.download.begin(turn, config.contentHash);
     return undefined;
   }
@@ -242,10 +243,7 @@ export class Follower implements Role {
     const { deps, link } = this;
     switch (message.kind) {
       case "resync":
-        deps.membership.timeline?.markOutOfSync(true);
-        this.stop();
-        this.download.begin(message.turn, settings.config.contentHash);
-        return;
+        return this.startAgain(message.turn);
       case "content":
         return this.download.receiveContent(message);
       case "snapshot": {
@@ -267,6 +265,13 @@ export class Follower implements Role {
       default:
         return takeNews(deps, settings.config, link, message);
     }
+  }
+
+  /** From a snapshot: for a repair, or on other content. */
+  private startAgain(turn: number): undefined {
+    this.deps.membership.timeline?.markOutOfSync(true);
+    this.stop();
+    this.download.begin(turn);
   }
 
   private takeTurns(turns: Turns, clock?: number): Reaction {

@@ -1,10 +1,14 @@
+import { LockstrideError } from "../../base/errors.ts";
 import type { Game } from "../session/engine.ts";
 import { loadCommand } from "../session/load-seats.ts";
+import type { PackedContent } from "../shared/content.ts";
 import type { Needs } from "../shared/context.ts";
 import type { DesyncDetector } from "./desync/detector.ts";
 import type { Members } from "./members.ts";
+import type { Moderation } from "./moderation.ts";
 import type { Sequencer } from "./sequencer.ts";
 import type { SplitBrainDetector } from "./split-brain.ts";
+import type { Transfers } from "./transfers.ts";
 import type { TurnLoop } from "./turn-loop.ts";
 
 export interface LoadOptions {
@@ -17,15 +21,17 @@ export interface LoadOptions {
   readonly startsAtOnce?: boolean;
 }
 
-interface Deps extends Needs<"timeline"> {
+interface Deps extends Needs<"commands" | "content" | "settings" | "timeline"> {
   readonly desync: DesyncDetector;
   readonly members: Members;
+  readonly moderation: Moderation;
   readonly sequencer: Readonly<Sequencer>;
   readonly splitBrain: Readonly<SplitBrainDetector>;
+  readonly transfers: Transfers;
   readonly turnLoop: TurnLoop;
 }
 
-/** Starts play, or replaces the game in play, for everyone. */
+/** Starts play, or replaces the game in play or the lobby's content, for everyone. */
 export class Loader {
   private waiting: { readonly game: Game; readonly options: LoadOptions } | undefined;
   private settle: ((wasLoaded: boolean) => void) | undefined;
@@ -44,6 +50,23 @@ export class Loader {
     this.waiting = { game, options };
     this.review();
     return loaded;
+  }
+
+  /** In the lobby. No member gets another turn before it has the content, so none can start without it. */
+  changeContent(packed: PackedContent): void {
+    const { commands, content, desync, moderation, sequencer, splitBrain, timeline, transfers, turnLoop } = this.deps;
+    if (this.waiting || splitBrain.isInDoubt) {
+      throw new LockstrideError("not-allowed", "The content cannot change while play starts or the host reconnects.");
+    }
+    desync.abandon();
+    content.install(packed);
+    moderation.amend({ contentHash: packed.hash });
+    transfers.contentChanged();
+    // The same options again clear everyone's readiness.
+    sequencer.order({ kind: "options", options: timeline.session.controls.options });
+    turnLoop.sealNow();
+    timeline.changeContent(packed.files);
+    commands.reconcile(this.deps);
   }
 
   review(): void {

@@ -52,6 +52,8 @@ export class Master implements Role {
     const { parts, term } = this;
     const { chatLog, directory, membership, moderation, peers, timeline, turnLoop } = parts;
     timeline.markOutOfSync(false);
+    // It may have heard of a change of content, and not have got the files.
+    parts.settings.amend({ contentHash: parts.content.packed.hash });
     peers.forgetAnswers();
     for (const fingerprint of term.splitFrom ?? []) directory.remove(fingerprint);
     directory.learnSeats(timeline.session.roster);
@@ -124,7 +126,9 @@ export class Master implements Role {
       case "progress":
         return parts.transfers.noteProgress(member, message.percent);
       case "contentWanted":
-        return parts.transfers.content.takeOrder(link, message);
+        return parts.transfers.takeOrder(member, message);
+      case "upload":
+        return void parts.events.uploaded(link, message);
       case "vitals":
         return void member.noteVitals(message);
       case "stateDigest":

@@ -4,7 +4,7 @@ import type { Timer } from "../../base/timer.ts";
 import { INVALID_PROGRESS } from "../../base/violations.ts";
 import { Stream } from "../../link/link.ts";
 import { Compressor } from "../../state/compress.ts";
-import { encodeMessage, type RefusedCommands } from "../../wire/messages.ts";
+import { encodeMessage, type Message, type RefusedCommands } from "../../wire/messages.ts";
 import type { Needs } from "../shared/context.ts";
 import { voterAt } from "../shared/directory.ts";
 import { send } from "../shared/send.ts";
@@ -37,7 +37,9 @@ interface Deps extends Needs<"clock" | "content" | "settings" | "timeline"> {
 
 /** Sends content, snapshots and large turns to the members that need them: a few at a time, and compressed in slices between the ticks. */
 export class Transfers {
-  readonly content: ContentSupply;
+  content: ContentSupply;
+  /** The content changed while they owed an answer. They hear of it after that, so that no answer is ambiguous. */
+  private readonly outdated = new WeakSet<Member>();
   private snapshot: Snapshot | undefined;
   private isAnticipated = false;
   /** Each large turn is encoded once for all. */
@@ -77,9 +79,24 @@ export class Transfers {
     send(member.link, { kind: "resync", turn: this.deps.timeline.session.turn });
   }
 
+  /** Stops every member's turns, and has it start again on the peer's new content. */
+  contentChanged(): void {
+    this.content = new ContentSupply(this.deps.content.packed);
+    this.discardSnapshot();
+    for (const member of this.deps.members) {
+      if (member.stage === "told") this.outdated.add(member);
+      else this.offerContent(member);
+    }
+  }
+
+  takeOrder(member: Member, order: Message<"contentWanted">): RuleId | undefined {
+    return this.outdated.has(member) ? undefined : this.content.takeOrder(member.link, order);
+  }
+
   noteProgress(member: Member, percent: number): RuleId | undefined {
     if (percent > 100) return INVALID_PROGRESS;
-    member.noteProgress(percent);
+    if (percent === 0 && this.outdated.delete(member)) this.offerContent(member);
+    else member.noteProgress(percent);
     this.serveSoon();
     return undefined;
   }
@@ -103,6 +120,11 @@ export class Transfers {
 
   stop(): void {
     this.timer.stop();
+  }
+
+  private offerContent(member: Member): void {
+    this.content.offer(member.link);
+    this.startBySnapshot(member);
   }
 
   private serve(): void {

@@ -14,12 +14,19 @@ export interface PackedContent {
   readonly hash: Uint8Array;
 }
 
-/** A host's from the start. A joiner has none until it has fetched the host's. */
+/** What the replica has: a host's from the start, and a joiner's from its first snapshot. */
 export class MatchContent {
+  /** What this peer's player last sent to the master, so that it need not come back. */
+  proposed: PackedContent | undefined;
+
   constructor(public packed: PackedContent = packContent({})) {}
 
   install(packed: PackedContent): void {
     this.packed = packed;
+  }
+
+  propose(packed: PackedContent): void {
+    this.proposed = packed;
   }
 }
 

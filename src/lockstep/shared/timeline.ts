@@ -4,7 +4,7 @@ import type { Content } from "../replica/content.ts";
 import type { Ran } from "../replica/replica.ts";
 import { applyTurn } from "../session/apply-turn.ts";
 import { NO_ENGINE } from "../session/engine.ts";
-import { decodeSnapshot } from "../session/format.ts";
+import { decodeSnapshot, encodeSnapshot } from "../session/format.ts";
 import type { Seat } from "../session/roster.ts";
 import type { Schema, Session, SessionView } from "../session/session.ts";
 import type { LocalPlayer } from "./local-player.ts";
@@ -112,6 +112,16 @@ export class Timeline {
   install(start: Pick<TimelineStart, "content" | "snapshot"> & Partial<TimelineStart>): void {
     const { log, refusals } = this.state;
     this.state = this.begin({ log, refusals, ...start });
+  }
+
+  /**
+   * For a lobby, whose session is its whole world. The turns so far are forgotten, so that no peer is led across the
+   * change by turns, as a follower or as a candidate.
+   */
+  changeContent(content: Content): void {
+    const { log, session } = this.state;
+    while (log.base < session.turn) log.dropOldest();
+    this.install({ snapshot: encodeSnapshot(session), content });
   }
 
   append(turn: Uint8Array): void {

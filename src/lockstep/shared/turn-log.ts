@@ -16,7 +16,7 @@ interface Entry {
 }
 
 /** A log as everything but its writer sees it. */
-export type TurnLogView = Readonly<Omit<TurnLog, "append" | "dropAfter" | "markRun" | "pin">>;
+export type TurnLogView = Readonly<Omit<TurnLog, "append" | "dropAfter" | "dropOldest" | "markRun" | "pin">>;
 
 /** The latest sealed turns, without a gap. Of the turn `base` it knows the hashes alone. */
 export class TurnLog {
@@ -72,10 +72,14 @@ export class TurnLog {
       this.base < this.keepsAfter &&
       turn - this.base > (this.bytes > MAX_LOGGED_BYTES ? LEAST_LOGGED_TURNS : MAX_LOGGED_TURNS)
     ) {
-      this.entries.shift();
-      this.base++;
-      this.bytes -= this.entries[0]!.bytes.length;
+      this.dropOldest();
     }
+  }
+
+  dropOldest(): void {
+    this.entries.shift();
+    this.base++;
+    this.bytes -= this.entries[0]!.bytes.length;
   }
 
   pin(turn = Number.POSITIVE_INFINITY): void {

@@ -34,13 +34,15 @@ export async function fetchPlaying(options?: { platform?: unknown }): Promise<Pl
   return broughtBy(options) ?? import("../../match/playing.ts").catch(unloadable);
 }
 
-/** With the code for held input and prediction, which is fetched only if this game or this player uses either. */
+/** With the code for held input and prediction if this game or this player uses either, and the way to that for uploads. */
 export async function platformToPlay(
   game: AnyGame,
   options?: { platform?: unknown; predict?: unknown },
 ): Promise<Platform> {
-  if (broughtBy(options) || !(options?.predict || Object(game).input)) return browserPlatform;
-  return { ...browserPlatform, extras: await import("../../match/predicting.ts").catch(unloadable) };
+  const isPredicting = !broughtBy(options) && (options?.predict || Object(game).input);
+  const predicting = isPredicting && (await import("../../match/predicting.ts").catch(unloadable));
+  const fetchUploads = () => import("../../match/content-uploads.ts").catch(unloadable);
+  return { ...browserPlatform, extras: { ...predicting, fetchUploads } };
 }
 
 /** Not at the takeover, since the page's server may have gone with the host. */

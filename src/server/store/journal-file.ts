@@ -57,7 +57,13 @@ export class JournalFile {
     });
   }
 
-  /** Blocks, so it is for the start and the stop. Throws with the old file as it was. */
+  /** The file takes no more turns, and a snapshot that is on its way is dropped. It stays as it is until it is replaced. */
+  abandon(): void {
+    this.tail = undefined;
+    this.use(undefined);
+  }
+
+  /** Blocks, so it is for the start, the stop and the lobby. Throws with the old file as it was. */
   replaceNow(snapshot: Uint8Array): void {
     const temp = new TempFile(this.path);
     try {
@@ -70,8 +76,11 @@ export class JournalFile {
     }
   }
 
-  /** Call in the turn of which `coming` is the snapshot. Turns go on to the old file until the new one has them all. */
-  async replace(coming: Promise<Uint8Array>): Promise<void> {
+  /**
+   * Call in the turn of which `coming` is the snapshot. Turns go on to the old file until the new one has them all.
+   * False if it was abandoned meanwhile.
+   */
+  async replace(coming: Promise<Uint8Array>): Promise<boolean> {
     const tail: Uint8Array[] = [];
     this.tail = tail;
     let temp: TempFile | undefined;
@@ -82,10 +91,15 @@ export class JournalFile {
       await temp.write(snapshot);
       // Twice, so that the rename does not trade turns that are safe for ones that are not.
       await temp.write(Buffer.concat(tail.splice(0)));
+      if (this.tail !== tail) {
+        temp.discard();
+        return false;
+      }
       writeAll(temp.descriptor, Buffer.concat(tail));
       this.adopt(temp);
       this.isUnflushed = true;
       this.flush();
+      return true;
     } catch (error) {
       temp?.discard();
       throw error;

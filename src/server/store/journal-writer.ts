@@ -1,4 +1,5 @@
 import type { Journal } from "../../lockstep/shared/audit.ts";
+import type { PackedContent } from "../../lockstep/shared/content.ts";
 import type { RunningMatch } from "../../match/parts.ts";
 import { JournalFile } from "./journal-file.ts";
 import { encodeJournalTurn, encodeSnapshot, type Snapshot } from "./journal-format.ts";
@@ -30,6 +31,7 @@ export type TakenSnapshot = Snapshot & Pick<PendingSnapshot, "revision">;
 export class JournalWriter implements Journal {
   hasBegun = false;
   private readonly file: JournalFile;
+  private content: PackedContent;
   private wasIdle = false;
   private hasFailed = false;
   private since = { at: 0, stallMs: 0, turn: 0, loadedTurn: 0, workMs: 0, bytes: 0, hasChanged: false };
@@ -41,6 +43,7 @@ export class JournalWriter implements Journal {
     private readonly events: JournalWriterEvents,
   ) {
     this.file = new JournalFile(path, (cause) => this.fail(cause));
+    this.content = match.peer.context.content.packed;
   }
 
   get isCompactionDue(): boolean {
@@ -55,6 +58,7 @@ export class JournalWriter implements Journal {
   }
 
   sealed(bytes: Uint8Array, seatsChange: boolean): void {
+    this.followContent();
     // A start that fails leaves the folder as it was, unless a player got in first.
     if (!this.hasBegun && !seatsChange) return;
     if (!this.hasBegun) this.writeNow(false);
@@ -127,8 +131,7 @@ export class JournalWriter implements Journal {
         this.since.stallMs += 2 * (this.now() - startedAt);
         return bytes;
       });
-      await this.file.replace(coming);
-      this.succeed();
+      if (await this.file.replace(coming)) this.succeed();
     } catch (cause) {
       this.fail(cause);
     }
@@ -137,6 +140,15 @@ export class JournalWriter implements Journal {
 
   close(): Promise<void> {
     return this.file.close();
+  }
+
+  /** No turn holds a change of content, so the turns after one must never follow a snapshot from before it. */
+  private followContent(): void {
+    const { packed } = this.match.peer.context.content;
+    if (packed === this.content) return;
+    this.content = packed;
+    this.file.abandon();
+    if (this.hasBegun) this.writeNow(false);
   }
 
   private capture(isLast: boolean): PendingSnapshot {

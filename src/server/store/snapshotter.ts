@@ -3,7 +3,7 @@ import { NO_BYTES } from "../../base/bytes.ts";
 import { decodeWholeFile, encodeWholeFile } from "../../files/container.ts";
 import { encodeOrigin } from "../../files/origin.ts";
 import { encodeSave } from "../../files/save-file.ts";
-import { encodeContent } from "../../lockstep/replica/content.ts";
+import { type Content, encodeContent } from "../../lockstep/replica/content.ts";
 import type { World } from "../../lockstep/replica/world.ts";
 import type { RunningMatch } from "../../match/parts.ts";
 import { Compressor, compress } from "../../state/compress.ts";
@@ -27,15 +27,19 @@ export function revisionOf({ simulation, checksum, session }: World): string | u
 
 /** Takes snapshots of one match. */
 export class Snapshotter {
-  private readonly content: Uint8Array;
+  private readonly compressed = new WeakMap<Content, Uint8Array>();
 
   /** `opening` is the save that a first lobby waits to play. */
   constructor(
     private readonly match: RunningMatch,
     private readonly source: Head["source"],
     private readonly opening: Uint8Array | undefined,
-  ) {
-    this.content = compress(encodeContent(match.peer.context.content.packed.files));
+  ) {}
+
+  private get content(): Uint8Array {
+    const { files } = this.match.peer.context.content.packed;
+    if (!this.compressed.has(files)) this.compressed.set(files, compress(encodeContent(files)));
+    return this.compressed.get(files)!;
   }
 
   /** Call between two turns. */

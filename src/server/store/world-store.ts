@@ -120,7 +120,7 @@ export class WorldStore {
     };
   }
 
-  /** As with a save, a world keeps the content that it began with. */
+  /** As with a save, a world keeps its content. */
   private contentInsteadOf(given: PackedContent): PackedContent | undefined {
     const files = this.plan.recovered?.rerun.world.context.content;
     const content = files && ownContent(files);

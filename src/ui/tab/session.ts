@@ -41,7 +41,7 @@ export class TabSession {
 
   private invite: string | null = null;
   private hasPlayed: boolean;
-  private settingsOf: ((match: AnyMatch) => object) | undefined;
+  private playing: Awaited<ReturnType<typeof fetchPlaying>> | undefined;
 
   static of(match: AnyMatch): TabSession | undefined {
     return sessions.get(match);
@@ -62,7 +62,7 @@ export class TabSession {
       match.on("reset", () => (this.hasPlayed = true)),
     );
     // It has been fetched already, but a closing page could not wait even for that.
-    void fetchPlaying().then(({ settingsOf }) => (this.settingsOf = settingsOf));
+    void fetchPlaying().then((playing) => (this.playing = playing));
     addEventListener("pagehide", () => void this.keepIfHosting(), { signal });
     // The browser may have kept the page alive, and then the match goes on in it.
     addEventListener("pageshow", ({ persisted }) => persisted && match.status !== "closed" && this.remember(), {
@@ -112,9 +112,10 @@ export class TabSession {
     const kept = Object.fromEntries(Object.entries(hosting).filter(([key]) => !NOT_KEPT.includes(key)));
     const profile = players.find(({ seat }) => seat === match.seat)?.profile;
     const waiting = this.hasPlayed ? undefined : hosting.save;
+    const content = this.playing?.contentOf(match) ?? hosting.content;
     // `save` resolves without a task in between, which a closing page would not get.
     const beginning = lobby
-      ? { options: match.options, profile, save: waiting }
+      ? { options: match.options, profile, save: waiting, content: waiting ? undefined : content }
       : { save: await match.save(), content: undefined };
     const computers = lobby && !waiting ? players.filter(({ computer }) => computer) : [];
     this.remember({
@@ -122,7 +123,7 @@ export class TabSession {
       href: location.href,
       hasSuccessor,
       options: { ...kept, ...beginning, password, lobby },
-      settings: this.settingsOf?.(match),
+      settings: this.playing?.settingsOf(match),
       computers: computers.map(({ name, profile }) => ({ name, profile })),
     });
   }
