@@ -1,6 +1,7 @@
 import { invalidOption } from "../base/errors.ts";
 import { isWholeNumber } from "../base/numbers.ts";
 import type { Refusal } from "../base/rules.ts";
+import { decodeSave } from "../files/save-file.ts";
 import { isRecord } from "../game/field-spec.ts";
 import { type Input, mergeInput } from "../game/inputs.ts";
 import { createRandom } from "../game/random.ts";
@@ -21,9 +22,11 @@ import type {
 } from "../game/types.ts";
 import { checkValues, copyValues, isBytes } from "../game/values.ts";
 import { checkKeys, describe } from "../game/wording.ts";
+import { playerOf } from "../lockstep/session/roster.ts";
 import { decodeState, encodeState } from "../state/snapshot.ts";
 
-const OPTION_KEYS = ["seed", "players", "options", "content", "bots"];
+const OPTION_KEYS = ["seed", "players", "options", "content", "bots", "save"];
+const FIXED_BY_SAVE = ["seed", "players", "options", "content"] as const;
 const PLAYER_KEYS = ["name", "profile", "admin", "computer"];
 /** A snapshot of this size takes about a millisecond. */
 const ALWAYS_TRIED_BYTES = 64 * 1024;
@@ -47,6 +50,11 @@ export interface SimulateOptions<G extends AnyGame> {
   content?: Readonly<Record<string, Uint8Array>>;
   /** Let the game's `testBot` play every seat. */
   bots?: boolean;
+  /**
+   * What `match.save()` returned. The game goes on from there, with the save's players, options, content and random
+   * generator. So `players`, `options` and `content` cannot be given too, and `seed` only for the bots.
+   */
+  save?: Uint8Array | ArrayBuffer;
 }
 
 /** A game's rules without a network. */
@@ -90,10 +98,12 @@ export interface World<G extends AnyGame> {
 export function simulate<G extends AnyGame>(game: G, options: SimulateOptions<G> = {}): World<G> {
   const rulebook = rulebookOf(game);
   checkOptions(rulebook, options as SimulateOptions<AnyGame>);
-  const { seed = 0, players: first = 1, content = {}, bots = false } = options;
+  const saved = options.save === undefined ? undefined : readSave(rulebook, options.save);
+  const { seed = 0, players: first = 1, content = saved?.content ?? {}, bots = false } = options;
   const choices = typeof first === "number" ? Array.from({ length: first }, () => ({})) : first;
-  const everyone = choices.map((player, seat) => seatPlayer(rulebook, seat, player));
-  let players = [...everyone];
+  const everyone = saved?.everyone ?? choices.map((player, seat) => seatPlayer(rulebook, seat, player));
+  let players = saved?.players ?? [...everyone];
+  let nextSeat = saved?.nextSeat ?? everyone.length;
   /** Those without an index are inputs. */
   const queue: { seat: number; index?: number; args: Record<string, unknown> }[] = [];
   const held = new Map<number, Input>();
@@ -102,11 +112,11 @@ export function simulate<G extends AnyGame>(game: G, options: SimulateOptions<G>
   const rejected: unknown[] = [];
   const reject = (seat: number, name: string, args: unknown, refusal: Refusal) =>
     rejected.push({ seat, name, args, ...refusal });
-  const settings = checkValues(rulebook.options, options.options, "The options", "invalid-option");
+  const settings = saved?.options ?? checkValues(rulebook.options, options.options, "The options", "invalid-option");
   const surroundings = { options: settings, content, players };
   const observer = { event: (event: unknown) => events.push(event), rejected: reject, trace() {} };
   // Every machine of a match, the host too, plays on a snapshot of what `setup` returned.
-  const made = Simulation.setup(rulebook, seed, surroundings, observer).data();
+  const made = saved?.data ?? Simulation.setup(rulebook, seed, surroundings, observer).data();
   const copy = decodeState(encodeState(made, rulebook.classes, { name: "" }), rulebook.classes) as SimulationData;
   const simulation = Simulation.restore(rulebook, copy, surroundings, observer);
   let snapshotBytes = 0;
@@ -161,7 +171,7 @@ export function simulate<G extends AnyGame>(game: G, options: SimulateOptions<G>
     throw invalidOption(`Nobody holds seat ${describe(seat)}. Take a seat from world.players.`);
   }
 
-  for (const player of players) simulation.join(player, false);
+  if (!saved) for (const player of players) simulation.join(player, false);
   checkState();
 
   const world: World<AnyGame> = {
@@ -196,7 +206,8 @@ export function simulate<G extends AnyGame>(game: G, options: SimulateOptions<G>
       checkState();
     },
     join(choice = {}) {
-      const player = seatPlayer(rulebook, everyone.length, choice);
+      const player = seatPlayer(rulebook, nextSeat, choice);
+      nextSeat++;
       everyone.push(player);
       setSeated(player, true);
       simulation.join(player, false);
@@ -208,7 +219,7 @@ export function simulate<G extends AnyGame>(game: G, options: SimulateOptions<G>
       simulation.leave(player, reason);
     },
     rejoin(seat) {
-      const player = everyone[seat];
+      const player = everyone.find((player) => player.seat === seat);
       if (!player || players.includes(player)) throw invalidOption(`Nobody left seat ${describe(seat)}. Use join().`);
       setSeated(player, true);
       simulation.join(player, true);
@@ -222,6 +233,21 @@ export function simulate<G extends AnyGame>(game: G, options: SimulateOptions<G>
     },
   };
   return world as unknown as World<G>;
+}
+
+/** As a match loads it, once all of its players have come and the first of them hosts. */
+function readSave(rulebook: Rulebook, bytes: Uint8Array | ArrayBuffer) {
+  const { game, content } = decodeSave(bytes as Uint8Array, rulebook);
+  const { roster, options } = game;
+  const { inputs, ...data } = game.simulation;
+  // One who left before play began never met `onJoin`, so cannot come back as a former player.
+  const seats = roster.all.filter(({ held, played }) => held || played);
+  const everyone = seats.map((seat) => {
+    const { silent, ...player } = playerOf(seat);
+    return { ...player, admin: seat === roster.humans[0] };
+  });
+  const players = everyone.filter(({ seat }) => roster.heldAt(seat));
+  return { content, options, everyone, players, nextSeat: roster.nextSeat, data: { ...data, checkAtTick: 0 } };
 }
 
 function seatPlayer(rulebook: Rulebook, seat: number, choice: SimulatedPlayer<AnyGame>): SeatedPlayer {
@@ -239,6 +265,10 @@ function checkOptions(rulebook: Rulebook, options: SimulateOptions<AnyGame>): vo
   }
   if (!isRecord(content) || !Object.values(content).every(isBytes)) {
     throw invalidOption("content must map names to bytes, as in { map: new Uint8Array(...) }.");
+  }
+  const fixed = FIXED_BY_SAVE.find((key) => options[key] !== undefined && !(key === "seed" && bots));
+  if (fixed && options.save !== undefined) {
+    throw invalidOption(`A save has its own ${fixed}. Leave out either ${fixed} or save.`);
   }
   if (bots && !rulebook.testBot) throw invalidOption("bots needs a testBot. Add one to the game.");
 }
