@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { isAbsolute, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Command } from "commander";
-import { invalidOption } from "../base/errors.ts";
+import { invalidOption, LockstrideError, messageOf } from "../base/errors.ts";
 import type { AnyGame } from "../game/types.ts";
 import { DEFAULT_PLAYERS, DEFAULT_TICKS, MAX_FIRST_PLAYERS, MAX_TICKS } from "../testing/check/options.ts";
 import { type CheckResult, checkDeterminism, type Finding } from "../testing/check.ts";
@@ -33,8 +33,10 @@ export function addCheck(program: Command): void {
 async function check(argument: string, { ticks, players, seed, draw: drawFile }: CheckFlags): Promise<void> {
   const { game, path } = await locate(argument);
   const draw = drawFile === undefined ? undefined : await loadDraw(resolve(drawFile));
-  const copies = await compileCopies(path);
+  const copies = await compileCopies(path, { watchesPowers: true });
   try {
+    // The check watches each load for hazards, and must not see the compiler's.
+    await copies.load();
     const result = await checkDeterminism(copies.load as () => Promise<AnyGame>, { ticks, players, seed, draw });
     for (const finding of result.findings) printFinding(finding);
     printSummary(`${game.name} ${game.version}`, result);
@@ -54,7 +56,12 @@ async function locate(argument: string): Promise<{ game: AnyGame; path: string }
 
 async function loadDraw(path: string): Promise<(state: unknown) => void> {
   const module = statSync(path, { throwIfNoEntry: false })?.isFile() ? await compileCopies(path) : undefined;
-  const draw = await module?.load().finally(module.close);
+  const draw = await module
+    ?.load()
+    .catch((cause) => {
+      throw new LockstrideError("invalid-game", `Cannot load ${path}: ${messageOf(cause)}`, { cause });
+    })
+    .finally(module.close);
   if (typeof draw === "function") return draw as (state: unknown) => void;
   throw invalidOption(`--draw needs a module whose default export is a function, not ${path}.`);
 }

@@ -1,15 +1,19 @@
-// A query on a URL reloads one module, but not those that it imports. So the game's own files become one module.
+// A game's own files become one module, whatever mix of JavaScript, TypeScript, CommonJS and JSON they are. That module
+// can also be evaluated anew: a query on a URL reloads one module, but not those that it imports.
 
 import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { dirname, extname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Loader, Plugin } from "esbuild";
-import { LockstrideError, messageOf } from "../base/errors.ts";
+import { systemCode } from "../platform/node/failures.ts";
 
 const LIBRARY = /^lockstride($|\/)/;
-const PACKAGE_FILE = /[\\/]node_modules[\\/]/;
+const PACKAGE_SCRIPT = /[\\/]node_modules[\\/].*\.([cm]?js|node)$/;
 const OWN_PLACE = /\bimport\.meta\b|\b__(dir|file)name\b/;
+/** How Node fails on a package that was written for bundlers. */
+const NEEDS_BUNDLER = /^ERR_(MODULE_NOT_FOUND|UNKNOWN_FILE_EXTENSION|UNSUPPORTED_|IMPORT_A|REQUIRE_)/;
 
 export interface ModuleCopies {
   /** Evaluates the module and all of its own files anew, and returns its default export. Packages stay shared. */
@@ -17,29 +21,39 @@ export interface ModuleCopies {
   close(): Promise<void>;
 }
 
-export async function compileCopies(path: string): Promise<ModuleCopies> {
-  const folder = await mkdtemp(join(tmpdir(), "lockstride-check-"));
-  const close = () => rm(folder, { recursive: true, force: true });
-  const outfile = join(folder, "game.mjs");
-  try {
-    await writeFile(outfile, await bundle(path, outfile));
-  } catch (cause) {
-    await close();
-    throw new LockstrideError("invalid-game", `Cannot compile ${path}: ${messageOf(cause)}`, { cause });
-  }
-  process.setSourceMapsEnabled(true);
-  let count = 0;
-  return {
-    async load() {
-      const { default: exported } = await import(`${pathToFileURL(outfile)}?copy=${count++}`);
-      return exported?.__esModule ? exported.default : exported;
-    },
-    close,
-  };
+interface Options {
+  /** Each `**` becomes a call of Math.pow, which the check can watch. */
+  readonly watchesPowers?: boolean;
 }
 
-async function bundle(path: string, outfile: string): Promise<string> {
-  const { build } = await import("esbuild");
+export async function compileCopies(path: string, options: Options = {}): Promise<ModuleCopies> {
+  const folder = await mkdtemp(join(tmpdir(), "lockstride-game-"));
+  const outfile = join(folder, "game.mjs");
+  let compiled: "own files" | "packages too" | undefined;
+  let count = 0;
+  process.setSourceMapsEnabled(true);
+
+  async function load(what = compiled ?? "own files"): Promise<unknown> {
+    if (what !== compiled) await writeFile(outfile, await bundle(path, outfile, what === "own files", options));
+    compiled = what;
+    try {
+      return defaultExportOf(await import(`${pathToFileURL(outfile)}?copy=${count++}`));
+    } catch (error) {
+      const needsBundler = error instanceof SyntaxError || NEEDS_BUNDLER.test(systemCode(error) ?? "");
+      if (needsBundler && what === "own files") return load("packages too");
+      throw error;
+    }
+  }
+  return { load: () => load(), close: () => rm(folder, { recursive: true, force: true }) };
+}
+
+/** All the exports of a module that was compiled to CommonJS sit inside `default`. */
+export function defaultExportOf({ default: exported }: { default?: unknown }): unknown {
+  return Object(exported).__esModule ? Object(exported).default : exported;
+}
+
+async function bundle(path: string, outfile: string, sharesPackages: boolean, options: Options): Promise<string> {
+  const { build, stop } = await import("esbuild");
   const { outputFiles } = await build({
     entryPoints: [path],
     outfile,
@@ -52,27 +66,42 @@ async function bundle(path: string, outfile: string): Promise<string> {
     conditions: [],
     sourcemap: "inline",
     keepNames: true,
+    // A file that is imported for its effects has them in Node, whatever package.json says.
+    ignoreAnnotations: true,
     logLevel: "silent",
-    // Each `**` becomes a call of Math.pow, which the check can watch.
-    supported: { "exponent-operator": false },
+    supported: { "exponent-operator": !options.watchesPowers },
     banner: { js: `const require = process.getBuiltinModule("module").createRequire(${JSON.stringify(path)});` },
-    plugins: [sharePackages, keepPlaces],
-  });
+    plugins: [share(sharesPackages), keepPlaces],
+    // Or its process would stay for as long as a server does.
+  }).finally(stop);
   return outputFiles[0]!.text;
 }
 
-const sharePackages: Plugin = {
-  name: "share-packages",
-  setup(build) {
-    build.onResolve({ filter: /^[^./]/ }, async ({ path, kind, importer, resolveDir, pluginData }) => {
-      if (kind === "entry-point" || pluginData === sharePackages) return undefined;
-      const found = await build.resolve(path, { kind, importer, resolveDir, pluginData: sharePackages });
-      const isShared = LIBRARY.test(path) || (PACKAGE_FILE.test(found.path) && !found.path.endsWith(".json"));
-      if (found.external || found.errors.length > 0 || !isShared) return undefined;
-      return { path: kind === "require-call" ? found.path : pathToFileURL(found.path).href, external: true };
-    });
-  },
-};
+/** Leaves the library to Node, and with `sharesPackages` every other package too. */
+function share(sharesPackages: boolean): Plugin {
+  return {
+    name: "share-packages",
+    setup(build) {
+      build.onResolve({ filter: /^[^./]/ }, async ({ path, kind, importer, resolveDir, pluginData }) => {
+        if (kind === "entry-point" || pluginData === share) return undefined;
+        let file = LIBRARY.test(path) ? installedFor(importer, path) : undefined;
+        if (!file && sharesPackages) {
+          const found = await build.resolve(path, { kind, importer, resolveDir, pluginData: share });
+          if (PACKAGE_SCRIPT.test(found.path)) file = found.path;
+        }
+        return file ? { path: kind === "require-call" ? file : pathToFileURL(file).href, external: true } : undefined;
+      });
+    },
+  };
+}
+
+function installedFor(importer: string, name: string): string | undefined {
+  try {
+    return createRequire(importer).resolve(name);
+  } catch {
+    return undefined;
+  }
+}
 
 /** A module that reads a file beside itself must still find it. */
 const keepPlaces: Plugin = {
