@@ -56,4 +56,5 @@ export type {
 } from "./match/match.ts";
 export { readSteamLaunch, steamConnectString } from "./online/steam-launch.ts";
 export type { HostOptions, JoinOptions, JoinProgress, OpenOptions } from "./options/options.ts";
+export { describeFile, type FileDescription } from "./replay/describe-file.ts";
 export { openReplay, type Replay } from "./replay/open.ts";

@@ -1,7 +1,9 @@
+import { inspect } from "node:util";
 import type { Command } from "commander";
 import { LockstrideError } from "../base/errors.ts";
 import { rulebookOf } from "../game/rulebook.ts";
-import { Playhead, type Step } from "../replay/playhead.ts";
+import { SERVER_SEAT } from "../game/simulation.ts";
+import { Playhead, type RanCommand, type Step } from "../replay/playhead.ts";
 import { readTimeline } from "../replay/timeline.ts";
 import { GAME_HELP } from "./flags.ts";
 import { loadGame } from "./load-game.ts";
@@ -14,20 +16,22 @@ export function addReplay(program: Command): void {
     .description("play a replay through, and verify the checksum of every tick")
     .argument("<game>", GAME_HELP)
     .argument("<file>", "what match.replay() returned, or a file from a data folder's replays/")
-    .action(async (argument: string, file: string) => {
+    .option("--commands", "list each command that ran, with its tick and its player")
+    .action(async (argument: string, file: string, { commands = false }: { commands?: boolean }) => {
       const rules = rulebookOf(await loadGame(argument));
-      verify(new Playhead(rules, readTimeline(await readFileArgument(file, "a replay"), rules)));
+      verify(new Playhead(rules, readTimeline(await readFileArgument(file, "a replay"), rules)), commands);
     });
 }
 
 /** Throws at the first tick that differs, or on which the rules throw. */
-function verify(playhead: Playhead): void {
+function verify(playhead: Playhead, listsCommands: boolean): void {
   const start = playhead.simulation.tick;
   let verified = 0;
   let wrongFromTick: number | undefined;
   while (!playhead.isAtEnd) {
     const before = playhead.simulation.tick;
-    const { jumped, excused, undone } = step(playhead);
+    const { jumped, excused, undone, commands } = step(playhead);
+    if (listsCommands) for (const command of commands) printCommand(playhead, command);
     for (const error of undone) printWithStack(`a command was undone. ${error.message}`, error);
     if (playhead.isAtEnd && playhead.timeline.failedTurn) {
       print(`the rules stopped the match after tick ${before}, but these rules do not throw there`);
@@ -56,6 +60,14 @@ function step(playhead: Playhead): Step {
     }
     throw error;
   }
+}
+
+/** Whole, and on one line. `inspect` quotes a player's text, and `print` drops what is left for a terminal to act on. */
+function printCommand({ world }: Playhead, { tick, seat, name, args }: RanCommand): void {
+  const sender =
+    seat === SERVER_SEAT ? "the server" : `seat ${seat} (${world.session.roster.at(seat)?.name ?? "gone"})`;
+  const whole = { depth: null, maxArrayLength: null, maxStringLength: null, breakLength: Infinity, compact: true };
+  print(`tick ${tick}, ${sender}: ${name} ${inspect(args, whole)}`);
 }
 
 function printWithStack(message: string, { cause }: LockstrideError): void {

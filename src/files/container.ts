@@ -14,7 +14,7 @@ const HASH_BYTES = 4;
 
 export type FileKind = keyof typeof MAGICS;
 
-const USES: Record<FileKind, string> = {
+export const USES: Record<FileKind, string> = {
   save: "Pass it to host() as the option save.",
   replay: "Open it with openReplay() or `lockstride replay`.",
   "desync report": "Read it with `lockstride desync`.",
@@ -129,6 +129,12 @@ export function toBytes(kind: FileKind, input: unknown): Uint8Array {
     "bad-file",
     `A ${kind} must be bytes, not ${describe(input)}. Read the file as a Uint8Array, Buffer or ArrayBuffer.`,
   );
+}
+
+/** By its first bytes alone. A file that ends within them counts as the first kind that they fit. */
+export function kindOf(bytes: Uint8Array): FileKind | undefined {
+  const kinds = Object.keys(MAGICS) as FileKind[];
+  return kinds.find((kind) => magicOf(kind).every((byte, index) => byte === (bytes[index] ?? byte)));
 }
 
 function checkStart(kind: FileKind, bytes: Uint8Array): void {

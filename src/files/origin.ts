@@ -25,6 +25,11 @@ export function encodeOrigin(rules: Rulebook, scenario = describeScenario(rules)
   return encodeValues(SHAPE, { game: rules.name, version: rules.version, library: VERSION, scenario });
 }
 
+/** Of any game. Its texts are not clean. */
+export function readOrigin(bytes: Uint8Array): Origin {
+  return decodeValues(SHAPE, bytes);
+}
+
 /** Throws `incompatible` for another game's file. */
 export function decodeOrigin(kind: FileKind, bytes: Uint8Array, rules: Rulebook): Origin {
   const origin = decodeValues(SHAPE, bytes);

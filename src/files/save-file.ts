@@ -22,13 +22,13 @@ import { decodeWholeFile, encodeWholeFile, reading, versionOf } from "./containe
 import { decodeFormerState, migrateState, refit, type SavedClass } from "./migration.ts";
 import { decodeOrigin, encodeOrigin } from "./origin.ts";
 
-const RECORD_COUNT = 4;
+export const RECORD_COUNT = 4;
 const NO_CLASSES = new ClassRegistry();
 const flag = t.bool();
 const classKind = t.enum(["object", "array", "map", "set", "foreign"]);
 
 /** Options and profiles are in the snapshot format, which names their fields. */
-function matchShape(hasIds: boolean) {
+export function matchShape(hasIds: boolean) {
   const added = { account: t.optional(accountId) };
   const seat = t.object({
     seat: seatNumber,

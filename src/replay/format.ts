@@ -3,6 +3,7 @@
 import { ByteReader, ByteWriter } from "../base/bytes.ts";
 import type { FileRecord } from "../files/container.ts";
 import { t, type ValuesOf } from "../game/fields.ts";
+import { decompress } from "../state/compress.ts";
 import { bulk, counter } from "../wire/common-fields.ts";
 import { decodeValues, encodeValues } from "../wire/fields.ts";
 
@@ -45,6 +46,10 @@ export function keyframeRecord(keyframe: Keyframe): FileRecord {
 
 export function decodeKeyframe(payload: Uint8Array): Keyframe {
   return decodeValues(KEYFRAME_SHAPE, payload);
+}
+
+export function worldOf({ compressed, world }: Keyframe): Uint8Array {
+  return compressed ? decompress(world) : world;
 }
 
 /** Gathers turns into a record. */

@@ -6,7 +6,7 @@ import { toBytes } from "../files/container.ts";
 import { copyPlayer } from "../game/context.ts";
 import { Listeners } from "../game/listeners.ts";
 import { rulebookOf } from "../game/rulebook.ts";
-import type { AnyGame, EventOf, ProfileOf, StateOf } from "../game/types.ts";
+import type { AnyGame, CommandOf, EventOf, ProfileOf, StateOf } from "../game/types.ts";
 import { describe } from "../game/wording.ts";
 import { Playhead, type Step } from "./playhead.ts";
 import { readTimeline } from "./timeline.ts";
@@ -19,6 +19,11 @@ export interface ReplayEvents<G extends AnyGame> {
   reset: () => void;
   /** From `ctx.emit`; none during a seek. */
   event: (event: EventOf<G>) => void;
+  /**
+   * One of the game's commands ran, from a player or the console; its events follow. `seat` is -1 for a dedicated
+   * server's console. None for one that was refused or undone, for held input or `ctx.run`, or during a seek.
+   */
+  command: (command: CommandOf<G> & { readonly seat: number }) => void;
 }
 
 /** A recorded game, standing at one of its ticks. */
@@ -59,7 +64,19 @@ export async function openReplay<G extends AnyGame>(game: G, bytes: Uint8Array |
   const rules = rulebookOf(game);
   // A copy, since turns are read only when they are played.
   const playhead = new Playhead(rules, readTimeline(toBytes("replay", bytes).slice(), rules));
-  const listeners = new Listeners<ReplayEvents<G>>(["tick", "reset", "event"], "A replay has no event");
+  const listeners = new Listeners<ReplayEvents<G>>(["tick", "reset", "event", "command"], "A replay has no event");
+
+  function announce({ commands, events }: Step): void {
+    let count = 0;
+    const announceEvents = (until: number): void => {
+      while (count < until) listeners.emit("event", events[count++] as EventOf<G>);
+    };
+    for (const { eventCount, seat, name, args } of commands) {
+      announceEvents(eventCount);
+      listeners.emit("command", { seat, name, args } as CommandOf<G> & { seat: number });
+    }
+    announceEvents(events.length);
+  }
 
   function step(isQuiet: boolean): boolean {
     if (playhead.isAtEnd) return false;
@@ -70,7 +87,7 @@ export async function openReplay<G extends AnyGame>(game: G, bytes: Uint8Array |
     } finally {
       if (playhead.simulation.state !== state) listeners.emit("reset");
     }
-    if (!isQuiet) for (const event of step.events) listeners.emit("event", event as EventOf<G>);
+    if (!isQuiet) announce(step);
     // Rules that have been fixed get through the turn that stopped the match, which may be no tick.
     if (!step.jumped && playhead.simulation.tick === tick) return false;
     listeners.emit("tick", playhead.simulation.tick);

@@ -4,16 +4,27 @@ import type { Rulebook } from "../game/rulebook.ts";
 import type { Simulation } from "../game/simulation.ts";
 import { Checkpoint } from "../lockstep/replica/checkpoint.ts";
 import type { GameContext } from "../lockstep/replica/game-engine.ts";
+import type { Note } from "../lockstep/replica/replica.ts";
 import { World } from "../lockstep/replica/world.ts";
-import { decompress } from "../state/compress.ts";
 import { CommandCodec } from "../wire/commands.ts";
-import { decodeTurns, type Keyframe, type RecordedTurn } from "./format.ts";
+import { decodeTurns, type RecordedTurn, worldOf } from "./format.ts";
 import type { Segment, Timeline } from "./timeline.ts";
+
+/** One of the game's commands that ran. */
+export interface RanCommand {
+  readonly tick: number;
+  readonly seat: number;
+  readonly name: string;
+  readonly args: unknown;
+  /** How many of the step's events came before it. */
+  readonly eventCount: number;
+}
 
 export interface Step {
   /** A keyframe was loaded, and no tick ran. */
   readonly jumped: boolean;
   readonly events: readonly unknown[];
+  readonly commands: readonly RanCommand[];
   /** What the commands that were undone threw. */
   readonly undone: readonly LockstrideError[];
   /** The tick's checksum is not the recorded one, which is that of a machine about to be repaired. */
@@ -27,6 +38,7 @@ export class Playhead {
   private readonly context: GameContext;
   private checkpoint: Checkpoint;
   private events: unknown[] = [];
+  private commands: RanCommand[] = [];
   private undone: LockstrideError[] = [];
   /** The turn that stopped the match has run without throwing, as it does once the rules are fixed. */
   private isPastFailure = false;
@@ -77,6 +89,7 @@ export class Playhead {
   step(): Step {
     if (this.failure) throw this.failure;
     this.events = [];
+    this.commands = [];
     this.undone = [];
     try {
       return reading("replay", () => this.advance());
@@ -122,6 +135,7 @@ export class Playhead {
       this.load(this.index);
       while (this.simulation.tick < this.lastWholeTick) this.advance();
       this.events = [];
+      this.commands = [];
     }
     this.isPastFailure = true;
     return this.ran(false);
@@ -135,13 +149,13 @@ export class Playhead {
   }
 
   private ran(excused: boolean): Step {
-    return { jumped: false, events: this.events, undone: this.undone, excused };
+    return { jumped: false, events: this.events, commands: this.commands, undone: this.undone, excused };
   }
 
   /** To the next snapshot that the recording machine took. */
   private jump(): Step {
     this.load(this.timeline.segments.findIndex(({ followsOn }, index) => index > this.index && !followsOn));
-    return { jumped: true, events: [], undone: [], excused: false };
+    return { jumped: true, events: [], commands: [], undone: [], excused: false };
   }
 
   private run(turn: Uint8Array): boolean {
@@ -154,10 +168,28 @@ export class Playhead {
     const { simulation } = this;
     this.context.codec.checkTurn(turn);
     const { isTick, notes, undone } = this.checkpoint.apply(turn);
-    for (const note of notes) if (note.kind === "event") this.events.push(note.event);
+    this.takeNotes(notes);
     this.undone.push(...undone);
     if (!this.world.simulation || notes.some(({ kind }) => kind === "loaded")) this.replaced = simulation;
     return isTick;
+  }
+
+  private takeNotes(notes: readonly Note[]): void {
+    const { codec, rules } = this.context;
+    for (const [at, note] of notes.entries()) {
+      if (note.kind === "event") this.events.push(note.event);
+      if (note.kind !== "executed" || note.wasRefused) continue;
+      const command = codec.decode(note.bytes);
+      if (command.kind !== "game") continue;
+      const ownEvents = notes.slice(at - note.noteCount, at).filter(({ kind }) => kind === "event");
+      this.commands.push({
+        tick: this.world.tick,
+        seat: note.seat,
+        name: rules.commands[command.index]!.name,
+        args: command.args,
+        eventCount: this.events.length - ownEvents.length,
+      });
+    }
   }
 
   private verify({ checksum }: RecordedTurn): boolean {
@@ -188,10 +220,6 @@ export class Playhead {
     this.turns = this.segment.turns.flatMap((payload) => decodeTurns(payload).turns);
     this.nextTurn = 0;
   }
-}
-
-function worldOf({ compressed, world }: Keyframe): Uint8Array {
-  return compressed ? decompress(world) : world;
 }
 
 function differs(tick: number, how: string): LockstrideError {

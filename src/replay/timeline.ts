@@ -40,6 +40,11 @@ export interface Timeline {
 }
 
 export function readTimeline(bytes: unknown, rules: Rulebook): Timeline {
+  return readRecording(bytes, (origin) => checkBuild(decodeOrigin("replay", origin, rules), rules));
+}
+
+/** Needs no game. `takeOrigin` gets the first record, and may refuse the file before the rest is read. */
+export function readRecording(bytes: unknown, takeOrigin: (origin: Uint8Array) => void): Timeline {
   const { records, isCut } = decodeFile("replay", bytes);
   const [origin, content, first] = records;
   if (!origin || !content || !first) throw cutShort("replay");
@@ -51,7 +56,7 @@ export function readTimeline(bytes: unknown, rules: Rulebook): Timeline {
     ) {
       throw new MalformedError("its records are out of order");
     }
-    checkBuild(decodeOrigin("replay", origin.payload, rules), rules);
+    takeOrigin(origin.payload);
     const isComplete = records.at(-1)!.kind === RecordKind.end;
     if (isComplete && isCut) throw new MalformedError("it goes on past its end");
     const segments: Segment[] = [];

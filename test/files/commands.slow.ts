@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { emptyFolder, lockstride, ON_A_FREE_PORT } from "../cli/processes.ts";
 import { Farm } from "./farm.ts";
+import talk from "./talk.ts";
 
 const GAME = "test/fixtures/herd.ts";
 const V1 = "test/fixtures/v1";
@@ -31,6 +32,19 @@ test("replay says from which tick a repaired machine was wrong", async () => {
   writeFileSync(file, await farm.run(bo.replay()));
   const { code, stdout } = await lockstride("replay", GAME, file).ended;
   expect([code, stdout]).toEqual([0, expect.stringContaining(`out of sync from tick ${wrongTick}\n`)]);
+});
+
+test("replay lists the commands, and a player's text stays text", async () => {
+  const farm = new Farm(talk);
+  const ada = await farm.host("Ada");
+  await farm.advance(500);
+  const tick = ada.tick + 1;
+  ada.send("say", { text: "hi\n\u001b[2J\u009b\u202e!" });
+  await farm.advance(500);
+  const file = join(emptyFolder(), "talk.replay");
+  writeFileSync(file, await farm.run(ada.replay()));
+  const { stdout } = await lockstride("replay", "test/files/talk.ts", file, "--commands").ended;
+  expect(stdout.split("\n")[0]).toBe(`tick ${tick}, seat 0 (Ada): say { text: 'hi\\n\\x1B[2J\\x9B!' }`);
 });
 
 test("replay plays what a killed server left", async () => {

@@ -1,5 +1,5 @@
 // Checked by the compiler alone: `npm run typecheck` fails if an inference breaks or an expected error goes away.
-import { type DesyncReport, defineGame, host, join, type LockstrideError, type Match, t } from "lockstride";
+import { type DesyncReport, defineGame, host, join, type LockstrideError, type Match, openReplay, t } from "lockstride";
 import { serve } from "lockstride/server";
 import { same } from "./same.ts";
 
@@ -107,3 +107,9 @@ predicting.predicted.on("cancelled", (event, id) => event.boom + id);
 predicting.setInput({ jump: true });
 // @ts-expect-error not a way to predict
 join(action, "host:7340", { predict: "always" });
+
+(await openReplay(game, new Uint8Array())).on("command", (command) => {
+  same<typeof command.seat, number>();
+  same<typeof command.name, "move" | "resign">();
+  if (command.name === "move") same<typeof command.args, { units: number[]; queued: boolean }>();
+});

@@ -170,7 +170,7 @@ export class GameEngine implements Engine {
     }
     if (!this.simulation) return NOT_IN_PLAY;
     this.hooksRan = true;
-    return this.simulation.run(seat ?? SERVER_SEAT, command.index, command.args);
+    return this.execute({ seat: seat ?? SERVER_SEAT, sequence: 0 }, bytes);
   }
 
   settle(seat: number, reason: string): void {
@@ -192,10 +192,10 @@ export class GameEngine implements Engine {
     for (const command of commands) this.refuse(command, this.execute(command, command.bytes));
   }
 
-  private execute({ seat, sequence }: Origin, bytes: Uint8Array): Refusal | undefined {
+  private execute({ seat, sequence }: Pick<Origin, "seat" | "sequence">, bytes: Uint8Array): Refusal | undefined {
     const { attempt, context } = this;
     const firstNote = attempt.notes.length;
-    const refusal = play(this.ticking!, seat, context.codec.decode(bytes) as PlayCommand);
+    const refusal = play(this.simulation!, seat, context.codec.decode(bytes) as PlayCommand);
     attempt.note({
       kind: "executed",
       seat,

@@ -37,7 +37,7 @@ export type Note =
   /** The game's state is a new object: by a load, by a snapshot, or because a command was undone. */
   | { readonly kind: "loaded" | "installed" | "restored" }
   | { readonly kind: "event"; readonly event: unknown }
-  /** A seat's command or input had its turn in the game. The last `noteCount` notes came of it. */
+  /** A seat's command or input had its turn in the game. The last `noteCount` notes came of it. The console's have `sequence` 0. */
   | {
       readonly kind: "executed";
       readonly seat: number;
