@@ -12,7 +12,7 @@ import type { Link, Stream } from "../link/link.ts";
 import type { Seat } from "../lockstep/session/roster.ts";
 import type { PackedContent } from "../lockstep/shared/content.ts";
 import type { send } from "../lockstep/shared/send.ts";
-import { MAX_CONTENT_BYTES, UPLOAD_REPLY_ID } from "../wire/limits.ts";
+import { MAX_CONTENT_BYTES } from "../wire/limits.ts";
 import type { Message } from "../wire/messages.ts";
 import type { ownContent } from "./content.ts";
 import type { RunningMatch } from "./parts.ts";
@@ -22,6 +22,9 @@ const MAX_UPLOAD_BYTES = MAX_CONTENT_BYTES + 8 * 1024 * 1024;
 /** Play cannot start meanwhile, so an upload must end. */
 const UPLOAD_TIMEOUT_MS = 10 * 60_000;
 const LOOK_EVERY_MS = 20;
+const TRANSFERS: typeof Stream.transfers = 2;
+/** Console lines count from 1. */
+const UPLOAD_REPLY_ID = 0;
 
 type Files = NonNullable<Message<"upload">["files"]>;
 
@@ -35,13 +38,12 @@ export const fetchUploads: FetchUploads["fetchUploads"] = async () => ({ Uploads
 interface Tools {
   readonly ownContent: typeof ownContent;
   readonly send: typeof send;
-  readonly Stream: typeof Stream;
 }
 
 /** The methods throw the reason why not. */
 interface Lobby {
   readonly isRematching: boolean;
-  requireRightToContent(seat: Seat | undefined): void;
+  requireAdmin(seat: Seat | undefined): void;
   changeContent(packed: PackedContent, seat: Seat | undefined): void;
 }
 
@@ -118,14 +120,13 @@ export class Uploads {
       if (bytes) known.set(key, bytes);
       return { listed, bytes };
     });
-    context.content.propose(packed);
+    context.content.offer(packed);
     await this.ask(link, files);
   }
 
   private async ask(link: Link | undefined, files: Files | undefined): Promise<void> {
-    const { send, Stream } = this.tools;
     this.reply = undefined;
-    if (link) send(link, { kind: "upload", files }, files ? Stream.transfers : Stream.messages);
+    if (link) this.tools.send(link, { kind: "upload", files }, files && TRANSFERS);
     await this.until(() => this.reply !== undefined || !link?.isOpen);
     if (this.reply) throw notAllowed(this.reply);
     if (this.reply === "") return;
@@ -136,10 +137,10 @@ export class Uploads {
   }
 
   private grant(link: Link): void {
-    this.lobby.requireRightToContent(this.seatAt(link));
+    this.lobby.requireAdmin(this.seatAt(link));
     if (this.isReceiving) throw notAllowed("Another admin's content is on its way. Try again once it is there.");
     this.granted = link;
-    link.setReceiveLimit(this.tools.Stream.transfers, MAX_UPLOAD_BYTES);
+    link.setReceiveLimit(TRANSFERS, MAX_UPLOAD_BYTES);
     const { clock } = this.match.peer.context;
     const giveUpAt = clock.now() + UPLOAD_TIMEOUT_MS;
     const isOver = (): boolean => this.granted !== link || !link.isOpen;
@@ -153,7 +154,7 @@ export class Uploads {
   private take(link: Link, files: Files): void {
     if (link !== this.granted) throw notAllowed("The host did not ask for this content.");
     this.granted = undefined;
-    link.setReceiveLimit(this.tools.Stream.transfers, 0);
+    link.setReceiveLimit(TRANSFERS, 0);
     const known = byHash(this.match.peer.context.content.packed);
     for (const { listed, bytes } of files) if (bytes) known.set(bytesToHex(listed.hash), bytes);
     const entries = files.map(({ listed: { name, size, hash } }) => {

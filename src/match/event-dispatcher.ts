@@ -38,7 +38,6 @@ interface Signals {
   audited(record: AuditRecord): void;
   reply(reply: Message<"reply">): void;
   asked(link: Link, line: string, reply: (text: string) => void): void;
-  uploaded(link: Link, upload: Message<"upload">): void;
   desync(report: Message<"report">): void;
   undone(): void;
 }
@@ -51,7 +50,6 @@ const SIGNAL_NAMES = [
   "audited",
   "reply",
   "asked",
-  "uploaded",
   "desync",
   "undone",
 ] as const;
@@ -63,6 +61,8 @@ export class EventDispatcher implements PeerEvents {
   /** A prediction raises those. Otherwise they follow the confirmed ones. */
   isPredicted = false;
   readonly signals = new Listeners<Signals>(SIGNAL_NAMES);
+  /** The lobby's, once there is one. */
+  uploaded?: PeerEvents["uploaded"];
   private eventCount = 0;
   private hasJoined = false;
 
@@ -122,10 +122,6 @@ export class EventDispatcher implements PeerEvents {
 
   asked(link: Link, line: string, reply: (text: string) => void): void {
     this.signals.emit("asked", link, line, reply);
-  }
-
-  uploaded(link: Link, upload: Message<"upload">): void {
-    this.signals.emit("uploaded", link, upload);
   }
 
   audited(record: AuditRecord): void {

@@ -6,7 +6,6 @@ import type { Shape } from "../game/fields.ts";
 import type { Rulebook } from "../game/rulebook.ts";
 import { checkValues, copyValues, defaultValues } from "../game/values.ts";
 import { describe } from "../game/wording.ts";
-import { Stream } from "../link/link.ts";
 import type { Content } from "../lockstep/replica/content.ts";
 import { newGame } from "../lockstep/replica/new-game.ts";
 import type { SavedGame } from "../lockstep/replica/world.ts";
@@ -17,7 +16,7 @@ import { checkPermission } from "../lockstep/session/system-commands.ts";
 import type { PackedContent } from "../lockstep/shared/content.ts";
 import { send } from "../lockstep/shared/send.ts";
 import { checkOptions, HOST_CHECKS } from "../options/check-options.ts";
-import { MAX_NAME_LENGTH, UPLOAD_REPLY_ID } from "../wire/limits.ts";
+import { MAX_NAME_LENGTH } from "../wire/limits.ts";
 import { ownContent } from "./content.ts";
 import type { FetchUploads, Uploads } from "./content-uploads.ts";
 import {
@@ -66,12 +65,13 @@ export class Lobby {
     private readonly match: RunningMatch,
     private firstGame: FirstGame = {},
   ) {
-    match.events.signals.on("uploaded", (link, upload) => {
+    match.events.uploaded = (link, upload) => {
       this.fetchUploads().then(
         (uploads) => uploads.receive(link, upload),
-        (error) => send(link, { kind: "reply", id: UPLOAD_REPLY_ID, text: messageOf(error) }),
+        // The admin then hears that the host could not be reached.
+        () => link.close(),
       );
-    });
+    };
   }
 
   get cameByName(): boolean {
@@ -117,8 +117,7 @@ export class Lobby {
   }
 
   setOptions(changes: unknown): void {
-    if (this.isForSave || this.isGathering)
-      throw notAllowed("This match goes on from a save, which fixes its options.").with({ case: "from-save" });
+    if (this.isForSave || this.isGathering) throw fromSave("which fixes its options.");
     const current = lastUnsealed(this.match, "options")?.options ?? this.session.controls.options;
     giveOrder(this.match, {
       kind: "options",
@@ -129,10 +128,11 @@ export class Lobby {
   setContent(content: Content): Promise<void> {
     const { peer, timeline } = this.match;
     checkOptions("setContent", { content: content ?? null }, HOST_CHECKS);
-    const seat = peer.master && !peer.closedBy ? timeline.ownSeat : requireSeat(this.match, "change the content");
-    if (!this.isRematching) this.requireRightToContent(seat);
     const packed = ownContent(content);
-    if (peer.master && !this.isRematching && !this.sending) return Promise.resolve(this.changeContent(packed, seat));
+    if (!this.isRematching) {
+      if (!peer.master) this.requireAdmin(requireSeat(this.match, "change the content"));
+      else if (!this.sending) return Promise.resolve(this.changeContent(packed, timeline.ownSeat));
+    }
     this.sending++;
     return this.fetchUploads()
       .then((uploads) => uploads.send(packed))
@@ -141,31 +141,30 @@ export class Lobby {
 
   /** On the master, in that seat's name or else the server's. */
   changeContent(packed: PackedContent, seat: Seat | undefined): void {
-    const { loader } = masterOf(this.match, "change the content");
-    // Earlier orders come first, and may start play.
+    const { loader, splitBrain } = masterOf(this.match, "change the content");
+    this.requireAdmin(seat);
+    // Earlier orders come first, and a listener that hears of them may start play.
     sealNow(this.match);
-    this.requireRightToContent(seat);
+    this.requireAdmin(seat);
+    if (loader.waiting || splitBrain.isInDoubt) throw notAllowed("The master is busy. Try again.");
     this.match.peer.call(() => loader.changeContent(packed));
   }
 
-  requireRightToContent(seat: Seat | undefined): void {
-    if (this.isForSave || this.isGathering)
-      throw notAllowed("This match goes on from a save, which fixes its content.").with({ case: "from-save" });
+  /** Of a lobby whose content may change. */
+  requireAdmin(seat: Seat | undefined): void {
+    if (this.isForSave || this.isGathering) throw fromSave("which fixes its content.");
     const refusal = checkPermission(this.session, seat, "options");
-    if (refusal) throw notAllowed(`The content cannot change: ${refusal.reason}.`);
+    if (refusal) throw notAllowed(`The content was refused: ${refusal.reason}.`);
   }
 
   /** Or play could start on the content that is about to go. */
-  requireNoUpload(isOwnOnly = false): void {
-    if (this.sending || (!isOwnOnly && this.uploads?.isReceiving))
-      throw notAllowed("New content is on its way. Wait for setContent.");
+  requireNoUpload(isOwnOnly?: boolean): void {
+    if (this.sending || (!isOwnOnly && this.uploads?.isReceiving)) throw notAllowed("New content is on its way.");
   }
 
   setProfile(changes: unknown): void {
     if (this.isGathering || (this.isForSave && this.match.timeline.ownSeat?.played))
-      throw notAllowed("This match goes on from a save, which fixes the profiles of its players.").with({
-        case: "from-save",
-      });
+      throw fromSave("which fixes the profiles of its players.");
     const current = lastUnsealed(this.match, "profile")?.profile ?? this.match.timeline.ownSeat?.profile ?? {};
     giveOrder(this.match, {
       kind: "profile",
@@ -175,10 +174,7 @@ export class Lobby {
 
   addComputer(computer: { name?: string; profile?: unknown }): void {
     const master = adminMasterOf(this.match, "add a computer player");
-    if (this.isForSave)
-      throw notAllowed("This match goes on from a save, with its own computer players. Add more after start().").with({
-        case: "from-save",
-      });
+    if (this.isForSave) throw fromSave("with its own computer players. Add more after start().");
     checkOptions("addComputer", computer, COMPUTER_CHECKS);
     const profile = checkValues(this.rules.profile, computer.profile, "The profile", "invalid-option");
     const { pendingNames } = master.sequencer;
@@ -266,7 +262,7 @@ export class Lobby {
 
   private async fetchUploads(): Promise<Uploads> {
     const { Uploads } = await extrasOf<FetchUploads>(this.match.peer.context.platform).fetchUploads!();
-    this.uploads ??= new Uploads(this.match, this, { ownContent, send, Stream });
+    this.uploads ??= new Uploads(this.match, this, { ownContent, send });
     return this.uploads;
   }
 
@@ -323,6 +319,10 @@ export class Lobby {
       throw new LockstrideError("game-error", `The game failed in checkStart: ${messageOf(cause)}`, { cause });
     }
   }
+}
+
+function fromSave(consequence: string): LockstrideError {
+  return notAllowed(`This match goes on from a save, ${consequence}`).with({ case: "from-save" });
 }
 
 function merge(shape: Shape, current: object, changes: unknown, label: string): Record<string, unknown> {

@@ -1,7 +1,6 @@
 // All that `host` and `join` need and `browse` does not, which is most of the library. A page fetches it on demand.
 
 import { Master } from "../lockstep/master/master.ts";
-import type { Content } from "../lockstep/replica/content.ts";
 import { captureSettings, type MatchSettings } from "../online/rehosting.ts";
 import { followMatch } from "./join.ts";
 import { equipToLead } from "./leading.ts";
@@ -17,9 +16,4 @@ export const joinMatch: typeof followMatch = (game, target, options, platform) =
 export function settingsOf(match: object): MatchSettings {
   const parts = LiveMatch.partsOf(match);
   return captureSettings(parts, parts.peer.context.epochs.current.number, parts.networking.ownerSecret);
-}
-
-/** And in a lobby, which has no save. */
-export function contentOf(match: object): Content {
-  return LiveMatch.partsOf(match).peer.context.content.packed.files;
 }

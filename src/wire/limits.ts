@@ -31,8 +31,6 @@ export const MAX_SEED_LENGTH = 200;
 export const MAX_CONTENT_FILES = 10_000;
 export const MAX_CONTENT_NAME_LENGTH = 200;
 export const MAX_CONTENT_BYTES = 128 * 1024 * 1024;
-/** The id of the `reply` to an `upload`. Console lines count from 1. */
-export const UPLOAD_REPLY_ID = 0;
 
 export const MAX_PLAYERS = 1000;
 export const MAX_SPECTATORS = 1000;

@@ -7,8 +7,12 @@ export const KB = 1000;
 /** Bytes that do not compress, so that traffic shows what was sent. The first is the seed. */
 export function noise(length: number, seed: number) {
   let state = seed;
-  const next = () => (state = (Math.imul(state, 1_664_525) + 1_013_904_223) | 0) >>> 24;
-  return Uint8Array.from({ length }, (_, at) => (at === 0 ? seed : next()));
+  const bytes = new Uint8Array(length).fill(seed);
+  for (let at = 1; at < length; at++) {
+    state = (Math.imul(state, 1_664_525) + 1_013_904_223) | 0;
+    bytes[at] = state >>> 24;
+  }
+  return bytes;
 }
 
 const tiles = noise(100 * KB, 9);

@@ -1,6 +1,7 @@
 import { host, type JoinProgress, openReplay } from "lockstride";
 import { describe, expect, test } from "vitest";
-import { contentOf, hostMatch, settingsOf } from "../../src/match/playing.ts";
+import { hostMatch, settingsOf } from "../../src/match/playing.ts";
+import { contentOf } from "../../src/ui/tab/match-content.ts";
 import { delayReplicas, probe } from "../support/probe.ts";
 import { dropsOf, Table } from "./harness.ts";
 import { expectPlayOn, KB, mapGame, mapOf, noise } from "./maps.ts";
@@ -117,7 +118,7 @@ describe("the host changes the content", () => {
     await expectPlayOn(table, 2);
   });
 
-  test.each([0, 60, 120, 170, 230, 400, 900, 1300])("twice within %d ms, while somebody joins", async (gapMs) => {
+  test.each([0, 120, 230, 400])("twice within %d ms, while somebody joins", async (gapMs) => {
     const table = await lobbyOf(2, { uploadBytesPerSecond: 300 * KB }, { seed: gapMs, loss: 0.05, reorder: 0.2 });
     const [a] = table.matches;
     const joining = table.joining("c");

@@ -43,7 +43,7 @@ interface Download {
 export class ContentFetch {
   private list: ListedFile[] = [];
   /** Verified files, by `keyOf`. */
-  private gathered = new Map<string, Uint8Array>();
+  private readonly gathered = new Map<string, Uint8Array>();
   private downloads: Download[] = [];
   private planned: Promise<void> | undefined;
   private totalBytes = 0;
@@ -119,15 +119,15 @@ export class ContentFetch {
   private begin(list: ListedFile[]): void {
     const { content, membership } = this.deps;
     const { local } = this.sources;
-    const atHand = this.gathered;
+    const { gathered } = this;
     checkList(list);
     // Whoever came with the right copies is not turned out when an admin picks other files.
     if (local && !this.planned && !membership.timeline) checkCopies(list, local);
-    for (const copies of [local, content.packed, content.proposed]) {
-      for (const file of copies?.list ?? []) atHand.set(keyOf(file), copies!.files[file.name]!);
+    for (const copies of [local, content.packed, content.offered]) {
+      for (const file of copies?.list ?? []) gathered.set(keyOf(file), copies!.files[file.name]!);
     }
     const keys = new Set(list.map(keyOf));
-    this.gathered = new Map([...atHand].filter(([key]) => keys.has(key)));
+    for (const key of gathered.keys()) if (!keys.has(key)) gathered.delete(key);
     this.list = list;
     this.downloads = [];
     this.receivedBytes = this.fraction = 0;

@@ -27,7 +27,7 @@ export class Download {
   private target: number | undefined;
   private percentSent = 0;
   /** It travels on another stream than the welcome, and may overtake it. */
-  private contentList: Message<"contentList"> | undefined;
+  contentList: Message<"contentList"> | undefined;
   /** How far the content is that has to come before the snapshot, if any does. */
   private content: "lacking" | "listed" | "asked" | undefined;
 
@@ -35,10 +35,6 @@ export class Download {
     private readonly deps: DownloadDeps,
     private readonly link: Link,
   ) {}
-
-  get hasContentList(): boolean {
-    return this.contentList !== undefined;
-  }
 
   /** `contentHash` is a welcome's. If it is not that of this peer's content, a list is on its way. */
   begin(turn: number, contentHash?: Uint8Array): void {

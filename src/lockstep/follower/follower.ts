@@ -217,7 +217,7 @@ export class Follower implements Role {
     chatLog.resend(partedMs, isNewMaster);
     for (const line of chatLog.takeDue(clock.now())) this.request(line);
     events.changed();
-    if (byTurns && timeline && !this.download.hasContentList) this.play({ settings, timeline }, turn);
+    if (byTurns && timeline && !this.download.contentList) this.play({ settings, timeline }, turn);
     else this.download.begin(turn, config.contentHash);
     return undefined;
   }

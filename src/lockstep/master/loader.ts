@@ -1,4 +1,3 @@
-import { LockstrideError } from "../../base/errors.ts";
 import type { Game } from "../session/engine.ts";
 import { loadCommand } from "../session/load-seats.ts";
 import type { PackedContent } from "../shared/content.ts";
@@ -33,7 +32,7 @@ interface Deps extends Needs<"commands" | "content" | "settings" | "timeline"> {
 
 /** Starts play, or replaces the game in play or the lobby's content, for everyone. */
 export class Loader {
-  private waiting: { readonly game: Game; readonly options: LoadOptions } | undefined;
+  waiting: { readonly game: Game; readonly options: LoadOptions } | undefined;
   private settle: ((wasLoaded: boolean) => void) | undefined;
 
   constructor(private readonly deps: Deps) {}
@@ -52,16 +51,13 @@ export class Loader {
     return loaded;
   }
 
-  /** In the lobby. No member gets another turn before it has the content, so none can start without it. */
+  /** In the lobby, with no load `waiting` and no doubt. No member gets another turn before it has the content, so none can start without it. */
   changeContent(packed: PackedContent): void {
-    const { commands, content, desync, moderation, sequencer, splitBrain, timeline, transfers, turnLoop } = this.deps;
-    if (this.waiting || splitBrain.isInDoubt) {
-      throw new LockstrideError("not-allowed", "The content cannot change while play starts or the host reconnects.");
-    }
+    const { commands, content, desync, moderation, sequencer, timeline, transfers, turnLoop } = this.deps;
     desync.abandon();
     content.install(packed);
     moderation.amend({ contentHash: packed.hash });
-    transfers.contentChanged();
+    transfers.changeContent();
     // The same options again clear everyone's readiness.
     sequencer.order({ kind: "options", options: timeline.session.controls.options });
     turnLoop.sealNow();

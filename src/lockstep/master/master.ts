@@ -126,9 +126,9 @@ export class Master implements Role {
       case "progress":
         return parts.transfers.noteProgress(member, message.percent);
       case "contentWanted":
-        return parts.transfers.takeOrder(member, message);
+        return parts.transfers.content.takeOrder(link, message);
       case "upload":
-        return void parts.events.uploaded(link, message);
+        return void parts.events.uploaded?.(link, message);
       case "vitals":
         return void member.noteVitals(message);
       case "stateDigest":

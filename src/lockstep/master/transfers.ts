@@ -4,7 +4,7 @@ import type { Timer } from "../../base/timer.ts";
 import { INVALID_PROGRESS } from "../../base/violations.ts";
 import { Stream } from "../../link/link.ts";
 import { Compressor } from "../../state/compress.ts";
-import { encodeMessage, type Message, type RefusedCommands } from "../../wire/messages.ts";
+import { encodeMessage, type RefusedCommands } from "../../wire/messages.ts";
 import type { Needs } from "../shared/context.ts";
 import { voterAt } from "../shared/directory.ts";
 import { send } from "../shared/send.ts";
@@ -80,17 +80,13 @@ export class Transfers {
   }
 
   /** Stops every member's turns, and has it start again on the peer's new content. */
-  contentChanged(): void {
+  changeContent(): void {
     this.content = new ContentSupply(this.deps.content.packed);
     this.discardSnapshot();
     for (const member of this.deps.members) {
       if (member.stage === "told") this.outdated.add(member);
       else this.offerContent(member);
     }
-  }
-
-  takeOrder(member: Member, order: Message<"contentWanted">): RuleId | undefined {
-    return this.outdated.has(member) ? undefined : this.content.takeOrder(member.link, order);
   }
 
   noteProgress(member: Member, percent: number): RuleId | undefined {

@@ -17,7 +17,7 @@ export interface PackedContent {
 /** What the replica has: a host's from the start, and a joiner's from its first snapshot. */
 export class MatchContent {
   /** What this peer's player last sent to the master, so that it need not come back. */
-  proposed: PackedContent | undefined;
+  offered: PackedContent | undefined;
 
   constructor(public packed: PackedContent = packContent({})) {}
 
@@ -25,8 +25,8 @@ export class MatchContent {
     this.packed = packed;
   }
 
-  propose(packed: PackedContent): void {
-    this.proposed = packed;
+  offer(packed: PackedContent): void {
+    this.offered = packed;
   }
 }
 

@@ -21,7 +21,7 @@ export interface PeerEvents {
   heard(message: Message<"said" | "skip" | "report" | "reply">): void;
   progress(stage: "connecting" | "downloading" | "catching-up", fraction: number, isContent?: boolean): void;
   /** On a master: the member at that link wants to change the content. */
-  uploaded(link: Link, upload: Message<"upload">): void;
+  uploaded?: ((link: Link, upload: Message<"upload">) => void) | undefined;
   /** On a master: the member at that link has typed a console line. */
   asked(link: Link, line: string, reply: (text: string) => void): void;
   audited(record: AuditRecord): void;

@@ -125,7 +125,7 @@ export class WorldStore {
     const files = this.plan.recovered?.rerun.world.context.content;
     const content = files && ownContent(files);
     if (content && given.list.length > 0 && !equalBytes(given.hash, content.hash)) {
-      this.log.warn("The world keeps the content that it began with. To use the given content, start with --fresh.");
+      this.log.warn("The world keeps the content that it has. To use the given content, start with --fresh.");
     }
     return content;
   }

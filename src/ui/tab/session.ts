@@ -7,6 +7,7 @@ import type { AnyMatch } from "../events.ts";
 import { MatchHistory } from "../kit/match-history.ts";
 import { hasState, isMaster } from "../kit/match-screen.ts";
 import { fetchPlaying } from "../library.ts";
+import { contentOf } from "./match-content.ts";
 import { keep, recall, textOf } from "./storage.ts";
 
 type Hosting = HostOptions<AnyGame>;
@@ -41,7 +42,7 @@ export class TabSession {
 
   private invite: string | null = null;
   private hasPlayed: boolean;
-  private playing: Awaited<ReturnType<typeof fetchPlaying>> | undefined;
+  private settingsOf: ((match: AnyMatch) => object) | undefined;
 
   static of(match: AnyMatch): TabSession | undefined {
     return sessions.get(match);
@@ -62,7 +63,7 @@ export class TabSession {
       match.on("reset", () => (this.hasPlayed = true)),
     );
     // It has been fetched already, but a closing page could not wait even for that.
-    void fetchPlaying().then((playing) => (this.playing = playing));
+    void fetchPlaying().then(({ settingsOf }) => (this.settingsOf = settingsOf));
     addEventListener("pagehide", () => void this.keepIfHosting(), { signal });
     // The browser may have kept the page alive, and then the match goes on in it.
     addEventListener("pageshow", ({ persisted }) => persisted && match.status !== "closed" && this.remember(), {
@@ -112,10 +113,9 @@ export class TabSession {
     const kept = Object.fromEntries(Object.entries(hosting).filter(([key]) => !NOT_KEPT.includes(key)));
     const profile = players.find(({ seat }) => seat === match.seat)?.profile;
     const waiting = this.hasPlayed ? undefined : hosting.save;
-    const content = this.playing?.contentOf(match) ?? hosting.content;
     // `save` resolves without a task in between, which a closing page would not get.
     const beginning = lobby
-      ? { options: match.options, profile, save: waiting, content: waiting ? undefined : content }
+      ? { options: match.options, profile, save: waiting, content: waiting ? undefined : contentOf(match) }
       : { save: await match.save(), content: undefined };
     const computers = lobby && !waiting ? players.filter(({ computer }) => computer) : [];
     this.remember({
@@ -123,7 +123,7 @@ export class TabSession {
       href: location.href,
       hasSuccessor,
       options: { ...kept, ...beginning, password, lobby },
-      settings: this.playing?.settingsOf(match),
+      settings: this.settingsOf?.(match),
       computers: computers.map(({ name, profile }) => ({ name, profile })),
     });
   }

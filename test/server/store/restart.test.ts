@@ -162,7 +162,7 @@ describe("after a crash", () => {
     const a = await site.enter("a");
     await site.advance(200);
     expect([site.server.state.luck, a.state.luck]).toEqual([7, 7]);
-    expect(site.said).toMatch(/keeps the content that it began with/);
+    expect(site.said).toMatch(/keeps the content that it has/);
   });
 });
 
