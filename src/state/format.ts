@@ -3,7 +3,7 @@ import { isObject } from "./contents.ts";
 
 const MAX_TEXT_LENGTH = 60;
 const MAX_PATH_STEPS = 40;
-const PRINTABLE_BIGINT = 2n ** 192n;
+const PRINTABLE_BIGINT = 1n << 192n;
 /** What JSON leaves as it is, but a terminal or an editor would act on. */
 const UNPRINTABLE = /[\u007f-\u009f\u061c\u200b-\u200f\u2028-\u202e\u2066-\u2069\ufeff]/g;
 const IDENTIFIER = /^[A-Za-z_$][\w$]{0,59}$/;
