@@ -143,6 +143,20 @@ test("a first visitor by link is asked for a name, also by a menu that is moved 
   expect(await whoAmI(page)).toMatchObject({ seat: 1, name: "Bo" });
 });
 
+test("a host takes another admin's map, and has it after a reload", async () => {
+  const { arrive, joinInNode } = await startSite();
+  const ada = await arrive("Ada", { lobby: true });
+  const code = await hostFrom(ada, "lobby");
+  const bo = await joinInNode(code, { name: "Bo" });
+  await ada.evaluate(() => match.console("/promote Bo"));
+  await eventually(() => bo.players[1]!.admin).toBe(true);
+  await bo.setContent({ map: new Uint8Array(50_000) });
+  await bo.leave();
+  await eventually(() => ada.evaluate(() => match.players.length)).toBe(1);
+  await reload(ada, "lobby");
+  await expect(joinInNode(code, { maxContentBytes: 0 })).rejects.toThrow("a download of 50000 bytes");
+});
+
 test("a host who reloads gets the same seat and code, alone in the lobby, alone in play and in company", async () => {
   const { arrive, openTab } = await startSite();
   const ada = await arrive("Ada", { lobby: true, password: PASSWORD });
