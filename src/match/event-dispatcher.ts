@@ -61,13 +61,16 @@ export class EventDispatcher implements PeerEvents {
   /** A prediction raises those. Otherwise they follow the confirmed ones. */
   isPredicted = false;
   readonly signals = new Listeners<Signals>(SIGNAL_NAMES);
+  /** The lobby's, once there is one. */
+  uploaded?: PeerEvents["uploaded"];
   private eventCount = 0;
+  private hasJoined = false;
 
   constructor(
     private readonly platform: Pick<Platform, "warn">,
     private readonly hasState: () => boolean,
-    /** Until it has joined. */
-    private onProgress: ((progress: JoinProgress) => void) | undefined,
+    /** Once it has joined, for new content alone. */
+    private readonly onProgress: ((progress: JoinProgress) => void) | undefined,
   ) {
     this.listeners = new QueuedListeners(platform, EVENT_NAMES);
     this.predicted = new QueuedListeners(platform, ["tick", "event", "cancelled", "corrected"], this.listeners.queue);
@@ -111,9 +114,9 @@ export class EventDispatcher implements PeerEvents {
     }
   }
 
-  progress(stage: JoinProgress["stage"], fraction: number): void {
+  progress(stage: JoinProgress["stage"], fraction: number, isContent?: boolean): void {
     const { onProgress, platform } = this;
-    if (onProgress)
+    if (onProgress && (isContent || !this.hasJoined))
       this.listeners.enqueue(() => callSafely(platform, "onProgress", () => onProgress({ stage, fraction })));
   }
 
@@ -126,7 +129,7 @@ export class EventDispatcher implements PeerEvents {
   }
 
   joined(joined: Joined): void {
-    this.onProgress = undefined;
+    this.hasJoined = true;
     this.signals.emit("joined", joined);
   }
 

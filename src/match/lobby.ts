@@ -1,17 +1,24 @@
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { invalidOption, LockstrideError, messageOf } from "../base/errors.ts";
+import { extrasOf } from "../base/platform.ts";
 import { showPlayer } from "../game/context.ts";
 import type { Shape } from "../game/fields.ts";
 import type { Rulebook } from "../game/rulebook.ts";
 import { checkValues, copyValues, defaultValues } from "../game/values.ts";
 import { describe } from "../game/wording.ts";
+import type { Content } from "../lockstep/replica/content.ts";
 import { encodeGame, newGame } from "../lockstep/replica/new-game.ts";
 import type { Game } from "../lockstep/session/engine.ts";
 import { withLobbySeats } from "../lockstep/session/load-seats.ts";
 import type { Seat } from "../lockstep/session/roster.ts";
 import { isInLobby, type SessionView } from "../lockstep/session/session.ts";
-import { checkOptions } from "../options/check-options.ts";
+import { checkPermission } from "../lockstep/session/system-commands.ts";
+import type { PackedContent } from "../lockstep/shared/content.ts";
+import { send } from "../lockstep/shared/send.ts";
+import { checkOptions, HOST_CHECKS } from "../options/check-options.ts";
 import { MAX_NAME_LENGTH } from "../wire/limits.ts";
+import { ownContent } from "./content.ts";
+import type { FetchUploads, Uploads } from "./content-uploads.ts";
 import {
   adminMasterOf,
   giveOrder,
@@ -50,11 +57,22 @@ export class Lobby {
   private rounds = 0;
   /** The players and options with which a dedicated server last tried to start by itself. */
   private tried = "";
+  private uploads: Uploads | undefined;
+  /** This player's calls of `setContent` that have not settled. */
+  private sending = 0;
 
   constructor(
     private readonly match: RunningMatch,
     private firstGame: FirstGame = {},
-  ) {}
+  ) {
+    match.events.uploaded = (link, upload) => {
+      this.fetchUploads().then(
+        (uploads) => uploads.receive(link, upload),
+        // The admin then hears that the host could not be reached.
+        () => link.close(),
+      );
+    };
+  }
 
   get cameByName(): boolean {
     return this.firstGame.cameByName ?? false;
@@ -83,6 +101,11 @@ export class Lobby {
     return this.session.controls.phase === "gathering";
   }
 
+  /** This player has asked for a rematch, which has yet to run. */
+  get isRematching(): boolean {
+    return !!lastUnsealed(this.match, "rematch");
+  }
+
   get objection(): string | undefined {
     if (this.session.controls.phase !== "lobby") return undefined;
     if (this.isForSave) return this.match.peer.master && !this.save ? SAVE_GONE : undefined;
@@ -94,8 +117,7 @@ export class Lobby {
   }
 
   setOptions(changes: unknown): void {
-    if (this.isForSave || this.isGathering)
-      throw notAllowed("This match goes on from a save, which fixes its options.").with({ case: "from-save" });
+    if (this.isForSave || this.isGathering) throw fromSave("which fixes its options.");
     const current = lastUnsealed(this.match, "options")?.options ?? this.session.controls.options;
     giveOrder(this.match, {
       kind: "options",
@@ -103,11 +125,46 @@ export class Lobby {
     });
   }
 
+  setContent(content: Content): Promise<void> {
+    const { peer, timeline } = this.match;
+    checkOptions("setContent", { content: content ?? null }, HOST_CHECKS);
+    const packed = ownContent(content);
+    if (!this.isRematching) {
+      if (!peer.master) this.requireAdmin(requireSeat(this.match, "change the content"));
+      else if (!this.sending) return Promise.resolve(this.changeContent(packed, timeline.ownSeat));
+    }
+    this.sending++;
+    return this.fetchUploads()
+      .then((uploads) => uploads.send(packed))
+      .finally(() => this.sending--);
+  }
+
+  /** On the master, in that seat's name or else the server's. */
+  changeContent(packed: PackedContent, seat: Seat | undefined): void {
+    const { loader, splitBrain } = masterOf(this.match, "change the content");
+    this.requireAdmin(seat);
+    // Earlier orders come first, and a listener that hears of them may start play.
+    sealNow(this.match);
+    this.requireAdmin(seat);
+    if (loader.waiting || splitBrain.isInDoubt) throw notAllowed("The master is busy. Try again.");
+    this.match.peer.call(() => loader.changeContent(packed));
+  }
+
+  /** Of a lobby whose content may change. */
+  requireAdmin(seat: Seat | undefined): void {
+    if (this.isForSave || this.isGathering) throw fromSave("which fixes its content.");
+    const refusal = checkPermission(this.session, seat, "options");
+    if (refusal) throw notAllowed(`The content was refused: ${refusal.reason}.`);
+  }
+
+  /** Or play could start on the content that is about to go. */
+  requireNoUpload(isOwnOnly?: boolean): void {
+    if (this.sending || (!isOwnOnly && this.uploads?.isReceiving)) throw notAllowed("New content is on its way.");
+  }
+
   setProfile(changes: unknown): void {
     if (this.isGathering || (this.isForSave && this.match.timeline.ownSeat?.played))
-      throw notAllowed("This match goes on from a save, which fixes the profiles of its players.").with({
-        case: "from-save",
-      });
+      throw fromSave("which fixes the profiles of its players.");
     const current = lastUnsealed(this.match, "profile")?.profile ?? this.match.timeline.ownSeat?.profile ?? {};
     giveOrder(this.match, {
       kind: "profile",
@@ -117,10 +174,7 @@ export class Lobby {
 
   addComputer(computer: { name?: string; profile?: unknown }): void {
     const master = adminMasterOf(this.match, "add a computer player");
-    if (this.isForSave)
-      throw notAllowed("This match goes on from a save, with its own computer players. Add more after start().").with({
-        case: "from-save",
-      });
+    if (this.isForSave) throw fromSave("with its own computer players. Add more after start().");
     checkOptions("addComputer", computer, COMPUTER_CHECKS);
     const profile = checkValues(this.rules.profile, computer.profile, "The profile", "invalid-option");
     const { pendingNames } = master.sequencer;
@@ -142,6 +196,7 @@ export class Lobby {
     if (!isRemote) masterOf(this.match, "start the match");
     else if (!requireSeat(this.match, "start the match")?.admin) throw notAllowed("Only an admin may start the match.");
     if (this.isStarting()) return;
+    this.requireNoUpload();
     const unready = this.mustBeReady().filter((seat) => !seat.ready && seat !== this.match.timeline.ownSeat);
     if (unready.length > 0) {
       const names = unready.map(({ name }) => name).join(", ");
@@ -172,6 +227,7 @@ export class Lobby {
       return;
     }
     if (this.isForSave && !this.save) throw notAllowed(SAVE_GONE).with({ case: "save-gone" });
+    this.requireNoUpload();
     this.requireConsent();
     void this.begin();
   }
@@ -207,6 +263,12 @@ export class Lobby {
     return loaded;
   }
 
+  private async fetchUploads(): Promise<Uploads> {
+    const { Uploads } = await extrasOf<FetchUploads>(this.match.peer.context.platform).fetchUploads!();
+    this.uploads ??= new Uploads(this.match, this, { ownContent, send });
+    return this.uploads;
+  }
+
   private throwIfClosed(): void {
     if (this.match.peer.closedBy) throw this.match.peer.closedBy;
   }
@@ -215,7 +277,8 @@ export class Lobby {
     const { controls, roster } = this.session;
     const members = this.match.peer.master?.parts.members;
     const isReady = ({ ready, fingerprint }: Seat): boolean => ready && members?.get(fingerprint)?.stage === "active";
-    const isDue = controls.phase === "lobby" && roster.humans.length > 0 && roster.humans.every(isReady);
+    const isOpen = controls.phase === "lobby" && !this.uploads?.isReceiving;
+    const isDue = isOpen && roster.humans.length > 0 && roster.humans.every(isReady);
     const { tried } = this;
     this.tried = isDue ? JSON.stringify([roster.players, controls.options]) : "";
     if (!isDue || this.tried === tried || this.match.peer.closedBy) return;
@@ -259,6 +322,10 @@ export class Lobby {
       throw new LockstrideError("game-error", `The game failed in checkStart: ${messageOf(cause)}`, { cause });
     }
   }
+}
+
+function fromSave(consequence: string): LockstrideError {
+  return notAllowed(`This match goes on from a save, ${consequence}`).with({ case: "from-save" });
 }
 
 function merge(shape: Shape, current: object, changes: unknown, label: string): Record<string, unknown> {

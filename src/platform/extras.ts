@@ -9,3 +9,4 @@ export { controlsFor } from "../match/predicting.ts";
 export { storedIdentity } from "../match/stored-identity.ts";
 export { ReplayFiles } from "../replay/replay-files.ts";
 export { withWorker } from "./worker-connection.ts";
+export { fetchUploads } from "../match/content-uploads.ts";

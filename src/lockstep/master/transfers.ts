@@ -37,7 +37,9 @@ interface Deps extends Needs<"clock" | "content" | "settings" | "timeline"> {
 
 /** Sends content, snapshots and large turns to the members that need them: a few at a time, and compressed in slices between the ticks. */
 export class Transfers {
-  readonly content: ContentSupply;
+  content: ContentSupply;
+  /** The content changed while they owed an answer. They hear of it after that, so that no answer is ambiguous. */
+  private readonly outdated = new WeakSet<Member>();
   private snapshot: Snapshot | undefined;
   private isAnticipated = false;
   /** Each large turn is encoded once for all. */
@@ -77,9 +79,20 @@ export class Transfers {
     send(member.link, { kind: "resync", turn: this.deps.timeline.session.turn });
   }
 
+  /** Stops every member's turns, and has it start again on the peer's new content. */
+  changeContent(): void {
+    this.content = new ContentSupply(this.deps.content.packed);
+    this.discardSnapshot();
+    for (const member of this.deps.members) {
+      if (member.stage === "told") this.outdated.add(member);
+      else this.offerContent(member);
+    }
+  }
+
   noteProgress(member: Member, percent: number): RuleId | undefined {
     if (percent > 100) return INVALID_PROGRESS;
-    member.noteProgress(percent);
+    if (percent === 0 && this.outdated.delete(member)) this.offerContent(member);
+    else member.noteProgress(percent);
     this.serveSoon();
     return undefined;
   }
@@ -103,6 +116,11 @@ export class Transfers {
 
   stop(): void {
     this.timer.stop();
+  }
+
+  private offerContent(member: Member): void {
+    this.content.offer(member.link);
+    this.startBySnapshot(member);
   }
 
   private serve(): void {

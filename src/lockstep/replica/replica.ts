@@ -39,7 +39,7 @@ export type Note =
   /** These were sealed and had not run when a snapshot replaced the game. */
   | { readonly kind: "overtaken"; readonly commands: readonly Origin[] }
   | { readonly kind: "event"; readonly event: unknown }
-  /** A seat's command or input had its turn in the game. The last `noteCount` notes came of it. */
+  /** A seat's command or input had its turn in the game. The last `noteCount` notes came of it. The console's have `sequence` 0. */
   | {
       readonly kind: "executed";
       readonly seat: number;

@@ -45,7 +45,8 @@ export async function platformToPlay(
     options?.worker && import("../worker-connection.ts").catch(unloadable),
     fetchGlobals(game),
   ]);
-  return { ...browserPlatform, extras: { ...predicting, ...connecting, workerErrors } };
+  const fetchUploads = () => import("../../match/content-uploads.ts").catch(unloadable);
+  return { ...browserPlatform, extras: { ...predicting, ...connecting, fetchUploads, workerErrors } };
 }
 
 /** Not at the takeover, since the page's server may have gone with the host. */

@@ -119,12 +119,12 @@ export class WorldStore {
     };
   }
 
-  /** As with a save, a world keeps the content that it began with. */
+  /** As with a save, a world keeps its content. */
   private contentInsteadOf(given: PackedContent): PackedContent | undefined {
     const files = this.plan.recovered?.rerun.world.context.content;
     const content = files && ownContent(files);
     if (content && given.list.length > 0 && !equalBytes(given.hash, content.hash)) {
-      this.log.warn("The world keeps the content that it began with. To use the given content, start with --fresh.");
+      this.log.warn("The world keeps the content that it has. To use the given content, start with --fresh.");
     }
     return content;
   }

@@ -7,6 +7,7 @@ import type { AnyMatch } from "../events.ts";
 import { MatchHistory } from "../kit/match-history.ts";
 import { hasState, isMaster } from "../kit/match-screen.ts";
 import { fetchPlaying } from "../library.ts";
+import { contentOf } from "./match-content.ts";
 import { keep, recall, textOf } from "./storage.ts";
 
 type Hosting = HostOptions<AnyGame>;
@@ -113,7 +114,7 @@ export class TabSession {
     const profile = players.find(({ seat }) => seat === match.seat)?.profile;
     const waiting = this.hasPlayed ? undefined : hosting.save;
     const beginning = lobby
-      ? { options: match.options, profile, save: waiting }
+      ? { options: match.options, profile, save: waiting, content: waiting ? undefined : contentOf(match) }
       : { save: playing.saveNow(match), content: undefined };
     const computers = lobby && !waiting ? players.filter(({ computer }) => computer) : [];
     this.remember({
