@@ -4,6 +4,7 @@ import { fileURLToPath } from "node:url";
 import type { Command } from "commander";
 import { invalidOption } from "../base/errors.ts";
 import type { AnyGame } from "../game/types.ts";
+import { watchFirstLoad } from "../testing/check/first-load.ts";
 import { DEFAULT_PLAYERS, DEFAULT_TICKS, MAX_FIRST_PLAYERS, MAX_TICKS } from "../testing/check/options.ts";
 import { type CheckResult, checkDeterminism, type Finding } from "../testing/check.ts";
 import { GAME_HELP, wholeNumber } from "./flags.ts";
@@ -31,12 +32,17 @@ export function addCheck(program: Command): void {
 }
 
 async function check(argument: string, { ticks, players, seed, draw: drawFile }: CheckFlags): Promise<void> {
-  const { game, path } = await locate(argument);
+  const [{ game, path }, computing] = await watchFirstLoad(() => locate(argument));
   const draw = drawFile === undefined ? undefined : await loadDraw(resolve(drawFile));
   const copies = await compileCopies(path);
   try {
     const result = await checkDeterminism(copies.load as () => Promise<AnyGame>, { ticks, players, seed, draw });
     for (const finding of result.findings) printFinding(finding);
+    for (const [name, calls] of computing) {
+      print(
+        `Not checked: ${name} calls ${calls.join(", ")} as it loads. If the rules use the results, engines may differ.`,
+      );
+    }
     printSummary(`${game.name} ${game.version}`, result);
     if (!result.ok) process.exitCode = 1;
   } finally {
@@ -62,7 +68,7 @@ async function loadDraw(path: string): Promise<(state: unknown) => void> {
 function printFinding({ kind, tick, path, source, message }: Finding): void {
   print(`${kind} at tick ${tick}${path ? `, in ${path}` : ""}`);
   if (source) print(`  ${isAbsolute(source) && source.startsWith(process.cwd()) ? relative(".", source) : source}`);
-  print(`  ${message}`);
+  for (const line of message.split("\n")) print(`  ${line}`);
   print("");
 }
 

@@ -33,8 +33,14 @@ function formatBigint(value: bigint): string {
 }
 
 export function className(object: object): string {
-  const name: unknown = Object.getPrototypeOf(object)?.constructor?.name;
-  if (typeof name !== "string" || name === "") return "Object";
+  return ownClassName(object) ?? "Object";
+}
+
+/** Nothing for an anonymous class, or for a prototype that only inherits another's `constructor`. */
+export function ownClassName(object: object): string | undefined {
+  const prototype = Object.getPrototypeOf(object);
+  const name: unknown = prototype?.constructor?.name;
+  if (typeof name !== "string" || name === "" || prototype.constructor.prototype !== prototype) return undefined;
   return IDENTIFIER.test(name) ? name : quote(name);
 }
 

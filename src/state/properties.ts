@@ -53,7 +53,7 @@ export function attributesOf(
     if (!property) continue;
     const { writable, enumerable, configurable } = property;
     if (writable === undefined) {
-      return `has the ${property.get ? "getter" : "setter"} ${formatValue(key)}. Move it to a registered class`;
+      return `has the ${property.get ? "getter" : "setter"} ${formatValue(key)}. Define it on a class's prototype`;
     }
     const own = (writable ? WRITABLE : 0) | (enumerable ? ENUMERABLE : 0) | (configurable ? CONFIGURABLE : 0);
     if (own === usual) continue;

@@ -3,7 +3,7 @@ import { LockstrideError, messageOf } from "../base/errors.ts";
 import { bulkOf } from "./bulk.ts";
 import type { ClassRegistry, StateType } from "./classes.ts";
 import { type Fields, isObject, itemsOf } from "./contents.ts";
-import { className, fieldStep, formatPath, formatValue, type Path } from "./format.ts";
+import { fieldStep, formatPath, formatValue, ownClassName, type Path } from "./format.ts";
 import { ownKeys } from "./keys.ts";
 import { MAX_ARRAY_LENGTH, MAX_OBJECTS } from "./limits.ts";
 import { attributesOf } from "./properties.ts";
@@ -66,7 +66,7 @@ function invalidAt(path: Path, problem: string, cause?: unknown): LockstrideErro
   return new LockstrideError("invalid-state", `${place} ${problem}.`, cause ? { cause } : undefined);
 }
 
-function problemOf(value: unknown, classes: ClassRegistry): string | undefined {
+export function problemOf(value: unknown, classes: ClassRegistry): string | undefined {
   if (typeof value === "function" && !classes.constants.nameOf(value)) {
     return "is a function that is not in the game's `constants`. Add it there, or store a name for it";
   }
@@ -81,7 +81,7 @@ function problemOf(value: unknown, classes: ClassRegistry): string | undefined {
   const advice = ArrayBuffer.isView(value)
     ? "Copy it into a standard typed array, such as Uint8Array"
     : "Add its class to the game's `classes`, or store plain data";
-  return `is an instance of ${className(value)}, which is not registered. ${advice}`;
+  return `is an instance of ${ownClassName(value) ?? "an anonymous class"}, which is not registered. ${advice}`;
 }
 
 /** Visits every value that an object holds. Steps are made on demand, as most are never needed. */

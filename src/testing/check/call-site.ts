@@ -4,12 +4,15 @@ const STACK_DEPTH = 30;
 /** `at name (place)` or `at place` in V8, `name@place` elsewhere. */
 const FRAME = /^(?:\s+at (?:.*? \()?|[^\s@]*@)(.+?):(\d+):(\d+)\)?$/;
 const DEPENDENCY = /^node:|[\\/]node_modules[\\/]/;
+const PACKAGE = /.*[\\/]node_modules[\\/]((?:@[^\\/]+[\\/])?[^\\/]+)/;
 
 export interface CallSite {
   /** The innermost line of the game's own code. */
   readonly source: string | undefined;
   /** The call came by way of a package, Node itself or WebAssembly. */
   readonly isIndirect: boolean;
+  /** The package that made the call. */
+  readonly packageName: string | undefined;
 }
 
 /** Where the running function `callee` was called from. */
@@ -38,7 +41,9 @@ function siteIn(stack: string): CallSite {
     return frame && frame[1] !== "<anonymous>" ? `${pathOf(frame[1]!)}:${frame[2]}:${frame[3]}` : [];
   });
   const own = places.findIndex((place) => !DEPENDENCY.test(place));
-  return { source: places[own] ?? places[0], isIndirect: own > 0 || /wasm-function\[/.test(stack) };
+  const isIndirect = own > 0 || /wasm-function\[/.test(stack);
+  const packageName = places[0]?.match(PACKAGE)?.[1]?.replace("\\", "/");
+  return { source: places[own] ?? places[0], isIndirect, packageName };
 }
 
 /** Without the query by which a loader tells its copies apart. */

@@ -11,7 +11,8 @@ const PROBE_NAME = "lockstride.power";
 const MAX_HITS = 2000;
 /** How far before an operator its statement may begin, in characters. */
 const STATEMENT_REACH = 2000;
-const FOREIGN_SCRIPT = /^$|^node:|^wasm:|[\\/]node_modules[\\/]/;
+const IGNORED_SCRIPT = /^$|^node:|^wasm:|[\\/]node_modules[\\/](lockstride|@stdlib|@noble)[\\/]/;
+const PACKAGE_SCRIPT = /[\\/]node_modules[\\/]/;
 
 type OperandReader = (() => [base: unknown, exponent: unknown]) | undefined;
 
@@ -66,15 +67,18 @@ export class ExponentBreakpoints {
       watch.note(POWER, probe);
     };
     Reflect.set(globalThis, Symbol.for(PROBE_NAME), probe);
-    session.on("Debugger.scriptParsed", ({ params }) => FOREIGN_SCRIPT.test(params.url) || this.unread.push(params));
+    session.on("Debugger.scriptParsed", ({ params }) => IGNORED_SCRIPT.test(params.url) || this.unread.push(params));
     this.ask("Debugger.enable");
     // Conditions are still evaluated, but a `debugger` statement in the game stops nothing.
     this.ask("Debugger.setSkipAllPauses", { skip: true });
   }
 
-  /** Call between ticks: sets probes in the modules that have loaded since, and clears those that have done their job. */
-  update(): void {
-    for (const script of this.unread.splice(0)) this.place(script);
+  /**
+   * Call between ticks: sets probes in the modules that have loaded since, and clears those that have done their job.
+   * `inPackages` costs a reading of every package in the process.
+   */
+  update(inPackages: boolean): void {
+    for (const script of this.unread.splice(0)) if (inPackages || !PACKAGE_SCRIPT.test(script.url)) this.place(script);
     for (const probe of this.probes) {
       if (probe.hitCount < MAX_HITS || !probe.breakpointId) continue;
       this.ask("Debugger.removeBreakpoint", { breakpointId: probe.breakpointId });

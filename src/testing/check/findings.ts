@@ -10,12 +10,14 @@ export type FindingKind =
   | "changed-constants"
   | "changed-outside"
   | "invalid-state"
+  | "hash"
+  | "returned-state"
   | "game-error";
 
 /** One thing that would put machines out of sync, or stop their match. */
 export interface Finding {
   readonly kind: FindingKind;
-  /** What happened, and what to do about it. */
+  /** What happened, and what to do about it. A list of places takes several lines. */
   readonly message: string;
   /** When it first happened, counted from the start of its match. 0 is before the first tick. */
   readonly tick: number;

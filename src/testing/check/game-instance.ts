@@ -6,6 +6,7 @@ import type { LeaveReason } from "../../game/types.ts";
 import { copyValues } from "../../game/values.ts";
 import type { StateCopier } from "../../state/copy.ts";
 import type { EncodeOptions } from "../../state/encoder.ts";
+import { freeState } from "../../state/free.ts";
 import { decodeState, encodeState } from "../../state/snapshot.ts";
 import type { Settings } from "./options.ts";
 
@@ -28,6 +29,7 @@ export interface Turn {
 
 const NO_OBSERVER: SimulationObserver = { event() {}, rejected() {}, trace() {} };
 
+/** It owns its simulation, and frees one when the next takes its place. */
 export class GameInstance {
   readonly content: Settings["content"];
   simulation!: Simulation;
@@ -41,6 +43,7 @@ export class GameInstance {
   }
 
   setUp(seed: number | string, players: readonly SeatedPlayer[]): void {
+    this.free();
     this.simulation = Simulation.setup(
       this.rules,
       seed,
@@ -49,15 +52,36 @@ export class GameInstance {
     );
   }
 
-  /** Another game on the same modules and content, which keeps this one's present simulation. */
+  /** Another game on the same modules and content, with no simulation yet. */
   twin(): GameInstance {
-    const { content, simulation } = this;
-    return Object.assign(new GameInstance(this.rules, this.options, {}), { content, simulation });
+    return Object.assign(new GameInstance(this.rules, this.options, {}), { content: this.content });
+  }
+
+  /** A twin that takes this one's simulation with it. */
+  handOver(): GameInstance {
+    const twin = Object.assign(this.twin(), { simulation: this.simulation });
+    Object.assign(this, { simulation: undefined });
+    return twin;
+  }
+
+  free(): void {
+    this.simulation?.free();
+  }
+
+  /** Goes on from a snapshot for as long as `use` runs. */
+  borrow<T>(snapshot: Uint8Array, use: () => T): T {
+    this.restore(snapshot);
+    try {
+      return use();
+    } finally {
+      this.free();
+    }
   }
 
   /** The next turn says who is seated. */
   restore(snapshot: Uint8Array): void {
     const surroundings = { options: this.options, content: this.content, players: [] };
+    this.free();
     this.simulation = Simulation.restore(this.rules, this.decode(snapshot), surroundings, NO_OBSERVER);
   }
 
@@ -69,8 +93,14 @@ export class GameInstance {
     return twin;
   }
 
-  decode(snapshot: Uint8Array): SimulationData {
-    return decodeState(snapshot, this.rules.classes) as SimulationData;
+  /** What the snapshot holds is freed once `use` returns. */
+  read<T>(snapshot: Uint8Array, use: (data: SimulationData) => T): T {
+    const data = this.decode(snapshot);
+    try {
+      return use(data);
+    } finally {
+      freeState(data, this.rules.classes);
+    }
   }
 
   /** The state, the generator, the result and a hash of the traces. Throws `invalid-state`. */
@@ -90,5 +120,9 @@ export class GameInstance {
     );
     if (tick > 0) simulation.step();
     return obeyed;
+  }
+
+  private decode(snapshot: Uint8Array): SimulationData {
+    return decodeState(snapshot, this.rules.classes) as SimulationData;
   }
 }

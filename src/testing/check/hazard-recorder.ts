@@ -18,12 +18,15 @@ export interface HazardCall extends CallSite {
   readonly key: string;
   readonly hazard: Hazard;
   readonly tick: number;
+  /** Unless a rule made the call: a module as it loaded, or a class's `save` or `load`. */
+  readonly during?: "loading" | "class" | undefined;
 }
 
 export class HazardRecorder {
   private readonly seen = new Map<string, HazardCall>();
   private readonly looks = new Map<string, { count: number; callsInTick: number; callsBefore: number }>();
   private recordedTick: number | undefined;
+  private during: HazardCall["during"];
 
   get hazardCalls(): HazardCall[] {
     return [...this.seen.values()];
@@ -53,21 +56,36 @@ export class HazardRecorder {
 
   /** Notes the inexact math that a module does as it loads, as for a table of sines. */
   recordLoading<T>(load: () => Promise<T>): Promise<T> {
+    this.during = "loading";
     return whileLoading(load, (call) => {
       this.look(call, 0);
       return call.proceed();
     });
   }
 
+  /** Notes what would make a class's `save` or `load` give other values on another machine, but never on this one. */
+  recordClasses(tick: number, work: () => void): void {
+    this.during = "class";
+    try {
+      answering(work, (call) => {
+        if (call.hazard.kind === "math" || call.hazard.kind === "locale") this.look(call, tick);
+        return call.proceed();
+      });
+    } finally {
+      this.during = undefined;
+    }
+  }
+
   note(hazard: Hazard, callee: Call["callee"], tick = this.recordedTick ?? 0): void {
     const site = siteOf(callee);
     const key = keyOf(hazard, site);
-    if (!this.seen.has(key)) this.seen.set(key, { ...site, key, hazard, tick });
+    if (!this.seen.has(key)) this.seen.set(key, { ...site, key, hazard, tick, during: this.during });
   }
 
   private look({ hazard, callee }: Call, tick: number): void {
-    const looks = this.looks.get(hazard.name) ?? { count: 0, callsInTick: 0, callsBefore: 0 };
-    this.looks.set(hazard.name, looks);
+    const name = `${hazard.name} ${this.during}`;
+    const looks = this.looks.get(name) ?? { count: 0, callsInTick: 0, callsBefore: 0 };
+    this.looks.set(name, looks);
     // The look moves through a tick's calls, so that a busy line cannot hide the lines after it for long.
     const position = looks.callsInTick++;
     const isDue = position === 0 || position === tick % looks.callsBefore || position === looks.callsBefore;
@@ -111,17 +129,26 @@ export class Perturbation {
   }
 
   whileLoading<T>(load: () => Promise<T>): Promise<T> {
-    return whileLoading(load, (call) => (this.applies(call) ? this.of(call) : call.proceed()));
+    return whileLoading(load, (call) => this.answer(call));
+  }
+
+  /** For the calls that `work` makes outside any tick. */
+  betweenTicks<T>(work: () => T): T {
+    return answering(work, (call) => this.answer(call));
+  }
+
+  private answer(call: Call): unknown {
+    return this.applies(call) ? this.of(call) : call.proceed();
   }
 }
 
-function answering(rules: () => void, answer: (call: Call) => unknown): void {
+function answering<T>(rules: () => T, answer: (call: Call) => unknown): T {
   // One built-in may call another, and only the first is the game's doing. A comparator is the game's again.
-  intercept((call) => (call.hazard.kind === "sort" ? answer(call) : unwatched(() => answer(call))));
+  const outer = intercept((call) => (call.hazard.kind === "sort" ? answer(call) : unwatched(() => answer(call))));
   try {
-    rules();
+    return rules();
   } finally {
-    intercept(undefined);
+    intercept(outer);
   }
 }
 

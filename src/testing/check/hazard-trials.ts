@@ -4,8 +4,9 @@ import type { Rulebook } from "../../game/rulebook.ts";
 import { findExponentiations } from "./find-exponentiations.ts";
 import type { Findings } from "./findings.ts";
 import type { GameInstance } from "./game-instance.ts";
+import { messageFor } from "./hazard-advice.ts";
 import { type HazardCall, Perturbation } from "./hazard-recorder.ts";
-import { messageFor, POWER } from "./hazards.ts";
+import { POWER } from "./hazards.ts";
 import { replay, type Segment } from "./replay.ts";
 
 /** How many segments a line is perturbed in, before its path is given up on. */
@@ -18,12 +19,20 @@ export class HazardTrials {
   private readonly trialCounts = new Map<string, number>();
   private readonly fromLoading = new Map<HazardCall, GameInstance>();
 
-  constructor(private readonly findings: Findings) {}
+  constructor(
+    private readonly findings: Findings,
+    private readonly rules: Rulebook,
+  ) {}
 
-  /** Packages time their own work, as physics engines do. That is a fault only once it reaches the state. */
+  /**
+   * Packages time their own work, as physics engines do, and `load` may compute what only drawing needs. Either is a
+   * fault only once it reaches the state.
+   */
   report(hazardCalls: readonly HazardCall[]): void {
-    for (const hazardCall of hazardCalls)
-      if (hazardCall.hazard.kind !== "clock" || !hazardCall.isIndirect) this.add(hazardCall);
+    for (const hazardCall of hazardCalls) {
+      const { hazard, isIndirect, during } = hazardCall;
+      if (!during && (hazard.kind !== "clock" || !isIndirect)) this.add(hazardCall);
+    }
   }
 
   /** What a module computes as it loads may be for drawing alone, so it too has to be shown to reach the state. */
@@ -40,7 +49,9 @@ export class HazardTrials {
     const open = hazardCalls.filter(({ key }) => (this.trialCounts.get(key) ?? 0) < MAX_TRIALS);
     for (const hazardCall of open.slice(0, MAX_TRIALS_PER_SEGMENT)) {
       const perturbation = new Perturbation(hazardCall);
-      const divergence = replay(copy, segment, perturbation);
+      const divergence = hazardCall.during
+        ? perturbation.betweenTicks(() => replay(copy, segment))
+        : replay(copy, segment, perturbation);
       if (divergence) this.add(hazardCall, divergence.path);
       const trialCount = (this.trialCounts.get(hazardCall.key) ?? 0) + Number(perturbation.wasAsked);
       this.trialCounts.set(hazardCall.key, divergence ? MAX_TRIALS : trialCount);
@@ -54,15 +65,19 @@ export class HazardTrials {
   }
 
   /** Where no probe can be set, the text of the game's own functions is all there is to go by. */
-  readRules({ step, onJoin, onLeave, ownerOf, commands }: Rulebook): void {
+  readRules(): void {
+    const { step, onJoin, onLeave, ownerOf, commands, deterministicGlobals } = this.rules;
     const ofCommands = commands.map(({ name, check, run }) => [`the command "${name}"`, `${check};${run}`]);
     for (const [where, rule] of [...Object.entries({ step, onJoin, onLeave, ownerOf }), ...ofCommands]) {
       if (findExponentiations(String(rule)).length === 0) continue;
-      this.findings.add(where!, { kind: "math", message: `In ${where}, ${messageFor(POWER)}`, tick: 0 });
+      const message = `In ${where}, ${messageFor({ hazard: POWER }, deterministicGlobals)}`;
+      this.findings.add(where!, { kind: "math", message, tick: 0 });
     }
   }
 
-  private add({ key, hazard, tick, source }: HazardCall, path?: string): void {
-    this.findings.add(key, { kind: hazard.kind, message: messageFor(hazard), tick, path, source });
+  private add(hazardCall: HazardCall, path?: string): void {
+    const { key, hazard, tick, source } = hazardCall;
+    const message = messageFor(hazardCall, this.rules.deterministicGlobals);
+    this.findings.add(key, { kind: hazard.kind, message, tick, path, source });
   }
 }

@@ -19,15 +19,7 @@ export interface Placed extends Hazard {
 
 export const POWER: Hazard = { kind: "math", name: "** or Math.pow", isSafe: ([x, y]) => isExactPower(x, y) };
 
-const ADVICE: Record<HazardKind, string> = {
-  random: "gives each machine other numbers. Use ctx.random.",
-  clock: "reads a clock, which differs between machines. Count ctx.tick.",
-  math: 'rounds differently on other engines. Use `math` from "lockstride", or plain arithmetic.',
-  locale: "depends on a machine's language, time zone and Unicode data. Compare with < and >, and format when drawing.",
-  sort:
-    "was given a comparator that contradicts itself, so the order differs between engines. Return 0 for equal items, " +
-    "and opposite signs for (a, b) and (b, a), as (a, b) => a.hp - b.hp does.",
-};
+export const LOCAL_DATE: Hazard = { kind: "locale", name: "new Date(year, month)" };
 
 const INEXACT_MATH =
   "sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp expm1 log log1p log2 log10 hypot cbrt";
@@ -36,10 +28,6 @@ const INTL_CLASSES =
 const LOCAL_TIME =
   "getFullYear getMonth getDate getDay getHours getMinutes getTimezoneOffset setFullYear setMonth setDate setHours " +
   "setMinutes toString toDateString toTimeString toLocaleString toLocaleDateString toLocaleTimeString";
-
-export function messageFor({ kind, name }: Hazard): string {
-  return `${name} ${ADVICE[kind]}`;
-}
 
 /** Whole results that a double holds, and powers of two, leave an engine nothing to round. */
 export function isExactPower(base: unknown, exponent: unknown): boolean {
@@ -70,7 +58,7 @@ export function listHazards(): Placed[] {
       name: "Date()",
       holder: globalThis,
       key: "Date",
-      isSafe: (args, isNew) => isNew && args.length > 0,
+      isSafe: (args, isNew) => isNew && args.length === 1,
     },
     ...group("math", "Math.", Math, INEXACT_MATH),
     { ...POWER, holder: Math, key: "pow" },
@@ -95,6 +83,7 @@ export function perturb(kind: HazardKind, result: unknown, callCount: number): u
   if (kind === "math") return (result as number) * 0.875;
   if (kind === "locale") {
     if (typeof result === "number") return -result;
+    if (result instanceof Date) result.setTime(result.getTime() + 3_600_000);
     return typeof result === "string" ? `${result}'` : result;
   }
   const later = callCount * 90_061_001;

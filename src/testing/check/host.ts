@@ -4,12 +4,14 @@ import { equalBytes } from "@noble/ciphers/utils.js";
 import { LockstrideError, messageOf } from "../../base/errors.ts";
 import { checksumState } from "../../state/checksum.ts";
 import { diffStates } from "../../state/diff.ts";
+import { freeState } from "../../state/free.ts";
 import { decodeState, encodeState } from "../../state/snapshot.ts";
 import { originOf } from "./call-site.ts";
+import { ClassHashes } from "./class-hashes.ts";
 import { findWriter } from "./find-writer.ts";
 import type { Findings } from "./findings.ts";
 import type { GameInstance, Order, Turn } from "./game-instance.ts";
-import type { HazardRecorder } from "./hazard-recorder.ts";
+import type { CallRecording, HazardRecorder } from "./hazard-recorder.ts";
 import type { Settings } from "./options.ts";
 import { Original } from "./original.ts";
 import { Players } from "./players.ts";
@@ -25,6 +27,7 @@ export class Host {
   original!: Original;
   /** By name. */
   readonly commandCounts: Map<string, number>;
+  private readonly hashes: ClassHashes;
   private players!: Players;
   private hasOpened = false;
   private fixed!: { readonly bytes: Uint8Array | undefined; readonly hash: number };
@@ -37,6 +40,7 @@ export class Host {
     private readonly watch: HazardRecorder,
     private readonly findings: Findings,
   ) {
+    this.hashes = new ClassHashes(copy, findings);
     this.commandCounts = new Map(copy.rules.commands.map(({ name }) => [name, 0]));
   }
 
@@ -50,9 +54,12 @@ export class Host {
     this.players = new Players(copy.rules, this.settings, seed);
     this.hasOpened = false;
     copy.setUp(seed, this.players.seated);
-    this.original = new Original(copy.twin());
-    copy.restore(this.original.snapshot);
+    const first = copy.snapshot();
+    this.original?.free();
+    this.original = new Original(copy.handOver(), first);
+    copy.restore(first);
     this.snapshot = copy.snapshot();
+    this.hashes.checkChanges();
     const { classes } = copy.rules;
     this.fixed = { bytes: this.encodeFixed(), hash: checksumState(this.fixedData(), classes) };
   }
@@ -60,16 +67,11 @@ export class Host {
   /** Throws when the game does, or leaves a state that a match could not carry. */
   playTurn(): Played {
     const { copy } = this;
-    const turn = this.hasOpened ? this.players.turn(this.tick + 1, this.gatherOrders()) : this.players.opening();
-    this.hasOpened = true;
+    const turn = this.nextTurn(() => this.gatherOrders());
     const before = this.snapshot;
-    const recording = this.watch.record(turn.tick, () => {
-      for (const { index } of copy.run(turn)) {
-        const { name } = copy.rules.commands[index!]!;
-        this.commandCounts.set(name, this.commandCounts.get(name)! + 1);
-      }
-    });
+    const recording = this.run(turn);
     this.snapshot = copy.snapshot();
+    this.hashes.checkChanges(before);
     const fixedPeriod = Math.ceil((this.fixed.bytes?.length ?? 1) / FIXED_BYTES_PER_TICK);
     if (turn.tick % fixedPeriod === 0) this.checkFixed(turn, before);
     const played = { turn, recording, snapshot: this.snapshot };
@@ -77,16 +79,54 @@ export class Host {
     return played;
   }
 
+  /** Plays on with a state that cannot be saved, and so with nothing to compare it to. */
+  playUnsaved(): void {
+    const { players, copy } = this;
+    const turn = this.nextTurn(() => {
+      const hasBot = copy.rules.testBot && !this.banned.has("testBot");
+      const fromBots = hasBot ? this.readState("testBot", (state) => players.botOrders(state)) : undefined;
+      return [
+        ...(fromBots ?? []),
+        ...players.randomOrders(copy.simulation.state, this.tick + 1, fromBots !== undefined),
+      ];
+    });
+    this.run(turn);
+  }
+
+  free(): void {
+    this.copy.free();
+    this.original?.free();
+  }
+
   /** Machines vote on a hash of their snapshots, so a restored state has to give the very same bytes. */
   checkRestoring(): void {
     const { classes } = this.copy.rules;
     // A match cannot afford to look for a getter on every element.
     this.copy.snapshot({ inspectedElements: Number.POSITIVE_INFINITY });
-    const restored = this.copy.decode(this.snapshot);
-    if (equalBytes(encodeState(restored, classes), this.snapshot)) return;
-    const path = diffStates([restored.state, this.copy.simulation.state], classes, 1)[0]?.path;
-    const message = "The state is not the same after a snapshot. A class's load must bring back all that save took.";
-    this.findings.add("", { kind: "invalid-state", message, tick: this.tick, path });
+    this.watch.recordClasses(this.tick, () =>
+      this.copy.read(this.snapshot, (restored) => {
+        if (equalBytes(encodeState(restored, classes), this.snapshot)) return this.hashes.checkLoaded(restored.state);
+        const path = diffStates([restored.state, this.copy.simulation.state], classes, 1)[0]?.path;
+        const message =
+          "The state is not the same after a snapshot. A class's load must bring back all that save took.";
+        this.findings.add("", { kind: "invalid-state", message, tick: this.tick, path });
+      }),
+    );
+  }
+
+  private nextTurn(orders: () => Order[]): Turn {
+    const turn = this.hasOpened ? this.players.turn(this.tick + 1, orders()) : this.players.opening();
+    this.hasOpened = true;
+    return turn;
+  }
+
+  private run(turn: Turn): CallRecording {
+    return this.watch.record(turn.tick, () => {
+      for (const { index } of this.copy.run(turn)) {
+        const { name } = this.copy.rules.commands[index!]!;
+        this.commandCounts.set(name, this.commandCounts.get(name)! + 1);
+      }
+    });
   }
 
   private gatherOrders(): Order[] {
@@ -130,9 +170,10 @@ export class Host {
   private blame(who: string, read: (state: unknown) => unknown): void {
     const { copy } = this;
     const { classes } = copy.rules;
-    const { state } = copy.decode(this.snapshot);
-    const path = diffStates([state, copy.simulation.state], classes, 1)[0]?.path;
-    const source = findWriter(state, path ?? "", classes, () => read(state));
+    const { path, source } = copy.read(this.snapshot, ({ state }) => {
+      const path = diffStates([state, copy.simulation.state], classes, 1)[0]?.path;
+      return { path, source: findWriter(state, path ?? "", classes, () => read(state)) };
+    });
     const message = `${who} changed the state, which happens on one machine only. Only read it, and sort a copy.`;
     this.findings.add(who, { kind: "changed-outside", message, tick: this.tick, path, source });
     this.banned.add(who);
@@ -158,7 +199,9 @@ export class Host {
     const data = this.fixedData();
     if (findings.has("changed-constants") || checksumState(data, classes) === this.fixed.hash) return;
     const { bytes } = this.fixed;
-    const path = bytes && diffStates([decodeState(bytes, classes), data], classes, 1)[0]?.path;
+    const first = bytes && decodeState(bytes, classes);
+    const path = bytes && diffStates([first, data], classes, 1)[0]?.path;
+    freeState(first, classes);
     copy.restore(before);
     const source = findWriter(data, path ?? "", classes, () => copy.run(turn));
     copy.restore(this.snapshot);

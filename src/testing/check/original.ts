@@ -26,14 +26,14 @@ interface Noted {
 }
 
 export class Original {
-  /** As `setup` left it. */
-  readonly snapshot: Uint8Array;
   private readonly rollBack: () => void;
   private readonly turns: Noted[] = [];
 
-  /** `copy` has just run `setup`. */
-  constructor(private readonly copy: GameInstance) {
-    this.snapshot = copy.snapshot();
+  /** `copy` has just run `setup`, and `snapshot` is what that left. */
+  constructor(
+    private readonly copy: GameInstance,
+    private readonly snapshot: Uint8Array,
+  ) {
     this.rollBack = rememberContents(copy.simulation.state, copy.rules.classes);
   }
 
@@ -46,8 +46,14 @@ export class Original {
     try {
       return this.isUnchanged() ? this.play() : this.findWrite();
     } finally {
+      // In this order, since rolling back brings back the instances that the rules have removed and freed.
+      this.free();
       this.rollBack();
     }
+  }
+
+  free(): void {
+    this.copy.free();
   }
 
   private isUnchanged(): boolean {
@@ -58,21 +64,23 @@ export class Original {
     const { copy, turns } = this;
     const { state } = copy.simulation;
     const { classes } = copy.rules;
-    const pathOfChange = () => diffStates([copy.decode(this.snapshot).state, state], classes, 1)[0]?.path;
+    const pathOfChange = () =>
+      copy.read(this.snapshot, (first) => diffStates([first.state, state], classes, 1)[0]?.path);
     const message = `The rules changed an object that setup returned, and not the state. ${ADVICE}`;
     const lastPath = pathOfChange();
     this.rollBack();
-    const host = this.hostAfter(0);
-    for (const [index, noted] of turns.entries()) {
-      run(host, noted);
-      if (this.isUnchanged()) continue;
-      const path = pathOfChange();
-      this.rollBack();
-      const before = this.hostAfter(index);
-      const source = findWriter(state, path ?? "", classes, () => run(before, noted));
-      return { kind: "hidden-state", message, tick: noted.turn.tick, path, source };
-    }
-    return { kind: "hidden-state", message, tick: turns.at(-1)?.turn.tick ?? 0, path: lastPath };
+    const index = this.withHostAfter(0, (host) =>
+      turns.findIndex((noted) => {
+        run(host, noted);
+        return !this.isUnchanged();
+      }),
+    );
+    const noted = turns[index];
+    if (!noted) return { kind: "hidden-state", message, tick: turns.at(-1)?.turn.tick ?? 0, path: lastPath };
+    const path = pathOfChange();
+    this.rollBack();
+    const source = this.withHostAfter(index, (host) => findWriter(state, path ?? "", classes, () => run(host, noted)));
+    return { kind: "hidden-state", message, tick: noted.turn.tick, path, source };
   }
 
   private play(): Finding | undefined {
@@ -88,21 +96,25 @@ export class Original {
         return { kind: "hidden-state", message, tick, source: originOf(error) };
       }
       if (hashBytes(own) === noted.hash) continue;
+      this.free();
       this.rollBack();
-      const { path, symptom } = describeDifference(copy, own, this.hostAfter(index + 1).snapshot());
-      const before = this.hostAfter(index);
-      const source = findWriter(before.simulation.state, path ?? "", copy.rules.classes, () => run(before, noted));
+      const hosts = this.withHostAfter(index + 1, (host) => host.snapshot());
+      const { path, symptom } = describeDifference(copy, own, hosts);
+      const source = this.withHostAfter(index, (host) =>
+        findWriter(host.simulation.state, path ?? "", copy.rules.classes, () => run(host, noted)),
+      );
       return { kind: "hidden-state", message: `What setup returned ${symptom}. ${ADVICE}`, tick, path, source };
     }
     return undefined;
   }
 
-  /** The host's game as it was after so many turns. */
-  private hostAfter(turnCount: number): GameInstance {
+  /** Lends the host's game as it was after so many turns. */
+  private withHostAfter<T>(turnCount: number, use: (host: GameInstance) => T): T {
     const host = this.copy.twin();
-    host.restore(this.snapshot);
-    for (const noted of this.turns.slice(0, turnCount)) run(host, noted);
-    return host;
+    return host.borrow(this.snapshot, () => {
+      for (const noted of this.turns.slice(0, turnCount)) run(host, noted);
+      return use(host);
+    });
   }
 }
 

@@ -1,7 +1,7 @@
 // Puts a stand-in in the place of each hazard. Without an interceptor a stand-in is the original, so one that a
 // module has kept, as in `const { sin } = Math`, does no harm afterwards.
 
-import { type Hazard, listHazards, POWER } from "./hazards.ts";
+import { type Hazard, LOCAL_DATE, listHazards, POWER } from "./hazards.ts";
 import { nodeBuiltin } from "./node-builtins.ts";
 
 type Callable = (...args: unknown[]) => unknown;
@@ -68,7 +68,8 @@ function wrapperFor(hazard: Hazard, original: Callable, outer?: Call["callee"]):
   function construct(_: Callable, args: unknown[], target: Callable): object {
     const proceed = () => Reflect.construct(original, args, target);
     if (!interceptor || hazard.isSafe?.(args, true)) return proceed();
-    return interceptor({ hazard, args, callee: construct, proceed }) as object;
+    const isLocal = hazard.kind === "clock" && args.length > 1;
+    return interceptor({ hazard: isLocal ? LOCAL_DATE : hazard, args, callee: construct, proceed }) as object;
   }
   const proxy = new Proxy(original, { apply, construct });
   wrappers.set(proxy, [hazard, original]);

@@ -38,8 +38,11 @@ export function replay(
   perturbation?: Perturbation,
   beforeTurn?: (index: number) => Divergence | undefined,
 ): Divergence | undefined {
+  return copy.borrow(segment.snapshot, () => runTurns(copy, segment, perturbation, beforeTurn));
+}
+
+function runTurns(...[copy, segment, perturbation, beforeTurn]: Parameters<typeof replay>): Divergence | undefined {
   let before = segment.snapshot;
-  copy.restore(before);
   for (const [index, { turn, recording, snapshot }] of segment.turns.entries()) {
     const { tick } = turn;
     const divergence = beforeTurn?.(index);
@@ -55,10 +58,8 @@ export function replay(
     }
     if (!equalBytes(own, snapshot)) {
       const { path, symptom } = describeDifference(copy, own, snapshot);
-      const findSource = () => {
-        copy.restore(before);
-        return findWriter(copy.simulation.state, path ?? "", copy.rules.classes, run);
-      };
+      const findSource = () =>
+        copy.borrow(before, () => findWriter(copy.simulation.state, path ?? "", copy.rules.classes, run));
       return { tick, path, symptom, findSource };
     }
     before = snapshot;
@@ -68,12 +69,17 @@ export function replay(
 
 export function describeDifference(
   copy: GameInstance,
-  ...snapshots: [own: Uint8Array, hosts: Uint8Array]
+  ownSnapshot: Uint8Array,
+  hostsSnapshot: Uint8Array,
 ): Pick<Divergence, "path" | "symptom"> {
   const { classes } = copy.rules;
-  const sides = snapshots.map((snapshot) => copy.decode(snapshot));
-  const states = sides.map(({ state }) => state);
-  const difference = diffStates(states, classes, 1)[0] ?? diffStates(sides.map(besideState), classes, 1)[0];
+  const compare = (...sides: SimulationData[]) =>
+    diffStates(
+      sides.map(({ state }) => state),
+      classes,
+      1,
+    )[0] ?? diffStates(sides.map(besideState), classes, 1)[0];
+  const difference = copy.read(ownSnapshot, (own) => copy.read(hostsSnapshot, (hosts) => compare(own, hosts)));
   if (!difference) return { path: undefined, symptom: "saved other bytes than the host" };
   const [own, hosts] = difference.values.map(formatValue);
   return { path: difference.path, symptom: `got ${own} where the host got ${hosts}` };

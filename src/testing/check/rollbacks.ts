@@ -43,17 +43,20 @@ function predict(
     isExact = false;
     return { seat: ahead[0]!.turn.players[0]?.seat ?? 0 };
   });
-  for (const { turn, recording, snapshot } of ahead) {
-    const { tick } = turn;
-    try {
+  let tick = 0;
+  try {
+    for (const { turn, recording, snapshot } of ahead) {
+      tick = turn.tick;
       playBack(tick, recording, () => game.run(isRight ? turn : { ...turn, orders: [] }));
       const own = game.snapshot();
       if (isExact && !equalBytes(own, snapshot))
         return { tick, ...describeDifference(game, own, snapshot), findSource: () => undefined };
-    } catch (error) {
-      const cause = error instanceof Error ? (error.cause ?? error) : error;
-      return { tick, symptom: `failed with "${messageOf(cause)}"`, findSource: () => originOf(error) };
     }
+  } catch (error) {
+    const cause = error instanceof Error ? (error.cause ?? error) : error;
+    return { tick, symptom: `failed with "${messageOf(cause)}"`, findSource: () => originOf(error) };
+  } finally {
+    game.free();
   }
   return undefined;
 }

@@ -3,7 +3,7 @@
 
 import { LockstrideError, MalformedError, messageOf } from "../../base/errors.ts";
 import { createRandom } from "../../game/random.ts";
-import { rulebookOf } from "../../game/rulebook.ts";
+import { type Rulebook, rulebookOf } from "../../game/rulebook.ts";
 import { describeScenario, type ScenarioPart } from "../../game/scenario.ts";
 import type { AnyGame } from "../../game/types.ts";
 import { checkValues } from "../../game/values.ts";
@@ -15,9 +15,11 @@ import { GameInstance } from "./game-instance.ts";
 import { HazardRecorder } from "./hazard-recorder.ts";
 import { HazardTrials } from "./hazard-trials.ts";
 import { Host } from "./host.ts";
+import { Obstacles } from "./obstacles.ts";
 import type { GameLoader, Settings } from "./options.ts";
 import { patchGlobals } from "./patches.ts";
 import { type Played, replay, type Segment } from "./replay.ts";
+import { watchReturns } from "./returned-states.ts";
 import { rollBack } from "./rollbacks.ts";
 
 const MAX_SEGMENT_TICKS = 64;
@@ -25,6 +27,8 @@ const MAX_SEGMENT_TICKS = 64;
 const MAX_SEGMENT_BYTES = 64 * 1024 * 1024;
 /** An engine never unloads a module, so the copies are counted. */
 const FRESH_COPIES = 12;
+/** A state that cannot be saved is looked through after each tick, or less often if it has more objects than this. */
+const OBJECTS_PER_TICK = 2000;
 
 export async function runCheck(game: AnyGame | GameLoader<AnyGame>, settings: Settings): Promise<CheckResult> {
   loadGlobals();
@@ -42,7 +46,7 @@ export async function runCheck(game: AnyGame | GameLoader<AnyGame>, settings: Se
 
 class DeterminismRun {
   private readonly findings = new Findings();
-  private readonly suspects = new HazardTrials(this.findings);
+  private suspects!: HazardTrials;
   private readonly loaded = new Set<unknown>();
   private scenario: readonly ScenarioPart[] = [];
   private ticks = 0;
@@ -56,13 +60,21 @@ class DeterminismRun {
   ) {}
 
   async run(): Promise<CheckResult> {
-    const { findings, suspects, watch } = this;
+    const { findings, watch } = this;
     const loading = new HazardRecorder();
-    const host = new Host(await loading.recordLoading(() => this.load()), this.settings, watch, findings);
-    this.scenario = describeScenario(host.copy.rules);
+    const rules = await loading.recordLoading(() => this.loadRules());
+    const watched = watchReturns(rules, (rule) => this.reportReturn(rule, host.tick));
+    const host: Host = new Host(this.instanceOf(watched), this.settings, watch, findings);
+    const suspects = new HazardTrials(findings, rules);
+    this.suspects = suspects;
+    this.scenario = describeScenario(rules);
     await suspects.addFromLoading(loading.hazardCalls, () => this.load());
-    if (!this.probes) suspects.readRules(host.copy.rules);
-    await this.play(host);
+    if (!this.probes) suspects.readRules();
+    try {
+      await this.play(host);
+    } finally {
+      this.survives(host, () => host.free());
+    }
     suspects.report(watch.hazardCalls);
     const found = findings.list().sort((a, b) => a.tick - b.tick);
     const { ticks, restores } = this;
@@ -99,7 +111,7 @@ class DeterminismRun {
   private playSegment(host: Host, turns: Played[], length: number): void {
     let byteCount = 0;
     do {
-      this.probes?.update();
+      this.probes?.update(host.copy.rules.deterministicGlobals);
       const played = host.playTurn();
       turns.push(played);
       byteCount += played.snapshot.length;
@@ -136,6 +148,41 @@ class DeterminismRun {
     if (finding) this.findings.add("original", finding);
   }
 
+  private reportReturn(rule: string, tick: number): void {
+    const message =
+      `${rule} returned a new state, which Lockstride ignores. Change the state in place. With a reducer, keep its ` +
+      "value in a field, as in state.game = reduce(state.game).";
+    this.findings.add(rule, { kind: "returned-state", message, tick });
+  }
+
+  /**
+   * Plays the rest of the ticks on a state that cannot be saved, so that one run lists all that is in the way, also the
+   * classes and calls that come later. Returns false if it finds nothing to list.
+   */
+  private listObstacles(host: Host): boolean {
+    const { simulation, rules } = host.copy;
+    const obstacles = new Obstacles(rules.classes);
+    const look = () =>
+      Math.ceil(obstacles.look({ state: simulation.state, result: simulation.result }, host.tick) / OBJECTS_PER_TICK);
+    let period = look();
+    if (obstacles.isEmpty) return false;
+    try {
+      while (this.ticks < this.settings.ticks && !simulation.ended) {
+        this.probes?.update(rules.deterministicGlobals);
+        host.playUnsaved();
+        if (host.tick > 0) this.ticks++;
+        if (host.tick % period === 0) period = look();
+      }
+    } catch (error) {
+      if (!(error instanceof LockstrideError)) throw error;
+      // `ctx.trace` refuses what the list already has.
+      if ((error.cause as LockstrideError | undefined)?.code !== "invalid-state") this.reportFailure(error, host.tick);
+    }
+    look();
+    for (const [cause, finding] of obstacles.findings()) this.findings.add(cause, finding);
+    return true;
+  }
+
   /** Then any further comparison is bound to fail, and would say nothing new. */
   private get doCopiesDiffer(): boolean {
     return (["hidden-state", "changed-constants", "invalid-state"] as const).some((kind) => this.findings.has(kind));
@@ -148,19 +195,20 @@ class DeterminismRun {
       return true;
     } catch (error) {
       if (!(error instanceof LockstrideError || error instanceof MalformedError)) throw error;
-      const message = messageOf(error);
-      const isGameError = error instanceof LockstrideError && error.code === "game-error";
-      const kind = isGameError ? "game-error" : "invalid-state";
-      const path = /^state\.?(\S+) /.exec(message)?.[1];
-      this.findings.add("", {
-        kind,
-        message,
-        tick: host.tick,
-        path,
-        source: isGameError ? originOf(error) : undefined,
-      });
+      const isRefusal = error instanceof LockstrideError && error.code === "invalid-state";
+      // The list has no place for a `save` that throws, or for a state that is too large.
+      if (!isRefusal || error.cause) this.reportFailure(error, host.tick);
+      if (isRefusal && !this.listObstacles(host)) this.reportFailure(error, host.tick);
       return false;
     }
+  }
+
+  private reportFailure(error: Error, tick: number): void {
+    const message = messageOf(error);
+    const isGameError = error instanceof LockstrideError && error.code === "game-error";
+    const path = /^state\.?(\S+) /.exec(message)?.[1];
+    const source = isGameError ? originOf(error) : undefined;
+    this.findings.add("", { kind: isGameError ? "game-error" : "invalid-state", message, tick, path, source });
   }
 
   private async loadJoiner(): Promise<GameInstance> {
@@ -176,10 +224,18 @@ class DeterminismRun {
   }
 
   private async load(): Promise<GameInstance> {
+    return this.instanceOf(await this.loadRules());
+  }
+
+  private async loadRules(): Promise<Rulebook> {
     const loaded = typeof this.game === "function" ? await this.game() : { default: this.game };
     const game = (loaded as { default?: AnyGame } | undefined)?.default ?? (loaded as AnyGame);
     const rules = rulebookOf(game);
     this.loaded.add(game);
+    return rules;
+  }
+
+  private instanceOf(rules: Rulebook): GameInstance {
     const { options, content } = this.settings;
     return new GameInstance(rules, checkValues(rules.options, options, "The options", "invalid-option"), content);
   }
