@@ -13,11 +13,11 @@ export default defineGame({
   tickRate: TICK_RATE,
   constants,
   classes: {
-    // Rapier frees a world's WebAssembly memory once the world is garbage, as after a repair has replaced it.
     World: {
       class: RAPIER.World,
       save: (world: RAPIER.World) => world.takeSnapshot(),
       load: (bytes: Uint8Array) => RAPIER.World.restoreSnapshot(bytes),
+      free: (world: RAPIER.World) => world.free(),
     },
   },
   // The state holds each seat's ball by its handle. A body object belongs to one world, and a snapshot makes a new one.

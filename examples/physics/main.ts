@@ -13,7 +13,7 @@ canvas.onclick = ({ offsetX, offsetY }) => {
   match.send("kick", { x: Math.round(100 * Math.cos(angle)), y: Math.round(100 * Math.sin(angle)) });
 };
 
-// `match.state` is read anew each time: after a repair it holds another world.
+// `match.state` is read anew each time: after a repair it holds another world, and the old one is freed.
 match.on("tick", () => {
   const { world, balls } = match.state;
   const { ballRadius, crateSize } = constants;

@@ -1,12 +1,11 @@
-// Prints by how many bytes the WebAssembly memory grows over many restores, when the worlds are dropped and when kept.
+// Prints by how many bytes the WebAssembly memory grows over many restores, when the worlds are freed and when kept.
 
-import { setImmediate } from "node:timers/promises";
 import { rulebookOf } from "../../src/game/rulebook.ts";
+import { freeState } from "../../src/state/free.ts";
 import { decodeState, encodeState } from "../../src/state/snapshot.ts";
 import { simulate } from "../../src/testing/simulate.ts";
 
-const ROUNDS = 10;
-const RESTORES_PER_ROUND = 50;
+const RESTORES = 500;
 
 // Rapier does not export its memory.
 let memory: WebAssembly.Memory;
@@ -24,22 +23,18 @@ const original = simulate(game, { players: 4, bots: true });
 original.step(60);
 const snapshot = encodeState(original.state, classes);
 
-async function growthOver(use: (state: unknown) => void): Promise<number> {
+/** It never yields, so the garbage collector's finalizers cannot be what frees a world. */
+function growthOver(use: (state: unknown) => void): number {
   const before = memory.buffer.byteLength;
-  for (let round = 0; round < ROUNDS; round++) {
-    for (let i = 0; i < RESTORES_PER_ROUND; i++) {
-      const state = decodeState(snapshot, classes) as typeof original.state;
-      state.world.step();
-      use(state);
-    }
-    globalThis.gc!();
-    // Rapier has a FinalizationRegistry for each of its classes, and the engine serves one per turn of the event loop.
-    for (let turn = 0; turn < 100; turn++) await setImmediate();
+  for (let i = 0; i < RESTORES; i++) {
+    const state = decodeState(snapshot, classes) as typeof original.state;
+    state.world.step();
+    use(state);
   }
   return memory.buffer.byteLength - before;
 }
 
-await growthOver(() => {});
-const dropped = await growthOver(() => {});
+growthOver((state) => freeState(state, classes));
+const dropped = growthOver((state) => freeState(state, classes));
 const states: unknown[] = [];
-console.log(JSON.stringify({ dropped, kept: await growthOver((state) => states.push(state)) }));
+console.log(JSON.stringify({ dropped, kept: growthOver((state) => states.push(state)) }));

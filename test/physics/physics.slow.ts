@@ -78,8 +78,7 @@ test("the check passes it, although Rapier times its own steps", async () => {
 });
 
 test("replaced worlds give their WebAssembly memory back", async () => {
-  const { stdout, stderr } = await start(process.execPath, ["--expose-gc", "--import", "tsx", "test/physics/churn.ts"])
-    .ended;
+  const { stdout, stderr } = await start(process.execPath, ["--import", "tsx", "test/physics/churn.ts"]).ended;
   expect(stdout, stderr).toMatch(/^\{/);
   const { dropped, kept } = JSON.parse(stdout);
   // As a control: 500 worlds that are kept have to show.
