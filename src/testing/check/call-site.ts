@@ -4,6 +4,8 @@ const STACK_DEPTH = 30;
 /** `at name (place)` or `at place` in V8, `name@place` elsewhere. */
 const FRAME = /^(?:\s+at (?:.*? \()?|[^\s@]*@)(.+?):(\d+):(\d+)\)?$/;
 const DEPENDENCY = /^node:|[\\/]node_modules[\\/]/;
+/** Evaluated code has no file, and `deterministicGlobals` puts a proxy's trap between the rules and `new Date`. */
+const SKIPPED_FRAME = /eval at |^\s+at Object\.construct /;
 const PACKAGE = /.*[\\/]node_modules[\\/]((?:@[^\\/]+[\\/])?[^\\/]+)/;
 
 export interface CallSite {
@@ -37,7 +39,7 @@ export function originOf(error: unknown): string | undefined {
 
 function siteIn(stack: string): CallSite {
   const places = stack.split("\n").flatMap((line) => {
-    const frame = line.includes("eval at ") ? null : FRAME.exec(line);
+    const frame = SKIPPED_FRAME.test(line) ? null : FRAME.exec(line);
     return frame && frame[1] !== "<anonymous>" ? `${pathOf(frame[1]!)}:${frame[2]}:${frame[3]}` : [];
   });
   const own = places.findIndex((place) => !DEPENDENCY.test(place));

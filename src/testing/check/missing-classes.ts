@@ -2,12 +2,12 @@
 
 import { ClassRegistry, type Constructor, PLAIN_OBJECT, type StateType } from "../../state/classes.ts";
 import { ownClassName } from "../../state/format.ts";
+import { entryLines } from "./entry-lines.ts";
 
 const KNOWN_ENTRIES = new Map<object, string>([
   [Date.prototype, "{ class: Date, save: (date) => date.getTime(), load: (ms) => new Date(ms) }"],
 ]);
 const MAX_FIELDS_SHOWN = 4;
-const MAX_LINE_LENGTH = 100;
 
 /** What such a class would be if it were registered as it is. Nothing if it needs `save` and `load`. */
 export function typeIfRegistered(prototype: object): StateType | undefined {
@@ -43,13 +43,7 @@ export function classesEntry(
     if (typeIfRegistered(prototype)) return `${key}${note},`;
     return `${key}: ${KNOWN_ENTRIES.get(prototype) ?? `{ class: ${key}${note}, save, load }`},`;
   });
-  const lines: string[] = [];
-  for (const member of members) {
-    if (lines.length > 0 && lines.at(-1)!.length + member.length < MAX_LINE_LENGTH)
-      lines.push(`${lines.pop()} ${member}`);
-    else lines.push(`  ${member}`);
-  }
-  return ["classes: {", ...lines, "},"];
+  return entryLines("classes", members);
 }
 
 function nameFromPlace(place: string): string {

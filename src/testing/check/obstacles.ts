@@ -4,6 +4,7 @@ import type { ClassRegistry, StateType } from "../../state/classes.ts";
 import { isObject } from "../../state/contents.ts";
 import { formatPath, formatValue, ownClassName } from "../../state/format.ts";
 import { problemOf } from "../../state/validity.ts";
+import { entryLines } from "./entry-lines.ts";
 import type { Finding } from "./findings.ts";
 import { classesEntry, describeClass, typeIfRegistered } from "./missing-classes.ts";
 import { findingPath, type Place, placesIn } from "./places.ts";
@@ -21,8 +22,9 @@ const CAUSES = {
     "Store a name for each, or add them to the game, if their modules make them as they load:",
   ],
   closure: [
-    "The state holds functions that were made while the game ran, which no snapshot can carry:",
-    `Make each a method of a registered class, or store a name and the values that it needs. ${WRAP}`,
+    "The state holds closures or bound functions:",
+    "One that is made as its module loads may go in the game's `constants`. For any other, use a method of a " +
+      `registered class, or store a name and the values that it needs. ${WRAP}`,
   ],
   accessor: [
     "The state holds objects with getters or setters of their own:",
@@ -130,7 +132,7 @@ export class Obstacles {
     const name = String(value.name);
     const key = `${name} ${Function.prototype.toString.call(value)}`;
     const problem = () => (name ? `is the function ${formatValue(name)}` : "is a function without a name");
-    // Two functions with one text come from a line that runs again and again.
+    // Two functions with one text come from a function that makes them.
     const functions = this.byCause.get("function");
     const twin = functions?.get(key);
     const isClosure =
@@ -153,8 +155,11 @@ export class Obstacles {
       );
     }
     if (cause !== "function") return [];
-    const names = obstacles.map(({ value, place }) => (value as () => unknown).name || `/* ${place} */`);
-    return [`constants: { ${[...new Set(names)].join(", ").replaceAll("*/,", "*/")} },`];
+    const members = obstacles.map(({ value, place }) => {
+      const { name } = value as () => unknown;
+      return name ? `${name},` : `/* the function at ${place} */`;
+    });
+    return entryLines("constants", [...new Set(members)]);
   }
 }
 

@@ -16,7 +16,7 @@ import { describeDifference, type Played } from "./replay.ts";
 const ADVICE =
   "A match plays on a copy of what setup returns, and the rules depend on the original: they compare one of its " +
   "objects with a constant, look it up in a Map or WeakMap outside the state, or reach it through a module's " +
-  "variable. Store names or numbers, and reach the state only through the rules' first argument.";
+  "variable or a listener that setup added. Store names or numbers, and reach the state only through the rules' first argument.";
 
 /** A turn, with a hash in the place of the host's snapshot after it. */
 interface Noted {

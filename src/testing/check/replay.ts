@@ -31,6 +31,13 @@ export interface Divergence {
   findSource(): string | undefined;
 }
 
+/** Ends a message about a divergence, if the game has a foreign class. */
+export function adviceOnClasses({ rules }: GameInstance): string {
+  const names = rules.classNames.filter((name) => rules.classes.named(name)!.foreign);
+  if (names.length === 0) return "";
+  return ` Or the rules depend on what the save of ${names.join(" or ")} leaves out, such as the order of a query.`;
+}
+
 /** `beforeTurn` may end it with a divergence of its own. */
 export function replay(
   copy: GameInstance,

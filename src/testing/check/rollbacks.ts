@@ -8,7 +8,7 @@ import { originOf } from "./call-site.ts";
 import type { Finding } from "./findings.ts";
 import type { GameInstance } from "./game-instance.ts";
 import { playBack } from "./hazard-recorder.ts";
-import { type Divergence, describeDifference, type Played, replay, type Segment } from "./replay.ts";
+import { adviceOnClasses, type Divergence, describeDifference, type Played, replay, type Segment } from "./replay.ts";
 
 /** Of each segment. */
 const TURNS = 8;
@@ -26,10 +26,10 @@ export function rollBack(copy: GameInstance, { snapshot, turns }: Segment): Find
     const ahead = turns.slice(index, index + 1 + (index % MOST_TICKS_AHEAD));
     // Every other time it has not heard of the commands, and guesses wrong.
     const found = ahead[0]!.turn.tick > 0 ? predict(copy, copier, ahead, index % 2 === 0) : undefined;
-    finding = found && findingOf("A predicted tick", found);
+    finding = found && findingOf(copy, "A predicted tick", found);
     return found;
   });
-  return finding ?? (divergence && findingOf("After a rollback, the confirmed state", divergence));
+  return finding ?? (divergence && findingOf(copy, "After a rollback, the confirmed state", divergence));
 }
 
 function predict(
@@ -61,6 +61,7 @@ function predict(
   return undefined;
 }
 
-function findingOf(subject: string, { tick, path, symptom, findSource }: Divergence): Finding {
-  return { kind: "prediction", message: `${subject} ${symptom}. ${ADVICE}`, tick, path, source: findSource() };
+function findingOf(copy: GameInstance, subject: string, { tick, path, symptom, findSource }: Divergence): Finding {
+  const message = `${subject} ${symptom}. ${ADVICE}${adviceOnClasses(copy)}`;
+  return { kind: "prediction", message, tick, path, source: findSource() };
 }

@@ -18,7 +18,7 @@ import { Host } from "./host.ts";
 import { Obstacles } from "./obstacles.ts";
 import type { GameLoader, Settings } from "./options.ts";
 import { patchGlobals } from "./patches.ts";
-import { type Played, replay, type Segment } from "./replay.ts";
+import { adviceOnClasses, type Played, replay, type Segment } from "./replay.ts";
 import { watchReturns } from "./returned-states.ts";
 import { rollBack } from "./rollbacks.ts";
 
@@ -73,7 +73,7 @@ class DeterminismRun {
     try {
       await this.play(host);
     } finally {
-      this.survives(host, () => host.free());
+      this.free(host);
     }
     suspects.report(watch.hazardCalls);
     const found = findings.list().sort((a, b) => a.tick - b.tick);
@@ -134,7 +134,8 @@ class DeterminismRun {
     const source = divergence.findSource();
     const message =
       `A copy that went on from a snapshot ${symptom}. The rules depend on something outside the state: a module's ` +
-      "variable, cache or WeakMap, or an object that the state shares with the module. Move it into the state.";
+      "variable, cache or WeakMap, or an object that the state shares with the module. Move it into the state." +
+      adviceOnClasses(joiner);
     findings.add(source ?? path?.replace(/\d+/g, "") ?? "", { kind: "hidden-state", message, tick, path, source });
   }
 
@@ -146,6 +147,15 @@ class DeterminismRun {
   private compareOriginal({ original }: Host): void {
     const finding = this.doCopiesDiffer ? undefined : original.compare();
     if (finding) this.findings.add("original", finding);
+  }
+
+  private free(host: Host): void {
+    try {
+      this.survives(host, () => host.free());
+    } catch (error) {
+      // Freeing reads the state, and meets the getter or the `save` that has been reported for throwing.
+      if (!this.findings.has("invalid-state")) throw error;
+    }
   }
 
   private reportReturn(rule: string, tick: number): void {
