@@ -3,8 +3,14 @@ import { lockstride, start } from "../cli/processes.ts";
 import { FAULTS, FAULTS_OF_COPIES, GAMES } from "./planted.ts";
 
 function findingsIn(stdout: string) {
-  const blocks = stdout.matchAll(/^(\S+) at tick (\d+)(?:, in (.+))?\n(?: {2}(\S+:\d+:\d+)\n)?/gm);
-  return [...blocks].map(([, kind, tick, path, source]) => ({ kind, tick: Number(tick), path, source }));
+  const blocks = stdout.matchAll(/^(\S+) at tick (\d+)(?:, in (.+))?\n(?: {2}(\S+:\d+:\d+)\n)? {2}(.*)/gm);
+  return [...blocks].map(([, kind, tick, path, source, message]) => ({
+    kind,
+    tick: Number(tick),
+    path,
+    source,
+    message,
+  }));
 }
 
 test("names each planted fault, and fails for any", async () => {

@@ -141,7 +141,10 @@ class DeterminismRun {
 
   private compareRollbacks(joiner: GameInstance, segment: Segment): void {
     const finding = this.doCopiesDiffer || this.findings.has("prediction") ? undefined : rollBack(joiner, segment);
-    if (finding) this.findings.add("", finding);
+    if (!finding) return;
+    // A fresh copy's counter agrees with the host's once. If it no longer does without rollbacks, they are not to blame.
+    this.compare(joiner, segment);
+    if (!this.doCopiesDiffer) this.findings.add("", finding);
   }
 
   private compareOriginal({ original }: Host): void {
