@@ -1,36 +1,40 @@
 // A page's minifier cannot shorten the names of properties, since it does not know who reads them. The compiler does know
-// that of private ones, so the build shortens those. It saves a page about 6 kB, gzipped.
+// that of private ones and of internal methods, so the build shortens those.
 import { readdirSync } from "node:fs";
-import { resolve } from "node:path";
+import { relative, resolve } from "node:path";
 import type { Rolldown } from "tsdown";
 import ts from "typescript";
+import { isDestructured, nodesOf, shortMethodNames } from "./internal-methods.ts";
 
-/** No page downloads these, so they keep their names for stack traces. */
+/** No page downloads these, so they keep their private names for stack traces. */
 const NODE_ONLY = /^(cli|coordinator|server|testing|platform[\\/]node)\b/;
 
 export function shortenPrivateNames(): Rolldown.Plugin {
   const paths = readdirSync("src", { recursive: true, encoding: "utf8" })
-    .filter((name) => name.endsWith(".ts") && !NODE_ONLY.test(name))
+    .filter((name) => name.endsWith(".ts"))
     .map((name) => resolve("src", name));
   const program = ts.createProgram(paths, {
     target: ts.ScriptTarget.ESNext,
     allowImportingTsExtensions: true,
     types: [],
   });
+  const checker = program.getTypeChecker();
+  const files = paths.map((path) => program.getSourceFile(path)!);
+  const methods = shortMethodNames(files, checker);
   return {
     name: "shorten-private-names",
-    load: (path) => (paths.includes(path) ? shorten(program.getSourceFile(path)!, program.getTypeChecker()) : null),
+    load: (path) => (paths.includes(path) ? shorten(program.getSourceFile(path)!, checker, methods) : null),
   };
 }
 
-function shorten(file: ts.SourceFile, checker: ts.TypeChecker): string {
-  if (/Object\.assign\(this,|\bthis\[|\.\.\.this[ ,]/.test(file.text)) {
+function shorten(file: ts.SourceFile, checker: ts.TypeChecker, methods: Map<ts.Node, string>): string {
+  const isNodeOnly = NODE_ONLY.test(relative("src", file.fileName));
+  if (!isNodeOnly && /Object\.assign\(this,|\bthis\[|\.\.\.this[ ,]/.test(file.text)) {
     throw new Error(`${file.fileName} reaches members in a way that the compiler cannot follow. Name each one.`);
   }
-  const nodes: ts.Node[] = [file];
-  for (const node of nodes) ts.forEachChild(node, (child) => void nodes.push(child));
+  const nodes = nodesOf(file);
   // A subclass would need names that its base does not have.
-  const classes = nodes
+  const classes = (isNodeOnly ? [] : nodes)
     .filter(ts.isClassDeclaration)
     .filter(({ heritageClauses }) => !heritageClauses?.some(({ token }) => token === ts.SyntaxKind.ExtendsKeyword));
   const taken = new Set(nodes.filter(ts.isIdentifier).map(({ text }) => text));
@@ -43,20 +47,18 @@ function shorten(file: ts.SourceFile, checker: ts.TypeChecker): string {
   const longNames = new Set(classes.flatMap(privateMembersOf).map(({ name }) => name?.getText()));
 
   let { text } = file;
-  const uses = nodes.filter(ts.isIdentifier).filter((it) => longNames.has(it.text));
+  const uses = nodes.filter(ts.isIdentifier).filter((it) => longNames.has(it.text) || methods.has(it));
   for (const use of uses.sort((a, b) => b.end - a.end)) {
     const { parent } = use;
-    const isDestructured =
-      ts.isBindingElement(parent) && !parent.propertyName && ts.isObjectBindingPattern(parent.parent);
     const isShorthand = ts.isShorthandPropertyAssignment(parent);
-    const symbol = isDestructured
+    const symbol = isDestructured(use)
       ? checker.getTypeAtLocation(parent.parent).getProperty(use.text)
       : isShorthand
         ? checker.getShorthandAssignmentValueSymbol(parent)
         : checker.getSymbolAtLocation(use);
-    const short = shortNames.get(symbol?.declarations?.[0]);
+    const short = methods.get(use) ?? shortNames.get(symbol?.declarations?.[0]);
     if (!short) continue;
-    const replacement = isDestructured ? `${short}: ${use.text}` : isShorthand ? `${use.text}: ${short}` : short;
+    const replacement = isDestructured(use) ? `${short}: ${use.text}` : isShorthand ? `${use.text}: ${short}` : short;
     text = text.slice(0, use.getStart()) + replacement + text.slice(use.end);
   }
   return text;

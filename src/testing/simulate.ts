@@ -22,9 +22,9 @@ import type {
 } from "../game/types.ts";
 import { checkValues, copyValues, isBytes } from "../game/values.ts";
 import { checkKeys, describe } from "../game/wording.ts";
+import { playerOf } from "../lockstep/session/roster.ts";
 import { loadGlobals } from "../platform/globals.ts";
 import { freeState } from "../state/free.ts";
-import { playerOf } from "../lockstep/session/roster.ts";
 import { decodeState, encodeState } from "../state/snapshot.ts";
 
 const OPTION_KEYS = ["seed", "players", "options", "content", "bots", "save"];
