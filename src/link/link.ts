@@ -117,10 +117,6 @@ export class Link {
     return this.heardAt;
   }
 
-  get presentRttMs(): number {
-    return this.sender?.recovery.roundTrip.presentMs ?? 0;
-  }
-
   get rttMs(): number {
     return this.sender?.recovery.roundTrip.smoothedMs ?? 0;
   }

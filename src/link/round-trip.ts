@@ -1,23 +1,13 @@
 const SPIKE_MARGIN_MS = 40;
-const RECENT_SAMPLES = 4;
 
 /** The smoothed round trip and its mean deviation, as in TCP, behind a filter for stalls. */
 export class RoundTrip {
   varianceMs: number;
-  private readonly recent: number[] = [];
   private isMeasured = false;
   private spike: { readonly seenAt: number; readonly sampleMs: number } | undefined;
 
   constructor(public smoothedMs: number) {
     this.varianceMs = smoothedMs / 8;
-  }
-
-  /** The smoothed one, but within the last few samples. So it follows a new route at once, and no single sample. */
-  get presentMs(): number {
-    const { recent, smoothedMs } = this;
-    return recent.length < RECENT_SAMPLES
-      ? smoothedMs
-      : Math.min(Math.max(smoothedMs, Math.min(...recent)), Math.max(...recent));
   }
 
   add(sampleMs: number, sentAt: number, now: number): void {
@@ -38,7 +28,6 @@ export class RoundTrip {
       believedMs = Math.min(sampleMs, this.spike.sampleMs);
       this.spike = undefined;
     }
-    if (this.recent.push(believedMs) > RECENT_SAMPLES) this.recent.shift();
     this.varianceMs += (Math.abs(believedMs - this.smoothedMs) - this.varianceMs) / 4;
     this.smoothedMs += (believedMs - this.smoothedMs) / 8;
   }

@@ -149,7 +149,7 @@ export class Prediction implements PredictionView {
       period,
       lookAhead: Math.max(house.minimumLatencyTicks, pacing === "strict" ? controls.timing.lookAhead : 0),
       link: upstream && {
-        roundTripMs: upstream.link.presentRttMs,
+        roundTripMs: upstream.link.rttMs,
         bufferMs: upstream.bufferMs,
         loss: upstream.link.loss,
       },
