@@ -40,6 +40,7 @@ export type {
   StateOf,
 } from "./game/types.ts";
 export type { Speed } from "./lockstep/session/timing.ts";
+export type { Applicant } from "./lockstep/shared/admit.ts";
 export type {
   ChatLine,
   Impairment,

@@ -30,6 +30,8 @@ export interface AccountToken {
 
 /** A signed-in player. Give it to `host`, `join` and `browse` as `account`. */
 export interface Account extends Credentials {
+  /** What matches show as `player.id`. It never changes, and is no part of the account's JSON. */
+  readonly id: string;
   /**
    * After `signUp`, and after signing in with a recovery code: the code that resets a forgotten password, once. Show it
    * to the player now, since nobody can tell it again. Otherwise `null`. It is no part of the account's JSON.
@@ -54,7 +56,7 @@ export interface Account extends Credentials {
   newRecoveryCode(password: string): Promise<string>;
   /** Revokes this token. */
   signOut(): Promise<void>;
-  /** For good. Nobody can take the username afterwards. An account made through Steam has no password to give. */
+  /** Nobody else can take the username afterwards. An account made by `steamTicket` or `jwt` has no password to give. */
   delete(password?: string): Promise<void>;
 }
 
@@ -66,11 +68,18 @@ export interface SignUpOptions {
   password: string;
 }
 
-/** A password, a token that was kept from an earlier `Account`, a recovery code, or a ticket from Steam. */
+/** A password, a token that was kept from an earlier `Account`, a recovery code, a token of your own login, or a ticket from Steam. */
 export type SignInOptions =
   | SignUpOptions
   | { coordinator: string | URL; username: string; recoveryCode: string; newPassword: string }
   | { coordinator: string | URL; token: string; username?: string | undefined }
+  | {
+      coordinator: string | URL;
+      /** An ID token, or another signed JWT, of the issuer that the coordinator trusts. */
+      jwt: string;
+      /** Needed the first time if the token holds no name, and otherwise ignored. */
+      username?: string | undefined;
+    }
   | {
       coordinator: string | URL;
       /** From Steam's `GetAuthTicketForWebApi("lockstride")`: its bytes, or those in hexadecimal. */

@@ -6,6 +6,7 @@ import { notACoordinator, parseCoordinatorUrl } from "../connect/coordinator-url
 import { isRecord } from "../game/field-spec.ts";
 import { isBytes } from "../game/values.ts";
 import { describe, suggest } from "../game/wording.ts";
+import { isAccountId } from "../wire/account-ids.ts";
 import type { Account, SignInOptions, SignUpOptions } from "./account.ts";
 import { checkText, recoveryCodeIn, SignedIn } from "./signed-in.ts";
 
@@ -16,10 +17,12 @@ export async function signUpWith(options: SignUpOptions, platform: Platform): Pr
 }
 
 export async function signInWith(options: SignInOptions, platform: Platform): Promise<Account> {
-  const given = read("signIn", options, ["password", "token", "steamTicket", "recoveryCode", "newPassword"]);
-  const { url, username, password, token, steamTicket, recoveryCode, newPassword } = given;
-  if ([password, token, steamTicket, recoveryCode ?? newPassword].filter((proof) => proof !== undefined).length !== 1) {
-    throw invalidOption("Give signIn one of password, token and steamTicket, or recoveryCode with newPassword.");
+  const given = read("signIn", options, ["password", "token", "jwt", "steamTicket", "recoveryCode", "newPassword"]);
+  const { url, username, password, token, jwt, steamTicket, recoveryCode, newPassword } = given;
+  if (
+    [password, token, jwt, steamTicket, recoveryCode ?? newPassword].filter((proof) => proof !== undefined).length !== 1
+  ) {
+    throw invalidOption("Give signIn one of password, token, jwt and steamTicket, or recoveryCode with newPassword.");
   }
   if ((recoveryCode ?? newPassword) !== undefined) {
     const body = {
@@ -37,10 +40,15 @@ export async function signInWith(options: SignInOptions, platform: Platform): Pr
     const body = { username: checkText("username", username), password: checkText("password", password) };
     return accountFrom(platform, url, await askCoordinator(platform, url, "v1/sign-in", undefined, body));
   }
-  const body = {
-    ticket: isBytes(steamTicket) ? bytesToHex(Uint8Array.from(steamTicket)) : checkText("steamTicket", steamTicket),
-    username: username === undefined ? undefined : checkText("username", username),
-  };
+  const chosen = { username: username === undefined ? undefined : checkText("username", username) };
+  if (jwt !== undefined) {
+    const body = { ...chosen, jwt: checkText("jwt", jwt) };
+    return accountFrom(platform, url, await askCoordinator(platform, url, "v1/sign-in/jwt", undefined, body));
+  }
+  const ticket = isBytes(steamTicket)
+    ? bytesToHex(Uint8Array.from(steamTicket))
+    : checkText("steamTicket", steamTicket);
+  const body = { ...chosen, ticket };
   return accountFrom(platform, url, await askCoordinator(platform, url, "v1/sign-in/steam", undefined, body));
 }
 
@@ -54,7 +62,8 @@ function read(caller: string, options: unknown, proofs: string[]): Record<string
 }
 
 function accountFrom(platform: Platform, url: URL, answer: Record<string, unknown>): Account {
-  const { username, token } = answer;
-  if (!isUsername(username) || typeof token !== "string") throw notACoordinator(url, "something other than an account");
-  return new SignedIn(platform, { coordinator: url.href, username, token }, recoveryCodeIn(answer));
+  const { id, username, token } = answer;
+  if (!isAccountId(id) || !isUsername(username) || typeof token !== "string")
+    throw notACoordinator(url, "something other than an account");
+  return new SignedIn(platform, { coordinator: url.href, username, token }, id, recoveryCodeIn(answer));
 }

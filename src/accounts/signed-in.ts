@@ -18,19 +18,31 @@ export class SignedIn implements Account {
   readonly coordinator: string;
   readonly username: string;
   readonly token: string;
+  readonly #id: string;
   readonly #platform: Platform;
   readonly #recoveryCode: string | null;
 
-  constructor(platform: Platform, { coordinator, username, token }: Credentials, recoveryCode: string | null = null) {
+  /** The command line knows no `id` for a token that it has kept. */
+  constructor(
+    platform: Platform,
+    { coordinator, username, token }: Credentials,
+    id = "",
+    recoveryCode: string | null = null,
+  ) {
     this.coordinator = coordinator;
     this.username = username;
     this.token = token;
+    this.#id = id;
     this.#platform = platform;
     this.#recoveryCode = recoveryCode;
     // So that logging an account in Node does not log its token. As a method, it would keep the class in every bundle.
     Object.defineProperty(this, Symbol.for("nodejs.util.inspect.custom"), { value: () => ({ coordinator, username }) });
     // Vue wraps no frozen object in a proxy, through which `#platform` could not be read.
     Object.freeze(this);
+  }
+
+  get id(): string {
+    return this.#id;
   }
 
   get recoveryCode(): string | null {

@@ -64,6 +64,7 @@ export const REFUSAL_CASES = [
   "own-match",
   "has-seat",
   "unproven",
+  "not-admitted",
 ] as const;
 
 /** @internal What the screens need besides the code, to put a failure into a player's words. */

@@ -1,7 +1,14 @@
 import { Argument, type Command } from "commander";
-import type { Account, Friend } from "../accounts/account.ts";
+import type { Friend } from "../accounts/account.ts";
 import { invalidOption } from "../base/errors.ts";
-import { addLogin, keptAccount, type LoginFlags, printRecoveryCode, withLoginFlags } from "./login.ts";
+import {
+  addLogin,
+  type KeptAccount,
+  keptAccount,
+  type LoginFlags,
+  printRecoveryCode,
+  withLoginFlags,
+} from "./login.ts";
 import { print } from "./output.ts";
 import { askPasswords, PASSWORD_HELP } from "./passwords.ts";
 import { LoginFile } from "./stored-account.ts";
@@ -9,7 +16,7 @@ import { LoginFile } from "./stored-account.ts";
 interface Action {
   /** What follows the action's name. */
   readonly takes?: string;
-  run(account: Account, value: string, flags: LoginFlags): Promise<void>;
+  run(account: KeptAccount, value: string, flags: LoginFlags): Promise<void>;
 }
 
 const FRIENDS: Record<string, Action> = {
@@ -54,7 +61,7 @@ function addActions(command: Command, actions: Record<string, Action>): void {
     });
 }
 
-async function listFriends(account: Account): Promise<void> {
+async function listFriends(account: KeptAccount): Promise<void> {
   const friends = await account.friends();
   if (friends.length === 0) print("No friends or requests.");
   for (const friend of friends) print(lineOf(friend));
@@ -78,7 +85,7 @@ function lineOf({ username, status, steam, playing, inPrivateMatch }: Friend): s
     .join("  ");
 }
 
-async function show(account: Account): Promise<void> {
+async function show(account: KeptAccount): Promise<void> {
   const [presence, tokens] = await Promise.all([account.presence(), account.tokens()]);
   const dayOf = (time: number) => new Date(time).toJSON()?.slice(0, 10);
   print(`${account.username} on ${account.coordinator}, presence ${presence ? "on" : "off"}`);
@@ -87,25 +94,25 @@ async function show(account: Account): Promise<void> {
   }
 }
 
-async function setPresence(account: Account, value: string): Promise<void> {
+async function setPresence(account: KeptAccount, value: string): Promise<void> {
   if (value !== "on" && value !== "off") throw invalidOption("Write lockstride account presence on|off.");
   await account.setPresence(value === "on");
   print(`Presence is ${value}.`);
 }
 
-async function changePassword(account: Account): Promise<void> {
+async function changePassword(account: KeptAccount): Promise<void> {
   const [password, newPassword] = await askPasswords({ label: "Password" }, { label: "New password", isNew: true });
   const code = await account.changePassword(password!, newPassword!);
   print("The password is changed, and every other token revoked.");
   printRecoveryCode(code);
 }
 
-async function replaceRecoveryCode(account: Account): Promise<void> {
+async function replaceRecoveryCode(account: KeptAccount): Promise<void> {
   const [password] = await askPasswords({ label: "Password" });
   printRecoveryCode(await account.newRecoveryCode(password!));
 }
 
-async function deleteAccount(account: Account, username: string, { dataDir }: LoginFlags): Promise<void> {
+async function deleteAccount(account: KeptAccount, username: string, { dataDir }: LoginFlags): Promise<void> {
   if (username !== account.username) {
     throw invalidOption(`Deleting cannot be undone. To go on, give the account's exact name, ${account.username}.`);
   }

@@ -34,6 +34,10 @@ export function addCoordinator(program: Command): void {
     .option("--redis <url>", "act as one with the other coordinators that use this Redis or Valkey")
     .option("--database <url>", "keep accounts in this PostgreSQL database, in place of SQLite")
     .option("--page <folder>", "also serve a built game from this folder, which has an index.html")
+    .option("--login-issuer <url>", "sign players in with the tokens of this OpenID Connect issuer")
+    .option("--login-audience <id>", "what those tokens must be made out to: the game's client id")
+    .option("--login-jwks <url>", "the issuer's public keys, where it has no discovery document")
+    .option("--no-password-sign-up", "make no new accounts with a password")
     .option("--steam-api-key <key>", "a publisher's Web API key, which switches signing in with Steam on")
     .option("--steam-app-id <number>", "the game's id on Steam", wholeNumber(1, 0xffff_ffff))
     .option("--steam-url <url>", "a stand-in for Steam's Web API");

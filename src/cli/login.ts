@@ -14,6 +14,8 @@ export interface LoginFlags {
   dataDir?: string;
 }
 
+export type KeptAccount = Omit<Account, "id">;
+
 export function loginFolderFlag(): Option {
   return new Option("--data-dir <folder>", "where the account's token is kept (default: ~/.config/lockstride)");
 }
@@ -26,7 +28,7 @@ export function withLoginFlags(command: Command): Command {
 }
 
 /** The account that `lockstride login` kept. */
-export async function keptAccount({ coordinator, dataDir }: LoginFlags): Promise<Account> {
+export async function keptAccount({ coordinator, dataDir }: LoginFlags): Promise<KeptAccount> {
   const credentials = await storedAccount(coordinator, dataDir);
   if (credentials) return new SignedIn(nodePlatform, credentials);
   throw new LockstrideError("unverified", `You are not signed in to ${coordinator}. Run lockstride login first.`);

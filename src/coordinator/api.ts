@@ -26,7 +26,8 @@ import type { RelayManager } from "./relays/manager.ts";
 export interface ApiParts extends ListParts {
   readonly relays: RelayManager;
   readonly udpPort: number;
-  readonly hasSteam: boolean;
+  /** Which ways to get an account are on. */
+  readonly waysIn: Readonly<Record<string, boolean>>;
   /** By address, across the cluster. */
   readonly requests: SharedLimit;
   /** Unless they have a port of their own. */
@@ -60,7 +61,7 @@ export function createApi(parts: ApiParts): App {
     return next();
   };
   const describeService = (): Response =>
-    json({ service: "lockstride-coordinator", protocol: COORDINATOR_VERSION, login, steam: parts.hasSteam, udpPort });
+    json({ service: "lockstride-coordinator", protocol: COORDINATOR_VERSION, login, ...parts.waysIn, udpPort });
 
   const app = createApp();
   const [games, relayList] = [`/${GAMES_PATH}`, `/${RELAYS_PATH}`];

@@ -22,7 +22,7 @@ export interface Backends {
 }
 
 export async function openBackends(settings: CoordinatorSettings, now: () => number, log: Log): Promise<Backends> {
-  const { redis, database, dataDir, steam, limitScale } = settings;
+  const { redis, database, dataDir, steam, openId, passwordSignUp, limitScale } = settings;
   // Only now, so that commands which need no database start quickly.
   const { AccountsService } = await import("./accounts/service.ts");
   const secret = await loadSecret(settings.secret, dataDir);
@@ -34,6 +34,8 @@ export async function openBackends(settings: CoordinatorSettings, now: () => num
     database,
     dataDir,
     steam,
+    openId,
+    passwordSignUp,
     secret,
     now,
     limit: (name, rate) => store.limit(`accounts ${name}`, /address/i.test(name) ? scaled(rate, limitScale) : rate),

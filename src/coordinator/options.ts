@@ -3,6 +3,7 @@ import { invalidOption } from "../base/errors.ts";
 import { isRecord } from "../game/field-spec.ts";
 import { checkWhole, describe } from "../game/wording.ts";
 import { LOG_FORMATS, type LogFormat } from "../platform/node/log.ts";
+import { checkLoginOptions, LOGIN_OPTIONS, type LoginOptions, type LoginSettings } from "./accounts/login-options.ts";
 import {
   checkRelayingOptions,
   RELAYING_OPTIONS,
@@ -30,7 +31,7 @@ export interface ListenOptions {
 }
 
 /** The flags of `lockstride coordinator`, in camel case. */
-export interface CoordinatorOptions extends ListenOptions, RelayingOptions {
+export interface CoordinatorOptions extends ListenOptions, LoginOptions, RelayingOptions {
   /** Where accounts, the secret and the records of invite codes are kept. Without it nothing is written. */
   dataDir?: string | undefined;
   /** Whether publishing a game and reading the list need an account. Default: `"required"`. */
@@ -64,7 +65,7 @@ export interface SteamSettings {
   readonly url?: string | undefined;
 }
 
-export interface CoordinatorSettings extends ListenSettings {
+export interface CoordinatorSettings extends ListenSettings, LoginSettings {
   readonly dataDir: string | undefined;
   readonly login: "optional" | "required";
   readonly secret: string | undefined;
@@ -78,7 +79,11 @@ const COMMON = ["port", "bind", "trustProxy", "limitScale", "logFormat", "metric
 const OF_COORDINATORS = ["dataDir", "login", "secret", "redis", "database", "steamApiKey", "steamAppId", "steamUrl"];
 
 export function checkCoordinatorOptions(options: CoordinatorOptions): CoordinatorSettings {
-  const common = checkListenOptions(options, DEFAULT_COORDINATOR_PORT, [...OF_COORDINATORS, ...RELAYING_OPTIONS]);
+  const common = checkListenOptions(options, DEFAULT_COORDINATOR_PORT, [
+    ...OF_COORDINATORS,
+    ...LOGIN_OPTIONS,
+    ...RELAYING_OPTIONS,
+  ]);
   const { login = "required", dataDir, secret } = options;
   if (login !== "optional" && login !== "required") {
     throw invalidOption(`login must be "required" or "optional", not ${describe(login)}.`);
@@ -100,6 +105,7 @@ export function checkCoordinatorOptions(options: CoordinatorOptions): Coordinato
       "postgres://user@localhost/accounts",
     ),
     steam: checkSteam(options),
+    ...checkLoginOptions(options),
     relaying: checkRelayingOptions(options),
   };
 }

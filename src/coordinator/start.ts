@@ -138,7 +138,7 @@ export async function embedCoordinator(
       api: createApi({
         ...shared,
         fallback,
-        hasSteam: settings.steam !== undefined,
+        waysIn: { steam: !!settings.steam, jwt: !!settings.openId, passwordSignUp: settings.passwordSignUp },
         requests: backends.addressLimit("requests"),
         metrics: scraped ? undefined : metrics,
         time: timeRequest,

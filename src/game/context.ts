@@ -52,16 +52,27 @@ export function withSender(context: Context, player: Player): CommandContext {
 }
 
 /** A player as the rules see them. */
-export function showPlayer({ seat, name, admin, computer, profile, silent }: SeatedPlayer, input: object): Player {
-  return { seat, name, admin, computer, profile: copyValues(profile), input: copyValues(input), connected: !silent };
+export function showPlayer(player: SeatedPlayer, input: object): Player {
+  const { seat, id, name, admin, computer, profile, silent } = player;
+  return {
+    seat,
+    id,
+    name,
+    admin,
+    computer,
+    profile: copyValues(profile),
+    input: copyValues(input),
+    connected: !silent,
+  };
 }
 
 /** Rules may keep a player in their state, and a replay of version 1 has the checksums of one without these fields. */
 export function asInVersion1(player: Player): Player {
-  return Object.defineProperties(player, { input: { enumerable: false }, connected: { enumerable: false } });
+  const hidden = { enumerable: false };
+  return Object.defineProperties(player, { id: hidden, input: hidden, connected: hidden });
 }
 
 /** Only what every machine agrees on, whatever else the caller's record holds. */
-export function copyPlayer({ seat, name, admin, computer, profile }: SeatedPlayer): SeatedPlayer {
-  return { seat, name, admin, computer, profile: copyValues(profile) };
+export function copyPlayer({ seat, id, name, admin, computer, profile }: SeatedPlayer): SeatedPlayer {
+  return { seat, id, name, admin, computer, profile: copyValues(profile) };
 }

@@ -26,6 +26,7 @@ type Values = Record<string, unknown>;
 
 export interface SeatedPlayer {
   readonly seat: number;
+  readonly id: string | null;
   readonly name: string;
   readonly admin: boolean;
   readonly computer: boolean;

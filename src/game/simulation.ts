@@ -276,7 +276,7 @@ export class Simulation {
 
   private server(): SeatedPlayer {
     const profile = checkValues(this.rulebook.profile, {}, "The profile", "invalid-option");
-    return { seat: SERVER_SEAT, name: "server", admin: true, computer: false, profile };
+    return { seat: SERVER_SEAT, id: null, name: "server", admin: true, computer: false, profile };
   }
 
   private context(source = this.contextSource): Context {

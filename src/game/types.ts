@@ -31,6 +31,8 @@ type InputIn<Shapes> = ValuesIn<Required<Shapes>, "input">;
 
 interface PlayerWith<Profile, Input> {
   readonly seat: number;
+  /** A verified player's lasting id, the same in every match. `null` for a guest or a computer. */
+  readonly id: string | null;
   readonly name: string;
   readonly admin: boolean;
   readonly computer: boolean;

@@ -65,8 +65,9 @@ export interface SignUpFunction {
 
 export interface SignInFunction {
   /**
-   * Signs in with a password, a kept token, a Steam ticket, or a recovery code and a new password. Rejects with
-   * "wrong-password", "signed-out" for a token that no longer counts, or "username-needed" for a new Steam player.
+   * Signs in with a password, a kept token, a `jwt` of your own login, a Steam ticket, or a recovery code and a new
+   * password. Rejects with "wrong-password", "signed-out" for a token that no longer counts, or "username-needed" for a
+   * new player whose `jwt` or ticket brings no name.
    *
    * @example
    * const account = await signIn({ coordinator, username: "Ada", password });

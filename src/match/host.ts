@@ -80,7 +80,7 @@ export async function hostMatch<G extends AnyGame, View = unknown>(
     if (hooks.record) events.signals.on("audited", hooks.record);
     const controls = options.controls ?? (dedicated ? "admins" : "everyone");
     const rights = { adminsOnly: controls === "admins", onlyAdminsPause: (hooks.pausing ?? controls) === "admins" };
-    const config = kept ? configFor(kept, self.fingerprint, content.hash) : configOf(peer.context, options, hooks);
+    const config = kept ? configFor(kept, self, content.hash) : configOf(peer.context, options, hooks);
     const lists = hooks.lists ?? new AccessLists(kept?.lists);
     const founder = dedicated ? undefined : { ...player, fingerprint: self.fingerprint, incarnation: self.incarnation };
     const found = (): Omit<Founding, "lists"> => {
@@ -147,6 +147,7 @@ function configOf(
     uploadSlots: options.uploadSlots ?? DEFAULTS.uploadSlots,
     uploadBytesPerSecond: options.uploadBytesPerSecond,
     passwordKey: self.options.passwordKey,
+    hasDoor: options.admit !== undefined,
     house: { ...NO_HOUSE_RULES, verifiedOnly: options.verifiedOnly ?? false, ...hooks.house },
     listing: { visibility: "offline", isOnLan: false, isShownToFriends: false, title: "", description: "", tags: [] },
   };

@@ -314,7 +314,7 @@ export class Lobby {
   private askRules(): string | undefined {
     const { rules } = this;
     try {
-      const players = this.session.roster.held.map((seat) => showPlayer(seat, defaultValues(rules.input)));
+      const players = this.session.roster.players.map((seat) => showPlayer(seat, defaultValues(rules.input)));
       const verdict = rules.checkStart?.(players, copyValues(this.session.controls.options)) ?? !rules.checkStart;
       if (verdict === true) return undefined;
       return typeof verdict === "string" && verdict ? verdict : NO_REASON;

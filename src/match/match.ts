@@ -29,6 +29,8 @@ export type MatchStatus =
 /** A held seat: what the rules see of it, and how its player is connected. */
 export interface MatchPlayer<G extends AnyGame> {
   readonly seat: number;
+  /** A verified player's lasting id, the same in every match. `null` for a guest or a computer. */
+  readonly id: string | null;
   readonly name: string;
   readonly admin: boolean;
   readonly computer: boolean;

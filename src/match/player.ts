@@ -43,6 +43,8 @@ export async function playerFor(
     spectate: options.spectate ?? false,
     hasAccount: options.account !== undefined,
     passwordKey: options.password ? passwordKey(options.password) : undefined,
+    ticket: options.ticket,
+    admit: options.admit,
   };
 }
 

@@ -3,7 +3,7 @@
 import { cleanText } from "../base/text.ts";
 import type { AnyGame } from "../game/types.ts";
 import { copyValues } from "../game/values.ts";
-import type { Seat } from "../lockstep/session/roster.ts";
+import { idOf, type Seat } from "../lockstep/session/roster.ts";
 import { isInLobby } from "../lockstep/session/session.ts";
 import { checkPermission } from "../lockstep/session/system-commands.ts";
 import type { Needs } from "../lockstep/shared/context.ts";
@@ -44,10 +44,12 @@ export function mayOrder({ peer, timeline }: RunningMatch, kind: "pause" | "spee
 export function playersOf({ peer, replica }: RunningMatch): MatchPlayer<AnyGame>[] {
   const { clock, presence } = peer.context;
   const now = clock.now();
-  return replica.world.session.roster.held.map(({ seat, name, admin, computer, profile, ready, verified }) => {
+  return replica.world.session.roster.held.map((held) => {
+    const { seat, name, admin, computer, profile, ready, verified } = held;
     const { silentMs, hold, roundTripMs, progress, votes, muted = false } = presence.of(seat, now);
     return {
       seat,
+      id: idOf(held),
       name,
       admin,
       computer,

@@ -6,6 +6,7 @@ import { checkValues } from "../game/values.ts";
 import { MAX_BARS, MAX_FORMER_SEATS } from "../lockstep/session/roster.ts";
 import type { Session } from "../lockstep/session/session.ts";
 import { SPEED_NAMES } from "../lockstep/session/timing.ts";
+import type { LocalPlayer } from "../lockstep/shared/local-player.ts";
 import type { Joined } from "../lockstep/shared/membership.ts";
 import type { HostOptions } from "../options/options.ts";
 import { accountId } from "../wire/account-ids.ts";
@@ -92,9 +93,14 @@ export function optionsFor<G extends AnyGame>(given: HostOptions<G>, kept: Match
 }
 
 /** It is offline until `goOnline`, like a new one. */
-export function configFor({ config }: MatchSettings, fingerprint: string, contentHash: Uint8Array): MatchConfig {
+export function configFor(
+  { config }: MatchSettings,
+  { fingerprint, options }: Readonly<LocalPlayer>,
+  contentHash: Uint8Array,
+): MatchConfig {
   return {
     ...config,
+    hasDoor: config.hasDoor || (config.host === fingerprint && options.admit !== undefined),
     contentHash,
     actingAdmin: config.host === fingerprint ? undefined : fingerprint,
     listing: { ...config.listing, visibility: "offline", successorSecret: undefined, invite: undefined },

@@ -21,6 +21,7 @@ import {
   MAX_NAME_LENGTH,
   MAX_PLAYERS,
   MAX_SPECTATORS,
+  MAX_TICKET_LENGTH,
 } from "../wire/limits.ts";
 
 /** Says what a value should have been, or nothing if it fits. */
@@ -28,6 +29,7 @@ type Check = (value: unknown) => string | undefined;
 
 const flag: Check = (value) => (typeof value === "boolean" ? undefined : "true or false");
 const object: Check = (value) => (typeof value === "object" && value !== null ? undefined : "an object");
+const callback: Check = (value) => (typeof value === "function" ? undefined : "a function");
 
 function text(minLength: number, maxLength: number): Check {
   const fits = (value: unknown) => typeof value === "string" && value.length >= minLength && value.length <= maxLength;
@@ -54,7 +56,7 @@ const content: Check = (value) => {
     : `an object of Uint8Arrays, ${limits}, with names of up to ${MAX_CONTENT_NAME_LENGTH} characters`;
 };
 
-const SECRETS = ["password", "identity", "account"];
+const SECRETS = ["password", "identity", "account", "ticket"];
 
 const NETWORK_CHECKS: Record<string, Check> = {
   password: text(0, 1000),
@@ -91,6 +93,7 @@ const MACHINE_CHECKS: Record<string, Check> = {
   profile: object,
   dataDir: text(1, 4096),
   identity: text(1, 1000),
+  admit: callback,
   predict: (value) => (value === "commands" ? undefined : flag(value)?.concat(', or "commands"')),
   worker: (value) => (typeof Object(value).postMessage === "function" ? undefined : "a Worker"),
   platform: (value) => (typeof Object(value).openSocket === "function" ? undefined : "a machine from createNetwork()"),
@@ -120,10 +123,11 @@ export const HOST_CHECKS: Record<string, Check> = {
 export const JOIN_CHECKS: Record<string, Check> = {
   ...MACHINE_CHECKS,
   spectate: flag,
+  ticket: text(0, MAX_TICKET_LENGTH),
   content,
   maxContentBytes: (value) => (typeof value === "number" && value >= 0 ? undefined : "a number of bytes, 0 or more"),
   signal: (value) => (typeof Object(value).addEventListener === "function" ? undefined : "an AbortSignal"),
-  onProgress: (value) => (typeof value === "function" ? undefined : "a function"),
+  onProgress: callback,
 };
 
 export const BROWSE_CHECKS: Record<string, Check> = {

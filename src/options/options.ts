@@ -4,6 +4,7 @@ import type { PlatformHandle } from "../base/platform.ts";
 import type { Credentials } from "../connect/account-requests.ts";
 import type { RelayPolicy } from "../connect/relay-consent.ts";
 import type { AnyGame, OptionsOf, ProfileOf } from "../game/types.ts";
+import type { Admit } from "../lockstep/shared/admit.ts";
 
 /** How a machine gets onto the network. */
 export interface NetworkOptions {
@@ -71,6 +72,11 @@ export interface MachineOptions<G extends AnyGame> extends NetworkOptions {
    * It stays the program's own, and can serve match after match.
    */
   worker?: RulesWorker | undefined;
+  /**
+   * Decides who enters, while this machine is the master. It returns, or within 10 s resolves to, `true` or the reason for
+   * refusing. If the host gives it, give it to `join` too: a successor without it lets no newcomer in.
+   */
+  admit?: Admit | undefined;
   /** A machine of the simulated network, from `createNetwork`. */
   platform?: PlatformHandle | undefined;
 }
@@ -121,6 +127,8 @@ export interface JoinProgress {
 export interface JoinOptions<G extends AnyGame> extends MachineOptions<G> {
   /** Watches without a seat. */
   spectate?: boolean | undefined;
+  /** For the match's `admit`, of up to 8,192 characters. Only the master is sent it, and nothing logs or stores it. */
+  ticket?: string | undefined;
   /** Copies of the host's content, which then need no download. One that differs from the host's refuses the join. */
   content?: Readonly<Record<string, Uint8Array>> | undefined;
   /** The most content to download. A match that needs more is refused with "too-large". Default 64 MiB. */

@@ -36,6 +36,7 @@ export interface Replay<G extends AnyGame = AnyGame> {
   /** Who holds a seat at this tick, as in `ctx.players`. */
   readonly players: readonly {
     readonly seat: number;
+    readonly id: string | null;
     readonly name: string;
     readonly admin: boolean;
     readonly computer: boolean;

@@ -29,12 +29,14 @@ import { decodeState, encodeState } from "../state/snapshot.ts";
 
 const OPTION_KEYS = ["seed", "players", "options", "content", "bots", "save"];
 const FIXED_BY_SAVE = ["seed", "players", "options", "content"] as const;
-const PLAYER_KEYS = ["name", "profile", "admin", "computer"];
+const PLAYER_KEYS = ["id", "name", "profile", "admin", "computer"];
 /** A snapshot of this size takes about a millisecond. */
 const ALWAYS_TRIED_BYTES = 64 * 1024;
 
 /** A player for `simulate` to seat. */
 export interface SimulatedPlayer<G extends AnyGame> {
+  /** What the rules see as `player.id`. Default `null`, as for a guest. */
+  id?: string | null;
   name?: string;
   profile?: Partial<ProfileOf<G>>;
   /** Default: seat 0 alone is an admin, as the host of a match is. */
@@ -247,7 +249,7 @@ function readSave(rulebook: Rulebook, bytes: Uint8Array | ArrayBuffer) {
   // One who left before play began never met `onJoin`, so cannot come back as a former player.
   const seats = roster.all.filter(({ held, played }) => held || played);
   const everyone = seats.map((seat) => {
-    const { silent, ...player } = playerOf(seat);
+    const { silent, ...player } = playerOf({ ...seat, awaited: true });
     return { ...player, admin: seat === roster.humans[0] };
   });
   const players = everyone.filter(({ seat }) => roster.heldAt(seat));
@@ -256,9 +258,9 @@ function readSave(rulebook: Rulebook, bytes: Uint8Array | ArrayBuffer) {
 
 function seatPlayer(rulebook: Rulebook, seat: number, choice: SimulatedPlayer<AnyGame>): SeatedPlayer {
   checkRecord(choice, PLAYER_KEYS, "A simulated player");
-  const { name = `Player ${seat + 1}`, admin = seat === 0, computer = false } = choice;
+  const { id = null, name = `Player ${seat + 1}`, admin = seat === 0, computer = false } = choice;
   const profile = checkValues(rulebook.profile, choice.profile, `The profile of seat ${seat}`, "invalid-option");
-  return { seat, name, admin, computer, profile };
+  return { seat, id, name, admin, computer, profile };
 }
 
 function checkOptions(rulebook: Rulebook, options: SimulateOptions<AnyGame>): void {

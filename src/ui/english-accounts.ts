@@ -23,7 +23,8 @@ export const englishAccounts = {
   currentPassword: "Current password",
   newPassword: "New password",
   passwordChanged: "Your password is changed, and you are signed out everywhere else.",
-  steamAccount: "This account signs in through Steam, and has no password.",
+  steamAccount: "This account signs in through another service, and has no password.",
+  noSignUp: "New accounts cannot be made here. Sign in through the game's own login.",
 
   forgotPassword: "I forgot my password",
   resetPassword: "Reset password",

@@ -56,6 +56,7 @@ export const englishErrors = {
   "error.not-allowed": "That is not possible just now.",
   "error.whitelist": (key: string): string =>
     `Only players on this match's list can join. Ask an admin to add you${key && `, and give them this: ${key}`}.`,
+  "error.not-admitted": (reason: string): string => `You were not let into this match.${because(reason)}`,
   "error.no-spectators": "The host does not let anyone watch this match.",
   "error.own-match": "You are the host of this match, in another tab or on another device.",
   "error.has-seat": "You have a seat in this match, so join it as a player.",

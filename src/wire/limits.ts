@@ -22,6 +22,10 @@ export const CHAT_PER_SECOND = 5;
 export const CHAT_BURST = 50;
 export const MAX_LABEL_LENGTH = 64;
 export const MAX_REASON_LENGTH = 1000;
+export const MAX_TICKET_LENGTH = 8192;
+/** How long a joiner may wait at the door for `admit` to be called, and then for its answer. */
+export const ADMIT_QUEUE_MS = 5000;
+export const ADMIT_TIMEOUT_MS = 10_000;
 export const MAX_REPLY_LENGTH = 60_000;
 export const MAX_BAN_REASON_LENGTH = 300;
 /** For each list of a player-hosted match, since every machine keeps a copy. */

@@ -22,6 +22,7 @@ import {
   MAX_REFUSED_RUNS,
   MAX_REPLY_LENGTH,
   MAX_SPECTATORS,
+  MAX_TICKET_LENGTH,
 } from "./limits.ts";
 
 const MAX_MEMBERS = MAX_PLAYERS + MAX_SPECTATORS;
@@ -93,6 +94,8 @@ const config = t.object({
   uploadSlots: t.int(1, MAX_MEMBERS),
   uploadBytesPerSecond: t.optional(counter),
   passwordKey: t.optional(sha256),
+  /** The host gave `admit`. A master that has none lets no newcomer in. */
+  hasDoor: t.bool(),
   house: houseRules,
   listing: t.object({
     visibility: t.enum(["offline", "lan", "invite", "public"]),
@@ -332,6 +335,9 @@ export const SHAPES = {
   reclaim: {},
   /** An admin's new content, with the bytes of the files that the match lacks. Without `files` it asks leave to send. */
   upload: { files: t.optional(t.list(t.object({ listed: listedFile, bytes: t.optional(bulk) }), MAX_CONTENT_FILES)) },
+  /** Answers a hello that `admit` is to judge, and is repeated until it has. So only a master gets a ticket. */
+  atDoor: {},
+  ticket: { ticket: t.optional(t.string(MAX_TICKET_LENGTH)) },
 };
 
 export type ListedFile = ValueOf<typeof listedFile>;

@@ -14,6 +14,7 @@ import { RulesFingerprint } from "../../src/lockstep/shared/rules-fingerprint.ts
 import { nodePlatform } from "../../src/platform/node/platform.ts";
 import { isAccountId, isEarlyAccount } from "../../src/wire/account-ids.ts";
 import { joinKeyOf, verificationKeyOf } from "../../src/wire/verification.ts";
+import { identitiesContract } from "./identities-contract.ts";
 import { recoveryContract } from "./recovery-contract.ts";
 import { accountsService, LISTED, outcome, PASSWORD, SECRET } from "./rig.ts";
 import { steamStandIn } from "./steam-stand-in.ts";
@@ -30,6 +31,7 @@ export function accountsContract(newStore: NewStore): void {
   }
 
   recoveryContract(newStore);
+  identitiesContract(newStore);
 
   test("signs up, and signs in by password or kept token, also after a restart", async () => {
     const first = await start();
@@ -183,7 +185,7 @@ export function accountsContract(newStore: NewStore): void {
     const [ada, bo, cy] = [await rig.signUp("Ada"), await rig.signUp("Bo"), await rig.signUp("Cy")];
     const { id } = (await rig.accounts.accountOfToken(ada.token))!;
     const crowd = Array.from({ length: MAX_FRIENDS + MAX_INCOMING - 2 }, (_, index) => `#${index}`);
-    const common = { password: null, steam_id: null, last_network: "" };
+    const common = { password: null, rating: null, last_network: "" };
     await (await rig.store.connect()).transaction().execute(async (sql) => {
       const rows = crowd.map((id) => ({ ...common, id, username: id, name_key: id, shows_presence: 1, created_at: 0 }));
       await sql.insertInto("accounts").values(rows).execute();

@@ -1,11 +1,13 @@
 import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import Database from "libsql";
 import { signIn } from "lockstride";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { LoginFile, storedAccount } from "../../src/cli/stored-account.ts";
 import { openSqlite } from "../../src/coordinator/accounts/sqlite.ts";
 import { emptyFolder } from "../cli/processes.ts";
 import { accountsService, outcome, PASSWORD } from "./rig.ts";
+import { steamIdOf, steamStandIn } from "./steam-stand-in.ts";
 
 /** Ada's, in v1/accounts.sqlite. Never write that file again: it stands for the ones that operators have. */
 const TOKEN = "lockstride1_dIFJMZafEJXS3UNHe_cEvwzfhXXOqoYT6S4DQ855y48";
@@ -24,6 +26,21 @@ describe("accounts.sqlite", () => {
     expect(await ada.friends()).toEqual([{ username: "Bø", status: "friend", steam: false, playing: null }]);
     expect(await (await rig.signIn("BØ")).presence()).toBe(false);
     expect([await outcome(rig.signUp("G0ne")), await outcome(rig.signUp("Аda"))]).toEqual(["name-taken", "name-taken"]);
+  });
+
+  test("of version 1 keeps its ids and its Steam players, also after a move to PostgreSQL was undone", async () => {
+    const { dataDir, path } = versionOne();
+    const steam = await steamStandIn();
+    const file = new Database(path);
+    const { id } = file.prepare("select id from accounts where username = 'Ada'").get();
+    file.prepare("update accounts set steam_id = ? where id = ?").run(steamIdOf(1), id);
+    file.exec(
+      "create trigger moved_update_on_accounts before update on accounts begin select raise(abort, 'moved'); end",
+    );
+    file.close();
+    const { coordinator } = await accountsService({ dataDir, steam: steam.settings });
+    expect((await signIn({ coordinator, token: TOKEN })).id).toBe(id);
+    expect((await signIn({ coordinator, steamTicket: steam.ticketFor(1) })).id).toBe(id);
   });
 
   test("of version 1 has no recovery codes, until a player asks for one", async () => {

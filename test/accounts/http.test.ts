@@ -8,7 +8,7 @@ import { MAX_BODY_BYTES } from "../../src/coordinator/accounts/body.ts";
 import { nodePlatform } from "../../src/platform/node/platform.ts";
 import { accountsService, LISTED, outcome, PASSWORD } from "./rig.ts";
 
-const OPEN = ["sign-up", "sign-in", "sign-in/steam", "sign-in/recovery"];
+const OPEN = ["sign-up", "sign-in", "sign-in/steam", "sign-in/jwt", "sign-in/recovery"];
 const READS = ["account", "account/tokens", "friends"];
 const WRITES = [
   "join-key",

@@ -6,6 +6,7 @@ import { expect, test } from "vitest";
 import { resetAccount } from "../../src/coordinator/accounts/operator-reset.ts";
 import { TABLE_NAMES } from "../../src/coordinator/accounts/schema.ts";
 import type { NewStore } from "./contract.ts";
+import { undoIdentities } from "./identities-contract.ts";
 import { accountsService, outcome, PASSWORD } from "./rig.ts";
 
 const NEW = "battery staple";
@@ -88,6 +89,7 @@ export function recoveryContract(newStore: NewStore): void {
     const [{ token }] = [await first.signUp("Ada"), await first.signUp("Bo")];
     await first.close();
     const sql = await first.store.connect();
+    await undoIdentities(sql);
     await sql.schema.alterTable("accounts").dropColumn("recovery_code").execute();
     await sql.deleteFrom("lockstride_migrations").where("name", "!=", "0001-accounts").execute();
 

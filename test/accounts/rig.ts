@@ -24,6 +24,8 @@ export async function accountsService(overrides: Partial<AccountsParts> = {}, co
     database: undefined,
     dataDir: undefined,
     steam: undefined,
+    openId: undefined,
+    passwordSignUp: true,
     secret: SECRET,
     now: () => clock.now,
     limit(_, rate) {

@@ -4,7 +4,7 @@ import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { onTestFinished } from "vitest";
 
-const steamIdOf = (player: number) => String(76561198000000000n + BigInt(player));
+export const steamIdOf = (player: number) => String(76561198000000000n + BigInt(player));
 
 /** Two methods of Steam's Web API on a loopback port. Players are small numbers, and each ticket works once. */
 export async function steamStandIn() {

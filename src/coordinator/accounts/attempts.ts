@@ -27,11 +27,11 @@ const ATTEMPTS = {
   friendRequests: { rate: [2 / MINUTE, 100], problem: "This account has sent too many friend requests." },
 } as const satisfies Record<string, { rate: Rate; problem: string }>;
 
-type Kind = keyof typeof ATTEMPTS;
-export type Attempt = readonly [kind: Kind, key: string];
+export type AttemptKind = keyof typeof ATTEMPTS;
+export type Attempt = readonly [kind: AttemptKind, key: string];
 
 export class Attempts {
-  private readonly limits: Record<Kind, SharedLimit>;
+  private readonly limits: Record<AttemptKind, SharedLimit>;
 
   constructor(parts: AccountsParts) {
     const entries = Object.entries(ATTEMPTS).map(([kind, { rate }]) => [kind, parts.limit(kind, rate)]);

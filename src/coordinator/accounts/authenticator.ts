@@ -1,30 +1,31 @@
 import { createHmac } from "node:crypto";
 import { nameKey } from "../../base/text.ts";
-import { HttpError } from "../http.ts";
 import type { Attempt, Attempts } from "./attempts.ts";
 import type { AccountsParts } from "./contract.ts";
 import type { Database } from "./database.ts";
 import { HashQueue } from "./hash-queue.ts";
+import { keepFormerIdentities } from "./identities.ts";
 import { type Cost, checkNewPassword, hashPassword, isPassword } from "./passwords.ts";
 import { isRecoveryCode, newRecoveryCode, resetPassword } from "./recovery-codes.ts";
 import { nameTaken, notAllowed, signedOut, wrongPassword } from "./refusals.ts";
-import { accountNamed, accountOnSteam, addAccount, isNameTaken, type NewAccount, updateAccount } from "./rows.ts";
+import { accountNamed, addAccount, isNameTaken, type NewAccount, updateAccount } from "./rows.ts";
 import type { AccountRow, Sql } from "./schema.ts";
-import type { Steam } from "./steam.ts";
 import { type Caller, hashOf, issueToken, revokeTokens } from "./tokens.ts";
 import { checkUsername } from "./usernames.ts";
 
 const WRONG_CODE = "The username or the recovery code is wrong. A code works only once.";
-const STEAM_ONLY = "This account signs in through Steam, and has no password.";
+const NO_SIGN_UP = "This coordinator makes no accounts with a password. Sign in through the game's own login.";
+const NO_PASSWORD = "This account signs in through another service, and has no password.";
 
 export interface SignInResult {
+  readonly id: string;
   readonly username: string;
   readonly token: string;
   /** A new one, which is never told again. */
   readonly recoveryCode?: string;
 }
 
-/** Everything that takes a password, a recovery code or a Steam ticket. `network` is where the request came from. */
+/** Makes accounts and tokens, and does all that takes a password or a recovery code. `network` is where the request came from. */
 export class Authenticator {
   private readonly hashing = new HashQueue();
 
@@ -32,17 +33,17 @@ export class Authenticator {
     private readonly parts: AccountsParts,
     private readonly database: Database,
     private readonly attempts: Attempts,
-    private readonly steam: Steam | undefined,
     private readonly cost: Cost,
   ) {}
 
   async signUp(network: string, typedName: string, password: string): Promise<SignInResult> {
+    if (!this.parts.passwordSignUp) throw notAllowed(NO_SIGN_UP);
     const username = checkUsername(typedName);
     checkNewPassword(password);
     await this.allowSignUp(network, username);
     const hash = await this.hashing.run(network, () => hashPassword(password, this.cost));
     const recovery = newRecoveryCode();
-    const account = { username, password: hash, recovery_code: recovery.hash, steam_id: null };
+    const account = { username, password: hash, recovery_code: recovery.hash, rating: null };
     return { ...(await this.create(network, account)), recoveryCode: recovery.code };
   }
 
@@ -50,18 +51,6 @@ export class Authenticator {
     const account = await this.database.use((sql) => accountNamed(sql, username));
     if (!(await this.tryPassword(network, username, account, password))) throw wrongPassword();
     return this.database.change((sql) => this.issueSignIn(sql, network, account!));
-  }
-
-  async signInWithSteam(network: string, ticket: string, typedName: string | undefined): Promise<SignInResult> {
-    if (!this.steam) throw notAllowed("This coordinator has no Steam sign-in. Use a username and a password.");
-    await this.attempts.take(["steamTicketsFromAddress", network]);
-    const steamId = await this.steam.ownerOf(ticket);
-    const account = await this.database.use((sql) => accountOnSteam(sql, steamId));
-    const admission = await (account
-      ? this.database.change((sql) => this.issueSignIn(sql, network, account))
-      : this.signUpWithSteam(network, steamId, typedName));
-    this.steam.forget(ticket);
-    return admission;
   }
 
   /** Sets a new password by the recovery code, which that uses up. Every earlier token is revoked. */
@@ -87,7 +76,7 @@ export class Authenticator {
 
   /** It takes the password, or a stolen token would be enough to take the account. */
   async replaceRecoveryCode(network: string, caller: Caller, password: string): Promise<string> {
-    if (caller.password === null) throw notAllowed(STEAM_ONLY);
+    if (caller.password === null) throw notAllowed(NO_PASSWORD);
     await this.confirm(network, caller, password);
     const { code, hash } = newRecoveryCode();
     if (!(await this.database.use((sql) => updateAccount(sql, caller, { recovery_code: hash })))) throw signedOut();
@@ -96,7 +85,7 @@ export class Authenticator {
 
   /** Resolves to a new recovery code, since whoever knew the old password may have made the present one. */
   async changePassword(network: string, caller: Caller, password: string, newPassword: string): Promise<string> {
-    if (caller.password === null) throw notAllowed(STEAM_ONLY);
+    if (caller.password === null) throw notAllowed(NO_PASSWORD);
     checkNewPassword(newPassword);
     await this.confirm(network, caller, password);
     const hash = await this.hashing.run(network, () => hashPassword(newPassword, this.cost));
@@ -113,48 +102,44 @@ export class Authenticator {
     if (caller.password !== null) await this.confirm(network, caller, password ?? "");
     await this.database.change(async (sql) => {
       if (!(await updateAccount(sql, caller, { password: null }))) throw signedOut();
+      await keepFormerIdentities(sql, caller);
       await sql.deleteFrom("accounts").where("id", "=", caller.id).execute();
     });
     this.parts.log("info", "An account was deleted.", { account: caller.id });
   }
 
-  private async signUpWithSteam(
-    network: string,
-    steamId: string,
-    typedName: string | undefined,
-  ): Promise<SignInResult> {
-    if (typedName === undefined) {
-      throw new HttpError(
-        409,
-        "username-needed",
-        "This Steam player is new here. Choose a username and sign in again.",
-      );
-    }
-    const username = checkUsername(typedName);
-    await this.allowSignUp(network, username);
-    return this.create(network, { username, password: null, recovery_code: null, steam_id: steamId });
-  }
-
-  private async allowSignUp(network: string, username: string): Promise<void> {
+  async allowSignUp(network: string, username: string): Promise<void> {
     if (await this.database.use((sql) => isNameTaken(sql, username))) throw nameTaken();
     await this.attempts.take(["signUpsFromAddress", network]);
   }
 
-  private async create(network: string, account: Omit<NewAccount, "last_network">): Promise<SignInResult> {
+  /** `link` runs in the same transaction. */
+  async create(
+    network: string,
+    account: Omit<NewAccount, "last_network">,
+    link?: (sql: Sql, id: string) => Promise<void>,
+  ): Promise<SignInResult> {
     const now = Math.floor(this.parts.now());
-    const { id, token } = await this.database.change(async (sql) => {
-      const { id } = await addAccount(sql, { ...account, last_network: this.markOf(network) }, now);
-      return { id, token: await issueToken(sql, id, now) };
+    const result = await this.database.change(async (sql) => {
+      const { id, username } = await addAccount(sql, { ...account, last_network: this.markOf(network) }, now);
+      await link?.(sql, id);
+      return { id, username, token: await issueToken(sql, id, now) };
     });
-    this.parts.log("info", "An account was made.", { account: id });
-    return { username: account.username, token };
+    this.parts.log("info", "An account was made.", { account: result.id });
+    return result;
   }
 
   /** In a transaction. */
-  private async issueSignIn(sql: Sql, network: string, account: AccountRow): Promise<SignInResult> {
+  async issueSignIn(
+    sql: Sql,
+    network: string,
+    account: AccountRow,
+    changes: Partial<AccountRow> = {},
+  ): Promise<SignInResult> {
     // The password may have been changed while the old one was being checked.
-    if (!(await updateAccount(sql, account, { last_network: this.markOf(network) }))) throw wrongPassword();
-    return { username: account.username, token: await issueToken(sql, account.id, Math.floor(this.parts.now())) };
+    if (!(await updateAccount(sql, account, { ...changes, last_network: this.markOf(network) }))) throw wrongPassword();
+    const { id, username } = account;
+    return { id, username, token: await issueToken(sql, id, Math.floor(this.parts.now())) };
   }
 
   private async confirm(network: string, caller: Caller, password: string): Promise<void> {

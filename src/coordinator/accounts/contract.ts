@@ -3,12 +3,15 @@
 import type { App } from "../http.ts";
 import type { Rate } from "../limits.ts";
 import type { SteamSettings } from "../options.ts";
+import type { LoginSettings } from "./login-options.ts";
 
 export interface AccountInfo {
   /** Never reused, here or in any other database. */
   readonly id: string;
   readonly username: string;
   readonly showsPresence: boolean;
+  /** The `rating` claim of the token that it last signed in with. */
+  readonly rating: number | undefined;
 }
 
 /** Counts attempts by key, across all of a cluster's coordinators. */
@@ -17,7 +20,7 @@ export interface SharedLimit {
   giveBack(key: string): Promise<void>;
 }
 
-export interface AccountsParts {
+export interface AccountsParts extends LoginSettings {
   /** A PostgreSQL URL. Without it: SQLite in `dataDir`, or in memory without that. */
   readonly database: string | undefined;
   readonly dataDir: string | undefined;

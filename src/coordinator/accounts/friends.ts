@@ -1,6 +1,7 @@
 import { HttpError } from "../http.ts";
 import type { AccountInfo } from "./contract.ts";
 import type { Database } from "./database.ts";
+import { accountsOf, STEAM, subjectOf } from "./identities.ts";
 import { invalid, notAllowed } from "./refusals.ts";
 import { accountInfoFrom, accountNamed, lockAccounts } from "./rows.ts";
 import type { FriendshipStatus, Sql } from "./schema.ts";
@@ -28,7 +29,7 @@ export class Friends {
         sql
           .selectFrom("friendships")
           .innerJoin("accounts", "accounts.id", "other_id")
-          .select(["id", "username", "shows_presence", "status"])
+          .select(["id", "username", "shows_presence", "rating", "status"])
           .where("account_id", "=", accountId)
           .execute(),
       ),
@@ -93,18 +94,10 @@ export class Friends {
 
   private async onSteam(accountId: string): Promise<AccountInfo[]> {
     if (!this.steam) return [];
-    const own = await this.database.use((sql) =>
-      sql.selectFrom("accounts").select("steam_id").where("id", "=", accountId).executeTakeFirst(),
-    );
-    const steamIds = own?.steam_id ? await this.steam.friendsOf(own.steam_id) : [];
+    const own = await this.database.use((sql) => subjectOf(sql, STEAM, accountId));
+    const steamIds = own ? await this.steam.friendsOf(own) : [];
     if (steamIds.length === 0) return [];
-    const rows = await this.database.use((sql) =>
-      sql
-        .selectFrom("accounts")
-        .select(["id", "username", "shows_presence"])
-        .where("steam_id", "in", steamIds)
-        .execute(),
-    );
+    const rows = await this.database.use((sql) => accountsOf(sql, STEAM, steamIds));
     return rows.map(accountInfoFrom);
   }
 }

@@ -21,7 +21,7 @@ export async function resetAccount(
       if (!account) throw new LockstrideError("unknown-player", `No account is called ${describe(name)}.`);
       const { username, password } = account;
       if (password === null) {
-        throw new LockstrideError("not-allowed", `${username} signs in through Steam, and has no password.`);
+        throw new LockstrideError("not-allowed", `${username} signs in through another service, and has no password.`);
       }
       const recoveryCode = await resetPassword(sql, account, NO_PASSWORD_FITS);
       if (!recoveryCode) throw new Error("the account changed at the same moment; try again");

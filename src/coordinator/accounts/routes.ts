@@ -11,7 +11,9 @@ import { Body } from "./body.ts";
 import type { AccountsParts } from "./contract.ts";
 import type { Database } from "./database.ts";
 import type { Friends } from "./friends.ts";
-import { signedOut } from "./refusals.ts";
+import type { Provider } from "./provider.ts";
+import type { ProviderSignIn } from "./provider-sign-in.ts";
+import { notAllowed, signedOut } from "./refusals.ts";
 import { accountsNamed } from "./rows.ts";
 import { type Caller, revokeTokens, tokensOf } from "./tokens.ts";
 
@@ -22,6 +24,9 @@ interface AccountServices {
   readonly database: Database;
   readonly attempts: Attempts;
   readonly authenticator: Authenticator;
+  readonly providerSignIn: ProviderSignIn;
+  /** Those that are set up. */
+  readonly providers: Record<"steam" | "jwt", Provider | undefined>;
   readonly friends: Friends;
   callerOf(token: string): Promise<Caller | undefined>;
 }
@@ -43,11 +48,18 @@ export function createAccountsApi({
   database,
   attempts,
   authenticator,
+  providerSignIn,
+  providers,
   friends,
   callerOf,
 }: AccountServices): App {
   const now = () => Math.floor(parts.now());
   const open = (run: Route["run"]): Route => ({ method: "POST", run });
+  const through = (provider: Provider | undefined, what: string): Route =>
+    open(async ({ network, body }) => {
+      if (!provider) throw notAllowed(`This coordinator has no ${what}. Sign in another way.`);
+      return providerSignIn.signIn(provider, network, body);
+    });
   const signedIn = (
     method: Route["method"],
     run: (caller: Caller, request: ApiRequest) => Promise<unknown>,
@@ -106,9 +118,8 @@ export function createAccountsApi({
     "/v1/sign-in": open(({ network, body }) =>
       authenticator.signIn(network, body.text("username"), body.text("password")),
     ),
-    "/v1/sign-in/steam": open(({ network, body }) =>
-      authenticator.signInWithSteam(network, body.text("ticket"), body.optionalText("username")),
-    ),
+    "/v1/sign-in/steam": through(providers.steam, "Steam sign-in"),
+    "/v1/sign-in/jwt": through(providers.jwt, "issuer whose tokens it trusts"),
     "/v1/sign-in/recovery": open(({ network, body }) =>
       authenticator.recover(network, body.text("username"), body.text("recoveryCode"), body.text("newPassword")),
     ),
@@ -117,6 +128,7 @@ export function createAccountsApi({
     "/v1/names": open(lookUpNames),
 
     "/v1/account": signedIn("GET", async (it) => ({
+      id: it.id,
       username: it.username,
       presence: it.shows_presence === 1,
       hasRecoveryCode: it.recovery_code !== null,

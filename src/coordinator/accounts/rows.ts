@@ -7,7 +7,10 @@ import { nameTaken } from "./refusals.ts";
 import type { AccountRow, Sql } from "./schema.ts";
 import { skeletonsOf } from "./usernames.ts";
 
-export type NewAccount = Pick<AccountRow, "username" | "password" | "recovery_code" | "steam_id" | "last_network">;
+export interface NewAccount extends Omit<AccountRow, "id" | "name_key" | "shows_presence"> {
+  /** Of a deleted account that comes back, whose name is still reserved. */
+  readonly id?: string;
+}
 
 type Found = (AccountRow & { created_at: number | string }) | undefined;
 
@@ -25,10 +28,6 @@ export async function accountsNamed(sql: Sql, usernames: readonly string[]): Pro
   return keys.map((key) => rows.find((row) => row.name_key === key));
 }
 
-export function accountOnSteam(sql: Sql, steamId: string): Promise<AccountRow | undefined> {
-  return sql.selectFrom("accounts").selectAll().where("steam_id", "=", steamId).executeTakeFirst();
-}
-
 export async function isNameTaken(sql: Sql, username: string): Promise<boolean> {
   const alike = sql.selectFrom("taken_names").selectAll().where("skeleton", "in", skeletonsOf(username));
   return (await alike.executeTakeFirst()) !== undefined;
@@ -41,14 +40,9 @@ function newAccountId(): string {
 
 /** In a transaction. The unique keys decide between two that come at once. */
 export async function addAccount(sql: Sql, account: NewAccount, now: number): Promise<AccountRow> {
-  const skeletons = skeletonsOf(account.username).map((skeleton) => ({ skeleton }));
-  const reserved = await sql
-    .insertInto("taken_names")
-    .values(skeletons)
-    .onConflict((conflict) => conflict.doNothing())
-    .executeTakeFirstOrThrow();
-  if (Number(reserved.numInsertedOrUpdatedRows) < skeletons.length) throw nameTaken();
-  const row = { ...account, id: newAccountId(), name_key: nameKey(account.username), shows_presence: 1 as const };
+  if (account.id === undefined) await reserveName(sql, account.username);
+  const { id = newAccountId(), username } = account;
+  const row = { ...account, id, name_key: nameKey(username), shows_presence: 1 as const };
   const added = await sql
     .insertInto("accounts")
     .values({ ...row, created_at: now })
@@ -56,6 +50,16 @@ export async function addAccount(sql: Sql, account: NewAccount, now: number): Pr
     .executeTakeFirstOrThrow();
   if (!added.numInsertedOrUpdatedRows) throw nameTaken();
   return row;
+}
+
+async function reserveName(sql: Sql, username: string): Promise<void> {
+  const skeletons = skeletonsOf(username).map((skeleton) => ({ skeleton }));
+  const reserved = await sql
+    .insertInto("taken_names")
+    .values(skeletons)
+    .onConflict((conflict) => conflict.doNothing())
+    .executeTakeFirstOrThrow();
+  if (Number(reserved.numInsertedOrUpdatedRows) < skeletons.length) throw nameTaken();
 }
 
 /**
@@ -81,6 +85,11 @@ export async function lockAccounts(sql: Sql, ...ids: string[]): Promise<boolean>
   return true;
 }
 
-export function accountInfoFrom(row: Pick<AccountRow, "id" | "username" | "shows_presence">): AccountInfo {
-  return { id: row.id, username: row.username, showsPresence: row.shows_presence === 1 };
+export function accountInfoFrom(row: Pick<AccountRow, "id" | "username" | "shows_presence" | "rating">): AccountInfo {
+  return {
+    id: row.id,
+    username: row.username,
+    showsPresence: row.shows_presence === 1,
+    rating: row.rating ?? undefined,
+  };
 }

@@ -1,6 +1,6 @@
 // The same tables on SQLite and PostgreSQL. Times are milliseconds since 1970.
 
-import { type ColumnType, type Kysely, type Migration, Migrator } from "kysely";
+import { type ColumnType, type Kysely, type Migration, Migrator, sql as statement } from "kysely";
 import { LockstrideError } from "../../base/errors.ts";
 
 /** PostgreSQL's driver reads a 64-bit integer as text. */
@@ -12,11 +12,12 @@ export interface AccountRow {
   id: string;
   username: string;
   name_key: string;
-  /** A hash with its salt and cost. An account made through Steam has none. */
+  /** A hash with its salt and cost. An account made through a provider has none. */
   password: string | null;
   /** A hash. There is none without a password, or until the owner of an account from before 0002 asks for one. */
   recovery_code: string | null;
-  steam_id: string | null;
+  /** What a provider said at the last sign-in. */
+  rating: number | null;
   shows_presence: 0 | 1;
   /** A keyed hash of the network that last signed in. */
   last_network: string;
@@ -24,6 +25,10 @@ export interface AccountRow {
 
 export interface Tables {
   accounts: AccountRow & { created_at: Time };
+  /** Which account each subject of a provider has. */
+  identities: { provider: string; subject: string; account_id: string };
+  /** The deleted accounts of subjects, by a hash of provider and subject. */
+  former_identities: { hash: string; id: string; username: string };
   /** What every username looks like. These rows outlive their account. */
   taken_names: { skeleton: string };
   tokens: { hash: string; id: string; account_id: string; created_at: Time; used_at: Time };
@@ -34,7 +39,14 @@ export interface Tables {
 export type Sql = Kysely<Tables>;
 
 /** Each after the ones that it refers to. */
-export const TABLE_NAMES = ["accounts", "taken_names", "tokens", "friendships"] as const satisfies (keyof Tables)[];
+export const TABLE_NAMES = [
+  "accounts",
+  "identities",
+  "former_identities",
+  "taken_names",
+  "tokens",
+  "friendships",
+] as const satisfies (keyof Tables)[];
 
 /** Add to these, and never change one that was released. */
 const MIGRATIONS: Record<string, Migration> = {
@@ -76,6 +88,31 @@ const MIGRATIONS: Record<string, Migration> = {
   },
   "0002-recovery-codes": {
     up: ({ schema }) => schema.alterTable("accounts").addColumn("recovery_code", "text").execute(),
+  },
+  "0003-identities": {
+    async up(database) {
+      const { schema } = database;
+      await schema.alterTable("accounts").addColumn("rating", "double precision").execute();
+      await schema
+        .createTable("identities")
+        .addColumn("provider", "text", (column) => column.notNull())
+        .addColumn("subject", "text", (column) => column.notNull())
+        .addColumn("account_id", "text", (column) => column.notNull().references("accounts.id").onDelete("cascade"))
+        .addPrimaryKeyConstraint("identities_key", ["provider", "subject"])
+        .execute();
+      await schema.createIndex("identities_by_account").on("identities").column("account_id").execute();
+      await schema
+        .createTable("former_identities")
+        .addColumn("hash", "text", (column) => column.notNull().primaryKey())
+        .addColumn("id", "text", (column) => column.notNull())
+        .addColumn("username", "text", (column) => column.notNull())
+        .execute();
+      // Nothing reads `steam_id` after this. It stays, because SQLite cannot drop a unique column.
+      await statement`
+        insert into identities (provider, subject, account_id)
+        select 'steam', steam_id, id from accounts where steam_id is not null
+      `.execute(database);
+    },
   },
 };
 

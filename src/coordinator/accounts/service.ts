@@ -4,7 +4,9 @@ import { Authenticator } from "./authenticator.ts";
 import type { AccountInfo, Accounts, AccountsParts } from "./contract.ts";
 import { Database } from "./database.ts";
 import { Friends } from "./friends.ts";
+import { OpenId } from "./openid.ts";
 import { type Cost, SCRYPT_COST } from "./passwords.ts";
+import { ProviderSignIn } from "./provider-sign-in.ts";
 import { createAccountsApi } from "./routes.ts";
 import { accountInfoFrom } from "./rows.ts";
 import { Steam } from "./steam.ts";
@@ -22,10 +24,21 @@ export class AccountsService implements Accounts {
   ) {
     const attempts = new Attempts(parts);
     const steam = parts.steam && new Steam(new SteamApi(parts.steam, parts), () => parts.now());
-    const authenticator = new Authenticator(parts, database, attempts, steam, cost);
+    const authenticator = new Authenticator(parts, database, attempts, cost);
+    const providerSignIn = new ProviderSignIn(database, attempts, authenticator);
+    const providers = { steam, jwt: parts.openId && new OpenId(parts.openId, parts) };
     this.friends = new Friends(database, steam);
     const callerOf = (token: string): Promise<Caller | undefined> => this.callerOf(token);
-    this.api = createAccountsApi({ parts, database, attempts, authenticator, friends: this.friends, callerOf });
+    this.api = createAccountsApi({
+      parts,
+      database,
+      attempts,
+      authenticator,
+      providerSignIn,
+      providers,
+      friends: this.friends,
+      callerOf,
+    });
   }
 
   static async open(parts: AccountsParts, cost = SCRYPT_COST): Promise<Accounts> {
@@ -39,7 +52,7 @@ export class AccountsService implements Accounts {
 
   async friendsOf(accountId: string): Promise<AccountInfo[]> {
     const friends = (await this.friends.of(accountId)).filter(({ status }) => status === "friend");
-    return friends.map(({ id, username, showsPresence }) => ({ id, username, showsPresence }));
+    return friends.map(({ id, username, showsPresence, rating }) => ({ id, username, showsPresence, rating }));
   }
 
   isReady(): Promise<boolean> {

@@ -1,3 +1,6 @@
+import type { Body } from "./body.ts";
+import { STEAM } from "./identities.ts";
+import type { Provider, Subject } from "./provider.ts";
 import { invalid } from "./refusals.ts";
 import type { SteamApi } from "./steam-api.ts";
 import { hashOf } from "./tokens.ts";
@@ -18,7 +21,9 @@ interface FriendList {
 }
 
 /** Remembers Steam's answers, since a key has a daily allowance of calls. */
-export class Steam {
+export class Steam implements Provider {
+  readonly id = STEAM;
+  readonly limit = "steamTicketsFromAddress";
   private readonly tickets = new Map<string, { steamId: string; until: number }>();
   private readonly lists = new Map<string, { list: Promise<FriendList | undefined>; until: number }>();
 
@@ -27,18 +32,17 @@ export class Steam {
     private readonly now: () => number,
   ) {}
 
-  /** Until `forget`, the same ticket is not shown to Steam again. */
-  async ownerOf(ticket: string): Promise<string> {
+  /** The same ticket is not shown to Steam again until it has signed its owner in. */
+  async identify(body: Body): Promise<Subject> {
+    const ticket = body.text("ticket");
     if (!TICKET.test(ticket)) throw invalid("A Steam ticket is 1 to 2560 bytes, in hexadecimal.");
-    const known = this.tickets.get(hashOf(ticket));
-    if (known && this.now() < known.until) return known.steamId;
-    const steamId = await this.api.authenticate(ticket);
-    remember(this.tickets, hashOf(ticket), { steamId, until: this.now() + TICKET_KEPT_MS });
-    return steamId;
-  }
-
-  forget(ticket: string): void {
-    this.tickets.delete(hashOf(ticket));
+    const hash = hashOf(ticket);
+    let known = this.tickets.get(hash);
+    if (!known || this.now() >= known.until) {
+      known = { steamId: await this.api.authenticate(ticket), until: this.now() + TICKET_KEPT_MS };
+      remember(this.tickets, hash, known);
+    }
+    return { id: known.steamId, signedIn: () => this.tickets.delete(hash) };
   }
 
   /** Never rejects: without Steam, a player still has their other friends. */

@@ -1,5 +1,6 @@
+import { randomInt } from "node:crypto";
 import unhomoglyph from "unhomoglyph";
-import { nameKey } from "../../base/text.ts";
+import { cleanText, nameKey } from "../../base/text.ts";
 import { MAX_NAME_LENGTH } from "../../wire/limits.ts";
 import { invalid } from "./refusals.ts";
 
@@ -23,6 +24,24 @@ export function checkUsername(typed: string): string {
     throw invalid('A username cannot end like "Ada (2)", which is how a match tells guests of one name apart.');
   }
   return name;
+}
+
+/** The usernames to try for a name from elsewhere: itself if it can be one, then with numbers, as in "Ada#4821". */
+export function usernamesFor(wished: string): string[] {
+  const spaced = wished.normalize("NFC").replace(/\s+/g, " ");
+  const letters = [...spaced].filter((letter) => PRINTABLE.test(letter) && !INVISIBLE.test(letter));
+  const stem = letters.join("").replace(/^[\p{M} ]+/u, "") || "Player";
+  const cut = (length: number): string => cleanText(stem.slice(0, length)).trim();
+  const numbered = [4, 4, 6, 9].map(
+    (digits) => `${cut(MAX_NAME_LENGTH - 1 - digits)}#${randomInt(10 ** (digits - 1), 10 ** digits)}`,
+  );
+  return [wished, cut(MAX_NAME_LENGTH), ...numbered].flatMap((name) => {
+    try {
+      return checkUsername(name);
+    } catch {
+      return [];
+    }
+  });
 }
 
 /**

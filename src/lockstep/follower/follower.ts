@@ -2,6 +2,7 @@
 //
 //   follower -> master   hello        who it is, and the last turn that it ran
 //   master -> follower     prove      if it has an account and no held seat; it says hello again, with a join key
+//   master -> follower     atDoor     if the game's `admit` is to judge it; it sends its ticket, and waits
 //   master -> follower   welcome      by turns, if its log reaches back to that one; else:
 //   follower -> master     progress 0, after asking for any content that it lacks (content-fetch.ts)
 //   master -> follower     content, snapshot
@@ -19,6 +20,7 @@ import {
 } from "../../base/violations.ts";
 import { type Link, Stream } from "../../link/link.ts";
 import { MAX_SNAPSHOT_BYTES } from "../../state/snapshot.ts";
+import { ADMIT_QUEUE_MS, ADMIT_TIMEOUT_MS } from "../../wire/limits.ts";
 import type { Message } from "../../wire/messages.ts";
 import { encodePacket, type Packet } from "../../wire/packets.ts";
 import { AccessLists } from "../shared/access-lists.ts";
@@ -61,7 +63,8 @@ export class Follower implements Role {
   private settings: Settings | undefined;
   private playout: Playout | undefined;
   private owesProof = false;
-  private readonly startedAt: number;
+  private hasShownTicket = false;
+  private givesUpAt: number;
   /** This master may renumber its epoch while turns are on their way, and those still count. */
   private leastEpoch: number;
   private keptAliveAt = 0;
@@ -74,7 +77,7 @@ export class Follower implements Role {
     this.fallback = fallback;
     this.inbox = new TurnInbox(deps.codec);
     this.download = new Download(deps, link);
-    this.startedAt = deps.clock.now();
+    this.givesUpAt = deps.clock.now() + WELCOME_TIMEOUT_MS;
     this.leastEpoch = deps.epochs.promised.number;
   }
 
@@ -119,7 +122,7 @@ export class Follower implements Role {
     const { deps, link, settings } = this;
     if (settings) this.noteMasterAddress(settings);
     else if (this.owesProof) this.prove();
-    const hasTimedOut = !settings && now - this.startedAt > WELCOME_TIMEOUT_MS;
+    const hasTimedOut = !settings && now > this.givesUpAt;
     if (link.isClosed || hasTimedOut || deps.liveness.silenceOf(link, now) >= SILENCE_MS) return this.lose();
     if (this.playout) this.playout.review(now);
     else if (settings && now - this.keptAliveAt >= KEEP_ALIVE_EVERY_MS) {
@@ -188,6 +191,7 @@ export class Follower implements Role {
     if (message.kind === "welcome") return this.welcome(message);
     if (message.kind === "notMaster") return this.lose(undefined, true);
     if (message.kind === "prove") this.prove();
+    else if (message.kind === "atDoor") this.showTicket();
     // A new master's announcement may cross the hello.
     else if (message.kind !== "announce") return UNEXPECTED_MESSAGE;
     return undefined;
@@ -197,6 +201,13 @@ export class Follower implements Role {
     const { deps, link } = this;
     this.owesProof = deps.joinKeys.isFetchingFor(link.fingerprint);
     if (!this.owesProof) send(link, helloOf(deps, link));
+  }
+
+  private showTicket(): void {
+    if (this.hasShownTicket) return;
+    this.hasShownTicket = true;
+    this.givesUpAt = this.deps.clock.now() + ADMIT_QUEUE_MS + ADMIT_TIMEOUT_MS + WELCOME_TIMEOUT_MS;
+    send(this.link, { kind: "ticket", ticket: this.deps.self.options.ticket });
   }
 
   private welcome({ config, lists, epoch, takeovers, byTurns, turn }: Message<"welcome">): RuleId | undefined {

@@ -12,6 +12,7 @@ import { MAX_EPOCH_LEAD } from "../shared/epochs.ts";
 import { send } from "../shared/send.ts";
 import type { Chat } from "./chat.ts";
 import { settingsFor } from "./disclosure.ts";
+import type { Door } from "./door.ts";
 import { beginEpoch, type EpochDeps } from "./epoch.ts";
 import { settleNames } from "./guest-names.ts";
 import { type HelloDeps, holdsAnotherSeat, judgeHello } from "./hello-checks.ts";
@@ -31,8 +32,9 @@ const EPOCH_LEAPS_PER_SECOND = 10;
 /** Resuming by turns is chosen while running them would take less than this. */
 const RESUME_WITHIN_MS = 800;
 
-interface Deps extends EpochDeps, HelloDeps, Needs<"clock" | "content" | "rules"> {
+interface Deps extends EpochDeps, HelloDeps, Needs<"clock" | "content" | "countDrop" | "rules"> {
   readonly chat: Chat;
+  readonly door: Door;
   readonly introductions: Introductions;
   readonly presenceTracker: PresenceTracker;
   readonly removals: Removals;
@@ -58,6 +60,8 @@ export class Admission {
       removals.remove(link.fingerprint, "left");
       return void link.close();
     }
+    const atDoor = deps.door.judge(link, hello, verdict);
+    if (atDoor) return atDoor === "wait" ? undefined : this.refuse(link, hello, atDoor);
     const promised = hello.returning?.promised ?? epochs.current;
     const lead = promised.number - epochs.current.number;
     if (removals.isBeingBarred(link.fingerprint) || !this.epochLeaps.take(clock.now(), Math.max(0, lead - 1))) {
@@ -79,6 +83,14 @@ export class Admission {
       beginEpoch(deps, promised.number + 1, members);
     this.welcome(member);
     return undefined;
+  }
+
+  /** Those who have their answer at the door are judged anew, since the match may have filled up or banned them meanwhile. */
+  review(now: number): void {
+    for (const { link, hello } of this.deps.door.takeAnswered(now)) {
+      const violation = this.admit(link, hello);
+      if (violation) this.deps.countDrop(violation);
+    }
   }
 
   private welcome(member: Member): void {

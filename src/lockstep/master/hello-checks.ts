@@ -53,7 +53,7 @@ function judgeMatch(deps: HelloDeps, link: Link, hello: Message<"hello">): Rejec
 }
 
 /** Whoever is in stays in when the password or the whitelist changes. A seat from a save lets nobody past either. */
-function isIn({ settings, timeline }: HelloDeps, key: string): boolean {
+export function isIn({ settings, timeline }: Needs<"settings" | "timeline">, key: string): boolean {
   return key === settings.config.host || timeline.session.roster.heldBy(key)?.awaited === false;
 }
 

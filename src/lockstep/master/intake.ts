@@ -82,7 +82,8 @@ export class Intake {
       const sealed = seat?.incarnation === hello.incarnation ? seat.lastSequence : undefined;
       const next = Math.max(nextSequence, (sealed ?? 0) + 1);
       member.takeCommandsFrom(next);
-      if (sealed === next - 1 && !removals.isBeingRemoved(fingerprint)) seating.letIn(member);
+      // A seat that is awaited in a match that was hosted again needs its command, to be verified again.
+      if (sealed === next - 1 && !seat?.awaited && !removals.isBeingRemoved(fingerprint)) seating.letIn(member);
       else member.enter("seating");
     }
     return undefined;

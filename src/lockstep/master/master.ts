@@ -45,7 +45,7 @@ export class Master implements Role {
   }
 
   owns(link: Link): boolean {
-    return this.parts.members.at(link) !== undefined;
+    return this.parts.members.at(link) !== undefined || this.parts.door.holds(link);
   }
 
   start(): undefined {
@@ -80,6 +80,7 @@ export class Master implements Role {
     const rival = parts.splitBrain.review(now);
     if (rival) return stepDown(parts, rival.link);
     for (const part of [
+      parts.admission,
       parts.loader,
       parts.removals,
       parts.transfers,
@@ -114,6 +115,7 @@ export class Master implements Role {
     const { parts } = this;
     const member = parts.members.at(link);
     if (["candidacy", "promise", "announce", "follow"].includes(message.kind)) return UNFOUNDED_CLAIM_TO_LEAD;
+    if (parts.door.holds(link)) return parts.door.receive(link, message);
     if (!member) return message.kind === "hello" ? parts.admission.admit(link, message) : UNEXPECTED_MESSAGE;
     switch (message.kind) {
       case "chat":
@@ -129,6 +131,9 @@ export class Master implements Role {
         return parts.transfers.content.takeOrder(link, message);
       case "upload":
         return void parts.events.uploaded?.(link, message);
+      // It can cross the welcome of one who was admitted over an earlier link.
+      case "ticket":
+        return undefined;
       case "vitals":
         return void member.noteVitals(message);
       case "stateDigest":

@@ -6,6 +6,7 @@ import { Admission } from "./admission.ts";
 import { Chat } from "./chat.ts";
 import { DesyncDetector } from "./desync/detector.ts";
 import { Resync } from "./desync/resync.ts";
+import { Door } from "./door.ts";
 import { Fanout } from "./fanout.ts";
 import { Gathering } from "./gathering.ts";
 import { HostRights } from "./host-rights.ts";
@@ -56,6 +57,7 @@ export function buildParts(context: PeerContext, { settings, timeline, epoch, pr
     .add("startBarrier", (deps) => new StartBarrier(deps))
     .add("turnLoop", (deps) => new TurnLoop(deps))
     .add("presenceTracker", (deps) => new PresenceTracker(deps))
+    .add("door", (deps) => new Door(deps))
     .add("admission", (deps) => new Admission(deps))
     .add("resync", (deps) => new Resync(deps))
     .add("desync", (deps) => new DesyncDetector(deps))

@@ -252,6 +252,12 @@ export function newSeat(seat: number, name: string, profile: Record<string, unkn
   };
 }
 
-export function playerOf({ seat, name, admin, computer, profile, silent }: Seat): SeatedPlayer {
-  return { seat, name, admin, computer, profile, silent };
+/** A seat from a save shows whom it waits for. One who then takes it without that account has no id. */
+export function idOf({ verified, awaited, account }: Seat): string | null {
+  return (verified || awaited) && isAccountId(account) ? account : null;
+}
+
+export function playerOf(from: Seat): SeatedPlayer {
+  const { seat, name, admin, computer, profile, silent } = from;
+  return { seat, id: idOf(from), name, admin, computer, profile, silent };
 }

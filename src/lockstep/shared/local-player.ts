@@ -1,4 +1,5 @@
 import { fingerprintOf, type KeyPair } from "../../link/keys.ts";
+import type { Admit } from "./admit.ts";
 
 export interface PlayerOptions {
   readonly keys: KeyPair;
@@ -11,6 +12,8 @@ export interface PlayerOptions {
   readonly spectate: boolean;
   readonly hasAccount: boolean;
   readonly passwordKey: Uint8Array | undefined;
+  readonly ticket?: string | undefined;
+  readonly admit?: Admit | undefined;
 }
 
 /** Who is at this peer. */

@@ -127,5 +127,13 @@ export class Players {
 }
 
 function playerAt(seat: number, profile: SeatedPlayer["profile"]): SeatedPlayer {
-  return { seat, name: `Player ${seat + 1}`, admin: seat === 0, computer: false, profile };
+  // Every other one is verified, so that rules meet both kinds.
+  return {
+    seat,
+    id: seat % 2 ? null : `player-${seat}`,
+    name: `Player ${seat + 1}`,
+    admin: seat === 0,
+    computer: false,
+    profile,
+  };
 }

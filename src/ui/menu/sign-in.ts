@@ -78,7 +78,7 @@ export class LockstrideSignIn extends AccountDialog<SignedIn> {
     const wrong = isReset ? texts.wrongRecovery : texts.wrongSignIn;
     const own = {
       "wrong-password": wrong,
-      ...(form === "signUp" && { "invalid-option": texts.badUsername(MAX_NAME_LENGTH) }),
+      ...(form === "signUp" && { "invalid-option": texts.badUsername(MAX_NAME_LENGTH), "not-allowed": texts.noSignUp }),
     };
     const link = (label: string, to: Form): unknown =>
       button(label, () => this.turn(() => (this.#form = to)), "quiet small");

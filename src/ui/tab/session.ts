@@ -14,7 +14,7 @@ type Hosting = HostOptions<AnyGame>;
 type Computer = NonNullable<Parameters<AnyMatch["addComputer"]>[0]>;
 
 /** Options that the menu gives anew. */
-const NOT_KEPT = ["account", "coordinator", "identity", "platform", "relay", "worker"];
+const NOT_KEPT = ["account", "admit", "coordinator", "identity", "platform", "relay", "worker"];
 const FINAL_CODES = ["closed", "kicked", "banned"];
 
 /** How the player got in. */
