@@ -20,7 +20,12 @@ export default defineConfig({
   dts: true,
   plugins: [shortenPrivateNames()],
   deps: { neverBundle: [/^node:/], alwaysBundle: ["lockstride"], onlyBundle: [/^@stdlib\//] },
-  inputOptions: { checks: { pluginTimings: false }, resolve: { mainFields: ["module", "main"] } },
+  inputOptions: {
+    checks: { pluginTimings: false },
+    resolve: { mainFields: ["module", "main"] },
+    // A limit's number is smaller than its passage from one of a page's chunks to another.
+    optimization: { inlineConst: { mode: "all", pass: 3 } },
+  },
   outputOptions: {
     chunkFileNames: "chunks/[name]-[hash].js",
     // In a file of its own, which the bundler of a game that does not use `math` leaves out.

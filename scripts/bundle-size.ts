@@ -8,7 +8,13 @@ import { build, type Rolldown } from "vite";
 const CORE = `import { browse, defineGame, host, join, t } from "${resolve("dist/browser.js")}";
 globalThis.core = { browse, defineGame, host, join, t };`;
 /** Each by a name that its chunk exports. */
-const OPTIONAL = { prediction: "controlsFor", globals: "loadGlobals", worker: "withWorker", uploads: "Uploads" };
+const OPTIONAL = {
+  prediction: "controlsFor",
+  globals: "loadGlobals",
+  worker: "withWorker",
+  uploads: "Uploads",
+  admit: "Door",
+};
 const ROOT = resolve("node_modules/.cache/bundle-size");
 
 function gzipped(chunks: Iterable<{ code: string }>): number {

@@ -4,6 +4,8 @@ import ts from "typescript";
 
 /** Shorter names gain little, and those that the language itself calls, such as `then` and `toJSON`, are shorter or listed. */
 const MIN_LENGTH = 7;
+/** Capitals are for private members. */
+const SHORT_NAMES = [..."abcdefghijklmnopqrstuvwxyz"];
 const CALLED_BY_LANGUAGE = ["toString", "valueOf", "handleEvent"];
 
 export function nodesOf(file: ts.SourceFile): ts.Node[] {
@@ -51,11 +53,24 @@ export function shortMethodNames(files: ts.SourceFile[], checker: ts.TypeChecker
     else mentions.delete(use.text);
   }
 
-  const taken = new Set(identifiers.map(({ text }) => text));
-  const letters = [..."abcdefghijklmnopqrstuvwxyz"];
-  const free = letters.flatMap((a) => letters.map((b) => a + b.toUpperCase())).filter((name) => !taken.has(name));
-  const used = [...mentions.values()].filter((uses) => uses.length > 0).slice(0, free.length);
-  return new Map(used.flatMap((uses, index) => uses.map((use) => [use, free[index]!] as const)));
+  // Classes share their short names, which compresses far better than a name of its own for each method.
+  const taken = new Map<ts.Node, Set<string>>();
+  const takenIn = (owner: ts.Node): Set<string> =>
+    taken.get(owner) ?? taken.set(owner, new Set(memberNamesOf(owner, checker))).get(owner)!;
+  const shortNames = new Map<ts.Node, string>();
+  for (const uses of [...mentions.values()].sort((a, b) => b.length - a.length)) {
+    const owners = uses.filter(({ parent }) => isOwnMethod(parent)).map(({ parent }) => takenIn(parent.parent));
+    const short = SHORT_NAMES.find((name) => owners.every((names) => !names.has(name)));
+    if (!short) continue;
+    for (const names of owners) names.add(short);
+    for (const use of uses) shortNames.set(use, short);
+  }
+  return shortNames;
+}
+
+function memberNamesOf(owner: ts.Node, checker: ts.TypeChecker): string[] {
+  const type = checker.getTypeAtLocation(owner);
+  return [type, checker.getTypeOfSymbol(type.symbol)].flatMap((side) => side.getProperties().map(({ name }) => name));
 }
 
 function namesMember(use: ts.Identifier): boolean {

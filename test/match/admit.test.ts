@@ -102,7 +102,7 @@ describe("admit", () => {
     for (const name of Object.keys(faults)) errors.push(await refusalOf(table.join(name, { ticket: TICKET })));
     expect(errors.map(({ code }) => code)).toEqual(range(4).map(() => "not-allowed"));
     expect(errors[3].message).toBe("… has been used.");
-    expect(table.warnings()).toEqual(range(3).map(() => expect.stringContaining("admit threw")));
+    expect(table.warnings()).toEqual([expect.stringContaining("admit threw")]);
     expect(table.warnings()[0]).toContain("admit.test.ts");
 
     const b = await table.join("b", { ticket: TICKET });

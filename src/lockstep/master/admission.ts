@@ -15,12 +15,12 @@ import { settingsFor } from "./disclosure.ts";
 import type { Door } from "./door.ts";
 import { beginEpoch, type EpochDeps } from "./epoch.ts";
 import { settleNames } from "./guest-names.ts";
-import { type HelloDeps, holdsAnotherSeat, judgeHello } from "./hello-checks.ts";
+import { type HelloDeps, holdsAnotherSeat, isInside, judgeHello } from "./hello-checks.ts";
 import { guestOf } from "./identification.ts";
 import type { Introductions } from "./introductions.ts";
 import { type Member, MemberState } from "./member.ts";
 import type { PresenceTracker } from "./presence-tracker.ts";
-import { REPLACED, type Rejection } from "./rejections.ts";
+import { NO_ADMIT, REPLACED, type Rejection } from "./rejections.ts";
 import type { Removals } from "./removals.ts";
 import type { Spectators } from "./spectators.ts";
 import type { Transfers } from "./transfers.ts";
@@ -32,9 +32,9 @@ const EPOCH_LEAPS_PER_SECOND = 10;
 /** Resuming by turns is chosen while running them would take less than this. */
 const RESUME_WITHIN_MS = 800;
 
-interface Deps extends EpochDeps, HelloDeps, Needs<"clock" | "content" | "countDrop" | "rules"> {
+interface Deps extends EpochDeps, HelloDeps, Needs<"clock" | "content" | "countDrop" | "presence" | "rules"> {
   readonly chat: Chat;
-  readonly door: Door;
+  readonly door: Door | undefined;
   readonly introductions: Introductions;
   readonly presenceTracker: PresenceTracker;
   readonly removals: Removals;
@@ -60,8 +60,10 @@ export class Admission {
       removals.remove(link.fingerprint, "left");
       return void link.close();
     }
-    const atDoor = deps.door.judge(link, hello, verdict);
-    if (atDoor) return atDoor === "wait" ? undefined : this.refuse(link, hello, atDoor);
+    if (deps.settings.config.hasDoor && !isInside(deps, verdict, hello)) {
+      const answer = deps.door ? deps.door.judge(link, hello, verdict) : NO_ADMIT;
+      if (answer) return answer === "wait" ? undefined : this.refuse(link, hello, answer);
+    }
     const promised = hello.returning?.promised ?? epochs.current;
     const lead = promised.number - epochs.current.number;
     if (removals.isBeingBarred(link.fingerprint) || !this.epochLeaps.take(clock.now(), Math.max(0, lead - 1))) {
@@ -87,7 +89,7 @@ export class Admission {
 
   /** Those who have their answer at the door are judged anew, since the match may have filled up or banned them meanwhile. */
   review(now: number): void {
-    for (const { link, hello } of this.deps.door.takeAnswered(now)) {
+    for (const { link, hello } of this.deps.door?.takeAnswered(now) ?? []) {
       const violation = this.admit(link, hello);
       if (violation) this.deps.countDrop(violation);
     }

@@ -1,14 +1,15 @@
+// A page fetches this only if its game gives `admit`, so other code imports its types alone.
+
 import type { RuleId } from "../../base/rules.ts";
 import { cleanText } from "../../base/text.ts";
-import { TokenBucket } from "../../base/token-bucket.ts";
 import { UNEXPECTED_MESSAGE } from "../../base/violations.ts";
 import type { Link } from "../../link/link.ts";
 import { ADMIT_QUEUE_MS, ADMIT_TIMEOUT_MS, MAX_BAN_REASON_LENGTH } from "../../wire/limits.ts";
 import type { Message } from "../../wire/messages.ts";
 import type { Identity } from "../session/identity.ts";
+import type { Admit } from "../shared/admit.ts";
 import type { Needs } from "../shared/context.ts";
-import { send } from "../shared/send.ts";
-import { isIn } from "./hello-checks.ts";
+import type { send } from "../shared/send.ts";
 import type { Rejection } from "./rejections.ts";
 
 /** Calls of `admit` that have not answered yet. One address cannot take them all. */
@@ -19,19 +20,23 @@ const PASS_KEPT_MS = 60_000;
 const MAX_PASSES = 5000;
 /** Well within the silence after which a joiner dials again. */
 const REMIND_EVERY_MS = 400;
-const WARNINGS_PER_SECOND = 0.1;
-const WARNING_BURST = 5;
+/** Strangers may be able to make `admit` throw. */
+const WARN_EVERY_MS = 10_000;
 
 const BUSY: Rejection = { code: "timed-out", reason: "Too many are waiting to be let into this match. Try later." };
 const TOO_SLOW: Rejection = { code: "timed-out", reason: "The game took too long to decide who may enter. Try later." };
 
-type Deps = Needs<"clock" | "platform" | "presence" | "reviewSoon" | "self" | "settings" | "timeline">;
+interface Deps extends Needs<"clock" | "platform" | "reviewSoon"> {
+  readonly admit: Admit;
+  /** Importing it would split the chunks that every page fetches. */
+  readonly send: typeof send;
+  isInside(identity: Identity, hello: Message<"hello">): boolean;
+}
 
 /** One process's try to get in. It outlasts a link. */
 interface Visit {
   readonly identity: Identity;
-  readonly incarnation: number;
-  readonly spectator: boolean;
+  readonly hello: Message<"hello">;
   /** When it came, and then when `admit` was called. */
   since: number;
   isAsked?: true;
@@ -52,7 +57,7 @@ export class Door {
   private readonly visits = new Map<string, Visit>();
   private readonly waiters = new Map<Link, Waiter>();
   private readonly calls = new Set<Visit>();
-  private readonly warnings = new TokenBucket(WARNINGS_PER_SECOND, WARNING_BURST);
+  private warnsFrom = 0;
 
   constructor(private readonly deps: Deps) {}
 
@@ -60,16 +65,12 @@ export class Door {
     return this.waiters.has(link);
   }
 
-  /** Nothing if it may come in. After "wait", `takeAnswered` gives the hello back. */
+  /** For one who is not inside. Nothing if it may come in. After "wait", `takeAnswered` gives the hello back. */
   judge(link: Link, hello: Message<"hello">, identity: Identity): Rejection | "wait" | undefined {
-    const { clock, reviewSoon, self, settings } = this.deps;
-    const { incarnation, spectate: spectator } = hello;
-    const fresh: Visit = { identity, incarnation, spectator, since: clock.now() };
-    if (!settings.config.hasDoor || this.isInside(fresh)) return undefined;
-    if (!self.options.admit) return refusal("The player who hosts this match now cannot let anyone new in.");
+    const { clock, reviewSoon } = this.deps;
     // An answer holds only for what `admit` was told.
-    const key = [identity.key, incarnation, spectator, identity.account, identity.name].join();
-    const visit = this.visits.get(key) ?? fresh;
+    const key = [identity.key, hello.incarnation, hello.spectate, identity.account, identity.name].join();
+    const visit = this.visits.get(key) ?? { identity, hello, since: clock.now() };
     if (visit.answer === true) return undefined;
     if (visit.answer) return visit.answer;
     this.visits.set(key, visit);
@@ -94,7 +95,8 @@ export class Door {
       if (visit.isAsked && waitedMs >= ADMIT_TIMEOUT_MS) this.answer(visit, TOO_SLOW);
       else if (!visit.isAsked && waitedMs >= ADMIT_QUEUE_MS) this.answer(visit, BUSY);
       const isPass = visit.answer === true && waitedMs < PASS_KEPT_MS && this.visits.size <= MAX_PASSES;
-      const isKept = attended.has(visit) || this.calls.has(visit) || (isPass && !this.isInside(visit));
+      const isKept =
+        attended.has(visit) || this.calls.has(visit) || (isPass && !this.deps.isInside(visit.identity, visit.hello));
       if (!isKept) this.visits.delete(key);
     }
     const answered: Waiter[] = [];
@@ -107,20 +109,10 @@ export class Door {
         void this.ask(visit, shown.ticket, now);
       } else if (now >= waiter.remindAt) {
         waiter.remindAt = now + REMIND_EVERY_MS;
-        send(link, { kind: "atDoor" });
+        this.deps.send(link, { kind: "atDoor" });
       }
     }
     return answered;
-  }
-
-  /** A spectator is asked again before playing. */
-  private isInside({ identity, incarnation, spectator }: Visit): boolean {
-    const { deps } = this;
-    if (isIn(deps, identity.key)) return true;
-    if (spectator) return deps.presence.spectators.has(identity.key);
-    const seat = deps.timeline.session.roster.seatFor(identity);
-    // A seat from a save lets nobody past, but for the process that sat in it until the host's page was reloaded.
-    return seat?.awaited ? incarnation !== 0 && seat.incarnation === incarnation : !!seat?.held;
   }
 
   private hasRoomFor({ identity }: Visit): boolean {
@@ -129,19 +121,22 @@ export class Door {
   }
 
   private async ask(visit: Visit, ticket: string | undefined, now: number): Promise<void> {
-    const { identity, spectator } = visit;
-    const applicant = { name: identity.name, id: identity.account ?? null, ticket, spectator };
+    const { identity, hello } = visit;
+    const applicant = { name: identity.name, id: identity.account ?? null, ticket, spectator: hello.spectate };
     visit.isAsked = true;
     visit.since = now;
     this.calls.add(visit);
     try {
       // The game's code runs after the present task, never inside it.
-      const verdict: unknown = await Promise.resolve(applicant).then(this.deps.self.options.admit);
+      const verdict: unknown = await Promise.resolve(applicant).then(this.deps.admit);
       const reason = typeof verdict === "string" ? verdict : "";
       this.answer(visit, verdict === true || refusal(ticket ? reason.replaceAll(ticket, "…") : reason));
     } catch (error) {
       this.answer(visit, refusal("The game could not check who may enter. Try later."));
-      if (this.warnings.take(now)) this.deps.platform.warn(`admit threw, so a player was refused.${framesOf(error)}`);
+      if (now >= this.warnsFrom) {
+        this.warnsFrom = now + WARN_EVERY_MS;
+        this.deps.platform.warn(`admit threw, so a player was refused.${framesOf(error)}`);
+      }
     }
     this.deps.reviewSoon();
   }

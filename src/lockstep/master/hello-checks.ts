@@ -53,8 +53,21 @@ function judgeMatch(deps: HelloDeps, link: Link, hello: Message<"hello">): Rejec
 }
 
 /** Whoever is in stays in when the password or the whitelist changes. A seat from a save lets nobody past either. */
-export function isIn({ settings, timeline }: Needs<"settings" | "timeline">, key: string): boolean {
+function isIn({ settings, timeline }: Needs<"settings" | "timeline">, key: string): boolean {
   return key === settings.config.host || timeline.session.roster.heldBy(key)?.awaited === false;
+}
+
+/** Whether `admit` has no need to be asked. A spectator is asked again before playing. */
+export function isInside(
+  deps: Needs<"presence" | "settings" | "timeline">,
+  identity: Identity,
+  { incarnation, spectate }: Message<"hello">,
+): boolean {
+  if (isIn(deps, identity.key)) return true;
+  if (spectate) return deps.presence.spectators.has(identity.key);
+  const seat = deps.timeline.session.roster.seatFor(identity);
+  // A seat from a save lets nobody past, but for the process that sat in it until the host's page was reloaded.
+  return seat?.awaited ? incarnation !== 0 && seat.incarnation === incarnation : !!seat?.held;
 }
 
 function judgePassword(deps: HelloDeps, link: Link, hello: Message<"hello">): Rejection | undefined {

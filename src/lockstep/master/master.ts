@@ -45,7 +45,7 @@ export class Master implements Role {
   }
 
   owns(link: Link): boolean {
-    return this.parts.members.at(link) !== undefined || this.parts.door.holds(link);
+    return this.parts.members.at(link) !== undefined || !!this.parts.door?.holds(link);
   }
 
   start(): undefined {
@@ -115,7 +115,7 @@ export class Master implements Role {
     const { parts } = this;
     const member = parts.members.at(link);
     if (["candidacy", "promise", "announce", "follow"].includes(message.kind)) return UNFOUNDED_CLAIM_TO_LEAD;
-    if (parts.door.holds(link)) return parts.door.receive(link, message);
+    if (parts.door?.holds(link)) return parts.door.receive(link, message);
     if (!member) return message.kind === "hello" ? parts.admission.admit(link, message) : UNEXPECTED_MESSAGE;
     switch (message.kind) {
       case "chat":

@@ -1,14 +1,18 @@
 // The parts of a master, in the order in which they are built. Each uses only some of those above it.
 
+import { extrasOf } from "../../base/platform.ts";
 import type { PeerContext } from "../shared/context.ts";
+import type { Joined } from "../shared/membership.ts";
 import type { ToMaster } from "../shared/role.ts";
+import { send } from "../shared/send.ts";
 import { Admission } from "./admission.ts";
 import { Chat } from "./chat.ts";
 import { DesyncDetector } from "./desync/detector.ts";
 import { Resync } from "./desync/resync.ts";
-import { Door } from "./door.ts";
+import type * as Doors from "./door.ts";
 import { Fanout } from "./fanout.ts";
 import { Gathering } from "./gathering.ts";
+import { isInside } from "./hello-checks.ts";
 import { HostRights } from "./host-rights.ts";
 import { Intake } from "./intake.ts";
 import { Introductions } from "./introductions.ts";
@@ -57,12 +61,20 @@ export function buildParts(context: PeerContext, { settings, timeline, epoch, pr
     .add("startBarrier", (deps) => new StartBarrier(deps))
     .add("turnLoop", (deps) => new TurnLoop(deps))
     .add("presenceTracker", (deps) => new PresenceTracker(deps))
-    .add("door", (deps) => new Door(deps))
+    .add("door", doorOf)
     .add("admission", (deps) => new Admission(deps))
     .add("resync", (deps) => new Resync(deps))
     .add("desync", (deps) => new DesyncDetector(deps))
     .add("intake", (deps) => new Intake(deps))
     .add("loader", (deps) => new Loader(deps)).parts;
+}
+
+function doorOf(deps: PeerContext & Joined): Doors.Door | undefined {
+  const { admit } = deps.self.options;
+  const { Door } = extrasOf<typeof Doors>(deps.platform);
+  return (
+    admit && Door && new Door({ ...deps, admit, send, isInside: (identity, hello) => isInside(deps, identity, hello) })
+  );
 }
 
 /** A part is given what exists by then, so the compiler refuses one that needs a later part. */

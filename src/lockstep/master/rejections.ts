@@ -16,6 +16,13 @@ export const REPLACED: Rejection = {
   reason: "This seat was taken back from another tab or process with the same identity, which replaced this one.",
 };
 
+const CANNOT_ADMIT = "The player who hosts this match now cannot let anyone new in.";
+export const NO_ADMIT: Rejection = {
+  code: "not-allowed",
+  reason: CANNOT_ADMIT,
+  detail: { case: "not-admitted", words: CANNOT_ADMIT },
+};
+
 export const FAREWELLS: Partial<Record<LeaveReason, Rejection>> = {
   "timed out": {
     code: "timed-out",

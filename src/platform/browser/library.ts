@@ -33,20 +33,21 @@ export async function fetchPlaying(options?: { platform?: unknown }): Promise<Pl
 /** With the code that is fetched only if this game or this player uses it. */
 export async function platformToPlay(
   game: AnyGame,
-  options?: Pick<MachineOptions<AnyGame>, "platform" | "predict" | "worker">,
+  options?: Pick<MachineOptions<AnyGame>, "admit" | "platform" | "predict" | "worker">,
 ): Promise<Platform> {
   if (broughtBy(options)) return browserPlatform;
   const workerErrors: unknown[] = [];
   (options?.worker as Partial<Worker> | undefined)?.addEventListener?.("error", (error) => workerErrors.push(error), {
     once: true,
   });
-  const [predicting, connecting] = await Promise.all([
+  const [predicting, connecting, admitting] = await Promise.all([
     (options?.predict || Object(game).input) && import("../../match/predicting.ts").catch(unloadable),
     options?.worker && import("../worker-connection.ts").catch(unloadable),
+    options?.admit && import("../../lockstep/master/door.ts").catch(unloadable),
     fetchGlobals(game),
   ]);
   const fetchUploads = () => import("../../match/content-uploads.ts").catch(unloadable);
-  return { ...browserPlatform, extras: { ...predicting, ...connecting, fetchUploads, workerErrors } };
+  return { ...browserPlatform, extras: { ...predicting, ...connecting, ...admitting, fetchUploads, workerErrors } };
 }
 
 /** Not at the takeover, since the page's server may have gone with the host. */
