@@ -5,7 +5,7 @@ import ts from "typescript";
 const LAYERS = [
   ...["base", "state", "game", "wire", "link", "lockstep", "prediction", "connect"],
   ...["options", "files", "replay", "accounts", "online", "console", "match"],
-  ...["platform", "worker", "testing", "coordinator", "server", "ui", "cli"],
+  ...["platform", "worker", "testing", "coordinator", "server", "fleet", "ui", "cli"],
 ];
 /** The same within src/lockstep, whose own files come last. The roles share a rank, and so never import each other. */
 const CORE_RANKS: Record<string, number> = { session: 0, replica: 1, shared: 2, follower: 3, election: 3, master: 3 };

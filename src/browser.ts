@@ -1,3 +1,3 @@
 export * from "./common.ts";
-export { browse, host, join, signIn, signUp } from "./platform/browser/library.ts";
+export { browse, findMatch, host, join, joinOrHost, signIn, signUp } from "./platform/browser/library.ts";
 export { openReplay } from "./platform/browser/replays.ts";

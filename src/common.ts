@@ -56,5 +56,6 @@ export type {
 } from "./match/match.ts";
 export { readSteamLaunch, steamConnectString } from "./online/steam-launch.ts";
 export type { HostOptions, JoinOptions, JoinProgress, OpenOptions } from "./options/options.ts";
+export type { FindMatchOptions, JoinOrHostOptions, Queue, SearchProgress } from "./options/queues.ts";
 export { describeFile, type FileDescription } from "./replay/describe-file.ts";
 export type { Replay } from "./replay/open.ts";

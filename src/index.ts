@@ -1,13 +1,16 @@
 import {
   type BrowseFunction,
   browseOn,
+  type FindMatchFunction,
   type HostFunction,
   type JoinFunction,
+  type JoinOrHostFunction,
   type SignInFunction,
   type SignUpFunction,
   signInOn,
   signUpOn,
 } from "./match/entry.ts";
+import { searchAndPlay } from "./match/matchmaking.ts";
 import { hostMatch, joinMatch } from "./match/playing.ts";
 import { nodePlatform } from "./platform/node/platform.ts";
 
@@ -19,6 +22,13 @@ export const host: HostFunction = (game, options = {}) => hostMatch(game, option
 
 /** Joins a match that another machine hosts. */
 export const join: JoinFunction = (game, target, options = {}) => joinMatch(game, target, options, nodePlatform);
+
+/** Waits in a queue for a match. */
+export const findMatch: FindMatchFunction = (game, options) => searchAndPlay("findMatch", game, options, nodePlatform);
+
+/** Joins the match of a key, or starts it. */
+export const joinOrHost: JoinOrHostFunction = (game, options) =>
+  searchAndPlay("joinOrHost", game, options, nodePlatform);
 
 /** Lists the matches that can be joined. */
 export const browse: BrowseFunction = /* @__PURE__ */ browseOn(nodePlatform);

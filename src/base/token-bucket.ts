@@ -31,13 +31,13 @@ export class KeyedBuckets {
     private readonly maxKeys: number,
   ) {}
 
-  take(key: string, now: number): boolean {
+  take(key: string, now: number, amount?: number): boolean {
     const { buckets } = this;
     const bucket = buckets.get(key) ?? new TokenBucket(...this.rate);
     // Inserting anew keeps the map in order of use, so that the one forgotten is never a busy one.
     buckets.delete(key);
     buckets.set(key, bucket);
     if (buckets.size > this.maxKeys) buckets.delete(buckets.keys().next().value!);
-    return bucket.take(now);
+    return bucket.take(now, amount);
   }
 }

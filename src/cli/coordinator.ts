@@ -33,6 +33,7 @@ export function addCoordinator(program: Command): void {
     )
     .option("--redis <url>", "act as one with the other coordinators that use this Redis or Valkey")
     .option("--database <url>", "keep accounts in this PostgreSQL database, in place of SQLite")
+    .option("--fleet-secret <text>", "take fleets that know it, and put the matches of queues and keys on them")
     .option("--page <folder>", "also serve a built game from this folder, which has an index.html")
     .option("--steam-api-key <key>", "a publisher's Web API key, which switches signing in with Steam on")
     .option("--steam-app-id <number>", "the game's id on Steam", wholeNumber(1, 0xffff_ffff))

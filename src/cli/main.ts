@@ -9,6 +9,7 @@ import { addCheck } from "./check.ts";
 import { addCoordinator } from "./coordinator.ts";
 import { addDemo } from "./demo.ts";
 import { addDesync } from "./desync.ts";
+import { addFleet } from "./fleet.ts";
 import { addInit } from "./init.ts";
 import { packageVersion } from "./installation.ts";
 import { addMoveAccounts } from "./move-accounts.ts";
@@ -30,6 +31,7 @@ const program = new Command("lockstride")
 addDemo(program);
 addInit(program);
 addServe(program);
+addFleet(program);
 addRcon(program);
 addCoordinator(program);
 addRelay(program);

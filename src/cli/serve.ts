@@ -2,7 +2,9 @@ import { normalize } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { formatAddress } from "../base/address.ts";
 import { messageOf } from "../base/errors.ts";
+import type { OperatorConsole } from "../console/hooks.ts";
 import type { AnyGame } from "../game/types.ts";
+import type { Log, LogFormat } from "../platform/node/log.ts";
 import type { FolderOwner } from "../server/data-folder.ts";
 import { serverLog } from "../server/logs.ts";
 import { MAX_AUTOSAVE_SLOTS, MAX_WORLD_NUMBER, type ServeOptions } from "../server/options.ts";
@@ -92,16 +94,24 @@ async function serveUntilStopped(game: AnyGame, options: ServeOptions<AnyGame>, 
   if (options.ephemeral) server.log.info("with --ephemeral, the world ends when the server stops");
   announce(server, game);
   if (options.coordinator) announceInvite(server);
-  const stopReading = readTerminal(async (line) => {
-    const reply = await server.console(line, "terminal").catch(messageOf);
-    if (reply && options.logFormat === "json") server.log.info(reply, { event: "reply" });
-    else if (reply) for (const row of reply.split("\n")) print(row);
-  });
+  const stopReading = answerTerminal(server, options.logFormat);
   await Promise.race([server.ended, whenAborted(stop)]);
   stopReading();
   const failure = await server.close();
   if (failure) throw failure;
   server.log.info("stopped", { event: "stopped" });
+}
+
+/** Runs the terminal's lines in a console. Returns the function that stops reading. */
+export function answerTerminal(
+  server: { log: Log; console: OperatorConsole },
+  format: LogFormat | undefined,
+): () => void {
+  return readTerminal(async (line) => {
+    const reply = await server.console(line, "terminal").catch(messageOf);
+    if (reply && format === "json") server.log.info(reply, { event: "reply" });
+    else if (reply) for (const row of reply.split("\n")) print(row);
+  });
 }
 
 function announce({ match: { port }, rcon, monitor, log }: RunningServer<AnyGame>, game: AnyGame): void {

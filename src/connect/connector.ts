@@ -3,6 +3,7 @@ import type { Address } from "../base/address.ts";
 import type { Platform } from "../base/platform.ts";
 import type { Endpoint } from "../link/endpoint.ts";
 import type { KeyPair } from "../link/keys.ts";
+import type { FleetAddress } from "../wire/coordinator.ts";
 import { CALL_ID_BYTES, decodePunch, decodeSignal } from "../wire/signals.ts";
 import type { Call, CallServices } from "./call.ts";
 import { CandidateGatherer, type Reachability } from "./candidate-gatherer.ts";
@@ -38,7 +39,7 @@ export class Connector {
 
   constructor(
     platform: Platform,
-    mux: TransportMux,
+    private readonly mux: TransportMux,
     private readonly endpoint: Endpoint,
     readonly options: ConnectorOptions,
   ) {
@@ -82,6 +83,13 @@ export class Connector {
     const call = new OutgoingCall(this.services, id, peer, this.endpoint.dial(addresses, peer), pass);
     this.calls.set(id, call);
     return call;
+  }
+
+  /** What to dial for a match on a fleet. Where that fails, the other routes remain. */
+  async resolve({ host, udpPort, webPort, secure }: FleetAddress): Promise<Address[]> {
+    const { mux } = this;
+    const name = host || this.options.coordinator.hostname.replace(/^\[|\]$/g, "");
+    return mux.resolve(name, mux.port ? udpPort : webPort, secure && !mux.port).catch(() => []);
   }
 
   private async connected(): Promise<void> {

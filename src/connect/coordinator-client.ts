@@ -5,6 +5,7 @@ import { cleanText } from "../base/text.ts";
 import type { KeyPair } from "../link/keys.ts";
 import {
   type CoordinatorMessage,
+  type FleetAddress,
   MAX_SIGNAL_BYTES,
   MAX_TOKEN_LENGTH,
   type MachineMessage,
@@ -37,7 +38,9 @@ export interface CoordinatorEvents {
 }
 
 export type LookUpResult =
-  { state: "open"; fingerprint: string; game: string } | { state: "between-hosts" } | { state: "unknown" };
+  | { state: "open"; fingerprint: string; game: string; address?: FleetAddress | undefined }
+  | { state: "between-hosts" }
+  | { state: "unknown" };
 
 type PendingRequest = MachineMessage<"lookUp" | "checkMaster" | "askRelay" | "askTurn">;
 
@@ -162,7 +165,7 @@ export class CoordinatorClient {
         `Cannot reach the coordinator at ${this.url.href} (${cause}). ${fix}`,
       ).with({ case: "coordinator" });
     }
-    const { state, fingerprint, game } = answer;
+    const { state, fingerprint, game, address } = answer;
     if (state === "rate-limited") {
       throw new LockstrideError(state, "Too many invite codes were tried from this address. Try again in a moment.");
     }
@@ -171,7 +174,7 @@ export class CoordinatorClient {
         case: "coordinator",
       });
     }
-    return state === "open" ? { state, fingerprint, game: cleanText(game) } : { state };
+    return state === "open" ? { state, fingerprint, game: cleanText(game), address } : { state };
   }
 
   /** Like a datagram, it may be lost: when either machine is not connected, or above the rate limit. */

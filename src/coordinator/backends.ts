@@ -2,6 +2,7 @@ import type { Log } from "../platform/node/log.ts";
 import type { Accounts, SharedLimit } from "./accounts/contract.ts";
 import { gamesOf } from "./game-list.ts";
 import { networkOf, PER_ADDRESS, scaled } from "./limits.ts";
+import { LocalMatchmakerBus, type MatchmakerBus } from "./matchmaking/contract.ts";
 import { MemoryStore } from "./memory-store.ts";
 import { type MessageBus, NO_BUS } from "./message-bus.ts";
 import type { CoordinatorSettings } from "./options.ts";
@@ -14,6 +15,7 @@ export interface Backends {
   readonly secret: Uint8Array;
   readonly store: Store;
   readonly bus: MessageBus;
+  readonly matchmakerBus: MatchmakerBus;
   readonly sharedRelays: SharedRelayList | undefined;
   readonly accounts: Accounts;
   /** Its keys are IP addresses. */
@@ -26,9 +28,9 @@ export async function openBackends(settings: CoordinatorSettings, now: () => num
   // Only now, so that commands which need no database start quickly.
   const { AccountsService } = await import("./accounts/service.ts");
   const secret = await loadSecret(settings.secret, dataDir);
-  const { store, bus, sharedRelays } =
+  const { store, bus, matchmakerBus, sharedRelays } =
     redis === undefined
-      ? { store: new MemoryStore(now), bus: NO_BUS, sharedRelays: undefined }
+      ? { store: new MemoryStore(now), bus: NO_BUS, matchmakerBus: new LocalMatchmakerBus(), sharedRelays: undefined }
       : await (await import("./redis/open.ts")).openRedis({ url: redis, secret, now, log });
   const accounts = await AccountsService.open({
     database,
@@ -47,6 +49,7 @@ export async function openBackends(settings: CoordinatorSettings, now: () => num
     secret,
     store,
     bus,
+    matchmakerBus,
     sharedRelays,
     accounts,
     addressLimit(name) {

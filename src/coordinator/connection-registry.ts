@@ -31,8 +31,8 @@ export class ConnectionRegistry implements Holders, Subscribers {
     bus.serve(this);
   }
 
-  accept(webSocket: WebSocket, host: string, context: SessionContext): void {
-    const connection = new Connection(webSocket, host, context.now, this.heartbeat);
+  accept(webSocket: WebSocket, host: string, context: SessionContext, isFleet?: boolean): void {
+    const connection = new Connection(webSocket, host, context.now, this.heartbeat, isFleet);
     const challenge = this.keyVerifier.challenge();
     const deadline = setTimeout(
       () => connection.disconnect("this machine did not prove its key in time"),

@@ -38,6 +38,8 @@ export class Connection {
     readonly host: string,
     private readonly now: () => number,
     heartbeat: Heartbeat,
+    /** It is of a match on a fleet. */
+    readonly isFleet = false,
   ) {
     this.stopBeating = heartbeat.add(() => this.beat());
     webSocket.on("message", (bytes: Buffer, isBinary) => this.isOpen && this.receive(bytes, isBinary));

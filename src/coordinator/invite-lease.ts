@@ -115,7 +115,8 @@ export class InviteLease {
   private async acquire(wanted: LeaseRequest): Promise<void> {
     const { id: sessionId, fingerprint, connection } = this.session;
     if (this.held?.code !== wanted.code) await this.vacate("released");
-    if (wanted.code !== this.paidCode && !(await this.context.limits.newCodes.take(connection.host))) {
+    const isPaid = wanted.code === this.paidCode || connection.isFleet;
+    if (!isPaid && !(await this.context.limits.newCodes.take(connection.host))) {
       return this.report("too many games were registered from this address");
     }
     this.paidCode = wanted.code;

@@ -1,10 +1,12 @@
-import type { Listing } from "../wire/coordinator.ts";
+import type { FleetAddress, Listing } from "../wire/coordinator.ts";
 import type { CodeRecord, Store, Vacant } from "./store.ts";
 
 /** For this long after its store began or lost records, the coordinator believes a successor of whose code it has none. */
 export const SUCCESSOR_GRACE_MS = 5 * 60 * 1000;
 /** For this long after a host has gone, joiners are told to wait for it or its successor. */
 export const BETWEEN_HOSTS_MS = 15_000;
+/** For this long, a code leads to the machine that the matchmaker has chosen, though that has not claimed it. */
+const RESERVED_MS = 10_000;
 const MAX_WRITE_ATTEMPTS = 4;
 
 /**
@@ -40,7 +42,12 @@ export interface Claim {
 }
 
 export type LookUpResult =
-  | { readonly state: "open"; readonly fingerprint: string; readonly game: string }
+  | {
+      readonly state: "open";
+      readonly fingerprint: string;
+      readonly game: string;
+      readonly address?: FleetAddress | undefined;
+    }
   | { readonly state: "between-hosts" | "unknown" };
 
 /** Decides who holds each invite code. */
@@ -62,7 +69,8 @@ export class InviteRegistry {
       const tenure = { state: "held", sessionId, listing, updatedAt: claim.madeAt } as const;
       const isPresumed = record ? this.isPresumed(record) && !this.overrules(claim, record) : !isProven(claim);
       const marks = { isPublished: listing.isPublic, ...(isPresumed && { isPresumed }) };
-      const next = { code, matchId, holder: fingerprint, seats, ...marks, tenure };
+      const address = record?.holder === fingerprint ? record.address : undefined;
+      const next = { code, matchId, holder: fingerprint, seats, ...marks, ...(address && { address }), tenure };
       const outcome = await this.store.replace(record, next);
       if (outcome === "full") return "the coordinator has no room for more games";
       if (outcome === "changed") continue;
@@ -94,13 +102,36 @@ export class InviteRegistry {
     }
   }
 
-  async lookUp(code: string): Promise<LookUpResult> {
+  /** Keeps a code for the machine that is to host under it, unless its record is no longer the `expected` one. */
+  async reserve(
+    expected: CodeRecord | undefined,
+    code: string,
+    holder: string,
+    address?: FleetAddress,
+  ): Promise<boolean> {
+    const tenure = { state: "reserved", since: this.now() } as const;
+    return (
+      (await this.store.replace(expected, { code, matchId: "", holder, seats: [], address, tenure })) === "written"
+    );
+  }
+
+  async cancelReservation(code: string, holder: string): Promise<void> {
     const record = await this.store.read(code);
-    if (!record) return { state: this.isRefilling() ? "between-hosts" : "unknown" };
-    const { tenure, holder, seats } = record;
-    if (tenure.state === "held") return { state: "open", fingerprint: holder, game: tenure.listing.game };
-    const isOver = tenure.state === "released" && seats.every((seat) => seat === holder);
-    return { state: !isOver && this.now() - tenure.since < BETWEEN_HOSTS_MS ? "between-hosts" : "unknown" };
+    if (record?.tenure.state !== "reserved" || record.holder !== holder) return;
+    await this.store.replace(record, { ...record, holder: "", tenure: { state: "released", since: this.now() } });
+  }
+
+  async inspect(code: string): Promise<{ state: LookUpResult["state"]; record: CodeRecord | undefined }> {
+    const record = await this.store.read(code);
+    return { state: this.stateOf(record), record };
+  }
+
+  async lookUp(code: string): Promise<LookUpResult> {
+    const { state, record } = await this.inspect(code);
+    if (state !== "open") return { state };
+    const { holder, tenure, address } = record!;
+    const game = tenure.state === "held" ? tenure.listing.game : "";
+    return { state, fingerprint: holder, game, ...(address && { address }) };
   }
 
   async checkMaster(code: string, master: string, asker: string): Promise<"answers" | "gone" | "unknown"> {
@@ -111,6 +142,17 @@ export class InviteRegistry {
     // Another seat may have taken over during the ping, and a second successor must not be encouraged.
     const latest = await this.store.read(code);
     return latest?.holder === master && !this.isReturning(latest) ? "gone" : "unknown";
+  }
+
+  private stateOf(record: CodeRecord | undefined): LookUpResult["state"] {
+    if (!record) return this.isRefilling() ? "between-hosts" : "unknown";
+    const { tenure, holder, seats, address } = record;
+    if (tenure.state === "held") return "open";
+    const ageMs = this.now() - tenure.since;
+    if (tenure.state === "reserved") return ageMs < RESERVED_MS ? "open" : "unknown";
+    // A fleet's match has no successor.
+    const isOver = tenure.state === "released" && (address || seats.every((seat) => seat === holder));
+    return !isOver && ageMs < BETWEEN_HOSTS_MS ? "between-hosts" : "unknown";
   }
 
   private async refusalOf(claim: Claim, record: CodeRecord | undefined): Promise<string | undefined> {

@@ -25,7 +25,10 @@ export class KeyVerifier {
   }
 
   /** The fingerprint that the answer proves, if any. */
-  verify(nonce: Uint8Array, { publicKey, proof }: MachineMessage<"hello">): string | undefined {
+  verify(
+    nonce: Uint8Array,
+    { publicKey, proof }: Pick<MachineMessage<"hello">, "proof" | "publicKey">,
+  ): string | undefined {
     try {
       const key = { kty: "OKP", crv: "X25519", x: Buffer.from(publicKey).toString("base64url") };
       const shared = diffieHellman({

@@ -9,6 +9,8 @@ export const PER_ADDRESS = {
   connections: [20, 500],
   wrongCodes: [5, 100],
   newCodes: [5, 300],
+  searches: [10, 300],
+  keyedMatches: [0.5, 50],
   tickets: [10, 500],
   stun: [200, 2000],
   relayControl: [1000, 4000],

@@ -21,7 +21,7 @@ const MAX_HEADER_BYTES = 16 * 1024;
 
 export interface WebSocketService {
   readonly maxMessageBytes: number;
-  accept(webSocket: WebSocket, host: string): void;
+  accept(webSocket: WebSocket, host: string, isFleet: boolean): void;
 }
 
 export interface Services {
@@ -29,6 +29,8 @@ export interface Services {
   datagram(bytes: Uint8Array, from: Address): void;
   /** Answers, or throws an `HttpError`. */
   request(request: HttpRequest): Promise<void>;
+  /** A fleet opens a connection for each of its matches, so no limit by address holds for it. */
+  isFleet?(request: IncomingMessage): boolean;
   /** By path, without the first slash. */
   readonly webSockets: Readonly<Record<string, WebSocketService>>;
 }
@@ -43,6 +45,7 @@ export class Listener {
   private readonly connections = new Set<TcpSocket>();
   private readonly upgrades = new Map<string, { service: WebSocketService; upgrader: WebSocketServer }>();
   private readonly held: AddressCount;
+  private readonly holds = new WeakMap<Duplex, () => void>();
   private readonly requests: AddressLimit;
   private readonly openings: AddressLimit;
 
@@ -97,8 +100,15 @@ export class Listener {
 
   private hold(connection: Duplex, host: string): boolean {
     const leave = this.held.enter(host);
-    if (leave) connection.once("close", leave);
-    return leave !== undefined;
+    if (!leave) return false;
+    this.holds.set(connection, leave);
+    connection.once("close", () => this.release(connection));
+    return true;
+  }
+
+  private release(connection: Duplex): void {
+    this.holds.get(connection)?.();
+    this.holds.delete(connection);
   }
 
   private async answer(message: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -121,13 +131,15 @@ export class Listener {
     try {
       const host = clientHostOf(message, this.settings.trustedProxies);
       const isProxied = this.settings.trustedProxies > 0;
-      if (!this.openings.take(host) || (isProxied && !this.hold(connection, host))) throw tooMany("connections");
+      const isFleet = this.services.isFleet?.(message) ?? false;
+      if (isFleet) this.release(connection);
+      else if (!this.openings.take(host) || (isProxied && !this.hold(connection, host))) throw tooMany("connections");
       const target = this.upgrades.get(urlOf(message).pathname);
       if (!target) throw new HttpError(404, "not-found", "There is no WebSocket at this path.");
       target.upgrader.handleUpgrade(message, connection, head, (webSocket) => {
         webSocket.on("error", () => webSocket.terminate());
         webSocket.on("ping", (bytes) => webSocket.bufferedAmount === 0 && webSocket.pong(bytes));
-        target.service.accept(webSocket, host);
+        target.service.accept(webSocket, host, isFleet);
       });
     } catch (error) {
       refuseUpgrade(connection, this.asHttpError(error));

@@ -16,7 +16,7 @@ import {
 /** The store of a coordinator that runs as one process. */
 export class MemoryStore implements Store {
   readonly completeSince: number;
-  readonly hasForgotten = false;
+  hasForgotten = false;
   onReturn = (): void => {};
   private readonly records = new Map<string, CodeRecord>();
   /** Oldest first. */

@@ -41,6 +41,8 @@ export interface CoordinatorOptions extends ListenOptions, RelayingOptions {
   redis?: string | undefined;
   /** The URL of a PostgreSQL database for the accounts, in place of SQLite. */
   database?: string | undefined;
+  /** What fleets must know to announce themselves. With it, every match of `findMatch` and `joinOrHost` runs on a fleet. */
+  fleetSecret?: string | undefined;
   /** A publisher's Web API key. With `steamAppId`, it switches signing in with Steam on. */
   steamApiKey?: string | undefined;
   steamAppId?: number | undefined;
@@ -70,12 +72,23 @@ export interface CoordinatorSettings extends ListenSettings {
   readonly secret: string | undefined;
   readonly redis: string | undefined;
   readonly database: string | undefined;
+  readonly fleetSecret: string | undefined;
   readonly steam: SteamSettings | undefined;
   readonly relaying: RelayingSettings;
 }
 
 const COMMON = ["port", "bind", "trustProxy", "limitScale", "logFormat", "metricsPort"];
-const OF_COORDINATORS = ["dataDir", "login", "secret", "redis", "database", "steamApiKey", "steamAppId", "steamUrl"];
+const OF_COORDINATORS = [
+  "dataDir",
+  "login",
+  "secret",
+  "redis",
+  "database",
+  "fleetSecret",
+  "steamApiKey",
+  "steamAppId",
+  "steamUrl",
+];
 
 export function checkCoordinatorOptions(options: CoordinatorOptions): CoordinatorSettings {
   const common = checkListenOptions(options, DEFAULT_COORDINATOR_PORT, [...OF_COORDINATORS, ...RELAYING_OPTIONS]);
@@ -99,6 +112,8 @@ export function checkCoordinatorOptions(options: CoordinatorOptions): Coordinato
       ["postgres:", "postgresql:"],
       "postgres://user@localhost/accounts",
     ),
+    fleetSecret:
+      options.fleetSecret === undefined ? undefined : checkSecret(options.fleetSecret, "fleetSecret must have"),
     steam: checkSteam(options),
     relaying: checkRelayingOptions(options),
   };

@@ -22,6 +22,11 @@ export function keyFor(secret: Uint8Array, ...purpose: string[]): Buffer {
   return createHmac("sha256", secret).update(JSON.stringify(purpose)).digest();
 }
 
+/** The header by which a fleet, and each of its matches, is known. */
+export function fleetAuthorization(fleetSecret: string): string {
+  return `Bearer ${keyFor(Buffer.from(fleetSecret), "fleet").toString("hex")}`;
+}
+
 function newSecret(): string {
   return randomBytes(32).toString("hex");
 }

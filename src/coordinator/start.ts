@@ -15,6 +15,7 @@ import { type App, dispatch, HttpError, type HttpRequest } from "./http.ts";
 import { InviteRegistry } from "./invite-registry.ts";
 import { AddressLimit, PER_ADDRESS } from "./limits.ts";
 import { Listener } from "./listener.ts";
+import { openMatchmaking } from "./matchmaking/service.ts";
 import { MemoryStore } from "./memory-store.ts";
 import { type CoordinatorOptions, checkCoordinatorOptions, localUrl } from "./options.ts";
 import { saveRecords, takeRecords } from "./record-file.ts";
@@ -64,6 +65,8 @@ export async function embedCoordinator(
   const connections = new ConnectionRegistry(backends.bus);
   store.onReturn = () => connections.restore();
   const relays = new RelayManager(settings.relaying, { secret, sharedRelays, limitScale, now, log, metrics });
+  const registry = new InviteRegistry(store, connections, now);
+  const matchmaking = openMatchmaking({ backends, registry, fleetSecret: settings.fleetSecret, metrics, log, now });
   const timeRequest = measureCoordinator(metrics, connections, store);
   const stunLimit = new AddressLimit(PER_ADDRESS.stun, limitScale);
   /** Present while requests and machines are let in. */
@@ -87,11 +90,14 @@ export async function embedCoordinator(
     log,
     datagram: receive,
     request: answer,
+    isFleet: matchmaking.isFleet,
     webSockets: {
+      ...matchmaking.webSockets,
       ...(relays.builtIn && { [RELAY_PATH]: relays.builtIn }),
       [CONNECT_PATH]: {
         maxMessageBytes: MAX_COORDINATOR_MESSAGE_BYTES,
-        accept: (webSocket, host) => (open ? connections.accept(webSocket, host, open.context) : webSocket.terminate()),
+        accept: (webSocket, host, isFleet) =>
+          open ? connections.accept(webSocket, host, open.context, isFleet) : webSocket.terminate(),
       },
     },
   });
@@ -99,6 +105,7 @@ export async function embedCoordinator(
   const ports: { close(): Promise<void> }[] = [];
   let save: (() => Promise<void>) | undefined;
   async function stop(): Promise<void> {
+    matchmaking.close();
     await relays.close();
     open = undefined;
     await connections.close();
@@ -119,7 +126,7 @@ export async function embedCoordinator(
     // With the ports taken, so that a second coordinator started by mistake leaves these records alone.
     if (dataDir !== undefined && store instanceof MemoryStore) {
       const storage = fileStorage(dataDir);
-      for (const record of await takeRecords(storage, now(), log)) await store.replace(undefined, record);
+      await takeRecords(storage, store, now(), log);
       save = () => saveRecords(storage, store.vacantRecords());
     }
     await relays.start(listener.host, port);
@@ -131,7 +138,7 @@ export async function embedCoordinator(
         secret,
         log,
         probePort,
-        registry: new InviteRegistry(store, connections, now),
+        registry,
         limits: { wrongCodes: backends.addressLimit("wrongCodes"), newCodes: backends.addressLimit("newCodes") },
         forward: (from, to, payload) => connections.forward(from, to, payload),
       },

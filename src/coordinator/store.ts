@@ -1,4 +1,4 @@
-import type { Listing } from "../wire/coordinator.ts";
+import type { FleetAddress, Listing } from "../wire/coordinator.ts";
 import type { SharedLimit } from "./accounts/contract.ts";
 import { HttpError } from "./http.ts";
 import type { Rate } from "./limits.ts";
@@ -19,6 +19,8 @@ export interface CodeRecord {
   readonly isPublished?: boolean;
   /** It began with a successor's bare word, when the coordinator had no record. Any former player can give that. */
   readonly isPresumed?: boolean;
+  /** Of the fleet that runs the match. */
+  readonly address?: FleetAddress | undefined;
   readonly tenure: Held | Vacant;
 }
 
@@ -33,9 +35,9 @@ export interface Held {
 export interface Vacant {
   /**
    * The holder gave the code up, lost its connection, or was cut off by the coordinator's own restart. Or its coordinator
-   * has left the cluster without a word, so that nothing is known of it.
+   * has left the cluster without a word, so that nothing is known of it. Or the matchmaker has chosen it, and it has yet to claim the code.
    */
-  readonly state: "released" | "dropped" | "restored" | "orphaned";
+  readonly state: "released" | "dropped" | "restored" | "orphaned" | "reserved";
   readonly since: number;
 }
 

@@ -20,7 +20,7 @@ import type { Context } from "./context.ts";
 import { ageOfStampMs, prologueOf, type Session, stampOf } from "./handshake.ts";
 import { HandshakeLimiter } from "./handshake-limiter.ts";
 import { KEY_BYTES, keysFromSecretKey } from "./keys.ts";
-import { type LinkIds, MAX_LINKS } from "./link-ids.ts";
+import type { LinkIds } from "./link-ids.ts";
 import { Responder } from "./noise.ts";
 
 /** Also the life of a cookie, so that a late copy of an `open` finds either its handshake or its cookie expired. */
@@ -108,7 +108,7 @@ export class Acceptor {
   private begin(key: string, open: Open, address: Address, rttMs: number): Handshake | undefined {
     const { platform, keys, events } = this.context;
     const now = platform.now();
-    if (this.ids.count >= MAX_LINKS || !this.limiter.admits(address, now)) {
+    if (this.ids.isFull || !this.limiter.admits(address, now)) {
       events.dropped(STRANGER_OVER_BUDGET);
       return undefined;
     }

@@ -10,6 +10,7 @@ import {
   type CookieOffer,
   type DialName,
   encodeDatagram,
+  hintOf,
   LINK_VERSION,
   type WrongVersion,
 } from "../wire/datagrams.ts";
@@ -41,7 +42,7 @@ export interface DialOutcome {
 
 /** The dialler's side of a handshake, raced over several addresses. */
 export class Dial {
-  private readonly name: DialName;
+  private readonly name: DialName & { readonly hint: number };
   private readonly routes = new Map<Address, Route>();
   private maxRoutes: number;
   private readonly startedAt: number;
@@ -60,7 +61,7 @@ export class Dial {
     private readonly outcome: DialOutcome,
   ) {
     const { platform } = context;
-    this.name = { linkId, token: new ByteReader(platform.randomBytes(4)).u32() };
+    this.name = { linkId, token: new ByteReader(platform.randomBytes(4)).u32(), hint: hintOf(expectedFingerprint) };
     this.startedAt = platform.now();
     this.timer = new Timer(platform, () => this.onTimer());
     for (const address of new Set(addresses)) this.addRoute(address);

@@ -7,7 +7,7 @@ import { Endpoint, type EndpointEvents } from "../link/endpoint.ts";
 import type { Link } from "../link/link.ts";
 import type { CommandCodec } from "../wire/commands.ts";
 import type { ContentSources } from "./follower/content-fetch.ts";
-import type { FetchJoinKey } from "./follower/join-key-client.ts";
+import type { FetchJoinKey, KnownKey } from "./follower/join-key-client.ts";
 import type { Replica } from "./replica/replica.ts";
 import type { Journal } from "./shared/audit.ts";
 import { ChatLog } from "./shared/chat-log.ts";
@@ -46,6 +46,7 @@ export interface PeerOptions {
   /** Where a joiner looks before it downloads the host's. */
   readonly contentSources?: ContentSources | undefined;
   /** For a joiner with an account. */
+  readonly known?: KnownKey | undefined;
   readonly fetchJoinKey?: FetchJoinKey | undefined;
   /** A dedicated server's. */
   readonly journal?: Journal | undefined;

@@ -73,7 +73,7 @@ export class Peer {
     this.receiver = new Receiver(this.context);
     this.requests = new Requests(this.context.chatLog);
     this.contentFetch = new ContentFetch(this.context, options.contentSources ?? {});
-    this.joinKeys = new JoinKeyClient(this.context, options.fetchJoinKey);
+    this.joinKeys = new JoinKeyClient(this.context, options.fetchJoinKey, options.known);
     this.reviews = this.dispatcher.timer(() => {
       this.reviews.setIn(REVIEW_EVERY_MS);
       this.reviewNow();

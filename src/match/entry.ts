@@ -1,4 +1,4 @@
-// The types and documentation of `host`, `join`, `browse`, `signUp` and `signIn`, which Node and browsers share.
+// The types and documentation of the functions that Node and browsers share.
 
 import type { Account, SignInOptions, SignUpOptions } from "../accounts/account.ts";
 import { type BrowseOptions, browseMatches, type GameEntry } from "../accounts/browse.ts";
@@ -7,6 +7,7 @@ import type { Platform } from "../base/platform.ts";
 import type { AnyGame } from "../game/types.ts";
 import type { JoinTarget } from "../online/target.ts";
 import type { HostOptions, JoinOptions } from "../options/options.ts";
+import type { FindMatchOptions, JoinOrHostOptions } from "../options/queues.ts";
 import type { Match } from "./match.ts";
 
 export interface HostFunction {
@@ -36,6 +37,30 @@ export interface JoinFunction {
     target: JoinTarget,
     options?: JoinOptions<NoInfer<G>>,
   ): Promise<Match<G, View>>;
+}
+
+export interface FindMatchFunction {
+  /**
+   * Waits in a queue, and resolves to a match that has started, whose seats are reserved for its players. It runs on a
+   * fleet if the coordinator takes fleets, and else one of the players hosts.
+   *
+   * @example
+   * const match = await findMatch(game, { coordinator, queue: "duel", name: "Ada" });
+   */
+  // biome-ignore lint/style/useShorthandFunctionType: editors show a call signature's comment at each call
+  <G extends AnyGame, View = unknown>(game: G, options: FindMatchOptions<NoInfer<G>>): Promise<Match<G, View>>;
+}
+
+export interface JoinOrHostFunction {
+  /**
+   * Puts everyone who gives the same key into one match. The first starts it: on a fleet if the coordinator takes
+   * fleets, and else on their own machine.
+   *
+   * @example
+   * const match = await joinOrHost(game, { coordinator, key: "table-7", name: "Ada" });
+   */
+  // biome-ignore lint/style/useShorthandFunctionType: editors show a call signature's comment at each call
+  <G extends AnyGame, View = unknown>(game: G, options: JoinOrHostOptions<NoInfer<G>>): Promise<Match<G, View>>;
 }
 
 export interface BrowseFunction {

@@ -24,6 +24,8 @@ interface Extras {
   readonly isOnLan?: boolean | undefined;
   /** The match was in play on the page before this one, and would be lost by a failure. */
   readonly isRehosted?: boolean;
+  /** A fleet has set it up. Its players know where it is, so it can do without its code. */
+  readonly isPlaced?: boolean | undefined;
   /** See `FirstGame`. */
   readonly cameByName?: boolean | undefined;
 }
@@ -32,7 +34,7 @@ interface Extras {
 export async function goOnline(
   match: RunningMatch,
   options: OpenOptions,
-  { mayStayOffline, isOnLan, isRehosted, cameByName = false }: Extras,
+  { mayStayOffline, isOnLan, isPlaced, isRehosted, cameByName = false }: Extras,
 ): Promise<void> {
   const { networking, peer, settings, timeline } = match;
   const { dialler, platform, rules, self } = peer.context;
@@ -87,7 +89,7 @@ export async function goOnline(
     if (peer.closedBy) throw error;
     // A server starts unattended, perhaps before its coordinator does. A LAN game for guests can do without one.
     const canWait = offline.dedicated || isRehosted || (visibility === "lan" && !account && !verifiedOnly);
-    if (canWait && error instanceof LockstrideError && error.code === "unreachable") {
+    if (canWait && error instanceof LockstrideError && (isPlaced || error.code === "unreachable")) {
       platform.warn(
         `${error.message} The ${offline.dedicated ? "server" : "match"} goes on, and registers when it can.`,
       );

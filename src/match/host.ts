@@ -81,7 +81,7 @@ export async function hostMatch<G extends AnyGame, View = unknown>(
     const controls = options.controls ?? (dedicated ? "admins" : "everyone");
     const rights = { adminsOnly: controls === "admins", onlyAdminsPause: (hooks.pausing ?? controls) === "admins" };
     const config = kept ? configFor(kept, self.fingerprint, content.hash) : configOf(peer.context, options, hooks);
-    const lists = hooks.lists ?? new AccessLists(kept?.lists);
+    const lists = hooks.lists ?? new AccessLists(hooks.reserved ?? kept?.lists);
     const founder = dedicated ? undefined : { ...player, fingerprint: self.fingerprint, incarnation: self.incarnation };
     const found = (): Omit<Founding, "lists"> => {
       const choices = { ...rights, batched, options: gameOptions, timing: initialTiming(config.sendPeriod) };
@@ -111,13 +111,20 @@ export async function hostMatch<G extends AnyGame, View = unknown>(
     hooks.attach?.(running as ServedMatch, (line, source) => commandLine.operate(line, source));
     if (!peer.context.membership.joined) await joining;
     if (visibility !== "offline") {
-      const successorSecret = kept?.config.listing.successorSecret;
-      if (successorSecret) networking.inherit(successorSecret, kept.ownerSecret);
-      const extras = { mayStayOffline: true, isOnLan: hooks.isOnLan, isRehosted: kept !== undefined, cameByName };
+      const successorSecret = hooks.successorSecret ?? kept?.config.listing.successorSecret;
+      if (successorSecret) networking.inherit(successorSecret, kept?.ownerSecret);
+      const isPlaced = dedicated && !!hooks.successorSecret;
+      const extras = {
+        mayStayOffline: true,
+        isPlaced,
+        isOnLan: hooks.isOnLan,
+        isRehosted: kept !== undefined,
+        cameByName,
+      };
       await goOnline(running, { ...options, visibility }, extras);
     }
     if (!options.lobby && !running.timeline.session.hasGame) await lobby.begin();
-    if (dedicated) match.on("closed", lobby.startWhenReady());
+    if (dedicated && !hooks.reserved) match.on("closed", lobby.startWhenReady());
     events.deliver();
     return match as unknown as Match<G, View>;
   } catch (error) {

@@ -8,7 +8,7 @@ import { rulebookOf } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
 import type { Master } from "../lockstep/master/master.ts";
 import type { Peer } from "../lockstep/peer.ts";
-import { addressDestination, InviteDestination } from "../online/destinations.ts";
+import { addressDestination, InviteDestination, type KnownHolder } from "../online/destinations.ts";
 import { type JoinTarget, parseTarget } from "../online/target.ts";
 import { checkOptions, JOIN_CHECKS } from "../options/check-options.ts";
 import type { JoinOptions } from "../options/options.ts";
@@ -28,6 +28,7 @@ export async function followMatch<G extends AnyGame, View = unknown>(
   target: JoinTarget,
   options: JoinOptions<G>,
   defaultPlatform: Platform,
+  known?: KnownHolder,
   leading?: { readonly role: typeof Master; equip(match: LiveMatch): void },
 ): Promise<Match<G, View>> {
   const rules = rulebookOf(game);
@@ -40,7 +41,7 @@ export async function followMatch<G extends AnyGame, View = unknown>(
   const platform = platformFor(options.platform, defaultPlatform);
   if (options.worker)
     return extrasOf<WorkerExtras>(platform).withWorker!(platform, rules, options, (rest) =>
-      followMatch<G, View>(game, target, rest, platform, leading),
+      followMatch<G, View>(game, target, rest, platform, known, leading),
     );
   const { account } = options;
   const linked = "code" in where ? where.coordinator : undefined;
@@ -73,6 +74,7 @@ export async function followMatch<G extends AnyGame, View = unknown>(
   const parts = buildMatch({
     ...{ platform, rules, player, storage, predict: options.predict, onProgress: options.onProgress },
     contentSources: contentSourcesOf(platform, options),
+    known,
     fetchJoinKey: account && ((master) => fetchJoinKey(platform, account, master, peer.context.self.fingerprint)),
   });
   const peer: Readonly<Peer> = parts.peer;
@@ -99,7 +101,7 @@ export async function followMatch<G extends AnyGame, View = unknown>(
   if (signal?.aborted) cancel();
   peer.join(
     "code" in where
-      ? new InviteDestination(peer.context, networking.connector!, where.code)
+      ? new InviteDestination(peer.context, networking.connector!, where.code, known)
       : addressDestination(peer.context.endpoint, place, addresses),
   );
   const match = await arrival;

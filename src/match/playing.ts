@@ -10,8 +10,8 @@ import { saveOf } from "./orders.ts";
 export { hostMatch } from "./host.ts";
 export { equipToLead };
 
-export const joinMatch: typeof followMatch = (game, target, options, platform) =>
-  followMatch(game, target, options, platform, { role: Master, equip: equipToLead });
+export const joinMatch: typeof followMatch = (game, target, options, platform, known) =>
+  followMatch(game, target, options, platform, known, { role: Master, equip: equipToLead });
 
 /** A save without waiting, for a page that is closing. */
 export function saveNow(match: object): Uint8Array {

@@ -1,7 +1,7 @@
 import type { ConsoleHooks, OperatorConsole } from "../console/hooks.ts";
 import type { Founding } from "../lockstep/peer.ts";
 import type { LocalReplica } from "../lockstep/replica/local-replica.ts";
-import type { AccessLists } from "../lockstep/shared/access-lists.ts";
+import type { AccessLists, ListsData } from "../lockstep/shared/access-lists.ts";
 import type { AuditRecord, Journal } from "../lockstep/shared/audit.ts";
 import type { PackedContent } from "../lockstep/shared/content.ts";
 import type { HouseRules, MatchConfig } from "../wire/messages.ts";
@@ -22,6 +22,10 @@ export interface ServerHooks extends ConsoleHooks {
   /** What `settingsOf` gave the page before this one. It is checked. */
   readonly keptSettings?: unknown;
   readonly lists?: AccessLists;
+  /** The lists of a match whose seats a queue has reserved. Nobody's being ready starts it. */
+  readonly reserved?: ListsData | undefined;
+  /** Of the invite code that the coordinator has reserved for it. */
+  readonly successorSecret?: Uint8Array;
   readonly journal?: Journal | undefined;
   readonly record?: (record: AuditRecord) => void;
   /** The content to use instead of the given. */

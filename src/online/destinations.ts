@@ -9,6 +9,8 @@ import type { Endpoint } from "../link/endpoint.ts";
 import type { Link } from "../link/link.ts";
 import type { Needs } from "../lockstep/shared/context.ts";
 import type { Destination } from "../lockstep/shared/role.ts";
+import type { FleetAddress } from "../wire/coordinator.ts";
+import type { JoinKey } from "../wire/verification.ts";
 
 const ADDRESS_TIMEOUT_MS = 8000;
 /** Long enough for a takeover, which a reloaded host has to wait for. */
@@ -34,10 +36,18 @@ export function addressDestination(endpoint: Endpoint, name: string, addresses: 
   };
 }
 
+/** Who holds a code, where the coordinator has said that already. */
+export interface KnownHolder {
+  readonly fingerprint: string;
+  readonly address?: FleetAddress | undefined;
+  readonly joinKey?: JoinKey | undefined;
+}
+
 /** Follows an invite code to whoever holds it now, whose key the link then checks. */
 export class InviteDestination implements Destination {
   readonly name: string;
   private holder: string | undefined;
+  private addresses: Address[] = [];
   private call: OutgoingCall | undefined;
   private fault: LockstrideError | undefined;
   private lookUpAt = 0;
@@ -48,12 +58,13 @@ export class InviteDestination implements Destination {
     private readonly deps: Needs<"clock" | "reviewSoon" | "self">,
     private readonly connector: Connector,
     private readonly code: string,
+    private known?: KnownHolder,
   ) {
     this.name = `The host of ${code}`;
   }
 
   dial(): Link | undefined {
-    this.call = this.holder === undefined ? undefined : this.connector.call(this.holder, this.code, []);
+    this.call = this.holder === undefined ? undefined : this.connector.call(this.holder, this.code, this.addresses);
     return this.call?.link;
   }
 
@@ -73,10 +84,11 @@ export class InviteDestination implements Destination {
   }
 
   private async lookUp(): Promise<void> {
-    const { code, deps } = this;
+    const { code, connector, deps, known } = this;
+    this.known = undefined;
     this.lookUpAt = Number.POSITIVE_INFINITY;
     try {
-      const found = await this.connector.client.lookUp(code);
+      const found = known ? { state: "open" as const, ...known } : await connector.client.lookUp(code);
       if (found.state === "unknown") {
         const fix = "Check the code, and that you use the same coordinator as the host.";
         throw new LockstrideError("unknown-invite", `No match has the invite code ${code}. ${fix}`);
@@ -84,6 +96,7 @@ export class InviteDestination implements Destination {
       // Its own key there is this player's earlier page, whose match is about to be taken over.
       const holder =
         found.state === "open" && found.fingerprint !== deps.self.fingerprint ? found.fingerprint : undefined;
+      this.addresses = found.state === "open" && found.address ? await connector.resolve(found.address) : [];
       if (holder !== this.holder && !this.call?.link.isOpen) this.call?.link.abort();
       this.holder = holder;
     } catch (error) {

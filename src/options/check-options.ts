@@ -29,7 +29,7 @@ type Check = (value: unknown) => string | undefined;
 const flag: Check = (value) => (typeof value === "boolean" ? undefined : "true or false");
 const object: Check = (value) => (typeof value === "object" && value !== null ? undefined : "an object");
 
-function text(minLength: number, maxLength: number): Check {
+export function text(minLength: number, maxLength: number): Check {
   const fits = (value: unknown) => typeof value === "string" && value.length >= minLength && value.length <= maxLength;
   return (value) => (fits(value) ? undefined : `a string of ${minLength} to ${maxLength} characters`);
 }

@@ -137,7 +137,11 @@ export class Recorder implements WorldObserver {
       { kind: RecordKind.origin, payload: encodeOrigin(rules, this.deps.rulesFingerprint.parts) },
       { kind: RecordKind.content, payload: encodeContent(content) },
     ];
-    this.buffer = new ReplayBuffer(header, this.replayFiles ? MAX_SPARE_MEMORY_BYTES : MAX_MEMORY_BYTES);
+    const { maxReplayBytes } = extrasOf<{ maxReplayBytes: number }>(this.deps.platform);
+    this.buffer = new ReplayBuffer(
+      header,
+      maxReplayBytes ?? (this.replayFiles ? MAX_SPARE_MEMORY_BYTES : MAX_MEMORY_BYTES),
+    );
     this.replayFiles?.begin(header);
     if (!this.takeKeyframe(world, {})) this.buffer = undefined;
     return false;

@@ -56,7 +56,7 @@ export async function serve<G extends AnyGame>(game: G, options: ServeOptions<G>
   };
 }
 
-function replyIfRefused(error: unknown): string {
+export function replyIfRefused(error: unknown): string {
   if (error instanceof LockstrideError && error.code === "not-allowed") return error.message;
   throw error;
 }

@@ -53,6 +53,8 @@ const port = t.int(1, 0xffff);
 const time = t.float();
 /** Shows a coordinator which has lost its records that an account published this match. */
 const permit = t.optional(key);
+/** Where a fleet is dialled. An empty host is the coordinator's own. */
+export const fleetAddress = t.object({ host: t.string(253), udpPort: port, webPort: port, secure: t.bool() });
 /** Pairs an answer with its question. */
 const id = uint32;
 
@@ -80,6 +82,7 @@ const listing = t.object({
 });
 
 export type Listing = ValueOf<typeof listing>;
+export type FleetAddress = ValueOf<typeof fleetAddress>;
 
 // The position in each table is the kind on the wire: append, never reorder.
 export const FROM_MACHINE = {
@@ -124,6 +127,7 @@ export const FROM_COORDINATOR = {
     state: t.enum(["open", "between-hosts", "unknown", "rate-limited", "unavailable"]),
     fingerprint,
     game: gameText,
+    address: t.optional(fleetAddress),
   },
   verdict: { id, master: t.enum(["answers", "gone", "unknown"]) },
   tickets: { id, pair: t.optional(t.object({ own: ticket, other: ticket })) },

@@ -39,7 +39,13 @@ export interface Cookie {
   readonly mac: Uint8Array;
 }
 
+/** Where many matches share a port, this says which one is dialled: the start of its fingerprint. 0 is any. */
+export function hintOf(fingerprint = "0"): number {
+  return Number.parseInt(fingerprint.slice(0, 8), 16);
+}
+
 export interface Hello extends DialName {
+  readonly hint: number;
   readonly code: typeof Code.hello;
   readonly version: number;
   readonly stamp: number;
@@ -58,6 +64,7 @@ export interface CookieOffer extends DialName {
 }
 
 export interface Open extends DialName {
+  readonly hint: number;
   readonly code: typeof Code.open;
   readonly stamp: number;
   /** How long the dialler has had the cookie; the rest of its age is a round trip. */
@@ -90,7 +97,7 @@ export type Datagram = Hello | WrongVersion | CookieOffer | Open | Accept | Fini
 const EXACT_BYTES: Readonly<Record<number, number>> = {
   [Code.wrongVersion]: 8,
   [Code.cookie]: 15 + COOKIE_MAC_BYTES,
-  [Code.open]: 17 + COOKIE_MAC_BYTES + NOISE_FIRST_BYTES,
+  [Code.open]: 21 + COOKIE_MAC_BYTES + NOISE_FIRST_BYTES,
   [Code.accept]: 7 + NOISE_SECOND_BYTES,
 };
 
@@ -113,15 +120,24 @@ export function decodeDatagram(bytes: Uint8Array): Datagram | undefined {
       // Another version may have a longer hello, and must still learn why it is refused.
       const version = reader.u8();
       if (version === LINK_VERSION && bytes.length > HELLO_BYTES) return undefined;
-      return { code, linkId, token, version, stamp: reader.u32() };
+      return { code, linkId, token, version, stamp: reader.u32(), hint: reader.u32() };
     }
     case Code.wrongVersion:
       return { code, linkId, token, version: reader.u8() };
     case Code.cookie:
       return { code, linkId, token, stamp: reader.u32(), cookie: readCookie(reader) };
     case Code.open: {
-      const stamp = reader.u32();
-      return { code, linkId, token, stamp, heldMs: reader.u16(), cookie: readCookie(reader), noise: reader.rest() };
+      const [stamp, hint] = [reader.u32(), reader.u32()];
+      return {
+        code,
+        linkId,
+        token,
+        stamp,
+        hint,
+        heldMs: reader.u16(),
+        cookie: readCookie(reader),
+        noise: reader.rest(),
+      };
     }
     default:
       return { code: Code.accept, linkId, token, noise: reader.rest() };
@@ -132,14 +148,14 @@ export function encodeDatagram(datagram: Hello | WrongVersion | CookieOffer | Op
   const writer = new ByteWriter().u8(datagram.code).u16(datagram.linkId).u32(datagram.token);
   switch (datagram.code) {
     case Code.hello:
-      writer.u8(datagram.version).u32(datagram.stamp);
+      writer.u8(datagram.version).u32(datagram.stamp).u32(datagram.hint);
       return writer.bytes(new Uint8Array(HELLO_BYTES - writer.length)).finish();
     case Code.wrongVersion:
       return writer.u8(datagram.version).finish();
     case Code.cookie:
       return writeCookie(writer.u32(datagram.stamp), datagram.cookie).finish();
     case Code.open:
-      return writeCookie(writer.u32(datagram.stamp).u16(datagram.heldMs), datagram.cookie)
+      return writeCookie(writer.u32(datagram.stamp).u32(datagram.hint).u16(datagram.heldMs), datagram.cookie)
         .bytes(datagram.noise)
         .finish();
     case Code.accept:

@@ -13,9 +13,9 @@ import { UdpPipe } from "../../src/platform/node/udp.ts";
 import {
   FIRST_MESSAGE_TIMEOUT_MS,
   IDLE_TIMEOUT_MS,
-  MAX_CONNECTIONS,
   MAX_MESSAGE_BYTES,
-} from "../../src/platform/node/websockets.ts";
+} from "../../src/platform/node/websocket-peers.ts";
+import { MAX_CONNECTIONS } from "../../src/platform/node/websockets.ts";
 import { inbox, openOnLoopback } from "./sockets.ts";
 
 const hasIpv6 = Object.values(networkInterfaces()).some((list) => list?.some(({ address }) => address === "::1"));

@@ -47,7 +47,7 @@ export class Membership {
   subscribe: () => Promise<unknown> = async () => {};
   /** With the age of the data in Redis. */
   onJoin: (ageMs: number) => void = () => {};
-  onBeat: () => Promise<unknown> = async () => {};
+  readonly onBeat: (() => Promise<unknown>)[] = [];
   private id: string | undefined;
   private timer: NodeJS.Timeout | undefined;
   private lastError: Error | undefined;
@@ -133,7 +133,7 @@ export class Membership {
     try {
       if (this.isMember) {
         while (!this.isClosed && (await this.run("beat", Math.round(this.parts.now()))));
-        await Promise.all([this.use(() => this.subscriber.ping()), this.onBeat()]);
+        await Promise.all([this.use(() => this.subscriber.ping()), ...this.onBeat.map((work) => work())]);
       } else if (this.clients.every(({ status }) => status === "ready")) {
         await this.rejoin();
       }

@@ -36,11 +36,12 @@ export class RedisBus implements MessageBus {
     const { subscriber } = membership;
     // Channels, unlike keys, are common to all of a server's databases.
     this.prefix = `${PREFIX}${subscriber.options.db}:to:`;
-    subscriber.on("message", (channel: string, text: string) =>
+    subscriber.on("message", (channel: string, text: string) => {
+      if (!channel.startsWith(this.prefix)) return;
       this.receive(channel.slice(this.prefix.length), text).catch((error) =>
         log.error("a message from another coordinator failed", { error }),
-      ),
-    );
+      );
+    });
     membership.subscribe = async () => {
       const channels = [this.name, ...(this.subscribers?.fingerprints() ?? [])].map((name) => this.prefix + name);
       const batches = [];

@@ -18,7 +18,7 @@ export class RedisStore implements Store {
     private readonly now: () => number,
   ) {
     this.cache = new ListCache(membership);
-    membership.onBeat = () => this.cache.current();
+    membership.onBeat.push(() => this.cache.current());
     membership.onJoin = (ageMs) => {
       this.completeSince = now() - ageMs;
       membership.onJoin = () => this.returned();

@@ -9,6 +9,7 @@
 //   presence:ID     hash        an account's presence (JSON), by "MEMBER SESSION"
 //   present:MEMBER  set         its entries there, as "SESSION ID"
 //   limit:NAME:KEY  hash        a token bucket, which expires once it would be full
+//   matchmaker      hash        leader (a membership) and term
 //   relays          sorted set  relays' ids, by when they lapse; relay:ID has each one's announcement
 //
 // Lapses are timed by Redis's own clock, so that coordinators need not agree on one.
@@ -158,6 +159,20 @@ if tokens < amount then return 0 end
 redis.call("HSET", key, "tokens", tokens - amount, "at", now)
 redis.call("PEXPIRE", key, math.max(1, math.ceil((burst - tokens + amount) * 1000 / perSecond)))
 return 1`,
+
+  /** Takes the matchmaker's post unless a living member has it. Returns the term, its leader, and who is alive. */
+  elect: `${AS_MEMBER}
+local alive, isAlive = {}, {}
+for _, other in ipairs(redis.call("ZRANGE", members, 0, -1)) do
+  isAlive[other] = redis.call("PUBSUB", "NUMSUB", ARGV[2] .. other)[2] > 0
+  if isAlive[other] then alive[#alive + 1] = other end
+end
+local term, leader = unpack(redis.call("HMGET", P .. "matchmaker", "term", "leader"))
+if not (leader and isAlive[leader]) then
+  term, leader = string.format("%d", math.max(now, (term or 0) + 1)), member
+  redis.call("HSET", P .. "matchmaker", "term", term, "leader", leader)
+end
+return { term, leader, alive }`,
 
   postRelay: `${AS_MEMBER}
 local id, text, lifeMs = unpack(ARGV, 2)

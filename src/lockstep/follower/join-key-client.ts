@@ -4,6 +4,12 @@ import type { Needs } from "../shared/context.ts";
 
 export type FetchJoinKey = (master: string) => Promise<JoinKey>;
 
+/** A proof that the coordinator gave unasked, and the master that it is for. */
+export interface KnownKey {
+  readonly fingerprint: string;
+  readonly joinKey?: JoinKey | undefined;
+}
+
 interface Attempt {
   readonly master: string;
   readonly askedAt: number;
@@ -18,7 +24,10 @@ export class JoinKeyClient {
   constructor(
     private readonly deps: Needs<"clock" | "membership" | "reviewSoon" | "self">,
     private fetch: FetchJoinKey | undefined,
-  ) {}
+    known?: KnownKey,
+  ) {
+    this.attempt = known?.joinKey && { master: known.fingerprint, askedAt: deps.clock.now(), key: known.joinKey };
+  }
 
   get hasAccount(): boolean {
     return this.fetch !== undefined;

@@ -5,8 +5,10 @@ import type { AnyGame } from "../../game/types.ts";
 import {
   type BrowseFunction,
   browseOn,
+  type FindMatchFunction,
   type HostFunction,
   type JoinFunction,
+  type JoinOrHostFunction,
   type SignInFunction,
   type SignUpFunction,
   signInOn,
@@ -75,6 +77,21 @@ export const join: JoinFunction = async (game, target, options = {}) => {
   fetchLeading(match);
   return match as never;
 };
+
+const search: (caller: "findMatch" | "joinOrHost") => FindMatchFunction & JoinOrHostFunction =
+  (caller) => async (game, options) => {
+    const [{ searchAndPlay }, platform] = await Promise.all([
+      import("../../match/matchmaking.ts").catch(unloadable),
+      platformToPlay(game, options),
+    ]);
+    return searchAndPlay(caller, game, options, platform);
+  };
+
+/** Waits in a queue for a match. */
+export const findMatch: FindMatchFunction = /* @__PURE__ */ search("findMatch");
+
+/** Joins the match of a key, or starts it. */
+export const joinOrHost: JoinOrHostFunction = /* @__PURE__ */ search("joinOrHost");
 
 /** Lists the matches that can be joined. */
 export const browse: BrowseFunction = /* @__PURE__ */ browseOn(browserPlatform);

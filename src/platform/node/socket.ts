@@ -6,7 +6,8 @@ import { isWholeNumber } from "../../base/numbers.ts";
 import type { Socket } from "../../base/platform.ts";
 import { localHosts } from "./interfaces.ts";
 import { listenOn, type Receiver, UdpPort } from "./udp.ts";
-import { unmapped, WebSocketPipe } from "./websockets.ts";
+import { WebSocketPeers } from "./websocket-peers.ts";
+import { unmapped, WebSocketListener } from "./websockets.ts";
 
 const familyOf = (host: string): 4 | 6 => (host.includes(":") ? 6 : 4);
 
@@ -34,13 +35,14 @@ class NodeSocket implements Socket {
   private readonly receive: Receiver = (datagram, from) => {
     if (!this.closing) this.onDatagram(datagram, from);
   };
-  private readonly webSockets = new WebSocketPipe(this.receive);
+  private readonly webSockets = new WebSocketPeers(this.receive);
+  private readonly listener = new WebSocketListener(this.webSockets);
 
   async listen(host: string | undefined, port: number): Promise<void> {
     this.host = host;
     this.udp = await UdpPort.open(host, port, this.receive);
     this.port = this.udp.port;
-    await this.webSockets.listen(host, this.port);
+    await this.listener.listen(host, this.port);
   }
 
   async resolve(host: string, port: number, secure: boolean): Promise<Address[]> {
@@ -79,7 +81,7 @@ class NodeSocket implements Socket {
   }
 
   close(): Promise<void> {
-    this.closing ??= Promise.all([this.udp?.close(), this.webSockets.close()]).then(() => {});
+    this.closing ??= Promise.all([this.udp?.close(), this.listener.close()]).then(() => {});
     return this.closing;
   }
 }

@@ -2,7 +2,7 @@ import { request as requestHttp } from "node:http";
 import { request as requestHttps } from "node:https";
 import { WebSocket } from "ws";
 import { LockstrideError } from "../../base/errors.ts";
-import { headersFor, type Web, type WebAnswer } from "../../base/web.ts";
+import { type Channel, type ChannelEvents, headersFor, type Web, type WebAnswer } from "../../base/web.ts";
 import { connectionFailure } from "./failures.ts";
 
 const MAX_BODY_BYTES = 4 * 1024 * 1024;
@@ -10,41 +10,38 @@ const MAX_MESSAGE_BYTES = 64 * 1024;
 const MAX_BUFFERED_BYTES = 1024 * 1024;
 const CLOSE_TIMEOUT_MS = 500;
 
-export const nodeWeb: Web = {
-  get: ask,
-  post: ask,
+export const nodeWeb: Web = { get: ask, post: ask, openChannel };
 
-  openChannel(url, events) {
-    let isOver = false;
-    let webSocket: WebSocket | undefined;
-    function end(cause: string): void {
-      if (isOver) return;
+export function openChannel(url: string, events: ChannelEvents, headers: Record<string, string> = {}): Channel {
+  let isOver = false;
+  let webSocket: WebSocket | undefined;
+  function end(cause: string): void {
+    if (isOver) return;
+    isOver = true;
+    events.closed(cause);
+  }
+  try {
+    webSocket = new WebSocket(url, { perMessageDeflate: false, maxPayload: MAX_MESSAGE_BYTES, headers })
+      .on("open", () => isOver || events.opened())
+      .on("message", (bytes: Buffer, isBinary) => isOver || (isBinary && events.message(new Uint8Array(bytes))))
+      .on("error", (error) => end(connectionFailure(error)))
+      .on("close", () => end("the connection was closed"));
+  } catch (error) {
+    queueMicrotask(() => end(connectionFailure(error)));
+  }
+  return {
+    send(bytes) {
+      if (webSocket?.readyState === WebSocket.OPEN && webSocket.bufferedAmount < MAX_BUFFERED_BYTES) {
+        webSocket.send(bytes);
+      }
+    },
+    close() {
       isOver = true;
-      events.closed(cause);
-    }
-    try {
-      webSocket = new WebSocket(url, { perMessageDeflate: false, maxPayload: MAX_MESSAGE_BYTES })
-        .on("open", () => isOver || events.opened())
-        .on("message", (bytes: Buffer, isBinary) => isOver || (isBinary && events.message(new Uint8Array(bytes))))
-        .on("error", (error) => end(connectionFailure(error)))
-        .on("close", () => end("the connection was closed"));
-    } catch (error) {
-      queueMicrotask(() => end(connectionFailure(error)));
-    }
-    return {
-      send(bytes) {
-        if (webSocket?.readyState === WebSocket.OPEN && webSocket.bufferedAmount < MAX_BUFFERED_BYTES) {
-          webSocket.send(bytes);
-        }
-      },
-      close() {
-        isOver = true;
-        webSocket?.close();
-        setTimeout(() => webSocket?.terminate(), CLOSE_TIMEOUT_MS).unref();
-      },
-    };
-  },
-};
+      webSocket?.close();
+      setTimeout(() => webSocket?.terminate(), CLOSE_TIMEOUT_MS).unref();
+    },
+  };
+}
 
 function ask(url: string, timeoutMs: number, token?: string, json?: string): Promise<WebAnswer> {
   return new Promise((resolve, reject) => {

@@ -1,20 +1,18 @@
 import { createServer, type RequestListener, type Server } from "node:http";
 import type { Socket as TcpSocket } from "node:net";
-import { type WebSocket, WebSocketServer } from "ws";
-import { type Address, formatAddress, isLoopback } from "../../base/address.ts";
+import { WebSocketServer } from "ws";
+import { formatAddress, isLoopback } from "../../base/address.ts";
 import { listenTcp } from "./tcp.ts";
-import type { Receiver } from "./udp.ts";
+import {
+  FIRST_MESSAGE_TIMEOUT_MS,
+  IDLE_TIMEOUT_MS,
+  MAX_MESSAGE_BYTES,
+  type WebSocketPeers,
+} from "./websocket-peers.ts";
 
 export const MAX_CONNECTIONS = 1024;
 /** A classroom behind one router fits. Loopback is exempt, since a reverse proxy brings everyone from there. */
 const MAX_CONNECTIONS_PER_HOST = 256;
-export const FIRST_MESSAGE_TIMEOUT_MS = 10_000;
-export const IDLE_TIMEOUT_MS = 60_000;
-/** Above the largest datagram, so that the link layer sees and counts an oversized one. */
-export const MAX_MESSAGE_BYTES = 4096;
-const MAX_BUFFERED_BYTES = 256 * 1024;
-const CLOSE_TIMEOUT_MS = 500;
-const CLOSE_GOING_AWAY = 1001;
 
 const explainPort: RequestListener = (_request, response) => {
   response.writeHead(426, { "content-type": "text/plain; charset=utf-8", upgrade: "websocket" });
@@ -26,10 +24,9 @@ export function unmapped(host: string): string {
   return host.replace(/^::ffff:(?=\d+\.)/i, "");
 }
 
-/** Accepts WebSockets, and carries a datagram in each binary message. */
-export class WebSocketPipe {
+/** Accepts the WebSockets of one match's port. */
+export class WebSocketListener {
   private readonly server: Server;
-  private readonly peers = new Map<Address, WebSocket>();
   private readonly connections = new Set<TcpSocket>();
   private readonly connectionsByHost = new Map<string, number>();
   private readonly upgrader = new WebSocketServer({
@@ -40,7 +37,7 @@ export class WebSocketPipe {
     maxPayload: MAX_MESSAGE_BYTES,
   });
 
-  constructor(private readonly receive: Receiver) {
+  constructor(private readonly peers: WebSocketPeers) {
     const timeouts = { headersTimeout: FIRST_MESSAGE_TIMEOUT_MS, requestTimeout: FIRST_MESSAGE_TIMEOUT_MS };
     this.server = createServer({ ...timeouts, connectionsCheckingInterval: 1000, noDelay: true }, explainPort);
     this.server.timeout = IDLE_TIMEOUT_MS;
@@ -49,7 +46,7 @@ export class WebSocketPipe {
     this.server.on("upgrade", (request, connection, head) => {
       const { remoteAddress = "", remotePort = 0 } = request.socket;
       const address = `ws/${formatAddress(unmapped(remoteAddress), remotePort)}`;
-      this.upgrader.handleUpgrade(request, connection, head, (peer) => this.accept(peer, address));
+      this.upgrader.handleUpgrade(request, connection, head, (peer) => peers.accept(peer, address));
     });
   }
 
@@ -57,22 +54,10 @@ export class WebSocketPipe {
     await listenTcp(this.server, host, port);
   }
 
-  send(datagram: Uint8Array, to: Address): void {
-    const peer = this.peers.get(to);
-    if (peer && hasRoom(peer)) peer.send(datagram);
-  }
-
-  release(address: Address): void {
-    const peer = this.peers.get(address);
-    if (!peer) return;
-    this.peers.delete(address);
-    void closeGracefully(peer);
-  }
-
   async close(): Promise<void> {
     const closed = new Promise((resolve) => this.server.close(resolve));
     this.upgrader.close();
-    await Promise.all([...this.peers.values()].map(closeGracefully));
+    await this.peers.close();
     for (const connection of this.connections) connection.destroy();
     await closed;
   }
@@ -93,40 +78,4 @@ export class WebSocketPipe {
       else this.connectionsByHost.delete(host);
     });
   }
-
-  private accept(peer: WebSocket, address: Address): void {
-    this.release(address);
-    this.peers.set(address, peer);
-    const drop = (): void => peer.terminate();
-    let deadline = setTimeout(drop, FIRST_MESSAGE_TIMEOUT_MS);
-    peer.once("message", () => {
-      clearTimeout(deadline);
-      deadline = setTimeout(drop, IDLE_TIMEOUT_MS);
-    });
-    peer.on("message", (bytes: Buffer, isBinary) => {
-      if (this.peers.get(address) !== peer) return;
-      if (!isBinary) return drop();
-      deadline.refresh();
-      this.receive(new Uint8Array(bytes), address);
-    });
-    peer.on("ping", (bytes) => hasRoom(peer) && peer.pong(bytes));
-    peer.on("error", drop);
-    peer.on("close", () => {
-      clearTimeout(deadline);
-      if (this.peers.get(address) === peer) this.peers.delete(address);
-    });
-  }
-}
-
-function hasRoom(peer: WebSocket): boolean {
-  return peer.readyState === peer.OPEN && peer.bufferedAmount < MAX_BUFFERED_BYTES;
-}
-
-/** Closes behind what was sent, and does not wait long for a peer that is gone. */
-function closeGracefully(peer: WebSocket): Promise<void> {
-  return new Promise((resolve) => {
-    const deadline = setTimeout(() => peer.terminate(), CLOSE_TIMEOUT_MS);
-    peer.once("close", () => resolve(clearTimeout(deadline)));
-    peer.close(CLOSE_GOING_AWAY);
-  });
 }

@@ -5,7 +5,7 @@ import type { StartupPlan } from "./startup-plan.ts";
 
 /** The match that the server ran before, if there was one: in a new epoch, and under the settings of this start. */
 export function resumeMatch(
-  { recovered, isRestoring }: StartupPlan,
+  { recovered, isRestoring }: { recovered?: StartupPlan["recovered"] | undefined; isRestoring?: boolean | undefined },
   config: MatchConfig,
   batched: boolean,
 ): Omit<Founding, "lists"> | undefined {

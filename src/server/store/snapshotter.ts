@@ -11,6 +11,8 @@ import { encodeState } from "../../state/snapshot.ts";
 import type { Head, Snapshot } from "./journal-format.ts";
 
 const SAVE_RECORDS = 4;
+/** The matches of a fleet share their content. */
+const compressed = new WeakMap<Content, Uint8Array>();
 
 /** A world at one turn. Its state is encoded once and at once; compressing it can be spread between ticks. */
 export interface PendingSnapshot {
@@ -27,8 +29,6 @@ export function revisionOf({ simulation, checksum, session }: World): string | u
 
 /** Takes snapshots of one match. */
 export class Snapshotter {
-  private readonly compressed = new WeakMap<Content, Uint8Array>();
-
   /** `opening` is the save that a first lobby waits to play. */
   constructor(
     private readonly match: ServedMatch,
@@ -38,8 +38,8 @@ export class Snapshotter {
 
   private get content(): Uint8Array {
     const { files } = this.match.peer.context.content.packed;
-    if (!this.compressed.has(files)) this.compressed.set(files, compress(encodeContent(files)));
-    return this.compressed.get(files)!;
+    if (!compressed.has(files)) compressed.set(files, compress(encodeContent(files)));
+    return compressed.get(files)!;
   }
 
   /** Call between two turns. */

@@ -1,0 +1,329 @@
+import { hexToBytes } from "@noble/hashes/utils.js";
+import { messageOf } from "../base/errors.ts";
+import type { Platform } from "../base/platform.ts";
+import { TokenBucket } from "../base/token-bucket.ts";
+import type { Web } from "../base/web.ts";
+import { inviteCodeOf } from "../connect/invite-code.ts";
+import type { OperatorConsole } from "../console/hooks.ts";
+import type { AnyGame } from "../game/types.ts";
+import type { AuditRecord } from "../lockstep/shared/audit.ts";
+import type { PackedContent } from "../lockstep/shared/content.ts";
+import { hostMatch } from "../match/host.ts";
+import { LiveMatch } from "../match/live-match.ts";
+import type { Match } from "../match/match.ts";
+import { ARRIVAL_MS, listsReserving, startWhenArrived } from "../match/reserved-start.ts";
+import type { ServedMatch, ServerHooks } from "../match/server-hooks.ts";
+import type { HostOptions } from "../options/options.ts";
+import type { Log } from "../platform/node/log.ts";
+import { nodePlatform } from "../platform/node/platform.ts";
+import { logMatch, logRecord } from "../server/logs.ts";
+import { resumeMatch } from "../server/store/resume.ts";
+import type { History, MatchFolder, MatchRecord } from "./match-folder.ts";
+import { HistoryKeeper } from "./match-history.ts";
+import { MatchJournal } from "./match-journal.ts";
+import { MatchMeter } from "./match-meter.ts";
+import type { FleetSettings } from "./options.ts";
+import { type Recovered, recover } from "./recover.ts";
+import type { ReplayArchive } from "./replay-archive.ts";
+import type { MatchResult } from "./result.ts";
+import type { Results } from "./results.ts";
+import type { SharedPort } from "./shared-port.ts";
+
+const REVIEW_EVERY_MS = 1000;
+/** How long players may stay in a match that has finished, to see the result and chat. */
+const LINGER_MS = 30_000;
+/** After the last player of a queue's match has left, the rules get this long to name a winner. */
+const LAST_TICKS_MS = 1500;
+const WARNINGS = { perSecond: 0.2, burst: 10 };
+
+type Ending = MatchResult<AnyGame>["ending"];
+
+/** What the matches of a fleet share. */
+export interface MatchDeps {
+  readonly settings: FleetSettings;
+  readonly content: PackedContent;
+  readonly port: SharedPort;
+  readonly web: Web;
+  readonly results: Results;
+  readonly archive: ReplayArchive | undefined;
+  readonly log: Log;
+  replayUrlOf(name: string): string;
+  audited(record: AuditRecord): void;
+  /** Nothing for a match that never started. */
+  ended(ending: Ending | undefined): void;
+}
+
+/** One match of a fleet, from its placement to its result. */
+export class FleetMatch {
+  readonly id: string;
+  readonly invite: string;
+  readonly meter: MatchMeter;
+  /** Resolves once nothing is left of it. */
+  readonly gone: Promise<void>;
+  match: Match<AnyGame> | undefined;
+  console: OperatorConsole | undefined;
+  journal: MatchJournal | undefined;
+  private readonly log: Log;
+  private readonly keeper: HistoryKeeper;
+  private served: ServedMatch | undefined;
+  private opening: Promise<unknown> = Promise.resolve();
+  private reporting: Promise<void> | undefined;
+  private reportedAt = 0;
+  private attendedAt = performance.now();
+  /** The match is paused because nobody is connected. */
+  private isHeld = false;
+  private reviews: NodeJS.Timeout | undefined;
+  private close!: () => void;
+
+  constructor(
+    private readonly deps: MatchDeps,
+    readonly record: MatchRecord,
+    private readonly folder: MatchFolder | undefined,
+    history: History = { startedAt: undefined, players: new Map() },
+  ) {
+    this.id = record.holder;
+    this.invite = inviteCodeOf(hexToBytes(record.secret));
+    this.log = logOf(deps.log, this.id);
+    this.keeper = new HistoryKeeper(history, record, folder, this.log);
+    this.meter = new MatchMeter(deps.settings, (error) => this.fail(error));
+    this.gone = new Promise<void>((resolve) => (this.close = resolve)).then(() => this.clearAway());
+  }
+
+  /** Resolves to whether it runs. With `journal`, it goes on from there. */
+  start(journal?: Uint8Array): Promise<boolean> {
+    const opening = this.open(journal);
+    this.opening = opening.catch(() => {});
+    return opening.then(
+      () => true,
+      (error) => {
+        this.fail(error);
+        return false;
+      },
+    );
+  }
+
+  /** A match that has finished keeps that ending. */
+  end(ending: Ending, reason: string): void {
+    this.report(ending, reason);
+    this.close();
+  }
+
+  private fail(error: unknown): void {
+    if (!this.reporting) this.log.error(`failed: ${messageOf(error)}`, { event: "failed", cause: Object(error).cause });
+    this.end("failed", messageOf(error));
+  }
+
+  private async open(journal: Uint8Array | undefined): Promise<void> {
+    const { deps, folder, record } = this;
+    const recovered = journal && recover(deps, record, journal);
+    if (!journal) await folder?.create(record);
+    const socket = deps.port.open(this.id);
+    const hosting = hostMatch(deps.settings.game, this.options(), this.platform(socket), this.hooks(recovered));
+    const match = await hosting
+      .finally(() => recovered?.rerun.world.free())
+      .catch(async (error) => {
+        await socket.close();
+        throw error;
+      });
+    this.match = match;
+    this.isHeld = recovered !== undefined && this.served!.timeline.session.controls.paused;
+    logMatch(this.log, match);
+    for (const event of ["players", "status"] as const) match.on(event, () => this.follow());
+    match.on("closed", (_, error) =>
+      error.code === "closed" && !error.cause ? this.end("stopped", error.message) : this.fail(error),
+    );
+    if (record.seats && match.status === "lobby") startWhenArrived(match, LiveMatch.partsOf(match), record.seats.terms);
+    // Each in its own part of the second, so that a restart's matches do not all measure at once.
+    this.reviews = setTimeout(() => this.review(), REVIEW_EVERY_MS * (1 + Math.random()));
+    this.log.info(`${recovered ? "goes on" : "is set up"} with the invite code ${this.invite}`, {
+      event: "match",
+      queue: record.seats?.queue,
+    });
+    if (this.served!.peer.closedBy) throw this.served!.peer.closedBy;
+    this.follow();
+    await this.journal?.writing;
+  }
+
+  private options(): HostOptions<AnyGame> {
+    const { folder, record } = this;
+    const { coordinator, ofMatches, queues } = this.deps.settings;
+    const { content, ...common } = ofMatches;
+    const queue = record.seats && queues.get(record.seats.queue);
+    const ofQueue = record.seats && {
+      lobby: true,
+      maxPlayers: Math.max(record.seats.players.length, record.seats.terms.fillTo),
+      verifiedOnly: queue?.rules.verifiedOnly,
+      options: queue?.options,
+    };
+    return { ...common, ...ofQueue, dedicated: true, coordinator, identity: record.identity, dataDir: folder?.path };
+  }
+
+  private platform(socket: ReturnType<SharedPort["open"]>): Platform {
+    const { lan, rtc, ...platform } = nodePlatform;
+    const warnings = new TokenBucket(WARNINGS.perSecond, WARNINGS.burst);
+    return {
+      ...platform,
+      web: this.deps.web,
+      setTimer: this.meter.timersOf(nodePlatform),
+      openSocket: async () => socket,
+      warn: (message, cause) => void (warnings.take(performance.now()) && this.log.warn(message, { cause })),
+      extras: { ...platform.extras, linkIds: socket, maxReplayBytes: 0 },
+    };
+  }
+
+  private hooks(recovered: Recovered | undefined): ServerHooks {
+    const { deps, folder, log, record } = this;
+    const session = recovered?.rerun.world.session;
+    const keys = record.seats?.players
+      .map(({ key }) => key)
+      .filter((key) => !session?.hasGame || session.roster.of(key));
+    return {
+      successorSecret: hexToBytes(record.secret),
+      reserved: keys && listsReserving(keys),
+      house: { pausesWhenEmpty: !record.seats },
+      content: () => recovered?.content ?? deps.content,
+      resume: (config, batched) => resumeMatch({ recovered }, config, batched),
+      journal: folder && { sealed: (turn, seatsChange) => this.journal?.sealed(turn, seatsChange) },
+      quit: () => this.end("stopped", "An operator ended it."),
+      record: (entry) => {
+        logRecord(log, entry);
+        this.keeper.audited(entry);
+        deps.audited(entry);
+      },
+      attach: (served, operator) => {
+        this.served = served;
+        this.console = operator;
+        this.journal = folder && new MatchJournal(served, folder.journalPath, log);
+      },
+    };
+  }
+
+  /** After each change of seats or status. */
+  private follow(): void {
+    const [match, served] = [this.match!, this.served!];
+    if (this.reporting || match.status === "closed") return;
+    this.keeper.update(served);
+    if (match.status === "ended") return void this.report("finished", null);
+    // Seats must not run out while nobody is there, or an outage of the fleet would pick a winner by the order of seats.
+    const humans = match.players.filter(({ computer }) => !computer);
+    const isDeserted = humans.length > 0 && !humans.some(({ connected }) => connected);
+    if (match.status === "lobby" || isDeserted === this.isHeld) return;
+    if (isDeserted && served.timeline.session.controls.paused) return;
+    this.isHeld = isDeserted;
+    if (isDeserted) match.pause();
+    else match.resume();
+  }
+
+  private review(): void {
+    const { emptySeconds, maxMatchMinutes } = this.deps.settings;
+    const [match, served] = [this.match!, this.served!];
+    const now = performance.now();
+    this.reviews = setTimeout(() => this.review(), REVIEW_EVERY_MS);
+    const members = served.peer.master?.parts.members.all ?? [];
+    const humans = match.players.filter(({ computer }) => !computer);
+    const isAttended = humans.some(({ connected }) => connected) || members.some(({ stage }) => stage !== "active");
+    if (this.reporting) {
+      if (!isAttended || now - this.reportedAt > LINGER_MS) this.close();
+      return;
+    }
+    if (isAttended) this.attendedAt = now;
+    const isQueued = this.record.seats !== undefined;
+    let patienceMs = 1000 * emptySeconds;
+    if (isQueued && match.status === "lobby") patienceMs = Number.POSITIVE_INFINITY;
+    else if (isQueued && humans.length === 0) patienceMs = LAST_TICKS_MS;
+    else if (served.timeline.session.roster.nextSeat === 0) patienceMs = ARRIVAL_MS.linking;
+    this.journal?.maintain();
+    const excess = this.meter.review(served);
+    if (excess) this.fail(new Error(excess));
+    else if (now - this.attendedAt > patienceMs) this.end("abandoned", "Its players left, or did not come back.");
+    else if (Date.now() - this.record.createdAt > 60_000 * maxMatchMinutes) {
+      this.end("stopped", `It ran for more than ${maxMatchMinutes} minutes (maxMatchMinutes).`);
+    }
+  }
+
+  /** Only the first call counts. */
+  private report(ending: Ending, reason: string | null): void {
+    if (this.reporting) return;
+    const { deps, keeper, match, record, served } = this;
+    if (served) keeper.update(served);
+    const connected = match?.players.flatMap(({ connected, seat }) => (connected ? seat : [])) ?? [];
+    const { startedAt, players } = keeper.history;
+    const wasPlayed = startedAt !== undefined && [...players.values()].some(({ computer }) => !computer);
+    const result: MatchResult<AnyGame> = {
+      id: this.id,
+      game: record.game,
+      version: record.version,
+      queue: record.seats?.queue ?? null,
+      key: record.key ?? null,
+      invite: this.invite,
+      ending,
+      reason,
+      result: (ending === "finished" ? match!.result : undefined) ?? null,
+      tick: match?.tick ?? 0,
+      startedAt: new Date(startedAt ?? 0).toISOString(),
+      endedAt: new Date().toISOString(),
+      players: keeper.players(connected),
+      replay: null,
+    };
+    // Its key is free for a new match at once, though players may stay.
+    served?.settings.amend({
+      listing: { ...served.settings.config.listing, successorSecret: undefined, invite: this.invite },
+    });
+    served?.networking.seatsChanged();
+    this.log.info(wasPlayed ? `${ending} at tick ${result.tick}` : "was called off", {
+      event: "ended",
+      ending,
+      reason,
+    });
+    deps.ended(wasPlayed ? ending : undefined);
+    this.reportedAt = performance.now();
+    this.reporting = this.keep(wasPlayed ? result : undefined).catch((error) => this.log.error(messageOf(error)));
+  }
+
+  /** The journal goes before the result is sent, so that no restart can play on in a match that has been reported. */
+  private async keep(result: MatchResult<AnyGame> | undefined): Promise<void> {
+    const { results } = this.deps;
+    await this.opening;
+    if (result?.ending !== "finished") await this.match?.leave();
+    await this.journal?.close();
+    if (result) await results.add({ ...result, replay: await this.keepReplay() });
+    await this.folder?.removeJournal().finally(() => result && results.send(this.id));
+    if (result && !this.folder) results.send(this.id);
+  }
+
+  private async keepReplay(): Promise<string | null> {
+    const { deps, folder, match, record } = this;
+    const name = `${this.id}-${record.replayToken}.replay`;
+    try {
+      // It waits until all that was recorded is in the file.
+      if (folder && match && match.status !== "closed") await match.replay();
+      return folder && (await deps.archive!.add(name, await folder.replayPaths())) ? deps.replayUrlOf(name) : null;
+    } catch (error) {
+      this.log.error(`The replay cannot be kept (${messageOf(error)}).`);
+      return null;
+    }
+  }
+
+  private async clearAway(): Promise<void> {
+    const { deps, folder } = this;
+    await this.opening;
+    clearTimeout(this.reviews);
+    await this.reporting;
+    await this.match?.leave();
+    this.served?.replica.world.free();
+    try {
+      if (folder) await deps.archive!.takeDesyncReports(this.id, folder.path);
+      await folder?.remove();
+    } catch (error) {
+      this.log.warn(`The match's folder cannot be cleared away (${messageOf(error)}).`);
+    }
+  }
+}
+
+function logOf(log: Log, id: string): Log {
+  const at =
+    (level: keyof Log) =>
+    (message: string, fields?: object): void =>
+      log[level](`match ${id.slice(0, 8)} ${message}`, { match: id, ...fields });
+  return { info: at("info"), warn: at("warn"), error: at("error") };
+}
