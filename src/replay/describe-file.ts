@@ -5,11 +5,11 @@ import { cleanText } from "../base/text.ts";
 import { decodeWholeFile, kindOf, reading, toBytes, USES, versionOf } from "../files/container.ts";
 import { type Origin, readOrigin } from "../files/origin.ts";
 import { matchShape, RECORD_COUNT } from "../files/save-file.ts";
+import { tickOf } from "../files/saved-tick.ts";
 import { describe } from "../game/wording.ts";
 import { decompress } from "../state/compress.ts";
 import { decodeValues } from "../wire/fields.ts";
-import { lastSeatsOf } from "./describe/last-seats.ts";
-import { tickOf } from "./describe/saved-tick.ts";
+import type { PlayerList } from "./format.ts";
 import { readRecording } from "./timeline.ts";
 
 /** A save or a replay. Its texts are another person's: show them as text, never as HTML. */
@@ -20,14 +20,14 @@ export interface FileDescription {
   readonly version: string;
   /** A save's tick, or a replay's `length`. */
   readonly tick: number;
-  /** Who holds a seat at that tick, in order of seat. */
-  readonly players: readonly { readonly seat: number; readonly name: string; readonly computer: boolean }[];
+  /** Who holds a seat at that tick, in order of seat. `null` for a replay that does not list them, as those of 0.1.0. */
+  readonly players: readonly { readonly seat: number; readonly name: string; readonly computer: boolean }[] | null;
 }
 
 interface Outline {
   readonly origin: Origin;
   readonly tick: number;
-  readonly seats: readonly (FileDescription["players"][number] & { readonly held: boolean })[];
+  readonly players: PlayerList["players"] | undefined;
 }
 
 /**
@@ -38,13 +38,13 @@ interface Outline {
  */
 export function describeFile(bytes: Uint8Array | ArrayBuffer): FileDescription {
   const kind = requireKind(bytes);
-  const { origin, tick, seats } = outlineOf(kind, bytes);
+  const { origin, tick, players } = outlineOf(kind, bytes);
   return {
     kind,
     game: cleanText(origin.game),
     version: cleanText(origin.version),
     tick,
-    players: seats.flatMap(({ seat, name, computer, held }) => (held ? { seat, name: cleanText(name), computer } : [])),
+    players: players?.map(({ seat, name, computer }) => ({ seat, name: cleanText(name), computer })) ?? null,
   };
 }
 
@@ -75,7 +75,7 @@ function outlineOf(kind: FileDescription["kind"], bytes: unknown): Outline {
 function outlineSave(bytes: unknown): Outline {
   const [origin, match, state] = decodeWholeFile("save", bytes, RECORD_COUNT);
   const { seats } = decodeValues(matchShape(versionOf("save", bytes) > 1), decompress(match!));
-  return { origin: readOrigin(origin!), tick: tickOf(decompress(state!)), seats };
+  return { origin: readOrigin(origin!), tick: tickOf(decompress(state!)), players: seats.filter(({ held }) => held) };
 }
 
 function outlineReplay(bytes: unknown): Outline {
@@ -83,8 +83,11 @@ function outlineReplay(bytes: unknown): Outline {
   const { segments, failedTurn } = readRecording(bytes, (record) => {
     origin = readOrigin(record);
   });
-  const last = segments.at(-1)!;
-  return { origin: origin!, tick: last.lastTick + (failedTurn ? 1 : 0), seats: lastSeatsOf(last) };
+  const { lastTick } = segments.at(-1)!;
+  // The first to reach that tick, as in a seek. A later keyframe of it may have those who came during a pause.
+  const { playerLists } = segments.find((segment) => segment.lastTick === lastTick)!;
+  const players = playerLists.filter(({ tick }) => tick <= lastTick).at(-1)?.players;
+  return { origin: origin!, tick: lastTick + (failedTurn ? 1 : 0), players };
 }
 
 function badFile(message: string): LockstrideError {

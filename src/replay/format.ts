@@ -4,10 +4,11 @@ import { ByteReader, ByteWriter } from "../base/bytes.ts";
 import type { FileRecord } from "../files/container.ts";
 import { t, type ValuesOf } from "../game/fields.ts";
 import { decompress } from "../state/compress.ts";
-import { bulk, counter } from "../wire/common-fields.ts";
+import { bulk, counter, playerName, seatNumber } from "../wire/common-fields.ts";
 import { decodeValues, encodeValues } from "../wire/fields.ts";
+import { MAX_PLAYERS } from "../wire/limits.ts";
 
-export const RecordKind = { origin: 1, content: 2, keyframe: 3, turns: 4, end: 5, failedTurn: 6 } as const;
+export const RecordKind = { origin: 1, content: 2, keyframe: 3, turns: 4, end: 5, failedTurn: 6, players: 7 } as const;
 
 export const END_RECORD: FileRecord = { kind: RecordKind.end, payload: Uint8Array.of(1) };
 
@@ -22,6 +23,15 @@ const KEYFRAME_SHAPE = {
 };
 
 const FAILED_TURN_SHAPE = { turn: bulk };
+
+/** Keyframes and turns say this too, but between options and profiles, which only the game can read past. */
+const PLAYERS_SHAPE = {
+  tick: counter,
+  players: t.list(t.object({ seat: seatNumber, name: playerName, computer: t.bool() }), MAX_PLAYERS),
+};
+
+/** Who holds a seat at a tick. */
+export type PlayerList = ValuesOf<typeof PLAYERS_SHAPE>;
 
 export type Keyframe = ValuesOf<typeof KEYFRAME_SHAPE>;
 
@@ -38,6 +48,14 @@ export function failedTurnRecord(turn: Uint8Array): FileRecord {
 
 export function decodeFailedTurn(payload: Uint8Array): Uint8Array {
   return decodeValues(FAILED_TURN_SHAPE, payload).turn;
+}
+
+export function playersRecord(list: PlayerList): FileRecord {
+  return { kind: RecordKind.players, payload: encodeValues(PLAYERS_SHAPE, list) };
+}
+
+export function decodePlayers(payload: Uint8Array): PlayerList {
+  return decodeValues(PLAYERS_SHAPE, payload);
 }
 
 export function keyframeRecord(keyframe: Keyframe): FileRecord {

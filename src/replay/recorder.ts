@@ -7,10 +7,11 @@ import { failureOf } from "../lockstep/replica/checkpoint.ts";
 import { encodeContent } from "../lockstep/replica/content.ts";
 import type { ShownReplica, ShownWorld, WorldObserver } from "../lockstep/replica/shown.ts";
 import { World } from "../lockstep/replica/world.ts";
+import type { Seat } from "../lockstep/session/roster.ts";
 import type { Needs } from "../lockstep/shared/context.ts";
 import { unlessUnreadable } from "../lockstep/shared/evidence.ts";
 import { Compressor } from "../state/compress.ts";
-import { failedTurnRecord, type Keyframe, keyframeRecord, RecordKind, TurnWriter } from "./format.ts";
+import { failedTurnRecord, type Keyframe, keyframeRecord, playersRecord, RecordKind, TurnWriter } from "./format.ts";
 import { ReplayBuffer } from "./replay-buffer.ts";
 import type * as Files from "./replay-files.ts";
 import { KeyframeSpacing } from "./spacing.ts";
@@ -39,9 +40,12 @@ export class Recorder implements WorldObserver {
   private loadedTurn: number | undefined;
   private ledFromTick = 0;
   private tick = 0;
+  /** Who held a seat as `tick` was reached, and as last stored. The roster makes a new array for each change. */
+  private seats: readonly Seat[] = [];
+  private storedSeats = this.seats;
   private turns = new TurnWriter(0);
   /** A keyframe that is being compressed. The turns after it wait, so that records stay in order. */
-  private unfinished: { keyframe: Keyframe; compressor: Compressor } | undefined;
+  private unfinished: { keyframe: Keyframe; seats: readonly Seat[]; compressor: Compressor } | undefined;
   /** When a keyframe is to record a state that the turns may not lead to. */
   private doubtDueAtTick: number | undefined;
   private doubtedAtTick = Number.NEGATIVE_INFINITY;
@@ -88,6 +92,7 @@ export class Recorder implements WorldObserver {
     this.ledFromTick = world.engine.ledFromTick;
     if (isTick || turn.length > 0) this.turns.add(turn, isTick ? world.checksum : undefined);
     this.spacing.noteTurn(turn.length);
+    if (isTick) this.seats = world.session.roster.held;
     if (isTick) this.spacing.noteTick(this.deps.cost.simulationMs);
 
     if (this.tick >= (this.doubtDueAtTick ?? Number.POSITIVE_INFINITY)) this.recordDoubt();
@@ -171,30 +176,39 @@ export class Recorder implements WorldObserver {
     if (!bytes) return false;
     this.tick = world.tick;
     this.ledFromTick = world.engine.ledFromTick;
+    this.seats = world.session.roster.held;
     this.turns = new TurnWriter(this.tick);
     const keyframe = { ...jump, tick: this.tick, compressed: false, world: bytes };
-    if (bytes.length < LEAST_COMPRESSED_BYTES) this.storeKeyframe(keyframe);
-    else this.unfinished = { keyframe, compressor: new Compressor(bytes) };
+    if (bytes.length < LEAST_COMPRESSED_BYTES) this.storeKeyframe(keyframe, this.seats);
+    else this.unfinished = { keyframe, seats: this.seats, compressor: new Compressor(bytes) };
     return true;
   }
 
   private compress(steps: number): void {
     for (let left = steps; left >= 1 && this.unfinished; left--) {
       const world = this.unfinished.compressor.step();
-      if (world) this.storeKeyframe({ ...this.unfinished.keyframe, compressed: true, world });
+      if (world) this.storeKeyframe({ ...this.unfinished.keyframe, compressed: true, world }, this.unfinished.seats);
     }
   }
 
-  private storeKeyframe(keyframe: Keyframe): void {
+  private storeKeyframe(keyframe: Keyframe, seats: readonly Seat[]): void {
     this.unfinished = undefined;
     this.spacing.noteStored(keyframe.world.length);
     this.store(keyframeRecord(keyframe));
+    this.storePlayers(keyframe.tick, seats);
+  }
+
+  private storePlayers(tick: number, seats: readonly Seat[]): void {
+    this.storedSeats = seats;
+    this.store(playersRecord({ tick, players: [...seats] }));
   }
 
   private flush(): void {
     this.compress(Number.POSITIVE_INFINITY);
     this.writtenAt = this.deps.clock.now();
     if (this.turns.isEmpty) return;
+    // Before the turns, so that a file which is cut between the two never has turns without their players.
+    if (this.seats !== this.storedSeats) this.storePlayers(this.tick, this.seats);
     this.store(this.turns.finish());
     this.turns = new TurnWriter(this.tick);
   }

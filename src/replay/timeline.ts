@@ -9,7 +9,15 @@ import { describeScenario } from "../game/scenario.ts";
 import type { Content } from "../lockstep/replica/content.ts";
 import { decodeContent } from "../lockstep/replica/content.ts";
 import { MAX_DIGEST_TURNS } from "../wire/messages.ts";
-import { decodeFailedTurn, decodeKeyframe, decodeTurns, type Keyframe, RecordKind } from "./format.ts";
+import {
+  decodeFailedTurn,
+  decodeKeyframe,
+  decodePlayers,
+  decodeTurns,
+  type Keyframe,
+  type PlayerList,
+  RecordKind,
+} from "./format.ts";
 
 /** A desync is found within about a round trip, so a keyframe this shortly before that may hold the wrong state. */
 const SUSPECT_KEYFRAME_TICKS = 40;
@@ -20,6 +28,8 @@ export interface Segment {
   readonly keyframe: Keyframe;
   /** The payloads of its records of turns. They may reach past `lastTick`, into what was undone. */
   readonly turns: Uint8Array[];
+  /** In order of tick, and none in an older file. They too may reach past `lastTick`. */
+  readonly playerLists: PlayerList[];
   lastTick: number;
   /** Its keyframe follows from the turns before it, so playing on needs no look at it. */
   readonly followsOn: boolean;
@@ -76,6 +86,12 @@ function addRecord(segments: Segment[], { kind, payload }: FileRecord): void {
     for (const { checksum } of turns) if (checksum !== undefined) last.lastTick++;
     return;
   }
+  if (kind === RecordKind.players && last) {
+    const list = decodePlayers(payload);
+    if (list.tick < last.lastTick) throw new MalformedError(`the players of tick ${list.tick} are out of place`);
+    last.playerLists.push(list);
+    return;
+  }
   if (kind !== RecordKind.keyframe) throw new MalformedError(`a record of kind ${kind} is out of place`);
   const keyframe = decodeKeyframe(payload);
   const { tick, undoesFromTick, foundWrongAtTick } = keyframe;
@@ -85,7 +101,15 @@ function addRecord(segments: Segment[], { kind, payload }: FileRecord): void {
   }
   if (undoesFromTick !== undefined) undo(segments, undoesFromTick);
   if (foundWrongAtTick !== undefined) doubt(segments, foundWrongAtTick);
-  segments.push({ keyframe, turns: [], lastTick: tick, followsOn, isSuspect: false, doubtedFromTick: Infinity });
+  segments.push({
+    keyframe,
+    turns: [],
+    playerLists: [],
+    lastTick: tick,
+    followsOn,
+    isSuspect: false,
+    doubtedFromTick: Infinity,
+  });
 }
 
 function undo(segments: Segment[], fromTick: number): void {

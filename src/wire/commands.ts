@@ -12,7 +12,7 @@ import { MAX_COMMAND_BYTES, MAX_SEAT } from "./limits.ts";
 /** Kinds below this are the match's own; the game's follow, in the order of their names. */
 export const FIRST_GAME_KIND = 32;
 /** No command of its own: an account's id follows, and then a command that is about that account. */
-export const ACCOUNT_PREFIX = 31;
+const ACCOUNT_PREFIX = 31;
 /** No command of its own: the low 16 bits of a tick follow, and then a command or an input that is meant for it. */
 export const TICK_PREFIX = 30;
 export const INPUT_KIND = 29;

@@ -1,7 +1,7 @@
 import { defineGame, describeFile, openReplay, t } from "lockstride";
 import { describe, expect, test } from "vitest";
 import { decodeFile, encodeFile } from "../../src/files/container.ts";
-import { decodeKeyframe, keyframeRecord } from "../../src/replay/format.ts";
+import { playersRecord, RecordKind } from "../../src/replay/format.ts";
 import attic from "../fixtures/attic.ts";
 import guestBook from "../fixtures/guest-book.ts";
 import herd from "../fixtures/herd.ts";
@@ -13,18 +13,18 @@ const badFile = (words: string) =>
   expect.objectContaining({ code: "bad-file", message: expect.stringContaining(words) });
 
 /** What the game itself makes of the replay. */
-async function expectAsPlayed(game, bytes: Uint8Array) {
+async function expectAsPlayed(game, bytes: Uint8Array, listsPlayers = true) {
   const replay = await openReplay(game, bytes);
   replay.seek(replay.length);
   const { name, version } = game;
-  const players = outline(replay.players);
+  const players = listsPlayers ? outline(replay.players) : null;
   expect(describeFile(bytes)).toEqual({ kind: "replay", game: name, version, tick: replay.length, players });
 }
 
 describe("files of version 1", () => {
   test.each(["save", "replay"])("a %s", (kind) => {
     const players = ["Ada", "Bo"].map((name, seat) => ({ seat, name, computer: false }));
-    const expected = { kind, game: "herd", version: "1.0.0", tick: 134, players };
+    const expected = { kind, game: "herd", version: "1.0.0", tick: 134, players: kind === "save" ? players : null };
     expect(describeFile(fixture(`v1/herd.${kind}`))).toEqual(expected);
     expect(describeFile(fixture(`v1/herd.${kind}`).buffer)).toEqual(expected);
   });
@@ -32,7 +32,7 @@ describe("files of version 1", () => {
   test.each([herd, attic, guestBook])("the replay of $name, wherever a crash cut it short", async (game) => {
     const { records } = decodeFile("replay", fixture(`v1/${game.name}.replay`));
     for (let count = 3; count <= records.length; count++) {
-      await expectAsPlayed(game, encodeFile("replay", records.slice(0, count)));
+      await expectAsPlayed(game, encodeFile("replay", records.slice(0, count)), false);
     }
   });
 
@@ -84,6 +84,56 @@ test.each([
   expect(a.players.map(({ seat }) => seat)).toEqual([0, 2, 3, 4]);
 });
 
+test("options that hold the very bits of a seat do not pass for one", async () => {
+  const options = { count: t.int(0, 15).default(3), seat: t.int(0, 2 ** 24 - 1), name: t.string(32).default("Eve") };
+  const game = defineGame({ name: "any", version: "2", options, setup: () => ({}) });
+  const table = new Table({}, game);
+  const a = await table.host({ name: "Ada" });
+  await table.advance(300);
+  expect(describeFile(await table.network.run(a.replay())).players).toEqual([
+    { seat: 0, name: "Ada", computer: false },
+  ]);
+});
+
+test.each([10, 5000])(
+  "a replay of a state of %i bytes, with a pause and a repair, wherever it is cut",
+  async (size) => {
+    const game = defineGame({ name: "any", version: "2", setup: () => ({ cells: new Uint8Array(size) }) });
+    const table = new Table({ latency: 10 }, game);
+    const a = await table.host();
+    const b = await table.join("b", { dataDir: "data" });
+    const c = await table.join("c");
+    await table.advance(6000);
+    b.state.cells[0] = 1;
+    await table.advance(1500);
+    expect(b.state.cells[0]).toBe(0);
+    a.pause();
+    await table.advance(300);
+    await table.network.run(c.leave());
+    await table.join("d");
+    await expectAsPlayed(game, await table.network.run(b.replay()));
+    a.resume();
+    await table.advance(1500);
+    a.addComputer();
+    await table.advance(1500);
+
+    const { records } = decodeFile("replay", await table.network.run(b.replay()));
+    // A file that ends before the repair has the wrong checksums, and does not play to its end.
+    const hosts = await openReplay(game, await table.network.run(a.replay()));
+    const lists = new Set<string>();
+    for (let count = 3; count <= records.length; count++) {
+      const bytes = encodeFile("replay", records.slice(0, count));
+      const { tick, players } = describeFile(bytes);
+      expect(tick).toBe((await openReplay(game, bytes)).length);
+      hosts.seek(tick);
+      if (!players && records[count - 1]!.kind === RecordKind.keyframe) continue;
+      expect(players).toEqual(outline(hosts.players));
+      lists.add(players!.map(({ seat }) => seat).join());
+    }
+    expect([...lists].slice(-3)).toEqual(["0,1,2", "0,1,3", "0,1,3,4"]);
+  },
+);
+
 test("a dedicated server's files, with nobody in them", async () => {
   const table = new Table({}, herd);
   const server = await table.host({ dedicated: true });
@@ -95,8 +145,7 @@ test("a dedicated server's files, with nobody in them", async () => {
 describe("anything else is a bad file", () => {
   const save = fixture("v1/herd.save");
   const replay = fixture("v1/herd.replay");
-  const [origin, content, first] = decodeFile("replay", replay).records;
-  const keyframe = { ...decodeKeyframe(first!.payload), compressed: false, world: new Uint8Array(500).fill(1) };
+  const endingIn = (record) => encodeFile("replay", decodeFile("replay", replay).records.with(-1, record));
 
   test.each([
     ["must be bytes", "herd.save"],
@@ -108,7 +157,8 @@ describe("anything else is a bad file", () => {
     ["replay is cut short", replay.subarray(0, 40)],
     ["integrity check fails", save.with(60, save[60]! ^ 1)],
     ["format version 9", replay.with(8, 9)],
-    ["holds no seats", encodeFile("replay", [origin!, content!, keyframeRecord(keyframe)])],
+    ["players of tick 3 are out of place", endingIn(playersRecord({ tick: 3, players: [] }))],
+    ["replay is damaged", endingIn({ kind: RecordKind.players, payload: new Uint8Array(9).fill(255) })],
   ])("%s", (words, bytes) => {
     expect(() => describeFile(bytes)).toThrow(badFile(words));
   });

@@ -15,7 +15,7 @@ import { fromVersionOne, MAX_BARS, MAX_FORMER_SEATS, Roster, type Seat } from ".
 import { type Schema, Session, type SessionView } from "./session.ts";
 import { checkLookAhead, MARGIN_FACTORS, MAX_LOOK_AHEAD, MAX_PERIOD, MAX_TICK_RATE, SPEED_NAMES } from "./timing.ts";
 
-export const VERSION = 2;
+const VERSION = 2;
 
 /** What an engine adds to a snapshot. */
 export interface EngineState {
@@ -76,7 +76,7 @@ function loadShape(schema: Schema, version = VERSION) {
   };
 }
 
-export function snapshotShape(schema: Schema, version = VERSION) {
+function snapshotShape(schema: Schema, version = VERSION) {
   return {
     ...gameShape(schema, version),
     turn: counter,

@@ -1,6 +1,6 @@
-import { ByteReader } from "../../base/bytes.ts";
-import { MalformedError } from "../../base/errors.ts";
-import { FIRST_TAG, MAGIC, ONE_BYTE_LIMIT, PLAIN_SHAPE, Tag } from "../../state/snapshot-format.ts";
+import { ByteReader } from "../base/bytes.ts";
+import { MalformedError } from "../base/errors.ts";
+import { FIRST_TAG, MAGIC, ONE_BYTE_LIMIT, PLAIN_SHAPE, Tag } from "../state/snapshot-format.ts";
 
 /** The root is a plain object, of the first shape. */
 const ROOT = [Tag.object, 0, PLAIN_SHAPE];
