@@ -3,9 +3,11 @@ import { isAbsolute, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Command } from "commander";
 import { invalidOption, LockstrideError, messageOf } from "../base/errors.ts";
+import { rulebookOf } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
 import { watchFirstLoad } from "../testing/check/first-load.ts";
 import { DEFAULT_PLAYERS, DEFAULT_TICKS, MAX_FIRST_PLAYERS, MAX_TICKS } from "../testing/check/options.ts";
+import { patchGlobals } from "../testing/check/patches.ts";
 import { type CheckResult, checkDeterminism, type Finding } from "../testing/check.ts";
 import { GAME_HELP, wholeNumber } from "./flags.ts";
 import { loadGame } from "./load-game.ts";
@@ -36,8 +38,10 @@ async function check(argument: string, { ticks, players, seed, draw: drawFile }:
   const draw = drawFile === undefined ? undefined : await loadDraw(resolve(drawFile));
   const copies = await compileCopies(path, { watchesPowers: true });
   try {
-    // The check watches each load for hazards, and must not see the compiler's.
-    await copies.load();
+    // The check watches each load for hazards, and must not see the compiler's. The stand-in for Math.pow is needed
+    // all the same, since `**` on bigints has become a call of it.
+    const restore = patchGlobals();
+    await copies.load().finally(restore);
     const result = await checkDeterminism(copies.load as () => Promise<AnyGame>, { ticks, players, seed, draw });
     for (const finding of result.findings) printFinding(finding);
     for (const [name, calls] of computing) {
@@ -45,7 +49,7 @@ async function check(argument: string, { ticks, players, seed, draw: drawFile }:
         `Not checked: ${name} calls ${calls.join(", ")} as it loads. If the rules use the results, engines may differ.`,
       );
     }
-    printSummary(`${game.name} ${game.version}`, result);
+    printSummary(game, result);
     if (!result.ok) process.exitCode = 1;
   } finally {
     await copies.close();
@@ -79,12 +83,15 @@ function printFinding({ kind, tick, path, source, message }: Finding): void {
   print("");
 }
 
-function printSummary(title: string, { findings, ticks, restores, copies, commands }: CheckResult): void {
+function printSummary(game: AnyGame, { findings, ticks, restores, copies, commands }: CheckResult): void {
   const unused = Object.keys(commands).filter((name) => commands[name] === 0);
   if (unused.length > 0) print(`Never ran, and so not checked: ${unused.join(", ")}. Have testBot give them.`);
   const commandCount = Object.values(commands).reduce((sum, count) => sum + count, 0);
   const verdict = findings.length === 1 ? "1 finding" : `${findings.length || "no"} findings`;
-  print(
-    `${title}: ${verdict} in ${ticks} ticks, with ${commandCount} commands, ${restores} restores and ${copies} copies`,
-  );
+  const work = [
+    ...(Object.keys(rulebookOf(game).input).length > 0 ? ["held input"] : []),
+    ...(Object.keys(commands).length > 0 ? [`${commandCount} commands`] : []),
+    `${restores} restores and ${copies} copies`,
+  ];
+  print(`${game.name} ${game.version}: ${verdict} in ${ticks} ticks, with ${work.join(", ")}`);
 }

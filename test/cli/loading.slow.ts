@@ -62,6 +62,24 @@ test.each([
   });
 });
 
+test.each([false, true])("check takes ** on bigints anywhere, with deterministicGlobals %s", async (isSet) => {
+  const folder = project({
+    "package.json": '{ "type": "module" }',
+    "cube.ts": "export const cube = (n: bigint): bigint => n ** 3n; export const LIMIT = cube(2n ** 21n);",
+    "game.js": `import { defineGame, t } from "lockstride"; import { cube, LIMIT } from "./cube.ts";
+      export default defineGame({
+        name: "big", version: "1", deterministicGlobals: ${isSet}, input: { on: t.bool() },
+        setup: () => ({ n: cube(7n) }),
+        step(state) { state.n **= 2n; state.n = cube(state.n) % (LIMIT - 1n); },
+      });`,
+  });
+  expect(await lockstride("check", join(folder, "game.js"), "--ticks", "20").ended).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^big 1: no findings in 20 ticks, with held input, \d+ restores/),
+    stderr: "",
+  });
+});
+
 test("serve and bot load it too", async () => {
   const game = join(project({ ...PARTS, "package.json": '{ "type": "module" }', "game.js": MODULE }), "game.js");
   const server = lockstride("serve", game, ...ON_A_FREE_PORT);
