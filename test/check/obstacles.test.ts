@@ -82,6 +82,26 @@ describe("one run lists", () => {
     ]);
   });
 
+  test("methods that a constructor makes, and the manual's cure works where instances refer to each other", async () => {
+    function Ship() {
+      this.x = 0;
+      this.chase = () => (this.x += 1 + (this.prey.x % 3));
+    }
+    const rules = {
+      setup() {
+        const ships = [new Ship(), new Ship()];
+        [ships[1].prey, ships[0].prey] = ships;
+        return { ships };
+      },
+      step: ({ ships }) => ships.map((ship) => ship.chase()).length,
+    };
+    const [finding] = await check({ ...rules, classes: { Ship } });
+    expect(finding.message).toContain("a load that calls the constructor");
+    const save = (ship) => Object.fromEntries(Object.entries(ship).filter(([, value]) => typeof value !== "function"));
+    const load = (fields) => Object.assign(new Ship(), fields);
+    expect(await check({ ...rules, classes: { Ship: { class: Ship, save, load } } }, 100)).toEqual([]);
+  });
+
   test("what a result holds, and a save that throws", async () => {
     class Score {}
     class World {}
@@ -117,6 +137,18 @@ describe("names", () => {
         "an instance of an anonymous class",
       );
     }
+  });
+
+  test("heirs of one class are told apart by their texts", async () => {
+    const heirs = ["ship", "rock"].map((kind) => Object.assign(Object.create(new Base()), { kind, x: 0 }));
+    const [finding] = await check({ setup: () => ({ heirs }) });
+    expect(finding.message).toMatch(/\{ kind: "ship", x \}\n.*\{ kind: "rock", x \}/);
+  });
+
+  test("a stand-in for the DOM, whose name is no text, is a function without one", async () => {
+    const nothing = new Proxy(() => {}, { get: () => nothing });
+    const [finding] = await check({ setup: () => ({ pen: nothing }) });
+    expect(finding.message).toContain("state.pen is a function without a name");
   });
 
   test("two classes of one name get two keys", async () => {

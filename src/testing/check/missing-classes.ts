@@ -1,7 +1,7 @@
 // The classes that a state holds and the game has not registered, and the `classes` entry that would register them.
 
 import { ClassRegistry, type Constructor, PLAIN_OBJECT, type StateType } from "../../state/classes.ts";
-import { ownClassName } from "../../state/format.ts";
+import { formatValue, ownClassName } from "../../state/format.ts";
 import { entryLines } from "./entry-lines.ts";
 
 const KNOWN_ENTRIES = new Map<object, string>([
@@ -19,9 +19,12 @@ export function typeIfRegistered(prototype: object): StateType | undefined {
   }
 }
 
-/** An anonymous class is known by its fields. */
+/** An anonymous class is known by its fields. Their texts tell apart the heirs of one class, which have the same. */
 export function describeClass(instance: object): string {
-  const fields = Object.keys(instance);
+  const fields = Object.keys(instance).map((key) => {
+    const { value } = Object.getOwnPropertyDescriptor(instance, key)!;
+    return typeof value === "string" ? `${key}: ${formatValue(value)}` : key;
+  });
   const shown = [...fields.slice(0, MAX_FIELDS_SHOWN), ...(fields.length > MAX_FIELDS_SHOWN ? ["..."] : [])];
   return ownClassName(instance) ?? `an anonymous class { ${shown.join(", ")} }`;
 }

@@ -24,7 +24,8 @@ const CAUSES = {
   closure: [
     "The state holds closures or bound functions:",
     "One that is made as its module loads may go in the game's `constants`. For any other, use a method of a " +
-      `registered class, or store a name and the values that it needs. ${WRAP}`,
+      "registered class, or store a name and the values that it needs. If a constructor makes them, give its class a " +
+      `save that leaves them out and a load that calls the constructor. ${WRAP}`,
   ],
   accessor: [
     "The state holds objects with getters or setters of their own:",
@@ -129,7 +130,7 @@ export class Obstacles {
   }
 
   private lookAtFunction(value: () => unknown, place: Place): void {
-    const name = String(value.name);
+    const name = nameOf(value);
     const key = `${name} ${Function.prototype.toString.call(value)}`;
     const problem = () => (name ? `is the function ${formatValue(name)}` : "is a function without a name");
     // Two functions with one text come from a function that makes them.
@@ -156,11 +157,16 @@ export class Obstacles {
     }
     if (cause !== "function") return [];
     const members = obstacles.map(({ value, place }) => {
-      const { name } = value as () => unknown;
+      const name = nameOf(value as () => unknown);
       return name ? `${name},` : `/* the function at ${place} */`;
     });
     return entryLines("constants", [...new Set(members)]);
   }
+}
+
+/** A class's static member, or a proxy that stands in for the DOM, can make `name` anything. */
+function nameOf({ name }: { name: unknown }): string {
+  return typeof name === "string" ? name : "";
 }
 
 function describeAccessor(object: object, key: string): string {
