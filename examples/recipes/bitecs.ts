@@ -1,6 +1,8 @@
 // bitecs. Its world hides functions and caches under a symbol, so the state holds a class that can rebuild one.
+// Relations are refused: what their wildcards match, and the ids that their removal frees, depend on the world's history.
+// Keep the other entity's id in a component instead.
 
-import { addComponent, addEntity, createEntityIndex, createWorld, hasComponent, query, removeEntity } from "bitecs";
+import { addEntity, createEntityIndex, createWorld, getEntityComponents, query, removeEntity } from "bitecs";
 import { defineGame, t } from "lockstride";
 
 /** Each world has arrays of its own, since a machine holds several worlds at once. */
@@ -23,18 +25,18 @@ class Ecs {
 }
 
 function save({ world, index, components }: Ecs) {
-  const all = Object.values(components);
-  const entities = index.dense.slice(0, index.aliveCount).map((id) => all.map((one) => hasComponent(world, id, one)));
+  const all: object[] = Object.values(components);
+  const ids = index.dense.slice(0, index.aliveCount);
+  const entities = ids.map((id) => getEntityComponents(world, id).map((one) => all.indexOf(one)));
+  if (entities.flat().includes(-1)) throw new Error("Relations, prefabs and unlisted components cannot be saved.");
   return { index, components, entities };
 }
 
 function load({ index, components, entities }: ReturnType<typeof save>): Ecs {
   // With none alive, the index hands out the same ids again, in their order.
   const ecs = new Ecs({ ...index, aliveCount: 0 }, components);
-  for (const has of entities) {
-    const id = addEntity(ecs.world);
-    for (const [i, one] of Object.values(components).entries()) if (has[i]) addComponent(ecs.world, id, one);
-  }
+  const all = Object.values(components);
+  for (const places of entities) addEntity(ecs.world, ...places.map((place) => all[place]));
   return ecs;
 }
 

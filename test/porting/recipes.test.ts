@@ -18,8 +18,8 @@ const RECIPES = [
   {
     name: "koota",
     spoil: ({ ecs }) => ecs.spawn(),
-    flaw: ["Fuse).sort(byId)", "Fuse)"],
-    found: "prediction",
+    flaw: ["Position, Fuse).sort(byId)", "Position, Fuse)"],
+    found: "hidden-state",
   },
   {
     name: "miniplex",
@@ -111,4 +111,15 @@ describe.each(RECIPES)("$name", ({ name, spoil, flaw, found }) => {
     const { findings } = await checkDeterminism(game, { ticks: 120 });
     expect([findings[0]?.kind, live.size]).toEqual([found, 0]);
   });
+});
+
+test.each(["exclusive: true,", 'autoDestroy: "source",'])("koota's relations stay exact with %s", async (option) => {
+  const copy = await compileRecipe("koota", (code) => {
+    expect(code).toContain("{ store: { pull");
+    return code
+      .replace("{ store: { pull", `{ ${option} store: { pull`)
+      .replace("position.x += wind", "if (!entity.isAlive()) return; $&");
+  });
+  const { game } = await copy();
+  expect((await checkDeterminism(game, { ticks: 200 })).findings).toEqual([]);
 });
