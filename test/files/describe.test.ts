@@ -6,6 +6,7 @@ import attic from "../fixtures/attic.ts";
 import guestBook from "../fixtures/guest-book.ts";
 import herd from "../fixtures/herd.ts";
 import { Table } from "../match/harness.ts";
+import { WorkerTable, workerFor } from "../worker/harness.ts";
 import { fixture } from "./farm.ts";
 
 const outline = (players) => players.map(({ seat, name, computer }) => ({ seat, name, computer }));
@@ -133,6 +134,16 @@ test.each([10, 5000])(
     expect([...lists].slice(-3)).toEqual(["0,1,2", "0,1,3", "0,1,3,4"]);
   },
 );
+
+test("the replay of a machine whose rules run in a worker", async () => {
+  const table = new WorkerTable({}, herd);
+  const a = await table.host({ worker: workerFor(herd) });
+  await table.join("b");
+  await table.advance(300);
+  const bytes = await table.network.run(a.replay());
+  await expectAsPlayed(herd, bytes);
+  expect(describeFile(bytes).players).toHaveLength(2);
+});
 
 test("a dedicated server's files, with nobody in them", async () => {
   const table = new Table({}, herd);
