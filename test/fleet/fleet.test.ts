@@ -166,6 +166,17 @@ concurrentTest("a full fleet has players wait, and a second one takes them", asy
   ]);
 });
 
+test("a fleet that is short of CPU takes no match until that has passed", async () => {
+  const { url, fleet } = await service();
+  busy.share = 0.95;
+  onTestFinished(() => void Object.assign(busy, { share: 0 }));
+  await until(async () => (await fleet.console("/status")).includes("short of CPU"));
+  const ada = find(url, "Ada", { queue: "solo" });
+  await ada.at("waiting-for-server");
+  busy.share = 0;
+  await playsOn(await ada);
+});
+
 concurrentTest("a drain lets matches finish up to its deadline, while another version takes over", async () => {
   const { url, fleet: old } = await service({ drainSeconds: 4 });
   const next = await fleetAt(url, {}, contest("2"));

@@ -3,7 +3,21 @@ import { findMatch, join, joinOrHost, signUp } from "lockstride";
 import { describe, expect, test } from "vitest";
 import { concurrentTest } from "../support/concurrent.ts";
 import { contest } from "./game.ts";
-import { coordinator, FLEET_SECRET, find, fleetAt, game, meet, namesIn, playsOn, service, until } from "./rig.ts";
+import {
+  coordinator,
+  FLEET_SECRET,
+  find,
+  fleetAt,
+  game,
+  idleProcess,
+  meet,
+  namesIn,
+  playsOn,
+  service,
+  until,
+} from "./rig.ts";
+
+idleProcess();
 
 const QUEUES = {
   duel: { players: 2 },

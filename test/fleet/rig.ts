@@ -5,6 +5,7 @@ import { join as joinPath } from "node:path";
 import { findMatch, joinOrHost } from "lockstride";
 import { startFleet } from "lockstride/server";
 import { Webhook } from "standardwebhooks";
+import { beforeAll, vi } from "vitest";
 import { coordinator, until } from "../coordinator/rig.ts";
 import { onTestFinished } from "../support/concurrent.ts";
 import game from "./game.ts";
@@ -12,6 +13,16 @@ import game from "./game.ts";
 export { coordinator, game, until };
 export const FLEET_SECRET = "a fleet secret for the tests";
 export const RESULTS_SECRET = `whsec_${Buffer.alloc(32, 7).toString("base64")}`;
+
+/** For a file whose fleets share their process with the players: only `share` counts as their load. */
+export function idleProcess() {
+  const busy = { share: 0 };
+  beforeAll(() => {
+    const spy = vi.spyOn(performance, "eventLoopUtilization").mockImplementation(() => ({ utilization: busy.share }));
+    return () => spy.mockRestore();
+  });
+  return busy;
+}
 
 export function tempFolder() {
   const path = mkdtempSync(joinPath(tmpdir(), "lockstride-fleet-"));
