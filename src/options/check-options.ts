@@ -31,7 +31,7 @@ const flag: Check = (value) => (typeof value === "boolean" ? undefined : "true o
 const object: Check = (value) => (typeof value === "object" && value !== null ? undefined : "an object");
 const callback: Check = (value) => (typeof value === "function" ? undefined : "a function");
 
-function text(minLength: number, maxLength: number): Check {
+export function text(minLength: number, maxLength: number): Check {
   const fits = (value: unknown) => typeof value === "string" && value.length >= minLength && value.length <= maxLength;
   return (value) => (fits(value) ? undefined : `a string of ${minLength} to ${maxLength} characters`);
 }
