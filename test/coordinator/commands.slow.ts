@@ -19,11 +19,24 @@ test("a coordinator says that it keeps nothing, and stops on a signal with machi
 test("a coordinator runs from the environment alone, and logs JSON without its secrets", async () => {
   const steam = { STEAM_API_KEY: "hunter2-steam", STEAM_APP_ID: "480", STEAM_URL: "http://127.0.0.1:1" };
   const place = { PORT: "0", BIND: "127.0.0.1", DATA_DIR: emptyFolder() };
-  const variables = { ...steam, ...place, LOGIN: "optional", LOG_FORMAT: "json", SECRET: "hunter2 hunter2 hunter2" };
+  const issuer = { LOGIN_ISSUER: "http://127.0.0.1:1", LOGIN_AUDIENCE: "game", NO_PASSWORD_SIGN_UP: "true" };
+  const variables = {
+    ...steam,
+    ...issuer,
+    ...place,
+    LOGIN: "optional",
+    LOG_FORMAT: "json",
+    SECRET: "hunter2 hunter2 hunter2",
+  };
   for (const [name, value] of Object.entries(variables)) vi.stubEnv(`LOCKSTRIDE_${name}`, value);
   const coordinator = lockstride("coordinator");
   const url = `http://${await coordinator.address()}`;
-  expect((await ask({ url }, "v1")).body).toMatchObject({ login: "optional", steam: true });
+  expect((await ask({ url }, "v1")).body).toMatchObject({
+    login: "optional",
+    steam: true,
+    jwt: true,
+    passwordSignUp: false,
+  });
   const { stdout, stderr } = await coordinator.stop();
   const lines = stdout
     .trimEnd()
