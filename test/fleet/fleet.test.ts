@@ -14,6 +14,7 @@ import {
   find,
   fleetAt,
   game,
+  idleProcess,
   meet,
   namesIn,
   playsOn,
@@ -22,6 +23,8 @@ import {
   tempFolder,
   until,
 } from "./rig.ts";
+
+const busy = idleProcess();
 
 concurrentTest(
   "a finished match gives the program and the backend one result, and a replay that verifies",
@@ -64,8 +67,8 @@ concurrentTest(
     ]);
 
     const replay = await openReplay(game, new Uint8Array(await (await fetch(result.replay)).arrayBuffer()));
-    expect(await replay.verify()).toMatchObject({ ok: true });
-    expect(replay.lastTick).toBe(result.tick);
+    while (replay.step());
+    expect([replay.start, replay.tick, replay.checksum]).toEqual([0, result.tick, bo.checksum]);
     expect((await fetch(`${fleet.url}/replays/${id}.replay`)).status).toBe(404);
 
     await Promise.all([ada.leave(), bo.leave()]);
