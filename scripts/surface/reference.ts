@@ -2,10 +2,10 @@ import type { EntryPoint, Export } from "./declarations.ts";
 
 const GUIDES: Readonly<Record<string, string>> = {
   lockstride:
-    "[Writing a game](games.md), [Running a match](matches.md), [Accounts](accounts.md) and [Saves and replays](saves.md)",
+    "[Writing a game](games.md), [Running a match](matches.md), [Matchmaking](matchmaking.md), [Accounts](accounts.md) and [Saves and replays](saves.md)",
   "lockstride/worker": "[Rules in a worker](worker.md)",
   "lockstride/testing": "[Testing](testing.md) and [Staying in sync](determinism.md)",
-  "lockstride/server": "[The dedicated server](server.md) and [The coordinator](coordinator.md)",
+  "lockstride/server": "[The dedicated server](server.md), [Fleets](fleet.md) and [The coordinator](coordinator.md)",
   "lockstride/ui": "[Screens](ui.md)",
 };
 /** Past this many, a type's members are left to the editor. */
