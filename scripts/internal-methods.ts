@@ -35,7 +35,8 @@ export function shortMethodNames(files: ts.SourceFile[], checker: ts.TypeChecker
   const kept = new Set([
     ...CALLED_BY_LANGUAGE,
     ...readFileSync("surface.txt", "utf8").split(/\W+/),
-    ...nodes.filter(ts.isStringLiteralLike).map(({ text }) => text),
+    // A string in a type, as in `Pick`, is gone at run time.
+    ...nodes.flatMap((node) => (ts.isStringLiteralLike(node) && !ts.isLiteralTypeNode(node.parent) ? node.text : [])),
   ]);
   const mentions = new Map<string, ts.Node[]>();
   for (const { text, parent } of identifiers)

@@ -8,6 +8,7 @@ import { openSqlite, sqlitePathIn } from "../../src/coordinator/accounts/sqlite.
 import { emptyFolder, lockstride } from "../cli/processes.ts";
 import { type Postgres, query, startPostgres } from "../support/postgres.ts";
 import { accountsContract } from "./contract.ts";
+import { issuerStandIn } from "./issuer-stand-in.ts";
 import { accountsService, outcome } from "./rig.ts";
 
 let postgres: Postgres;
@@ -146,6 +147,19 @@ describe("lockstride move-accounts", () => {
     expect(await rig.accounts.accountOfToken(bo.token)).toMatchObject({ showsPresence: false });
     expect([await outcome(rig.signIn("bø")), await outcome(rig.signUp("G0ne"))]).toEqual(["ok", "name-taken"]);
     expect(await outcome(rig.recover("Ada", ada.recoveryCode!, "battery staple"))).toBe("ok");
+  });
+
+  test("keeps the subjects of a login, with their ratings, and those that were deleted", async () => {
+    const [dataDir, database, issuer] = [emptyFolder(), await postgres.newDatabase(), await issuerStandIn()];
+    const enter = async ({ coordinator }, sub) => signIn({ coordinator, jwt: await issuer.sign({ sub, rating: 1.5 }) });
+    const before = await accountsService({ dataDir, openId: issuer.settings });
+    const [ada, gone] = [await enter(before, "1"), await enter(before, "2")];
+    await gone.delete();
+    await before.close();
+    await moveAccounts(dataDir, database);
+    const rig = await accountsService({ database, openId: issuer.settings });
+    expect(await rig.accounts.accountOfToken(ada.token)).toMatchObject({ rating: 1.5 });
+    expect([(await enter(rig, "1")).id, (await enter(rig, "2")).id]).toEqual([ada.id, gone.id]);
   });
 
   test("keeps each id, and a coordinator that still runs on the file confirms no change that would stay behind", async () => {

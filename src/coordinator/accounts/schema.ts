@@ -41,11 +41,11 @@ export type Sql = Kysely<Tables>;
 /** Each after the ones that it refers to. */
 export const TABLE_NAMES = [
   "accounts",
-  "identities",
-  "former_identities",
   "taken_names",
   "tokens",
   "friendships",
+  "identities",
+  "former_identities",
 ] as const satisfies (keyof Tables)[];
 
 /** Add to these, and never change one that was released. */
