@@ -19,6 +19,7 @@ const MIN_WEBHOOK_SECRET_LENGTH = 32;
 
 /** The options of `host` that every match gets. A queue's own settings win over them. */
 const OF_MATCHES = [
+  "admit",
   "batched",
   "content",
   "lobby",

@@ -101,7 +101,9 @@ export class SearcherConnection implements Listener {
       const reason = "This sign-in has expired or was revoked. Sign in again.";
       return this.finish({ kind: "refused", code: "signed-out", reason });
     }
-    const account = this.account && { id: this.account.id, rating: undefined };
+    const claimed = this.account?.rating;
+    const rating = claimed && Math.max(-MAX_RATING, Math.min(MAX_RATING, claimed));
+    const account = this.account && { id: this.account.id, rating };
     this.search = {
       ...wish,
       fingerprint,
