@@ -11,6 +11,7 @@ export default defineConfig({
     server: "src/server.ts",
     ui: "src/ui.ts",
     worker: "src/worker.ts",
+    discord: "src/discord.ts",
     cli: "src/cli/main.ts",
   },
   alias: { lockstride: fileURLToPath(new URL("src/index.ts", import.meta.url)) },

@@ -10,7 +10,7 @@ export default defineConfig(({ mode }) => ({
   resolve: {
     alias: [
       { find: /^lockstride$/, replacement: source("index.ts") },
-      { find: /^lockstride\/(testing|server|ui|worker)$/, replacement: source("$1.ts") },
+      { find: /^lockstride\/(testing|server|ui|worker|discord)$/, replacement: source("$1.ts") },
     ],
   },
   // The default of a second is less than a busy machine may take.

@@ -5,7 +5,7 @@ import ts from "typescript";
 const LAYERS = [
   ...["base", "state", "game", "wire", "link", "lockstep", "prediction", "connect"],
   ...["options", "files", "replay", "accounts", "online", "console", "match"],
-  ...["platform", "worker", "testing", "coordinator", "server", "fleet", "ui", "cli"],
+  ...["platform", "worker", "discord", "testing", "coordinator", "server", "fleet", "ui", "cli"],
 ];
 /** The same within src/lockstep, whose own files come last. The roles share a rank, and so never import each other. */
 const CORE_RANKS: Record<string, number> = { session: 0, replica: 1, shared: 2, follower: 3, election: 3, master: 3 };
@@ -14,7 +14,7 @@ const GAME_CODE = /^src\/(game\/simulation|lockstep\/replica\/(world|game-engine
 const MAY_RUN_GAME = /^src\/lockstep\/(replica\/|master\/desync\/report\.ts$)/;
 const LAST_PURE_LAYER = LAYERS.indexOf("match");
 const PURE_PACKAGES = /^(@exodus\/bytes\/|@noble\/|@stdlib\/|fflate($|\/))/;
-const PUBLIC_API = /^lockstride(\/(testing|server|ui|worker))?$/;
+const PUBLIC_API = /^lockstride(\/(testing|server|ui|worker|discord))?$/;
 /** The command line ships the demo's games. */
 const BUNDLED_GAMES = ["examples/skirmish/game.ts", "examples/arena/src/game.ts"];
 

@@ -5,6 +5,7 @@ const ENTRY_POINTS = {
   lockstride: "dist/index.d.ts",
   "lockstride, in a browser": "dist/browser.d.ts",
   "lockstride/worker": "dist/worker.d.ts",
+  "lockstride/discord": "dist/discord.d.ts",
   "lockstride/testing": "dist/testing.d.ts",
   "lockstride/server": "dist/server.d.ts",
   "lockstride/ui": "dist/ui.d.ts",

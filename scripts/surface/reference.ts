@@ -4,6 +4,7 @@ const GUIDES: Readonly<Record<string, string>> = {
   lockstride:
     "[Writing a game](games.md), [Running a match](matches.md), [Matchmaking](matchmaking.md), [Accounts](accounts.md) and [Saves and replays](saves.md)",
   "lockstride/worker": "[Rules in a worker](worker.md)",
+  "lockstride/discord": "[Discord](discord.md)",
   "lockstride/testing": "[Testing](testing.md) and [Staying in sync](determinism.md)",
   "lockstride/server": "[The dedicated server](server.md), [Fleets](fleet.md) and [The coordinator](coordinator.md)",
   "lockstride/ui": "[Screens](ui.md)",

@@ -71,11 +71,11 @@ export async function browseMatches(
   const { lan, search, tags, account, friends } = options;
   if (friends && !account)
     throw invalidOption("browse needs an account to know your friends. Give what signIn returned.");
+  const platform = platformFor(options.platform, defaultPlatform);
   const coordinator = options.coordinator ?? (lan && !friends ? undefined : account?.coordinator);
-  const url = coordinator === undefined ? undefined : parseCoordinatorUrl(coordinator);
+  const url = coordinator === undefined ? undefined : parseCoordinatorUrl(coordinator, platform.web?.base);
   const token = account && tokenOf(account);
   if (!url && !lan) throw invalidOption("Tell browse where to look: give a coordinator's URL, lan: true, or both.");
-  const platform = platformFor(options.platform, defaultPlatform);
   const query = {
     game: rules.name,
     version: rules.version,

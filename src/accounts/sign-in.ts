@@ -11,13 +11,20 @@ import type { Account, SignInOptions, SignUpOptions } from "./account.ts";
 import { checkText, recoveryCodeIn, SignedIn } from "./signed-in.ts";
 
 export async function signUpWith(options: SignUpOptions, platform: Platform): Promise<Account> {
-  const { url, username, password } = read("signUp", options, ["password"]);
+  const { url, username, password } = read("signUp", options, platform, ["password"]);
   const body = { username: checkText("username", username), password: checkText("password", password) };
   return accountFrom(platform, url, await askCoordinator(platform, url, "v1/sign-up", undefined, body));
 }
 
 export async function signInWith(options: SignInOptions, platform: Platform): Promise<Account> {
-  const given = read("signIn", options, ["password", "token", "jwt", "steamTicket", "recoveryCode", "newPassword"]);
+  const given = read("signIn", options, platform, [
+    "password",
+    "token",
+    "jwt",
+    "steamTicket",
+    "recoveryCode",
+    "newPassword",
+  ]);
   const { url, username, password, token, jwt, steamTicket, recoveryCode, newPassword } = given;
   if (
     [password, token, jwt, steamTicket, recoveryCode ?? newPassword].filter((proof) => proof !== undefined).length !== 1
@@ -53,15 +60,20 @@ export async function signInWith(options: SignInOptions, platform: Platform): Pr
 }
 
 /** No message quotes a value, since a password may have been put in the wrong place. */
-function read(caller: string, options: unknown, proofs: string[]): Record<string, unknown> & { url: URL } {
+function read(
+  caller: string,
+  options: unknown,
+  { web }: Platform,
+  proofs: string[],
+): Record<string, unknown> & { url: URL } {
   if (!isRecord(options)) throw invalidOption(`${caller} takes an object: { coordinator, username, password }.`);
   const known = ["coordinator", "username", ...proofs];
   const unknown = Object.keys(options).find((key) => options[key] !== undefined && !known.includes(key));
   if (unknown) throw invalidOption(`${caller} has no option ${describe(unknown)}. ${suggest(unknown, known)}`);
-  return { ...options, url: parseCoordinatorUrl(options.coordinator) };
+  return { ...options, url: parseCoordinatorUrl(options.coordinator, web?.base) };
 }
 
-function accountFrom(platform: Platform, url: URL, answer: Record<string, unknown>): Account {
+export function accountFrom(platform: Platform, url: URL, answer: Record<string, unknown>): Account {
   const { id, username, token } = answer;
   if (!isAccountId(id) || !isUsername(username) || typeof token !== "string")
     throw notACoordinator(url, "something other than an account");

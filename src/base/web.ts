@@ -1,5 +1,7 @@
 /** HTTP and WebSocket, as a client. */
 export interface Web {
+  /** In a page, what its relative URLs go by. */
+  readonly base?: string | undefined;
   /** Resolves with any status. Rejects with an "unreachable" `LockstrideError` when there is no answer in time. */
   get(url: string, timeoutMs: number, token?: string): Promise<WebAnswer>;
   /** Like `get`. Neither follows a redirect, so a token or a password goes to `url` alone. */

@@ -39,6 +39,11 @@ export function addCoordinator(program: Command): void {
     .option("--login-audience <id>", "what those tokens must be made out to: the game's client id")
     .option("--login-jwks <url>", "the issuer's public keys, where it has no discovery document")
     .option("--no-password-sign-up", "make no new accounts with a password")
+    .option("--discord-client-id <id>", "a Discord application's id, which with its secret switches Discord on")
+    .option("--discord-client-secret <text>", "that application's client secret")
+    .option("--discord-bot-token <text>", "its bot's token, for Activities")
+    .option("--discord-redirect-uri <url...>", 'the pages that offer "Sign in with Discord"')
+    .option("--discord-url <url>", "a stand-in for Discord")
     .option("--steam-api-key <key>", "a publisher's Web API key, which switches signing in with Steam on")
     .option("--steam-app-id <number>", "the game's id on Steam", wholeNumber(1, 0xffff_ffff))
     .option("--steam-url <url>", "a stand-in for Steam's Web API");

@@ -1,9 +1,9 @@
 import { invalidOption, LockstrideError } from "../base/errors.ts";
 import { describe } from "../game/wording.ts";
 
-/** An `http:` or `https:` URL whose path ends in a slash. `ws:` and `wss:` mean the same. */
-export function parseCoordinatorUrl(value: unknown): URL {
-  const url = parseServerUrl(value);
+/** An `http:` or `https:` URL whose path ends in a slash. `ws:` and `wss:` mean the same. With a `base`, a path such as "/play" or "./" will do. */
+export function parseCoordinatorUrl(value: unknown, base?: string): URL {
+  const url = parseServerUrl(value, /^[./]/.test(String(value)) ? base : undefined);
   if (url) return url;
   const given = typeof value === "string" && /[@?]/.test(value) ? "one with a password or a query" : describe(value);
   throw invalidOption(
@@ -11,10 +11,10 @@ export function parseCoordinatorUrl(value: unknown): URL {
   );
 }
 
-export function parseServerUrl(value: unknown): URL | undefined {
+export function parseServerUrl(value: unknown, base?: string): URL | undefined {
   if (typeof value !== "string" && !(value instanceof URL)) return undefined;
   try {
-    const url = new URL(String(value).trim().replace(/^ws/i, "http"));
+    const url = new URL(String(value).trim().replace(/^ws/i, "http"), base);
     if (!/^https?:$/.test(url.protocol) || url.username || url.password || url.search || url.hash) return undefined;
     if (!url.pathname.endsWith("/")) url.pathname += "/";
     return url;

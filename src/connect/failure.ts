@@ -21,7 +21,8 @@ export function explainFailure(
   if (own.udp && remoteCandidates.udp) {
     if (!connector.gatherer.hasReflexiveAddress) punched = "UDP seems to be blocked here, since STUN got no answer";
   } else if (!own.rtc || !remoteCandidates.rtc) {
-    punched = `a browser needs WebRTC, which ${own.rtc ? "the host" : "this machine"} lacks (in Node, install node-datachannel)`;
+    const isNode = (own.rtc ? remoteCandidates : own).udp;
+    punched = `a browser needs WebRTC, which ${own.rtc ? "the host" : "this machine"} lacks${isNode ? " (in Node, install node-datachannel)" : ""}`;
   } else punched = `WebRTC did not connect${rtcFailure ? ` (${rtcFailure})` : ""}`;
 
   const isRefused = relayState.includes("declined");

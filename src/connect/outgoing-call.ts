@@ -180,7 +180,8 @@ export class OutgoingCall extends Call {
     if (this.usesRtc() || consent.isGiven === undefined) this.relay.dueAt = now + RELAY_AFTER_SLOW_MS;
     else if (mux.port !== null && !this.services.gatherer.hasReflexiveAddress)
       this.relay.dueAt = now + RELAY_WITHOUT_STUN_MS;
-    else this.relay.dueAt = now + RELAY_AFTER_MS;
+    // In a frame that allows neither sockets nor WebRTC, there is nothing to wait for.
+    else this.relay.dueAt = mux.port || platform.rtc ? now + RELAY_AFTER_MS : now;
   }
 
   private sendPunches(socket: Socket): void {

@@ -4,6 +4,7 @@ import type { RequestListener, ServerResponse } from "node:http";
 import { parseInvite } from "../connect/invite-code.ts";
 import { METRICS_PATH, type Metrics } from "../platform/node/metrics.ts";
 import { COORDINATOR_VERSION, GAMES_PATH, RELAYS_PATH } from "../wire/coordinator.ts";
+import { ACTIVITY_PATH } from "../wire/discord.ts";
 import type { SharedLimit } from "./accounts/contract.ts";
 import { type ListParts, listGames } from "./game-list.ts";
 import {
@@ -27,7 +28,7 @@ export interface ApiParts extends ListParts {
   readonly relays: RelayManager;
   readonly udpPort: number;
   /** Which ways to get an account are on. */
-  readonly waysIn: Readonly<Record<string, boolean>>;
+  readonly waysIn: Readonly<Record<string, boolean | object>>;
   /** By address, across the cluster. */
   readonly requests: SharedLimit;
   /** Unless they have a port of their own. */
@@ -57,7 +58,7 @@ export function createApi(parts: ApiParts): App {
     };
   /** The listener has counted the request for this process. One that costs a store any work counts for the cluster too. */
   const limited: Middleware = async ({ env }, next) => {
-    if (!(await parts.requests.take(env.host))) throw tooMany("requests");
+    if (env.message.method !== "OPTIONS" && !(await parts.requests.take(env.host))) throw tooMany("requests");
     return next();
   };
   const describeService = (): Response =>
@@ -72,7 +73,11 @@ export function createApi(parts: ApiParts): App {
   app.all("/healthz", timed("/healthz"), readOnly, () => json({ status: "ok" }));
   app.all("/readyz", timed("/readyz"), readOnly, ({ env }) => reportReadiness(env.url, parts));
   app.all("/join/:code{.*}", timed("/join"), readOnly, (context) => explainLink(context, parts));
-  for (const path of new Set(accounts.api.routes.map(({ path }) => path))) app.use(path, timed(path), limited);
+  for (const path of new Set(accounts.api.routes.map(({ path }) => path))) {
+    app.use(path, timed(path));
+    // All of Discord's players ask for that one from a few addresses, so it has limits of its own.
+    if (path !== `/${ACTIVITY_PATH}`) app.use(path, limited);
+  }
   app.route("/", accounts.api);
   if (!fallback) app.all("/", timed("/v1"), readOnly, describeService);
   if (metrics) {

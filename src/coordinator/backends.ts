@@ -24,7 +24,7 @@ export interface Backends {
 }
 
 export async function openBackends(settings: CoordinatorSettings, now: () => number, log: Log): Promise<Backends> {
-  const { redis, database, dataDir, steam, openId, passwordSignUp, limitScale } = settings;
+  const { redis, database, dataDir, steam, discord, openId, passwordSignUp, limitScale } = settings;
   // Only now, so that commands which need no database start quickly.
   const { AccountsService } = await import("./accounts/service.ts");
   const secret = await loadSecret(settings.secret, dataDir);
@@ -36,6 +36,7 @@ export async function openBackends(settings: CoordinatorSettings, now: () => num
     database,
     dataDir,
     steam,
+    discord,
     openId,
     passwordSignUp,
     secret,

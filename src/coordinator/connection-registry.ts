@@ -2,6 +2,7 @@ import type { WebSocket } from "ws";
 import type { MachineMessage } from "../wire/coordinator.ts";
 import { verificationKeyOf } from "../wire/verification.ts";
 import { Connection } from "./connection.ts";
+import { verifyingSecret } from "./discord/pass.ts";
 import { Heartbeat } from "./heartbeat.ts";
 import { ANY_CODE, type HolderStatus, type Holders } from "./invite-registry.ts";
 import { KeyVerifier } from "./key-verifier.ts";
@@ -31,8 +32,8 @@ export class ConnectionRegistry implements Holders, Subscribers {
     bus.serve(this);
   }
 
-  accept(webSocket: WebSocket, host: string, context: SessionContext, isFleet?: boolean): void {
-    const connection = new Connection(webSocket, host, context.now, this.heartbeat, isFleet);
+  accept(webSocket: WebSocket, host: string, context: SessionContext, isFleet?: boolean, activity?: string): void {
+    const connection = new Connection(webSocket, host, context.now, this.heartbeat, isFleet, activity);
     const challenge = this.keyVerifier.challenge();
     const deadline = setTimeout(
       () => connection.disconnect("this machine did not prove its key in time"),
@@ -139,7 +140,7 @@ export class ConnectionRegistry implements Holders, Subscribers {
     if (!connection.isOpen) return;
     this.bus.send(fingerprint, { kind: "replace" });
     connection.onMessage = (message) => session.receive(message);
-    const verificationKey = verificationKeyOf(context.secret, fingerprint);
+    const verificationKey = verificationKeyOf(verifyingSecret(context.secret, connection.activity), fingerprint);
     connection.send({
       kind: "welcome",
       udpPort: context.udpPort,

@@ -34,12 +34,14 @@ export class Connection {
 
   constructor(
     private readonly webSocket: WebSocket,
-    /** The machine's IP address. */
+    /** The machine's IP address, or what stands in for it. */
     readonly host: string,
     private readonly now: () => number,
     heartbeat: Heartbeat,
     /** It is of a match on a fleet. */
     readonly isFleet = false,
+    /** The Discord Activity that it plays in. */
+    readonly activity?: string,
   ) {
     this.stopBeating = heartbeat.add(() => this.beat());
     webSocket.on("message", (bytes: Buffer, isBinary) => this.isOpen && this.receive(bytes, isBinary));

@@ -40,7 +40,7 @@ export const COMMON_HEADERS = {
 
 export interface HttpRequest {
   readonly url: URL;
-  /** The client's IP address. */
+  /** The client's IP address, or what stands in for it. */
   readonly host: string;
   readonly message: IncomingMessage;
   readonly response: ServerResponse;

@@ -57,7 +57,7 @@ export class InviteLease {
       seats,
       port,
       permit,
-      listing: cleaned(listing),
+      listing: { ...cleaned(listing), ...(connection.activity && { isPublic: false, isShownToFriends: false }) },
       madeAt: this.context.now(),
     };
     this.isReleased = false;
@@ -125,7 +125,16 @@ export class InviteLease {
     const isWithdrawn = (): boolean => !connection.isOpen;
     const hasHeld = this.showsPermit(wanted, true) || this.showsPermit(wanted, false);
     const { registry } = this.context;
-    const refusal = await registry.claim({ ...wanted, listing, fingerprint, sessionId, hasHeld, isWithdrawn });
+    const { activity } = connection;
+    const refusal = await registry.claim({
+      ...wanted,
+      listing,
+      activity,
+      fingerprint,
+      sessionId,
+      hasHeld,
+      isWithdrawn,
+    });
     if (!refusal) {
       this.held = { ...wanted, listing, unlistedAs, isInDoubt: true };
       if ((wanted.isOwner || !(await registry.isInDoubt(wanted.code))) && this.held)
@@ -166,7 +175,7 @@ export class InviteLease {
     if (port === this.probe?.port) return;
     this.probe?.stop();
     this.probe = undefined;
-    if (port === undefined || !connection.isOpen || !connection.allows("probes")) return;
+    if (port === undefined || connection.activity || !connection.isOpen || !connection.allows("probes")) return;
     this.probe = new Probe(this.context.probePort, connection.host, port, () => this.held && this.report(undefined));
   }
 

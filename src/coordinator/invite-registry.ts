@@ -35,6 +35,7 @@ export interface Claim {
   readonly matchId: string;
   readonly seats: readonly string[];
   readonly listing: Listing;
+  readonly activity?: string | undefined;
   /** When the listing's clock was read. */
   readonly madeAt: number;
   /** A claim may wait for a ping, and must not then overwrite that of its machine's next connection. */
@@ -60,7 +61,7 @@ export class InviteRegistry {
 
   /** Resolves to the reason for a refusal, or to nothing once the claimant holds the code. */
   async claim(claim: Claim): Promise<string | undefined> {
-    const { code, fingerprint, sessionId, matchId, seats, listing } = claim;
+    const { code, fingerprint, sessionId, matchId, seats, listing, activity } = claim;
     for (let attempt = 0; attempt < MAX_WRITE_ATTEMPTS; attempt++) {
       const record = await this.store.read(code);
       const refusal = await this.refusalOf(claim, record);
@@ -68,7 +69,7 @@ export class InviteRegistry {
       if (claim.isWithdrawn()) return "the connection has ended";
       const tenure = { state: "held", sessionId, listing, updatedAt: claim.madeAt } as const;
       const isPresumed = record ? this.isPresumed(record) && !this.overrules(claim, record) : !isProven(claim);
-      const marks = { isPublished: listing.isPublic, ...(isPresumed && { isPresumed }) };
+      const marks = { isPublished: listing.isPublic, ...(isPresumed && { isPresumed }), ...(activity && { activity }) };
       const address = record?.holder === fingerprint ? record.address : undefined;
       const next = { code, matchId, holder: fingerprint, seats, ...marks, ...(address && { address }), tenure };
       const outcome = await this.store.replace(record, next);
@@ -126,8 +127,9 @@ export class InviteRegistry {
     return { state: this.stateOf(record), record };
   }
 
-  async lookUp(code: string): Promise<LookUpResult> {
+  async lookUp(code: string, activity?: string): Promise<LookUpResult> {
     const { state, record } = await this.inspect(code);
+    if (record?.activity && record.activity !== activity) return { state: "unknown" };
     if (state !== "open") return { state };
     const { holder, tenure, address } = record!;
     const game = tenure.state === "held" ? tenure.listing.game : "";

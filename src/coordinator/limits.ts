@@ -6,6 +6,8 @@ export type { Rate };
 /** For one IPv4 address or IPv6 /64. A LAN party of a hundred behind one router fits. */
 export const PER_ADDRESS = {
   requests: [50, 500],
+  /** What all of Discord's players ask of one address before they have a pass. */
+  crowdRequests: [2000, 20_000],
   connections: [20, 500],
   wrongCodes: [5, 100],
   newCodes: [5, 300],

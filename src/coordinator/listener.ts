@@ -21,7 +21,15 @@ const MAX_HEADER_BYTES = 16 * 1024;
 
 export interface WebSocketService {
   readonly maxMessageBytes: number;
-  accept(webSocket: WebSocket, host: string, isFleet: boolean): void;
+  accept(webSocket: WebSocket, host: string, isFleet: boolean, activity: string | undefined): void;
+}
+
+/** What a request proves of who sent it. */
+export interface Sender {
+  /** Takes the place of its IP address, in every limit and towards other machines. */
+  readonly host: string;
+  /** The Discord Activity that it plays in. */
+  readonly activity?: string | undefined;
 }
 
 export interface Services {
@@ -31,6 +39,9 @@ export interface Services {
   request(request: HttpRequest): Promise<void>;
   /** A fleet opens a connection for each of its matches, so no limit by address holds for it. */
   isFleet?(request: IncomingMessage): boolean;
+  senderOf?(request: IncomingMessage): Sender | undefined;
+  /** Whether a great many players may send such a request from one address. */
+  isOfCrowd?(request: IncomingMessage): boolean;
   /** By path, without the first slash. */
   readonly webSockets: Readonly<Record<string, WebSocketService>>;
 }
@@ -47,6 +58,7 @@ export class Listener {
   private readonly held: AddressCount;
   private readonly holds = new WeakMap<Duplex, () => void>();
   private readonly requests: AddressLimit;
+  private readonly crowdRequests: AddressLimit;
   private readonly openings: AddressLimit;
 
   constructor(
@@ -55,6 +67,7 @@ export class Listener {
   ) {
     this.held = new AddressCount(MAX_CONNECTIONS_PER_ADDRESS * settings.limitScale);
     this.requests = new AddressLimit(PER_ADDRESS.requests, settings.limitScale);
+    this.crowdRequests = new AddressLimit(PER_ADDRESS.crowdRequests, settings.limitScale);
     this.openings = new AddressLimit(PER_ADDRESS.connections, settings.limitScale);
     for (const [path, service] of Object.entries(services.webSockets)) {
       const options = { noServer: true, clientTracking: false, autoPong: false, maxPayload: service.maxMessageBytes };
@@ -113,8 +126,10 @@ export class Listener {
 
   private async answer(message: IncomingMessage, response: ServerResponse): Promise<void> {
     try {
-      const host = clientHostOf(message, this.settings.trustedProxies);
-      if (!this.requests.take(host)) throw tooMany("requests");
+      const standIn = this.services.senderOf?.(message)?.host;
+      const host = standIn ?? clientHostOf(message, this.settings.trustedProxies);
+      const limit = !standIn && this.services.isOfCrowd?.(message) ? this.crowdRequests : this.requests;
+      if (!limit.take(host)) throw tooMany("requests");
       const url = urlOf(message);
       if (this.upgrades.has(url.pathname)) {
         throw new HttpError(426, "upgrade-required", "This path takes a WebSocket.", { upgrade: "websocket" });
@@ -129,17 +144,19 @@ export class Listener {
 
   private upgrade(message: IncomingMessage, connection: Duplex, head: Buffer): void {
     try {
-      const host = clientHostOf(message, this.settings.trustedProxies);
-      const isProxied = this.settings.trustedProxies > 0;
+      const sender = this.services.senderOf?.(message);
+      const host = sender?.host ?? clientHostOf(message, this.settings.trustedProxies);
+      const isProxied = this.settings.trustedProxies > 0 || sender !== undefined;
       const isFleet = this.services.isFleet?.(message) ?? false;
-      if (isFleet) this.release(connection);
-      else if (!this.openings.take(host) || (isProxied && !this.hold(connection, host))) throw tooMany("connections");
+      if (isFleet || isProxied) this.release(connection);
+      const isAllowed = isFleet || (this.openings.take(host) && (!isProxied || this.hold(connection, host)));
+      if (!isAllowed) throw tooMany("connections");
       const target = this.upgrades.get(urlOf(message).pathname);
       if (!target) throw new HttpError(404, "not-found", "There is no WebSocket at this path.");
       target.upgrader.handleUpgrade(message, connection, head, (webSocket) => {
         webSocket.on("error", () => webSocket.terminate());
         webSocket.on("ping", (bytes) => webSocket.bufferedAmount === 0 && webSocket.pong(bytes));
-        target.service.accept(webSocket, host, isFleet);
+        target.service.accept(webSocket, host, isFleet, sender?.activity);
       });
     } catch (error) {
       refuseUpgrade(connection, this.asHttpError(error));

@@ -4,6 +4,7 @@ import { isRecord } from "../game/field-spec.ts";
 import { checkWhole, describe } from "../game/wording.ts";
 import { LOG_FORMATS, type LogFormat } from "../platform/node/log.ts";
 import { checkLoginOptions, LOGIN_OPTIONS, type LoginOptions, type LoginSettings } from "./accounts/login-options.ts";
+import { checkDiscordOptions, DISCORD_OPTIONS, type DiscordOptions, type DiscordSettings } from "./discord/options.ts";
 import {
   checkRelayingOptions,
   RELAYING_OPTIONS,
@@ -31,7 +32,7 @@ export interface ListenOptions {
 }
 
 /** The flags of `lockstride coordinator`, in camel case. */
-export interface CoordinatorOptions extends ListenOptions, LoginOptions, RelayingOptions {
+export interface CoordinatorOptions extends ListenOptions, LoginOptions, DiscordOptions, RelayingOptions {
   /** Where accounts, the secret and the records of invite codes are kept. Without it nothing is written. */
   dataDir?: string | undefined;
   /** Whether publishing a game and reading the list need an account. Default: `"required"`. */
@@ -75,6 +76,7 @@ export interface CoordinatorSettings extends ListenSettings, LoginSettings {
   readonly database: string | undefined;
   readonly fleetSecret: string | undefined;
   readonly steam: SteamSettings | undefined;
+  readonly discord: DiscordSettings | undefined;
   readonly relaying: RelayingSettings;
 }
 
@@ -95,6 +97,7 @@ export function checkCoordinatorOptions(options: CoordinatorOptions): Coordinato
   const common = checkListenOptions(options, DEFAULT_COORDINATOR_PORT, [
     ...OF_COORDINATORS,
     ...LOGIN_OPTIONS,
+    ...DISCORD_OPTIONS,
     ...RELAYING_OPTIONS,
   ]);
   const { login = "required", dataDir, secret } = options;
@@ -105,6 +108,7 @@ export function checkCoordinatorOptions(options: CoordinatorOptions): Coordinato
     throw invalidOption(`dataDir must be the path of a folder, not ${describe(dataDir)}.`);
   }
   if (secret !== undefined) checkSecret(secret, "secret must have");
+  const relaying = checkRelayingOptions(options);
   return {
     ...common,
     dataDir,
@@ -121,7 +125,8 @@ export function checkCoordinatorOptions(options: CoordinatorOptions): Coordinato
       options.fleetSecret === undefined ? undefined : checkSecret(options.fleetSecret, "fleetSecret must have"),
     steam: checkSteam(options),
     ...checkLoginOptions(options),
-    relaying: checkRelayingOptions(options),
+    discord: checkDiscordOptions(options, Boolean(relaying.builtIn || relaying.secret)),
+    relaying,
   };
 }
 

@@ -87,7 +87,7 @@ export class Session implements SessionHandle {
     const { wrongCodes } = context.limits;
     if (!connection.allows("lookUps") || !(await wrongCodes.take(connection.host)))
       return { state: "rate-limited" } as const;
-    const found = await context.registry.lookUp(code);
+    const found = await context.registry.lookUp(code, connection.activity);
     if (found.state !== "unknown") await wrongCodes.giveBack(connection.host);
     return found;
   }

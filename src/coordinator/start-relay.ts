@@ -18,6 +18,7 @@ import {
   PIPE_OPTIONS,
   type PipeOptions,
 } from "./relays/options.ts";
+import { vouchedSender } from "./relays/passage.ts";
 import { RelayService } from "./relays/service.ts";
 import type { Service } from "./start.ts";
 
@@ -89,6 +90,7 @@ export async function startRelay(options: RelayOptions): Promise<RunningRelay> {
     log,
     datagram: (bytes, from) => relay.receiveUdp(bytes, from, listener.udp),
     request: (request) => dispatch(app, request),
+    senderOf: (request) => vouchedSender(request, secret),
     webSockets: { [RELAY_PATH]: relay },
   });
   let scraped: { port: number; close(): Promise<void> } | undefined;

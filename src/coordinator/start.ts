@@ -11,6 +11,8 @@ import { answerBindingRequest, isStun } from "../wire/stun.ts";
 import { createApi } from "./api.ts";
 import { openBackends } from "./backends.ts";
 import { ConnectionRegistry } from "./connection-registry.ts";
+import { publicFormOf } from "./discord/options.ts";
+import { activityOfFleet, comesBeforePass, holderOfPass } from "./discord/requests.ts";
 import { type App, dispatch, HttpError, type HttpRequest } from "./http.ts";
 import { InviteRegistry } from "./invite-registry.ts";
 import { AddressLimit, PER_ADDRESS } from "./limits.ts";
@@ -57,7 +59,7 @@ export async function embedCoordinator(
   { fallback, now = Date.now }: Embedding,
 ): Promise<Service> {
   const settings = checkCoordinatorOptions(options);
-  const { limitScale, login, dataDir, metricsPort } = settings;
+  const { limitScale, login, dataDir, metricsPort, discord } = settings;
   const log = logFor(settings.logFormat);
   const metrics = await Metrics.create();
   const backends = await openBackends(settings, now, log);
@@ -91,13 +93,18 @@ export async function embedCoordinator(
     datagram: receive,
     request: answer,
     isFleet: matchmaking.isFleet,
+    senderOf: (request) =>
+      matchmaking.isFleet(request)
+        ? activityOfFleet(request)
+        : (holderOfPass(request, secret, now()) ?? relays.vouchedSender(request)),
+    isOfCrowd: discord?.botToken ? comesBeforePass : undefined,
     webSockets: {
       ...matchmaking.webSockets,
-      ...(relays.builtIn && { [RELAY_PATH]: relays.builtIn }),
+      ...((relays.builtIn || discord) && { [RELAY_PATH]: relays }),
       [CONNECT_PATH]: {
         maxMessageBytes: MAX_COORDINATOR_MESSAGE_BYTES,
-        accept: (webSocket, host, isFleet) =>
-          open ? connections.accept(webSocket, host, open.context, isFleet) : webSocket.terminate(),
+        accept: (webSocket, host, isFleet, activity) =>
+          open ? connections.accept(webSocket, host, open.context, isFleet, activity) : webSocket.terminate(),
       },
     },
   });
@@ -145,7 +152,12 @@ export async function embedCoordinator(
       api: createApi({
         ...shared,
         fallback,
-        waysIn: { steam: !!settings.steam, jwt: !!settings.openId, passwordSignUp: settings.passwordSignUp },
+        waysIn: {
+          steam: !!settings.steam,
+          jwt: !!settings.openId,
+          passwordSignUp: settings.passwordSignUp,
+          ...(discord && { discord: publicFormOf(discord) }),
+        },
         requests: backends.addressLimit("requests"),
         metrics: scraped ? undefined : metrics,
         time: timeRequest,

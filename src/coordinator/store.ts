@@ -21,6 +21,8 @@ export interface CodeRecord {
   readonly isPresumed?: boolean;
   /** Of the fleet that runs the match. */
   readonly address?: FleetAddress | undefined;
+  /** The Discord Activity whose match it is. Nobody outside it is told of the code. */
+  readonly activity?: string | undefined;
   readonly tenure: Held | Vacant;
 }
 

@@ -18,6 +18,7 @@ import type { Log } from "../platform/node/log.ts";
 import { nodePlatform } from "../platform/node/platform.ts";
 import { logMatch, logRecord } from "../server/logs.ts";
 import { resumeMatch } from "../server/store/resume.ts";
+import { optionsForKey, webForKey } from "./activity.ts";
 import type { History, MatchFolder, MatchRecord } from "./match-folder.ts";
 import { HistoryKeeper } from "./match-history.ts";
 import { MatchJournal } from "./match-journal.ts";
@@ -155,7 +156,15 @@ export class FleetMatch {
       verifiedOnly: queue?.rules.verifiedOnly,
       options: queue?.options,
     };
-    return { ...common, ...ofQueue, dedicated: true, coordinator, identity: record.identity, dataDir: folder?.path };
+    return {
+      ...common,
+      ...ofQueue,
+      ...optionsForKey(record.key),
+      dedicated: true,
+      coordinator,
+      identity: record.identity,
+      dataDir: folder?.path,
+    };
   }
 
   private platform(socket: ReturnType<SharedPort["open"]>): Platform {
@@ -163,7 +172,7 @@ export class FleetMatch {
     const warnings = new TokenBucket(WARNINGS.perSecond, WARNINGS.burst);
     return {
       ...platform,
-      web: this.deps.web,
+      web: webForKey(this.record.key, this.deps.web, this.deps.settings.coordinator),
       setTimer: this.meter.timersOf(nodePlatform),
       openSocket: async () => socket,
       warn: (message, cause) => void (warnings.take(performance.now()) && this.log.warn(message, { cause })),

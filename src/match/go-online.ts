@@ -15,7 +15,7 @@ export function coordinatorOf(platform: Platform, value: string | URL | undefine
   if (value === undefined) return undefined;
   if (!platform.web)
     throw invalidOption("The simulated network has no coordinator. Leave that option out, and join by address.");
-  return parseCoordinatorUrl(String(value));
+  return parseCoordinatorUrl(String(value), platform.web.base);
 }
 
 interface Extras {

@@ -1,6 +1,9 @@
 export const englishAccounts = {
   signIn: "Sign in",
   signUp: "Create account",
+  signInWithDiscord: "Sign in with Discord",
+  discordRefused: "Discord did not sign you in. Try again.",
+  discordNeedsStorage: "To sign in with Discord, let this page store data in your browser.",
   signOut: "Sign out",
   toSignUp: "I need an account",
   toSignIn: "I have an account",

@@ -28,10 +28,28 @@ export function coordinatorUrl(given: string | URL | null): string | undefined {
   return URL.canParse(given, document.baseURI) ? new URL(given, document.baseURI).href : String(given);
 }
 
+/** What a coordinator asks of players, and offers them. */
+export interface Terms {
+  readonly needsLogin: boolean;
+  readonly hasSignUp: boolean;
+  readonly discord: DiscordOffer | undefined;
+}
+
+export interface DiscordOffer {
+  readonly authorizeUrl: string;
+  readonly clientId: string;
+  readonly redirectUri: string;
+}
+
 /** Nothing if the coordinator does not answer, which the game list reports. */
-export async function isLoginRequired(coordinator: string | undefined): Promise<boolean | undefined> {
+export async function termsOf(coordinator: string | undefined): Promise<Terms | undefined> {
   try {
-    return (await askCoordinator(browserPlatform, parseCoordinatorUrl(coordinator), "v1")).login === "required";
+    const answer = await askCoordinator(browserPlatform, parseCoordinatorUrl(coordinator), "v1");
+    const { authorizeUrl, clientId, redirectUris = [] } = Object(answer.discord);
+    // Discord sends its players back to the pages that the operator has named, and to no other.
+    const redirectUri = redirectUris.find((uri: string) => new URL(uri).href === location.origin + location.pathname);
+    const discord = redirectUri && /^https?:/.test(authorizeUrl) ? { authorizeUrl, clientId, redirectUri } : undefined;
+    return { needsLogin: answer.login === "required", hasSignUp: answer.passwordSignUp !== false, discord };
   } catch {
     return undefined;
   }

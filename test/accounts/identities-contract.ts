@@ -9,9 +9,10 @@ import { steamIdOf, steamStandIn } from "./steam-stand-in.ts";
 
 /** Takes the tables back to before the migration that brought identities. */
 export async function undoIdentities(sql): Promise<void> {
-  for (const table of ["identities", "former_identities"]) await sql.schema.dropTable(table).execute();
+  for (const table of ["identities", "former_identities", "activity_players"])
+    await sql.schema.dropTable(table).execute();
   await sql.schema.alterTable("accounts").dropColumn("rating").execute();
-  await sql.deleteFrom("lockstride_migrations").where("name", "=", "0003-identities").execute();
+  await sql.deleteFrom("lockstride_migrations").where("name", ">=", "0003-identities").execute();
 }
 
 export function identitiesContract(newStore: NewStore): void {

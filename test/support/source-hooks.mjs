@@ -13,6 +13,7 @@ const ENTRIES = {
   "lockstride/testing": "testing",
   "lockstride/server": "server",
   "lockstride/worker": "worker",
+  "lockstride/discord": "discord",
 };
 const isOwn = (url) => ["src/", "examples/"].some((folder) => url?.startsWith(new URL(folder, ROOT).href));
 

@@ -22,6 +22,11 @@ const ATTEMPTS = {
     problem: "Too many wrong recovery codes for this account came from this address.",
   },
   steamTicketsFromAddress: { rate: [6 / MINUTE, 300], problem: "Too many Steam sign-ins came from this address." },
+  unknownActivitiesFromAddress: {
+    rate: [10, 300],
+    problem: "Too many unknown Activities were named from this address.",
+  },
+  signInsToActivity: { rate: [1, 300], problem: "Too many sign-ins came from this Activity." },
   lookUpsFromAddress: { rate: [5, 300], problem: "Too many names were looked up from this address." },
   changes: { rate: [1, 300], problem: "This account has made too many changes." },
   friendRequests: { rate: [2 / MINUTE, 100], problem: "This account has sent too many friend requests." },

@@ -1,5 +1,6 @@
 // What the accounts service and the rest of the coordinator ask of each other.
 
+import type { DiscordSettings } from "../discord/options.ts";
 import type { App } from "../http.ts";
 import type { Rate } from "../limits.ts";
 import type { SteamSettings } from "../options.ts";
@@ -12,6 +13,18 @@ export interface AccountInfo {
   readonly showsPresence: boolean;
   /** The `rating` claim of the token that it last signed in with. */
   readonly rating: number | undefined;
+  /** If the token is a pass. Then `username` is the name that the player has in that Activity. */
+  readonly visit?: Visit | undefined;
+}
+
+/** An account's stay in a Discord Activity. */
+export interface Visit {
+  readonly activity: string;
+  /** Of the Activity's match. */
+  readonly key: string;
+  readonly name: string;
+  /** Rejects with an `HttpError` unless Discord has the player in the Activity still. */
+  confirm(): Promise<void>;
 }
 
 /** Counts attempts by key, across all of a cluster's coordinators. */
@@ -25,6 +38,7 @@ export interface AccountsParts extends LoginSettings {
   readonly database: string | undefined;
   readonly dataDir: string | undefined;
   readonly steam: SteamSettings | undefined;
+  readonly discord: DiscordSettings | undefined;
   /** Of the verification keys. */
   readonly secret: Uint8Array;
   now(): number;

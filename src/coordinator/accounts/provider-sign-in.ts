@@ -4,7 +4,7 @@ import type { Authenticator, SignInResult } from "./authenticator.ts";
 import type { Body } from "./body.ts";
 import type { Database } from "./database.ts";
 import { accountOf, addIdentity, formerAccountOf, type IdentityKey } from "./identities.ts";
-import type { Provider } from "./provider.ts";
+import type { Provider, Subject } from "./provider.ts";
 import { nameTaken } from "./refusals.ts";
 import { checkUsername, usernamesFor } from "./usernames.ts";
 
@@ -25,8 +25,12 @@ export class ProviderSignIn {
   async signIn(provider: Provider, network: string, body: Body): Promise<SignInResult> {
     const typedName = body.optionalText("username");
     await this.attempts.take([provider.limit, network]);
-    const subject = await provider.identify(body);
-    const arrival = { network, key: { provider: provider.id, subject: subject.id }, rating: subject.rating ?? null };
+    return this.signInAs(provider.id, await provider.identify(body), network, typedName);
+  }
+
+  /** For a subject whose proof has been checked. */
+  async signInAs(provider: string, subject: Subject, network: string, typedName?: string): Promise<SignInResult> {
+    const arrival = { network, key: { provider, subject: subject.id }, rating: subject.rating ?? null };
     const result = (await this.signInKnown(arrival)) ?? (await this.signUp(arrival, subject.wishedName, typedName));
     subject.signedIn?.();
     return result;

@@ -1,4 +1,4 @@
-// A provider is a service elsewhere that says who a player is: Steam, or a studio's OpenID Connect issuer.
+// A provider is a service elsewhere that says who a player is: Steam, Discord, or a studio's OpenID Connect issuer.
 
 import type { AttemptKind } from "./attempts.ts";
 import type { Body } from "./body.ts";

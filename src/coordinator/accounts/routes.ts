@@ -2,7 +2,10 @@
 
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { MAX_NAMES_ASKED } from "../../wire/account-ids.ts";
+import { ACTIVITY_PATH } from "../../wire/discord.ts";
 import { joinKeyOf, verificationKeyOf } from "../../wire/verification.ts";
+import type { Activities } from "../discord/activities.ts";
+import { verifyingSecret } from "../discord/pass.ts";
 import { type App, allow, createApp, json } from "../http.ts";
 import { networkOf } from "../limits.ts";
 import type { Attempts } from "./attempts.ts";
@@ -26,7 +29,8 @@ interface AccountServices {
   readonly authenticator: Authenticator;
   readonly providerSignIn: ProviderSignIn;
   /** Those that are set up. */
-  readonly providers: Record<"steam" | "jwt", Provider | undefined>;
+  readonly providers: Record<"steam" | "discord" | "jwt", Provider | undefined>;
+  readonly activities: Activities | undefined;
   readonly friends: Friends;
   callerOf(token: string): Promise<Caller | undefined>;
 }
@@ -50,6 +54,7 @@ export function createAccountsApi({
   authenticator,
   providerSignIn,
   providers,
+  activities,
   friends,
   callerOf,
 }: AccountServices): App {
@@ -96,11 +101,13 @@ export function createAccountsApi({
   }
 
   /** The key binds the account to one host and one identity, so it is of no use elsewhere. */
-  async function makeJoinKey({ id, username }: Caller, { body }: ApiRequest): Promise<object> {
+  async function makeJoinKey({ id, username, visit }: Caller, { body }: ApiRequest): Promise<object> {
     const server = body.matching("server", FINGERPRINT, "the fingerprint of the host's key");
     const identity = body.matching("identity", FINGERPRINT, "the fingerprint of the joiner's key");
-    const claim = { account: id, username, time: now() };
-    return { ...claim, key: bytesToHex(joinKeyOf(verificationKeyOf(parts.secret, server), claim, identity)) };
+    await visit?.confirm();
+    const claim = { account: id, username: visit?.name ?? username, time: now() };
+    const verificationKey = verificationKeyOf(verifyingSecret(parts.secret, visit?.activity), server);
+    return { ...claim, key: bytesToHex(joinKeyOf(verificationKey, claim, identity)) };
   }
 
   /** An age needs no agreement between this clock and the asker's. */
@@ -119,6 +126,11 @@ export function createAccountsApi({
       authenticator.signIn(network, body.text("username"), body.text("password")),
     ),
     "/v1/sign-in/steam": through(providers.steam, "Steam sign-in"),
+    "/v1/sign-in/discord": through(providers.discord, "Discord sign-in"),
+    [`/${ACTIVITY_PATH}`]: open(async ({ network, body }) => {
+      if (!activities) throw notAllowed("This coordinator serves no Discord Activity. Give it a bot token.");
+      return activities.enter(network, body);
+    }),
     "/v1/sign-in/jwt": through(providers.jwt, "issuer whose tokens it trusts"),
     "/v1/sign-in/recovery": open(({ network, body }) =>
       authenticator.recover(network, body.text("username"), body.text("recoveryCode"), body.text("newPassword")),
@@ -131,6 +143,7 @@ export function createAccountsApi({
       id: it.id,
       username: it.username,
       presence: it.shows_presence === 1,
+      hasPassword: it.password !== null,
       hasRecoveryCode: it.recovery_code !== null,
     })),
     "/v1/account/presence": limited(async ({ id }, { body }) => {

@@ -29,6 +29,17 @@ export interface Tables {
   identities: { provider: string; subject: string; account_id: string };
   /** The deleted accounts of subjects, by a hash of provider and subject. */
   former_identities: { hash: string; id: string; username: string };
+  /** Who has entered a Discord Activity in the last week, and under what name. A row outlives its account, so that deleting sheds no ban. */
+  activity_players: {
+    activity: string;
+    account_id: string;
+    /** Discord's ids. */
+    instance: string;
+    user_id: string;
+    name: string;
+    name_key: string;
+    entered_at: Time;
+  };
   /** What every username looks like. These rows outlive their account. */
   taken_names: { skeleton: string };
   tokens: { hash: string; id: string; account_id: string; created_at: Time; used_at: Time };
@@ -46,6 +57,7 @@ export const TABLE_NAMES = [
   "friendships",
   "identities",
   "former_identities",
+  "activity_players",
 ] as const satisfies (keyof Tables)[];
 
 /** Add to these, and never change one that was released. */
@@ -112,6 +124,23 @@ const MIGRATIONS: Record<string, Migration> = {
         insert into identities (provider, subject, account_id)
         select 'steam', steam_id, id from accounts where steam_id is not null
       `.execute(database);
+    },
+  },
+  "0004-activity-players": {
+    async up({ schema }) {
+      await schema
+        .createTable("activity_players")
+        .addColumn("activity", "text", (column) => column.notNull())
+        .addColumn("account_id", "text", (column) => column.notNull())
+        .addColumn("instance", "text", (column) => column.notNull())
+        .addColumn("user_id", "text", (column) => column.notNull())
+        .addColumn("name", "text", (column) => column.notNull())
+        .addColumn("name_key", "text", (column) => column.notNull())
+        .addColumn("entered_at", "bigint", (column) => column.notNull())
+        .addPrimaryKeyConstraint("activity_players_key", ["activity", "account_id"])
+        .addUniqueConstraint("activity_players_name", ["activity", "name_key"])
+        .execute();
+      await schema.createIndex("activity_players_by_age").on("activity_players").column("entered_at").execute();
     },
   },
 };

@@ -1,3 +1,8 @@
+import { Activities } from "../discord/activities.ts";
+import { Instances } from "../discord/instances.ts";
+import { readPass } from "../discord/pass.ts";
+import { Rest } from "../discord/rest.ts";
+import { DiscordUsers } from "../discord/users.ts";
 import type { App } from "../http.ts";
 import { Attempts } from "./attempts.ts";
 import { Authenticator } from "./authenticator.ts";
@@ -16,6 +21,7 @@ import { type Caller, callerOf } from "./tokens.ts";
 export class AccountsService implements Accounts {
   readonly api: App;
   private readonly friends: Friends;
+  private readonly activities: Activities | undefined;
 
   private constructor(
     private readonly parts: AccountsParts,
@@ -26,7 +32,15 @@ export class AccountsService implements Accounts {
     const steam = parts.steam && new Steam(new SteamApi(parts.steam, parts), () => parts.now());
     const authenticator = new Authenticator(parts, database, attempts, cost);
     const providerSignIn = new ProviderSignIn(database, attempts, authenticator);
-    const providers = { steam, jwt: parts.openId && new OpenId(parts.openId, parts) };
+    let discord: DiscordUsers | undefined;
+    if (parts.discord) {
+      const rest = new Rest(parts.discord.origin, parts);
+      const instances = new Instances(parts.discord, rest, () => parts.now());
+      discord = new DiscordUsers(parts.discord, rest);
+      const deps = { parts, attempts, database, instances, providerSignIn, users: discord };
+      this.activities = parts.discord.botToken === undefined ? undefined : new Activities(deps);
+    }
+    const providers = { steam, discord, jwt: parts.openId && new OpenId(parts.openId, parts) };
     this.friends = new Friends(database, steam);
     const callerOf = (token: string): Promise<Caller | undefined> => this.callerOf(token);
     this.api = createAccountsApi({
@@ -36,6 +50,7 @@ export class AccountsService implements Accounts {
       authenticator,
       providerSignIn,
       providers,
+      activities: this.activities,
       friends: this.friends,
       callerOf,
     });
@@ -47,7 +62,8 @@ export class AccountsService implements Accounts {
 
   async accountOfToken(token: string): Promise<AccountInfo | undefined> {
     const caller = await this.callerOf(token);
-    return caller && accountInfoFrom(caller);
+    const visit = caller?.visit;
+    return caller && { ...accountInfoFrom(caller), ...(visit && { visit, username: visit.name }) };
   }
 
   async friendsOf(accountId: string): Promise<AccountInfo[]> {
@@ -67,7 +83,12 @@ export class AccountsService implements Accounts {
     return this.database.close();
   }
 
-  private callerOf(token: string): Promise<Caller | undefined> {
-    return this.database.use((sql) => callerOf(sql, token, Math.floor(this.parts.now())));
+  private async callerOf(token: string): Promise<Caller | undefined> {
+    const now = Math.floor(this.parts.now());
+    const pass = readPass(this.parts.secret, token, now);
+    const caller = await this.database.use((sql) => callerOf(sql, pass?.token ?? token, now));
+    if (!caller || !pass) return caller;
+    const visit = await this.activities?.visitOf(pass);
+    return visit && { ...caller, visit };
   }
 }

@@ -1,5 +1,6 @@
 import { createHash, randomBytes, randomUUID } from "node:crypto";
 import type { AccountToken } from "../../accounts/account.ts";
+import type { Visit } from "./contract.ts";
 import type { AccountRow, Sql } from "./schema.ts";
 
 export const MAX_TOKENS = 100;
@@ -12,6 +13,7 @@ const PREFIX = "lockstride1_";
 /** Whoever showed a good token. */
 export interface Caller extends AccountRow {
   readonly tokenId: string;
+  readonly visit?: Visit;
 }
 
 /** Past the cap, the tokens that were used longest ago are revoked. */

@@ -3,6 +3,8 @@ import type { Log } from "../../platform/node/log.ts";
 import { fromSearcher, MAX_RATING, type SearchNews, type SearchRequest, toSearcher } from "../../wire/search-socket.ts";
 import { joinKeyOf, verificationKeyOf } from "../../wire/verification.ts";
 import type { AccountInfo, Accounts, SharedLimit } from "../accounts/contract.ts";
+import { verifyingSecret } from "../discord/pass.ts";
+import { refusalOfKey } from "../discord/searches.ts";
 import type { Heartbeat } from "../heartbeat.ts";
 import { HttpError } from "../http.ts";
 import type { KeyVerifier } from "../key-verifier.ts";
@@ -70,7 +72,8 @@ export class SearcherConnection implements Listener {
     } else if (message.kind === "join" && account) {
       // It spares the player two round trips to fetch it.
       const claim = { account: account.id, username: account.username, time: Math.floor(now()) };
-      const key = joinKeyOf(verificationKeyOf(secret, message.holder), claim, search!.fingerprint);
+      const verificationKey = verificationKeyOf(verifyingSecret(secret, account.visit?.activity), message.holder);
+      const key = joinKeyOf(verificationKey, claim, search!.fingerprint);
       this.finish({ ...message, joinKey: { ...claim, key } });
     } else if (message.kind !== "place") {
       this.finish(message);
@@ -101,6 +104,8 @@ export class SearcherConnection implements Listener {
       const reason = "This sign-in has expired or was revoked. Sign in again.";
       return this.finish({ kind: "refused", code: "signed-out", reason });
     }
+    const reason = await refusalOfKey(wish.key, this.account?.visit);
+    if (reason) return this.finish({ kind: "refused", code: "unverified", reason });
     const claimed = this.account?.rating;
     const rating = claimed && Math.max(-MAX_RATING, Math.min(MAX_RATING, claimed));
     const account = this.account && { id: this.account.id, rating };

@@ -1,16 +1,21 @@
 import { createHmac } from "node:crypto";
+import type { IncomingMessage } from "node:http";
 import type { Counter } from "prom-client";
+import type { WebSocket } from "ws";
 import { interfaces } from "../../platform/node/interfaces.ts";
 import type { Log } from "../../platform/node/log.ts";
 import type { Metrics } from "../../platform/node/metrics.ts";
 import type { MachineMessage } from "../../wire/coordinator.ts";
+import { MAX_RELAYED_BYTES, RELAY_HEADER_BYTES } from "../../wire/relay.ts";
 import type { Connection } from "../connection.ts";
 import type { HttpContext, HttpRequest } from "../http.ts";
 import { AddressLimit, PER_ADDRESS, type Rate } from "../limits.ts";
+import type { Sender, WebSocketService } from "../listener.ts";
 import { specificHost } from "./announcement.ts";
 import { RelayDirectory, type SharedRelayList } from "./directory.ts";
 import { measureRelay } from "./metrics.ts";
 import type { RelayingSettings } from "./options.ts";
+import { passToRelay, vouchedSender } from "./passage.ts";
 import { listRelays, receiveAnnouncement } from "./route.ts";
 import { RelayService } from "./service.ts";
 import { issueTickets, type Secret } from "./tickets.ts";
@@ -34,7 +39,8 @@ export interface RelayManagerParts {
 }
 
 /** A coordinator's dealings with relays: it runs one, hears of others, and hands out tickets and TURN credentials. */
-export class RelayManager {
+export class RelayManager implements WebSocketService {
+  readonly maxMessageBytes = RELAY_HEADER_BYTES + MAX_RELAYED_BYTES;
   readonly builtIn: RelayService | undefined;
   private readonly directory: RelayDirectory;
   private readonly ticketSecret: Secret;
@@ -103,6 +109,17 @@ export class RelayManager {
     } else if (limits.reports.take(connection.host)) {
       this.connections.inc({ rung: message.rung, outcome: message.outcome });
     }
+  }
+
+  accept(webSocket: WebSocket, host: string, _isFleet: boolean, activity: string | undefined): void {
+    const { builtIn, directory, ticketSecret: secret } = this;
+    if (activity) passToRelay(webSocket, host, { builtIn, directory, secret });
+    else if (builtIn) builtIn.accept(webSocket, host);
+    else webSocket.terminate();
+  }
+
+  vouchedSender(request: IncomingMessage): Sender | undefined {
+    return vouchedSender(request, this.ticketSecret);
   }
 
   list(request: HttpRequest): Promise<Response> {

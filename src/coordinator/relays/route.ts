@@ -4,6 +4,7 @@ import type { IncomingMessage } from "node:http";
 import { formatAddress, isLoopback } from "../../base/address.ts";
 import { parseServerUrl } from "../../connect/coordinator-url.ts";
 import { notAllowed } from "../accounts/refusals.ts";
+import { isStandIn } from "../discord/pass.ts";
 import { badRequest, type HttpContext, HttpError, type HttpRequest, json } from "../http.ts";
 import {
   ANNOUNCEMENT_VERSION,
@@ -16,8 +17,10 @@ import {
 } from "./announcement.ts";
 import { MAX_RELAYS, type RelayDirectory } from "./directory.ts";
 
-export async function listRelays({ message }: HttpRequest, directory: RelayDirectory): Promise<Response> {
+export async function listRelays({ host, message }: HttpRequest, directory: RelayDirectory): Promise<Response> {
   await directory.refresh();
+  // A page in an Activity finds them all at the coordinator.
+  if (isStandIn(host)) return json({ relays: directory.relays.map(({ id }) => ({ id, url: null })) });
   return json({ relays: directory.relays.map((relay) => publicFormOf(relay, message)) });
 }
 

@@ -23,8 +23,8 @@ import type { Secret } from "./tickets.ts";
 
 const SWEEP_PERIOD_MS = 2000;
 const DRAIN_POLL_MS = 50;
-const FIRST_BIND_TIMEOUT_MS = 5000;
-const MAX_BUFFERED_BYTES = 256 * 1024;
+export const FIRST_BIND_TIMEOUT_MS = 5000;
+export const MAX_BUFFERED_BYTES = 256 * 1024;
 const CHALLENGE_BYTES = RELAY_HEADER_BYTES + RELAY_COOKIE_BYTES;
 
 /** The relay's two transports, UDP and WebSocket. */

@@ -39,8 +39,9 @@ export function identify(
   if (seated && (seated.verified || (!held.awaited && held.incarnation === hello.incarnation))) return seated;
 
   if (!hello.hasAccount || !coordinator) {
-    // The rule is the host's own, who may be a guest.
-    if (!config.house.verifiedOnly || guest.key === config.host) return seated ?? guest;
+    // The rule is the host's own, who may have been a guest all along.
+    const isGuestHost = guest.key === config.host && (held || !timeline.session.roster.of(guest.key)?.reserved);
+    if (!config.house.verifiedOnly || isGuestHost) return seated ?? guest;
     return hello.hasAccount
       ? unverified("This match takes verified players only, and its host has no coordinator to verify them with.")
       : {

@@ -1,14 +1,17 @@
 import { LockstrideError } from "../../base/errors.ts";
-import { headersFor, type Web, type WebAnswer } from "../../base/web.ts";
+import { type ChannelEvents, headersFor, type Web, type WebAnswer } from "../../base/web.ts";
 import { runOverdueTimers } from "./timers.ts";
 
 const MAX_BUFFERED_BYTES = 1024 * 1024;
 
-export const browserWeb: Web = {
+export const browserWeb = {
+  get base(): string | undefined {
+    return globalThis.document?.baseURI;
+  },
   get: ask,
   post: ask,
 
-  openChannel(url, events) {
+  openChannel(url: string, events: ChannelEvents, protocols?: string[]) {
     let isOver = false;
     let webSocket: WebSocket | undefined;
     // A browser does not say why a WebSocket failed.
@@ -19,7 +22,7 @@ export const browserWeb: Web = {
       events.closed(cause);
     }
     try {
-      webSocket = new WebSocket(url);
+      webSocket = new WebSocket(url, protocols);
       webSocket.binaryType = "arraybuffer";
       webSocket.onclose = end;
       webSocket.onopen = () => {
@@ -35,7 +38,7 @@ export const browserWeb: Web = {
       queueMicrotask(end);
     }
     return {
-      send(bytes) {
+      send(bytes: Uint8Array) {
         if (webSocket?.readyState === WebSocket.OPEN && webSocket.bufferedAmount < MAX_BUFFERED_BYTES) {
           webSocket.send(bytes as Uint8Array<ArrayBuffer>);
         }
@@ -46,7 +49,7 @@ export const browserWeb: Web = {
       },
     };
   },
-};
+} satisfies Web;
 
 async function ask(url: string, timeoutMs: number, token?: string, json?: string): Promise<WebAnswer> {
   try {

@@ -1,6 +1,7 @@
 import { html, nothing } from "lit-html";
 import type { AnyGame } from "../../game/types.ts";
 import type { OpenOptions } from "../../options/options.ts";
+import { inviteDialogs } from "../../platform/browser/invite-dialogs.ts";
 import type { AnyMatch, ScreenEvents } from "../events.ts";
 import { dialog } from "../kit/dialog.ts";
 import { MatchHistory } from "../kit/match-history.ts";
@@ -90,7 +91,8 @@ export class LockstrideMatch extends MatchScreen {
   #offerInvitation(match: AnyMatch): void {
     const history = MatchHistory.of(match);
     const isAlone = isMaster(match) && match.players.every(({ seat, computer }) => computer || seat === match.seat);
-    if (!history.hasOfferedInvitation && isAlone && match.invite && !isInLobby(match)) this.panel ??= "invite";
+    const hasCode = match.invite && !inviteDialogs.has(match);
+    if (!history.hasOfferedInvitation && isAlone && hasCode && !isInLobby(match)) this.panel ??= "invite";
     history.hasOfferedInvitation = true;
   }
 
@@ -124,6 +126,7 @@ export class LockstrideMatch extends MatchScreen {
     const address = TabSession.of(match)?.way.address;
     const invitation =
       (address || match.invite) &&
+      !inviteDialogs.has(match) &&
       html`<lockstride-invite .code=${address ? null : match.invite} .link=${linkTo(match.invite, address)}></lockstride-invite>`;
     const whisper = ({ detail }: ScreenEvents["lockstride-whisper"]) =>
       this.find<LockstrideChat>("lockstride-chat")!.whisperTo(detail);
@@ -187,8 +190,10 @@ export class LockstrideMatch extends MatchScreen {
       };
       return inLobby ? nothing : tool(picture, texts[panel], toggle, this.panel === panel);
     };
+    const inviteDialog = inviteDialogs.get(match);
     const canOpen = !canInvite && isMaster(match) && this.#networkOf(match).coordinator;
-    const opening = canOpen ? tool("link", texts.openToFriends, () => this.attempt(() => this.#open(match))) : nothing;
+    let opening = canOpen ? tool("link", texts.openToFriends, () => this.attempt(() => this.#open(match))) : nothing;
+    if (inviteDialog) opening = tool("link", texts.invite, () => this.attempt(inviteDialog));
     return [opener("players", "people"), canInvite ? opener("invite", "link") : opening, opener("network", "graph")];
   }
 }

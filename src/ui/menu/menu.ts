@@ -1,5 +1,7 @@
 import { html, nothing } from "lit-html";
 import type { Account } from "../../accounts/account.ts";
+import { invalidOption } from "../../base/errors.ts";
+import { parseCoordinatorUrl } from "../../connect/coordinator-url.ts";
 import { parseInvite } from "../../connect/invite-code.ts";
 import type { AnyGame } from "../../game/types.ts";
 import type { Match } from "../../match/match.ts";
@@ -9,7 +11,7 @@ import type { ScreenEvents } from "../events.ts";
 import { Failure } from "../kit/failure.ts";
 import { poll, Screen } from "../kit/screen.ts";
 import { button } from "../kit/widgets.ts";
-import { coordinatorUrl, fetchPlaying, isLoginRequired } from "../library.ts";
+import { coordinatorUrl, fetchPlaying, termsOf } from "../library.ts";
 import { TabAccount } from "../tab/account.ts";
 import { chosenName, playerName, setPlayerName } from "../tab/name.ts";
 import { abandonedMatch, forgetPlace, linkedPlace, type TabSession } from "../tab/session.ts";
@@ -91,8 +93,18 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
     this.update();
   }
 
+  /** Set it to what `signIn` gave, for a login of your own. Its coordinator is the menu's default one. */
   get account(): Account | null {
     return this.#tab?.current ?? null;
+  }
+
+  set account(account: Account | null) {
+    if (account) this.coordinator ??= account.coordinator;
+    if (account && account.coordinator !== parseCoordinatorUrl(this.#url).href) {
+      throw invalidOption(`This account is of ${account.coordinator}, which is not the menu's coordinator.`);
+    }
+    this.#tab?.set(account);
+    this.update();
   }
 
   get match(): Match<G> | null {
@@ -149,7 +161,7 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
     await tab.claimed;
     if (!this.#attempt) await tab.retry();
     this.update();
-    const needsLogin = this.#needsLogin ?? (await isLoginRequired(url));
+    const needsLogin = this.#needsLogin ?? (await termsOf(url))?.needsLogin;
     if (url === this.#url) this.#needsLogin = needsLogin;
     const { account } = this;
     if (account && account !== this.#recovery?.account) {
@@ -291,7 +303,7 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
       <div class="page" part="page" tabindex="-1" ?inert=${attempt} @lockstride-join=${join} @lockstride-signed-out=${signedOut}>
         <div class="columns">
           <header part="header"><slot name="heading"><h1>${this.heading || game.name}</h1></slot></header>
-          ${failureLine(this.#failure?.text ?? "", this.#tryAgain)}
+          ${failureLine((this.#failure ?? this.#tab?.failure)?.text ?? "", this.#tryAgain)}
           <div class="stack own">
             <section class="card stack">
               ${player}

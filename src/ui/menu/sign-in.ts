@@ -1,11 +1,13 @@
 import { html, nothing } from "lit-html";
 import { keyed } from "lit-html/directives/keyed.js";
 import type { Account } from "../../accounts/account.ts";
+import { unloadable } from "../../platform/browser/fetching.ts";
 import { MAX_NAME_LENGTH } from "../../wire/limits.ts";
 import { dialog } from "../kit/dialog.ts";
 import { passwordField } from "../kit/password-field.ts";
 import { alertLine, button, checkbox, submitted } from "../kit/widgets.ts";
-import { coordinatorUrl, signIn, signUp } from "../library.ts";
+import { coordinatorUrl, type DiscordOffer, signIn, signUp, type Terms, termsOf } from "../library.ts";
+import { takeDiscordReturn } from "../tab/discord-return.ts";
 import { texts } from "../texts.ts";
 import { AccountDialog, checkNewPassword, newPasswordField } from "./account-dialog.ts";
 
@@ -30,15 +32,31 @@ export class LockstrideSignIn extends AccountDialog<SignedIn> {
 
   #form: Form = "signIn";
   #reason = "";
+  #terms: Terms | undefined;
   /** A player who is in, and has yet to see their recovery code. It is shown even if they cancelled meanwhile. */
   #admitted: (SignedIn & { readonly news: string }) | undefined;
 
-  /** `reason` tells the player why. Resolves to `null` if they cancel. */
+  /** `reason` tells the player why. Resolves to `null` if they cancel, and by itself on a page that has come back from Discord. */
   ask(reason = ""): Promise<SignedIn | null> {
     this.#reason = reason;
     this.failure = undefined;
     this.#form = "signIn";
-    return this.question.ask();
+    const coordinator = coordinatorUrl(this.coordinator);
+    void termsOf(coordinator).then((terms) => {
+      this.#terms = terms ?? { needsLogin: false, hasSignUp: true, discord: undefined };
+      this.update();
+    });
+    const answer = this.question.ask();
+    const returned = takeDiscordReturn(coordinator);
+    if (returned) {
+      void this.request(async () => this.question.answer(await returned), { "wrong-password": texts.discordRefused });
+    }
+    return answer;
+  }
+
+  async #leaveForDiscord(offer: DiscordOffer): Promise<void> {
+    const { leaveForDiscord } = await import("./discord.ts").catch(unloadable);
+    leaveForDiscord(coordinatorUrl(this.coordinator)!, offer, this.find<HTMLInputElement>("[name=stay]")!.checked);
   }
 
   async #enter(field: (name: string) => string): Promise<void> {
@@ -87,6 +105,8 @@ export class LockstrideSignIn extends AccountDialog<SignedIn> {
         ? passwordField({ label: texts.password, autocomplete: "current-password" })
         : newPasswordField("password", isReset ? texts.newPassword : texts.password);
     const hint = isReset ? texts.resetHint : this.#reason;
+    const discord = !isReset && this.#terms?.discord;
+    const toSignUp = this.#terms?.hasSignUp ? link(texts.toSignUp, "signUp") : nothing;
     // Keyed, so that a forgotten password which was tried does not become the new one.
     return html`<form class="stack" @submit=${submitted((field) => this.request(() => this.#enter(field), own))}>
       <p class="muted" ?hidden=${!hint}>${hint}</p>
@@ -98,9 +118,10 @@ export class LockstrideSignIn extends AccountDialog<SignedIn> {
       ${isReset ? codeField() : nothing}
       ${keyed(isReset, password)}
       ${checkbox("stay", texts.staySignedIn)}
+      ${discord ? button(texts.signInWithDiscord, () => this.request(() => this.#leaveForDiscord(discord), {})) : nothing}
       ${alertLine(this.failure?.text ?? "")}
       <div class="actions others">
-        ${form === "signIn" ? [link(texts.toSignUp, "signUp"), link(texts.forgotPassword, "resetPassword")] : link(isReset ? texts.backToSignIn : texts.toSignIn, "signIn")}
+        ${form === "signIn" ? [toSignUp, link(texts.forgotPassword, "resetPassword")] : link(isReset ? texts.backToSignIn : texts.toSignIn, "signIn")}
       </div>
       <div class="actions">
         ${button(texts.cancel, this.cancel, "quiet")}<button class="primary" aria-disabled=${this.isBusy}>${texts[form]}</button>

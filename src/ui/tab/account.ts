@@ -2,8 +2,10 @@
 // or the browser's, looks for another tab's mark on it. A crash leaves a mark behind, so that tab is then asked.
 
 import type { Account } from "../../accounts/account.ts";
+import { Failure } from "../kit/failure.ts";
 import { signIn } from "../library.ts";
-import { codeOf } from "../texts.ts";
+import { codeOf, texts } from "../texts.ts";
+import { takeDiscordReturn } from "./discord-return.ts";
 import { keep, recall } from "./storage.ts";
 
 const ANSWER_TIMEOUT_MS = 3000;
@@ -17,6 +19,8 @@ export class TabAccount {
   readonly claimed: Promise<void>;
   /** The coordinator has refused the token, and the player has not signed in or out since. */
   wasSignedOut = false;
+  /** Why the page has come back from Discord without an account. */
+  failure: Failure | undefined;
   /** There is a kept token which the coordinator could not be asked about. */
   private isUnchecked = false;
   private token: string | undefined;
@@ -36,11 +40,18 @@ export class TabAccount {
     };
     addEventListener("pagehide", () => this.mark(false));
     addEventListener("pageshow", () => this.mark(true));
-    this.claimed = this.claim();
+    this.claimed =
+      takeDiscordReturn(coordinator)?.then(
+        ({ account, stay }) => this.set(account, stay),
+        (error) => {
+          this.failure = new Failure(error, { "wrong-password": texts.discordRefused });
+        },
+      ) ?? this.claim();
   }
 
   set(account: Account | null, stay = false): void {
     this.wasSignedOut = this.isUnchecked = false;
+    this.failure = undefined;
     const isDevices = this.token !== undefined && recall("localStorage", this.key).token === this.token;
     if (stay || isDevices) keep("localStorage", this.key, stay ? account : null);
     // A guest stays one across a reload, so as to keep its seat.
@@ -77,6 +88,8 @@ export class TabAccount {
       if (!this.current) this.set(null);
       return;
     }
+    // The game may have given one meanwhile.
+    if (this.current) return;
     this.token = token;
     try {
       const account = await signIn({ coordinator: this.coordinator, username, token });

@@ -1,0 +1,25 @@
+// What the listener has to know of requests that come through Discord's proxy.
+
+import type { IncomingMessage } from "node:http";
+import { ACTIVITY_PATH } from "../../wire/discord.ts";
+import { urlOf } from "../http.ts";
+import type { Sender } from "../listener.ts";
+import { readPass, standInHost } from "./pass.ts";
+
+/** A page cannot give a WebSocket a header, and a URL gets into logs. So there the pass is offered as the last subprotocol. */
+export function holderOfPass({ headers }: IncomingMessage, secret: Uint8Array, now: number): Sender | undefined {
+  const shown = (headers["sec-websocket-protocol"] ?? headers.authorization ?? "").split(/[ ,]/).at(-1)!;
+  const pass = readPass(secret, shown, now);
+  return pass && { host: standInHost(pass.account), activity: pass.activity };
+}
+
+/** A fleet's match says which Activity it is for. */
+export function activityOfFleet(request: IncomingMessage): Sender | undefined {
+  const activity = urlOf(request).searchParams.get("activity");
+  return activity ? { host: standInHost(activity), activity } : undefined;
+}
+
+/** What a player asks for before having a pass, or without showing it: the page's files, the sign-in, and a preflight. */
+export function comesBeforePass({ method, url = "" }: IncomingMessage): boolean {
+  return method === "OPTIONS" || url === `/${ACTIVITY_PATH}` || !/^\/(v1|join|readyz|metrics)\b/.test(url);
+}
