@@ -264,6 +264,7 @@ export class Electing implements Role {
     const { loss } = this.lost;
     const hasSuccessor = loss.successor !== undefined && !departures.has(loss.successor);
     if (loss.ended === "left" && !hasSuccessor && !this.couldAnyoneLead()) {
+      if (this.deps.timeline?.session.hasEnded) return new LockstrideError("closed", "The match is over.");
       const cause = config.dedicated ? "The server has shut down." : "The host left, and nobody could take over.";
       return new LockstrideError("closed", cause).with({ case: config.dedicated ? "server-stopped" : "host-left" });
     }
