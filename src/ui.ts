@@ -22,6 +22,7 @@ import { LockstrideMenu } from "./ui/menu/menu.ts";
 import { LockstrideName } from "./ui/menu/name.ts";
 import { LockstridePassword } from "./ui/menu/password.ts";
 import { LockstrideProgress } from "./ui/menu/progress.ts";
+import { LockstrideQueue } from "./ui/menu/queue.ts";
 import { LockstrideRelay, LockstrideRelayChoice } from "./ui/menu/relay.ts";
 import { LockstrideSignIn } from "./ui/menu/sign-in.ts";
 
@@ -49,6 +50,7 @@ export type {
   LockstridePassword,
   LockstridePlayers,
   LockstrideProgress,
+  LockstrideQueue,
   LockstrideReconnect,
   LockstrideRelay,
   LockstrideRelayChoice,
@@ -75,6 +77,7 @@ const ELEMENTS = {
   "lockstride-password": LockstridePassword,
   "lockstride-players": LockstridePlayers,
   "lockstride-progress": LockstrideProgress,
+  "lockstride-queue": LockstrideQueue,
   "lockstride-reconnect": LockstrideReconnect,
   "lockstride-relay": LockstrideRelay,
   "lockstride-relay-choice": LockstrideRelayChoice,

@@ -18,7 +18,7 @@ export interface ScreenEvents<M = AnyMatch> {
   "lockstride-whisper": CustomEvent<number>;
   /** The coordinator has refused this account's token: forget it. */
   "lockstride-signed-out": CustomEvent<Credentials>;
-  /** The player gave up joining. */
+  /** The player gave up joining, or searching. */
   "lockstride-cancel": CustomEvent<null>;
   /** The player wants out of the match. */
   "lockstride-quit": CustomEvent<null>;

@@ -10,7 +10,7 @@ import type { HostOptions } from "../options/options.ts";
 import { fetchPlaying, platformToPlay } from "../platform/browser/library.ts";
 import { browserPlatform } from "../platform/browser/platform.ts";
 
-export { browse, fetchPlaying, join, signIn, signUp } from "../platform/browser/library.ts";
+export { browse, fetchPlaying, findMatch, join, signIn, signUp } from "../platform/browser/library.ts";
 
 /** `host`, for screens that have a lobby. `keptSettings` are those of the match that this tab hosted before. */
 export async function host(

@@ -23,7 +23,11 @@ export class MatchHistory {
   closedBy: LockstrideError | undefined;
   /** Then a desync waits for the master, and is not repaired by itself. */
   hasHalted: boolean;
+  /** Play has come to its end, whatever has become of the connection since. */
+  hasEnded: boolean;
   hasOfferedInvitation = false;
+  /** A queue has reserved its seats, so an invitation would let nobody in. */
+  isReserved = false;
 
   /** The first call begins it. */
   static of(match: AnyMatch): MatchHistory {
@@ -33,7 +37,9 @@ export class MatchHistory {
 
   private constructor(match: AnyMatch) {
     this.hasHalted = match.status === "out-of-sync";
+    this.hasEnded = match.status === "ended";
     match.on("status", (status) => {
+      if (status !== "closed" && status !== "reconnecting") this.hasEnded = status === "ended";
       this.hasHalted ||= status === "out-of-sync";
     });
     const add = (line: Line | MatchNotice) => this.lines.push(line) > MAX_LINES && this.lines.shift();

@@ -126,7 +126,7 @@ export class LockstrideChat extends MatchScreen {
         )}
       </div>
       ${alertLine(this.failure)}
-      <form class="row" @submit=${send} @keydown=${leave}>
+      <form class="row" ?hidden=${match.status === "closed"} @submit=${send} @keydown=${leave}>
         <input aria-label=${texts.message} placeholder=${texts.message} maxlength=${MAX_CHAT_LENGTH} autocomplete="off" enterkeyhint="send" />
         <select class=${this.#to ? "whispering accent" : ""} aria-label=${texts.sendTo} @change=${address}>
           <option value="" .selected=${steady(!this.#to)}>${texts.everyone}</option>

@@ -90,7 +90,8 @@ export class LockstrideMatch extends MatchScreen {
   #offerInvitation(match: AnyMatch): void {
     const history = MatchHistory.of(match);
     const isAlone = isMaster(match) && match.players.every(({ seat, computer }) => computer || seat === match.seat);
-    if (!history.hasOfferedInvitation && isAlone && match.invite && !isInLobby(match)) this.panel ??= "invite";
+    const canInvite = match.invite && !history.isReserved;
+    if (!history.hasOfferedInvitation && isAlone && canInvite && !isInLobby(match)) this.panel ??= "invite";
     history.hasOfferedInvitation = true;
   }
 
@@ -119,10 +120,12 @@ export class LockstrideMatch extends MatchScreen {
   protected viewOf(match: AnyMatch): unknown {
     if (this.#hasLeft) return nothing;
     const inLobby = isInLobby(match);
-    const panel = inLobby ? null : this.panel;
+    const hasPanels = !inLobby && match.status !== "closed";
+    const panel = hasPanels ? this.panel : null;
     const game = this.game ?? TabSession.of(match)?.origin.game;
     const address = TabSession.of(match)?.way.address;
     const invitation =
+      !MatchHistory.of(match).isReserved &&
       (address || match.invite) &&
       html`<lockstride-invite .code=${address ? null : match.invite} .link=${linkTo(match.invite, address)}></lockstride-invite>`;
     const whisper = ({ detail }: ScreenEvents["lockstride-whisper"]) =>
@@ -158,7 +161,7 @@ export class LockstrideMatch extends MatchScreen {
         </div>
         <div class="toolbar row" part="toolbar" @keydown=${escaped}>
           ${match.seat === null && match.status !== "closed" ? html`<span class="badge watching">${texts.watching}</span>` : nothing}
-          <slot name="toolbar"></slot>${this.#tools(match, inLobby, Boolean(invitation))}${tool("leave", texts.leave, quit)}
+          <slot name="toolbar"></slot>${this.#tools(match, hasPanels, Boolean(invitation))}${tool("leave", texts.leave, quit)}
         </div>
         <section class="panel card stack" part="panel" ?hidden=${!panel} aria-labelledby="panel" @keydown=${escaped}>
           <div class="row">
@@ -180,14 +183,14 @@ export class LockstrideMatch extends MatchScreen {
       ${dialog({ title: this.#isAskingToLeave && match.status !== "closed" && texts.leaveTitle, body: leaving, onCancel: stay })}`;
   }
 
-  #tools(match: AnyMatch, inLobby: boolean, canInvite: boolean): unknown {
+  #tools(match: AnyMatch, hasPanels: boolean, canInvite: boolean): unknown {
     const opener = (panel: Panel, picture: IconName) => {
       const toggle = () => {
         this.panel = this.panel === panel ? null : panel;
       };
-      return inLobby ? nothing : tool(picture, texts[panel], toggle, this.panel === panel);
+      return hasPanels ? tool(picture, texts[panel], toggle, this.panel === panel) : nothing;
     };
-    const canOpen = !canInvite && isMaster(match) && this.#networkOf(match).coordinator;
+    const canOpen = !canInvite && !match.invite && isMaster(match) && this.#networkOf(match).coordinator;
     const opening = canOpen ? tool("link", texts.openToFriends, () => this.attempt(() => this.#open(match))) : nothing;
     return [opener("players", "people"), canInvite ? opener("invite", "link") : opening, opener("network", "graph")];
   }

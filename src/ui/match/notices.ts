@@ -54,12 +54,16 @@ export class LockstrideNotices extends MatchScreen {
     const { status } = match;
     const quit = () => this.emit("lockstride-quit", null);
     const save = async () => download(`${match.invite ?? "match"}.replay`, await match.replay());
+    const { closedBy, hasEnded, undone } = MatchHistory.of(match);
+    // A host that goes after the end, as a fleet soon does, is no news, and the result is still to be read.
+    const isOver = status === "ended" || (hasEnded && closedBy?.code === "closed");
+    const isClosed = status === "closed";
+    const rematch = button(texts.rematch, () => this.attempt(() => match.rematch()), "primary");
     const ending = () => html`<slot></slot>
       <div class="actions">
-        ${button(texts.saveReplay, () => this.attempt(save), "first")}${button(texts.leave, quit)}
-        ${isAdmin(match) ? button(texts.rematch, () => this.attempt(() => match.rematch()), "primary") : nothing}
+        ${button(texts.saveReplay, () => this.attempt(save), "first")}
+        ${isAdmin(match) && !isClosed ? [button(texts.leave, quit), rematch] : button(texts.leave, quit, "primary")}
       </div>`;
-    const { closedBy, undone } = MatchHistory.of(match);
     const dismiss = () => {
       undone.shift();
       this.update();
@@ -80,8 +84,8 @@ export class LockstrideNotices extends MatchScreen {
       <div aria-live="polite">${this.#toast ? toast(this.#toast) : nothing}${status === "paused" ? toast(texts.paused, resume) : nothing}</div>
       ${status === "catching-up" ? html`<div class="delayed">${toast(texts.catchingUp)}</div>` : nothing}
       ${dialog({ id: "undone", title: undone.length > 0 && texts.undone, body: offer })}
-      ${dialog({ id: "ended", title: status === "ended" && texts.ended, body: ending })}
-      ${dialog({ id: "closed", title: status === "closed" && texts.closed, body: closing, onCancel: quit })}
+      ${dialog({ id: "ended", title: isOver && texts.ended, body: ending })}
+      ${dialog({ id: "closed", title: isClosed && !isOver && texts.closed, body: closing, onCancel: quit })}
       ${alertLine(this.failure)}`;
   }
 }

@@ -1,15 +1,17 @@
 import type { AnyGame } from "../../game/types.ts";
 import type { JoinTarget } from "../../online/target.ts";
 import type { HostOptions, JoinOptions, JoinProgress, NetworkOptions } from "../../options/options.ts";
+import type { FindMatchOptions, SearchProgress } from "../../options/queues.ts";
 import type { AnyMatch } from "../events.ts";
 import { Failure } from "../kit/failure.ts";
 import { isolated } from "../kit/widgets.ts";
 import { addressOf, host, join } from "../library.ts";
 import type { TabAccount } from "../tab/account.ts";
 import { keepName, nameIsSettled, playerName } from "../tab/name.ts";
-import { type AbandonedMatch, forgetPlace, TabSession, type Way } from "../tab/session.ts";
+import { type AbandonedMatch, forgetPlace, TabSession, type Way, wasReserved } from "../tab/session.ts";
 import { codeOf, texts } from "../texts.ts";
 import { askAboutRelay } from "./relay.ts";
+import { JUST_BEGUN, search, searchErrors } from "./search.ts";
 
 /** A host who reloaded at the same moment learns that nobody holds the match when the others do, and then hosts it again. */
 const WAIT_FOR_HOST_MS = 5000;
@@ -30,6 +32,8 @@ export interface JoinAttemptOptions {
 /** One attempt to get into a match, with the questions that it may take. */
 export class JoinAttempt {
   progress: JoinProgress | null = null;
+  /** Only in a queue. */
+  wait: SearchProgress | null = null;
   label = "";
   failure: Failure | undefined;
   /** The failure may pass, so that the same attempt is worth another try. */
@@ -76,7 +80,8 @@ export class JoinAttempt {
     const joinsFirst = abandoned.hasSuccessor && target !== undefined;
     const [first, second] = joinsFirst ? [joinAgain, hostAgain] : [hostAgain, joinAgain];
     this.label = joinsFirst ? texts.joining(undefined) : texts.starting;
-    return this.enter({ hosting: options, address: target && addressOf(target) }, options, (network) =>
+    const way = { hosting: options, address: target && addressOf(target), isReserved: wasReserved(target) };
+    return this.enter(way, options, (network) =>
       first(network).catch((error) => {
         if (!target || codeOf(error) !== (joinsFirst ? "unknown-invite" : "not-allowed")) throw error;
         return second(network);
@@ -96,7 +101,8 @@ export class JoinAttempt {
     };
     const { title } = target as { title?: string };
     this.label = texts.joining(title && isolated(title));
-    return this.enter({ address, spectate: options.spectate }, options, async (network) => {
+    const way = { address, spectate: options.spectate, isReserved: wasReserved(target) };
+    return this.enter(way, options, async (network) => {
       for (let givesUpAt: number | undefined; ; ) {
         try {
           return await join(game, target, { name: playerName(), ...options, ...network, signal, onProgress });
@@ -107,6 +113,18 @@ export class JoinAttempt {
         await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
       }
     });
+  }
+
+  findMatch(options: FindMatchOptions<AnyGame>): Promise<TabSession | null> {
+    const { game, changed } = this.menu;
+    const show = (progress: SearchProgress): void => {
+      this.wait = progress;
+      changed();
+    };
+    this.wait = JUST_BEGUN;
+    return this.enter({ isReserved: true }, options, ({ password, ...network }) =>
+      search(game, { name: playerName(), ...options, ...network }, this.cancelling.signal, show),
+    );
   }
 
   private async startHosting(
@@ -175,8 +193,10 @@ export class JoinAttempt {
       isRemedied = this.password !== undefined;
     } else if ((code === "unverified" || code === "signed-out") && tab && !tab.current) {
       isRemedied = await menu.askToSignIn(code === "unverified" ? texts.needsAccount : texts.signInAgain);
-    } else if (code !== "aborted")
-      this.failure = new Failure(error, isJoining ? { incompatible: texts.hostHasOtherVersion } : {});
+    } else if (code !== "aborted") {
+      const ofJoining = isJoining ? { incompatible: texts.hostHasOtherVersion } : {};
+      this.failure = new Failure(error, this.wait ? searchErrors() : ofJoining);
+    }
     this.mayPass = code === "unreachable" || code === "timed-out";
     // After a failure that may pass, the address stays, so that a reload tries again.
     if (!isRemedied && !this.isCancelled && !this.mayPass) forgetPlace();

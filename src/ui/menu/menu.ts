@@ -5,6 +5,7 @@ import type { AnyGame } from "../../game/types.ts";
 import type { Match } from "../../match/match.ts";
 import type { JoinTarget } from "../../online/target.ts";
 import type { HostOptions, JoinOptions } from "../../options/options.ts";
+import type { FindMatchOptions } from "../../options/queues.ts";
 import type { ScreenEvents } from "../events.ts";
 import { Failure } from "../kit/failure.ts";
 import { poll, Screen } from "../kit/screen.ts";
@@ -20,6 +21,7 @@ import { JoinAttempt } from "./join-attempt.ts";
 import { failureLine, MENU_STYLES, playerCard } from "./menu-styles.ts";
 import type { LockstrideName } from "./name.ts";
 import type { LockstridePassword } from "./password.ts";
+import { optionsToSearch } from "./search.ts";
 import type { LockstrideSignIn } from "./sign-in.ts";
 
 /**
@@ -54,11 +56,13 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
     askName: false,
     hostOptions: {},
     joinOptions: {},
+    queue: "",
+    queueOptions: {},
   };
   /** @internal */
   static override sources = ["game", "coordinator"];
   /** @internal */
-  static observedAttributes = ["coordinator", "heading", "ask-name"];
+  static observedAttributes = ["coordinator", "heading", "ask-name", "queue"];
   /** @internal */
   static override styles = MENU_STYLES;
 
@@ -72,6 +76,10 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
   declare hostOptions: HostOptions<G>;
   /** For every `join`. */
   declare joinOptions: JoinOptions<G>;
+  /** The queue of the Quick match button. Without one there is no such button. */
+  declare queue: string;
+  /** For every `findMatch`, on top of those for hosting and joining. */
+  declare queueOptions: FindMatchOptions<G>;
 
   #attempt: JoinAttempt | undefined;
   #session: TabSession | undefined;
@@ -109,6 +117,12 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
   /** Joins, and asks for whatever that needs. Resolves like `host`. */
   join(target: JoinTarget, options: JoinOptions<G> = {}): Promise<Match<G> | null> {
     return this.#enter((attempt) => attempt.join(target, { ...this.joinOptions, ...options }));
+  }
+
+  /** Waits in a queue, by default the menu's. Resolves like `host`, and to `null` if the player cancels. */
+  findMatch(options: FindMatchOptions<G> = {}): Promise<Match<G> | null> {
+    const common = { ...optionsToSearch(this.hostOptions, this.joinOptions), queue: this.queue || undefined };
+    return this.#enter((attempt) => attempt.findMatch({ ...common, ...this.queueOptions, ...options }));
   }
 
   /** Leaves the match, or stops joining it, and shows the menu. */
@@ -214,7 +228,7 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
     // Later, because this may be called while the menu is being drawn.
     queueMicrotask(() => {
       this.draw();
-      this.find("lockstride-progress")?.focus();
+      this.find(attempt.wait ? "lockstride-queue" : "lockstride-progress")?.focus();
     });
     const session = await going;
     if (attempt.isCancelled) return null;
@@ -277,6 +291,7 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
       if (detail === this.account) this.#tab?.noteSignedOut();
       this.update();
     };
+    const hasQueue = Boolean(coordinator && this.queue);
     const player = playerCard({
       account,
       hasAccounts: coordinator !== undefined,
@@ -296,7 +311,8 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
             <section class="card stack">
               ${player}
               <div class="stack tight">
-                ${button(coordinator ? texts.hostGame : texts.playAlone, () => this.#askAndHost(), "primary")}
+                ${hasQueue ? button(texts.quickMatch, () => this.findMatch(), "primary") : nothing}
+                ${button(coordinator ? texts.hostGame : texts.playAlone, () => this.#askAndHost(), hasQueue ? "" : "primary")}
                 <slot></slot>
               </div>
               <lockstride-relay-choice ?hidden=${!coordinator}></lockstride-relay-choice>
@@ -307,9 +323,9 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
           <footer><slot name="footer"></slot></footer>
         </div>
       </div>
-      <div class="veil" ?hidden=${!attempt}>
-        <lockstride-progress exportparts="dialog" .label=${attempt?.label} .progress=${attempt?.progress}
-          @lockstride-cancel=${() => this.reset()}></lockstride-progress>
+      <div class="veil" ?hidden=${!attempt} @lockstride-cancel=${() => this.reset()}>
+        <lockstride-progress exportparts="dialog" ?hidden=${attempt?.wait} .label=${attempt?.label} .progress=${attempt?.progress}></lockstride-progress>
+        <lockstride-queue exportparts="dialog" .progress=${attempt?.wait}></lockstride-queue>
       </div>
       <lockstride-host exportparts="dialog" .game=${game} .defaults=${this.hostOptions}></lockstride-host>
       <lockstride-account exportparts="dialog" .account=${account} @lockstride-signed-out=${signedOut}></lockstride-account>

@@ -23,6 +23,8 @@ export interface Way {
   readonly password?: string | undefined;
   readonly spectate?: boolean | undefined;
   readonly hosting?: Hosting | undefined;
+  /** Through a queue. */
+  readonly isReserved?: boolean | undefined;
 }
 
 interface Origin {
@@ -54,7 +56,7 @@ export class TabSession {
     public way: Way,
   ) {
     sessions.set(match, this);
-    MatchHistory.of(match);
+    MatchHistory.of(match).isReserved = way.isReserved === true;
     this.remember();
     const signal = this.ended;
     this.hasPlayed = hasState(match);
@@ -96,9 +98,9 @@ export class TabSession {
   }
 
   private remember(alone?: object): void {
-    const { address, password, spectate } = this.way;
+    const { address, password, spectate, isReserved } = this.way;
     this.invite = this.match.invite;
-    keep("sessionStorage", "place", { target: address ?? this.match.invite, password, spectate, alone });
+    keep("sessionStorage", "place", { target: address ?? this.match.invite, password, spectate, isReserved, alone });
     if (!alone) history.replaceState(history.state, "", linkTo(this.match.invite, address));
   }
 
@@ -154,6 +156,12 @@ export function linkedPlace(): (Way & { target: string; isInvite: boolean; isNew
     spectate: kept.spectate === true || undefined,
   };
   return { target, isInvite: !query.get("server"), isNew: !way, ...way };
+}
+
+/** Whether a queue had put this tab into the match that it was in last. */
+export function wasReserved(target: unknown): boolean {
+  const kept = recall("sessionStorage", "place");
+  return kept.target === target && kept.isReserved === true;
 }
 
 /** A match that this tab hosted until its page went. `host` checks all of it. */
