@@ -15,8 +15,8 @@ const MAY_RUN_GAME = /^src\/lockstep\/(replica\/|master\/desync\/report\.ts$)/;
 const LAST_PURE_LAYER = LAYERS.indexOf("match");
 const PURE_PACKAGES = /^(@exodus\/bytes\/|@noble\/|@stdlib\/|fflate($|\/))/;
 const PUBLIC_API = /^lockstride(\/(testing|server|ui|worker))?$/;
-/** The command line ships the demo's games. */
-const BUNDLED_GAMES = ["examples/skirmish/game.ts", "examples/arena/src/game.ts"];
+/** The command line ships the demo's games, and their queues. */
+const BUNDLED_GAMES = ["examples/skirmish", "examples/arena/src"].flatMap((it) => [`${it}/game.ts`, `${it}/queues.ts`]);
 
 const IMPURE_GLOBALS = new Set([
   ...["setTimeout", "setInterval", "setImmediate", "requestAnimationFrame", "requestIdleCallback", "performance"],

@@ -9,6 +9,7 @@ import { play } from "./page/play.ts";
 import { watchReplay } from "./page/replay.ts";
 import { setSound } from "./page/sound.ts";
 import { CHOICES, FIELDS, titleOf } from "./page/words.ts";
+import { queues } from "./queues.ts";
 import { RULES } from "./rules/catalogue.ts";
 
 setTexts({ field: (path) => FIELDS[path] ?? path, choice: (_, value) => CHOICES[value] ?? titleOf(`${value}`) });
@@ -16,6 +17,7 @@ setTexts({ field: (path) => FIELDS[path] ?? path, choice: (_, value) => CHOICES[
 const menu = document.querySelector<LockstrideMenu<typeof game>>("lockstride-menu")!;
 menu.hostOptions = { lobby: true, maxPlayers: RULES.maxArmies, predict: "commands" };
 menu.joinOptions = { predict: "commands" };
+menu.queueOptions = { queues };
 menu.addEventListener("lockstride-match", ({ detail: match }) => play(match));
 menu.game = game;
 

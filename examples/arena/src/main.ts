@@ -11,6 +11,7 @@ import { showLagPanel } from "./page/lag-panel.ts";
 import { showScores } from "./page/scores.ts";
 import { toggleSound } from "./page/sound.ts";
 import { type ArenaMatch, View } from "./page/view.ts";
+import { queues } from "./queues.ts";
 import { MAX_PLAYERS } from "./rules/state.ts";
 
 /** From vite.config.ts. */
@@ -21,6 +22,7 @@ const screens = document.querySelector("lockstride-match")!;
 const menu = document.querySelector<LockstrideMenu<typeof game>>("lockstride-menu")!;
 menu.hostOptions = { predict: true, lobby: true, visibility: "public", maxPlayers: MAX_PLAYERS };
 menu.joinOptions = { predict: true };
+menu.queueOptions = { queues };
 menu.coordinator = coordinator;
 menu.game = game;
 menu.addEventListener("lockstride-match", ({ detail: match }) => play(match));
