@@ -9,7 +9,12 @@ const menu = document.querySelector("lockstride-menu")!;
 const heard: string[] = [];
 const query = new URLSearchParams(location.search);
 const given = JSON.parse(query.get("options") ?? "{}");
-Object.assign(menu, { hostOptions: given, joinOptions: { predict: query.has("predict") }, game });
+Object.assign(menu, {
+  hostOptions: given,
+  joinOptions: { predict: query.has("predict") },
+  queue: query.get("queue"),
+  game,
+});
 document.body.addEventListener("lockstride-match", ({ detail: match }) => {
   document.querySelector("lockstride-match")!.match = match;
   Object.assign(window, { match });

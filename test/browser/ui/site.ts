@@ -23,8 +23,9 @@ const POLICY =
 const STYLE = "body { margin: 0 } canvas { display: block; width: 100vw; height: 100vh; background: #35523c }";
 
 const bundle = build({
-  entryPoints: ["test/browser/ui/page.ts"],
-  alias: { lockstride: "./src/browser.ts", "lockstride/ui": "./src/ui.ts" },
+  entryPoints: ["test/browser/ui/page.ts", "test/browser/ui/rules.worker.ts"],
+  outdir: "/",
+  alias: { lockstride: "./src/browser.ts", "lockstride/ui": "./src/ui.ts", "lockstride/worker": "./src/worker.ts" },
   bundle: true,
   minify: true,
   format: "esm",
@@ -42,6 +43,7 @@ export async function startSite(options: Parameters<typeof startCoordinator>[0] 
   const coordinator = `http://127.0.0.1:${service.port}/`;
   const files: Record<string, [type: string, body: string]> = {
     "/page.js": ["text/javascript", (await bundle).outputFiles[0]!.text],
+    "/rules.worker.js": ["text/javascript", (await bundle).outputFiles[1]!.text],
     "/page.css": ["text/css", STYLE],
     "/": [
       "text/html",

@@ -1,0 +1,4 @@
+import { runRules } from "lockstride/worker";
+import game from "./game.ts";
+
+runRules(game, { view: ({ total }) => ({ total }) });
