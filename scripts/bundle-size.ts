@@ -9,13 +9,23 @@ const CORE = `import { browse, defineGame, host, join, t } from "${resolve("dist
 globalThis.core = { browse, defineGame, host, join, t };`;
 /** Each by a name that its chunk exports. */
 const OPTIONAL = { prediction: "controlsFor", globals: "loadGlobals", worker: "withWorker", uploads: "Uploads" };
+/** The menu can search too. Without it, and without a call of its own, a page does not even have that chunk. */
+const WITH_SEARCH = { ...OPTIONAL, matchmaking: "searchAndPlay" };
+/** Words from each part of matchmaking, by which to notice one that has got into a chunk for every player. */
+const SEARCH_WORDS = [
+  "The search was cancelled",
+  "There is no queue",
+  "waitProof",
+  "players did not arrive",
+  "ratingWindow",
+];
 const ROOT = resolve("node_modules/.cache/bundle-size");
 
 function gzipped(chunks: Iterable<{ code: string }>): number {
   return [...chunks].reduce((sum, { code }) => sum + gzipSync(code).length, 0);
 }
 
-async function sizeOf(source: string): Promise<Record<string, number>> {
+async function sizeOf(source: string, features: Record<string, string>): Promise<Record<string, number>> {
   mkdirSync(ROOT, { recursive: true });
   writeFileSync(`${ROOT}/main.js`, source);
   const options = { write: false, rolldownOptions: { input: `${ROOT}/main.js` } };
@@ -39,12 +49,18 @@ async function sizeOf(source: string): Promise<Record<string, number>> {
   };
   const joiner = withImports([...first, ...fetchedFor("followMatch")]);
   const whole = withImports([...joiner, ...fetchedFor("hostMatch")]);
-  const optional = Object.entries(OPTIONAL).map(([name, exported]) => ({
+  const optional = Object.entries(features).map(([name, exported]) => ({
     name,
     all: withImports([...whole, ...fetchedFor(exported)]),
   }));
   if (new Set(optional.flatMap(({ all }) => [...all])).size < chunks.length)
     throw new Error("A chunk is not accounted for.");
+  for (const words of SEARCH_WORDS) {
+    const has = (some: Iterable<{ code: string }>) => [...some].some(({ code }) => code.includes(words));
+    for (const { name, all } of optional) {
+      if (has(all) !== (name === "matchmaking")) throw new Error(`"${words}" is misplaced for a page with ${name}.`);
+    }
+  }
   const extra = Object.fromEntries(optional.map(({ name, all }) => [name, gzipped(all) - gzipped(whole)]));
   return {
     first: gzipped(first),
@@ -54,6 +70,6 @@ async function sizeOf(source: string): Promise<Record<string, number>> {
   };
 }
 
-const core = await sizeOf(CORE);
-const withScreens = await sizeOf(`${CORE} import "${resolve("dist/ui.js")}";`);
+const core = await sizeOf(CORE, OPTIONAL);
+const withScreens = await sizeOf(`${CORE} import "${resolve("dist/ui.js")}";`, WITH_SEARCH);
 console.log(JSON.stringify({ core, withScreens }));

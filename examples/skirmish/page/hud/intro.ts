@@ -45,7 +45,8 @@ export class Intro {
     if (!this.isOn) return;
     const progress = ((this.source.tick + this.source.alpha) / RULES.introTicks) * CAPTIONS.length;
     const leg = Math.floor(progress);
-    if (leg >= CAPTIONS.length) {
+    // A match can be won this early, when the other player leaves.
+    if (leg >= CAPTIONS.length || this.source.state.outcome) {
       this.end();
       return;
     }
