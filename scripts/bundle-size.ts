@@ -8,7 +8,13 @@ import { build, type Rolldown } from "vite";
 const CORE = `import { browse, defineGame, host, join, t } from "${resolve("dist/browser.js")}";
 globalThis.core = { browse, defineGame, host, join, t };`;
 /** Each by a name that its chunk exports. */
-const OPTIONAL = { prediction: "controlsFor", globals: "loadGlobals", worker: "withWorker", uploads: "Uploads" };
+const OPTIONAL = {
+  prediction: "controlsFor",
+  globals: "loadGlobals",
+  worker: "withWorker",
+  uploads: "Uploads",
+  admit: "Door",
+};
 /** The menu can search too. Without it, and without a call of its own, a page does not even have that chunk. */
 const WITH_SEARCH = { ...OPTIONAL, matchmaking: "searchAndPlay" };
 /** Words from each part of matchmaking, by which to notice one that has got into a chunk for every player. */
