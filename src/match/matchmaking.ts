@@ -4,6 +4,7 @@
 import { bytesToHex, hexToBytes } from "@noble/hashes/utils.js";
 import { type ErrorCode, invalidOption, LockstrideError } from "../base/errors.ts";
 import { type Platform, platformFor, type RememberedIdentity } from "../base/platform.ts";
+import type { RelayPolicy } from "../connect/relay-consent.ts";
 import { SearchClient, type SearchWish } from "../connect/search-client.ts";
 import { type Rulebook, rulebookOf } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
@@ -40,8 +41,14 @@ export async function searchAndPlay<G extends AnyGame, View>(
   const platform = platformFor(options.platform, defaultPlatform);
   const coordinator = coordinatorOf(platform, options.coordinator ?? options.account?.coordinator);
   if (!coordinator) throw invalidOption(`${caller} needs the option coordinator. Give its URL.`);
-  const search = new Search(game, rules, plan, { ...options, coordinator }, platform);
+  const search = new Search(game, rules, plan, { ...options, coordinator, relay: askedOnce(options.relay) }, platform);
   return (await search.run()) as unknown as Match<G, View>;
+}
+
+/** A search may try several matches, not least after its player took too long over this very question. */
+function askedOnce(relay: RelayPolicy | undefined): RelayPolicy | undefined {
+  let answer: boolean | Promise<boolean> | undefined;
+  return typeof relay === "function" ? () => (answer ??= relay()) : relay;
 }
 
 class Search {

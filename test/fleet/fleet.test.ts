@@ -212,6 +212,18 @@ concurrentTest("a player who reloads comes back by the invite code, at once or t
   expect(fleet.matches.length).toBe(2);
 });
 
+concurrentTest("a search asks about the relay once, though its first match is called off", async () => {
+  const { url, fleet } = await service({ queues: { trio: { players: 3 } } });
+  let questions = 0;
+  const ada = find(url, "Ada", { queue: "trio", bind: "::1", relay: () => ++questions > 0 });
+  const undecided = find(url, "Bo", { queue: "trio", bind: "::1", relay: () => new Promise(() => {}) });
+  const impatient = find(url, "Cy", { queue: "trio" });
+  await until(() => fleet.matches[0]?.match.players.length === 2);
+  for (const search of [undecided, impatient]) search.cancel();
+  await Promise.all(["Di", "Ed"].map((name) => find(url, name, { queue: "trio" })));
+  expect([(await ada).route, questions]).toEqual(["relayed", 1]);
+});
+
 concurrentTest("the console lists the matches and reaches each, and the metrics count them", async () => {
   const { url, fleet } = await service();
   const [[ada], cy] = await Promise.all([duel(url), meet(url, "Cy", "table\n7")]);

@@ -86,10 +86,14 @@ export function askAboutRelay(signal?: AbortSignal): Promise<boolean> {
     asking.abort();
     withdraw();
   });
-  answer.watch = (isNeeded) =>
-    every(REVIEW_MS, asking.signal, () => {
-      element.hidden = !isNeeded();
-    });
+  // A search hands the question on from one match to the next, and the latest counts.
+  let isNeeded = (): boolean => true;
+  answer.watch = (latest) => {
+    isNeeded = latest;
+  };
+  every(REVIEW_MS, asking.signal, () => {
+    element.hidden = !isNeeded();
+  });
   signal?.addEventListener("abort", withdraw, { signal: asking.signal });
   if (signal?.aborted) withdraw();
   return answer;
