@@ -6,7 +6,7 @@ import { arrive, shared, startDemo } from "./demo.ts";
 declare const match: ArenaMatch;
 declare const scene: Phaser.Scene;
 
-test("Arena is joined with one click, flown by key and by thumb, and shows lag and prediction", async () => {
+test("Arena is joined with one click, flown by key and by thumb, shows lag and prediction, and has a quick match", async () => {
   const { url } = await startDemo();
   const phone = { width: 390, height: 760, hasTouch: true };
   const tab = await arrive(await shared("Chromium"), url, "<b>Ada</b>", phone);
@@ -63,5 +63,10 @@ test("Arena is joined with one click, flown by key and by thumb, and shows lag a
   await tab.press("Play the computer");
   await tab.find("#hosting", /You are the host/);
   await tab.until(() => scene.children?.getByName("ship 3") && document.querySelectorAll("canvas").length === 1);
+
+  await tab.read(() => document.querySelector("lockstride-match")!.leave());
+  await tab.press("Quick match");
+  await tab.until(() => match.status === "running" && match.master === null && scene.children?.getByName("ship 3"));
+  expect(await tab.read(() => match.players.map(({ computer }) => computer))).toEqual([false, true, true, true]);
   expect([...hosts]).toEqual(["127.0.0.1"]);
 });

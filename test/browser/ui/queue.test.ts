@@ -9,6 +9,8 @@ import { buttonOf, dialogOf, eventually, hasStatus, picture, press, sees, startS
 declare const lockstride: typeof import("lockstride");
 
 const fleetSecret = "a fleet secret for the tests";
+/** After a second at least. */
+const ALONE = /^0:(?!00)\d\d · 1 player waiting$/;
 
 async function siteWithFleet() {
   const site = await startSite({ fleetSecret });
@@ -38,7 +40,7 @@ test("a page and a Node player meet on a fleet, a reload keeps the seat, and the
   const sockets: string[] = [];
   page.on("websocket", (socket) => sockets.push(new URL(socket.url()).port));
   await sees(page, "Looking for players");
-  await sees(page, "0:01 · 1 player waiting");
+  await sees(page, ALONE);
   await picture(page, "queue");
   const bo = await findMatch(game, { ...site.network, queue: "duel", name: "Bo" });
   onTestFinished(() => bo.leave());
@@ -79,38 +81,25 @@ test("whoever cancels or closes the tab is out of the queue, and two pages meet 
   const site = await startSite();
   const ada = await site.arrive("Ada", { lobby: true, maxPlayers: 6, password: "not for a queue" });
   expect(await buttonOf(ada, "Quick match").count()).toBe(0);
-  await ada.evaluate(() => {
-    const queueOptions = { queues: { trio: { players: 3 }, duel: { options: { goal: 42 } } } };
-    Object.assign(document.querySelector("lockstride-menu")!, { queue: "trio", queueOptions });
-  });
+  await ada.locator("lockstride-menu").evaluate((menu) => menu.setAttribute("queue", "duel"));
   await tabTo(ada, "button", "Quick match");
   await ada.keyboard.press("Enter");
-  await sees(ada, "1 player waiting");
-
-  const bo = await site.arrive("Bo");
-  const search = (page: Page, queue: string) =>
-    page.evaluate((queue) => {
-      const queues = { trio: { players: 3 }, duel: { options: { goal: 42 } } };
-      void document.querySelector("lockstride-menu")!.findMatch({ queue, queues });
-    }, queue);
-  await search(bo, "trio");
-  await sees(ada, "2 players waiting");
-  await bo.close();
-  await sees(ada, "1 player waiting");
-  const cy = await site.arrive("Cy");
-  await search(cy, "trio");
-  await sees(cy, "2 players waiting");
+  await sees(ada, "Looking for players");
   await ada.keyboard.press("Escape");
-  await sees(cy, "1 player waiting");
-  await press(cy, "Cancel");
-  expect(await ada.locator("lockstride-queue section").count()).toBe(0);
-  expect(await ada.locator(".alert:not(:empty)").count()).toBe(0);
+  expect(await ada.locator("lockstride-queue section, .alert:not(:empty)").count()).toBe(0);
 
-  for (const page of [ada, cy]) await search(page, "duel");
+  // Each would be matched at once with whoever had stayed in the queue.
+  const bo = await queueUp(site, "Bo", "queue=duel");
+  await sees(bo, ALONE);
+  await bo.close();
+  await press(ada, "Quick match");
+  await sees(ada, ALONE);
+
+  const cy = await queueUp(site, "Cy", "queue=duel");
   for (const page of [ada, cy]) await hasStatus(page, "running");
   expect(await namesOn(cy)).toEqual(["Ada", "Cy"]);
   await cy.evaluate(() => match.send("add", { amount: 5 }));
-  await eventually(() => ada.evaluate(() => [match.state.total, match.options.goal])).toEqual([5, 42]);
+  await eventually(() => ada.evaluate(() => [match.state.total, match.master === match.seat])).toEqual([5, true]);
 });
 
 test("the element searches by itself, gives the focus back, and says what failed", async () => {
@@ -132,9 +121,14 @@ test("the element searches by itself, gives the focus back, and says what failed
     await buttonOf(page, "Play").evaluate((button, queue) => button.setAttribute("value", queue), queue);
     await press(page, "Play");
   };
+  const other = new AbortController();
+  const waiting = findMatch(game, { ...site.network, queue: "trio", signal: other.signal });
   await play("trio");
   await page.getByRole("status").getByText("Looking for players").waitFor();
-  await page.keyboard.press("Escape");
+  await sees(page, "2 players waiting");
+  other.abort();
+  await expect(waiting).rejects.toMatchObject({ code: "aborted" });
+  await press(page, "Cancel");
   await page.waitForFunction(() => match === null && document.activeElement!.textContent === "Play");
 
   await play("ranked");
