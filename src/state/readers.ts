@@ -10,7 +10,11 @@ export const MAX_SHAPE_KEYS = 64;
 const READS_BEFORE_COMPILING = 256;
 const MAX_CACHED_CHARACTERS = 2 ** 18;
 
-type Compiled = Pick<Shape, "read" | "mixAlike">;
+/** An interface of its own, so that the build keeps the names which the compiled text uses. */
+interface Compiled {
+  read: Shape["read"];
+  mixAlike: Shape["mixAlike"];
+}
 
 export class Shape {
   readonly hash: number;
