@@ -66,7 +66,7 @@ test("Arena is joined with one click, flown by key and by thumb, shows lag and p
 
   await tab.read(() => document.querySelector("lockstride-match")!.leave());
   await tab.press("Quick match");
-  await tab.until(() => match.status === "running" && match.master === null && scene.children?.getByName("ship 3"));
+  await tab.until(() => match.status === "running" && match.master === null && !!scene.children?.getByName("ship 3"));
   expect(await tab.read(() => match.players.map(({ computer }) => computer))).toEqual([false, true, true, true]);
   expect([...hosts]).toEqual(["127.0.0.1"]);
 });
