@@ -1,6 +1,6 @@
 // The functions of `lockstride` for the browser, and what the screens need to call them.
 
-import { askCoordinator } from "../connect/account-requests.ts";
+import { askCoordinator, type Credentials } from "../connect/account-requests.ts";
 import { parseCoordinatorUrl } from "../connect/coordinator-url.ts";
 import { parseInvite } from "../connect/invite-code.ts";
 import type { AnyGame } from "../game/types.ts";
@@ -10,7 +10,7 @@ import type { HostOptions } from "../options/options.ts";
 import { fetchPlaying, platformToPlay } from "../platform/browser/library.ts";
 import { browserPlatform } from "../platform/browser/platform.ts";
 
-export { browse, fetchPlaying, join, signIn, signUp } from "../platform/browser/library.ts";
+export { browse, fetchPlaying, findMatch, join, signIn, signUp } from "../platform/browser/library.ts";
 
 /** `host`, for screens that have a lobby. `keptSettings` are those of the match that this tab hosted before. */
 export async function host(
@@ -53,6 +53,12 @@ export async function termsOf(coordinator: string | undefined): Promise<Terms | 
   } catch {
     return undefined;
   }
+}
+
+/** An account from another service has neither. */
+export async function secretsOf(account: Credentials): Promise<{ hasPassword: boolean; hasCode: boolean }> {
+  const answer = await askCoordinator(browserPlatform, new URL(account.coordinator), "v1/account", account.token);
+  return { hasPassword: answer.hasPassword !== false, hasCode: answer.hasRecoveryCode === true };
 }
 
 /** `join` would take a mistyped code for a host's name, so a typed address needs a dot or a port. */

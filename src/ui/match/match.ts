@@ -91,8 +91,8 @@ export class LockstrideMatch extends MatchScreen {
   #offerInvitation(match: AnyMatch): void {
     const history = MatchHistory.of(match);
     const isAlone = isMaster(match) && match.players.every(({ seat, computer }) => computer || seat === match.seat);
-    const hasCode = match.invite && !inviteDialogs.has(match);
-    if (!history.hasOfferedInvitation && isAlone && hasCode && !isInLobby(match)) this.panel ??= "invite";
+    const canInvite = match.invite && !history.isReserved && !inviteDialogs.has(match);
+    if (!history.hasOfferedInvitation && isAlone && canInvite && !isInLobby(match)) this.panel ??= "invite";
     history.hasOfferedInvitation = true;
   }
 
@@ -121,12 +121,14 @@ export class LockstrideMatch extends MatchScreen {
   protected viewOf(match: AnyMatch): unknown {
     if (this.#hasLeft) return nothing;
     const inLobby = isInLobby(match);
-    const panel = inLobby ? null : this.panel;
+    const hasPanels = !inLobby && match.status !== "closed";
+    const panel = hasPanels ? this.panel : null;
     const game = this.game ?? TabSession.of(match)?.origin.game;
     const address = TabSession.of(match)?.way.address;
     const invitation =
-      (address || match.invite) &&
+      !MatchHistory.of(match).isReserved &&
       !inviteDialogs.has(match) &&
+      (address || match.invite) &&
       html`<lockstride-invite .code=${address ? null : match.invite} .link=${linkTo(match.invite, address)}></lockstride-invite>`;
     const whisper = ({ detail }: ScreenEvents["lockstride-whisper"]) =>
       this.find<LockstrideChat>("lockstride-chat")!.whisperTo(detail);
@@ -161,7 +163,7 @@ export class LockstrideMatch extends MatchScreen {
         </div>
         <div class="toolbar row" part="toolbar" @keydown=${escaped}>
           ${match.seat === null && match.status !== "closed" ? html`<span class="badge watching">${texts.watching}</span>` : nothing}
-          <slot name="toolbar"></slot>${this.#tools(match, inLobby, Boolean(invitation))}${tool("leave", texts.leave, quit)}
+          <slot name="toolbar"></slot>${this.#tools(match, hasPanels, Boolean(invitation))}${tool("leave", texts.leave, quit)}
         </div>
         <section class="panel card stack" part="panel" ?hidden=${!panel} aria-labelledby="panel" @keydown=${escaped}>
           <div class="row">
@@ -183,16 +185,16 @@ export class LockstrideMatch extends MatchScreen {
       ${dialog({ title: this.#isAskingToLeave && match.status !== "closed" && texts.leaveTitle, body: leaving, onCancel: stay })}`;
   }
 
-  #tools(match: AnyMatch, inLobby: boolean, canInvite: boolean): unknown {
+  #tools(match: AnyMatch, hasPanels: boolean, canInvite: boolean): unknown {
     const opener = (panel: Panel, picture: IconName) => {
       const toggle = () => {
         this.panel = this.panel === panel ? null : panel;
       };
-      return inLobby ? nothing : tool(picture, texts[panel], toggle, this.panel === panel);
+      return hasPanels ? tool(picture, texts[panel], toggle, this.panel === panel) : nothing;
     };
-    const inviteDialog = inviteDialogs.get(match);
-    const canOpen = !canInvite && isMaster(match) && this.#networkOf(match).coordinator;
+    const canOpen = !canInvite && !match.invite && isMaster(match) && this.#networkOf(match).coordinator;
     let opening = canOpen ? tool("link", texts.openToFriends, () => this.attempt(() => this.#open(match))) : nothing;
+    const inviteDialog = inviteDialogs.get(match);
     if (inviteDialog) opening = tool("link", texts.invite, () => this.attempt(inviteDialog));
     return [opener("players", "people"), canInvite ? opener("invite", "link") : opening, opener("network", "graph")];
   }

@@ -7,11 +7,12 @@ import type { AnyGame } from "../../game/types.ts";
 import type { Match } from "../../match/match.ts";
 import type { JoinTarget } from "../../online/target.ts";
 import type { HostOptions, JoinOptions } from "../../options/options.ts";
+import type { FindMatchOptions } from "../../options/queues.ts";
 import type { ScreenEvents } from "../events.ts";
 import { Failure } from "../kit/failure.ts";
 import { poll, Screen } from "../kit/screen.ts";
 import { button } from "../kit/widgets.ts";
-import { coordinatorUrl, fetchPlaying, termsOf } from "../library.ts";
+import { coordinatorUrl, fetchPlaying, secretsOf, termsOf } from "../library.ts";
 import { TabAccount } from "../tab/account.ts";
 import { chosenName, playerName, setPlayerName } from "../tab/name.ts";
 import { abandonedMatch, forgetPlace, linkedPlace, type TabSession } from "../tab/session.ts";
@@ -22,6 +23,7 @@ import { JoinAttempt } from "./join-attempt.ts";
 import { failureLine, MENU_STYLES, playerCard } from "./menu-styles.ts";
 import type { LockstrideName } from "./name.ts";
 import type { LockstridePassword } from "./password.ts";
+import { optionsToSearch } from "./search.ts";
 import type { LockstrideSignIn } from "./sign-in.ts";
 
 /**
@@ -56,11 +58,13 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
     askName: false,
     hostOptions: {},
     joinOptions: {},
+    queue: "",
+    queueOptions: {},
   };
   /** @internal */
   static override sources = ["game", "coordinator"];
   /** @internal */
-  static observedAttributes = ["coordinator", "heading", "ask-name"];
+  static observedAttributes = ["coordinator", "heading", "ask-name", "queue"];
   /** @internal */
   static override styles = MENU_STYLES;
 
@@ -74,6 +78,10 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
   declare hostOptions: HostOptions<G>;
   /** For every `join`. */
   declare joinOptions: JoinOptions<G>;
+  /** The queue of the Quick match button. Without one there is no such button. */
+  declare queue: string;
+  /** For every `findMatch`, on top of those for hosting and joining. */
+  declare queueOptions: FindMatchOptions<G>;
 
   #attempt: JoinAttempt | undefined;
   #session: TabSession | undefined;
@@ -81,7 +89,7 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
   #tryAgain: (() => unknown) | undefined;
   #needsLogin: boolean | undefined;
   /** For the account that was asked about last. */
-  #recovery: { readonly account: Account; readonly hasCode: boolean } | undefined;
+  #recovery: { readonly account: Account; readonly hasPassword: boolean; readonly hasCode: boolean } | undefined;
 
   /** What the player is called while not signed in. */
   get name(): string {
@@ -104,6 +112,7 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
       throw invalidOption(`This account is of ${account.coordinator}, which is not the menu's coordinator.`);
     }
     this.#tab?.set(account);
+    void this.#askWhatIsUnknown();
     this.update();
   }
 
@@ -121,6 +130,12 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
   /** Joins, and asks for whatever that needs. Resolves like `host`. */
   join(target: JoinTarget, options: JoinOptions<G> = {}): Promise<Match<G> | null> {
     return this.#enter((attempt) => attempt.join(target, { ...this.joinOptions, ...options }));
+  }
+
+  /** Waits in a queue, by default the menu's. Resolves like `host`, and to `null` if the player cancels. */
+  findMatch(options: FindMatchOptions<G> = {}): Promise<Match<G> | null> {
+    const common = { ...optionsToSearch(this.hostOptions, this.joinOptions), queue: this.queue || undefined };
+    return this.#enter((attempt) => attempt.findMatch({ ...common, ...this.queueOptions, ...options }));
   }
 
   /** Leaves the match, or stops joining it, and shows the menu. */
@@ -165,8 +180,8 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
     if (url === this.#url) this.#needsLogin = needsLogin;
     const { account } = this;
     if (account && account !== this.#recovery?.account) {
-      this.#recovery = await account.hasRecoveryCode().then(
-        (hasCode) => ({ account, hasCode }),
+      this.#recovery = await secretsOf(account).then(
+        (secrets) => ({ account, ...secrets }),
         () => undefined,
       );
     }
@@ -226,7 +241,7 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
     // Later, because this may be called while the menu is being drawn.
     queueMicrotask(() => {
       this.draw();
-      this.find("lockstride-progress")?.focus();
+      this.find(attempt.wait ? "lockstride-queue" : "lockstride-progress")?.focus();
     });
     const session = await going;
     if (attempt.isCancelled) return null;
@@ -289,12 +304,14 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
       if (detail === this.account) this.#tab?.noteSignedOut();
       this.update();
     };
+    const hasQueue = Boolean(coordinator && this.queue);
     const player = playerCard({
       account,
       hasAccounts: coordinator !== undefined,
       needsLogin: this.#needsLogin === true,
       wasSignedOut: this.#tab?.wasSignedOut === true,
-      lacksCode: this.#recovery?.account === account && !this.#recovery.hasCode,
+      lacksPassword: this.#recovery?.account === account && !this.#recovery.hasPassword,
+      lacksCode: this.#recovery?.account === account && this.#recovery.hasPassword && !this.#recovery.hasCode,
       signIn: () => this.#signIn(),
       signOut: () => this.#signOut(),
       manage: (task) => this.#manage(task),
@@ -308,7 +325,8 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
             <section class="card stack">
               ${player}
               <div class="stack tight">
-                ${button(coordinator ? texts.hostGame : texts.playAlone, () => this.#askAndHost(), "primary")}
+                ${hasQueue ? button(texts.quickMatch, () => this.findMatch(), "primary") : nothing}
+                ${button(coordinator ? texts.hostGame : texts.playAlone, () => this.#askAndHost(), hasQueue ? "" : "primary")}
                 <slot></slot>
               </div>
               <lockstride-relay-choice ?hidden=${!coordinator}></lockstride-relay-choice>
@@ -319,9 +337,9 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
           <footer><slot name="footer"></slot></footer>
         </div>
       </div>
-      <div class="veil" ?hidden=${!attempt}>
-        <lockstride-progress exportparts="dialog" .label=${attempt?.label} .progress=${attempt?.progress}
-          @lockstride-cancel=${() => this.reset()}></lockstride-progress>
+      <div class="veil" ?hidden=${!attempt} @lockstride-cancel=${() => this.reset()}>
+        <lockstride-progress exportparts="dialog" ?hidden=${attempt?.wait} .label=${attempt?.label} .progress=${attempt?.progress}></lockstride-progress>
+        <lockstride-queue exportparts="dialog" .progress=${attempt?.wait}></lockstride-queue>
       </div>
       <lockstride-host exportparts="dialog" .game=${game} .defaults=${this.hostOptions}></lockstride-host>
       <lockstride-account exportparts="dialog" .account=${account} @lockstride-signed-out=${signedOut}></lockstride-account>
