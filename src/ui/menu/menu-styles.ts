@@ -38,7 +38,8 @@ interface Standing {
 
 /** Who the player is. */
 export function playerCard(standing: Standing): unknown {
-  const { account, hasAccounts, needsLogin, wasSignedOut, lacksPassword, lacksCode, signIn, signOut, manage } = standing;
+  const { account, hasAccounts, needsLogin, wasSignedOut, lacksPassword, lacksCode, signIn, signOut, manage } =
+    standing;
   if (account) {
     return html`<div class="stack tight">
       <div class="row account">${headline(account.username)}${icon("verified", texts.verified)}</div>
