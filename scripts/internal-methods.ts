@@ -1,20 +1,11 @@
 // Finds the methods and getters that only the library's own classes have and only its own code calls.
 import { readFileSync } from "node:fs";
 import ts from "typescript";
+import { isDestructured, isPrivate, isSubclass, nodesOf } from "./syntax.ts";
 
 /** Shorter names gain little, and those that the language itself calls, such as `then` and `toJSON`, are shorter or listed. */
 const MIN_LENGTH = 7;
 const CALLED_BY_LANGUAGE = ["toString", "valueOf", "handleEvent"];
-
-export function nodesOf(file: ts.SourceFile): ts.Node[] {
-  const nodes: ts.Node[] = [file];
-  for (const node of nodes) ts.forEachChild(node, (child) => void nodes.push(child));
-  return nodes;
-}
-
-export function isDestructured({ parent }: ts.Identifier): boolean {
-  return ts.isBindingElement(parent) && !parent.propertyName && ts.isObjectBindingPattern(parent.parent);
-}
 
 /**
  * A short name for each mention of such a method. A name is kept everywhere if one mention is in doubt: in the public
@@ -24,9 +15,8 @@ export function shortMethodNames(files: ts.SourceFile[], checker: ts.TypeChecker
   const isOwnMethod = (node: ts.Node): boolean =>
     (ts.isMethodDeclaration(node) || ts.isAccessor(node)) &&
     ts.isClassDeclaration(node.parent) &&
-    !node.parent.heritageClauses?.some(({ token }) => token === ts.SyntaxKind.ExtendsKeyword) &&
+    !isSubclass(node.parent) &&
     files.includes(node.getSourceFile());
-  const isPrivate = (node: ts.Declaration): boolean => !!(ts.getCombinedModifierFlags(node) & ts.ModifierFlags.Private);
 
   const nodes = files.flatMap(nodesOf);
   const identifiers = nodes.filter(ts.isIdentifier);

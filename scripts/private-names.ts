@@ -4,7 +4,8 @@ import { readdirSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import type { Rolldown } from "tsdown";
 import ts from "typescript";
-import { isDestructured, nodesOf, shortMethodNames } from "./internal-methods.ts";
+import { shortMethodNames } from "./internal-methods.ts";
+import { isDestructured, isPrivate, isSubclass, nodesOf } from "./syntax.ts";
 
 /** No page downloads these, so they keep their private names for stack traces. */
 const NODE_ONLY = /^(cli|coordinator|server|testing|platform[\\/]node)\b/;
@@ -34,9 +35,7 @@ function shorten(file: ts.SourceFile, checker: ts.TypeChecker, methods: Map<ts.N
   }
   const nodes = nodesOf(file);
   // A subclass would need names that its base does not have.
-  const classes = (isNodeOnly ? [] : nodes)
-    .filter(ts.isClassDeclaration)
-    .filter(({ heritageClauses }) => !heritageClauses?.some(({ token }) => token === ts.SyntaxKind.ExtendsKeyword));
+  const classes = (isNodeOnly ? [] : nodes).filter(ts.isClassDeclaration).filter((it) => !isSubclass(it));
   const taken = new Set(nodes.filter(ts.isIdentifier).map(({ text }) => text));
   const letters = [..."ABCDEFGHIJKLMNOPQRSTUVWXYZ"].filter((letter) => !taken.has(letter));
   const shortNames = new Map<ts.Declaration | undefined, string>(
@@ -67,5 +66,5 @@ function shorten(file: ts.SourceFile, checker: ts.TypeChecker, methods: Map<ts.N
 function privateMembersOf({ members }: ts.ClassDeclaration): ts.NamedDeclaration[] {
   return members
     .flatMap((it): readonly ts.NamedDeclaration[] => (ts.isConstructorDeclaration(it) ? it.parameters : [it]))
-    .filter((it) => ts.getCombinedModifierFlags(it) & ts.ModifierFlags.Private);
+    .filter(isPrivate);
 }
