@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "tsdown";
+import { chunkGroups } from "./scripts/chunk-groups.ts";
 import { shortenPrivateNames } from "./scripts/private-names.ts";
 
 // One build for all entry points, so that they and Skirmish's rules share one copy of the library.
@@ -20,10 +21,14 @@ export default defineConfig({
   dts: true,
   plugins: [shortenPrivateNames()],
   deps: { neverBundle: [/^node:/], alwaysBundle: ["lockstride"], onlyBundle: [/^@stdlib\//] },
-  inputOptions: { checks: { pluginTimings: false }, resolve: { mainFields: ["module", "main"] } },
+  inputOptions: {
+    checks: { pluginTimings: false },
+    resolve: { mainFields: ["module", "main"] },
+    // Rolldown asks for this where a chunk group names its modules one by one.
+    preserveEntrySignatures: "allow-extension",
+  },
   outputOptions: {
     chunkFileNames: "chunks/[name]-[hash].js",
-    // In a file of its own, which the bundler of a game that does not use `math` leaves out.
-    codeSplitting: { groups: [{ name: "math", test: /game[\\/]math(?!\.d\.ts)/ }] },
+    codeSplitting: chunkGroups(),
   },
 });

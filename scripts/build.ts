@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-const SOURCE_FOLDERS = ["src", "examples/skirmish", "examples/arena"];
+const SOURCE_FOLDERS = ["src", "scripts", "examples/skirmish", "examples/arena"];
 const SETTINGS = ["package.json", "package-lock.json", "tsconfig.json", "tsconfig.build.json", "tsdown.config.ts"];
 const LAST_OUTPUT = "dist/demo/index.html";
 /** Outside dist/, all of which is published. */
@@ -14,7 +14,7 @@ function hashOfSources(): string {
   const filesIn = (folder: string): string[] =>
     readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => join(folder, name));
   const hash = createHash("sha256");
-  for (const path of ["scripts/build.ts", ...SETTINGS, ...SOURCE_FOLDERS.flatMap(filesIn).sort()]) {
+  for (const path of [...SETTINGS, ...SOURCE_FOLDERS.flatMap(filesIn).sort()]) {
     if (statSync(path, { throwIfNoEntry: false })?.isFile()) hash.update(`\0${path}\0`).update(readFileSync(path));
   }
   return hash.digest("hex");

@@ -26,6 +26,3 @@ export const controlsFor: ControlsFor = (match) => {
       }),
   };
 };
-
-// Unused, but so a bundler keeps what this shares with the player in one chunk, which compresses better.
-export { followMatch as sameChunk } from "./join.ts";

@@ -133,6 +133,3 @@ function causeOf(error: unknown): string {
   const message = error instanceof Error ? messageOf(error) : Object(error).message;
   return `${`${message ?? "its script could not be loaded"}`.replace(/\.$/, "")}.`;
 }
-
-// Unused, but so a bundler keeps what this shares with the player in one chunk, which compresses better.
-export { followMatch as sameChunk } from "../match/join.ts";
