@@ -92,7 +92,8 @@ const MACHINE_CHECKS: Record<string, Check> = {
   dataDir: text(1, 4096),
   identity: text(1, 1000),
   predict: (value) => (value === "commands" ? undefined : flag(value)?.concat(', or "commands"')),
-  worker: (value) => (typeof Object(value).postMessage === "function" ? undefined : "a Worker"),
+  worker: (value) =>
+    typeof (Object(value).postMessage ?? value) === "function" ? undefined : "a Worker, or a function that makes one",
   platform: (value) => (typeof Object(value).openSocket === "function" ? undefined : "a machine from createNetwork()"),
 };
 

@@ -68,9 +68,9 @@ export interface MachineOptions<G extends AnyGame> extends NetworkOptions {
   predict?: boolean | "commands" | undefined;
   /**
    * A worker whose script calls `runRules` from `lockstride/worker`. The rules run there, and the page reads `match.view`.
-   * It stays the program's own, and can serve match after match.
+   * A function makes one for this match, which ends with it. A worker itself stays the program's own, for match after match.
    */
-  worker?: RulesWorker | undefined;
+  worker?: RulesWorker | (() => RulesWorker) | undefined;
   /** A machine of the simulated network, from `createNetwork`. */
   platform?: PlatformHandle | undefined;
 }

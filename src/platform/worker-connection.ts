@@ -4,6 +4,7 @@ import { invalidOption, LockstrideError, messageOf } from "../base/errors.ts";
 import { extrasOf, type Platform } from "../base/platform.ts";
 import { VERSION } from "../base/version.ts";
 import type { Rulebook } from "../game/rulebook.ts";
+import { describe } from "../game/wording.ts";
 import { RulesFingerprint } from "../lockstep/shared/rules-fingerprint.ts";
 import type { WorkerExtras } from "../match/parts.ts";
 import { type Answer, CONNECT, type Hello, READY, type WorkerChannel } from "../match/worker-protocol.ts";
@@ -13,18 +14,21 @@ import type { RulesWorker } from "../options/options.ts";
 /** Its script may still be on its way. */
 const START_TIMEOUT_MS = 30_000;
 
-/** A page's worker has the first two, and one of Node's the others. */
+/** A page's worker has the first two, one of Node's the next three, and both the last. */
 interface AnyWorker extends RulesWorker {
   addEventListener?(name: string, listener: (event: unknown) => void): void;
   removeEventListener?(name: string, listener: (event: unknown) => void): void;
   on?(name: string, listener: (value: unknown) => void): void;
   off?(name: string, listener: (value: unknown) => void): void;
   unref?(): void;
+  terminate?(): unknown;
 }
 
 export const withWorker: WorkerExtras["withWorker"] = async (platform, rules, options, open) => {
   const { workerErrors = [] } = extrasOf<{ workerErrors: unknown[] }>(platform);
-  const connection = new Connection(options.worker!);
+  const given = options.worker!;
+  const connection =
+    typeof given === "function" ? new Connection(makeWorker(given), true) : new Connection(given, false);
   try {
     requireSameRules(await connection.open(platform, workerErrors, options.signal), rules);
     const makeReplica: WorkerExtras["makeReplica"] = (context) => new WorkerReplica(platform, context, connection);
@@ -38,6 +42,12 @@ export const withWorker: WorkerExtras["withWorker"] = async (platform, rules, op
     throw error;
   }
 };
+
+function makeWorker(make: () => RulesWorker): RulesWorker {
+  const worker = make();
+  if (typeof Object(worker).postMessage === "function") return worker;
+  throw invalidOption(`The function given as worker must return a Worker, not ${describe(worker)}.`);
+}
 
 function requireSameRules({ library, rulesHash }: Hello, rules: Rulebook): void {
   if (library === VERSION && rulesHash === new RulesFingerprint(rules).rulesHash) return;
@@ -53,7 +63,10 @@ class Connection implements WorkerChannel {
   private death: string | undefined;
   private died: (cause: string) => void = () => {};
 
-  constructor(private readonly worker: AnyWorker) {
+  constructor(
+    private readonly worker: AnyWorker,
+    private readonly endsWithMatch: boolean,
+  ) {
     this.watch("error", (error) => this.die(causeOf(error)));
     this.watch("exit", (code) => this.die(`it exited with the code ${code}.`));
     // The match's channel keeps a process alive, and only for as long as the match lasts.
@@ -103,6 +116,7 @@ class Connection implements WorkerChannel {
     this.post({ kind: "close" });
     this.closing.abort();
     for (const port of this.offered) port.close();
+    if (this.endsWithMatch) this.worker.terminate?.();
   }
 
   private accept(port: MessagePort, { lock }: Hello): void {

@@ -238,12 +238,28 @@ test("one worker serves match after match, also after a refusal, and frees each"
   expect(live.size).toBe(1);
 });
 
+test("a function makes a worker for each match, which ends with the match or the refusal", async () => {
+  const ended = [];
+  const worker = () => {
+    const index = ended.push(false) - 1;
+    return Object.assign(workerFor(diary), { terminate: () => (ended[index] = true) });
+  };
+  const table = new WorkerTable({}, diary);
+  await table.host({ password: "right" });
+  await expect(table.join("b", { worker, password: "wrong" })).rejects.toMatchObject({ code: "wrong-password" });
+  const b = await table.join("b", { worker, password: "right" });
+  expect(ended).toEqual([true, false]);
+  await table.network.run(b.leave());
+  expect(ended).toEqual([true, true]);
+});
+
 test("mistakes are named", async () => {
   const table = new WorkerTable({}, diary);
   await expect(table.host({ worker: workerFor(runner) })).rejects.toThrow(
     "The worker runs another game or build than this diary 1.0.0",
   );
   await expect(table.host({ worker: "rules.js" })).rejects.toThrow("must be a Worker");
+  await expect(table.host({ worker: () => {} })).rejects.toThrow("must return a Worker");
   await expect(table.host({ worker: { postMessage() {} } })).rejects.toThrow("call runRules");
   expect(() => workerFor(diary, { veiw() {} })).toThrow('Did you mean "view"?');
   expect(() => runRules(diary)).toThrow("runRules belongs in a worker's script");

@@ -30,10 +30,12 @@ let follower: LockstrideMenu | null | undefined;
 
 const RETRY_MS = 4000;
 
-export interface LockstrideMenu<G extends AnyGame = AnyGame> {
+export interface LockstrideMenu<G extends AnyGame = AnyGame, View = unknown> {
   addEventListener<Name extends keyof HTMLElementEventMap>(
     type: Name,
-    listener: (event: Name extends "lockstride-match" ? CustomEvent<Match<G>> : HTMLElementEventMap[Name]) => void,
+    listener: (
+      event: Name extends "lockstride-match" ? CustomEvent<Match<G, View>> : HTMLElementEventMap[Name],
+    ) => void,
     options?: boolean | AddEventListenerOptions,
   ): void;
   addEventListener(
@@ -43,9 +45,12 @@ export interface LockstrideMenu<G extends AnyGame = AnyGame> {
   ): void;
 }
 
-/** `<lockstride-menu>`: everything before a match. It raises `lockstride-match` once the player is in one. */
+/**
+ * `<lockstride-menu>`: everything before a match. It raises `lockstride-match` once the player is in one.
+ * `View` is what a worker's `view` returns.
+ */
 // biome-ignore lint/suspicious/noUnsafeDeclarationMerging: the interface only narrows a method that every element has
-export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
+export class LockstrideMenu<G extends AnyGame = AnyGame, View = unknown> extends Screen {
   /** @internal */
   static override properties = {
     game: null,
@@ -95,19 +100,19 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
     return this.#tab?.current ?? null;
   }
 
-  get match(): Match<G> | null {
-    return (this.#session?.match as Match<G> | undefined) ?? null;
+  get match(): Match<G, View> | null {
+    return (this.#session?.match as Match<G, View> | undefined) ?? null;
   }
 
   /** Hosts without the dialog. Resolves to `null` if that failed, which the menu shows, or if a match is on already. */
-  host(options: HostOptions<G> = {}): Promise<Match<G> | null> {
+  host(options: HostOptions<G> = {}): Promise<Match<G, View> | null> {
     // A save knows whether it has anyone to wait for.
     const lobby = options.save ? undefined : this.hostOptions.lobby;
     return this.#enter((attempt) => attempt.host({ ...this.hostOptions, lobby, ...options }));
   }
 
   /** Joins, and asks for whatever that needs. Resolves like `host`. */
-  join(target: JoinTarget, options: JoinOptions<G> = {}): Promise<Match<G> | null> {
+  join(target: JoinTarget, options: JoinOptions<G> = {}): Promise<Match<G, View> | null> {
     return this.#enter((attempt) => attempt.join(target, { ...this.joinOptions, ...options }));
   }
 
@@ -195,7 +200,7 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
     return Boolean(name);
   }
 
-  async #enter(go: (attempt: JoinAttempt) => Promise<TabSession | null>): Promise<Match<G> | null> {
+  async #enter(go: (attempt: JoinAttempt) => Promise<TabSession | null>): Promise<Match<G, View> | null> {
     if (!this.game) throw new TypeError("Set the property game of <lockstride-menu> first.");
     if (this.#attempt || this.#session) return null;
     follower ??= null;
@@ -228,7 +233,7 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
     this.#session = session;
     this.draw();
     this.emit("lockstride-match", session.match);
-    return session.match as Match<G>;
+    return session.match as Match<G, View>;
   }
 
   #showAgain(): void {
