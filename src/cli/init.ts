@@ -10,10 +10,11 @@ import { packOwnCopy } from "./own-copy.ts";
 const HARMLESS = [".git", ".DS_Store", "Thumbs.db"];
 const TOOLS = ["@types/node", "typescript", "vite", "vitest"];
 
-/** Each is a folder of examples/, which package.json must list under `files`, and the packages that its page imports. */
+/** Each is a folder of examples/, which package.json must list under `files`, and the packages that it imports. */
 const TEMPLATES = {
   canvas: { example: "starter", packages: [] },
   phaser: { example: "arena", packages: ["phaser"] },
+  three: { example: "roundup", packages: ["@types/three", "miniplex", "three"] },
 } satisfies Record<string, Template>;
 
 interface Template {
