@@ -1,14 +1,11 @@
-// From a key press to the first frame in which Arena draws the ship moved, in a real browser that joins a server.
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
 import { host, join } from "lockstride";
 import type { Page } from "playwright-core";
 import game from "../examples/arena/src/game.ts";
+import { launchChromium, nameOf } from "./browser/chromium.ts";
+import { type Files, scriptOf, serveFiles } from "./browser/site.ts";
 import { percentile, print } from "./figures.ts";
 import type { Probe, Sample } from "./frame/page.ts";
 import { Wire } from "./network/wire.ts";
@@ -26,17 +23,11 @@ const VIEWPORT = { width: 640, height: 400 };
 const at = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
 /** Arena's own page, with the probe in its script. */
-async function pageFiles(): Promise<Record<string, [type: string, body: string]>> {
-  const { outputFiles } = await build({
-    entryPoints: [at("frame/page.ts")],
-    alias: { "lockstride/ui": at("../src/ui.ts"), lockstride: at("../src/browser.ts") },
-    define: { COORDINATOR: '"./"' },
-    ...{ bundle: true, format: "esm", minify: true, write: false },
-  });
+async function pageFiles(): Promise<Files> {
   return {
     "/": ["text/html", readFileSync(at("../examples/arena/index.html"), "utf8")],
     "/src/style.css": ["text/css", readFileSync(at("../examples/arena/src/style.css"), "utf8")],
-    "/src/main.ts": ["text/javascript", outputFiles[0]!.text],
+    "/src/main.ts": ["text/javascript", await scriptOf("frame/page.ts")],
   };
 }
 
@@ -64,31 +55,15 @@ export async function run(): Promise<void> {
   const { near, far } = wire.ends;
   const table = await host(game, { dedicated: true, port: 0, bind: near });
   const rival = await addRival(`${far}:${table.port}`, near);
-  const files = await pageFiles();
-  const site = createServer(({ url = "" }, response) => {
-    const [type, body] = files[url.split("?")[0]!] ?? ["text/plain", ""];
-    response.writeHead(body ? 200 : 404, { "content-type": type }).end(body);
-  });
-  await once(site.listen(0, near), "listening");
-
-  // Playwright cannot be bundled, and esbuild does not follow a name in a variable.
-  const library = "playwright-core";
-  const { chromium }: typeof import("playwright-core") = await import(library);
-  const browser = await chromium.launch({
-    executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
-    args: [
-      `--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE ${near}, EXCLUDE ${far}`,
-      ...["--no-proxy-server", "--disable-gpu", "--disable-3d-apis"],
-    ],
-  });
+  const site = await serveFiles(await pageFiles(), near);
+  const browser = await launchChromium(wire.ends);
   try {
     const page = await browser.newPage({ viewport: VIEWPORT });
-    await page.goto(`http://${near}:${(site.address() as AddressInfo).port}/`);
+    await page.goto(site.url);
     await page.evaluate((address) => probe.join(address), `${far}:${table.port}`);
     await sleep(CALM_MS);
 
-    const version = browser.version().split(".")[0];
-    console.log(`Key press to drawn frame in Chromium ${version}, Arena at 60 Hz, ${ROUND_TRIP_MS} ms round trip`);
+    console.log(`Key press to drawn frame in ${nameOf(browser)}, Arena at 60 Hz, ${ROUND_TRIP_MS} ms round trip`);
     for (const isPredicted of [true, false]) {
       await page.locator("#predict").setChecked(isPredicted);
       const samples: Sample[] = [];

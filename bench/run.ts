@@ -22,6 +22,7 @@ const SECTIONS: Record<string, ("namespace" | "peers")[]> = {
   memory: [],
   webrtc: ["namespace"],
   frame: ["namespace"],
+  worker: ["namespace"],
   join: [],
   recovery: [],
   strict: [],

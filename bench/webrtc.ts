@@ -1,12 +1,8 @@
-import { execFileSync } from "node:child_process";
-import { once } from "node:events";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
 import { startCoordinator } from "../src/coordinator/start.ts";
 import { LATE_MS } from "./army/player.ts";
+import { launchChromium, nameOf, routeWebRtcThrough } from "./browser/chromium.ts";
+import { blankPageWith, serveFiles } from "./browser/site.ts";
 import { draw, print } from "./figures.ts";
 import { Wire } from "./network/wire.ts";
 import { ROUND_TRIP_MS } from "./sockets.ts";
@@ -26,41 +22,17 @@ const PHASES = [
   ["20% loss", 30_000],
 ] as const;
 
-async function pageScript(): Promise<string> {
-  const at = (path: string) => fileURLToPath(new URL(path, import.meta.url));
-  const alias = { lockstride: at("../src/browser.ts") };
-  const built = await build({ entryPoints: [at("webrtc/page.ts")], alias, bundle: true, minify: true, write: false });
-  return built.outputFiles[0]!.text;
-}
-
 export async function run(): Promise<void> {
   const wire = await Wire.open({ latencyMs: ROUND_TRIP_MS / 2 });
   const { near, far } = wire.ends;
-  // Chromium uses the default route's interface alone. With the short way shut, tabs meet by what STUN tells them.
-  execFileSync("ip", ["route", "add", "default", "dev", wire.device]);
-  const rules = 'table ip bench { chain out { type filter hook output priority 0; oif "lo" meta l4proto udp drop; }; }';
-  execFileSync("nft", [rules]);
+  routeWebRtcThrough(wire);
   const coordinator = await startCoordinator({ port: 0, bind: near, relay: false });
   const url = `http://${far}:${coordinator.port}`;
-  const script = await pageScript();
-  const server = createServer((_request, response) => response.end("<!doctype html><title>Benchmark</title>"));
-  await once(server.listen(0, near), "listening");
-
-  // Playwright cannot be bundled, and esbuild does not follow a name in a variable.
-  const library = "playwright-core";
-  const { chromium }: typeof import("playwright-core") = await import(library);
-  const browser = await chromium.launch({
-    executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
-    args: [
-      `--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE ${near}, EXCLUDE ${far}`,
-      "--no-proxy-server",
-      "--disable-gpu",
-    ],
-  });
+  const site = await serveFiles(await blankPageWith("webrtc/page.ts"), near);
+  const browser = await launchChromium(wire.ends);
   async function openTab() {
     const page = await browser.newPage();
-    await page.goto(`http://${near}:${(server.address() as AddressInfo).port}/`);
-    await page.addScriptTag({ content: script });
+    await page.goto(site.url);
     return page;
   }
 
@@ -74,7 +46,7 @@ export async function run(): Promise<void> {
       guests.push(page);
     }
 
-    console.log(`WebRTC in Chromium ${browser.version().split(".")[0]}, a tab hosting ${GUESTS} others`);
+    console.log(`WebRTC in ${nameOf(browser)}, a tab hosting ${GUESTS} others`);
     await sleep(CALM_MS);
     const bars = [];
     for (const [link, durationMs] of PHASES) {
@@ -97,7 +69,7 @@ export async function run(): Promise<void> {
   } finally {
     await browser.close();
     await coordinator.close();
-    server.close();
+    site.close();
     wire.close();
   }
 }
