@@ -64,8 +64,8 @@ describe.each([
     const shipped = readdirSync(join(project, "node_modules/lockstride"));
     expect(shipped).toEqual(expect.arrayContaining(["LICENSE", "THIRD-PARTY-NOTICES.md", "dist"]));
     expect(shipped).not.toContain("src");
-    expect(readdirSync(join(project, "node_modules"))).not.toContain("@stdlib");
-    expect(readdirSync(join(project, "node_modules"))).not.toContain("phaser");
+    for (const name of ["@stdlib", "phaser", "three"])
+      expect(readdirSync(join(project, "node_modules"))).not.toContain(name);
   });
 
   test("serves Skirmish to bots", () => expectBotsToAgree("skirmish"));
@@ -101,12 +101,20 @@ describe.each([
   });
 
   test("imports with types, and runs", async () => {
-    const main = readFileSync("test/package/consumer.ts", "utf8").replace("../cli/games/counter.ts", "./game.js");
-    const folder = write({ "package.json": '{"type":"module"}', "game.ts": COUNTER, "main.ts": main });
-    const tsc = [resolve("node_modules/typescript/bin/tsc"), "--strict", "--target", "es2022", "main.ts"];
+    const read = (name: string) =>
+      readFileSync(`test/package/${name}`, "utf8").replace("../cli/games/counter.ts", "./game.js");
+    const folder = write({
+      "package.json": '{"type":"module"}',
+      "game.ts": COUNTER,
+      "main.ts": read("consumer.ts"),
+      "rules.ts": read("rules.ts"),
+      "threads.js": read("threads.js"),
+    });
+    const tsc = [resolve("node_modules/typescript/bin/tsc"), "--strict", "--target", "es2022", "main.ts", "rules.ts"];
     await run(folder, "node", ...tsc, "--module", "esnext", "--moduleResolution", "bundler", "--noEmit");
     await run(folder, "node", ...tsc, "--module", "nodenext");
     expect(await run(folder, "node", "main.js")).toBe("total 7, sine 0, listed Tally\n");
+    expect(await run(folder, "node", "threads.js")).toBe("view 7,0\n");
   });
 
   test("bundles for a browser without anything from Node", async () => {

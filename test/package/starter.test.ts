@@ -9,6 +9,7 @@ import { expectPageAt, scratch, tarball } from "./installing.ts";
 const user = join(scratch, "user");
 const project = join(scratch, "My First Game");
 const arena = join(scratch, "arena");
+const roundup = join(scratch, "roundup");
 const init = (...args: string[]) => start(join(user, "node_modules/.bin/lockstride"), ["init", ...args], scratch).ended;
 const toolIn = (folder: string, name: string, ...args: string[]) =>
   start(join(folder, "node_modules/.bin", name), args, folder);
@@ -30,15 +31,26 @@ test("init leaves a folder alone that holds anything", async () => {
 
 test("init names the templates when it is given an unknown one", async () => {
   const { code, stderr } = await init("--template", "unity", "arena");
-  expect([code, stderr, existsSync(arena)]).toEqual([2, expect.stringContaining("canvas, phaser"), false]);
+  expect([code, stderr, existsSync(arena)]).toEqual([2, expect.stringContaining("canvas, phaser, three"), false]);
 });
 
-test("the template phaser installs, and passes its tests, the check and the build", async () => {
-  expect(await init("--template", "phaser", "arena")).toMatchObject({ code: 0, stderr: "" });
-  await install(arena);
-  expect(await run(arena, "npm", "test", "--", "--no-color")).toMatch(/Tests +\d+ passed/);
-  await run(arena, "npm", "run", "check", "--", "--ticks", "300");
-  await run(arena, "npm", "run", "build");
+test.each([
+  ["phaser", arena],
+  ["three", roundup],
+])("the template %s installs, and passes its tests, the check and the build", async (template, folder) => {
+  expect(await init("--template", template, folder)).toMatchObject({ code: 0, stderr: "" });
+  await install(folder);
+  expect(await run(folder, "npm", "test", "--", "--no-color")).toMatch(/Tests +\d+ passed/);
+  await run(folder, "npm", "run", "check", "--", "--ticks", "300");
+  await run(folder, "npm", "run", "build");
+});
+
+test("npm run dev prepares the worker's imports at once, since finding them in a match would reload the page", async () => {
+  const dev = toolIn(roundup, "vite", "--port", "0", "--host", "127.0.0.1");
+  const prepared = join(roundup, "node_modules/.vite/deps/_metadata.json");
+  await expect.poll(() => existsSync(prepared)).toBe(true);
+  expect(JSON.parse(readFileSync(prepared, "utf8")).optimized).toHaveProperty(["lockstride/worker"]);
+  await dev.stop();
 });
 
 test("init writes a project that installs without the copy that wrote it", async () => {

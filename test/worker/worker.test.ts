@@ -170,6 +170,32 @@ test("typed arrays that the view makes are handed over, and those of the state a
   ]);
 });
 
+test("a spectator's view has no seat and no classes, and is not made for the ticks that it catches up on", async () => {
+  class Shown {}
+  let views = 0;
+  const view = (_state, seat) => Object.assign(new Shown(), { seat, count: ++views });
+  const table = new WorkerTable({}, diary);
+  await table.host();
+  const b = await table.join("b", { worker: workerFor(diary, { view }), spectate: true });
+  await table.advance(500);
+  const [tick, count] = [b.tick, views];
+  expect(b.view).toStrictEqual({ seat: null, count });
+  const shown = [];
+  b.on("tick", () => shown.push(b.view.count));
+  table.network.machine("b").freeze(5000);
+  await table.advance(7000);
+  expect(shown).toHaveLength(b.tick - tick);
+  expect(views - count).toBeLessThan(shown.length);
+  expect(shown.slice(-2)).toEqual([views - 1, views]);
+});
+
+test("setup runs on the page that hosts, and not in its worker", async () => {
+  const places = [];
+  const gameIn = (place) => diaryGame({ setup: (ctx) => places.push(place) && diary.setup(ctx) });
+  await new WorkerTable({}, gameIn("page")).host({ worker: workerFor(gameIn("worker")) });
+  expect(places).toEqual(["page"]);
+});
+
 test("a view that throws, and an event that cannot be sent, are told once, and play goes on", async () => {
   const game = diaryGame({ step: (_state, ctx) => [() => {}, "plain"].map((event) => ctx.emit(event)) });
   let calls = 0;
