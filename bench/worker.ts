@@ -58,8 +58,9 @@ export async function run(): Promise<void> {
     const invite = await host.evaluate((setting) => tab.host(setting), settingOf(host));
     await guest.evaluate((args) => tab.join(...args), [settingOf(guest), invite] as const);
     const result = await measure(measured);
+    const ticksAhead = await measured.evaluate(() => tab.ticksAhead());
     for (const page of [host, guest]) await page.close();
-    return result;
+    return { ...result, ticksAhead };
   }
 
   try {
@@ -68,7 +69,8 @@ export async function run(): Promise<void> {
       const [onPage, inWorker] = [await play(role, "page"), await play(role, "worker")];
       print(`${role}: rules on the page`, onPage.msPerTick, "ms");
       print(`${role}: in a worker`, inWorker.msPerTick, "ms", { under: TARGET_MS });
-      print(`${role}: ticks a second with the worker`, inWorker.ticksPerSecond, "");
+      print(`${role}: ticks a second`, inWorker.ticksPerSecond, "");
+      if (role === "a guest who predicts") print(`${role}: ticks ahead`, inWorker.ticksAhead, "");
     }
   } finally {
     await browser.close();

@@ -44,6 +44,8 @@ const tab = {
     play();
   },
 
+  ticksAhead: (): number => match.stats.prediction?.ahead ?? 0,
+
   tick(): number {
     if (match.status === "closed") throw new Error("The match has closed.");
     return match.tick;

@@ -1,5 +1,5 @@
 // Keys, the mouse and fingers become the player's held input.
-import { hasView, type RoundupMatch } from "./match.ts";
+import type { RoundupMatch } from "./match.ts";
 
 /** Keys go by their place on the keyboard, so that WASD suits every layout. */
 const SOURCES = {
@@ -16,7 +16,7 @@ export function control(match: RoundupMatch, canvas: HTMLCanvasElement, signal: 
   let pointed = { x: 0, z: 0 };
 
   function send(): void {
-    if (match.seat === null || !hasView(match)) return;
+    if (match.seat === null || match.status === "lobby" || match.status === "closed") return;
     const is = (action: keyof typeof SOURCES): boolean => SOURCES[action].some((source) => held.has(source));
     const x = pointed.x || Number(is("right")) - Number(is("left"));
     const z = pointed.z || Number(is("down")) - Number(is("up"));
