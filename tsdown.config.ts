@@ -26,6 +26,8 @@ export default defineConfig({
     resolve: { mainFields: ["module", "main"] },
     // Rolldown asks for this where a chunk group names its modules one by one.
     preserveEntrySignatures: "allow-extension",
+    // A limit's number is smaller than its passage from one of a page's chunks to another.
+    optimization: { inlineConst: { mode: "all", pass: 3 } },
   },
   outputOptions: {
     chunkFileNames: "chunks/[name]-[hash].js",
