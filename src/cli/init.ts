@@ -10,10 +10,12 @@ import { packOwnCopy } from "./own-copy.ts";
 const HARMLESS = [".git", ".DS_Store", "Thumbs.db"];
 const TOOLS = ["@types/node", "typescript", "vite", "vitest"];
 
-/** Each is a folder of examples/, which package.json must list under `files`, and the packages that its page imports. */
+/** Each is a folder of examples/, which package.json must list under `files`, and the packages that it imports. */
 const TEMPLATES = {
   canvas: { example: "starter", packages: [] },
   phaser: { example: "arena", packages: ["phaser"] },
+  three: { example: "roundup", packages: ["@types/three", "miniplex", "three"] },
+  discord: { example: "activity", packages: ["@discord/embedded-app-sdk"] },
 } satisfies Record<string, Template>;
 
 interface Template {
@@ -101,7 +103,7 @@ function writeProject(folder: string, { example, packages }: Template): void {
     ),
   });
   // npm leaves files of this name out of a package, so it cannot come with the others.
-  writeFileSync(join(folder, ".gitignore"), "node_modules\ndist\n");
+  writeFileSync(join(folder, ".gitignore"), "node_modules\ndist\n.env\n");
 }
 
 function packageNameOf(folderName: string): string {

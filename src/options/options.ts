@@ -69,9 +69,9 @@ export interface MachineOptions<G extends AnyGame> extends NetworkOptions {
   predict?: boolean | "commands" | undefined;
   /**
    * A worker whose script calls `runRules` from `lockstride/worker`. The rules run there, and the page reads `match.view`.
-   * It stays the program's own, and can serve match after match.
+   * A function makes one for this match, which ends with it. A worker itself stays the program's own, for match after match.
    */
-  worker?: RulesWorker | undefined;
+  worker?: RulesWorker | (() => RulesWorker) | undefined;
   /**
    * Decides who enters, while this machine is the master. It returns, or within 10 s resolves to, `true` or the reason for
    * refusing. If the host gives it, give it to `join` too: a successor without it lets no newcomer in.

@@ -116,8 +116,7 @@ describe("Discord's limits", () => {
     const { discord, passOf } = await activity();
     discord.limit = { calls: 2, periodMs: 250 };
     await passOf(user("First"));
-    const passes = await Promise.all(times(2, (i) => passOf(user(`P${i}`))));
-    for (let i = 2; i < 6; i++) passes.push(await passOf(user(`P${i}`)));
+    const passes = await Promise.all(times(6, (i) => passOf(user(`P${i}`))));
     expect(passes.map(({ username }) => username)).toEqual(times(6, (i) => `P${i}`));
     expect(new Set(discord.statuses())).toEqual(new Set([200]));
   });
@@ -137,6 +136,16 @@ describe("Discord's limits", () => {
       expect(await signIn(discord.codeFor(ada))).toMatchObject({ status: 429, body: { error: "rate-limited" } });
     }
     expect(discord.statuses("token")).toEqual([429, 200, 429]);
+  });
+
+  test("made-up instances leave half of the bot's limit to running Activities", async () => {
+    const { discord, signIn, passOf } = await activity();
+    discord.limit = { calls: 8, periodMs: 60_000 };
+    await passOf(user("Ada"));
+    const guesses = await Promise.all(times(10, (i) => signIn("code", `i-${i}`)));
+    expect(guesses.map(({ status }) => status).sort()).toEqual([...times(3, () => 403), ...times(7, () => 429)]);
+    expect((await passOf(user("Bo"))).username).toBe("Bo");
+    expect(discord.statuses()).not.toContain(429);
   });
 
   test("one user's limit holds nobody else up", async () => {

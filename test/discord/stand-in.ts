@@ -88,7 +88,11 @@ export async function discordStandIn() {
     const period = periods.get(key)!;
     const seconds = Math.ceil(period.endsAt - now) / 1000;
     const remaining = discord.limit.calls - ++period.used;
-    const headers = { "x-ratelimit-remaining": `${Math.max(0, remaining)}`, "x-ratelimit-reset-after": `${seconds}` };
+    const headers = {
+      "x-ratelimit-limit": `${discord.limit.calls}`,
+      "x-ratelimit-remaining": `${Math.max(0, remaining)}`,
+      "x-ratelimit-reset-after": `${seconds}`,
+    };
     const [status, body] = remaining < 0 ? tooFast(seconds) : work();
     return [status, body, headers];
   }

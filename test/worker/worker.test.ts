@@ -170,6 +170,32 @@ test("typed arrays that the view makes are handed over, and those of the state a
   ]);
 });
 
+test("a spectator's view has no seat and no classes, and is not made for the ticks that it catches up on", async () => {
+  class Shown {}
+  let views = 0;
+  const view = (_state, seat) => Object.assign(new Shown(), { seat, count: ++views });
+  const table = new WorkerTable({}, diary);
+  await table.host();
+  const b = await table.join("b", { worker: workerFor(diary, { view }), spectate: true });
+  await table.advance(500);
+  const [tick, count] = [b.tick, views];
+  expect(b.view).toStrictEqual({ seat: null, count });
+  const shown = [];
+  b.on("tick", () => shown.push(b.view.count));
+  table.network.machine("b").freeze(5000);
+  await table.advance(7000);
+  expect(shown).toHaveLength(b.tick - tick);
+  expect(views - count).toBeLessThan(shown.length);
+  expect(shown.slice(-2)).toEqual([views - 1, views]);
+});
+
+test("setup runs on the page that hosts, and not in its worker", async () => {
+  const places = [];
+  const gameIn = (place) => diaryGame({ setup: (ctx) => places.push(place) && diary.setup(ctx) });
+  await new WorkerTable({}, gameIn("page")).host({ worker: workerFor(gameIn("worker")) });
+  expect(places).toEqual(["page"]);
+});
+
 test("a view that throws, and an event that cannot be sent, are told once, and play goes on", async () => {
   const game = diaryGame({ step: (_state, ctx) => [() => {}, "plain"].map((event) => ctx.emit(event)) });
   let calls = 0;
@@ -238,12 +264,28 @@ test("one worker serves match after match, also after a refusal, and frees each"
   expect(live.size).toBe(1);
 });
 
+test("a function makes a worker for each match, which ends with the match or the refusal", async () => {
+  const ended = [];
+  const worker = () => {
+    const index = ended.push(false) - 1;
+    return Object.assign(workerFor(diary), { terminate: () => (ended[index] = true) });
+  };
+  const table = new WorkerTable({}, diary);
+  await table.host({ password: "right" });
+  await expect(table.join("b", { worker, password: "wrong" })).rejects.toMatchObject({ code: "wrong-password" });
+  const b = await table.join("b", { worker, password: "right" });
+  expect(ended).toEqual([true, false]);
+  await table.network.run(b.leave());
+  expect(ended).toEqual([true, true]);
+});
+
 test("mistakes are named", async () => {
   const table = new WorkerTable({}, diary);
   await expect(table.host({ worker: workerFor(runner) })).rejects.toThrow(
     "The worker runs another game or build than this diary 1.0.0",
   );
   await expect(table.host({ worker: "rules.js" })).rejects.toThrow("must be a Worker");
+  await expect(table.host({ worker: () => {} })).rejects.toThrow("must return a Worker");
   await expect(table.host({ worker: { postMessage() {} } })).rejects.toThrow("call runRules");
   expect(() => workerFor(diary, { veiw() {} })).toThrow('Did you mean "view"?');
   expect(() => runRules(diary)).toThrow("runRules belongs in a worker's script");

@@ -26,6 +26,8 @@ const ATTEMPTS = {
     rate: [10, 300],
     problem: "Too many unknown Activities were named from this address.",
   },
+  // Half of what a bot may ask of Discord, so that running Activities keep the other half.
+  unknownActivities: { rate: [20, 300], problem: "Too many unknown Activities were named." },
   signInsToActivity: { rate: [1, 300], problem: "Too many sign-ins came from this Activity." },
   lookUpsFromAddress: { rate: [5, 300], problem: "Too many names were looked up from this address." },
   changes: { rate: [1, 300], problem: "This account has made too many changes." },

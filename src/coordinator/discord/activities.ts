@@ -1,5 +1,5 @@
 import { activityKeyOf } from "../../wire/discord.ts";
-import type { Attempts } from "../accounts/attempts.ts";
+import type { Attempt, Attempts } from "../accounts/attempts.ts";
 import type { Body } from "../accounts/body.ts";
 import type { AccountsParts, Visit } from "../accounts/contract.ts";
 import type { Database } from "../accounts/database.ts";
@@ -37,9 +37,13 @@ export class Activities {
     const [startedAt, deadline] = [parts.now(), newDeadline()];
     // The address is the proxy's, and everybody's. So it pays only for instances that do not exist.
     if (!instances.wasLive(instance)) {
-      await attempts.take(["unknownActivitiesFromAddress", network]);
+      const guesses: Attempt[] = [
+        ["unknownActivitiesFromAddress", network],
+        ["unknownActivities", ""],
+      ];
+      await attempts.take(...guesses);
       if (!(await instances.usersOf(instance, startedAt, deadline))) throw notAllowed(OUTSIDE);
-      await attempts.giveBack(["unknownActivitiesFromAddress", network]);
+      await attempts.giveBack(...guesses);
     }
     await attempts.take(["signInsToActivity", instance]);
     const user = await users.userOf(code, deadline);

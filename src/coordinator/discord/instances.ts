@@ -1,7 +1,8 @@
 // Who is in an Activity's instance: https://discord.com/developers/docs/resources/application#get-application-activity-instance
 
+import { Bucket } from "./bucket.ts";
 import type { DiscordSettings } from "./options.ts";
-import { Bucket, type Rest } from "./rest.ts";
+import type { Rest } from "./rest.ts";
 
 const MAX_REMEMBERED = 20_000;
 
@@ -44,7 +45,15 @@ export class Instances {
   private async ask(instance: string, deadline: number): Answer["users"] {
     const { bucket, live, rest, settings } = this;
     const path = `applications/${settings.clientId}/activity-instances/${instance}`;
-    const found = await rest.call({ path, authorization: `Bot ${settings.botToken}`, bucket, declined: 404, deadline });
+    const authorization = `Bot ${settings.botToken}`;
+    const found = await rest.call({
+      path,
+      authorization,
+      bucket,
+      declined: 404,
+      yields: !live.has(instance),
+      deadline,
+    });
     live.delete(instance);
     if (!found) return undefined;
     if (!Array.isArray(found.users)) throw rest.failure("it answered with no instance");

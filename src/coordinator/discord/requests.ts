@@ -20,6 +20,8 @@ export function activityOfFleet(request: IncomingMessage): Sender | undefined {
 }
 
 /** What a player asks for before having a pass, or without showing it: the page's files, the sign-in, and a preflight. */
-export function comesBeforePass({ method, url = "" }: IncomingMessage): boolean {
-  return method === "OPTIONS" || url === `/${ACTIVITY_PATH}` || !/^\/(v1|join|readyz|metrics)\b/.test(url);
+export function comesBeforePass(request: IncomingMessage): boolean {
+  const { pathname } = urlOf(request);
+  const isApi = /^\/(v1|join|readyz|metrics)(\/|$)/.test(pathname);
+  return !isApi || pathname === `/${ACTIVITY_PATH}` || request.method === "OPTIONS";
 }

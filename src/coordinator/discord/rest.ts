@@ -7,6 +7,7 @@ import type { AccountsParts, SharedLimit } from "../accounts/contract.ts";
 import { rateLimited } from "../accounts/refusals.ts";
 import { HttpError } from "../http.ts";
 import type { Rate } from "../limits.ts";
+import type { Bucket } from "./bucket.ts";
 
 /** Discord allows a bot 50 in any second. */
 const BOT_CALLS: Rate = [40, 10];
@@ -18,26 +19,8 @@ const MAX_TRIES = 3;
 const MAX_ANSWER_BYTES = 256 * 1024;
 const PACE_MS = 100;
 const REST_AFTER_REFUSAL_MS = 60_000;
-const MAX_REST_MS = 3_600_000;
 const WARN_EVERY_MS = 10_000;
 const USER_AGENT = `DiscordBot (https://www.npmjs.com/package/lockstride, ${VERSION})`;
-
-/** One of Discord's rate limits, as its last answer gave it. Each credential here is used on one path, so it covers the global one too. */
-export class Bucket {
-  remaining = 0;
-  resetsAt = 0;
-  /** Why it is closed, if not for its rate. */
-  problem: string | undefined;
-
-  /** `credential` names what Discord has refused, if it answers 401 or 403. */
-  constructor(readonly credential: string) {}
-
-  close(ms: number, problem?: string): void {
-    this.remaining = 0;
-    this.resetsAt = Math.max(this.resetsAt, performance.now() + Math.min(ms, MAX_REST_MS));
-    this.problem = problem;
-  }
-}
 
 export interface Call {
   readonly path: string;
@@ -47,6 +30,8 @@ export interface Call {
   readonly form?: Record<string, string>;
   /** The status by which Discord says no to this request alone. */
   readonly declined?: number;
+  /** Anyone can cause it, so it may not use up the bucket. */
+  readonly yields?: boolean;
   /** By `performance.now()`. */
   readonly deadline: number;
 }
@@ -78,7 +63,7 @@ export class Rest {
         if (status === 200 && answer) return answer;
         if (status !== 429) throw this.failure(call.bucket.problem ?? `it answered ${status}`);
       }
-      throw busy(call.bucket.resetsAt - performance.now());
+      throw busy(0);
     } finally {
       this.calls--;
     }
@@ -90,21 +75,16 @@ export class Rest {
     return new HttpError(503, "unavailable", message, { "retry-after": "5" });
   }
 
-  private async waitForTurn({ authorization, bucket, deadline }: Call): Promise<void> {
-    for (;;) {
-      let waitMs = bucket.remaining > 0 ? 0 : bucket.resetsAt - performance.now();
-      if (waitMs <= 0) {
-        bucket.remaining--;
-        if (!authorization.startsWith("Bot ") || (await this.botCalls.take(""))) return;
-        bucket.remaining++;
-        waitMs = PACE_MS;
-      } else if (bucket.problem) {
-        throw this.failure(bucket.problem);
-      }
-      if (performance.now() + waitMs >= deadline) throw busy(waitMs);
-      // Spread, or all who wait would be sent before the first answer has said how many may follow.
-      await sleep(waitMs + PACE_MS * Math.random());
+  private async waitForTurn({ authorization, bucket, deadline, yields = false }: Call): Promise<void> {
+    const wait = async (ms: number): Promise<void> => {
+      if (performance.now() + ms >= deadline) throw busy(ms);
+      await sleep(ms);
+    };
+    for (let waitMs = bucket.take(yields); waitMs > 0; waitMs = bucket.take(yields)) {
+      if (bucket.problem) throw this.failure(bucket.problem);
+      await wait(waitMs);
     }
+    while (authorization.startsWith("Bot ") && !(await this.botCalls.take(""))) await wait(PACE_MS);
   }
 
   private async send({ path, authorization, bucket, form, deadline }: Call) {
@@ -132,20 +112,17 @@ export class Rest {
 
   private note(bucket: Bucket, { status, headers }: Response, answer: Record<string, unknown> | undefined): void {
     const resetMs = millisecondsOf(headers.get("x-ratelimit-reset-after"));
-    const now = performance.now();
+    const size = Number.parseInt(`${headers.get("x-ratelimit-limit")}`, 10);
+    const remaining = Number.parseInt(`${headers.get("x-ratelimit-remaining")}`, 10);
     if (status === 429) {
       const waitMs = millisecondsOf(answer?.retry_after) ?? millisecondsOf(headers.get("retry-after"));
       bucket.close(waitMs ?? REST_AFTER_REFUSAL_MS);
       this.warn("Discord's rate limit was reached.");
     } else if (status === 401 || status === 403) {
       bucket.close(REST_AFTER_REFUSAL_MS, `it refuses ${bucket.credential}`);
-    } else if (resetMs !== undefined && headers.has("x-ratelimit-remaining")) {
-      // An answer may be overtaken by others, so within one period the count only falls.
-      const remaining = Number(headers.get("x-ratelimit-remaining")) || 0;
-      bucket.remaining = now < bucket.resetsAt ? Math.min(bucket.remaining, remaining) : remaining;
-      bucket.resetsAt = Math.max(bucket.resetsAt, now + Math.min(resetMs, MAX_REST_MS));
+    } else if (resetMs !== undefined && size > 0 && remaining >= 0) {
+      bucket.note(size, remaining, resetMs);
     }
-    if (status < 400 || status === 404) bucket.problem = undefined;
   }
 
   private warn(message: string): void {

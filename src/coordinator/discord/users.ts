@@ -3,8 +3,9 @@
 import type { Body } from "../accounts/body.ts";
 import type { Provider, Subject } from "../accounts/provider.ts";
 import { notAllowed, wrongPassword } from "../accounts/refusals.ts";
+import { Bucket } from "./bucket.ts";
 import { type DiscordSettings, isSecret, isSnowflake } from "./options.ts";
-import { Bucket, type Rest } from "./rest.ts";
+import type { Rest } from "./rest.ts";
 
 export const DISCORD = "discord";
 /** For all the calls of one request. It leaves the client, which waits 8 s, time to hear why. */

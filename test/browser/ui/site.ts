@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { build } from "esbuild";
 import { type HostOptions, host, type JoinOptions, join, type Match } from "lockstride";
-import { startCoordinator } from "lockstride/server";
+import { type CoordinatorOptions, startCoordinator } from "lockstride/server";
 import type { Page } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
 import { openWindow, PLAIN_HOST } from "../chromium.ts";
@@ -32,13 +32,20 @@ const bundle = build({
   write: false,
 });
 
-export async function startSite(options: Parameters<typeof startCoordinator>[0] = {}) {
+/** The coordinator's options may depend on the page's URL. */
+export async function startSite(
+  options: CoordinatorOptions | ((url: string) => CoordinatorOptions) = {},
+  hostName = PLAIN_HOST,
+) {
+  const site = createServer().listen(0, "127.0.0.1");
+  await once(site, "listening");
+  const url = `http://${hostName}:${(site.address() as AddressInfo).port}/`;
   const service = await startCoordinator({
     port: 0,
     bind: "127.0.0.1",
     limitScale: 100,
     login: "optional",
-    ...options,
+    ...(typeof options === "function" ? options(url) : options),
   });
   const coordinator = `http://127.0.0.1:${service.port}/`;
   const files: Record<string, [type: string, body: string]> = {
@@ -53,16 +60,14 @@ export async function startSite(options: Parameters<typeof startCoordinator>[0] 
       <script type="module" src="page.js"></script>`,
     ],
   };
-  const site = createServer((request, response) => {
+  site.on("request", (request, response) => {
     const [type, body] = files[request.url!.split("?")[0]!] ?? ["text/plain", ""];
     response.writeHead(200, { "content-type": type, "content-security-policy": POLICY }).end(body);
-  }).listen(0, "127.0.0.1");
-  await once(site, "listening");
+  });
   onTestFinished(async () => {
     site.close();
     await service.close();
   });
-  const url = `http://${PLAIN_HOST}:${(site.address() as AddressInfo).port}/`;
   const openTab = await openWindow();
   const network = { coordinator, bind: "127.0.0.1" };
   function untilFinished<M extends { leave(): Promise<void> }>(match: M): M {
