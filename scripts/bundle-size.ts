@@ -16,7 +16,7 @@ const OPTIONAL = {
   admit: "Door",
 };
 /** The menu can search too. Without it, and without a call of its own, a page does not even have that chunk. */
-const WITH_SEARCH = { ...OPTIONAL, matchmaking: "searchAndPlay" };
+const WITH_SCREENS = { ...OPTIONAL, matchmaking: "searchAndPlay", discord: "leaveForDiscord" };
 /** Words from each part of matchmaking, by which to notice one that has got into a chunk for every player. */
 const SEARCH_WORDS = [
   "The search was cancelled",
@@ -77,5 +77,5 @@ async function sizeOf(source: string, features: Record<string, string>): Promise
 }
 
 const core = await sizeOf(CORE, OPTIONAL);
-const withScreens = await sizeOf(`${CORE} import "${resolve("dist/ui.js")}";`, WITH_SEARCH);
+const withScreens = await sizeOf(`${CORE} import "${resolve("dist/ui.js")}";`, WITH_SCREENS);
 console.log(JSON.stringify({ core, withScreens }));

@@ -61,7 +61,7 @@ async function signIn(
     .authorize({ client_id: clientId, response_type: "code", state: "", prompt: "none", scope })
     .catch(refusedBy("to say who is playing"));
   const body = { code, instance: instanceId };
-  const answer = await askCoordinator(browserPlatform, coordinator, ACTIVITY_PATH, undefined, body).catch(unmapped);
+  const answer = await askCoordinator(browserPlatform, coordinator, ACTIVITY_PATH, undefined, body).catch(explained);
   const { username, identity, accessToken } = answer;
   if (!isUsername(username) || typeof identity !== "string" || typeof accessToken !== "string") {
     throw notACoordinator(coordinator, "something other than a pass");
@@ -69,7 +69,8 @@ async function signIn(
   await commands.authenticate({ access_token: accessToken }).catch(refusedBy("the access token"));
   return { account: { coordinator: coordinator.href, username, token: tokenOf(answer) }, identity };
 
-  function unmapped(cause: LockstrideError): never {
+  function explained(cause: LockstrideError): never {
+    if (cause.code === "not-allowed") throw cause.with({ case: "not-admitted" });
     if (cause.code !== "unreachable") throw cause;
     const fix = `In Discord's portal, a URL mapping must lead from ${coordinator.pathname} to the coordinator.`;
     throw new LockstrideError(cause.code, `${cause.message} ${fix}`, { cause }).with(cause.detail);

@@ -48,6 +48,8 @@ test("three users play, one reloads, the first leaves, a late comer gets in, and
   const adaOnDiscord = discord.enter(user("Ada L.", "ada"));
   const ada = await open(adaOnDiscord);
   await expectScores(ada.frame, "Ada L.: 0");
+  await ada.frame.goto(ada.frame.url());
+  await expectScores(ada.frame, "Ada L.: 0");
   await ada.frame.getByRole("button", { name: "Invite", exact: true }).click();
   await expect.poll(() => ada.page.title()).toBe("Invite friends");
   expect(await ada.frame.getByLabel("Invite code").count()).toBe(0);
@@ -55,22 +57,23 @@ test("three users play, one reloads, the first leaves, a late comer gets in, and
   const bo = await open(discord.enter(user("<b>Bo</b>", "bo")));
   await paint(bo.frame, 1);
   await expectScores(ada.frame, "Ada L.: 0", "<b>Bo</b>: 1");
-  if (process.env.SCREENSHOTS) await ada.page.screenshot({ path: `${process.env.SCREENSHOTS}/activity.png` });
   await bo.frame.goto(bo.frame.url());
   await expectScores(bo.frame, "Ada L.: 0", "<b>Bo</b>: 1");
 
   await ada.page.close();
   discord.instances.get(INSTANCE)!.delete(adaOnDiscord);
   const cy = await open(discord.enter(user("Cy")));
-  await paint(cy.frame, 2);
+  await paint(cy.frame, 40);
   for (const { frame } of [bo, cy]) {
     await expect
       .poll(() => frame.locator("#scores li").allTextContents())
       .toEqual(expect.arrayContaining(["<b>Bo</b>: 1", "Cy: 1"]));
   }
 
+  if (process.env.SCREENSHOTS) await cy.page.screenshot({ path: `${process.env.SCREENSHOTS}/activity.png` });
+
   const eve = await open(user("Eve"));
-  await eve.frame.getByRole("button", { name: "Join", exact: true }).waitFor();
+  await expectScores(eve.frame, "You were not let into this match.");
   expect(await bo.frame.locator("#scores").textContent()).not.toContain("Eve");
   expect(urls.filter((url) => /\/v1\b/.test(url) && !/^\/lockstride\/v1\/[a-z/-]+$/.test(url))).toEqual([]);
 });

@@ -10,6 +10,9 @@ import game from "./game.ts";
 /** From vite.config.ts. */
 declare const CLIENT_ID: string;
 
+/** Most players leave by closing the Activity, so the others are not kept waiting for long. */
+const SEAT_HOLD_MS = 15_000;
+
 const sdk = new URLSearchParams(location.search).has("frame_id") ? new DiscordSDK(CLIENT_ID) : undefined;
 const screens = document.querySelector("lockstride-match")!;
 const again = document.querySelector<HTMLButtonElement>("#again")!;
@@ -25,7 +28,7 @@ async function play(): Promise<void> {
   try {
     // Outside Discord, the tabs of `npm run dev` play each other.
     const match: Match<typeof game> = sdk
-      ? await joinActivity(game, sdk)
+      ? await joinActivity(game, sdk, { seatHoldMs: SEAT_HOLD_MS })
       : await joinOrHost(game, { coordinator: "./", key: "dev" });
     screens.match = match;
     showBoard(match);

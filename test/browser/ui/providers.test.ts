@@ -6,12 +6,13 @@ import { buttonOf, eventually, hasStatus, picture, press, startSite } from "./si
 
 test("a player signs in with Discord on the way into a match, and no link does that for them", async () => {
   const discord = await discordStandIn();
-  const { url, openTab, hostInNode } = await startSite((page) => {
+  const { url, arrive, hostInNode } = await startSite((page) => {
     discord.redirectUris.push(page);
     return { ...discord.options, discordRedirectUri: [page], passwordSignUp: false };
   }, "127.0.0.1");
   const match = await hostInNode({ name: "Bo", verifiedOnly: true });
-  const page = await openTab(`${url}?join=${match.invite}`);
+  const page = await arrive("Nobody");
+  await page.goto(`${url}?join=${match.invite}`);
   await buttonOf(page, "Sign in with Discord").waitFor();
   await picture(page, "sign-in-discord");
   expect(await buttonOf(page, "I need an account").count()).toBe(0);
@@ -37,6 +38,32 @@ test("a player signs in with Discord on the way into a match, and no link does t
   await hasStatus(page, "running");
   expect(match.players[1]).toMatchObject({ name: "ada", verified: true });
   expect(page.url()).toBe(`${url}?join=${match.invite}`);
+});
+
+test("the dialog on its own gives the account when the page has come back from Discord", async () => {
+  const discord = await discordStandIn();
+  discord.atSite = user("Ada");
+  const { arrive, coordinator } = await startSite((page) => {
+    discord.redirectUris.push(page);
+    return { ...discord.options, discordRedirectUri: [page] };
+  }, "127.0.0.1");
+  const page = await arrive("Nobody");
+  // Under another name for the coordinator, so that the menu leaves the answer alone.
+  const ask = () =>
+    page.evaluate(
+      async (url) => {
+        const dialog = document.body.appendChild(document.createElement("lockstride-sign-in"));
+        dialog.coordinator = url;
+        const { account, stay } = (await dialog.ask())!;
+        return [account.username, stay];
+      },
+      coordinator.replace("127.0.0.1", "localhost"),
+    );
+  void ask().catch(() => {});
+  await page.getByLabel("Stay signed in on this device").check();
+  await Promise.all([page.waitForEvent("load"), press(page, "Sign in with Discord")]);
+  await page.getByLabel("Your name").waitFor();
+  expect(await ask()).toEqual(["ada", true]);
 });
 
 test("a page hands the menu an account of its own login, which has no password to manage", async () => {
