@@ -23,7 +23,7 @@ const LIMIT_HELP: Record<keyof typeof FLEET_LIMITS, string> = {
   maxStateMegabytes: "end a match whose state grows past this",
   maxMatchMinutes: "end a match at this age",
   emptySeconds: "end a match to which nobody has been connected for this long",
-  drainSeconds: "after SIGTERM, how long running matches may go on",
+  drainSeconds: "after SIGTERM, how long running matches may go on; a second signal ends them",
   replayMegabytes: "past this size in all, the oldest replays are removed",
 };
 
@@ -59,7 +59,8 @@ export function addFleet(program: Command): void {
 }
 
 async function runFleet(argument: string, { ephemeral, queues: path, ...flags }: Flags): Promise<void> {
-  const stop = stopSignal();
+  const hurry = new AbortController();
+  const stop = stopSignal(() => hurry.abort());
   outliveTerminal();
   const game = await loadGame(argument);
   const queues = path === undefined ? undefined : readQueuesFile(path, rulebookOf(game));
@@ -86,6 +87,7 @@ async function runFleet(argument: string, { ephemeral, queues: path, ...flags }:
   );
   const stopReading = answerTerminal(fleet, flags.logFormat);
   await Promise.race([fleet.ended, whenAborted(stop)]);
+  void whenAborted(hurry.signal).then(() => fleet.drain(0));
   await fleet.drain();
   stopReading();
   log.info("stopped", { event: "stopped" });

@@ -1,12 +1,19 @@
 /** npm passes Ctrl-C on to a process that the terminal has signalled already, so an instant repeat means nothing. */
 const REPEAT_GRACE_MS = 1000;
 
-/** Aborts on SIGINT or SIGTERM. A later second signal ends a process that is slow to stop. */
-export function stopSignal(): AbortSignal {
+/** Aborts on SIGINT or SIGTERM. A later signal calls `hurry`, if given, and the next ends a process that is slow to stop. */
+export function stopSignal(hurry?: () => void): AbortSignal {
   const stop = new AbortController();
+  const steps = [() => stop.abort(), ...(hurry ? [hurry] : [])];
+  let isRepeat = false;
   function onSignal(): void {
-    stop.abort();
-    setTimeout(() => process.off("SIGINT", onSignal).off("SIGTERM", onSignal), REPEAT_GRACE_MS).unref();
+    if (isRepeat) return;
+    isRepeat = true;
+    steps.shift()!();
+    setTimeout(() => {
+      isRepeat = false;
+      if (steps.length === 0) process.off("SIGINT", onSignal).off("SIGTERM", onSignal);
+    }, REPEAT_GRACE_MS).unref();
   }
   process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
   return stop.signal;

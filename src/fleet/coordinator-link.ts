@@ -11,13 +11,14 @@ import { FLEET_PATH, type FromFleet, fromFleet, STATUS_EVERY_MS, type ToFleet, t
 const MAX_SILENCE_MS = 3 * STATUS_EVERY_MS;
 const RETRY_MS = 500;
 
+export type Placed = Omit<FromFleet<"placed">, "holder" | "kind">;
+
 interface Deps {
   readonly coordinator: URL;
   readonly fleetSecret: string;
   readonly log: Log;
   status(): FromFleet<"status">;
-  /** Resolves to whether the match runs. */
-  place(placement: ToFleet<"place">): Promise<boolean>;
+  place(placement: ToFleet<"place">): Promise<Placed>;
 }
 
 /** A fleet's connection to its coordinator, which it keeps making again until it is closed. */
@@ -87,9 +88,9 @@ export class CoordinatorLink {
     } else if (message.kind === "refused") {
       this.refused(cleanText(message.reason));
     } else if (message.kind === "place") {
-      void deps.place(message).then((isRunning) => {
-        channel!.send(fromFleet.encode({ kind: "placed", holder: message.holder, isRunning }));
-        this.announce(!isRunning);
+      void deps.place(message).then((placed) => {
+        channel!.send(fromFleet.encode({ kind: "placed", holder: message.holder, ...placed }));
+        this.announce(!placed.isRunning);
       });
     } else {
       if (!this.isAccepted)

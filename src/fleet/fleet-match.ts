@@ -1,11 +1,10 @@
 import { hexToBytes } from "@noble/hashes/utils.js";
 import { messageOf } from "../base/errors.ts";
-import type { Platform } from "../base/platform.ts";
-import { TokenBucket } from "../base/token-bucket.ts";
 import type { Web } from "../base/web.ts";
 import { inviteCodeOf } from "../connect/invite-code.ts";
 import type { OperatorConsole } from "../console/hooks.ts";
 import type { AnyGame } from "../game/types.ts";
+import { AccessLists } from "../lockstep/shared/access-lists.ts";
 import type { AuditRecord } from "../lockstep/shared/audit.ts";
 import type { PackedContent } from "../lockstep/shared/content.ts";
 import { hostMatch } from "../match/host.ts";
@@ -13,20 +12,19 @@ import { LiveMatch } from "../match/live-match.ts";
 import type { Match } from "../match/match.ts";
 import { ARRIVAL_MS, listsReserving, startWhenArrived } from "../match/reserved-start.ts";
 import type { ServedMatch, ServerHooks } from "../match/server-hooks.ts";
-import type { HostOptions } from "../options/options.ts";
 import type { Log } from "../platform/node/log.ts";
-import { nodePlatform } from "../platform/node/platform.ts";
 import { logMatch, logRecord } from "../server/logs.ts";
 import { resumeMatch } from "../server/store/resume.ts";
+import type { DiskWatch } from "./disk-watch.ts";
+import { clearFolder, type HandOverDeps, handOver } from "./hand-over.ts";
 import type { History, MatchFolder, MatchRecord } from "./match-folder.ts";
 import { HistoryKeeper } from "./match-history.ts";
+import { hostOptionsOf, platformOf } from "./match-hosting.ts";
 import { MatchJournal } from "./match-journal.ts";
 import { MatchMeter } from "./match-meter.ts";
 import type { FleetSettings } from "./options.ts";
 import { type Recovered, recover } from "./recover.ts";
-import type { ReplayArchive } from "./replay-archive.ts";
-import type { MatchResult } from "./result.ts";
-import type { Results } from "./results.ts";
+import type { KeptResult, MatchResult } from "./result.ts";
 import type { SharedPort } from "./shared-port.ts";
 
 const REVIEW_EVERY_MS = 1000;
@@ -34,20 +32,16 @@ const REVIEW_EVERY_MS = 1000;
 const LINGER_MS = 30_000;
 /** After the last player of a queue's match has left, the rules get this long to name a winner. */
 const LAST_TICKS_MS = 1500;
-const WARNINGS = { perSecond: 0.2, burst: 10 };
 
 type Ending = MatchResult<AnyGame>["ending"];
 
 /** What the matches of a fleet share. */
-export interface MatchDeps {
+export interface MatchDeps extends HandOverDeps {
   readonly settings: FleetSettings;
   readonly content: PackedContent;
   readonly port: SharedPort;
   readonly web: Web;
-  readonly results: Results;
-  readonly archive: ReplayArchive | undefined;
-  readonly log: Log;
-  replayUrlOf(name: string): string;
+  readonly disk: DiskWatch;
   audited(record: AuditRecord): void;
   /** Nothing for a match that never started. */
   ended(ending: Ending | undefined): void;
@@ -86,20 +80,16 @@ export class FleetMatch {
     this.log = logOf(deps.log, this.id);
     this.keeper = new HistoryKeeper(history, record, folder, this.log);
     this.meter = new MatchMeter(deps.settings, (error) => this.fail(error));
-    this.gone = new Promise<void>((resolve) => (this.close = resolve)).then(() => this.clearAway());
+    this.gone = new Promise<void>((resolve) => (this.close = resolve))
+      .then(() => this.clearAway())
+      .catch((error) => this.log.error(messageOf(error)));
   }
 
-  /** Resolves to whether it runs. With `journal`, it goes on from there. */
-  start(journal?: Uint8Array): Promise<boolean> {
-    const opening = this.open(journal);
-    this.opening = opening.catch(() => {});
-    return opening.then(
-      () => true,
-      (error) => {
-        this.fail(error);
-        return false;
-      },
-    );
+  /** Resolves once it runs. One that cannot has ended by the time this rejects. */
+  start(how: "new" | "resumed"): Promise<void> {
+    const opening = this.open(how);
+    this.opening = opening.catch((error) => this.fail(error));
+    return opening;
   }
 
   /** A match that has finished keeps that ending. */
@@ -113,12 +103,23 @@ export class FleetMatch {
     this.end("failed", messageOf(error));
   }
 
-  private async open(journal: Uint8Array | undefined): Promise<void> {
+  private async open(how: "new" | "resumed"): Promise<void> {
     const { deps, folder, record } = this;
-    const recovered = journal && recover(deps, record, journal);
-    if (!journal) await folder?.create(record);
+    const recovered = how === "resumed" ? recover(deps, record, await folder!.readJournal()) : undefined;
+    if (!recovered) {
+      await folder?.create(record).catch((error) => {
+        deps.disk.failed(error);
+        throw error;
+      });
+    }
     const socket = deps.port.open(this.id);
-    const hosting = hostMatch(deps.settings.game, this.options(), this.platform(socket), this.hooks(recovered));
+    const platform = platformOf(socket, deps.web, this.meter, this.log);
+    const hosting = hostMatch(
+      deps.settings.game,
+      hostOptionsOf(deps.settings, record, folder?.path),
+      platform,
+      this.hooks(recovered),
+    );
     const match = await hosting
       .finally(() => recovered?.rerun.world.free())
       .catch(async (error) => {
@@ -134,41 +135,16 @@ export class FleetMatch {
     );
     if (record.seats && match.status === "lobby") startWhenArrived(match, LiveMatch.partsOf(match), record.seats.terms);
     // Each in its own part of the second, so that a restart's matches do not all measure at once.
-    this.reviews = setTimeout(() => this.review(), REVIEW_EVERY_MS * (1 + Math.random()));
+    this.reviewIn(REVIEW_EVERY_MS * (1 + Math.random()));
     this.log.info(`${recovered ? "goes on" : "is set up"} with the invite code ${this.invite}`, {
       event: "match",
       queue: record.seats?.queue,
     });
     if (this.served!.peer.closedBy) throw this.served!.peer.closedBy;
     this.follow();
-    await this.journal?.writing;
-  }
-
-  private options(): HostOptions<AnyGame> {
-    const { folder, record } = this;
-    const { coordinator, ofMatches, queues } = this.deps.settings;
-    const { content, ...common } = ofMatches;
-    const queue = record.seats && queues.get(record.seats.queue);
-    const ofQueue = record.seats && {
-      lobby: true,
-      maxPlayers: Math.max(record.seats.players.length, record.seats.terms.fillTo),
-      verifiedOnly: queue?.rules.verifiedOnly,
-      options: queue?.options,
-    };
-    return { ...common, ...ofQueue, dedicated: true, coordinator, identity: record.identity, dataDir: folder?.path };
-  }
-
-  private platform(socket: ReturnType<SharedPort["open"]>): Platform {
-    const { lan, rtc, ...platform } = nodePlatform;
-    const warnings = new TokenBucket(WARNINGS.perSecond, WARNINGS.burst);
-    return {
-      ...platform,
-      web: this.deps.web,
-      setTimer: this.meter.timersOf(nodePlatform),
-      openSocket: async () => socket,
-      warn: (message, cause) => void (warnings.take(performance.now()) && this.log.warn(message, { cause })),
-      extras: { ...platform.extras, linkIds: socket, maxReplayBytes: 0 },
-    };
+    // New players need the coordinator's key to be verified. The match itself can do without, and registers when it can.
+    const contact = recovered ? undefined : this.served!.networking.firstContact(deps.settings.coordinator);
+    await Promise.all([this.journal?.writing, contact?.catch((error) => this.log.warn(messageOf(error)))]);
   }
 
   private hooks(recovered: Recovered | undefined): ServerHooks {
@@ -177,7 +153,10 @@ export class FleetMatch {
     const keys = record.seats?.players
       .map(({ key }) => key)
       .filter((key) => !session?.hasGame || session.roster.of(key));
+    const lists = new AccessLists(this.keeper.history.lists ?? (keys && listsReserving(keys)));
+    lists.keep = async () => this.keeper.note({ lists: lists.data });
     return {
+      lists,
       successorSecret: hexToBytes(record.secret),
       reserved: keys && listsReserving(keys),
       house: { pausesWhenEmpty: !record.seats },
@@ -214,11 +193,22 @@ export class FleetMatch {
     else match.resume();
   }
 
+  private reviewIn(delayMs: number): void {
+    this.reviews = setTimeout(() => {
+      this.reviewIn(REVIEW_EVERY_MS);
+      // Measuring the state runs the game's own code for saving.
+      try {
+        this.review();
+      } catch (error) {
+        this.fail(error);
+      }
+    }, delayMs);
+  }
+
   private review(): void {
     const { emptySeconds, maxMatchMinutes } = this.deps.settings;
     const [match, served] = [this.match!, this.served!];
     const now = performance.now();
-    this.reviews = setTimeout(() => this.review(), REVIEW_EVERY_MS);
     const members = served.peer.master?.parts.members.all ?? [];
     const humans = match.players.filter(({ computer }) => !computer);
     const isAttended = humans.some(({ connected }) => connected) || members.some(({ stage }) => stage !== "active");
@@ -229,7 +219,7 @@ export class FleetMatch {
     if (isAttended) this.attendedAt = now;
     const isQueued = this.record.seats !== undefined;
     let patienceMs = 1000 * emptySeconds;
-    if (isQueued && match.status === "lobby") patienceMs = Number.POSITIVE_INFINITY;
+    if (isQueued && match.status === "lobby") patienceMs = ARRIVAL_MS.loading;
     else if (isQueued && humans.length === 0) patienceMs = LAST_TICKS_MS;
     else if (served.timeline.session.roster.nextSeat === 0) patienceMs = ARRIVAL_MS.linking;
     this.journal?.maintain();
@@ -277,46 +267,32 @@ export class FleetMatch {
     });
     deps.ended(wasPlayed ? ending : undefined);
     this.reportedAt = performance.now();
-    this.reporting = this.keep(wasPlayed ? result : undefined).catch((error) => this.log.error(messageOf(error)));
+    const kept = wasPlayed ? deps.results.pack(result) : undefined;
+    // At once, since the players may be gone before the result is in its outbox, and a restart would then tell it otherwise.
+    if (kept) keeper.note({ ended: kept });
+    this.reporting = this.keep(kept).catch((error) => this.log.error(messageOf(error)));
   }
 
-  /** The journal goes before the result is sent, so that no restart can play on in a match that has been reported. */
-  private async keep(result: MatchResult<AnyGame> | undefined): Promise<void> {
-    const { results } = this.deps;
+  private async keep(kept: KeptResult | undefined): Promise<void> {
     await this.opening;
-    if (result?.ending !== "finished") await this.match?.leave();
-    await this.journal?.close();
-    if (result) await results.add({ ...result, replay: await this.keepReplay() });
-    await this.folder?.removeJournal().finally(() => result && results.send(this.id));
-    if (result && !this.folder) results.send(this.id);
-  }
-
-  private async keepReplay(): Promise<string | null> {
-    const { deps, folder, match, record } = this;
-    const name = `${this.id}-${record.replayToken}.replay`;
+    const { deps, folder, log, match, record } = this;
     try {
-      // It waits until all that was recorded is in the file.
-      if (folder && match && match.status !== "closed") await match.replay();
-      return folder && (await deps.archive!.add(name, await folder.replayPaths())) ? deps.replayUrlOf(name) : null;
-    } catch (error) {
-      this.log.error(`The replay cannot be kept (${messageOf(error)}).`);
-      return null;
+      // Either waits until all that was recorded is in the file.
+      if (kept?.data.ending !== "finished") await match?.leave();
+      else if (folder && match?.status !== "closed") await match?.replay();
+      await this.journal?.close();
+    } finally {
+      await handOver({ ...deps, log }, record, folder, kept);
     }
   }
 
   private async clearAway(): Promise<void> {
-    const { deps, folder } = this;
     await this.opening;
     clearTimeout(this.reviews);
     await this.reporting;
     await this.match?.leave();
+    if (this.folder) await clearFolder(this.deps, this.folder);
     this.served?.replica.world.free();
-    try {
-      if (folder) await deps.archive!.takeDesyncReports(this.id, folder.path);
-      await folder?.remove();
-    } catch (error) {
-      this.log.warn(`The match's folder cannot be cleared away (${messageOf(error)}).`);
-    }
   }
 }
 

@@ -4,47 +4,60 @@ import { appendFileSync } from "node:fs";
 import { mkdir, readdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { LockstrideError } from "../base/errors.ts";
-import { parseJson } from "../base/text.ts";
-import { isRecord } from "../game/field-spec.ts";
-import { t, type ValuesOf } from "../game/fields.ts";
-import { checkValues } from "../game/values.ts";
-import { ifMissing, writeAtomically } from "../platform/node/storage.ts";
+import type { ListsData } from "../lockstep/shared/access-lists.ts";
+import { ifMissing, syncFolder, writeAtomically } from "../platform/node/storage.ts";
 import { JOURNAL_FILE } from "../server/store/journal-format.ts";
-import { uint32 } from "../wire/common-fields.ts";
-import { PLACEMENT } from "../wire/fleet-socket.ts";
-import { gameText } from "../wire/search-socket.ts";
-import type { ResultPlayer } from "./result.ts";
+import type { ToFleet } from "../wire/fleet-socket.ts";
+import { checkedJson, readCheckedJson } from "./checked-json.ts";
+import type { KeptResult, ResultPlayer } from "./result.ts";
 
 const FILE_NAME = "match.jsonl";
-const FORMAT_VERSION = 1;
-
-const RECORD = {
-  ...PLACEMENT,
-  /** The secret behind the match's key, whose fingerprint is `holder`. */
-  identity: t.string(64),
-  game: gameText,
-  version: gameText,
-  scenario: uint32,
-  /** Makes the replay's URL one that cannot be guessed. */
-  replayToken: t.string(32),
-  createdAt: t.float(),
-};
 
 /** What a match is set up from, the first time and after a restart. */
-export type MatchRecord = ValuesOf<typeof RECORD>;
+export interface MatchRecord extends Omit<ToFleet<"place">, "kind"> {
+  /** The secret behind the match's key, whose fingerprint is `holder`. */
+  readonly identity: string;
+  readonly game: string;
+  readonly version: string;
+  readonly scenario: number;
+  /** Makes the replay's URL one that cannot be guessed. */
+  readonly replayToken: string;
+  readonly createdAt: number;
+}
 
-/** What a result needs and the journal does not have. */
+/** A line after the record. */
+export interface Note {
+  readonly startedAt?: number;
+  readonly player?: ResultPlayer;
+  readonly lists?: ListsData;
+  readonly ended?: KeptResult;
+}
+
+/** What a restart needs and the journal does not have. */
 export interface History {
   startedAt: number | undefined;
   /** By seat. */
   readonly players: Map<number, ResultPlayer>;
+  /** Once an operator has changed them. */
+  lists?: ListsData | undefined;
+}
+
+export interface FoundMatch {
+  readonly record: MatchRecord;
+  readonly history: History;
+  /** Its result, if the process died before it had handed that over. */
+  readonly ended: KeptResult | undefined;
+  readonly damagedLines: number;
 }
 
 export class MatchFolder {
   readonly path: string;
   readonly journalPath: string;
 
-  constructor(dataDir: string, id: string) {
+  constructor(
+    dataDir: string,
+    readonly id: string,
+  ) {
     this.path = join(dataDir, "matches", id);
     this.journalPath = join(this.path, JOURNAL_FILE);
   }
@@ -56,40 +69,46 @@ export class MatchFolder {
 
   async create(record: MatchRecord): Promise<void> {
     await mkdir(this.path, { recursive: true, mode: 0o700 });
-    const line = `${JSON.stringify({ format: FORMAT_VERSION, ...record })}\n`;
-    await writeAtomically(join(this.path, FILE_NAME), Buffer.from(line), { mode: 0o600 });
+    await writeAtomically(join(this.path, FILE_NAME), Buffer.from(checkedJson(record)), { mode: 0o600 });
   }
 
   /** Blocks as briefly as a turn in the journal does, and is as safe from the death of the process. */
-  note(news: { startedAt: number } | { player: ResultPlayer }): void {
+  note(note: Note): void {
     // After a line that a power cut has torn, this one still has a line to itself.
-    appendFileSync(join(this.path, FILE_NAME), `\n${JSON.stringify(news)}`);
+    appendFileSync(join(this.path, FILE_NAME), `\n${checkedJson(note)}`, { mode: 0o600 });
   }
 
-  /** Nothing if the match was never wholly set up. */
-  async read(): Promise<{ record: MatchRecord; history: History } | undefined> {
+  /** Nothing if the match is over, or was never wholly set up. */
+  async read(): Promise<FoundMatch | undefined> {
     const path = join(this.path, FILE_NAME);
     const text = await readFile(path, "utf8").catch(ifMissing);
     if (text === undefined) return undefined;
-    const [first, ...later] = text.split("\n").map(parseJson);
-    const { format, ...fields } = Object(first);
-    if (format !== FORMAT_VERSION)
+    const [first, ...later] = text.trimEnd().split("\n");
+    const record = readCheckedJson<MatchRecord>(first!);
+    if (record?.holder !== this.id)
       throw new LockstrideError("bad-file", `${path} is damaged, or from a newer version.`);
-    const history: History = { startedAt: undefined, players: new Map() };
-    for (const { startedAt, player } of later.filter(isRecord)) {
-      if (typeof startedAt === "number") history.startedAt = startedAt;
-      if (isRecord(player)) history.players.set(player.seat as number, player as unknown as ResultPlayer);
-    }
-    return { record: checkValues(RECORD, fields, path, "bad-file") as MatchRecord, history };
+    const notes = later.flatMap((line) => readCheckedJson<Note>(line) ?? []);
+    const history = {
+      startedAt: notes.find(({ startedAt }) => startedAt)?.startedAt,
+      players: new Map(notes.flatMap(({ player }) => (player ? [[player.seat, player]] : []))),
+      lists: notes.findLast(({ lists }) => lists)?.lists,
+    };
+    return {
+      record,
+      history,
+      ended: notes.find(({ ended }) => ended)?.ended,
+      damagedLines: later.length - notes.length,
+    };
   }
 
   readJournal(): Promise<Uint8Array | undefined> {
     return readFile(this.journalPath).catch(ifMissing);
   }
 
-  /** Without its journal, a match is over: a restart only clears its folder away. */
-  removeJournal(): Promise<void> {
-    return rm(this.journalPath, { force: true });
+  /** Without its record, a match is over: a restart only clears its folder away. */
+  async removeRecord(): Promise<void> {
+    await rm(join(this.path, FILE_NAME)).catch(ifMissing);
+    await syncFolder(this.path);
   }
 
   /** Oldest first: one for each process that has run the match. */

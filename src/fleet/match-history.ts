@@ -4,7 +4,7 @@ import { identityOf } from "../lockstep/session/roster.ts";
 import type { AuditRecord } from "../lockstep/shared/audit.ts";
 import type { ServedMatch } from "../match/server-hooks.ts";
 import type { Log } from "../platform/node/log.ts";
-import type { History, MatchFolder, MatchRecord } from "./match-folder.ts";
+import type { History, MatchFolder, MatchRecord, Note } from "./match-folder.ts";
 import type { ResultPlayer } from "./result.ts";
 
 /** Notes when a match started, who played in it and how they left. */
@@ -56,11 +56,11 @@ export class HistoryKeeper {
     return players.map((player) => (isGone(player) ? { ...player, left: "disconnected" } : player));
   }
 
-  private note(news: Parameters<MatchFolder["note"]>[0]): void {
+  note(note: Note): void {
     try {
-      this.folder?.note(news);
+      this.folder?.note(note);
     } catch (error) {
-      this.log.warn(`The match's players cannot be written down (${messageOf(error)}).`);
+      this.log.warn(`cannot add to its record (${messageOf(error)}).`);
     }
   }
 }

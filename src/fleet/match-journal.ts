@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { messageOf } from "../base/errors.ts";
 import type { ServedMatch } from "../match/server-hooks.ts";
 import type { Log } from "../platform/node/log.ts";
@@ -16,8 +17,10 @@ export class MatchJournal {
   constructor(match: ServedMatch, path: string, log: Log) {
     this.writer = new JournalWriter(match, new Snapshotter(match, undefined, undefined), path, {
       failed: (cause) => {
-        if (!this.fault)
+        if (!this.fault) {
           log.error(`The journal cannot be written (${messageOf(cause)}). A crash would end this match.`);
+          discard(path);
+        }
         this.fault = messageOf(cause);
       },
       wrote: () => (this.fault = undefined),
@@ -45,5 +48,14 @@ export class MatchJournal {
 
   private compact(): void {
     this.writing = this.writer.compact().then(() => (this.writing = undefined));
+  }
+}
+
+/** A restart from a journal that has fallen behind would undo what was played since, and report the outcome as true. */
+function discard(path: string): void {
+  try {
+    rmSync(path, { force: true });
+  } catch {
+    // The error in the log is all that can be done.
   }
 }

@@ -1,6 +1,8 @@
 import { messageOf } from "../base/errors.ts";
 import type { Storage } from "../base/platform.ts";
 import type { Log } from "../platform/node/log.ts";
+import { checkedJson, readCheckedJson } from "./checked-json.ts";
+import type { KeptResult } from "./result.ts";
 
 /** Past either, the fleet takes no more matches, so that no result has to be dropped. */
 const MAX_PENDING = { count: 10_000, bytes: 64 * 2 ** 20 };
@@ -9,10 +11,11 @@ const RETRY_MS = { first: 1000, most: 5 * 60_000, whileDraining: 2000 };
 const DELIVERY_TIMEOUT_MS = 15_000;
 
 /** Rejects unless the result was taken. */
-export type Deliver = (id: string, text: string, signal: AbortSignal) => Promise<void>;
+export type Deliver = (kept: KeptResult, signal: AbortSignal) => Promise<void>;
 
 interface Item {
   readonly text: string;
+  isStored: boolean;
   dueAt: number;
   waitMs: number;
 }
@@ -52,21 +55,25 @@ export class Outbox {
   async load(): Promise<void> {
     for (const file of (await this.storage?.list(`results/${this.name}`)) ?? []) {
       const [, id] = /^(\w+)\.json$/.exec(file) ?? [];
-      if (id) this.hold(id, Buffer.from((await this.storage!.read(this.fileOf(id)))!).toString());
+      if (!id) continue;
+      const text = Buffer.from((await this.storage!.read(this.fileOf(id)))!).toString();
+      if (readCheckedJson<KeptResult>(text)?.data.id === id) this.hold(id, text, true);
+      else this.log.error(`${this.fileOf(id)} is damaged, or from a newer version. It is left as it is, and not sent.`);
     }
   }
 
   /** Resolves once the result would survive a crash. A disk that fails leaves it in memory alone. It waits for `send`. */
-  async add(id: string, text: string): Promise<void> {
-    this.hold(id, text);
-    await this.storage?.write(this.fileOf(id), Buffer.from(text), { secret: true }).catch((error) => {
+  async add(kept: KeptResult): Promise<void> {
+    const { id } = kept.data;
+    if (this.items.has(id)) return;
+    await this.store(id, this.hold(id, checkedJson(kept), false)).catch((error) => {
       this.log.error(`The result of match ${id} is in memory only. ${messageOf(error)}`);
     });
   }
 
   /** That result, or every one that waits. */
   send(id?: string): void {
-    for (const item of id === undefined ? this.items.values() : [this.items.get(id)!]) item.dueAt = 0;
+    for (const item of id === undefined ? this.items.values() : [this.items.get(id)]) if (item) item.dueAt = 0;
     this.pump();
   }
 
@@ -82,18 +89,29 @@ export class Outbox {
     clearTimeout(this.timer);
     this.stopping.abort();
     await Promise.all(this.underWay.values());
-    if (this.storage && this.size > 0) {
-      this.log.warn(
-        `${this.size} results have not reached the ${this.name}. A start on this data folder delivers them.`,
-      );
+    let storedCount = 0;
+    for (const [id, item] of this.items) {
+      await this.store(id, item).catch(() => {});
+      if (item.isStored) storedCount++;
+      else this.log.error(`A result was not delivered: ${JSON.stringify(JSON.parse(item.text).data)}`);
     }
-    for (const { text } of this.storage ? [] : this.items.values())
-      this.log.error(`A result was not delivered: ${text}`);
+    if (storedCount === 0) return;
+    this.log.warn(
+      `${storedCount} results have not reached the ${this.name}. A start on this data folder delivers them.`,
+    );
   }
 
-  private hold(id: string, text: string): void {
-    this.items.set(id, { text, dueAt: Number.POSITIVE_INFINITY, waitMs: RETRY_MS.first });
+  private hold(id: string, text: string, isStored: boolean): Item {
+    const item = { text, isStored, dueAt: Number.POSITIVE_INFINITY, waitMs: RETRY_MS.first };
+    this.items.set(id, item);
     this.bytes += text.length;
+    return item;
+  }
+
+  private async store(id: string, item: Item): Promise<void> {
+    if (item.isStored || !this.storage) return;
+    await this.storage.write(this.fileOf(id), Buffer.from(item.text), { secret: true });
+    item.isStored = true;
   }
 
   private pump(): void {
@@ -112,7 +130,7 @@ export class Outbox {
 
   private async attempt(id: string, item: Item): Promise<void> {
     try {
-      await this.offer(id, item.text);
+      await this.offer(JSON.parse(item.text));
       await this.storage?.remove(this.fileOf(id)).catch((error) => this.log.warn(messageOf(error)));
       this.items.delete(id);
       this.bytes -= item.text.length;
@@ -125,6 +143,8 @@ export class Outbox {
       }
       this.lastFailure = failure;
       this.counts.failed++;
+      // The disk may be back before the receiver is.
+      await this.store(id, item).catch(() => {});
       item.dueAt = performance.now() + Math.min(item.waitMs, this.maxWaitMs) * (0.75 + Math.random() / 2);
       item.waitMs = Math.min(2 * item.waitMs, RETRY_MS.most);
       // To the back, so that one which always fails holds up no other.
@@ -135,7 +155,7 @@ export class Outbox {
     this.pump();
   }
 
-  private async offer(id: string, text: string): Promise<void> {
+  private async offer(kept: KeptResult): Promise<void> {
     const attempt = new AbortController();
     const stop = (): void => attempt.abort(new Error("no answer in time"));
     const deadline = setTimeout(stop, DELIVERY_TIMEOUT_MS);
@@ -143,7 +163,7 @@ export class Outbox {
     try {
       await new Promise((resolve, reject) => {
         attempt.signal.addEventListener("abort", () => reject(attempt.signal.reason));
-        this.deliver(id, text, attempt.signal).then(resolve, reject);
+        this.deliver(kept, attempt.signal).then(resolve, reject);
       });
     } finally {
       clearTimeout(deadline);

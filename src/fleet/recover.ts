@@ -14,7 +14,7 @@ export type Recovered = NonNullable<RecoveryPlan["recovered"]> & { readonly cont
 export function recover(
   { settings: { rules }, content }: { settings: { rules: Rulebook }; content: PackedContent },
   record: MatchRecord,
-  bytes: Uint8Array,
+  bytes: Uint8Array | undefined,
 ): Recovered {
   if (record.scenario !== scenarioOf(rules)) {
     throw new LockstrideError(
@@ -22,7 +22,10 @@ export function recover(
       `It is of ${record.game} ${record.version}, and the fleet was restarted with other rules.`,
     );
   }
+  if (!bytes) throw new LockstrideError("bad-file", "Its server crashed, and it has no journal to go on from.");
   const journal = decodeJournal(bytes);
+  // The turns before the damage would give a match that its players have long left behind.
+  if (journal.damage) throw new LockstrideError("bad-file", `Its journal is damaged: ${journal.damage}.`);
   const outcome = rerunJournal(rules, journal);
   if (outcome.failure) {
     outcome.rerun.world.free();

@@ -38,7 +38,7 @@ export class ReplayArchive {
   /** Joins what each process recorded of one match. False if that is nothing. */
   async add(name: string, paths: readonly string[]): Promise<boolean> {
     const records: FileRecord[] = [];
-    for (const path of paths) append(records, salvageFile("replay", await readFile(path)).records);
+    for (const path of paths) append(records, recordsOf(await readFile(path)));
     if (records.length === 0) return false;
     const bytes = encodeFile("replay", [...records, END_RECORD]);
     await writeAtomically(join(this.folder, name), bytes, { mode: 0o600 });
@@ -70,6 +70,15 @@ export class ReplayArchive {
       this.bytes -= size;
       await rm(join(this.folder, name), { force: true });
     }
+  }
+}
+
+/** A part that cannot be read costs only its own ticks. */
+function recordsOf(part: Uint8Array): FileRecord[] {
+  try {
+    return salvageFile("replay", part).records;
+  } catch {
+    return [];
   }
 }
 

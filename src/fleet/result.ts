@@ -37,6 +37,13 @@ export interface MatchResult<G extends AnyGame> {
   readonly replay: string | null;
 }
 
+/** A result as it is stored: plain JSON. */
+export interface KeptResult {
+  readonly data: MatchResult<AnyGame>;
+  /** The rules' result as a snapshot, in base64, since JSON loses its Maps and classes. */
+  readonly exact?: string | undefined;
+}
+
 /** JSON has no Map, Set, typed array or bigint, and would drop or refuse them. */
 export function jsonOf(value: unknown): string {
   return JSON.stringify(value, (_key, part: unknown) => {

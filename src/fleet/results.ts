@@ -4,17 +4,7 @@ import type { Log } from "../platform/node/log.ts";
 import { decodeState, encodeState } from "../state/snapshot.ts";
 import type { FleetSettings } from "./options.ts";
 import { type Deliver, Outbox } from "./outbox.ts";
-import { jsonOf, type MatchResult } from "./result.ts";
-
-const FORMAT_VERSION = 1;
-
-/** What waits in an outbox. */
-interface Kept {
-  readonly version: typeof FORMAT_VERSION;
-  readonly data: MatchResult<AnyGame>;
-  /** The rules' result as a snapshot, in base64, since JSON loses its Maps and classes. */
-  readonly exact?: string | undefined;
-}
+import { jsonOf, type KeptResult, type MatchResult } from "./result.ts";
 
 /** Hands results to `onResult` and to the webhook, each of which takes them in its own time. */
 export class Results {
@@ -26,7 +16,7 @@ export class Results {
     log: Log,
   ) {
     const { onResult, webhook } = settings;
-    const toProgram: Deliver = async (_id, text) => onResult!(this.exactOf(keptOf(text)));
+    const toProgram: Deliver = async (kept) => onResult!(this.exactOf(kept));
     this.outboxes = [
       ...(onResult ? [new Outbox("program", toProgram, storage, log)] : []),
       ...(webhook ? [new Outbox("backend", poster(webhook), storage, log)] : []),
@@ -41,13 +31,16 @@ export class Results {
     return this.outboxes.some((outbox) => outbox.has(id));
   }
 
-  /** Keeps the result. `send` lets it go. */
-  async add(data: MatchResult<AnyGame>): Promise<void> {
-    const exact = Buffer.from(encodeState({ result: data.result }, this.settings.rules.classes)).toString("base64");
-    const text = unlessThrown(() => jsonOf({ version: FORMAT_VERSION, data, exact }));
+  pack(data: MatchResult<AnyGame>): KeptResult {
+    const { classes } = this.settings.rules;
+    const exact = unlessThrown(() => Buffer.from(encodeState({ result: data.result }, classes)).toString("base64"));
     const reason = "The rules' result cannot be written as JSON, as when it refers to itself.";
-    const without = (): string => jsonOf({ version: FORMAT_VERSION, data: { ...data, result: null, reason }, exact });
-    await Promise.all(this.outboxes.map((outbox) => outbox.add(data.id, text ?? without())));
+    return { data: unlessThrown(() => JSON.parse(jsonOf(data))) ?? { ...data, result: null, reason }, exact };
+  }
+
+  /** Keeps the result. `send` lets it go. */
+  async add(kept: KeptResult): Promise<void> {
+    await Promise.all(this.outboxes.map((outbox) => outbox.add(kept)));
   }
 
   send(id?: string): void {
@@ -55,7 +48,7 @@ export class Results {
   }
 
   /** A later version of the game may lack one of its classes, and then gets the JSON. */
-  private exactOf({ data, exact = "" }: Kept): MatchResult<AnyGame> {
+  private exactOf({ data, exact = "" }: KeptResult): MatchResult<AnyGame> {
     const read = () => decodeState(new Uint8Array(Buffer.from(exact, "base64")), this.settings.rules.classes) as object;
     return { ...data, ...unlessThrown(read) };
   }
@@ -63,8 +56,8 @@ export class Results {
 
 /** In the form of Standard Webhooks. */
 function poster({ url, signer }: NonNullable<FleetSettings["webhook"]>): Deliver {
-  return async (id, text, signal) => {
-    const { data } = keptOf(text);
+  return async ({ data }, signal) => {
+    const { id } = data;
     const body = JSON.stringify({ type: "match.ended", timestamp: data.endedAt, data });
     const now = new Date();
     const headers = {
@@ -77,12 +70,6 @@ function poster({ url, signer }: NonNullable<FleetSettings["webhook"]>): Deliver
     await response.body?.cancel();
     if (!response.ok) throw new Error(`status ${response.status}`);
   };
-}
-
-function keptOf(text: string): Kept {
-  const kept = unlessThrown(() => JSON.parse(text));
-  if (kept?.version === FORMAT_VERSION && typeof kept.data?.id === "string") return kept;
-  throw new Error("its file is damaged, or from a newer version");
 }
 
 function unlessThrown<T>(work: () => T): T | undefined {

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { formatAddress } from "../base/address.ts";
 import { LockstrideError, messageOf } from "../base/errors.ts";
@@ -10,7 +10,7 @@ import { fingerprintOf, keysFromIdentity } from "../link/keys.ts";
 import { ownContent } from "../match/content.ts";
 import type { Log } from "../platform/node/log.ts";
 import { Metrics } from "../platform/node/metrics.ts";
-import { fileStorage } from "../platform/node/storage.ts";
+import { fileStorage, removeUnfinished } from "../platform/node/storage.ts";
 import { MAX_MESSAGE_BYTES } from "../platform/node/websocket-peers.ts";
 import { requireWritable, unusable } from "../server/data-folder.ts";
 import { serverLog } from "../server/logs.ts";
@@ -19,10 +19,14 @@ import { openRcon } from "../server/rcon/listener.ts";
 import { lockFolder } from "../server/store/lock.ts";
 import type { FleetAddress } from "../wire/coordinator.ts";
 import { type FromFleet, MAX_OFFERS, type ToFleet } from "../wire/fleet-socket.ts";
+import { MAX_REASON_LENGTH } from "../wire/limits.ts";
 import { createFleetApi } from "./api.ts";
 import { runFleetLine } from "./console.ts";
-import { CoordinatorLink } from "./coordinator-link.ts";
+import { CoordinatorLink, type Placed } from "./coordinator-link.ts";
+import { DiskWatch } from "./disk-watch.ts";
 import { FleetMatch, type MatchDeps } from "./fleet-match.ts";
+import { findMatches } from "./found-matches.ts";
+import { clearFolder, handOver } from "./hand-over.ts";
 import { ProcessLoad } from "./load.ts";
 import { MatchFolder } from "./match-folder.ts";
 import type { FleetSettings } from "./options.ts";
@@ -54,6 +58,7 @@ export class RunningFleet implements FleetView {
   /** When the running matches will be ended, once it drains. */
   deadline: number | undefined;
   private readonly dataDir: string | undefined;
+  private readonly disk: DiskWatch;
   private readonly scenario: number;
   /** By fingerprint, the identities of the matches that it would set up next. */
   private readonly offers = new Map<string, string>();
@@ -66,6 +71,7 @@ export class RunningFleet implements FleetView {
     const log = serverLog(settings.logFormat);
     this.log = log;
     this.dataDir = settings.dataDir && resolve(settings.dataDir);
+    this.disk = new DiskWatch(this.dataDir);
     this.scenario = scenarioOf(settings.rules);
     this.results = new Results(settings, this.dataDir === undefined ? undefined : fileStorage(this.dataDir), log);
     this.archive =
@@ -106,7 +112,7 @@ export class RunningFleet implements FleetView {
   }
 
   get diskFault(): string | undefined {
-    const fault = [...this.matches.values()].find(({ journal }) => journal?.fault)?.journal?.fault;
+    const fault = this.disk.fault ?? [...this.matches.values()].find(({ journal }) => journal?.fault)?.journal?.fault;
     return fault && `its data folder cannot be written (${fault})`;
   }
 
@@ -148,6 +154,7 @@ export class RunningFleet implements FleetView {
       content,
       port: this.port,
       web: link.web,
+      disk: this.disk,
       results,
       archive,
       log,
@@ -156,11 +163,18 @@ export class RunningFleet implements FleetView {
     };
     await link.start();
 
-    for (const { folder, journal, found } of kept) {
-      if (!found || !journal || results.has(found.record.holder)) await folder.remove();
-      else void this.add(new FleetMatch(this.matchDeps, found.record, folder, found.history)).start(journal);
+    const running = kept.filter(({ folder, found }) => found && !found.ended && !results.has(folder.id));
+    for (const { folder, found } of kept.filter((leftover) => !running.includes(leftover))) {
+      if (found) await handOver(this.matchDeps, found.record, folder, found.ended);
+      await clearFolder(this.matchDeps, folder);
     }
     results.send();
+    // One that cannot go on says so in its result.
+    await Promise.allSettled(
+      running.map(({ folder, found }) =>
+        this.add(new FleetMatch(this.matchDeps, found!.record, folder, found!.history)).start("resumed"),
+      ),
+    );
     this.answer = createFleetApi(this, scraped ? undefined : metrics);
     link.announce();
   }
@@ -171,21 +185,11 @@ export class RunningFleet implements FleetView {
       requireWritable(dataDir);
       if (!isLocked) this.closers.push(await lockFolder(dataDir, (message) => log.warn(message)));
       await this.archive!.open();
-      for (const outbox of results.outboxes) await outbox.load();
-      const kept = [];
-      for (const folder of await MatchFolder.list(dataDir)) {
-        try {
-          kept.push({ folder, found: await folder.read(), journal: await folder.readJournal() });
-        } catch (error) {
-          log.error(`The match in ${folder.path} cannot go on, and is left as it is. ${messageOf(error)}`);
-        }
+      for (const outbox of results.outboxes) {
+        await removeUnfinished(join(dataDir, "results", outbox.name));
+        await outbox.load();
       }
-      const other = kept.find(({ found }) => found && found.record.game !== settings.rules.name)?.found?.record.game;
-      if (other === undefined) return kept;
-      throw new LockstrideError(
-        "incompatible",
-        `${dataDir} has running matches of the game ${other}. Give this fleet a folder of its own.`,
-      );
+      return await findMatches(dataDir, settings.rules.name, log);
     } catch (cause) {
       throw unusable(dataDir, cause);
     }
@@ -228,13 +232,14 @@ export class RunningFleet implements FleetView {
   }
 
   /** An offer stands although the process has grown busy since, but not past the count of matches or into a drain. */
-  private async place({ kind, ...placement }: ToFleet<"place">): Promise<boolean> {
+  private async place({ kind, ...placement }: ToFleet<"place">): Promise<Placed> {
     const { dataDir, settings } = this;
     const { holder, secret } = placement;
     const identity = this.offers.get(holder);
     this.offers.delete(holder);
     const hasRoom = this.deadline === undefined && this.matches.size < settings.maxMatches;
-    if (!identity || !hasRoom || !this.port.isFree(holder) || !/^[\da-f]{64}$/.test(secret)) return false;
+    if (!identity || !hasRoom || !this.port.isFree(holder) || !/^[\da-f]{64}$/.test(secret))
+      return { isRunning: false };
     const record = {
       ...placement,
       identity,
@@ -244,9 +249,15 @@ export class RunningFleet implements FleetView {
       replayToken: randomBytes(16).toString("hex"),
       createdAt: Date.now(),
     };
-    return this.add(
-      new FleetMatch(this.matchDeps, record, dataDir === undefined ? undefined : new MatchFolder(dataDir, holder)),
-    ).start();
+    const folder = dataDir === undefined ? undefined : new MatchFolder(dataDir, holder);
+    try {
+      await this.add(new FleetMatch(this.matchDeps, record, folder)).start("new");
+      return { isRunning: true };
+    } catch (error) {
+      // Only the game's own faults are a LockstrideError here, and another fleet would meet those too.
+      const isLasting = error instanceof LockstrideError && error.code !== "closed" && error.code !== "storage";
+      return { isRunning: false, failure: isLasting ? messageOf(error).slice(0, MAX_REASON_LENGTH) : undefined };
+    }
   }
 
   private add(match: FleetMatch): FleetMatch {
@@ -274,6 +285,7 @@ export class RunningFleet implements FleetView {
 
   private async release(): Promise<void> {
     this.load.stop();
+    this.disk.stop();
     this.link.close();
     for (const close of this.closers.reverse()) await close();
   }

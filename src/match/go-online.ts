@@ -24,7 +24,7 @@ interface Extras {
   readonly isOnLan?: boolean | undefined;
   /** The match was in play on the page before this one, and would be lost by a failure. */
   readonly isRehosted?: boolean;
-  /** A fleet has set it up. Its players know where it is, so it can do without its code. */
+  /** A fleet has set it up. Its players know where it is, so it need not wait for its code. */
   readonly isPlaced?: boolean | undefined;
   /** See `FirstGame`. */
   readonly cameByName?: boolean | undefined;
@@ -75,7 +75,7 @@ export async function goOnline(
   });
   networking.mux.attach(socket);
   networking.start({ coordinator, bind, relay, token: account?.token });
-  if (!coordinator) return;
+  if (!coordinator || isPlaced) return;
   try {
     const username = await (isRehosted
       ? networking.renewContact(coordinator, settings)
@@ -89,7 +89,7 @@ export async function goOnline(
     if (peer.closedBy) throw error;
     // A server starts unattended, perhaps before its coordinator does. A LAN game for guests can do without one.
     const canWait = offline.dedicated || isRehosted || (visibility === "lan" && !account && !verifiedOnly);
-    if (canWait && error instanceof LockstrideError && (isPlaced || error.code === "unreachable")) {
+    if (canWait && error instanceof LockstrideError && error.code === "unreachable") {
       platform.warn(
         `${error.message} The ${offline.dedicated ? "server" : "match"} goes on, and registers when it can.`,
       );

@@ -101,10 +101,10 @@ class Search {
         return match;
       } catch (error) {
         failures = hasArrived ? 0 : failures + 1;
-        // A player who comes too late finds that the seat is no longer reserved.
+        // A player who comes too late finds that the seat, or the invite code to host under, is no longer reserved.
+        const late = outcome.kind === "host" ? "not-registered" : this.plan.queue && "whitelist";
         const isPassing =
-          error instanceof LockstrideError &&
-          (PASSING.includes(error.code) || (this.plan.queue && error.detail?.case === "whitelist"));
+          error instanceof LockstrideError && (PASSING.includes(error.code) || (late && error.detail?.case === late));
         if (!isPassing || failures >= MAX_FAILED_JOINS) throw error;
       }
     }

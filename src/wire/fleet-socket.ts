@@ -8,6 +8,7 @@ import { accountId } from "./account-ids.ts";
 import { counter, fingerprint, uint8, uint32 } from "./common-fields.ts";
 import { fleetAddress } from "./coordinator.ts";
 import { codecOf, type MessageOf } from "./fields.ts";
+import { MAX_REASON_LENGTH } from "./limits.ts";
 import {
   gameText,
   inviteSecret,
@@ -39,11 +40,12 @@ export const FROM_FLEET = {
     freeMatches: counter,
     isDraining: t.bool(),
   },
-  placed: { holder: fingerprint, isRunning: t.bool() },
+  /** With a `failure`, the game cannot start, here or on any other fleet. */
+  placed: { holder: fingerprint, isRunning: t.bool(), failure: t.optional(t.string(MAX_REASON_LENGTH)) },
 };
 
 /** Either `key` or `seats` is there. */
-export const PLACEMENT = {
+const PLACEMENT = {
   holder: fingerprint,
   secret: inviteSecret,
   key: t.optional(matchKey),

@@ -88,6 +88,8 @@ export const TO_SEARCHER = {
       "replaced",
       "full",
       "rate-limited",
+      "not-allowed",
+      "timed-out",
     ]),
     reason: t.string(MAX_REASON_LENGTH),
   },

@@ -6,6 +6,12 @@ import { findMatch, joinOrHost } from "lockstride";
 import { startFleet } from "lockstride/server";
 import { Webhook } from "standardwebhooks";
 import { beforeAll, vi } from "vitest";
+import { SearchClient } from "../../src/connect/search-client.ts";
+import { scenarioOf } from "../../src/fleet/recover.ts";
+import { rulebookOf } from "../../src/game/rulebook.ts";
+import { keysFromIdentity } from "../../src/link/keys.ts";
+import { checkSearch } from "../../src/options/search-options.ts";
+import { nodePlatform } from "../../src/platform/node/platform.ts";
 import { coordinator, until } from "../coordinator/rig.ts";
 import { onTestFinished } from "../support/concurrent.ts";
 import game from "./game.ts";
@@ -81,6 +87,31 @@ export function find(url, name, options = {}, rules = game) {
 
 export function meet(url, name, key, options = {}, rules = game) {
   return tracked(joinOrHost, url, { name, key, ...options }, rules);
+}
+
+/** Searches as `name`, and never goes where it is sent. `wish` replaces parts of its request. */
+export function noShow(url, name, options = {}, wish = {}) {
+  const rules = rulebookOf(game);
+  const plan = checkSearch(
+    options.key ? "joinOrHost" : "findMatch",
+    rules,
+    options.key ? options : { queue: "duel", ...options },
+  );
+  const request = {
+    ...plan.wish,
+    id: "1",
+    game: rules.name,
+    version: rules.version,
+    scenario: scenarioOf(rules),
+    ...wish,
+  };
+  const heard = { waiting: undefined, outcome: undefined, losses: 0 };
+  const client = new SearchClient(nodePlatform, new URL(url), keysFromIdentity(name), request, {
+    waiting: (news) => void Object.assign(heard, news ? { waiting: news } : { losses: heard.losses + 1 }),
+    ended: (outcome) => void Object.assign(heard, { outcome }),
+  });
+  onTestFinished(() => client.close());
+  return Object.assign(heard, { close: () => client.close() });
 }
 
 export function duel(url, first = "Ada", second = "Bo") {

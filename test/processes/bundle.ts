@@ -37,7 +37,7 @@ export async function bundle(source: Pick<BuildOptions, "entryPoints" | "stdin">
     platform: "node",
     format: "esm",
     target: "es2022",
-    external: ["esbuild", "tsx"],
+    external: ["esbuild", "jsonc-parser", "tsx"],
     banner: { js: REQUIRE_SHIM },
     plugins: [keepModuleUrls],
   }).catch((error) => {

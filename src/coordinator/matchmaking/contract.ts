@@ -25,9 +25,14 @@ export type ToMatchmaker = { readonly client: string } & (
 export type Waiting = Omit<SearchNews<"waiting">, "waitProof">;
 export type Outcome = Omit<SearchNews<"join">, "joinKey"> | SearchNews<"host" | "refused">;
 
+/** The matchmaker takes this connection for dead. If it is not, closing it has the player search on over a new one. */
+interface Forgotten {
+  readonly kind: "forgotten";
+}
+
 export interface FromMatchmaker {
   readonly client: string;
-  readonly message: Waiting | Outcome | ToFleet<"place">;
+  readonly message: Waiting | Outcome | Forgotten | ToFleet<"place">;
 }
 
 /** Somebody's connection, as the matchmaker reaches it. */
@@ -53,7 +58,8 @@ export interface MatchmakerBus {
   readonly isReady: boolean;
   serve(events: MatchmakerEvents): void;
   ask(message: ToMatchmaker): void;
-  answer(origin: string, message: FromMatchmaker): void;
+  /** Only a coordinator that is in that `term` passes it on. */
+  answer(term: number, origin: string, message: FromMatchmaker): void;
 }
 
 /** Of a coordinator that runs alone. */
@@ -69,7 +75,7 @@ export class LocalMatchmakerBus implements MatchmakerBus {
     queueMicrotask(() => this.events?.asked(0, "", [message]));
   }
 
-  answer(_origin: string, message: FromMatchmaker): void {
+  answer(_term: number, _origin: string, message: FromMatchmaker): void {
     this.events?.answered([message]);
   }
 }

@@ -10,22 +10,24 @@ const PLACE_TIMEOUT_MS = 5000;
 /** How long a search may find no fleet for it. After a restart, fleets take a moment to come back. */
 const PATIENCE_MS = { withOthers: 3000, withNone: 15_000 };
 
+type Placed = Pick<FromFleet<"placed">, "failure" | "isRunning">;
+const NOT_PLACED: Placed = { isRunning: false };
+
 /** Room for one match on a fleet. */
 export interface Offer {
   /** The fingerprint that the match will have. */
   readonly holder: string;
   readonly address: FleetAddress;
-  /** Resolves to whether the match runs. */
-  place(match: Omit<ToFleet<"place">, "holder" | "kind">): Promise<boolean>;
+  place(match: Omit<ToFleet<"place">, "holder" | "kind">): Promise<Placed>;
   /** Must follow, whether it was used or not. */
   settle(): void;
 }
 
 interface Fleet {
-  readonly client: Client;
+  client: Client;
   status: FromFleet<"status">;
   /** The offers that are taken, which a status that was on its way still lists. Each has what waits for its answer. */
-  readonly taken: Map<string, (isRunning: boolean) => void>;
+  readonly taken: Map<string, (placed: Placed) => void>;
 }
 
 /** The fleets that the matchmaker knows, and their room. */
@@ -38,16 +40,17 @@ export class FleetDirectory {
 
   note(client: Client, status: FromFleet<"status">): void {
     const fleet = this.fleets.get(client.id);
-    if (fleet) fleet.status = status;
+    // A coordinator that has lost Redis comes back as another origin.
+    if (fleet) Object.assign(fleet, { client, status });
     else if (this.fleets.size < MAX_FLEETS) this.fleets.set(client.id, { client, status, taken: new Map() });
   }
 
-  placed(id: string, { holder, isRunning }: FromFleet<"placed">): void {
-    this.fleets.get(id)?.taken.get(holder)?.(isRunning);
+  placed(id: string, placed: FromFleet<"placed">): void {
+    this.fleets.get(id)?.taken.get(placed.holder)?.(placed);
   }
 
   remove(id: string): void {
-    for (const answered of this.fleets.get(id)?.taken.values() ?? []) answered(false);
+    for (const answered of this.fleets.get(id)?.taken.values() ?? []) answered(NOT_PLACED);
     this.fleets.delete(id);
   }
 
@@ -117,23 +120,23 @@ function freeOfferOf({ status, taken }: Fleet): string | undefined {
 }
 
 function offerOf(fleet: Fleet, holder: string): Offer {
-  const { client, taken } = fleet;
+  const { taken } = fleet;
   taken.set(holder, () => {});
   return {
     holder,
     address: fleet.status.address,
     place: (match) =>
       new Promise((resolve) => {
-        const answered = (isRunning: boolean): void => {
+        const answered = (placed: Placed): void => {
           clearTimeout(deadline);
           // One that fails or stands still gets no more until it speaks again.
-          const offers = isRunning ? fleet.status.offers.filter((other) => other !== holder) : [];
+          const offers = placed.isRunning ? fleet.status.offers.filter((other) => other !== holder) : [];
           fleet.status = { ...fleet.status, offers };
-          resolve(isRunning);
+          resolve(placed);
         };
-        const deadline = setTimeout(answered, PLACE_TIMEOUT_MS, false).unref();
+        const deadline = setTimeout(answered, PLACE_TIMEOUT_MS, NOT_PLACED).unref();
         taken.set(holder, answered);
-        client.send({ kind: "place", holder, ...match });
+        fleet.client.send({ kind: "place", holder, ...match });
       }),
     settle: () => void taken.delete(holder),
   };

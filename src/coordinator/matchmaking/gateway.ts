@@ -84,7 +84,7 @@ export class Gateway {
     if (term < this.term || this.isClosed) return undefined;
     if (term > this.term) {
       this.matchmaker?.stop();
-      this.matchmaker = new Matchmaker(this.deps);
+      this.matchmaker = new Matchmaker(this.deps, term);
       this.term = term;
     }
     return this.matchmaker;

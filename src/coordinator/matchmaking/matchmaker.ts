@@ -13,6 +13,8 @@ const REVIEW_EVERY_MS = 250;
 const REST_FACTOR = 4;
 /** Matches that are being set up at once in one pool. It bounds what waits for the store. */
 const MAX_PLACING = 256;
+/** The missing friends may be in a match that began without this one, and then never come. */
+const MAX_PARTY_WAIT_MINUTES = 5;
 
 export interface MatchmakerDeps extends PlacerDeps {
   readonly bus: MatchmakerBus;
@@ -38,7 +40,10 @@ export class Matchmaker {
   private restUntil = 0;
   private isStopped = false;
 
-  constructor(private readonly deps: MatchmakerDeps) {
+  constructor(
+    private readonly deps: MatchmakerDeps,
+    private readonly term: number,
+  ) {
     this.searchers = new Searchers(deps.now);
     this.placer = new Placer(deps, this.searchers, this.fleets);
   }
@@ -46,7 +51,7 @@ export class Matchmaker {
   receive(origin: string, message: ToMatchmaker): void {
     const { client: id } = message;
     const send: Client["send"] = (answer) =>
-      this.isStopped || this.deps.bus.answer(origin, { client: id, message: answer });
+      this.isStopped || this.deps.bus.answer(this.term, origin, { client: id, message: answer });
     if (message.kind === "search") {
       const pool = this.searchers.add({ id, origin, send }, message.search);
       if (pool) this.reviewSoon(pool);
@@ -140,6 +145,13 @@ export class Matchmaker {
     }
   }
 
+  private waitForParty(searcher: Searcher): void {
+    const isOver = this.deps.now() - searcher.completeAt > 60_000 * MAX_PARTY_WAIT_MINUTES;
+    const reason = `The rest of the party did not search within ${MAX_PARTY_WAIT_MINUTES} minutes. Search again together.`;
+    if (isOver) this.searchers.refuse(searcher, "timed-out", reason);
+    else this.searchers.tell(searcher, "waiting-for-party");
+  }
+
   private refuseIfUnserved(searcher: Searcher): void {
     const { search, servedAt } = searcher;
     if (!search.needsFleet || this.fleets.serves(search)) return;
@@ -162,9 +174,10 @@ export class Matchmaker {
     return [...byKey.values()].flatMap((members) => {
       const size = members[0]!.search.party?.size ?? 1;
       if (members.length < size) {
-        for (const searcher of members) this.searchers.tell(searcher, "waiting-for-party");
+        for (const searcher of members) this.waitForParty(searcher);
         return [];
       }
+      for (const searcher of members) searcher.completeAt = now;
       const ratings = members.flatMap(({ search }) => ratingOf(search, rules) ?? []);
       const rating = ratings.length > 0 ? ratings.reduce((a, b) => a + b) / ratings.length : undefined;
       return { members, size, rating, waitedMs: now - Math.max(...members.map(({ search }) => search.since)) };

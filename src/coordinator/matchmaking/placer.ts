@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { inviteCodeOf, SECRET_BYTES } from "../../connect/invite-code.ts";
+import type { FleetAddress } from "../../wire/coordinator.ts";
 import type { StartTerms } from "../../wire/search-socket.ts";
 import type { SharedLimit } from "../accounts/contract.ts";
 import type { InviteRegistry } from "../invite-registry.ts";
@@ -34,12 +35,14 @@ export class Placer {
     try {
       if (!(await this.deps.registry.reserve(undefined, code, holder, offer?.address))) return;
       const match = { secret: secret.toString("hex"), seats: { queue: first.search.queue, players: seats, terms } };
+      if (offer && !(await this.start(offer, match, players))) return;
+      // If one has gone meanwhile, the others would only wait for them in the lobby. An empty match calls itself off.
+      if (!players.every(({ client }) => client)) return;
       if (!offer) {
         const keys = seats.map(({ key }) => key);
         this.searchers.finish(first, { kind: "host", secret: match.secret, seats: { keys, terms } });
-      } else if (!(await offer.place(match))) return;
-      for (const player of players)
-        this.searchers.finish(player, { kind: "join", code, holder, address: offer?.address });
+      }
+      this.send(players, code, holder, offer?.address);
     } finally {
       offer?.settle();
     }
@@ -60,13 +63,12 @@ export class Placer {
     const lone = record?.tenure.state !== "held" && record?.seats.every((seat) => seat === record.holder);
     const former = lone ? players.find(({ search }) => search.fingerprint === record!.holder) : undefined;
     if (state === "open" && !former) {
-      const { holder, address } = record!;
-      for (const player of players) this.searchers.finish(player, { kind: "join", code, holder, address });
+      this.send(players, code, record!.holder, record!.address);
     } else if (state === "unknown" && players[0]!.search.needsFleet) {
       await this.placeKeyedOnFleet(players, code, secret, record);
     } else if (state === "unknown" || former) {
-      const first = former ?? players[0]!;
-      if (await registry.reserve(record, code, first.search.fingerprint)) this.searchers.finish(first, host);
+      const first = former ?? players.find(({ client }) => client);
+      if (first && (await registry.reserve(record, code, first.search.fingerprint))) this.searchers.finish(first, host);
     }
   }
 
@@ -86,10 +88,26 @@ export class Placer {
         return this.searchers.refuse(first, "rate-limited", reason);
       }
       if (!(await registry.reserve(record, code, offer.holder, offer.address))) return;
-      const isRunning = await offer.place({ secret: secret.toString("hex"), key: first.search.key });
-      if (!isRunning) await registry.cancelReservation(code, offer.holder);
+      const isRunning = await this.start(offer, { secret: secret.toString("hex"), key: first.search.key }, [first]);
+      if (isRunning) this.send(players, code, offer.holder, offer.address);
+      else await registry.cancelReservation(code, offer.holder);
     } finally {
       offer.settle();
     }
+  }
+
+  /** Resolves to whether the match runs. Where the game itself cannot start, `players` are told why. */
+  private async start(
+    offer: Offer,
+    match: Parameters<Offer["place"]>[0],
+    players: readonly Searcher[],
+  ): Promise<boolean> {
+    const { isRunning, failure } = await offer.place(match);
+    if (failure) for (const player of players) this.searchers.refuse(player, "not-allowed", failure);
+    return isRunning;
+  }
+
+  private send(players: readonly Searcher[], code: string, holder: string, address: FleetAddress | undefined): void {
+    for (const player of players) this.searchers.finish(player, { kind: "join", code, holder, address });
   }
 }

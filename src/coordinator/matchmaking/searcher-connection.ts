@@ -72,6 +72,8 @@ export class SearcherConnection implements Listener {
       const claim = { account: account.id, username: account.username, time: Math.floor(now()) };
       const key = joinKeyOf(verificationKeyOf(secret, message.holder), claim, search!.fingerprint);
       this.finish({ ...message, joinKey: { ...claim, key } });
+    } else if (message.kind === "forgotten") {
+      this.close();
     } else if (message.kind !== "place") {
       this.finish(message);
     }
@@ -108,7 +110,7 @@ export class SearcherConnection implements Listener {
       account,
       host,
       needsFleet,
-      since: waitingSince(secret, wish, waitProof, now()),
+      since: waitingSince(secret, { ...wish, fingerprint }, waitProof, now()),
     };
     this.silentBeats = 0;
     this.line.say({ kind: "search", search: this.search });

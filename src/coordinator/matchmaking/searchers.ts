@@ -18,6 +18,8 @@ export interface Searcher {
   isTaken: boolean;
   /** When a fleet last could have served it. */
   servedAt: number;
+  /** When its party last was complete, or else when it came. */
+  completeAt: number;
   told: (Waiting & { readonly at: number }) | undefined;
 }
 
@@ -46,6 +48,8 @@ export class Searchers {
     for (const person of personsOf(search)) {
       const other = this.byPerson.get(person);
       if (other && nameOf(other.search) === nameOf(search)) {
+        // Two coordinators may pass on an old and a new connection in either order.
+        if (other.client?.id !== client.id) other.client?.send({ kind: "forgotten" });
         this.connect(other, client);
         return other.pool;
       }
@@ -56,7 +60,8 @@ export class Searchers {
     }
     const poolId = poolIdOf(search);
     const pool = this.pools.get(poolId) ?? { id: poolId, members: new Set() };
-    const searcher = { search, pool, client: undefined, isTaken: false, servedAt: this.now(), told: undefined };
+    const times = { servedAt: this.now(), completeAt: this.now() };
+    const searcher = { search, pool, client: undefined, isTaken: false, told: undefined, ...times };
     this.pools.set(poolId, pool);
     pool.members.add(searcher);
     this.size++;
@@ -73,7 +78,12 @@ export class Searchers {
   }
 
   keepOnly(origins: ReadonlySet<string>): void {
-    for (const [id, { client }] of this.byClient) if (!origins.has(client!.origin)) this.drop(id);
+    for (const [id, { client }] of this.byClient) {
+      if (origins.has(client!.origin)) continue;
+      // Its coordinator may have joined just after the list was made.
+      client!.send({ kind: "forgotten" });
+      this.drop(id);
+    }
   }
 
   /** After a match could not be set up. */

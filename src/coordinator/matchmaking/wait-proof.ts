@@ -1,18 +1,18 @@
-// A player who searches again keeps their turn and their widened window, but cannot just claim a long wait.
+// A player who searches again keeps their turn and their widened window, but cannot claim a long wait, or borrow one.
 
 import { equalBytes } from "@noble/ciphers/utils.js";
-import type { SearchRequest } from "../../wire/search-socket.ts";
 import { keyFor } from "../secret.ts";
+import type { Search } from "./contract.ts";
 
 /** Longer than it takes to find that a match does not come about. */
 const LIFE_MS = 2 * 60_000;
 
-type Subject = Pick<SearchRequest, "game" | "party" | "queue">;
+type Subject = Pick<Search, "fingerprint" | "game" | "party" | "queue">;
 
 export function waitProofOf(secret: Uint8Array, subject: Subject, since: number, now: number): string {
   const times = `${Math.floor(since)} ${Math.floor(now)}`;
-  const { game, queue, party } = subject;
-  return `${times} ${keyFor(secret, "wait", game, queue, party?.key ?? "", times).toString("base64url")}`;
+  const { fingerprint, game, queue, party } = subject;
+  return `${times} ${keyFor(secret, "wait", fingerprint, game, queue, party?.key ?? "", times).toString("base64url")}`;
 }
 
 /** Without a good proof, the wait begins now. */

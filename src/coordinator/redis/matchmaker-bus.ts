@@ -52,8 +52,8 @@ export class RedisMatchmakerBus implements MatchmakerBus {
     if (this.term) this.batchFor(this.term.leader, this.term)[2].push(message);
   }
 
-  answer(origin: string, message: FromMatchmaker): void {
-    if (this.term) this.batchFor(origin, this.term)[3].push(message);
+  answer(number: number, origin: string, message: FromMatchmaker): void {
+    if (this.term) this.batchFor(origin, { ...this.term, number })[3].push(message);
   }
 
   /** Finds out who the matchmaker is, and who is alive. */
