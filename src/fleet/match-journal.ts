@@ -44,6 +44,8 @@ export class MatchJournal {
     this.isClosed = true;
     await this.writing;
     await this.writer.close();
+    // Its match may linger, and nothing would find that the disk is back.
+    this.fault = undefined;
   }
 
   private compact(): void {

@@ -93,9 +93,8 @@ concurrentTest("a match outlives three kills of its fleet, with each command run
   });
 
   const replay = await openReplay(game, new Uint8Array(await (await fetch(result.replay)).arrayBuffer()));
-  expect(await replay.verify()).toMatchObject({ ok: true });
-  expect([replay.start, replay.lastTick]).toEqual([0, result.tick]);
-  replay.seek(replay.length);
+  while (replay.step());
+  expect([replay.start, replay.tick, replay.checksum]).toEqual([0, result.tick, ada.checksum]);
   expect(replay.state.points).toEqual(ada.state.points);
   expect(readdirSync(joinPath(dataDir, "matches"))).toEqual([]);
 });

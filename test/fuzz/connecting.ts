@@ -3,8 +3,10 @@
 import type { ShapeSpec } from "../../src/game/field-spec.ts";
 import type { Random } from "../../src/game/types.ts";
 import { FROM_COORDINATOR, FROM_MACHINE, fromCoordinator, fromMachine, NOTICE } from "../../src/wire/coordinator.ts";
+import { FROM_FLEET, fromFleet, TO_FLEET, toFleet } from "../../src/wire/fleet-socket.ts";
 import * as lan from "../../src/wire/lan.ts";
 import { decodeRelayControl, decodeTicket, RELAY_HEADER_BYTES, RelayCode } from "../../src/wire/relay.ts";
+import { FROM_SEARCHER, fromSearcher, TO_SEARCHER, toSearcher } from "../../src/wire/search-socket.ts";
 import {
   CALL_ID_BYTES,
   decodePunch,
@@ -35,6 +37,10 @@ export function connectingFormats(random: Random): Format[] {
   return [
     ["to the coordinator", everyKind(FROM_MACHINE, fromMachine.encode), fromMachine.decode],
     ["from the coordinator", everyKind(FROM_COORDINATOR, fromCoordinator.encode), fromCoordinator.decode],
+    ["from a searcher", everyKind(FROM_SEARCHER, fromSearcher.encode), fromSearcher.decode],
+    ["to a searcher", everyKind(TO_SEARCHER, toSearcher.encode), toSearcher.decode],
+    ["from a fleet", everyKind(FROM_FLEET, fromFleet.encode), fromFleet.decode],
+    ["to a fleet", everyKind(TO_FLEET, toFleet.encode), toFleet.decode],
     ["signals", signals, decodeSignal],
     ["punches", [encodePunch(Punch.beckon, call)], decodePunch],
     ["STUN requests", [request], (bytes) => answer(bytes).length],
