@@ -105,7 +105,7 @@ export class FleetMatch {
 
   private async open(how: "new" | "resumed"): Promise<void> {
     const { deps, folder, record } = this;
-    const recovered = how === "resumed" ? recover(deps, record, await folder!.readJournal()) : undefined;
+    const recovered = how === "resumed" ? this.rerun(await folder!.readJournal()) : undefined;
     if (!recovered) {
       await folder?.create(record).catch((error) => {
         deps.disk.failed(error);
@@ -145,6 +145,16 @@ export class FleetMatch {
     // New players need the coordinator's key to be verified. The match itself can do without, and registers when it can.
     const contact = recovered ? undefined : this.served!.networking.firstContact(deps.settings.coordinator);
     await Promise.all([this.journal?.writing, contact?.catch((error) => this.log.warn(messageOf(error)))]);
+  }
+
+  /** Rules that loop for ever, or use up the memory, do so again on their journal. That must not stop every start. */
+  private rerun(journal: Uint8Array | undefined): Recovered {
+    const { deps, keeper, record } = this;
+    if (keeper.history.diedRerunning) throw new Error("Its server died while it ran this match again after a crash.");
+    keeper.note({ isRerunning: true });
+    const recovered = recover(deps, record, journal);
+    keeper.note({ isRerunning: false });
+    return recovered;
   }
 
   private hooks(recovered: Recovered | undefined): ServerHooks {

@@ -30,6 +30,7 @@ export interface Note {
   readonly startedAt?: number;
   readonly player?: ResultPlayer;
   readonly lists?: ListsData;
+  readonly isRerunning?: boolean;
   readonly ended?: KeptResult;
 }
 
@@ -40,6 +41,8 @@ export interface History {
   readonly players: Map<number, ResultPlayer>;
   /** Once an operator has changed them. */
   lists?: ListsData | undefined;
+  /** A process died while it ran this match's journal. */
+  readonly diedRerunning?: boolean | undefined;
 }
 
 export interface FoundMatch {
@@ -91,6 +94,7 @@ export class MatchFolder {
     const history = {
       startedAt: notes.find(({ startedAt }) => startedAt)?.startedAt,
       players: new Map(notes.flatMap(({ player }) => (player ? [[player.seat, player]] : []))),
+      diedRerunning: notes.findLast((note) => "isRerunning" in note)?.isRerunning,
       lists: notes.findLast(({ lists }) => lists)?.lists,
     };
     return {

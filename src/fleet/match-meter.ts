@@ -17,7 +17,7 @@ export class MatchMeter {
   /** The share of a core that its timers took lately. The rules run in those. */
   load = 0;
   private busyMs = 0;
-  private last = { at: performance.now(), busyMs: 0, sentBytes: 0 };
+  private last = { at: performance.now(), busyMs: 0, sentBytes: 0, cpuMs: processCpuMs() };
   private measured = { at: performance.now(), busyMs: 0 };
   private strikes = { cpu: 0, traffic: 0 };
 
@@ -50,8 +50,10 @@ export class MatchMeter {
     const isUploading = members.some(({ link }) => link.backlog(Stream.transfers) > 0);
     const sentPerMember = (1000 * (sentBytes - last.sentBytes)) / (at - last.at) / Math.max(1, members.length);
     const simulationLoad = (peer.context.cost.simulationMs * replica.world.session.tickRate) / 1000;
-    this.load = (busyMs - last.busyMs) / (at - last.at);
-    this.last = { at, busyMs, sentBytes };
+    const cpuMs = processCpuMs();
+    // Time in which the system runs something else is no fault of the match in whose timer it falls.
+    this.load = Math.min(busyMs - last.busyMs, cpuMs - last.cpuMs) / (at - last.at);
+    this.last = { at, busyMs, sentBytes, cpuMs };
     const load = isUploading ? Math.min(this.load, simulationLoad) : this.load;
     strikes.cpu = 100 * load > limits.maxCpuPercent ? strikes.cpu + 1 : 0;
     strikes.traffic = !isUploading && sentPerMember > MAX_SENT_BYTES_PER_MEMBER ? strikes.traffic + 1 : 0;
@@ -64,4 +66,9 @@ export class MatchMeter {
     if (stateBytes <= limits.maxStateMegabytes * 2 ** 20) return undefined;
     return `Its state grew past ${limits.maxStateMegabytes} MB (maxStateMegabytes).`;
   }
+}
+
+function processCpuMs(): number {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
 }

@@ -1,5 +1,10 @@
 import { defineGame, t } from "lockstride";
 
+function usedMs(before: NodeJS.CpuUsage): number {
+  const { user, system } = process.cpuUsage(before);
+  return (user + system) / 1000;
+}
+
 /** A game that ends, fails or grows when it is told to. */
 export function contest(version = "1") {
   return defineGame({
@@ -23,7 +28,7 @@ export function contest(version = "1") {
       }),
       win: command({ run: (state, _args, ctx) => ctx.end({ winner: ctx.player.seat, points: state.points, big: 5n }) }),
       cause: command({
-        args: { trouble: t.enum(["throw", "spin", "grow"]) },
+        args: { trouble: t.enum(["throw", "spin", "grow", "crash"]) },
         run(state, { trouble }) {
           state.trouble = trouble;
         },
@@ -32,7 +37,8 @@ export function contest(version = "1") {
     step(state) {
       if (state.trouble === "throw") throw new Error("the rules are broken");
       if (state.trouble === "grow" && state.ballast.length < 12) state.ballast.push(new Uint8Array(200_000).fill(7));
-      if (state.trouble === "spin") for (const end = performance.now() + 8; performance.now() < end; );
+      if (state.trouble === "spin") for (const before = process.cpuUsage(); usedMs(before) < 8; );
+      if (state.trouble === "crash" && process.env.CONTEST_CRASHES) process.kill(process.pid, "SIGKILL");
     },
   });
 }

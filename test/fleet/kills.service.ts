@@ -3,6 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { join as joinPath } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { openReplay } from "lockstride";
 import { expect, vi } from "vitest";
 import { PREFIX } from "../../src/coordinator/redis/scripts.ts";
@@ -128,6 +129,48 @@ concurrentTest("SIGTERM drains beside the next version, and a second signal ends
   await playsOn(modern);
   await modern.leave();
   expect((await next.stop()).code).toBe(0);
+});
+
+concurrentTest("rules that kill their process do so at one more start, and then their match ends alone", async () => {
+  const { url } = await coordinator({ fleetSecret: FLEET_SECRET });
+  const { flags, results } = await reporting();
+  const env = { CONTEST_CRASHES: "true" };
+  const fleet = await fleetProcess(url, flags, { env });
+  const [sick, sound] = await Promise.all(["Sick", "Sound"].map((name) => find(url, name, { queue: "solo" })));
+  await playsOn(sound);
+  sick.send("cause", { trouble: "crash" });
+  await fleet.ended;
+  const restart = () => fleetProcess(url, flags, { env, port: fleet.port });
+  await expect(restart()).rejects.toThrow("Ended before");
+  await restart();
+  sound.send("win");
+  await until(() => results().length === 2);
+  expect(
+    results()
+      .map(({ ending, players }) => [players[0].name, ending])
+      .sort(),
+  ).toEqual([
+    ["Sick", "failed"],
+    ["Sound", "finished"],
+  ]);
+});
+
+concurrentTest("a fleet that gets little of the CPU takes no match, and blames none", async () => {
+  const { url } = await coordinator({ fleetSecret: FLEET_SECRET });
+  const fleet = await fleetProcess(url);
+  const ada = await find(url, "Ada", { queue: "solo" });
+  ada.send("cause", { trouble: "spin" });
+  const answers = [];
+  for (const end = performance.now() + 7000; performance.now() < end; ) {
+    fleet.signal("SIGSTOP");
+    answers.push(fetch(`${fleet.url}/readyz`).then((response) => response.text()));
+    await sleep(180);
+    fleet.signal("SIGCONT");
+    await sleep(30);
+  }
+  expect((await Promise.all(answers)).join()).toContain("short of CPU");
+  expect(ada.status).not.toBe("closed");
+  await playsOn(await find(url, "Bo", { queue: "solo" }));
 });
 
 /** Two coordinators on a Redis. `leader` is the matchmaker. */
