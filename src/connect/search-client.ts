@@ -91,7 +91,8 @@ export class SearchClient {
     const { platform } = this;
     this.close();
     this.giveUpAt ??= platform.now() + PATIENCE_MS.later;
-    if (platform.now() >= this.giveUpAt) {
+    // One silent coordinator can use up the first patience, and the next try may reach another.
+    if (platform.now() >= this.giveUpAt && this.retryMs > RETRY_MS.first) {
       const fix = "Check its URL, that it is running, and this machine's connection.";
       const message = `Cannot reach the coordinator at ${this.url.href} (${cleanText(cause)}). ${fix}`;
       return void this.end(new LockstrideError("unreachable", message).with({ case: "coordinator" }));

@@ -5,6 +5,8 @@ import type { CodeRecord, Store, Vacant } from "./store.ts";
 export const SUCCESSOR_GRACE_MS = 5 * 60 * 1000;
 /** For this long after a host has gone, joiners are told to wait for it or its successor. */
 export const BETWEEN_HOSTS_MS = 15_000;
+/** A match whose fleet has crashed keeps its code, and so its key, for about as long as its players wait for a restart. */
+const FLEET_RESTART_MS = 60_000;
 /** For this long, a code leads to the machine that the matchmaker has chosen, though that has not claimed it. */
 const RESERVED_MS = 10_000;
 const MAX_WRITE_ATTEMPTS = 4;
@@ -152,7 +154,8 @@ export class InviteRegistry {
     if (tenure.state === "reserved") return ageMs < RESERVED_MS ? "open" : "unknown";
     // A fleet's match has no successor.
     const isOver = tenure.state === "released" && (address || seats.every((seat) => seat === holder));
-    return !isOver && ageMs < BETWEEN_HOSTS_MS ? "between-hosts" : "unknown";
+    const patienceMs = address && tenure.state === "dropped" ? FLEET_RESTART_MS : BETWEEN_HOSTS_MS;
+    return !isOver && ageMs < patienceMs ? "between-hosts" : "unknown";
   }
 
   private async refusalOf(claim: Claim, record: CodeRecord | undefined): Promise<string | undefined> {

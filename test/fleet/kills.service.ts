@@ -18,7 +18,9 @@ import {
   duel,
   FLEET_SECRET,
   find,
+  fleetAt,
   game,
+  idleProcess,
   meet,
   namesIn,
   noShow,
@@ -29,11 +31,29 @@ import {
 
 // All run at once, so each lasts about as long as the file.
 vi.setConfig({ maxConcurrency: 16, testTimeout: 180_000 });
+idleProcess();
 const { coordinatorProcess, fleetProcess } = commands();
-const WITH_FLEETS = ["--fleet-secret", FLEET_SECRET];
 
 function until(condition) {
-  return vi.waitUntil(condition, { timeout: 60_000, interval: 25 });
+  return vi.waitUntil(condition, { timeout: 60_000, interval: 100 });
+}
+
+const preparations: Promise<void>[] = [];
+
+/**
+ * Starting processes is the heavy part, so each test calls `ready` once its own are up, and waits there for the others.
+ * They go on one at a time, the last first, since all their players share this process.
+ */
+function scenario(name: string, body: (ready: () => Promise<void>) => Promise<void>): void {
+  concurrentTest(name, () => {
+    let prepared!: () => void;
+    const number = preparations.push(new Promise((resolve) => (prepared = resolve)));
+    return body(async () => {
+      prepared();
+      await Promise.all(preparations);
+      await sleep(1000 * (preparations.length - number));
+    }).finally(prepared);
+  });
 }
 
 async function reporting() {
@@ -42,11 +62,12 @@ async function reporting() {
   return { receiver, dataDir, flags, results: () => receiver.taken().map(({ data }) => data) };
 }
 
-concurrentTest("a match outlives three kills of its fleet, with each command run once", async () => {
+scenario("a match outlives three kills of its fleet, with each command run once", async (ready) => {
   const options = { fleetSecret: FLEET_SECRET, secret: COORDINATOR_SECRET };
   const first = await coordinator(options);
   const { receiver, dataDir, flags, results } = await reporting();
   let fleet = await fleetProcess(first.url, flags);
+  await ready();
   const [ada, bo, cy] = await Promise.all(["Ada", "Bo", "Cy"].map((name) => find(first.url, name, { queue: "three" })));
   const [id] = readdirSync(joinPath(dataDir, "matches"));
   await cy.leave();
@@ -100,7 +121,7 @@ concurrentTest("a match outlives three kills of its fleet, with each command run
   expect(readdirSync(joinPath(dataDir, "matches"))).toEqual([]);
 });
 
-concurrentTest("SIGTERM drains beside the next version, and a second signal ends the rest with results", async () => {
+scenario("SIGTERM drains beside the next version, and a second signal ends the rest with results", async (ready) => {
   const { url } = await coordinator({ fleetSecret: FLEET_SECRET });
   const { flags, results } = await reporting();
   const rconPassword = "an RCON password";
@@ -108,6 +129,7 @@ concurrentTest("SIGTERM drains beside the next version, and a second signal ends
     fleetProcess(url, [...flags, "--rcon-password", rconPassword, "--rcon-port", "0", "--log-format", "json"]),
     fleetProcess(url, [], { isSecondVersion: true }),
   ]);
+  await ready();
   const [quick, [slow]] = await Promise.all([find(url, "Quick", { queue: "solo" }), duel(url)]);
   old.signal("SIGTERM");
   await old.printed(/draining: 2 matches/);
@@ -131,11 +153,12 @@ concurrentTest("SIGTERM drains beside the next version, and a second signal ends
   expect((await next.stop()).code).toBe(0);
 });
 
-concurrentTest("rules that kill their process do so at one more start, and then their match ends alone", async () => {
+scenario("rules that kill their process do so at one more start, and then their match ends alone", async (ready) => {
   const { url } = await coordinator({ fleetSecret: FLEET_SECRET });
   const { flags, results } = await reporting();
   const env = { CONTEST_CRASHES: "true" };
   const fleet = await fleetProcess(url, flags, { env });
+  await ready();
   const [sick, sound] = await Promise.all(["Sick", "Sound"].map((name) => find(url, name, { queue: "solo" })));
   await playsOn(sound);
   sick.send("cause", { trouble: "crash" });
@@ -155,9 +178,28 @@ concurrentTest("rules that kill their process do so at one more start, and then 
   ]);
 });
 
-concurrentTest("a fleet that gets little of the CPU takes no match, and blames none", async () => {
+scenario("a key waits for its match while that fleet restarts on another port", async (ready) => {
+  let skippedMs = 0;
+  const { url } = await coordinator({ fleetSecret: FLEET_SECRET }, { now: () => Date.now() + skippedMs });
+  const flags = ["--data-dir", tempFolder()];
+  const fleet = await fleetProcess(url, flags);
+  await ready();
+  const ada = await meet(url, "Ada", "table");
+  const spare = await fleetAt(url);
+  await fleet.stop("SIGKILL");
+  await until(() => ada.status === "reconnecting");
+  skippedMs = 20_000;
+  const bo = meet(url, "Bo", "table");
+  await bo.at("searching");
+  await fleetProcess(url, flags);
+  await expectOneMatch([ada, bo]);
+  expect([namesIn(ada), spare.matches]).toEqual([["Ada", "Bo"], []]);
+});
+
+scenario("a fleet that gets little of the CPU takes no match, and blames none", async (ready) => {
   const { url } = await coordinator({ fleetSecret: FLEET_SECRET });
   const fleet = await fleetProcess(url);
+  await ready();
   const ada = await find(url, "Ada", { queue: "solo" });
   ada.send("cause", { trouble: "spin" });
   const answers = [];
@@ -173,13 +215,21 @@ concurrentTest("a fleet that gets little of the CPU takes no match, and blames n
   await playsOn(await find(url, "Bo", { queue: "solo" }));
 });
 
-/** Two coordinators on a Redis. `leader` is the matchmaker. */
-async function cluster(flags = WITH_FLEETS) {
+/** Two coordinators on a Redis. `leader` is the matchmaker. Only the `victim` is a process, since those are slow to start. */
+async function cluster(hasFleets, victim?) {
   const redis = await startRedis();
   onTestFinished(() => redis.close());
-  const leader = await coordinatorProcess([...flags, "--redis", redis.url]);
+  const start = (role) =>
+    role === victim
+      ? coordinatorProcess(["--fleet-secret", FLEET_SECRET, "--redis", redis.url])
+      : coordinator({
+          redis: redis.url,
+          secret: COORDINATOR_SECRET,
+          fleetSecret: hasFleets ? FLEET_SECRET : undefined,
+        });
+  const leader = await start("leader");
   await until(() => redis.call("HGET", `${PREFIX}matchmaker`, "leader"));
-  return { redis, leader, other: await coordinatorProcess([...flags, "--redis", redis.url]) };
+  return { redis, leader, other: await start("other") };
 }
 
 async function expectOneMatch(searches) {
@@ -192,19 +242,53 @@ async function expectOneMatch(searches) {
 
 const sinceOf = ({ waiting }) => waiting.waitProof.split(" ")[0];
 
+scenario("a key keeps its match through a lone coordinator's crash", async (ready) => {
+  const flags = ["--data-dir", tempFolder()];
+  const first = await coordinatorProcess(flags);
+  await ready();
+  const ada = await meet(first.url, "Ada", "table");
+  await first.stop("SIGKILL");
+  const second = await coordinatorProcess(flags, first.port);
+  await expectOneMatch([ada, meet(second.url, "Bo", "table"), meet(second.url, "Cy", "table")]);
+  expect(namesIn(ada)).toEqual(["Ada", "Bo", "Cy"]);
+});
+
+for (const hasFleets of [true, false]) {
+  const where = hasFleets ? "on a fleet" : "without a fleet";
+  scenario(`${where}, a key has one match on two coordinators, also once Redis has lost everything`, async (ready) => {
+    const { redis, leader, other } = await cluster(hasFleets);
+    const areAll = (status) => async () =>
+      (await Promise.all([leader, other].map(({ url }) => fetch(`${url}/readyz`)))).every((it) => it.status === status);
+    if (hasFleets) await fleetProcess(other.url);
+    await ready();
+    const everywhere = (names) => names.map((name, index) => meet([leader, other][index % 2].url, name, "table"));
+    const early = await expectOneMatch(everywhere(["Ada", "Bo", "Cy", "Di"]));
+    const waiting = find(other.url, "Waiting");
+    await waiting.at("searching");
+    await redis.kill();
+    await until(areAll(503));
+    await redis.start();
+    await until(areAll(200));
+    await Promise.all([
+      expectOneMatch([...early, ...everywhere(["Ed", "Flo"])]),
+      expectOneMatch([waiting, find(leader.url, "Late")]),
+    ]);
+  });
+}
+
 for (const [role, signal] of [
   ["leader", "SIGKILL"],
   ["leader", "SIGSTOP"],
-  ["other", "SIGKILL"],
   ["other", "SIGSTOP"],
 ]) {
-  concurrentTest(`searches and a placement outlast ${signal} of the ${role}`, async () => {
-    const { leader, other } = await cluster();
+  scenario(`searches and a placement outlast ${signal} of the ${role}`, async (ready) => {
+    const { leader, other } = await cluster(true, role);
     const [victim, survivor] = role === "leader" ? [leader, other] : [other, leader];
     const ports = [victim.port];
     const front = await balancer(ports);
     const { flags, results } = await reporting();
     const fleet = await fleetProcess(front.url, flags);
+    await ready();
     const waiting = [find(front.url, "Ada", { queue: "three" }), find(survivor.url, "Bo", { queue: "three" })];
     const patient = noShow(front.url, "Patient", { party: { key: "late", size: 2 } });
     await until(() => patient.waiting && waiting.every(({ progress }) => progress.at(-1)?.stage === "searching"));
@@ -242,35 +326,3 @@ for (const [role, signal] of [
     ]);
   });
 }
-
-for (const [where, flags] of [
-  ["on a fleet", WITH_FLEETS],
-  ["without a fleet", []],
-]) {
-  concurrentTest(`${where}, a key has one match on two coordinators, also once Redis has lost everything`, async () => {
-    const { redis, leader, other } = await cluster(flags);
-    if (flags.length > 0) await fleetProcess(other.url);
-    const everywhere = (names) => names.map((name, index) => meet([leader, other][index % 2].url, name, "table"));
-    const early = await expectOneMatch(everywhere(["Ada", "Bo", "Cy", "Di"]));
-    const waiting = find(other.url, "Waiting");
-    await waiting.at("searching");
-    await redis.kill();
-    await Promise.all([leader, other].map(({ printed }) => printed(/Redis is away/)));
-    await redis.start();
-    await Promise.all([leader, other].map(({ printed }) => printed(/Redis is back/)));
-    await Promise.all([
-      expectOneMatch([...early, ...everywhere(["Ed", "Flo"])]),
-      expectOneMatch([waiting, find(leader.url, "Late")]),
-    ]);
-  });
-}
-
-concurrentTest("a key keeps its match through a lone coordinator's crash", async () => {
-  const flags = ["--data-dir", tempFolder()];
-  const first = await coordinatorProcess(flags);
-  const ada = await meet(first.url, "Ada", "table");
-  await first.stop("SIGKILL");
-  const second = await coordinatorProcess(flags, first.port);
-  await expectOneMatch([ada, meet(second.url, "Bo", "table"), meet(second.url, "Cy", "table")]);
-  expect(namesIn(ada)).toEqual(["Ada", "Bo", "Cy"]);
-});

@@ -1,9 +1,26 @@
-// Players and hosts who are sent to a match, and never get there.
+// Searches that go wrong: players, hosts and parties that never arrive, and connections that are lost.
 
+import { once } from "node:events";
+import { createServer } from "node:net";
 import { describe, expect, vi } from "vitest";
+import { checkFleetOptions } from "../../src/fleet/options.ts";
+import { RunningFleet } from "../../src/fleet/running-fleet.ts";
 import { nodePlatform } from "../../src/platform/node/platform.ts";
-import { concurrentTest } from "../support/concurrent.ts";
-import { coordinator, find, idleProcess, meet, namesIn, noShow, playsOn, service, until } from "./rig.ts";
+import { balancer } from "../cluster/balancer.ts";
+import { concurrentTest, onTestFinished } from "../support/concurrent.ts";
+import {
+  coordinator,
+  FLEET_SECRET,
+  find,
+  game,
+  idleProcess,
+  meet,
+  namesIn,
+  noShow,
+  playsOn,
+  service,
+  until,
+} from "./rig.ts";
 
 vi.setConfig({ maxConcurrency: 16 });
 idleProcess();
@@ -62,6 +79,35 @@ concurrentTest("a key's chosen host who is too slow joins the match that the oth
   const [ada, bo] = await Promise.all(["Ada", "Bo"].map((name) => meet(url, name, "table"))).finally(wake);
   expect(namesIn(await slow)).toEqual(["Ada", "Bo", "Slow"]);
   expect(bo.invite).toBe(ada.invite);
+});
+
+concurrentTest("one who cancels while the match is set up keeps nobody waiting in its lobby", async () => {
+  const { url } = await coordinator({ fleetSecret: FLEET_SECRET });
+  const options = { coordinator: url, fleetSecret: FLEET_SECRET, port: 0, bind: "127.0.0.1", queues: QUEUES };
+  const fleet = await RunningFleet.start(checkFleetOptions(game, options));
+  onTestFinished(() => fleet.drain(0));
+  const place = fleet.place.bind(fleet);
+  const ada = find(url, "Ada");
+  const quitter = noShow(url, "Quitter");
+  const placing = vi.spyOn(fleet, "place").mockImplementationOnce(async (placement) => {
+    quitter.close();
+    await until(async () => (await (await fetch(`${url}/metrics`)).text()).includes("lockstride_searchers 1\n"));
+    return place(placement);
+  });
+  await until(() => placing.mock.settledResults[0]?.type === "fulfilled");
+  const bo = await find(url, "Bo");
+  expect(namesIn(bo)).toEqual(["Ada", "Bo"]);
+  expect(ada.progress.map(({ stage }) => stage).join()).not.toMatch(/joining,searching/);
+});
+
+concurrentTest("a search whose first coordinator is silent tries another", async () => {
+  const { port } = await coordinator();
+  const silent = createServer((connection) => connection.resume()).listen(0, "127.0.0.1");
+  onTestFinished(() => void silent.close());
+  await once(silent, "listening");
+  const { url, acceptedAt } = await balancer([port, silent.address().port]);
+  await find(url, "Ada").at("searching");
+  expect(acceptedAt.length).toBeGreaterThan(1);
 });
 
 concurrentTest("a party that stays incomplete is refused in the end", async () => {
