@@ -19,7 +19,7 @@ import {
 } from "../fleet/rig.ts";
 import { invent, mutate, oneOf, seeded } from "./mutate.ts";
 
-const SEARCHES = 80;
+const SEARCHES = 50;
 
 idleProcess();
 

@@ -13,7 +13,7 @@ export interface Entry {
 }
 
 export interface Group<E extends Entry> {
-  /** Whoever has waited longest is first. */
+  /** The first is the one whose wait and window have made the group. */
   readonly entries: readonly E[];
   readonly hasComputers: boolean;
 }
