@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "tsdown";
+import { chunkGroups } from "./scripts/chunk-groups.ts";
 import { shortenPrivateNames } from "./scripts/private-names.ts";
 
 // One build for all entry points, so that they and Skirmish's rules share one copy of the library.
@@ -23,12 +24,13 @@ export default defineConfig({
   inputOptions: {
     checks: { pluginTimings: false },
     resolve: { mainFields: ["module", "main"] },
+    // Rolldown asks for this where a chunk group names its modules one by one.
+    preserveEntrySignatures: "allow-extension",
     // A limit's number is smaller than its passage from one of a page's chunks to another.
     optimization: { inlineConst: { mode: "all", pass: 3 } },
   },
   outputOptions: {
     chunkFileNames: "chunks/[name]-[hash].js",
-    // In a file of its own, which the bundler of a game that does not use `math` leaves out.
-    codeSplitting: { groups: [{ name: "math", test: /game[\\/]math(?!\.d\.ts)/ }] },
+    codeSplitting: chunkGroups(),
   },
 });

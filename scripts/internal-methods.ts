@@ -1,22 +1,13 @@
 // Finds the methods and getters that only the library's own classes have and only its own code calls.
 import { readFileSync } from "node:fs";
 import ts from "typescript";
+import { isDestructured, isPrivate, isSubclass, nodesOf } from "./syntax.ts";
 
 /** Shorter names gain little, and those that the language itself calls, such as `then` and `toJSON`, are shorter or listed. */
 const MIN_LENGTH = 7;
 /** Capitals are for private members. */
 const SHORT_NAMES = [..."abcdefghijklmnopqrstuvwxyz"];
 const CALLED_BY_LANGUAGE = ["toString", "valueOf", "handleEvent"];
-
-export function nodesOf(file: ts.SourceFile): ts.Node[] {
-  const nodes: ts.Node[] = [file];
-  for (const node of nodes) ts.forEachChild(node, (child) => void nodes.push(child));
-  return nodes;
-}
-
-export function isDestructured({ parent }: ts.Identifier): boolean {
-  return ts.isBindingElement(parent) && !parent.propertyName && ts.isObjectBindingPattern(parent.parent);
-}
 
 /**
  * A short name for each mention of such a method. A name is kept everywhere if one mention is in doubt: in the public
@@ -26,9 +17,8 @@ export function shortMethodNames(files: ts.SourceFile[], checker: ts.TypeChecker
   const isOwnMethod = (node: ts.Node): boolean =>
     (ts.isMethodDeclaration(node) || ts.isAccessor(node)) &&
     ts.isClassDeclaration(node.parent) &&
-    !node.parent.heritageClauses?.some(({ token }) => token === ts.SyntaxKind.ExtendsKeyword) &&
+    !isSubclass(node.parent) &&
     files.includes(node.getSourceFile());
-  const isPrivate = (node: ts.Declaration): boolean => !!(ts.getCombinedModifierFlags(node) & ts.ModifierFlags.Private);
 
   const nodes = files.flatMap(nodesOf);
   const identifiers = nodes.filter(ts.isIdentifier);
@@ -37,6 +27,8 @@ export function shortMethodNames(files: ts.SourceFile[], checker: ts.TypeChecker
     ...readFileSync("surface.txt", "utf8").split(/\W+/),
     // A string in a type, as in `Pick`, is gone at run time.
     ...nodes.flatMap((node) => (ts.isStringLiteralLike(node) && !ts.isLiteralTypeNode(node.parent) ? node.text : [])),
+    // Code that is compiled at run time names its methods in text.
+    ...nodes.filter(ts.isTemplateLiteralToken).flatMap(({ text }) => text.match(/\w+(?=\()/g) ?? []),
   ]);
   const mentions = new Map<string, ts.Node[]>();
   for (const { text, parent } of identifiers)

@@ -11,7 +11,12 @@ async function play({ defineGame, host, join, openReplay }: typeof source, { cre
   const game = defineGame({
     name: "build",
     version: "1",
-    setup: ({ random }) => ({ sum: 0, noise: Array.from({ length: 20_000 }, () => random.int(0, 1e6)) }),
+    setup: ({ random }) => ({
+      sum: 0,
+      noise: Array.from({ length: 20_000 }, () => random.int(0, 1e6)),
+      // Enough of one shape for the checksum and the copy to compile their code.
+      units: Array.from({ length: 300 }, (_, id) => ({ id, x: random.int(0, 99) })),
+    }),
     commands: (command) => ({
       add: command({ run: (state) => void state.sum++ }),
       fail: command({ run: () => JSON.parse("") }),
@@ -21,7 +26,8 @@ async function play({ defineGame, host, join, openReplay }: typeof source, { cre
   const hash = createHash("sha256");
   network.tap(({ from, to, time, bytes }) => hash.update(`${from} ${to} ${time}`).update(bytes));
   const a = await network.run(host(game, { seed: 1, pacing: "strict", platform: network.machine("a") }));
-  const enter = (name: string) => network.run(join(game, `a:${a.port}`, { name, platform: network.machine(name) }));
+  const enter = (name: string) =>
+    network.run(join(game, `a:${a.port}`, { name, predict: name === "c", platform: network.machine(name) }));
   const [b, c] = [await enter("b"), await enter("c")];
   const heard: string[] = [];
   for (const name of ["rejected", "desync", "chat"] as const) b.on(name, () => heard.push(name));
