@@ -208,7 +208,7 @@ scenario("a fleet that gets little of the CPU takes no match, and blames none", 
     answers.push(fetch(`${fleet.url}/readyz`).then((response) => response.text()));
     await sleep(180);
     fleet.signal("SIGCONT");
-    await sleep(30);
+    await sleep(20);
   }
   expect((await Promise.all(answers)).join()).toContain("short of CPU");
   expect(ada.status).not.toBe("closed");
