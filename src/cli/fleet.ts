@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { formatAddress } from "../base/address.ts";
 import { checkFleetOptions, FLEET_LIMITS, type FleetOptions } from "../fleet/options.ts";
 import { readQueuesFile } from "../fleet/queues-file.ts";
+import { startWatchdog } from "../fleet/watchdog.ts";
 import { rulebookOf } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
 import { serverLog } from "../server/logs.ts";
@@ -66,6 +67,7 @@ async function runFleet(argument: string, { ephemeral, queues: path, ...flags }:
   const queues = path === undefined ? undefined : readQueuesFile(path, rulebookOf(game));
   const settings = checkFleetOptions(game, { ...flags, queues });
   const { RunningFleet } = await import("../fleet/running-fleet.ts");
+  startWatchdog();
   const owner = { name: `fleet-${game.name}`, port: settings.port, traits: [settings.bind, game.version] };
   const fleet = await startIn({ dataDir: flags.dataDir, ephemeral }, owner, (dataDir, claimed) => {
     for (const { level, message } of claimed?.notices ?? []) serverLog(flags.logFormat)[level](message);

@@ -15,6 +15,7 @@ import type { ServedMatch, ServerHooks } from "../match/server-hooks.ts";
 import type { Log } from "../platform/node/log.ts";
 import { logMatch, logRecord } from "../server/logs.ts";
 import { resumeMatch } from "../server/store/resume.ts";
+import { hintOf } from "../wire/datagrams.ts";
 import type { DiskWatch } from "./disk-watch.ts";
 import { clearFolder, type HandOverDeps, handOver } from "./hand-over.ts";
 import type { History, MatchFolder, MatchRecord } from "./match-folder.ts";
@@ -26,6 +27,7 @@ import type { FleetSettings } from "./options.ts";
 import { type Recovered, recover } from "./recover.ts";
 import type { KeptResult, MatchResult } from "./result.ts";
 import type { SharedPort } from "./shared-port.ts";
+import { watched } from "./watchdog.ts";
 
 const REVIEW_EVERY_MS = 1000;
 /** How long players may stay in a match that has finished, to see the result and chat. */
@@ -79,7 +81,7 @@ export class FleetMatch {
     this.invite = inviteCodeOf(hexToBytes(record.secret));
     this.log = logOf(deps.log, this.id);
     this.keeper = new HistoryKeeper(history, record, folder, this.log);
-    this.meter = new MatchMeter(deps.settings, (error) => this.fail(error));
+    this.meter = new MatchMeter(hintOf(this.id), deps.settings, (error) => this.fail(error));
     this.gone = new Promise<void>((resolve) => (this.close = resolve))
       .then(() => this.clearAway())
       .catch((error) => this.log.error(messageOf(error)));
@@ -152,7 +154,7 @@ export class FleetMatch {
     const { deps, keeper, record } = this;
     if (keeper.history.diedRerunning) throw new Error("Its server died while it ran this match again after a crash.");
     keeper.note({ isRerunning: true });
-    const recovered = recover(deps, record, journal);
+    const recovered = watched(hintOf(this.id), () => recover(deps, record, journal));
     keeper.note({ isRerunning: false });
     return recovered;
   }

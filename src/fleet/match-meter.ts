@@ -2,6 +2,7 @@ import type { Platform } from "../base/platform.ts";
 import { Stream } from "../link/link.ts";
 import type { ServedMatch } from "../match/server-hooks.ts";
 import type { FleetSettings } from "./options.ts";
+import { watched } from "./watchdog.ts";
 
 /** So many readings in a row, a second apart, end a match. One may be a stall of the whole process. */
 const STRIKES = 3;
@@ -22,6 +23,7 @@ export class MatchMeter {
   private strikes = { cpu: 0, traffic: 0 };
 
   constructor(
+    private readonly hint: number,
     private readonly limits: Limits,
     /** For what a timer throws, which would otherwise end the process. */
     private readonly failed: (error: unknown) => void,
@@ -32,7 +34,7 @@ export class MatchMeter {
       platform.setTimer(delayMs, () => {
         const startedAt = performance.now();
         try {
-          callback();
+          watched(this.hint, callback);
         } catch (error) {
           this.failed(error);
         }

@@ -38,6 +38,8 @@ export function contest(version = "1") {
       if (state.trouble === "throw") throw new Error("the rules are broken");
       if (state.trouble === "grow" && state.ballast.length < 12) state.ballast.push(new Uint8Array(200_000).fill(7));
       if (state.trouble === "spin") for (const before = process.cpuUsage(); usedMs(before) < 8; );
+      if (state.trouble === "crash" && process.env.CONTEST_HANGS)
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0);
       if (state.trouble === "crash" && process.env.CONTEST_CRASHES) process.kill(process.pid, "SIGKILL");
     },
   });

@@ -153,21 +153,23 @@ scenario("SIGTERM drains beside the next version, and a second signal ends the r
   expect((await next.stop()).code).toBe(0);
 });
 
-scenario("rules that kill their process do so at one more start, and then their match ends alone", async (ready) => {
+scenario("rules that hang or kill their process cost one more start, and then end alone", async (ready) => {
   const { url } = await coordinator({ fleetSecret: FLEET_SECRET });
   const { flags, results } = await reporting();
   const env = { CONTEST_CRASHES: "true" };
-  const fleet = await fleetProcess(url, flags, { env });
+  const fleet = await fleetProcess(url, flags, { env: { CONTEST_HANGS: "true" } });
   await ready();
   const [sick, sound] = await Promise.all(["Sick", "Sound"].map((name) => find(url, name, { queue: "solo" })));
   await playsOn(sound);
   sick.send("cause", { trouble: "crash" });
-  await fleet.ended;
+  const { stderr } = await fleet.ended;
   const restart = () => fleetProcess(url, flags, { env, port: fleet.port });
   await expect(restart()).rejects.toThrow("Ended before");
   await restart();
   sound.send("win");
   await until(() => results().length === 2);
+  const { id } = results().find(({ ending }) => ending === "failed");
+  expect(stderr).toContain(`The rules of match ${id.slice(0, 8)} have not returned for 10 s.`);
   expect(
     results()
       .map(({ ending, players }) => [players[0].name, ending])
