@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { formatAddress } from "../base/address.ts";
 import { checkFleetOptions, FLEET_LIMITS, type FleetOptions } from "../fleet/options.ts";
 import { readQueuesFile } from "../fleet/queues-file.ts";
+import { startWatchdog } from "../fleet/watchdog.ts";
 import { rulebookOf } from "../game/rulebook.ts";
 import type { AnyGame } from "../game/types.ts";
 import { serverLog } from "../server/logs.ts";
@@ -23,7 +24,7 @@ const LIMIT_HELP: Record<keyof typeof FLEET_LIMITS, string> = {
   maxStateMegabytes: "end a match whose state grows past this",
   maxMatchMinutes: "end a match at this age",
   emptySeconds: "end a match to which nobody has been connected for this long",
-  drainSeconds: "after SIGTERM, how long running matches may go on",
+  drainSeconds: "after SIGTERM, how long running matches may go on; a second signal ends them",
   replayMegabytes: "past this size in all, the oldest replays are removed",
 };
 
@@ -59,12 +60,14 @@ export function addFleet(program: Command): void {
 }
 
 async function runFleet(argument: string, { ephemeral, queues: path, ...flags }: Flags): Promise<void> {
-  const stop = stopSignal();
+  const hurry = new AbortController();
+  const stop = stopSignal(() => hurry.abort());
   outliveTerminal();
   const game = await loadGame(argument);
   const queues = path === undefined ? undefined : readQueuesFile(path, rulebookOf(game));
   const settings = checkFleetOptions(game, { ...flags, queues });
   const { RunningFleet } = await import("../fleet/running-fleet.ts");
+  startWatchdog();
   const owner = { name: `fleet-${game.name}`, port: settings.port, traits: [settings.bind, game.version] };
   const fleet = await startIn({ dataDir: flags.dataDir, ephemeral }, owner, (dataDir, claimed) => {
     for (const { level, message } of claimed?.notices ?? []) serverLog(flags.logFormat)[level](message);
@@ -86,6 +89,7 @@ async function runFleet(argument: string, { ephemeral, queues: path, ...flags }:
   );
   const stopReading = answerTerminal(fleet, flags.logFormat);
   await Promise.race([fleet.ended, whenAborted(stop)]);
+  void whenAborted(hurry.signal).then(() => fleet.drain(0));
   await fleet.drain();
   stopReading();
   log.info("stopped", { event: "stopped" });

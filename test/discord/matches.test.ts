@@ -159,11 +159,11 @@ describe("the passage to other relays", () => {
     const ticket = (relayId: number, secret = RELAY_SECRET) => issueTickets(relayId, secret, Date.now()).own;
     const outcomes = await Promise.all([
       bind(url, token, ticket(id)),
-      bind(url, "no-pass", ticket(id)).catch(() => "closed"),
+      bind(url, "no-pass", ticket(id)).catch(({ message }) => message),
       bind(url, token, ticket(id, "another secret")),
       bind(url, token, ticket((id ^ 1) >>> 0)),
     ]);
-    expect(outcomes).toEqual(["answered", "closed", "closed", "closed"]);
+    expect(outcomes).toEqual(["answered", expect.stringContaining("401"), "closed", "closed"]);
   });
 
   test("is not held to the limits of one address, at the coordinator or at the relay", async () => {

@@ -2,14 +2,18 @@
 
 import type { IncomingMessage } from "node:http";
 import { ACTIVITY_PATH } from "../../wire/discord.ts";
+import { signedOut } from "../accounts/refusals.ts";
 import { urlOf } from "../http.ts";
 import type { Sender } from "../listener.ts";
 import { readPass, standInHost } from "./pass.ts";
 
 /** A page cannot give a WebSocket a header, and a URL gets into logs. So there the pass is offered as the last subprotocol. */
 export function holderOfPass({ headers }: IncomingMessage, secret: Uint8Array, now: number): Sender | undefined {
-  const shown = (headers["sec-websocket-protocol"] ?? headers.authorization ?? "").split(/[ ,]/).at(-1)!;
+  const protocols = headers["sec-websocket-protocol"];
+  const shown = (protocols ?? headers.authorization ?? "").split(/[ ,]/).at(-1)!;
   const pass = readPass(secret, shown, now);
+  // Taken for an ordinary host's, the connection would open its match to every account.
+  if (!pass && protocols) throw signedOut();
   return pass && { host: standInHost(pass.account), activity: pass.activity };
 }
 

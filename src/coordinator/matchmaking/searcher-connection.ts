@@ -75,6 +75,8 @@ export class SearcherConnection implements Listener {
       const verificationKey = verificationKeyOf(verifyingSecret(secret, account.visit?.activity), message.holder);
       const key = joinKeyOf(verificationKey, claim, search!.fingerprint);
       this.finish({ ...message, joinKey: { ...claim, key } });
+    } else if (message.kind === "forgotten") {
+      this.close();
     } else if (message.kind !== "place") {
       this.finish(message);
     }
@@ -115,7 +117,7 @@ export class SearcherConnection implements Listener {
       account,
       host,
       needsFleet,
-      since: waitingSince(secret, wish, waitProof, now()),
+      since: waitingSince(secret, { ...wish, fingerprint }, waitProof, now()),
     };
     this.silentBeats = 0;
     this.line.say({ kind: "search", search: this.search });
