@@ -46,7 +46,7 @@ async function expectOutsidersRefused({ url, passOf }, match): Promise<void> {
     { coordinator: url, token, username },
   ];
   const { master: fingerprint } = LiveMatch.partsOf(match).peer.context.epochs.current;
-  for (const account of accounts) {
+  const tries = accounts.map(async (account) => {
     const options = { coordinator: url, account, bind: "127.0.0.1" };
     const codes = await Promise.all([
       codeOf(joinOrHost(game, { ...options, key: `discord:${INSTANCE}` })),
@@ -55,7 +55,8 @@ async function expectOutsidersRefused({ url, passOf }, match): Promise<void> {
     // As if a player had told them whom to call.
     codes.push(await codeOf(joinMatch(game, match.invite, options, nodePlatform, { fingerprint })));
     expect(codes).toEqual(["unverified", "unknown-invite", "unverified"]);
-  }
+  });
+  await Promise.all(tries);
 }
 
 test("those who start together meet, a late comer gets in after the first has left, and no outsider does", async () => {

@@ -254,7 +254,7 @@ test.each([
   [{ discordRedirectUri: [`${PAGE}?next=hush`] }, "discordRedirectUri"],
   [{ discordUrl: "http://stand-in.example" }, "discordUrl"],
   [{ relay: false }, "relayed"],
-])("the options %j are refused", async (change, words) => {
+])("the options %o are refused", async (change, words) => {
   const sound = { discordClientId: CLIENT_ID, discordClientSecret: "hush", discordBotToken: "hush" };
   const { code, message } = await startCoordinator({ port: 0, bind: "127.0.0.1", ...sound, ...change }).catch(
     (it) => it,

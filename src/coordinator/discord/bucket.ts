@@ -1,4 +1,5 @@
 const MAX_WAIT_MS = 3_600_000;
+const ANSWER_POLL_MS = 50;
 
 /** One of Discord's rate limits, as its answers give it. Each credential is used on one path, so this covers the global limit too. */
 export class Bucket {
@@ -9,6 +10,7 @@ export class Bucket {
   private periodMs = 0;
   private remaining = 0;
   private resetsAt = 0;
+  private underWay = 0;
 
   /** `credential` names what Discord has refused, if it answers 401 or 403. */
   constructor(readonly credential: string) {}
@@ -17,14 +19,22 @@ export class Bucket {
   take(yields: boolean): number {
     const now = performance.now();
     if (now >= this.resetsAt) {
+      // Discord's period began when the first of them arrived, which only an answer can tell.
+      if (this.underWay >= this.size) return ANSWER_POLL_MS;
       this.problem = undefined;
-      this.remaining = this.size;
+      this.remaining = this.size - this.underWay;
       this.resetsAt = now + this.periodMs;
     } else if (this.remaining <= (yields ? Math.floor(this.size / 2) : 0)) {
       return this.resetsAt - now;
     }
     this.remaining--;
+    this.underWay++;
     return 0;
+  }
+
+  /** After each call that was counted. */
+  settle(): void {
+    this.underWay--;
   }
 
   note(size: number, remaining: number, resetMs: number): void {

@@ -58,7 +58,7 @@ export class Rest {
     try {
       for (let tries = 0; tries < MAX_TRIES; tries++) {
         await this.waitForTurn(call);
-        const { status, answer } = await this.send(call);
+        const { status, answer } = await this.send(call).finally(() => call.bucket.settle());
         if (status === call.declined) return undefined;
         if (status === 200 && answer) return answer;
         if (status !== 429) throw this.failure(call.bucket.problem ?? `it answered ${status}`);
@@ -75,19 +75,15 @@ export class Rest {
     return new HttpError(503, "unavailable", message, { "retry-after": "5" });
   }
 
-  private async waitForTurn({ authorization, bucket, deadline, yields = false }: Call): Promise<void> {
-    const wait = async (ms: number): Promise<void> => {
-      if (performance.now() + ms >= deadline) throw busy(ms);
-      await sleep(ms);
-    };
+  private async waitForTurn({ bucket, deadline, yields = false }: Call): Promise<void> {
     for (let waitMs = bucket.take(yields); waitMs > 0; waitMs = bucket.take(yields)) {
       if (bucket.problem) throw this.failure(bucket.problem);
-      await wait(waitMs);
+      await wait(waitMs, deadline);
     }
-    while (authorization.startsWith("Bot ") && !(await this.botCalls.take(""))) await wait(PACE_MS);
   }
 
   private async send({ path, authorization, bucket, form, deadline }: Call) {
+    while (authorization.startsWith("Bot ") && !(await this.botCalls.take(""))) await wait(PACE_MS, deadline);
     // Counted beforehand, so that many at once gain nothing.
     if (!(await this.invalidAnswers.take(""))) throw this.failure("it has refused too many requests of late");
     let status = 0;
@@ -130,6 +126,11 @@ export class Rest {
     this.warnsFrom = performance.now() + WARN_EVERY_MS;
     this.parts.log("warn", message);
   }
+}
+
+async function wait(ms: number, deadline: number): Promise<void> {
+  if (performance.now() + ms >= deadline) throw busy(ms);
+  await sleep(ms);
 }
 
 function busy(waitMs: number): HttpError {
