@@ -125,7 +125,7 @@ export function checkCoordinatorOptions(options: CoordinatorOptions): Coordinato
       options.fleetSecret === undefined ? undefined : checkSecret(options.fleetSecret, "fleetSecret must have"),
     steam: checkSteam(options),
     ...checkLoginOptions(options),
-    discord: checkDiscordOptions(options, Boolean(relaying.builtIn || relaying.secret)),
+    discord: checkDiscordOptions(options, Boolean(relaying.builtIn || relaying.secret || options.redis)),
     relaying,
   };
 }

@@ -30,7 +30,9 @@ describe("the accounts API", () => {
       const preflight = await fetch(url, { method: "OPTIONS" });
       expect(preflight.headers.get("access-control-allow-headers")).toBe("authorization, content-type");
     }
-    const paths = [...OPEN, "names", ...READS, ...WRITES, "sign-out"].map((path) => `/v1/${path}`);
+    const paths = [...OPEN, "sign-in/discord", "discord/activity", "names", ...READS, ...WRITES, "sign-out"].map(
+      (path) => `/v1/${path}`,
+    );
     expect(new Set(accounts.api.routes.map(({ path }) => path))).toEqual(new Set(paths));
   });
 

@@ -12,14 +12,15 @@ test("a player signs in with Discord on the way into a match, and no link does t
   }, "127.0.0.1");
   const match = await hostInNode({ name: "Bo", verifiedOnly: true });
   const page = await arrive("Nobody");
-  await page.goto(`${url}?join=${match.invite}`);
+  await press(page, "Sign in");
   await buttonOf(page, "Sign in with Discord").waitFor();
   await picture(page, "sign-in-discord");
   expect(await buttonOf(page, "I need an account").count()).toBe(0);
 
-  // The player declines, and is asked again.
+  // The player declines.
   await Promise.all([page.waitForEvent("load"), press(page, "Sign in with Discord")]);
-  await buttonOf(page, "Sign in with Discord").waitFor();
+  await press(page, "Sign in");
+  expect(page.url()).toBe(url);
   await page.route(
     /\/oauth2\/authorize/,
     (route) => {
