@@ -12,7 +12,7 @@ export class Bucket {
   private resetsAt = 0;
   private underWay = 0;
 
-  /** `credential` names what Discord has refused, if it answers 401 or 403. */
+  /** `credential` names what Discord has refused, if it answers 401. */
   constructor(readonly credential: string) {}
 
   /** Counts a call and returns 0, or returns how long it has to wait. A call that `yields` leaves half to the others. */

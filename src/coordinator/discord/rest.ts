@@ -114,7 +114,7 @@ export class Rest {
       const waitMs = millisecondsOf(answer?.retry_after) ?? millisecondsOf(headers.get("retry-after"));
       bucket.close(waitMs ?? REST_AFTER_REFUSAL_MS);
       this.warn("Discord's rate limit was reached.");
-    } else if (status === 401 || status === 403) {
+    } else if (status === 401) {
       bucket.close(REST_AFTER_REFUSAL_MS, `it refuses ${bucket.credential}`);
     } else if (resetMs !== undefined && size > 0 && remaining >= 0) {
       bucket.note(size, remaining, resetMs);
