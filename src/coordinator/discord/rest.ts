@@ -20,7 +20,7 @@ const MAX_ANSWER_BYTES = 256 * 1024;
 const PACE_MS = 100;
 const REST_AFTER_REFUSAL_MS = 60_000;
 const WARN_EVERY_MS = 10_000;
-const USER_AGENT = `DiscordBot (https://www.npmjs.com/package/lockstride, ${VERSION})`;
+const USER_AGENT = `DiscordBot (lockstride, ${VERSION})`;
 
 export interface Call {
   readonly path: string;
