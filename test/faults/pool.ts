@@ -4,7 +4,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { build, type Plugin } from "esbuild";
+import { build } from "esbuild";
 import type { Outcome } from "./trial.ts";
 
 export type Result = Outcome & { readonly timeline: readonly string[] };
@@ -21,11 +21,6 @@ export interface PoolOptions {
 }
 
 const beside = (file: string) => fileURLToPath(new URL(file, import.meta.url));
-
-const nativeX25519: Plugin = {
-  name: "native-x25519",
-  setup: (bundler) => bundler.onResolve({ filter: /\/x25519\.ts$/ }, () => ({ path: beside("native-x25519.ts") })),
-};
 
 /** Runs seeds in child processes, from a bundle: under tsx or vitest the same code is several times slower. */
 export async function runSeeds(seeds: readonly number[], options: PoolOptions = {}): Promise<Result[]> {
@@ -60,7 +55,6 @@ export async function runSeeds(seeds: readonly number[], options: PoolOptions = 
       bundle: true,
       platform: "node",
       format: "esm",
-      plugins: [nativeX25519],
       banner: { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' },
       logLevel: "error",
     });

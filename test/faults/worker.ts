@@ -1,12 +1,16 @@
 // The bundle's entry: runs each seed that its parent sends, and answers with the outcome.
 
 import { createRandom } from "../../src/game/random.ts";
+import { useCurve } from "../../src/link/x25519.ts";
+import { nodeCurve } from "../../src/platform/node/curve.ts";
 import { delayReplicas } from "../support/probe.ts";
 import { addPrediction } from "./add-prediction.ts";
 import { drawPlan, pick } from "./plan.ts";
 import type { PoolOptions } from "./pool.ts";
 import { runTrial } from "./trial.ts";
 import { widen } from "./widen.ts";
+
+useCurve(nodeCurve());
 
 /** From within the same tick to several ticks. */
 const MOST_LATE_MS = [1, 20, 80, 200];

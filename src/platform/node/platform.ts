@@ -1,9 +1,11 @@
 import { randomFillSync } from "node:crypto";
 import { format } from "node:util";
 import type { Platform } from "../../base/platform.ts";
+import { useCurve } from "../../link/x25519.ts";
 import { useKeyFinder } from "../../state/keys.ts";
 import * as extras from "../extras.ts";
 import { loadGlobals } from "../globals.ts";
+import { nodeCurve } from "./curve.ts";
 import { nodeKeyFinder } from "./key-finder.ts";
 import { nodeLan } from "./lan.ts";
 import { nodeRtc } from "./rtc.ts";
@@ -16,6 +18,7 @@ import { nodeWeb } from "./web.ts";
 const MAX_DELAY_MS = 2 ** 31 - 1;
 
 useKeyFinder(nodeKeyFinder());
+useCurve(nodeCurve());
 loadGlobals();
 
 export const nodePlatform: Platform = {
