@@ -10,8 +10,8 @@ import type { LiveMatch } from "./live-match.ts";
 /** For a player to get a link, and for one who has it to download the content. */
 export const ARRIVAL_MS = { linking: 15_000, loading: 90_000 };
 const REVIEW_EVERY_MS = 250;
-/** A game that loads in so few bytes is with everyone before its first tick, so the start need not wait to hear that. */
-const SMALL_LOAD_BYTES = 8 * 1024;
+/** A game of so few bytes fits a link's first window, and is there by its first tick. The start need not wait to hear that. */
+const SMALL_LOAD_BYTES = 16 * 1024;
 
 /** Its players search again. */
 const CALLED_OFF: Rejection = { code: "closed", reason: "The other players did not arrive." };
