@@ -1,13 +1,12 @@
-import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MAX_PLAYERS } from "../src/wire/limits.ts";
-import { bundle } from "../test/processes/bundle.ts";
-import { type Remote, spawn } from "../test/processes/remote.ts";
+import type { Remote } from "../test/processes/remote.ts";
 import { kill } from "../test/processes/rig.ts";
-import { type CrowdLoad, ORDER_EVERY_MS } from "./crowd/load.ts";
+import type { CrowdLoad } from "./crowd/load.ts";
 import type { CrowdMaster } from "./crowd/master.ts";
+import { MOST_P99_MS, ORDER_EVERY_MS } from "./crowd/pace.ts";
 import { draw, percentile, print } from "./figures.ts";
-import { stdinOf } from "./systems/programs.ts";
+import { startObject } from "./systems/programs.ts";
 import { FULL_TICK_RATE } from "./systems/session.ts";
 
 const [FEW, MANY] = [50, 500];
@@ -15,17 +14,6 @@ const SIZES = [FEW, 250, MANY, 750, MAX_PLAYERS];
 const PLAY_MS = 10_000;
 const TARGET_MEGABYTES = 300;
 const TARGET_CPU_RATIO = 2;
-/** A master holds a match if all stay connected at the full tick rate, and orders take no longer than this. */
-const MOST_P99_MS = 260;
-
-/** Every thread of the process gets the one core. */
-async function start<Api>(file: string, name: string, core: number): Promise<Remote<Api>> {
-  const program = await bundle({ stdin: stdinOf(`import { ${name} } from "./crowd/${file}"`, `new ${name}()`) });
-  const remote = spawn<Api>(program.path, []);
-  void remote.exited.finally(program.remove);
-  execFileSync("taskset", ["--all-tasks", "--pid", "--cpu-list", String(core), String(remote.child.pid)]);
-  return remote;
-}
 
 async function measure(master: Remote<CrowdMaster>, load: Remote<CrowdLoad>, players: number) {
   await sleep(2 * ORDER_EVERY_MS);
@@ -52,8 +40,8 @@ async function measure(master: Remote<CrowdMaster>, load: Remote<CrowdLoad>, pla
 
 export async function run(): Promise<void> {
   console.log(`One match on one core, each player giving an order every ${ORDER_EVERY_MS / 1000} s`);
-  const master = await start<CrowdMaster>("master.ts", "CrowdMaster", 0);
-  const load = await start<CrowdLoad>("load.ts", "CrowdLoad", 1);
+  const master = await startObject<CrowdMaster>("crowd/master.ts", "CrowdMaster", 0);
+  const load = await startObject<CrowdLoad>("crowd/load.ts", "CrowdLoad", 1);
   const steps: Awaited<ReturnType<typeof measure>>[] = [];
   try {
     await load.start(await master.host(MAX_PLAYERS));

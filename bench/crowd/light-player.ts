@@ -1,29 +1,45 @@
 import type { Platform, Socket } from "../../src/base/platform.ts";
-import type { AnyGame } from "../../src/game/types.ts";
 import { Endpoint } from "../../src/link/endpoint.ts";
-import { fingerprintOf, KEY_BYTES, keysFromSecretKey } from "../../src/link/keys.ts";
+import { fingerprintOf, type KeyPair } from "../../src/link/keys.ts";
 import { type Link, Stream } from "../../src/link/link.ts";
-import type { Match } from "../../src/match/match.ts";
 import { MAX_SNAPSHOT_BYTES } from "../../src/state/snapshot.ts";
-import { decodeMessage } from "../../src/wire/messages.ts";
+import { decodeMessage, type Message } from "../../src/wire/messages.ts";
 import { encodePacket } from "../../src/wire/packets.ts";
 import { say } from "../../test/rules/inside.ts";
-import { probe } from "../../test/support/probe.ts";
+import { type Probe, probe } from "../../test/support/probe.ts";
 import type { Order } from "../army/rules.ts";
 
 const ignore = () => {};
 
-export type Model = Pick<Match<AnyGame>, "checksum">;
+/** The machine that runs the game for some light players. */
+export interface Model extends Pick<Probe, "codec" | "hello" | "seatHeldBy" | "turn"> {
+  checksum(): number;
+}
+
+export function modelOf(match: { readonly checksum: number }): Model {
+  return { ...probe(match), checksum: () => match.checksum };
+}
+
+interface Setup {
+  readonly name: string;
+  readonly keys: KeyPair;
+  readonly address: string;
+  /** Of the master, on a port that has several. */
+  readonly fingerprint?: string;
+  /** For a model that has no link of its own. */
+  readonly listener?: { packet(bytes: Uint8Array): void; message(message: Message): void } | undefined;
+}
 
 /**
  * All that a master sees of a player: a socket, a key and a link of its own, a join by snapshot, a report for every
  * turn, and commands that repeat until they have run. But it runs no game, and reads the turn, the checksum and its
- * own progress off a real machine, the `model`.
+ * own progress off its `model`.
  */
 export class LightPlayer {
   /** Why the master turned this player away, if it did. */
   refusal: string | undefined;
   private readonly fingerprint: string;
+  private readonly endpoint: Endpoint;
   private readonly link: Link;
   private readonly unsealed: { bytes: Uint8Array; givenAt: number }[] = [];
   /** The turn of its snapshot, until the model is there too and can give a checksum. */
@@ -34,25 +50,32 @@ export class LightPlayer {
   constructor(
     platform: Platform,
     socket: Socket,
-    address: string,
     private readonly model: Model,
-    private readonly name: string,
+    private readonly setup: Setup,
   ) {
-    const keys = keysFromSecretKey(platform.randomBytes(KEY_BYTES));
+    const { address, fingerprint, keys, listener } = setup;
     this.fingerprint = fingerprintOf(keys.publicKey);
-    this.link = new Endpoint(platform, socket, keys, {
+    this.endpoint = new Endpoint(platform, socket, keys, {
       opened: () => this.greet(),
-      packet: () => this.report(),
-      message: (_link, _stream, bytes) => this.stage === "playing" || this.join(bytes),
+      packet: (_link, bytes) => {
+        listener?.packet(bytes);
+        this.report();
+      },
+      message: (_link, stream, bytes) => (stream === Stream.turns ? listener?.packet(bytes) : this.hear(bytes)),
       progress: ignore,
       closed: ignore,
       dropped: ignore,
-    }).dial([address]);
+    });
+    this.link = this.endpoint.dial([address], fingerprint);
     for (const stream of Object.values(Stream)) this.link.setReceiveLimit(stream, MAX_SNAPSHOT_BYTES);
   }
 
   get seat() {
-    return probe(this.model).seatHeldBy(this.fingerprint);
+    return this.model.seatHeldBy(this.fingerprint);
+  }
+
+  get bytesReceived(): number {
+    return this.endpoint.bytesReceived;
   }
 
   get isWaiting(): boolean {
@@ -60,7 +83,7 @@ export class LightPlayer {
   }
 
   give(order: Order): void {
-    const bytes = probe(this.model).codec.encode({ kind: "game", index: 0, args: { ...order } });
+    const bytes = this.model.codec.encode({ kind: "game", index: 0, args: { ...order } });
     this.unsealed.push({ bytes, givenAt: performance.now() });
     this.report();
   }
@@ -72,15 +95,21 @@ export class LightPlayer {
     return ran.map(({ givenAt }) => performance.now() - givenAt);
   }
 
-  private greet(): void {
-    const { model, link, name } = this;
-    say(link, { ...probe(model).hello(link), name, returning: undefined, resume: undefined });
+  leave(): Promise<void> {
+    this.link.sendMessage(Stream.turns, encodePacket({ kind: "signOff", successor: null }));
+    return this.endpoint.close();
   }
 
-  private join(bytes: Uint8Array): void {
+  private greet(): void {
+    const { model, link, setup } = this;
+    say(link, { ...model.hello(link), name: setup.name, returning: undefined, resume: undefined });
+  }
+
+  private hear(bytes: Uint8Array): void {
     const { link } = this;
     const message = decodeMessage(bytes);
     if (typeof message === "string") return;
+    this.setup.listener?.message(message);
     if (message.kind === "refusal") {
       this.refusal = message.reason;
     } else if (message.kind === "welcome") {
@@ -96,8 +125,8 @@ export class LightPlayer {
 
   private report(): void {
     if (this.stage === "greeting") return;
-    const { checksum } = this.model;
-    const turn = probe(this.model).turn();
+    const checksum = this.model.checksum();
+    const turn = this.model.turn();
     if (turn >= this.loadedAt) {
       this.loadedAt = Number.POSITIVE_INFINITY;
       this.link.sendMessage(Stream.turns, encodePacket({ kind: "caughtUp", turn, checksum, nextSequence: 1 }));

@@ -1,16 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { join } from "lockstride";
-import type { Platform } from "../../src/base/platform.ts";
 import { createRandom } from "../../src/game/random.ts";
-import { nodePlatform } from "../../src/platform/node/platform.ts";
+import { KEY_BYTES, keysFromSecretKey } from "../../src/link/keys.ts";
 import game from "../army/game.ts";
 import { inventOrder } from "../army/rules.ts";
-import { ROUND_TRIP_MS } from "../sockets.ts";
 import { usage } from "../systems/system.ts";
-import { LightPlayer, type Model } from "./light-player.ts";
+import { delayedPlatform } from "./delayed-platform.ts";
+import { LightPlayer, type Model, modelOf } from "./light-player.ts";
 import { LOOPBACK } from "./master.ts";
+import { ORDER_EVERY_MS } from "./pace.ts";
 
-export const ORDER_EVERY_MS = 2000;
 const JOINING_AT_ONCE = 24;
 const JOIN_PATIENCE_MS = 30_000;
 const POLL_MS = 20;
@@ -27,7 +26,7 @@ export class CrowdLoad {
   async start(port: number): Promise<void> {
     this.#address = `${LOOPBACK}:${port}`;
     const match = await join(game, this.#address, { bind: LOOPBACK, platform: this.#platform });
-    this.#model = match;
+    this.#model = modelOf(match);
     match.on("tick", () => {
       for (const player of this.#players) if (player.isWaiting) this.#delaysMs.push(...player.confirm());
     });
@@ -43,7 +42,9 @@ export class CrowdLoad {
     const add = async () => {
       opening++;
       const socket = await this.#platform.openSocket({ port: 0, bind: LOOPBACK });
-      const player = new LightPlayer(this.#platform, socket, this.#address, this.#model, `p${this.#players.length}`);
+      const keys = keysFromSecretKey(this.#platform.randomBytes(KEY_BYTES));
+      const setup = { name: `p${this.#players.length}`, keys, address: this.#address };
+      const player = new LightPlayer(this.#platform, socket, this.#model, setup);
       opening--;
       this.#players.push(player);
       for (const startedAt = performance.now(); !player.seat; await sleep(POLL_MS)) {
@@ -62,23 +63,4 @@ export class CrowdLoad {
   read() {
     return { ...usage(), delaysMs: this.#delaysMs.splice(0) };
   }
-}
-
-/** Holds what is sent for the whole round trip. A forwarder for so many datagrams would need a third core. */
-function delayedPlatform(): Platform {
-  const held: { dueAt: number; send(): void }[] = [];
-  setInterval(() => {
-    const now = performance.now();
-    const early = held.findIndex(({ dueAt }) => dueAt > now);
-    for (const { send } of held.splice(0, early < 0 ? held.length : early)) send();
-  }, 1);
-  return {
-    ...nodePlatform,
-    async openSocket(options) {
-      const socket = await nodePlatform.openSocket(options);
-      const send = socket.send.bind(socket);
-      socket.send = (bytes, to) => held.push({ dueAt: performance.now() + ROUND_TRIP_MS, send: () => send(bytes, to) });
-      return socket;
-    },
-  };
 }

@@ -14,7 +14,7 @@ Encoder.BUFFER_SIZE = 512 * 1024;
 const Unit = schema({ x: t.uint16(), y: t.uint16(), owner: t.uint8() }, "Unit");
 const State = schema({ units: t.array(Unit), ordersRun: t.map("uint32") }, "State");
 
-class ArmyRoom extends Room {
+export class ArmyRoom extends Room {
   onCreate({ units }) {
     const army = makeArmy(units, createRandom(1));
     this.state = new State();
@@ -23,9 +23,10 @@ class ArmyRoom extends Room {
       runOrder(army, order);
       this.state.ordersRun.set(sessionId, (this.state.ordersRun.get(sessionId) ?? 0) + 1);
     });
-    let tick = 0;
+    this.tick = 0;
     this.setTimestep(() => {
-      stepArmy(army, ++tick);
+      const tick = ++this.tick;
+      stepArmy(army, tick);
       for (const { id, x, y } of army) {
         if (isMoving(id, tick)) this.state.units[id].assign({ x: x | 0, y: y | 0 });
       }

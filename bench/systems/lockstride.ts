@@ -3,7 +3,7 @@ import game from "../army/game.ts";
 import type { Player } from "../army/player.ts";
 import type { System } from "./system.ts";
 
-function attach(player: Player, match: Match<typeof game>): void {
+export function attach(player: Player, match: Match<typeof game>): void {
   player.send = (order) => match.send("move", order);
   match.on("tick", () => player.ticked(match.state.ordersRun.get(match.seat!) ?? 0));
   match.on("desync", ({ tick }) => console.log(`MISSED: the match fell out of sync at tick ${tick}.`));

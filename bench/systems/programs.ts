@@ -4,6 +4,7 @@ import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { type Bundle, bundle } from "../../test/processes/bundle.ts";
+import { type Remote, spawn } from "../../test/processes/remote.ts";
 
 const at = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 const PEERS = at("../peers/");
@@ -34,9 +35,22 @@ export function duelProgramOf(name: keyof typeof ROLLBACKS): Promise<Bundle> {
   return programFor(ROLLBACKS[name], 'import { Duel } from "./prediction/duel.ts"', "new Duel(system)");
 }
 
+/** A process with one object of the class `name` from `file` in bench/. All its threads get the one `core`, if given. */
+export async function startObject<Api>(file: string, name: string, core?: number): Promise<Remote<Api>> {
+  const program = await bundleFor(at(`../${file}`), stdinOf(`import { ${name} } from "./${file}"`, `new ${name}()`));
+  const remote = spawn<Api>(program.path, []);
+  void remote.exited.finally(program.remove);
+  if (core !== undefined)
+    execFileSync("taskset", ["--all-tasks", "--pid", "--cpu-list", `${core}`, `${remote.child.pid}`]);
+  return remote;
+}
+
 /** `file` exports the `system` that `api` may use. */
-async function programFor(file: string, imports: string, api: string): Promise<Bundle> {
-  const stdin = stdinOf(`import { system } from ${JSON.stringify(file)}; ${imports}`, api);
+function programFor(file: string, imports: string, api: string): Promise<Bundle> {
+  return bundleFor(file, stdinOf(`import { system } from ${JSON.stringify(file)}; ${imports}`, api));
+}
+
+async function bundleFor(file: string, stdin: ReturnType<typeof stdinOf>): Promise<Bundle> {
   if (!file.startsWith(PEERS)) return bundle({ stdin });
   const path = `${PEERS}node_modules/.cache/${basename(file, ".js")}.mjs`;
   await build({ stdin, outfile: path, bundle: true, packages: "external", platform: "node", format: "esm" });

@@ -1,3 +1,5 @@
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { createRandom } from "../../src/game/random.ts";
 import { type Experience, Player } from "../army/player.ts";
 import type { Ends } from "../network/wire.ts";
@@ -24,6 +26,17 @@ export interface Usage {
 export function usage(): Usage {
   const { userCPUTime, systemCPUTime, maxRSS } = process.resourceUsage();
   return { atMs: performance.now(), cpuMs: (userCPUTime + systemCPUTime) / 1000, peakBytes: maxRSS * 1024 };
+}
+
+/** The heap and the buffers after a full collection. */
+export function liveBytes(): number {
+  setFlagsFromString("--expose-gc");
+  const collect: () => void = runInNewContext("gc");
+  // The second counts out the buffers that the first found dead.
+  collect();
+  collect();
+  const { heapUsed, external } = process.memoryUsage();
+  return heapUsed + external;
 }
 
 /** A process that is a system's server, or some of its players. */
