@@ -45,7 +45,7 @@ export function* groupsOf<E extends Entry>(entries: readonly E[], rules: QueueRu
 
 /** In order of their wait. Those without a rating count as the median. */
 function nodesOf<E extends Entry>(entries: readonly E[]): Node<E>[] {
-  const ratings = Float64Array.from(entries.flatMap(({ rating }) => rating ?? [])).sort();
+  const ratings = new Float64Array(entries.map(({ rating }) => rating).filter((rating) => rating !== undefined)).sort();
   const median = ratings[ratings.length >> 1] ?? 0;
   const nodes = entries
     .map(

@@ -92,7 +92,7 @@ export class Matchmaker {
   }
 
   private review(pool: Pool): void {
-    this.blocked.delete(pool);
+    const wasBlocked = this.blocked.delete(pool);
     const waiting = [...pool.members].filter(({ isTaken }) => !isTaken);
     const search = waiting[0]?.search;
     if (!search) return;
@@ -100,7 +100,9 @@ export class Matchmaker {
     const rules = search.needsFleet ? this.fleets.rulesFor(search) : search.rules;
     if (!rules) return void this.waitForFleet(pool, waiting);
     const parties = this.partiesOf(waiting, rules);
-    for (const { entries, hasComputers } of groupsOf(parties, rules)) {
+    // Grouping sorts the whole queue, which is longest just when there is nowhere to put it.
+    if (wasBlocked && parties.length >= rules.maxPlayers && !this.fleets.hasRoomFor(search)) this.blocked.add(pool);
+    for (const { entries, hasComputers } of this.blocked.has(pool) ? [] : groupsOf(parties, rules)) {
       if ((this.placing.get(pool) ?? 0) >= MAX_PLACING) break;
       const offer = search.needsFleet ? this.fleets.takeOffer(search) : undefined;
       if (search.needsFleet && !offer) {
@@ -150,25 +152,27 @@ export class Matchmaker {
   /** The lone players, and the parties that are complete. Refuses those who cannot play in this queue. */
   private partiesOf(waiting: readonly Searcher[], rules: QueueRules): Party[] {
     const now = this.deps.now();
-    const byKey = new Map<string | Searcher, Searcher[]>();
+    const all: Searcher[][] = [];
+    const byKey = new Map<string, Searcher[]>();
     for (const searcher of waiting) {
       searcher.servedAt = now;
-      const key = searcher.search.party?.key ?? searcher;
-      const members = byKey.get(key) ?? [];
-      const refusal = refusalOf(searcher.search, members, rules);
+      const { party } = searcher.search;
+      const others = party && byKey.get(party.key);
+      const refusal = refusalOf(searcher.search, others ?? [], rules);
       if (refusal) this.searchers.refuse(searcher, ...refusal);
-      else byKey.set(key, [...members, searcher]);
-    }
-    return [...byKey.values()].flatMap((members) => {
-      const size = members[0]!.search.party?.size ?? 1;
-      if (members.length < size) {
-        for (const searcher of members) this.searchers.tell(searcher, "waiting-for-party");
-        return [];
+      else if (others) others.push(searcher);
+      else {
+        const members = [searcher];
+        all.push(members);
+        if (party) byKey.set(party.key, members);
       }
-      const ratings = members.flatMap(({ search }) => ratingOf(search, rules) ?? []);
-      const rating = ratings.length > 0 ? ratings.reduce((a, b) => a + b) / ratings.length : undefined;
-      return { members, size, rating, waitedMs: now - Math.max(...members.map(({ search }) => search.since)) };
-    });
+    }
+    const parties: Party[] = [];
+    for (const members of all) {
+      if (members.length === (members[0]!.search.party?.size ?? 1)) parties.push(partyOf(members, rules, now));
+      else for (const searcher of members) this.searchers.tell(searcher, "waiting-for-party");
+    }
+    return parties;
   }
 
   /** Those whom `work` has not sent to a match wait again. */
@@ -188,6 +192,20 @@ export class Matchmaker {
         if (pool.members.size !== size) this.reviewSoon(pool);
       });
   }
+}
+
+/** It has the mean of its ratings, and the wait of whoever came last. */
+function partyOf(members: readonly Searcher[], rules: QueueRules, now: number): Party {
+  let sum = 0;
+  let rated = 0;
+  let since = Number.NEGATIVE_INFINITY;
+  for (const { search } of members) {
+    const rating = ratingOf(search, rules);
+    sum += rating ?? 0;
+    if (rating !== undefined) rated++;
+    since = Math.max(since, search.since);
+  }
+  return { members, size: members.length, rating: rated > 0 ? sum / rated : undefined, waitedMs: now - since };
 }
 
 /** Where all must have accounts, nobody's own word counts. */
