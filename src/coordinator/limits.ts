@@ -46,8 +46,8 @@ export class KeyedLimit {
 
   constructor(private readonly rate: Rate) {}
 
-  take(key: string): boolean {
-    return this.bucketOf(key).take(performance.now());
+  take(key: string, amount = 1): boolean {
+    return this.bucketOf(key).take(performance.now(), amount);
   }
 
   giveBack(key: string): void {

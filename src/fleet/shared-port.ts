@@ -1,7 +1,7 @@
 import type { WebSocket } from "ws";
 import { type Address, formatAddress, isDialable } from "../base/address.ts";
 import type { Socket } from "../base/platform.ts";
-import { KeyedBuckets, type Rate } from "../base/token-bucket.ts";
+import { KeyedLimit, type Rate } from "../coordinator/limits.ts";
 import type { SharedIds } from "../link/link-ids.ts";
 import { localHosts } from "../platform/node/interfaces.ts";
 import type { UdpPort } from "../platform/node/udp.ts";
@@ -12,7 +12,6 @@ import { decodePunch, encodePunch, Punch } from "../wire/signals.ts";
 /** For one address and port. Each datagram counts for its bytes and `DATAGRAM_COST` more. */
 const BYTES_PER_SENDER: Rate = [300_000, 1_500_000];
 const DATAGRAM_COST = 100;
-const MAX_SENDERS = 50_000;
 /** Past this many link ids in use, only a match with few of them gets more. So a thousand matches cannot use them up. */
 const CROWDED_IDS = 32_768;
 const IDS_OF_ANY_MATCH = 24;
@@ -25,7 +24,7 @@ export class SharedPort {
   readonly counts = { sentBytes: 0, receivedBytes: 0, flooded: 0, stray: 0 };
   private readonly byHint = new Map<number, Socket>();
   private readonly byLinkId = new Map<number, Socket>();
-  private readonly senders = new KeyedBuckets(BYTES_PER_SENDER, MAX_SENDERS);
+  private readonly senders = new KeyedLimit(BYTES_PER_SENDER);
   private readonly webSockets = new WebSocketPeers((datagram, from) => this.receive(datagram, from));
   private webSocketCount = 0;
 
@@ -74,7 +73,7 @@ export class SharedPort {
   receive(bytes: Uint8Array, from: Address): void {
     const { counts } = this;
     counts.receivedBytes += bytes.length;
-    if (!this.senders.take(from, performance.now(), bytes.length + DATAGRAM_COST)) return void counts.flooded++;
+    if (!this.senders.take(from, bytes.length + DATAGRAM_COST)) return void counts.flooded++;
     const socket = this.socketFor(bytes);
     if (socket) return void socket.onDatagram(bytes, from);
     // A fleet hides from nobody, and an echo is no larger than its knock.

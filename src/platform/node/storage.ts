@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { closeSync, fsyncSync, openSync, renameSync } from "node:fs";
-import { appendFile, mkdir, open, readdir, readFile, rename, rm, stat } from "node:fs/promises";
+import { appendFile, closeSync, fsyncSync, openSync, renameSync } from "node:fs";
+import { mkdir, open, readdir, readFile, rename, rm, stat } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
+import { promisify } from "node:util";
 import { LockstrideError, messageOf } from "../../base/errors.ts";
 import type { Storage } from "../../base/platform.ts";
 import { checkFileName } from "../file-name.ts";
@@ -11,6 +12,8 @@ const UNFINISHED_SUFFIX = ".unfinished";
 const UNFINISHED_NAME = /\.[0-9a-f-]{36}\.unfinished$/;
 /** Saves and replays hold the whole game, and lie beside keys. */
 const PRIVATE_FOLDER = { recursive: true, mode: 0o700 };
+/** A fleet appends for each match every second, and this one needs no `FileHandle`. */
+const append = promisify(appendFile);
 
 export function fileStorage(dataDir: string): Storage {
   const root = resolve(dataDir);
@@ -38,8 +41,11 @@ export function fileStorage(dataDir: string): Storage {
       }),
     append: (name, bytes) =>
       inOrder("append to", name, async (path) => {
-        await mkdir(dirname(path), PRIVATE_FOLDER);
-        await appendFile(path, bytes);
+        await append(path, bytes).catch(async (error) => {
+          ifMissing(error);
+          await mkdir(dirname(path), PRIVATE_FOLDER);
+          await append(path, bytes);
+        });
       }),
     list: (folder) =>
       inOrder("list", folder, async (path) => {
