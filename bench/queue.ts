@@ -16,8 +16,8 @@ const [FEW, MANY] = [2500, 10_000];
 const SIZES = [FEW, 5000, MANY];
 const MATCHES_PER_FLEET = 200;
 const CONNECTING_AT_ONCE = 100;
-const FULL_QUEUE_MS = 10_000;
-const PATIENCE_MS = 180_000;
+const FULL_QUEUE_MS = 5000;
+const PATIENCE_MS = 60_000;
 /** A cost that grew with the square would give 4. */
 const TARGET_CPU_RATIO = 1.5;
 

@@ -14,6 +14,8 @@ const ignore = () => {};
 /** The machine that runs the game for some light players. */
 export interface Model extends Pick<Probe, "codec" | "hello" | "seatHeldBy" | "turn"> {
   checksum(): number;
+  /** If it gets its turns through them, whether it has a gap. */
+  readonly lacksTurn?: boolean;
 }
 
 export function modelOf(match: { readonly checksum: number }): Model {
@@ -132,7 +134,14 @@ export class LightPlayer {
       this.link.sendMessage(Stream.turns, encodePacket({ kind: "caughtUp", turn, checksum, nextSequence: 1 }));
     }
     const seat = this.seat?.seat ?? null;
-    const report = { seat, tick: turn + 1, lookAhead: 1, checksum, buffered: 0, missing: false };
+    const report = {
+      seat,
+      tick: turn + 1,
+      lookAhead: 1,
+      checksum,
+      buffered: 0,
+      missing: this.model.lacksTurn ?? false,
+    };
     const commands = this.unsealed.map(({ bytes }) => ({ age: 0, bytes }));
     this.link.sendPacket(encodePacket({ kind: "commands", report, firstSequence: this.firstSequence, commands }));
   }

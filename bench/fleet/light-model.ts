@@ -10,6 +10,7 @@ import type { Model } from "../crowd/light-player.ts";
 export class LightModel implements Model {
   readonly codec: Model["codec"];
   private world: World | undefined;
+  private newest = 0;
   private readonly waiting = new Map<number, Uint8Array>();
 
   /** `sample` is a whole machine in another match of the game, whose hello they borrow. */
@@ -18,6 +19,10 @@ export class LightModel implements Model {
     private readonly ticked: () => void,
   ) {
     this.codec = sample.codec;
+  }
+
+  get lacksTurn(): boolean {
+    return this.newest > this.turn();
   }
 
   hello(link: Link) {
@@ -50,6 +55,7 @@ export class LightModel implements Model {
 
   private run(first: number, turns: readonly Uint8Array[]): void {
     const { waiting, world } = this;
+    this.newest = Math.max(this.newest, first + turns.length - 1);
     for (let at = Math.max(0, this.turn() + 1 - first); at < turns.length; at++) waiting.set(first + at, turns[at]!);
     for (let turn = waiting.get(this.turn() + 1); world && turn; turn = waiting.get(this.turn() + 1)) {
       world.attempt.begin(new Map());

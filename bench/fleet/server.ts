@@ -29,7 +29,9 @@ export class FleetServer implements ManyServer {
       dataDir: this.#dataDir,
       maxMatches: MAX_MATCHES,
       queues: { default: { players: PLAYERS } },
-      onResult: ({ ending }) => void (this.#faults += Number(ending === "failed")),
+      onResult: ({ ending }) => {
+        if (ending === "failed") this.#faults++;
+      },
     });
     return this.#fleet.port;
   }

@@ -2,8 +2,11 @@ import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Remote } from "../../test/processes/remote.ts";
 import { MOST_P99_MS } from "../crowd/pace.ts";
-import { FULL_TICK_RATE, SETTLE_MS, summarise } from "../systems/session.ts";
+import { SETTLE_MS, summarise } from "../systems/session.ts";
 import { type Address, type ManyPlayers, type ManyServer, PLAYERS } from "./contract.ts";
+
+/** Colyseus does not make up for a late timer, so it ticks a little slowly long before its core is full. */
+const LEAST_TICK_RATE = 19;
 
 export type Step = Awaited<ReturnType<Trial["play"]>>;
 
@@ -35,7 +38,7 @@ export class Trial {
     const isWhole = matches === wanted && to.connected === PLAYERS * matches;
     return {
       ...{ matches, tickRate, p99Ms, latePercent },
-      isHeld: isWhole && tickRate >= FULL_TICK_RATE && p99Ms <= MOST_P99_MS,
+      isHeld: isWhole && tickRate >= LEAST_TICK_RATE && p99Ms <= MOST_P99_MS,
       corePercent: (to.cpuMs - from.cpuMs) / seconds / 10,
       playersPercent: (playersTo.cpuMs - playersFrom.cpuMs) / seconds / 10,
       bytesDown: (playersTo.bytesDown - playersFrom.bytesDown) / seconds,

@@ -12,7 +12,9 @@ import { PLAYERS } from "../fleet/contract.ts";
 
 const rules = rulebookOf(game);
 export const GAME = { game: rules.name, version: rules.version, scenario: new RulesFingerprint(rules).rulesHash >>> 0 };
-export const QUEUE = { name: DEFAULT_QUEUE, rules: checkQueue(rules, DEFAULT_QUEUE, { players: PLAYERS }).rules };
+/** With the default of 10 a second, the few furthest ratings would wait minutes for each other. */
+const settings = { players: PLAYERS, ratingWindowPerSecond: 200 };
+export const QUEUE = { name: DEFAULT_QUEUE, rules: checkQueue(rules, DEFAULT_QUEUE, settings).rules };
 
 /** The first half of `findMatch`: the library's own search, with a new key, until it is told where to go. */
 export function search(coordinator: string, wish: Pick<SearchWish, "party" | "rating">, waiting = (): void => {}) {

@@ -37,7 +37,11 @@ export function duelProgramOf(name: keyof typeof ROLLBACKS): Promise<Bundle> {
 
 /** A process with one object of the class `name` from `file` in bench/. All its threads get the one `core`, if given. */
 export async function startObject<Api>(file: string, name: string, core?: number): Promise<Remote<Api>> {
-  const program = await bundleFor(at(`../${file}`), stdinOf(`import { ${name} } from "./${file}"`, `new ${name}()`));
+  const program = await bundleFor(
+    at(`../${file}`),
+    stdinOf(`import { ${name} } from "./${file}"`, `new ${name}()`),
+    name,
+  );
   const remote = spawn<Api>(program.path, []);
   void remote.exited.finally(program.remove);
   if (core !== undefined)
@@ -50,9 +54,13 @@ function programFor(file: string, imports: string, api: string): Promise<Bundle>
   return bundleFor(file, stdinOf(`import { system } from ${JSON.stringify(file)}; ${imports}`, api));
 }
 
-async function bundleFor(file: string, stdin: ReturnType<typeof stdinOf>): Promise<Bundle> {
+async function bundleFor(
+  file: string,
+  stdin: ReturnType<typeof stdinOf>,
+  name = basename(file, ".js"),
+): Promise<Bundle> {
   if (!file.startsWith(PEERS)) return bundle({ stdin });
-  const path = `${PEERS}node_modules/.cache/${basename(file, ".js")}.mjs`;
+  const path = `${PEERS}node_modules/.cache/${name}.mjs`;
   await build({ stdin, outfile: path, bundle: true, packages: "external", platform: "node", format: "esm" });
   return { path, remove() {} };
 }
