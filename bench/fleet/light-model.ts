@@ -58,7 +58,7 @@ export class LightModel implements Model {
     this.newest = Math.max(this.newest, first + turns.length - 1);
     for (let at = Math.max(0, this.turn() + 1 - first); at < turns.length; at++) waiting.set(first + at, turns[at]!);
     for (let turn = waiting.get(this.turn() + 1); world && turn; turn = waiting.get(this.turn() + 1)) {
-      world.attempt.begin(new Map());
+      world.attempt.begin();
       if (world.apply(turn)) this.ticked();
       waiting.delete(this.turn());
     }

@@ -1,6 +1,6 @@
 // A command is a kind, then bit-packed arguments. A turn is its commands, each behind its author and its length.
 
-import { ByteReader, ByteWriter } from "../base/bytes.ts";
+import { ByteReader, ByteWriter, NO_BYTES } from "../base/bytes.ts";
 import { MalformedError } from "../base/errors.ts";
 import { type Shape, t, type ValuesOf } from "../game/fields.ts";
 import type { Rulebook } from "../game/rulebook.ts";
@@ -208,6 +208,8 @@ export function ticksUntil(bytes: Uint8Array, tick: number): number {
 }
 
 export function encodeTurn(entries: readonly TurnEntry[]): Uint8Array {
+  // Most turns are empty, and the log keeps thousands.
+  if (entries.length === 0) return NO_BYTES;
   const out = new ByteWriter();
   for (const { author, bytes } of entries) out.varint(author === null ? 0 : author + 1).block(bytes);
   return out.finish();

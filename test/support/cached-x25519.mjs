@@ -11,4 +11,8 @@ function cached(compute) {
   };
 }
 
-export const x25519 = { getPublicKey: cached(own.getPublicKey), getSharedSecret: cached(own.getSharedSecret) };
+export { useCurve } from "../../src/link/x25519.ts";
+export const x25519 = {
+  getPublicKey: cached((secretKey) => own.getPublicKey(secretKey)),
+  getSharedSecret: cached((secretKey, remoteKey) => own.getSharedSecret(secretKey, remoteKey)),
+};

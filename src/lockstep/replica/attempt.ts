@@ -24,7 +24,7 @@ export class Attempt implements SimulationObserver, CommandGuard {
   private thrown: { error: unknown; command: number } | undefined;
   private names: string[] = [];
 
-  begin(undone: Undone, probe?: Probe): void {
+  begin(undone?: Undone, probe?: Probe): void {
     this.commandCount = 0;
     this.notes = [];
     this.traces = [];

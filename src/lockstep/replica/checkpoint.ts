@@ -15,7 +15,8 @@ const PROBES_PER_RUN = 16;
 
 interface Turn {
   readonly bytes: Uint8Array;
-  readonly undone: Undone;
+  /** Absent while nothing has thrown, since thousands of turns are kept. */
+  undone?: Undone;
   /** Known once it has run, which saves hashing the state when it runs again. */
   checksum?: number;
   /** Above 1 for a row of empty turns in which the game stood still. */
@@ -71,7 +72,7 @@ export class Checkpoint {
     this.isRewound = false;
     if (!this.read || usage.turns >= MOST_TURNS || usage.bytes >= MOST_TURN_BYTES) this.tryTake();
     const isIdle = bytes.length === 0 && !world.session.isStepping;
-    const turn: Turn = { bytes, undone: new Map(), times: 1 };
+    const turn: Turn = { bytes, times: 1 };
     let isTick = false;
     try {
       for (;;) {
@@ -88,7 +89,7 @@ export class Checkpoint {
     turn.checksum = world.checksum;
     this.keep(turn, isIdle);
     const { notes, traces } = world.attempt;
-    return { isTick, notes, traces, undone: [...turn.undone.values()] };
+    return { isTick, notes, traces, undone: [...(turn.undone?.values() ?? [])] };
   }
 
   /** Goes back to the latest turn that can be reached and saved: the last one, unless checksums are rare. */
@@ -171,9 +172,8 @@ export class Checkpoint {
 }
 
 /** Later commands get another try, since they meet another state. */
-function leaveOut({ undone }: Turn, command: number, error: LockstrideError): true {
-  for (const other of undone.keys()) if (other > command) undone.delete(other);
-  undone.set(command, error);
+function leaveOut(turn: Turn, command: number, error: LockstrideError): true {
+  turn.undone = new Map([...(turn.undone ?? [])].filter(([other]) => other <= command)).set(command, error);
   return true;
 }
 

@@ -94,7 +94,7 @@ export class Rerun {
     const before = outline();
     world.override({ batched, ...(timing && { timing }), ...(isStuck && { paused: true }) });
     if (isStuck) {
-      world.attempt.begin(new Map());
+      world.attempt.begin();
       world.engine.discard("the game failed before it could run");
       this.noteRefusals(world.attempt.notes);
     }
