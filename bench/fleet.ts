@@ -16,9 +16,9 @@ const TARGET_MATCHES = 200;
 const TARGET_KILOBYTES = 1000;
 const TARGET_BYTES_SHARE = 0.1;
 const SIZES = [100, 150, TARGET_MATCHES, 300, 400];
-const STEP_MS = 20_000;
+const STEP_MS = 15_000;
 /** With the time before it, long enough for the turn log to fill and for every match to begin its journal anew. */
-const LONG_MS = 150_000;
+const LONG_MS = 120_000;
 const WAVES = { count: 5, matches: 100 };
 const POLL_MS = 100;
 

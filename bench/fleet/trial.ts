@@ -2,11 +2,14 @@ import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Remote } from "../../test/processes/remote.ts";
 import { MOST_P99_MS } from "../crowd/pace.ts";
-import { SETTLE_MS, summarise } from "../systems/session.ts";
+import { summarise } from "../systems/session.ts";
 import { type Address, type ManyPlayers, type ManyServer, PLAYERS } from "./contract.ts";
 
 /** Colyseus does not make up for a late timer, so it ticks a little slowly long before its core is full. */
 const LEAST_TICK_RATE = 19;
+
+/** A player's buffer remembers 13 s, and so at first the wait for the game to load. */
+const SETTLE_MS = 15_000;
 
 export type Step = Awaited<ReturnType<Trial["play"]>>;
 
@@ -26,8 +29,9 @@ export class Trial {
 
   async play(wanted: number, durationMs: number) {
     const { players, server } = this;
+    const before = (await server.read()).matches;
     const matches = await players.growTo(wanted, this.address);
-    await sleep(SETTLE_MS);
+    if (matches > before) await sleep(SETTLE_MS);
     const read = () => Promise.all([server.read(), players.read(), loopbackBytes()]);
     const [from, playersFrom, wireFrom] = await read();
     const [[to, playersTo, wireTo], met] = await Promise.all([sleep(durationMs).then(read), players.play(durationMs)]);

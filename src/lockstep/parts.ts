@@ -84,9 +84,10 @@ export function buildContext(options: PeerOptions, { clock, linkEvents, masterLi
   };
   const membership = new Membership(timelineDeps, (joined) => events.joined(joined));
   const context: PeerContext = {
+    // With a spread first, V8 gives each match's context a hidden class of its own, which makes a fleet slow.
+    chatLog: new ChatLog(self.fingerprint, self.incarnation),
     ...{ platform, rules, codec, events, journal, clock, ...hooks },
     ...{ self, rulesFingerprint, endpoint, dialler, directory, epochs, liveness, capture, membership },
-    chatLog: new ChatLog(self.fingerprint, self.incarnation),
     commands: new OwnCommands({ codec, self, events, now, roundTripMs: () => masterLink()?.rttMs ?? 0 }),
     content: new MatchContent(options.content),
     cost: new TickCost(),

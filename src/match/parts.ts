@@ -69,7 +69,7 @@ export function buildMatch({ storage, onProgress, predict, ...options }: Options
   const replica: MatchReplica = makeReplica?.({ rules, codec }) ?? new LocalReplica(platform, { rules, codec });
   const events = new EventDispatcher(platform, () => replica.world.session.hasGame, onProgress);
   const mux = new TransportMux();
-  const peer = new Peer({ ...options, codec, events, replica, socket: mux });
+  const peer = new Peer({ codec, events, replica, socket: mux, ...options });
   replica.attach?.(peer);
   const networking = new Networking(peer, mux);
   const recorder = new Recorder(peer.context, replica, storage);

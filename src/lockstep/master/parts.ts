@@ -38,7 +38,7 @@ import { Votes } from "./votes.ts";
 export type MasterParts = ReturnType<typeof buildParts>;
 
 export function buildParts(context: PeerContext, { settings, timeline, epoch, predecessor }: ToMaster) {
-  return new Builder({ ...context, settings, timeline })
+  return new Builder({ settings, timeline, ...context })
     .add("members", (deps) => new Members(deps))
     .add("sequencer", (deps) => new Sequencer(deps.codec))
     .add("pacing", (deps) => new Pacing(settings.config.pacing === "strict", deps.clock.now()))
