@@ -5,6 +5,7 @@ import type { AnyGame } from "../../game/types.ts";
 import type { Match } from "../../match/match.ts";
 import type { JoinTarget } from "../../online/target.ts";
 import type { HostOptions, JoinOptions } from "../../options/options.ts";
+import type { FindMatchOptions } from "../../options/queues.ts";
 import type { ScreenEvents } from "../events.ts";
 import { Failure } from "../kit/failure.ts";
 import { poll, Screen } from "../kit/screen.ts";
@@ -20,6 +21,7 @@ import { JoinAttempt } from "./join-attempt.ts";
 import { failureLine, MENU_STYLES, playerCard } from "./menu-styles.ts";
 import type { LockstrideName } from "./name.ts";
 import type { LockstridePassword } from "./password.ts";
+import { optionsToSearch } from "./search.ts";
 import type { LockstrideSignIn } from "./sign-in.ts";
 
 /**
@@ -30,10 +32,12 @@ let follower: LockstrideMenu | null | undefined;
 
 const RETRY_MS = 4000;
 
-export interface LockstrideMenu<G extends AnyGame = AnyGame> {
+export interface LockstrideMenu<G extends AnyGame = AnyGame, View = unknown> {
   addEventListener<Name extends keyof HTMLElementEventMap>(
     type: Name,
-    listener: (event: Name extends "lockstride-match" ? CustomEvent<Match<G>> : HTMLElementEventMap[Name]) => void,
+    listener: (
+      event: Name extends "lockstride-match" ? CustomEvent<Match<G, View>> : HTMLElementEventMap[Name],
+    ) => void,
     options?: boolean | AddEventListenerOptions,
   ): void;
   addEventListener(
@@ -43,9 +47,12 @@ export interface LockstrideMenu<G extends AnyGame = AnyGame> {
   ): void;
 }
 
-/** `<lockstride-menu>`: everything before a match. It raises `lockstride-match` once the player is in one. */
+/**
+ * `<lockstride-menu>`: everything before a match. It raises `lockstride-match` once the player is in one.
+ * `View` is what a worker's `view` returns.
+ */
 // biome-ignore lint/suspicious/noUnsafeDeclarationMerging: the interface only narrows a method that every element has
-export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
+export class LockstrideMenu<G extends AnyGame = AnyGame, View = unknown> extends Screen {
   /** @internal */
   static override properties = {
     game: null,
@@ -54,11 +61,13 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
     askName: false,
     hostOptions: {},
     joinOptions: {},
+    queue: "",
+    queueOptions: {},
   };
   /** @internal */
   static override sources = ["game", "coordinator"];
   /** @internal */
-  static observedAttributes = ["coordinator", "heading", "ask-name"];
+  static observedAttributes = ["coordinator", "heading", "ask-name", "queue"];
   /** @internal */
   static override styles = MENU_STYLES;
 
@@ -72,6 +81,10 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
   declare hostOptions: HostOptions<G>;
   /** For every `join`. */
   declare joinOptions: JoinOptions<G>;
+  /** The queue of the Quick match button. Without one there is no such button. */
+  declare queue: string;
+  /** For every `findMatch`, on top of those for hosting and joining. */
+  declare queueOptions: FindMatchOptions<G>;
 
   #attempt: JoinAttempt | undefined;
   #session: TabSession | undefined;
@@ -95,20 +108,26 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
     return this.#tab?.current ?? null;
   }
 
-  get match(): Match<G> | null {
-    return (this.#session?.match as Match<G> | undefined) ?? null;
+  get match(): Match<G, View> | null {
+    return (this.#session?.match as Match<G, View> | undefined) ?? null;
   }
 
   /** Hosts without the dialog. Resolves to `null` if that failed, which the menu shows, or if a match is on already. */
-  host(options: HostOptions<G> = {}): Promise<Match<G> | null> {
+  host(options: HostOptions<G> = {}): Promise<Match<G, View> | null> {
     // A save knows whether it has anyone to wait for.
     const lobby = options.save ? undefined : this.hostOptions.lobby;
     return this.#enter((attempt) => attempt.host({ ...this.hostOptions, lobby, ...options }));
   }
 
   /** Joins, and asks for whatever that needs. Resolves like `host`. */
-  join(target: JoinTarget, options: JoinOptions<G> = {}): Promise<Match<G> | null> {
+  join(target: JoinTarget, options: JoinOptions<G> = {}): Promise<Match<G, View> | null> {
     return this.#enter((attempt) => attempt.join(target, { ...this.joinOptions, ...options }));
+  }
+
+  /** Waits in a queue, by default the menu's. Resolves like `host`, and to `null` if the player cancels. */
+  findMatch(options: FindMatchOptions<G> = {}): Promise<Match<G, View> | null> {
+    const common = { ...optionsToSearch(this.hostOptions, this.joinOptions), queue: this.queue || undefined };
+    return this.#enter((attempt) => attempt.findMatch({ ...common, ...this.queueOptions, ...options }));
   }
 
   /** Leaves the match, or stops joining it, and shows the menu. */
@@ -195,7 +214,7 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
     return Boolean(name);
   }
 
-  async #enter(go: (attempt: JoinAttempt) => Promise<TabSession | null>): Promise<Match<G> | null> {
+  async #enter(go: (attempt: JoinAttempt) => Promise<TabSession | null>): Promise<Match<G, View> | null> {
     if (!this.game) throw new TypeError("Set the property game of <lockstride-menu> first.");
     if (this.#attempt || this.#session) return null;
     follower ??= null;
@@ -214,7 +233,7 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
     // Later, because this may be called while the menu is being drawn.
     queueMicrotask(() => {
       this.draw();
-      this.find("lockstride-progress")?.focus();
+      this.find(attempt.wait ? "lockstride-queue" : "lockstride-progress")?.focus();
     });
     const session = await going;
     if (attempt.isCancelled) return null;
@@ -228,7 +247,7 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
     this.#session = session;
     this.draw();
     this.emit("lockstride-match", session.match);
-    return session.match as Match<G>;
+    return session.match as Match<G, View>;
   }
 
   #showAgain(): void {
@@ -277,6 +296,7 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
       if (detail === this.account) this.#tab?.noteSignedOut();
       this.update();
     };
+    const hasQueue = Boolean(coordinator && this.queue);
     const player = playerCard({
       account,
       hasAccounts: coordinator !== undefined,
@@ -296,7 +316,8 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
             <section class="card stack">
               ${player}
               <div class="stack tight">
-                ${button(coordinator ? texts.hostGame : texts.playAlone, () => this.#askAndHost(), "primary")}
+                ${hasQueue ? button(texts.quickMatch, () => this.findMatch(), "primary") : nothing}
+                ${button(coordinator ? texts.hostGame : texts.playAlone, () => this.#askAndHost(), hasQueue ? "" : "primary")}
                 <slot></slot>
               </div>
               <lockstride-relay-choice ?hidden=${!coordinator}></lockstride-relay-choice>
@@ -307,9 +328,9 @@ export class LockstrideMenu<G extends AnyGame = AnyGame> extends Screen {
           <footer><slot name="footer"></slot></footer>
         </div>
       </div>
-      <div class="veil" ?hidden=${!attempt}>
-        <lockstride-progress exportparts="dialog" .label=${attempt?.label} .progress=${attempt?.progress}
-          @lockstride-cancel=${() => this.reset()}></lockstride-progress>
+      <div class="veil" ?hidden=${!attempt} @lockstride-cancel=${() => this.reset()}>
+        <lockstride-progress exportparts="dialog" ?hidden=${attempt?.wait} .label=${attempt?.label} .progress=${attempt?.progress}></lockstride-progress>
+        <lockstride-queue exportparts="dialog" .progress=${attempt?.wait}></lockstride-queue>
       </div>
       <lockstride-host exportparts="dialog" .game=${game} .defaults=${this.hostOptions}></lockstride-host>
       <lockstride-account exportparts="dialog" .account=${account} @lockstride-signed-out=${signedOut}></lockstride-account>
