@@ -84,7 +84,10 @@ export function startWhenArrived(
     }
     const { log, session } = timeline;
     if (session.controls.phase !== "loading" || log.at(session.loadedTurn).length > SMALL_LOAD_BYTES) return;
-    peer.call(() => peer.master?.parts.sequencer.order({ kind: "begin" }));
+    peer.call(() => {
+      peer.master?.parts.sequencer.order({ kind: "begin" });
+      peer.master?.parts.turnLoop.sealNow();
+    });
   }
 
   function callOff(rejection: Rejection): void {
