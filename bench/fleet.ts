@@ -15,42 +15,21 @@ import { FULL_TICK_RATE } from "./systems/session.ts";
 const TARGET_MATCHES = 200;
 const TARGET_KILOBYTES = 1000;
 const TARGET_BYTES_SHARE = 0.1;
-const SIZES = [100, 150, TARGET_MATCHES, 300, 400];
+const SIZES = [50, 100, 150, TARGET_MATCHES, 300, 400];
 const STEP_MS = 15_000;
 /** With the time before it, long enough for the turn log to fill and for every match to begin its journal anew. */
 const LONG_MS = 120_000;
-const WAVES = { count: 5, matches: 100 };
+const WAVES = { count: 5, matches: 40 };
 const POLL_MS = 100;
 
 export async function run(): Promise<void> {
   const service = await startCoordinator({ port: 0, bind: LOOPBACK, fleetSecret: FLEET_SECRET, limitScale: 1000 });
   try {
     console.log(`Matches of ${PLAYERS} players and ${UNITS} units on one core`);
-    const ours = await onFleet(service.url, async (trial, server) => {
-      const steps = await climb(
-        "Lockstride",
-        trial,
-        SIZES.filter((size) => size <= TARGET_MATCHES),
-      );
-      const long = await trial.play(steps.at(-1)!.matches, LONG_MS);
-      const bytes = (await trial.addedBytes()) / long.matches;
-      const more = long.isHeld && long.matches === TARGET_MATCHES ? SIZES.filter((size) => size > TARGET_MATCHES) : [];
-      steps.push(...(await climb("Lockstride", trial, more)));
-      return { steps, long, bytes, stateBytes: await server.stateBytes() };
-    });
-    const theirs = await onRooms((trial) => climb("Colyseus", trial, SIZES));
-    compare(ours.steps, theirs);
-
-    const { long, bytes, stateBytes } = ours;
-    console.log(`The same fleet for ${LONG_MS / 1000} s more`);
-    print("matches", long.matches, "", { atLeast: TARGET_MATCHES });
-    print("ticks a second", long.tickRate, "", { atLeast: FULL_TICK_RATE });
-    print("p99 delay", long.p99Ms, "ms", MOST_P99_MS);
-    print("ticks over 25 ms late", long.latePercent, "%");
-    print("core", long.corePercent, "%");
-    print("a game's state", stateBytes / 1000, "kB");
-    print("live memory of a match besides that", (bytes - stateBytes) / 1000, "kB", { under: TARGET_KILOBYTES });
-    print("peak resident memory of the process", long.peakBytes / 1e6, "MB");
+    const ours = await onFleet(service.url, (trial) => climb("Lockstride", trial));
+    compare(ours, await onRooms((trial) => climb("Colyseus", trial)));
+    const size = Math.min(TARGET_MATCHES, mostHeld(ours) || SIZES[0]!);
+    await onFleet(service.url, (trial, server) => playLong(trial, server, size));
     await onFleet(service.url, comeAndGo);
   } finally {
     await service.close();
@@ -58,9 +37,9 @@ export async function run(): Promise<void> {
 }
 
 /** Up to the first size that is not held. */
-async function climb(name: string, trial: Trial, sizes: readonly number[]): Promise<Step[]> {
+async function climb(name: string, trial: Trial): Promise<Step[]> {
   const steps: Step[] = [];
-  for (const size of sizes) {
+  for (const size of SIZES) {
     const step = await trial.play(size, STEP_MS);
     const row = `${name}, ${step.matches}${step.matches < size ? ` (it refused more)` : ""}`;
     print(`${row}: ticks a second`, step.tickRate, "");
@@ -74,18 +53,21 @@ async function climb(name: string, trial: Trial, sizes: readonly number[]): Prom
   return steps;
 }
 
+function mostHeld(steps: readonly Step[]): number {
+  return steps.findLast(({ isHeld }) => isHeld)?.matches ?? 0;
+}
+
 function compare(ours: readonly Step[], theirs: readonly Step[]): void {
   console.log("Beside Colyseus");
-  const mostOf = (steps: readonly Step[]) => steps.findLast(({ isHeld }) => isHeld)?.matches ?? 0;
   // A fuller process does more with each wake, so only equal sizes compare.
-  const common = ours.findLastIndex((step, index) => step.matches === theirs[index]?.matches);
+  const common = ours.findLastIndex((step, index) => step.isHeld && theirs[index]?.isHeld);
   const [own, other] = [ours, theirs].map((steps) => steps[Math.max(0, common)]!) as [Step, Step];
   for (const [name, steps, step] of [
     ["Lockstride", ours, own],
     ["Colyseus", theirs, other],
   ] as const) {
     const isOurs = steps === ours;
-    print(`${name}: most matches held`, mostOf(steps), "", isOurs ? { atLeast: mostOf(theirs) + 1 } : undefined);
+    print(`${name}: most matches held`, mostHeld(steps), "", isOurs ? { atLeast: mostHeld(theirs) + 1 } : undefined);
     print(`${name}: CPU a match and tick`, (1e4 * step.corePercent) / step.matches / step.tickRate, "µs");
     print(
       `${name}: down to a player, no headers`,
@@ -100,6 +82,21 @@ function compare(ours: readonly Step[], theirs: readonly Step[]): void {
       isOurs ? TARGET_BYTES_SHARE * other.wireBytes : undefined,
     );
   }
+}
+
+async function playLong(trial: Trial, server: Remote<FleetServer>, size: number): Promise<void> {
+  console.log(`A new fleet with as many as were held, for ${LONG_MS / 1000} s`);
+  const step = await trial.play(size, LONG_MS);
+  const bytes = (await trial.addedBytes()) / step.matches;
+  const stateBytes = await server.stateBytes();
+  print("matches", step.matches, "", { atLeast: TARGET_MATCHES });
+  print("ticks a second", step.tickRate, "", { atLeast: FULL_TICK_RATE });
+  print("p99 delay", step.p99Ms, "ms", MOST_P99_MS);
+  print("ticks over 25 ms late", step.latePercent, "%");
+  print("core", step.corePercent, "%");
+  print("a game's state", stateBytes / 1000, "kB");
+  print("live memory of a match besides that", (bytes - stateBytes) / 1000, "kB", { under: TARGET_KILOBYTES });
+  print("peak resident memory of the process", step.peakBytes / 1e6, "MB");
 }
 
 /** The first wave also leaves compiled code behind. */

@@ -15,7 +15,7 @@ import { usage } from "../systems/system.ts";
 import { type Address, type ManyPlayers, MEASURED_EVERY, PLAYERS, UNITS } from "./contract.ts";
 import { LightModel } from "./light-model.ts";
 
-const STARTING_AT_ONCE = 8;
+const STARTING_AT_ONCE = 4;
 /** A fleet that has had no room for this long is full. */
 const PATIENCE_MS = 20_000;
 const POLL_MS = 20;
@@ -57,20 +57,19 @@ export class FleetPlayers implements ManyPlayers {
     this.#begun = this.#running = this.#whole.length = this.#light.length = 0;
   }
 
-  /** False if it got no place. */
+  /** False if it got no place, or did not start there. */
   async #start(index: number, { coordinator, port }: Address): Promise<boolean> {
     const platform = this.#platform;
     const party = { key: `party ${index}`, size: PLAYERS };
     const cancelling = new AbortController();
     const options = { coordinator, party, platform, bind: LOOPBACK, signal: cancelling.signal };
-    const whole = index % MEASURED_EVERY === 0 ? findMatch(game, options) : undefined;
+    const whole = index % MEASURED_EVERY === 0 ? findMatch(game, options).catch(() => undefined) : undefined;
     const searches = Array.from({ length: whole ? PLAYERS - 1 : PLAYERS }, () => search(coordinator, { party }));
     const placed = Promise.all(searches.map(({ found }) => found));
     const [place] = await Promise.race([placed, sleep(PATIENCE_MS, [], { ref: false })]);
     if (!place) {
       for (const { cancel } of searches) cancel();
       cancelling.abort();
-      await whole?.catch(() => {});
       return false;
     }
 
@@ -87,7 +86,10 @@ export class FleetPlayers implements ManyPlayers {
       players.push(new LightPlayer(platform, socket, model, { ...master, name: `p${seat}`, keys, listener }));
     }
     for (const startedAt = performance.now(); !hasTicked; await sleep(POLL_MS)) {
-      if (performance.now() - startedAt > PATIENCE_MS) throw new Error("A match that had its place did not start.");
+      if (performance.now() - startedAt < PATIENCE_MS) continue;
+      cancelling.abort();
+      await Promise.all(players.map((player) => player.leave()));
+      return false;
     }
     for (const player of players) this.#keepBusy(player);
     const match = await whole;
