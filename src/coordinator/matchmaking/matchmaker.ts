@@ -13,6 +13,8 @@ const REVIEW_EVERY_MS = 250;
 const REST_FACTOR = 4;
 /** Matches that are being set up at once in one pool. It bounds what waits for the store. */
 const MAX_PLACING = 256;
+/** The missing friends may be in a match that began without this one, and then never come. */
+const MAX_PARTY_WAIT_MINUTES = 5;
 
 export interface MatchmakerDeps extends PlacerDeps {
   readonly bus: MatchmakerBus;
@@ -38,7 +40,10 @@ export class Matchmaker {
   private restUntil = 0;
   private isStopped = false;
 
-  constructor(private readonly deps: MatchmakerDeps) {
+  constructor(
+    private readonly deps: MatchmakerDeps,
+    private readonly term: number,
+  ) {
     this.searchers = new Searchers(deps.now);
     this.placer = new Placer(deps, this.searchers, this.fleets);
   }
@@ -46,7 +51,7 @@ export class Matchmaker {
   receive(origin: string, message: ToMatchmaker): void {
     const { client: id } = message;
     const send: Client["send"] = (answer) =>
-      this.isStopped || this.deps.bus.answer(origin, { client: id, message: answer });
+      this.isStopped || this.deps.bus.answer(this.term, origin, { client: id, message: answer });
     if (message.kind === "search") {
       const pool = this.searchers.add({ id, origin, send }, message.search);
       if (pool) this.reviewSoon(pool);
@@ -142,6 +147,13 @@ export class Matchmaker {
     }
   }
 
+  private waitForParty(searcher: Searcher): void {
+    const isOver = this.deps.now() - searcher.completeAt > 60_000 * MAX_PARTY_WAIT_MINUTES;
+    const reason = `The rest of the party did not search within ${MAX_PARTY_WAIT_MINUTES} minutes. Search again together.`;
+    if (isOver) this.searchers.refuse(searcher, "timed-out", reason);
+    else this.searchers.tell(searcher, "waiting-for-party");
+  }
+
   private refuseIfUnserved(searcher: Searcher): void {
     const { search, servedAt } = searcher;
     if (!search.needsFleet || this.fleets.serves(search)) return;
@@ -169,8 +181,12 @@ export class Matchmaker {
     }
     const parties: Party[] = [];
     for (const members of all) {
-      if (members.length === (members[0]!.search.party?.size ?? 1)) parties.push(partyOf(members, rules, now));
-      else for (const searcher of members) this.searchers.tell(searcher, "waiting-for-party");
+      if (members.length < (members[0]!.search.party?.size ?? 1)) {
+        for (const searcher of members) this.waitForParty(searcher);
+        continue;
+      }
+      for (const searcher of members) searcher.completeAt = now;
+      parties.push(partyOf(members, rules, now));
     }
     return parties;
   }
