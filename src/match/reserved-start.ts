@@ -35,7 +35,20 @@ export function startWhenArrived(
   // Like a call by the game, and so not in the middle of the peer's work.
   const reviews = clock.timer(() => events.listeners.enqueue(review));
   const stops = [match.on("players", () => reviews.setIn(0)), match.on("closed", stop), () => reviews.stop()];
+  const hurried = new WeakSet<object>();
+  const seatings = clock.timer(() => peer.master?.parts.turnLoop.sealNow());
+  stops.push(events.signals.on("settling", hurrySeats), () => seatings.stop());
   reviews.setIn(0);
+
+  /** Everyone waits for the last to be seated, so that does not wait for the lobby's next turn. */
+  function hurrySeats(): void {
+    if (timeline.session.controls.phase !== "lobby") return;
+    for (const member of peer.master?.parts.members ?? []) {
+      if (member.stage !== "seating" || hurried.has(member)) continue;
+      hurried.add(member);
+      seatings.setIn(0);
+    }
+  }
 
   function stop(): void {
     for (const each of stops) each();
