@@ -19,7 +19,11 @@ export class StandInFleet {
       fleetSecret: FLEET_SECRET,
       log: serverLog(undefined),
       status: () => this.status(),
-      place: async (placement) => this.offers.delete(placement.holder) && this.placements.push(placement) > 0,
+      place: async (placement) => {
+        const isRunning = this.offers.delete(placement.holder);
+        if (isRunning) this.placements.push(placement);
+        return { isRunning };
+      },
     });
   }
 
