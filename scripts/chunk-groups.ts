@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import type { Rolldown } from "tsdown";
 
 /** The entries that come without the code for playing: a page's first load, and a worker's script. */
-const LIGHT_ENTRIES = ["src/browser.ts", "src/ui.ts", "src/worker.ts"];
+const LIGHT_ENTRIES = ["src/browser.ts", "src/ui.ts", "src/worker.ts", "src/discord.ts"];
 
 export function chunkGroups(): Rolldown.CodeSplittingOptions {
   let groups: Record<"math" | "light" | "player", Set<string>> | undefined;

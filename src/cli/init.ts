@@ -15,6 +15,7 @@ const TEMPLATES = {
   canvas: { example: "starter", packages: [] },
   phaser: { example: "arena", packages: ["phaser"] },
   three: { example: "roundup", packages: ["@types/three", "miniplex", "three"] },
+  discord: { example: "activity", packages: ["@discord/embedded-app-sdk"] },
 } satisfies Record<string, Template>;
 
 interface Template {
@@ -102,7 +103,7 @@ function writeProject(folder: string, { example, packages }: Template): void {
     ),
   });
   // npm leaves files of this name out of a package, so it cannot come with the others.
-  writeFileSync(join(folder, ".gitignore"), "node_modules\ndist\n");
+  writeFileSync(join(folder, ".gitignore"), "node_modules\ndist\n.env\n");
 }
 
 function packageNameOf(folderName: string): string {

@@ -16,6 +16,7 @@ import type { Log } from "../platform/node/log.ts";
 import { logMatch, logRecord } from "../server/logs.ts";
 import { resumeMatch } from "../server/store/resume.ts";
 import { hintOf } from "../wire/datagrams.ts";
+import { webForKey } from "./activity.ts";
 import type { DiskWatch } from "./disk-watch.ts";
 import { clearFolder, type HandOverDeps, handOver } from "./hand-over.ts";
 import type { History, MatchFolder, MatchRecord } from "./match-folder.ts";
@@ -115,7 +116,12 @@ export class FleetMatch {
       });
     }
     const socket = deps.port.open(this.id);
-    const platform = platformOf(socket, deps.web, this.meter, this.log);
+    const platform = platformOf(
+      socket,
+      webForKey(record.key, deps.web, deps.settings.coordinator),
+      this.meter,
+      this.log,
+    );
     const hosting = hostMatch(
       deps.settings.game,
       hostOptionsOf(deps.settings, record, folder?.path),

@@ -7,6 +7,7 @@ import type { AnyGame } from "../game/types.ts";
 import type { HostOptions } from "../options/options.ts";
 import type { Log } from "../platform/node/log.ts";
 import { nodePlatform } from "../platform/node/platform.ts";
+import { optionsForKey } from "./activity.ts";
 import type { MatchRecord } from "./match-folder.ts";
 import type { MatchMeter } from "./match-meter.ts";
 import type { FleetSettings } from "./options.ts";
@@ -16,7 +17,7 @@ const WARNINGS = { perSecond: 0.2, burst: 10 };
 
 export function hostOptionsOf(
   { coordinator, ofMatches, queues }: FleetSettings,
-  { identity, seats }: MatchRecord,
+  { identity, key, seats }: MatchRecord,
   dataDir: string | undefined,
 ): HostOptions<AnyGame> {
   const { content, ...common } = ofMatches;
@@ -27,7 +28,7 @@ export function hostOptionsOf(
     verifiedOnly: queue?.rules.verifiedOnly,
     options: queue?.options,
   };
-  return { ...common, ...ofQueue, dedicated: true, coordinator, identity, dataDir };
+  return { ...common, ...ofQueue, ...optionsForKey(key), dedicated: true, coordinator, identity, dataDir };
 }
 
 export function platformOf(socket: MatchSocket, web: Web, meter: MatchMeter, log: Log): Platform {

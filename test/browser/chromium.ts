@@ -6,7 +6,7 @@ import { launchOnce } from "./running.ts";
 /** Mapped to loopback. Unlike localhost it is no secure context, like a LAN address on plain HTTP. */
 export const PLAIN_HOST = "game.test";
 const { NAMESPACE_ADDRESS } = process.env;
-const RESOLVER_RULES = `MAP ${PLAIN_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE ${NAMESPACE_ADDRESS}`;
+const RESOLVER_RULES = `MAP ${PLAIN_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost, EXCLUDE ${NAMESPACE_ADDRESS}`;
 /** Any warning of the library but the one that a test earns by corrupting the state. */
 const LIBRARY_FAULT = /^lockstride: (?!match\.state was changed)/;
 

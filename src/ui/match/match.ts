@@ -1,6 +1,7 @@
 import { html, nothing } from "lit-html";
 import type { AnyGame } from "../../game/types.ts";
 import type { OpenOptions } from "../../options/options.ts";
+import { inviteDialogs } from "../../platform/browser/invite-dialogs.ts";
 import type { AnyMatch, ScreenEvents } from "../events.ts";
 import { dialog } from "../kit/dialog.ts";
 import { MatchHistory } from "../kit/match-history.ts";
@@ -90,7 +91,7 @@ export class LockstrideMatch extends MatchScreen {
   #offerInvitation(match: AnyMatch): void {
     const history = MatchHistory.of(match);
     const isAlone = isMaster(match) && match.players.every(({ seat, computer }) => computer || seat === match.seat);
-    const canInvite = match.invite && !history.isReserved;
+    const canInvite = match.invite && !history.isReserved && !inviteDialogs.has(match);
     if (!history.hasOfferedInvitation && isAlone && canInvite && !isInLobby(match)) this.panel ??= "invite";
     history.hasOfferedInvitation = true;
   }
@@ -126,6 +127,7 @@ export class LockstrideMatch extends MatchScreen {
     const address = TabSession.of(match)?.way.address;
     const invitation =
       !MatchHistory.of(match).isReserved &&
+      !inviteDialogs.has(match) &&
       (address || match.invite) &&
       html`<lockstride-invite .code=${address ? null : match.invite} .link=${linkTo(match.invite, address)}></lockstride-invite>`;
     const whisper = ({ detail }: ScreenEvents["lockstride-whisper"]) =>
@@ -191,7 +193,9 @@ export class LockstrideMatch extends MatchScreen {
       return hasPanels ? tool(picture, texts[panel], toggle, this.panel === panel) : nothing;
     };
     const canOpen = !canInvite && !match.invite && isMaster(match) && this.#networkOf(match).coordinator;
-    const opening = canOpen ? tool("link", texts.openToFriends, () => this.attempt(() => this.#open(match))) : nothing;
+    let opening = canOpen ? tool("link", texts.openToFriends, () => this.attempt(() => this.#open(match))) : nothing;
+    const inviteDialog = inviteDialogs.get(match);
+    if (inviteDialog) opening = tool("link", texts.invite, () => this.attempt(inviteDialog));
     return [opener("players", "people"), canInvite ? opener("invite", "link") : opening, opener("network", "graph")];
   }
 }

@@ -29,6 +29,7 @@ interface Standing {
   readonly hasAccounts: boolean;
   readonly needsLogin: boolean;
   readonly wasSignedOut: boolean;
+  readonly lacksPassword: boolean;
   readonly lacksCode: boolean;
   signIn(): unknown;
   signOut(): unknown;
@@ -37,11 +38,12 @@ interface Standing {
 
 /** Who the player is. */
 export function playerCard(standing: Standing): unknown {
-  const { account, hasAccounts, needsLogin, wasSignedOut, lacksCode, signIn, signOut, manage } = standing;
+  const { account, hasAccounts, needsLogin, wasSignedOut, lacksPassword, lacksCode, signIn, signOut, manage } =
+    standing;
   if (account) {
     return html`<div class="stack tight">
       <div class="row account">${headline(account.username)}${icon("verified", texts.verified)}</div>
-      <div class="row wrap even">${button(texts.account, () => manage())}${button(texts.signOut, signOut)}</div>
+      <div class="row wrap even">${lacksPassword ? nothing : button(texts.account, () => manage())}${button(texts.signOut, signOut)}</div>
       <p class="warning" ?hidden=${!lacksCode}>${texts.noRecoveryCode}</p>
       ${lacksCode ? button(texts.getRecoveryCode, () => manage("recovery-code")) : nothing}
     </div>`;

@@ -1,5 +1,7 @@
 import { html, nothing } from "lit-html";
 import type { Account } from "../../accounts/account.ts";
+import { invalidOption } from "../../base/errors.ts";
+import { parseCoordinatorUrl } from "../../connect/coordinator-url.ts";
 import { parseInvite } from "../../connect/invite-code.ts";
 import type { AnyGame } from "../../game/types.ts";
 import type { Match } from "../../match/match.ts";
@@ -10,7 +12,7 @@ import type { ScreenEvents } from "../events.ts";
 import { Failure } from "../kit/failure.ts";
 import { poll, Screen } from "../kit/screen.ts";
 import { button } from "../kit/widgets.ts";
-import { coordinatorUrl, fetchPlaying, isLoginRequired } from "../library.ts";
+import { coordinatorUrl, fetchPlaying, secretsOf, termsOf } from "../library.ts";
 import { TabAccount } from "../tab/account.ts";
 import { chosenName, playerName, setPlayerName } from "../tab/name.ts";
 import { abandonedMatch, forgetPlace, linkedPlace, type TabSession } from "../tab/session.ts";
@@ -92,7 +94,7 @@ export class LockstrideMenu<G extends AnyGame = AnyGame, View = unknown> extends
   #tryAgain: (() => unknown) | undefined;
   #needsLogin: boolean | undefined;
   /** For the account that was asked about last. */
-  #recovery: { readonly account: Account; readonly hasCode: boolean } | undefined;
+  #recovery: { readonly account: Account; readonly hasPassword: boolean; readonly hasCode: boolean } | undefined;
 
   /** What the player is called while not signed in. */
   get name(): string {
@@ -104,8 +106,19 @@ export class LockstrideMenu<G extends AnyGame = AnyGame, View = unknown> extends
     this.update();
   }
 
+  /** Set it to what `signIn` gave, for a login of your own. Its coordinator is the menu's default one. */
   get account(): Account | null {
     return this.#tab?.current ?? null;
+  }
+
+  set account(account: Account | null) {
+    if (account) this.coordinator ??= account.coordinator;
+    if (account && account.coordinator !== parseCoordinatorUrl(this.#url).href) {
+      throw invalidOption(`This account is of ${account.coordinator}, which is not the menu's coordinator.`);
+    }
+    this.#tab?.set(account);
+    void this.#askWhatIsUnknown();
+    this.update();
   }
 
   get match(): Match<G, View> | null {
@@ -168,12 +181,12 @@ export class LockstrideMenu<G extends AnyGame = AnyGame, View = unknown> extends
     await tab.claimed;
     if (!this.#attempt) await tab.retry();
     this.update();
-    const needsLogin = this.#needsLogin ?? (await isLoginRequired(url));
+    const needsLogin = this.#needsLogin ?? (await termsOf(url))?.needsLogin;
     if (url === this.#url) this.#needsLogin = needsLogin;
     const { account } = this;
     if (account && account !== this.#recovery?.account) {
-      this.#recovery = await account.hasRecoveryCode().then(
-        (hasCode) => ({ account, hasCode }),
+      this.#recovery = await secretsOf(account).then(
+        (secrets) => ({ account, ...secrets }),
         () => undefined,
       );
     }
@@ -302,7 +315,8 @@ export class LockstrideMenu<G extends AnyGame = AnyGame, View = unknown> extends
       hasAccounts: coordinator !== undefined,
       needsLogin: this.#needsLogin === true,
       wasSignedOut: this.#tab?.wasSignedOut === true,
-      lacksCode: this.#recovery?.account === account && !this.#recovery.hasCode,
+      lacksPassword: this.#recovery?.account === account && !this.#recovery.hasPassword,
+      lacksCode: this.#recovery?.account === account && this.#recovery.hasPassword && !this.#recovery.hasCode,
       signIn: () => this.#signIn(),
       signOut: () => this.#signOut(),
       manage: (task) => this.#manage(task),
@@ -311,7 +325,7 @@ export class LockstrideMenu<G extends AnyGame = AnyGame, View = unknown> extends
       <div class="page" part="page" tabindex="-1" ?inert=${attempt} @lockstride-join=${join} @lockstride-signed-out=${signedOut}>
         <div class="columns">
           <header part="header"><slot name="heading"><h1>${this.heading || game.name}</h1></slot></header>
-          ${failureLine(this.#failure?.text ?? "", this.#tryAgain)}
+          ${failureLine((this.#failure ?? this.#tab?.failure)?.text ?? "", this.#tryAgain)}
           <div class="stack own">
             <section class="card stack">
               ${player}
