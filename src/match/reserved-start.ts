@@ -10,8 +10,8 @@ import type { LiveMatch } from "./live-match.ts";
 /** For a player to get a link, and for one who has it to download the content. */
 export const ARRIVAL_MS = { linking: 15_000, loading: 90_000 };
 const REVIEW_EVERY_MS = 250;
-/** A game that loads in so few bytes is with everyone before its first tick, so the start need not wait to hear that. */
-const SMALL_LOAD_BYTES = 8 * 1024;
+/** A game of so few bytes fits a link's first window, and is there by its first tick. The start need not wait to hear that. */
+const SMALL_LOAD_BYTES = 16 * 1024;
 
 /** Its players search again. */
 const CALLED_OFF: Rejection = { code: "closed", reason: "The other players did not arrive." };
@@ -35,7 +35,20 @@ export function startWhenArrived(
   // Like a call by the game, and so not in the middle of the peer's work.
   const reviews = clock.timer(() => events.listeners.enqueue(review));
   const stops = [match.on("players", () => reviews.setIn(0)), match.on("closed", stop), () => reviews.stop()];
+  const hurried = new WeakSet<object>();
+  const seatings = clock.timer(() => peer.master?.parts.turnLoop.sealNow());
+  stops.push(events.signals.on("settling", hurrySeats), () => seatings.stop());
   reviews.setIn(0);
+
+  /** Everyone waits for the last to be seated, so that does not wait for the lobby's next turn. */
+  function hurrySeats(): void {
+    if (timeline.session.controls.phase !== "lobby") return;
+    for (const member of peer.master?.parts.members ?? []) {
+      if (member.stage !== "seating" || hurried.has(member)) continue;
+      hurried.add(member);
+      seatings.setIn(0);
+    }
+  }
 
   function stop(): void {
     for (const each of stops) each();
@@ -84,7 +97,10 @@ export function startWhenArrived(
     }
     const { log, session } = timeline;
     if (session.controls.phase !== "loading" || log.at(session.loadedTurn).length > SMALL_LOAD_BYTES) return;
-    peer.call(() => peer.master?.parts.sequencer.order({ kind: "begin" }));
+    peer.call(() => {
+      peer.master?.parts.sequencer.order({ kind: "begin" });
+      peer.master?.parts.turnLoop.sealNow();
+    });
   }
 
   function callOff(rejection: Rejection): void {
