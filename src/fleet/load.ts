@@ -5,7 +5,7 @@ const SAMPLE_EVERY_MS = 250;
 /** The weight of a new sample, so that the average is of about a second. */
 const SMOOTHING = 0.35;
 /** Above this share of the time, turns begin to wait for each other. */
-const MAX_UTILISATION = 0.85;
+const MAX_UTILISATION = 0.75;
 const MAX_HEAP_SHARE = 0.8;
 
 /** How busy the process is. Time in which the system runs something else in its place counts too. */

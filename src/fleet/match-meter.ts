@@ -29,9 +29,9 @@ export class MatchMeter {
     private readonly failed: (error: unknown) => void,
   ) {}
 
-  timersOf(platform: Platform): Platform["setTimer"] {
+  timersOf(scheduler: Pick<Platform, "setTimer">): Platform["setTimer"] {
     return (delayMs, callback) =>
-      platform.setTimer(delayMs, () => {
+      scheduler.setTimer(delayMs, () => {
         const startedAt = performance.now();
         try {
           watched(this.hint, callback);

@@ -31,6 +31,7 @@ export class LocalReplica implements ShownReplica {
   constructor(
     private readonly platform: Pick<Platform, "now" | "warn">,
     context: Omit<GameContext, "content">,
+    private readonly cheapLookMs = CHEAP_LOOK_MS,
   ) {
     this.checkpoint = new Checkpoint(new World({ ...context, content: {} }));
   }
@@ -162,7 +163,7 @@ export class LocalReplica implements ShownReplica {
 
   private wasTamperedWith(mustLook: boolean): boolean {
     const { platform, world } = this;
-    if (!mustLook && this.lookMs >= CHEAP_LOOK_MS && world.session.turn % TAMPER_CHECK_EVERY !== 0) return false;
+    if (!mustLook && this.lookMs >= this.cheapLookMs && world.session.turn % TAMPER_CHECK_EVERY !== 0) return false;
     const startedAt = platform.now();
     const wasChanged = world.engine.wasTamperedWith();
     const tookMs = platform.now() - startedAt;
