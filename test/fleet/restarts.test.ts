@@ -27,8 +27,7 @@ import {
 vi.setConfig({ maxConcurrency: 16 });
 idleProcess();
 
-function copyOf(dataDir) {
-  const copy = tempFolder();
+function copyOf(dataDir, copy = tempFolder()) {
   cpSync(dataDir, copy, { recursive: true, filter: (path) => !/\.(lock|unfinished)$/.test(path) });
   return copy;
 }
@@ -99,16 +98,15 @@ concurrentTest("a crash right after the end changes nothing in the result, even 
   const { url, fleet } = await service({ dataDir: original });
   const [ada] = await duel(url);
   await playsOn(ada);
-  let dataDir: string | undefined;
-  fleet.matches[0].match.on("status", () => {
-    dataDir ??= copyOf(original);
-  });
+  // Made here, since the fleet's listeners may run in another test's context, which would remove it.
+  const dataDir = tempFolder();
+  fleet.matches[0].match.on("status", (status) => status === "ended" && copyOf(original, dataDir));
   ada.send("win");
   await until(() => fleet.results.length > 0);
   const next = await fleetAt(url, { dataDir }, contest("2"));
   await until(() => next.results.length > 0);
   expect(next.results).toEqual([{ ...fleet.results[0], replay: expect.stringContaining(next.url) }]);
-  expect(readdirSync(joinPath(dataDir!, "matches"))).toEqual([]);
+  expect(readdirSync(joinPath(dataDir, "matches"))).toEqual([]);
 });
 
 concurrentTest("a ban outlasts a crash", async () => {

@@ -11,10 +11,18 @@ const dial = { linkId: fc.nat(0xffff), token: u32 };
 const cookie = fc.record({ issuedStamp: u32, mac: bytes(16) });
 
 const handshakeDatagram = fc.oneof(
-  fc.record({ code: fc.constant(Code.hello), ...dial, version: fc.nat(255), stamp: u32 }),
+  fc.record({ code: fc.constant(Code.hello), ...dial, version: fc.nat(255), stamp: u32, hint: u32 }),
   fc.record({ code: fc.constant(Code.wrongVersion), ...dial, version: fc.nat(255) }),
   fc.record({ code: fc.constant(Code.cookie), ...dial, stamp: u32, cookie }),
-  fc.record({ code: fc.constant(Code.open), ...dial, stamp: u32, heldMs: fc.nat(0xffff), cookie, noise: bytes(32) }),
+  fc.record({
+    code: fc.constant(Code.open),
+    ...dial,
+    stamp: u32,
+    hint: u32,
+    heldMs: fc.nat(0xffff),
+    cookie,
+    noise: bytes(32),
+  }),
   fc.record({ code: fc.constant(Code.accept), ...dial, noise: bytes(98) }),
 );
 
