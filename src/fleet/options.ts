@@ -48,7 +48,7 @@ export interface FleetOptions<G extends AnyGame> extends ListenOptions, MatchOpt
   /** Where running matches, replays and undelivered results are kept. Without it nothing is written. */
   dataDir?: string | undefined;
   /** Is called for each match that ends, until it returns without throwing. After a crash it may get one again. */
-  onResult?: ((result: MatchResult<G>) => void | Promise<void>) | undefined;
+  onResult?: ((result: MatchResult<G>) => unknown) | undefined;
   /** Gets each result as a signed POST, until it answers with a status of 2xx. */
   resultsUrl?: string | undefined;
   /** For those signatures: base64, with or without "whsec_" in front. */

@@ -16,7 +16,9 @@ export class Results {
     log: Log,
   ) {
     const { onResult, webhook } = settings;
-    const toProgram: Deliver = async (kept) => onResult!(this.exactOf(kept));
+    const toProgram: Deliver = async (kept) => {
+      await onResult!(this.exactOf(kept));
+    };
     this.outboxes = [
       ...(onResult ? [new Outbox("program", toProgram, storage, log)] : []),
       ...(webhook ? [new Outbox("backend", poster(webhook), storage, log)] : []),
