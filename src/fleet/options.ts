@@ -157,7 +157,10 @@ function fleetUrlOf(given: unknown): URL | undefined {
 /** Neither is quoted in a refusal, since a URL may hold a secret too. */
 function webhookOf({ resultsUrl, resultsSecret }: FleetOptions<AnyGame>): FleetSettings["webhook"] {
   if (resultsUrl === undefined && resultsSecret === undefined) return undefined;
-  const url = URL.canParse(String(resultsUrl)) ? new URL(resultsUrl!) : undefined;
+  if (resultsUrl === undefined) {
+    throw invalidOption("With a resultsSecret, resultsUrl must be given too. To send no results, leave out both.");
+  }
+  const url = URL.canParse(String(resultsUrl)) ? new URL(resultsUrl) : undefined;
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
     throw invalidOption('resultsUrl must be a URL without a password, such as "https://example.com/results".');
   }

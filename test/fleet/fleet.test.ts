@@ -282,7 +282,8 @@ test.each([
     { resultsUrl: "http://127.0.0.1:1/", resultsSecret: "not base64, though it is long enough!" },
     "needs a resultsSecret",
   ],
-  [{ resultsSecret: RESULTS_SECRET }, "resultsUrl must be"],
+  [{ resultsSecret: RESULTS_SECRET }, "resultsUrl must be given too"],
+  [{ resultsUrl: "example.com/results", resultsSecret: RESULTS_SECRET }, "resultsUrl must be a URL"],
   [{ rconPort: 0 }, "needs an rconPassword"],
 ])("startFleet refuses %j", async (options, words) => {
   const starting = startFleet(game, { coordinator: "http://127.0.0.1:1", fleetSecret: FLEET_SECRET, ...options });
