@@ -48,7 +48,7 @@ export interface FleetOptions<G extends AnyGame> extends ListenOptions, MatchOpt
   /** Where running matches, replays and undelivered results are kept. Without it nothing is written. */
   dataDir?: string | undefined;
   /** Is called for each match that ends, until it returns without throwing. After a crash it may get one again. */
-  onResult?: ((result: MatchResult<G>) => void | Promise<void>) | undefined;
+  onResult?: ((result: MatchResult<G>) => unknown) | undefined;
   /** Gets each result as a signed POST, until it answers with a status of 2xx. */
   resultsUrl?: string | undefined;
   /** For those signatures: base64, with or without "whsec_" in front. */
@@ -157,7 +157,10 @@ function fleetUrlOf(given: unknown): URL | undefined {
 /** Neither is quoted in a refusal, since a URL may hold a secret too. */
 function webhookOf({ resultsUrl, resultsSecret }: FleetOptions<AnyGame>): FleetSettings["webhook"] {
   if (resultsUrl === undefined && resultsSecret === undefined) return undefined;
-  const url = URL.canParse(String(resultsUrl)) ? new URL(resultsUrl!) : undefined;
+  if (resultsUrl === undefined) {
+    throw invalidOption("With a resultsSecret, resultsUrl must be given too. To send no results, leave out both.");
+  }
+  const url = URL.canParse(String(resultsUrl)) ? new URL(resultsUrl) : undefined;
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
     throw invalidOption('resultsUrl must be a URL without a password, such as "https://example.com/results".');
   }
