@@ -177,7 +177,7 @@ export class FleetMatch {
       lists,
       successorSecret: hexToBytes(record.secret),
       reserved: keys && listsReserving(keys),
-      house: { pausesWhenEmpty: !record.seats },
+      house: { pausesWhenEmpty: !record.seats, noVotes: record.seats !== undefined },
       content: () => recovered?.content ?? deps.content,
       resume: (config, batched) => resumeMatch({ recovered }, config, batched),
       journal: folder && { sealed: (turn, seatsChange) => this.journal?.sealed(turn, seatsChange) },

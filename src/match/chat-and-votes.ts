@@ -37,6 +37,7 @@ export class ChatAndVotes {
 
   voteKick(seat: number): void {
     const own = requireSeat(this.match, "vote");
+    if (this.match.settings.config.house.noVotes) throw notAllowed("This match takes no kick votes.");
     const target = this.match.timeline.session.roster.heldAt(seat);
     if (!target || target.computer || target === own) {
       throw notAllowed(`${describe(seat)} is not the seat of another player. Pick one from match.players.`);

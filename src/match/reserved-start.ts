@@ -30,11 +30,15 @@ export function startWhenArrived(
   const { events, lobby, peer, settings, timeline } = parts;
   const { clock, self } = peer.context;
   const since = clock.now();
-  /** Those who have had a seat, so that nobody waits for one who has left again. */
+  /** Those who have had a seat or were turned away, so that nobody waits for one who has left again. */
   const seen = new Set<string>();
   // Like a call by the game, and so not in the middle of the peer's work.
   const reviews = clock.timer(() => events.listeners.enqueue(review));
-  const stops = [match.on("players", () => reviews.setIn(0)), match.on("closed", stop), () => reviews.stop()];
+  const refusals = events.signals.on("audited", (record) => {
+    if (record.kind === "refused" && record.code === "not-allowed" && settings.lists.isAllowed({ ...record }))
+      seen.add(record.key);
+  });
+  const stops = [refusals, match.on("players", () => reviews.setIn(0)), match.on("closed", stop), () => reviews.stop()];
   const hurried = new WeakSet<object>();
   const seatings = clock.timer(() => peer.master?.parts.turnLoop.sealNow());
   stops.push(events.signals.on("settling", hurrySeats), () => seatings.stop());

@@ -71,6 +71,8 @@ const houseRules = t.object({
   afkKickMs: counter,
   pausesWhenEmpty: t.bool(),
   pausesForJoins: t.bool(),
+  /** Where results count, a kick vote would be a way to win. */
+  noVotes: t.optional(t.bool()),
 });
 
 /** The host's choices, which every machine keeps so that they outlive the host. */

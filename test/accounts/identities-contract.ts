@@ -58,11 +58,11 @@ export function identitiesContract(newStore: NewStore): void {
     await bo.acceptFriend("Ada");
     expect(await accounts.friendsOf(bo.id)).toMatchObject([{ id: ada.id, rating: 1500.25 }]);
     const ratings = [];
-    for (const rating of [-3, 0, "1600", 1e300, undefined]) {
+    for (const rating of [-3, 0, "1600", "high", 1e300, undefined]) {
       await enter({ rating });
       ratings.push((await accounts.accountOfToken(ada.token))!.rating);
     }
-    expect(ratings).toEqual([-3, 0, undefined, 1e300, undefined]);
+    expect(ratings).toEqual([-3, 0, 1600, undefined, 1e300, undefined]);
   });
 
   test("deleting an account loses its friends and tokens, and sheds neither its id nor its name", async () => {

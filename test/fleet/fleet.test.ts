@@ -114,6 +114,22 @@ for (const [trouble, words] of [
   });
 }
 
+concurrentTest("no vote takes a silent opponent's seat in a queue's match, not even a changed client's", async () => {
+  const { url, fleet } = await service();
+  const [ada, bo] = await duel(url);
+  bo.impair({ loss: 1 });
+  await until(() => ada.players.some(({ connected }) => !connected));
+  expect(() => ada.voteKick(bo.seat)).toThrow("takes no kick votes");
+  const { settings } = ada.constructor.partsOf(ada);
+  settings.amend({ house: { ...settings.config.house, noVotes: false } });
+  const refused = () => Object.values(fleet.matches[0].match.stats.dropped).reduce((a, b) => a + b);
+  const before = refused();
+  ada.voteKick(bo.seat);
+  await until(() => refused() > before);
+  await playsOn(ada, 10);
+  expect([ada.players.length, fleet.results]).toEqual([2, []]);
+});
+
 concurrentTest("one who leaves a duel loses it by the rules", async () => {
   const { url, fleet } = await service();
   const [ada, bo] = await duel(url);

@@ -52,7 +52,7 @@ export class OpenId implements Provider {
     return {
       id: sub,
       wishedName: NAME_CLAIMS.map((claim) => claims[claim]).find(isName),
-      rating: Number.isFinite(rating) ? (rating as number) : undefined,
+      rating: ratingOf(rating),
     };
   }
 
@@ -86,6 +86,12 @@ export class OpenId implements Provider {
       throw new errors.JWSSignatureVerificationFailed();
     }
   }
+}
+
+/** Some issuers give every custom claim as a string. */
+function ratingOf(claim: unknown): number | undefined {
+  const rating = typeof claim === "string" && /^-?\d+(\.\d+)?$/.test(claim) ? Number(claim) : claim;
+  return Number.isFinite(rating) ? (rating as number) : undefined;
 }
 
 function isName(value: unknown): value is string {

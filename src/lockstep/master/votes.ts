@@ -17,7 +17,7 @@ interface Vote {
   readonly wasTargetSilent: boolean;
 }
 
-interface Deps extends Needs<"events" | "timeline"> {
+interface Deps extends Needs<"events" | "settings" | "timeline"> {
   readonly holds: SeatHolds;
   readonly members: Members;
   readonly removals: Removals;
@@ -41,7 +41,7 @@ export class Votes {
 
   kick(voter: Seat | undefined, fingerprint: string, now: number): RuleId | undefined {
     const target = this.deps.timeline.session.roster.heldBy(fingerprint);
-    if (!voter || !target || target === voter) return INVALID_VOTE;
+    if (!voter || !target || target === voter || this.deps.settings.config.house.noVotes) return INVALID_VOTE;
     const wasTargetSilent = this.isSilent(target, now);
     if (!wasTargetSilent && this.isImmune(target)) return INVALID_VOTE;
     const votes = this.kicks.get(playerAt(target)) ?? new Map<string, Vote>();

@@ -8,6 +8,7 @@ import { hasState, MatchScreen, type Subscribe } from "../kit/match-screen.ts";
 import { every } from "../kit/screen.ts";
 import { alertLine, button, expander, headline, icon, inputOf, moreRows, PAGE_ROWS } from "../kit/widgets.ts";
 import { texts } from "../texts.ts";
+import { takesKickVotes } from "./kick-votes.ts";
 import { mayModerate } from "./moderation.ts";
 import { replyToButton } from "./reply.ts";
 
@@ -160,7 +161,8 @@ export class LockstridePlayers extends MatchScreen {
       return html`<div class="row">${this.#move(texts.remove, () => match.removeComputer(seat), "danger")}</div>`;
     }
     const voters = match.players.filter((other) => other.connected && !other.computer && other.seat !== seat);
-    const canVote = own && (!connected || (voters.length >= MIN_VOTERS && !admin && seat !== match.master));
+    const canVote =
+      own && takesKickVotes(match) && (!connected || (voters.length >= MIN_VOTERS && !admin && seat !== match.master));
     const anyones = [
       this.#move(texts.whisper, () => this.emit("lockstride-whisper", seat)),
       canVote

@@ -8,6 +8,7 @@ import { MatchScreen, type Subscribe } from "../kit/match-screen.ts";
 import { every } from "../kit/screen.ts";
 import { alertLine, button, clock, headline } from "../kit/widgets.ts";
 import { texts } from "../texts.ts";
+import { takesKickVotes } from "./kick-votes.ts";
 
 const REDRAW_MS = 500;
 /** Strict pacing often waits for a moment, which is not worth a dialog. */
@@ -84,7 +85,7 @@ export class LockstrideReconnect extends MatchScreen {
 
   #row(match: AnyMatch, player: MatchPlayer<AnyGame>): unknown {
     const { seat, name, admin, connected, silentMs, holdMs, progress, votes } = player;
-    const canVote = match.seat !== null && !(connected && (admin || seat === match.master));
+    const canVote = match.seat !== null && takesKickVotes(match) && !(connected && (admin || seat === match.master));
     const canWait = holdMs !== null && mayWaitFor(match, seat);
     const loading = progress === null ? texts.slow : texts.loadingPercent(progress);
     const facts = [
