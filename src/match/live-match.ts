@@ -325,6 +325,8 @@ export class LiveMatch implements Match<AnyGame> {
   async load(number: number): Promise<void> {
     const parts = this.#parts;
     const { rules, content: own } = adminMasterOf(parts, "load a save");
+    // Behind any save that was asked for just before, which waits for its snapshot in the same way.
+    await parts.replica.withSnapshot(() => {});
     const { game, content } = saveToLoad(await this.#saves.read(checkSaveNumber(number)), rules);
     if (!equalBytes(packContent(content).hash, own.packed.hash)) {
       throw new LockstrideError(

@@ -16,6 +16,7 @@ export const FAILED_ONCE: Readonly<Record<string, readonly number[]>> = {
   "the play checker took players who had been cut off for followers of a master with a new seat": [5204],
   "the input checker counted a silence across its master's suspension": [580],
   "a command that waited for its tick raised no `rejected` when a load had forgotten its sender": [267],
+  "a load overtook the save that was asked for just before it": [2559],
 };
 
 /** The same for `--late`. */

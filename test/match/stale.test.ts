@@ -194,3 +194,16 @@ test("closed fires when onJoin throws in start()", async () => {
   await Promise.resolve();
   expect(a.closedWith).toBe("game-error");
 });
+
+test.each([undefined, "saves"])(
+  "a load gets the save that was asked for just before it (dataDir %s)",
+  async (dataDir) => {
+    const table = new Table();
+    const a = await table.host({ dataDir });
+    await table.network.run(a.save(1));
+    a.send("note", { n: 1 });
+    await table.until(() => notesOf(a, 0).length > 0);
+    await table.network.run(Promise.all([a.save(1), a.load(1)]));
+    expect(notesOf(a, 0)).toEqual([1]);
+  },
+);
