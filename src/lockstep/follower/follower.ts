@@ -21,7 +21,7 @@ import {
 import { type Link, Stream } from "../../link/link.ts";
 import { MAX_SNAPSHOT_BYTES } from "../../state/snapshot.ts";
 import { ADMIT_QUEUE_MS, ADMIT_TIMEOUT_MS } from "../../wire/limits.ts";
-import type { Message } from "../../wire/messages.ts";
+import type { Message, Takeover } from "../../wire/messages.ts";
 import { encodePacket, type Packet } from "../../wire/packets.ts";
 import { AccessLists } from "../shared/access-lists.ts";
 import type { Needs } from "../shared/context.ts";
@@ -61,6 +61,8 @@ export class Follower implements Role {
   private readonly download: Download;
   /** From this master's welcome on. */
   private settings: Settings | undefined;
+  /** Those of the master's timeline, which become this peer's only with the master's state. */
+  private takeovers: Takeover[] = [];
   private playout: Playout | undefined;
   private owesProof = false;
   private hasShownTicket = false;
@@ -220,7 +222,8 @@ export class Follower implements Role {
     const settings = membership.adopt(config, new AccessLists(lists));
     this.settings = settings;
     this.leastEpoch = epoch.number;
-    epochs.enter(epoch, takeovers);
+    this.takeovers = takeovers;
+    epochs.enter(epoch);
     this.noteMasterAddress(settings);
     peers.forgetAnswers();
     if (!byTurns && timeline && timeline.session.elapsedMs - partedMs >= LEAST_UNDONE_MS) events.undone();
@@ -290,7 +293,7 @@ export class Follower implements Role {
     const violation = inbox.accept(turns, (this.playout && deps.membership.timeline?.log.last) ?? 0);
     if (violation) return violation;
     if (inbox.isOverflowing) {
-      const reason = "The match runs on faster than it downloads here. Try a faster connection.";
+      const reason = "The match runs faster than it downloads here. Try a faster connection.";
       return { to: "closed", cause: new LockstrideError("too-slow", reason) };
     }
     if (clock !== undefined) this.jitter.heard(turns.newest, clock, deps.clock.now());
@@ -299,6 +302,8 @@ export class Follower implements Role {
   }
 
   private play(joined: Joined, target: number): void {
+    const { epochs } = this.deps;
+    epochs.enter(epochs.current, this.takeovers);
     this.playout = new Playout({ ...this.deps, ...joined }, this.link, this.inbox, this.jitter, target);
     this.playout.turnsArrived();
   }

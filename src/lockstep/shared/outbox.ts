@@ -76,7 +76,7 @@ export class Outbox {
     if (count >= MAX_WAITING_COMMANDS || this.unsealedBytes + deferred.bytes + bytes.length > MAX_WAITING_BYTES) {
       throw new LockstrideError(
         "queue-full",
-        `${count} commands are still waiting to run, which fills the queue. Send again when match.pending is shorter.`,
+        `${count} commands are waiting, and the queue is full. Send again when match.pending is shorter.`,
       );
     }
     this.unsealed.push({
