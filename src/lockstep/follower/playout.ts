@@ -85,7 +85,7 @@ export class Playout {
     throw new LockstrideError(
       "too-slow",
       `This machine takes ${Math.round(this.deps.cost.tickMs)} ms for a tick and the match runs one every ` +
-        `${Math.round(intervalMs)} ms, so it cannot catch up. Close other programs, or ask for a slower speed.`,
+        `${Math.round(intervalMs)} ms, so it is too slow. Close other programs, or ask for a slower speed.`,
     );
   }
 
