@@ -1,4 +1,4 @@
-# The command line as an image: a coordinator by default, or `relay` or `fleet` as the command. docs/deploying.md has the rest.
+# The command line as an image: a coordinator by default, or `relay` or `fleet` as the command. docs/servers/deploying.md has the rest.
 FROM node:22-bookworm-slim AS build
 WORKDIR /app
 COPY package.json package-lock.json ./

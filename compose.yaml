@@ -1,6 +1,6 @@
 # A small cluster on one machine: a TLS proxy, two coordinators, two relays, Valkey and PostgreSQL, and with the profile
 # "fleets" two fleets.
-# docs/deploying.md says what to put into .env.
+# docs/servers/deploying.md says what to put into .env.
 name: lockstride
 
 x-lockstride: &lockstride

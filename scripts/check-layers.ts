@@ -1,4 +1,4 @@
-// Checks src/ and examples/ under the current folder against the layout in docs/architecture.md.
+// Checks src/ and examples/ under the current folder against the layout in docs/internals/architecture.md.
 import { readdirSync, readFileSync } from "node:fs";
 import { sep } from "node:path";
 import { layerViolations } from "./layers.ts";

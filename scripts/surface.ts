@@ -1,4 +1,4 @@
-// Compares what the built package offers with its record in surface.txt, and docs/reference.md with its doc comments.
+// Compares what the built package offers with its record in surface.txt, and docs/api/README.md with its doc comments.
 // With --write it brings both up to date. A line that leaves surface.txt is a break, unless a wider one replaces it.
 import { readFileSync, writeFileSync } from "node:fs";
 import { commandLine } from "./surface/command-line.ts";
@@ -12,7 +12,7 @@ const record = [
   `## Every type that those lead to\n${declarations.join("\n")}`,
   `## The command line\n${commandLine().join("\n")}`,
 ];
-const files = { "surface.txt": `${record.join("\n\n")}\n`, "docs/reference.md": referenceOf(entryPoints) };
+const files = { "surface.txt": `${record.join("\n\n")}\n`, "docs/api/README.md": referenceOf(entryPoints) };
 
 const faults = entryPoints.flatMap(({ name, exports }) =>
   exports.filter(({ summary }) => !summary).map((it) => `${it.name} of ${name} has no doc comment.`),

@@ -1,4 +1,4 @@
-/** The id of a rule in docs/validation.md. `stats.dropped` counts refusals by it. */
+/** The id of a rule in docs/internals/validation.md. `stats.dropped` counts refusals by it. */
 export type RuleId =
   | `D${1 | 2 | 3 | 4}`
   | `P${1 | 2 | 3 | 4 | 5 | 6 | 7 | 8}`

@@ -1,4 +1,4 @@
-// What a check refuses, in words. Each stands for the rule in docs/validation.md that `stats.dropped` counts it under.
+// What a check refuses, in words. Each stands for the rule in docs/internals/validation.md that `stats.dropped` counts it under.
 
 export const OVERSIZED_DATAGRAM = "D1";
 export const UNAUTHENTIC = "D2";

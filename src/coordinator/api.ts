@@ -1,4 +1,4 @@
-// The coordinator's HTTP API, as docs/coordinator.md gives it.
+// The coordinator's HTTP API, as docs/reference/coordinator.md gives it.
 
 import type { RequestListener, ServerResponse } from "node:http";
 import { parseInvite } from "../connect/invite-code.ts";

@@ -1,4 +1,4 @@
-// Messages outside the turns: a kind, then bit-packed fields. docs/protocol.md gives their sequences.
+// Messages outside the turns: a kind, then bit-packed fields. docs/internals/protocol.md gives their sequences.
 
 import { ByteReader, ByteWriter } from "../base/bytes.ts";
 import { MalformedError, REFUSAL_CASES } from "../base/errors.ts";

@@ -139,7 +139,7 @@ test("a broken file stops the start with its line, and is left as it is", async 
 });
 
 test("the manual has every command of /help, and every flag", async () => {
-  const manual = readFileSync("docs/server.md", "utf8");
+  const manual = readFileSync("docs/reference/server.md", "utf8");
   const help = await (await serveCounter({ dataDir: folderWith().folder })).console("/help");
   const inManual = new Set(manual.match(/(?<=^\|[^|]*`)\/\w+/gm));
   expect([...new Set(help.match(/^\/\w+/gm))].sort()).toEqual([...inManual].sort());

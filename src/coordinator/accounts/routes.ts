@@ -1,4 +1,4 @@
-// The HTTP API, as docs/accounts.md gives it.
+// The HTTP API, as docs/reference/accounts.md gives it.
 
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { MAX_NAMES_ASKED } from "../../wire/account-ids.ts";

@@ -1,4 +1,4 @@
-// A journal is a snapshot, written whole, and then one record for each turn. docs/formats.md has the layout.
+// A journal is a snapshot, written whole, and then one record for each turn. docs/internals/formats.md has the layout.
 
 import { ByteReader, ByteWriter } from "../../base/bytes.ts";
 import { MalformedError } from "../../base/errors.ts";
