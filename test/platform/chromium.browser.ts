@@ -67,6 +67,18 @@ test("holds the newest datagrams while it opens, and opens again after a close a
   expect(await page.evaluate(() => window.got)).toEqual([7]);
 });
 
+test("a page holds a lock while it has a socket, so that Energy Saver does not freeze it", async () => {
+  const { page } = await openPage();
+  await page.goto(page.url().replace(PLAIN_HOST, "localhost"));
+  const locks = () => page.evaluate(async () => (await navigator.locks.query()).held!.length);
+  await page.evaluate(async () => {
+    window.socket = await library.browserPlatform.openSocket({ port: 0 });
+  });
+  await expect.poll(locks).toBe(1);
+  await page.evaluate(() => window.socket.close());
+  await expect.poll(locks).toBe(0);
+});
+
 test.each([
   { policy: "", stalled: true, by: "the worker, when the page's own stand still" },
   { policy: "worker-src 'none'", stalled: false, by: "the page, where workers are forbidden" },

@@ -1,7 +1,8 @@
 import { type Address, formatAddress, isDialable } from "../../base/address.ts";
 import { LockstrideError } from "../../base/errors.ts";
 import type { Socket } from "../../base/platform.ts";
-import { runOverdueTimers } from "./timers.ts";
+import type { Channel } from "../../base/web.ts";
+import { openChannel } from "./channel.ts";
 
 const MAX_HELD_DATAGRAMS = 8;
 const MAX_BUFFERED_BYTES = 256 * 1024;
@@ -14,7 +15,8 @@ const MAX_COUNTED_GAP_MS = 1000;
 
 /** The WebSocket to one address, opened again whenever it is needed and of no use. */
 class ReconnectingWebSocket {
-  private webSocket: WebSocket | undefined;
+  private channel: Channel | undefined;
+  private isOpen = false;
   private readonly held: Uint8Array[] = [];
   private dialledAt = Number.NEGATIVE_INFINITY;
   private sentAt = performance.now();
@@ -29,46 +31,35 @@ class ReconnectingWebSocket {
     const now = performance.now();
     this.silentMs += Math.min(now - this.sentAt, MAX_COUNTED_GAP_MS);
     this.sentAt = now;
-    if (this.isUseless() && now - this.dialledAt >= REOPEN_GAP_MS) this.dial(now);
-    if (this.webSocket?.readyState === WebSocket.OPEN) this.write(datagram);
+    const isUseless = !this.channel || this.silentMs > (this.isOpen ? MAX_SILENCE_MS : MAX_OPENING_MS);
+    if (isUseless && now - this.dialledAt >= REOPEN_GAP_MS) this.dial(now);
+    if (this.isOpen) this.channel!.send(datagram);
     else if (this.held.push(datagram) > MAX_HELD_DATAGRAMS) this.held.shift();
   }
 
   close(): void {
-    this.webSocket?.close();
-    this.webSocket = undefined;
-  }
-
-  private isUseless(): boolean {
-    const state = this.webSocket?.readyState;
-    if (state === WebSocket.CONNECTING) return this.silentMs > MAX_OPENING_MS;
-    return state !== WebSocket.OPEN || this.silentMs > MAX_SILENCE_MS;
-  }
-
-  private write(datagram: Uint8Array): void {
-    if (this.webSocket!.bufferedAmount < MAX_BUFFERED_BYTES) this.webSocket!.send(datagram as Uint8Array<ArrayBuffer>);
+    this.channel?.close();
+    this.channel = undefined;
+    this.isOpen = false;
   }
 
   private dial(now: number): void {
     this.close();
     this.dialledAt = now;
     this.silentMs = 0;
-    try {
-      this.webSocket = new WebSocket(this.url);
-    } catch {
-      // The browser forbids this address, which is then as silent as any other that cannot be reached.
-      return;
-    }
-    this.webSocket.binaryType = "arraybuffer";
-    this.webSocket.onopen = () => {
-      this.silentMs = 0;
-      for (const datagram of this.held.splice(0)) this.write(datagram);
+    const events = {
+      opened: () => {
+        this.isOpen = true;
+        this.silentMs = 0;
+        for (const datagram of this.held.splice(0)) this.channel!.send(datagram);
+      },
+      message: (datagram: Uint8Array) => {
+        this.silentMs = 0;
+        this.receive(datagram);
+      },
+      closed: () => this.close(),
     };
-    this.webSocket.onmessage = ({ data }) => {
-      this.silentMs = 0;
-      if (data instanceof ArrayBuffer) this.receive(new Uint8Array(data));
-      runOverdueTimers();
-    };
+    this.channel = openChannel(this.url, events, undefined, MAX_BUFFERED_BYTES);
   }
 }
 
@@ -79,6 +70,14 @@ export class BrowserSocket implements Socket {
   private readonly connections = new Map<Address, ReconnectingWebSocket>();
   private readonly secureAddresses = new Set<Address>();
   private closed = false;
+  private unlock = (): void => {};
+
+  constructor() {
+    // Chrome's Energy Saver freezes a busy tab that has been hidden for five minutes, unless it holds a lock.
+    const unlocked = new Promise<void>((resolve) => (this.unlock = resolve));
+    // There are none on plain HTTP, and a sandboxed frame is refused one.
+    navigator.locks?.request("lockstride", { mode: "shared" }, () => unlocked).catch(() => {});
+  }
 
   async resolve(host: string, port: number, secure: boolean): Promise<Address[]> {
     const address = formatAddress(host, port);
@@ -112,6 +111,7 @@ export class BrowserSocket implements Socket {
 
   async close(): Promise<void> {
     this.closed = true;
+    this.unlock();
     for (const address of this.connections.keys()) this.release(address);
   }
 }

@@ -15,6 +15,8 @@ export const MAX_CONNECTIONS = 1024;
 const MAX_CONNECTIONS_PER_HOST = 256;
 
 const explainPort: RequestListener = (_request, response) => {
+  // A page may read this, to learn that the port is open again.
+  response.setHeader("access-control-allow-origin", "*");
   response.writeHead(426, { "content-type": "text/plain; charset=utf-8", upgrade: "websocket" });
   response.end("This port hosts a Lockstride match. Join it from the game.\n");
 };
