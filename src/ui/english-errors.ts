@@ -16,7 +16,8 @@ export const englishErrors = {
   "error.unreachable": "The match cannot be reached. Check your connection, and try again.",
   "error.coordinator": "The game's online service cannot be reached. Check your connection, or try again later.",
   "error.page": "A part of the game did not load. Check your connection, and reload the page.",
-  "error.address": "Nobody answers at that address. Check it, and that the match is still on.",
+  "error.address":
+    "Nobody answers at that address. Check it, and that the match is still on. If your browser asks about the local network, allow it and try again.",
   "error.not-host": "That is the address of a player. Ask for the host's.",
   "error.connection-lost": "The connection to the match was lost. Check yours, and join again.",
   "error.invalid-address": "That is not the address of a match. Check how it is spelled.",
