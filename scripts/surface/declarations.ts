@@ -13,10 +13,7 @@ const ENTRY_POINTS = {
 
 export interface Export {
   readonly name: string;
-  readonly isValue: boolean;
-  /** The first paragraph of its doc comment. */
-  readonly summary: string;
-  readonly members: readonly string[];
+  readonly hasComment: boolean;
 }
 
 export interface EntryPoint {
@@ -49,22 +46,7 @@ export function readEntryPoints(): { entryPoints: EntryPoint[]; declarations: st
   function exportOf(alias: ts.Symbol): Export {
     const symbol = resolve(alias);
     reach(symbol);
-    const isType = symbol.flags & (ts.SymbolFlags.Interface | ts.SymbolFlags.Class);
-    const type = isType ? checker.getDeclaredTypeOfSymbol(symbol) : checker.getTypeOfSymbol(symbol);
-    const isPublic = ({ name, declarations = [] }: ts.Symbol) =>
-      !name.startsWith("#") &&
-      declarations.some(
-        (it) => isOwn(it) && !(ts.getCombinedModifierFlags(it) & ts.ModifierFlags.NonPublicAccessibilityModifier),
-      );
-    return {
-      name: alias.name,
-      isValue: (symbol.flags & ts.SymbolFlags.Value) !== 0,
-      summary: ts.displayPartsToString(symbol.getDocumentationComment(checker)).split("\n\n")[0]!.replace(/\s+/g, " "),
-      members: type
-        .getProperties()
-        .filter(isPublic)
-        .map(({ name }) => name),
-    };
+    return { name: alias.name, hasComment: symbol.getDocumentationComment(checker).length > 0 };
   }
 
   const entryPoints = Object.entries(ENTRY_POINTS).map(([name, path]) => {

@@ -41,16 +41,21 @@ export interface Account extends Credentials {
   friends(game?: AnyGame): Promise<Friend[]>;
   /** Asks a player to be friends. If they have asked already, this accepts. */
   requestFriend(username: string): Promise<void>;
+  /** Accepts a request from that player. */
   acceptFriend(username: string): Promise<void>;
   /** Ends a friendship, declines a request or withdraws one. */
   removeFriend(username: string): Promise<void>;
   /** Whether friends see what this player is playing. It is on at first. */
   presence(): Promise<boolean>;
+  /** Shows or hides what this player is playing. */
   setPresence(shown: boolean): Promise<void>;
+  /** Lists the places where this account is signed in. */
   tokens(): Promise<AccountToken[]>;
+  /** Signs one of those places out. */
   revokeToken(id: string): Promise<void>;
   /** Revokes every other token and the recovery code. Resolves to the new code. */
   changePassword(password: string, newPassword: string): Promise<string>;
+  /** Whether the account has a recovery code that has not been used. */
   hasRecoveryCode(): Promise<boolean>;
   /** Resolves to a code that replaces any earlier one. */
   newRecoveryCode(password: string): Promise<string>;

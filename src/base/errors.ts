@@ -1,4 +1,4 @@
-/** The stable part of a failure: branch on this. */
+/** The kind of a `LockstrideError`. Branch on this, since messages can change and codes do not. */
 export type ErrorCode =
   | "unreachable"
   | "unknown-invite"
@@ -77,7 +77,17 @@ export interface ErrorDetail {
 
 const BRAND = Symbol.for("lockstride.error");
 
-/** Every failure that Lockstride reports. The message says what to do next; `code` never changes. */
+/**
+ * Every failure that Lockstride reports. The message says what to do next; `code` never changes.
+ *
+ * @example
+ * try {
+ *   await join(game, invite, { coordinator, password });
+ * } catch (error) {
+ *   if (error instanceof LockstrideError && error.code === "wrong-password") alert("Wrong password");
+ *   else throw error;
+ * }
+ */
 export class LockstrideError extends Error {
   override readonly name = "LockstrideError";
   readonly code: ErrorCode;
@@ -96,6 +106,7 @@ export class LockstrideError extends Error {
   }
 
   // A game module may load its own copy of the library, whose errors must still be recognised.
+  /** @hidden */
   static override [Symbol.hasInstance](value: unknown): boolean {
     return typeof value === "object" && value !== null && BRAND in value;
   }

@@ -1,6 +1,10 @@
 import type { Platform } from "../base/platform.ts";
 
-/** "allow" where the game consents for its player, "never", or a function that asks the player. */
+/**
+ * "allow" where the game consents for its player, "never", or a function that asks the player.
+ *
+ * @inline
+ */
 export type RelayPolicy = "allow" | "never" | (() => boolean | Promise<boolean>);
 
 /** The screens' answer. A question is asked only once, so theirs waits unseen while `isNeeded` is false. */

@@ -44,7 +44,14 @@ export type InputsOf<S extends Shape> = WithOptionalKeys<{ -readonly [Key in key
 
 type Scalar<T> = Field<T, T>;
 
-/** The field types. Each states its bounds once, for the compiler, for validation and for the wire. */
+/**
+ * Builds the fields of commands, input, options and profiles. A field states its type and bounds once, for the compiler,
+ * for validation and for the wire.
+ *
+ * @inlineType Readonly
+ * @example
+ * const args = { units: t.list(t.owned(), 100), to: t.int(0, 4095), queued: t.bool().default(false) };
+ */
 export const t = Object.freeze({
   /** A whole number from `min` to `max`, both included. It takes only the bits that the range needs. */
   int(min: number, max: number): Scalar<number> {
@@ -59,12 +66,14 @@ export const t = Object.freeze({
   /** A finite number, delivered exactly. It takes eight bytes. */
   float: (): Scalar<number> => field({ kind: "float" }),
 
+  /** `true` or `false`. */
   bool: (): Scalar<boolean> => field({ kind: "bool" }),
 
   /** Text whose `length` is at most `maxLength`. */
   string: (maxLength: number): Scalar<string> =>
     field({ kind: "string", maxLength: checkMaxLength(maxLength, "t.string(100)") }),
 
+  /** A `Uint8Array` of at most `maxLength` bytes. */
   bytes: (maxLength: number): Scalar<Uint8Array> =>
     field({ kind: "bytes", maxLength: checkMaxLength(maxLength, "t.bytes(100)") }),
 
@@ -89,6 +98,7 @@ export const t = Object.freeze({
       maxLength: checkMaxLength(maxLength, "t.list(t.owned(), 100)"),
     }),
 
+  /** Several fields by name. */
   object: <S extends Shape>(shape: S): Field<ValuesOf<S>, InputsOf<S>> =>
     field({ kind: "object", shape: checkShape(shape, "The shape of t.object") }),
 

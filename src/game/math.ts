@@ -13,7 +13,11 @@ import { atan2 } from "./math/atan2.ts";
 import { hypot } from "./math/hypot.ts";
 import { pow } from "./math/pow.ts";
 
-/** Spelled out, so that the published types do not depend on the bundled packages. */
+/**
+ * Spelled out, so that the published types do not depend on the bundled packages.
+ *
+ * @inline
+ */
 export interface DeterministicMath {
   readonly sin: (x: number) => number;
   readonly cos: (x: number) => number;
@@ -34,5 +38,10 @@ export interface DeterministicMath {
 /**
  * Stand-ins for the functions of `Math` whose results differ between engines, with the same bits everywhere.
  * `Math.sqrt`, `abs`, `floor`, `round`, `fround`, `min`, `max` and `imul` are safe as they are.
+ *
+ * @example
+ * const [dx, dy] = [3, 4];
+ * const angle = math.atan2(dy, dx);
+ * const step = { x: math.cos(angle), y: math.sin(angle) };
  */
 export const math: DeterministicMath = { sin, cos, tan, asin, acos, atan, atan2, exp, log, pow, hypot, cbrt };

@@ -35,7 +35,9 @@ interface PlayerWith<Profile, Input> {
   readonly id: string | null;
   readonly name: string;
   readonly admin: boolean;
+  /** Whether the rules play this seat, through `ctx.run`. */
   readonly computer: boolean;
+  /** This player's choices in the lobby, by the game's `profile`. */
   readonly profile: Profile;
   /** What this player holds down in this tick. The defaults while they are not connected. */
   readonly input: Input;
@@ -47,10 +49,15 @@ interface PlayerWith<Profile, Input> {
   readonly reason?: LeaveReason;
 }
 
-/** A seated player, as the rules see them. */
+/**
+ * A seated player, as the rules see them.
+ *
+ * @interface
+ */
 export type Player<Shapes = Empty> = PlayerWith<ValuesIn<Shapes, "profile">, InputIn<Shapes>>;
 
 interface ContextWith<Options, Profile, Input, Event, Result> {
+  /** The number of this tick. */
   readonly tick: number;
   /**
    * `null` in a confirmed tick. In a predicted one, the seat that looks at it, so that the rules can leave out what is
@@ -61,6 +68,7 @@ interface ContextWith<Options, Profile, Input, Event, Result> {
   readonly random: Random;
   /** Who holds a seat, in the order of their seats. */
   readonly players: readonly PlayerWith<Profile, Input>[];
+  /** The match's settings, by the game's `options`. */
   readonly options: Options;
   /** The files that the host gave the match, for reading only. */
   readonly content: Readonly<Record<string, Uint8Array>>;
@@ -74,7 +82,11 @@ interface ContextWith<Options, Profile, Input, Event, Result> {
   run(seat: number, name: string, args?: object): boolean;
 }
 
-/** What the rules know of the match besides its state. */
+/**
+ * What the rules know of the match besides its state.
+ *
+ * @interface
+ */
 export type Context<Shapes = Empty> = ContextWith<
   ValuesIn<Shapes, "options">,
   ValuesIn<Shapes, "profile">,
@@ -87,11 +99,13 @@ export type Context<Shapes = Empty> = ContextWith<
 export type CommandContext<Shapes = Empty> = Context<Shapes> & { readonly player: Player<Shapes> };
 
 export interface CommandDefinition<State, Shapes, Args extends Shape> {
+  /** The fields of its arguments, made with `t`. */
   readonly args?: Args;
   /** Refuse the command unless its sender is an admin. */
   readonly admin?: boolean;
   /** Returns `true`, or the reason for which the command is ignored. */
   readonly check?: (state: State, args: ValuesOf<Args>, ctx: CommandContext<Shapes>) => boolean | string;
+  /** Changes the state. It runs on every machine, in the same tick. */
   readonly run: (state: State, args: ValuesOf<Args>, ctx: CommandContext<Shapes>) => void;
 }
 
@@ -101,7 +115,24 @@ export interface Command<Args extends Shape = Shape> {
   readonly run: (state: never, args: never, ctx: never) => void;
 }
 
-/** The `command` function that a game's `commands` receives. It ties each `run` to its `args`. */
+/**
+ * The `command` function that a game's `commands` receives. It takes the fields of the arguments as `args`, and `run`,
+ * which changes the state. `check` may return the reason for ignoring the command, and `admin: true` keeps it to admins.
+ *
+ * @example
+ * defineGame({
+ *   name: "shop",
+ *   version: "1.0.0",
+ *   setup: () => ({ gold: 10 }),
+ *   commands: (command) => ({
+ *     spend: command({
+ *       args: { amount: t.int(1, 99) },
+ *       check: (state, { amount }) => amount <= state.gold || "Not enough gold",
+ *       run: (state, { amount }) => (state.gold -= amount),
+ *     }),
+ *   }),
+ * });
+ */
 export type CommandBuilder<State, Shapes = Empty> = <Args extends Shape = Empty>(
   definition: CommandDefinition<State, Shapes, Args>,
 ) => Command<NoInfer<Args>>;
@@ -146,12 +177,15 @@ export interface Rules<State, C extends Commands, Shapes> {
   readonly checkStart?: (players: readonly Player<Shapes>[], options: ValuesIn<Shapes, "options">) => boolean | string;
   /** Returns the first state, on the host alone. Put it before the other functions, which take their types from it. */
   readonly setup: (ctx: Context<Shapes>) => State;
-  /** One tick, after that tick's commands. */
+  /** Advances the state by one tick, after that tick's commands have run. */
   readonly step?: (state: State, ctx: Context<Shapes>) => void;
+  /** Runs on every machine when a player takes a seat. */
   readonly onJoin?: (state: State, player: Player<Shapes> & { returning: boolean }, ctx: Context<Shapes>) => void;
+  /** Runs on every machine when a player loses a seat. */
   readonly onLeave?: (state: State, player: Player<Shapes> & { reason: LeaveReason }, ctx: Context<Shapes>) => void;
   /** The seat that owns an object; `null` for nobody; `undefined` if there is no such object. */
   readonly ownerOf?: (state: State, id: number) => number | null | undefined;
+  /** What players can order with `match.send`, by name. Wrap each definition in `command`. */
   readonly commands?: (command: CommandBuilder<State, Shapes>) => C;
   /** Turns a state that an older version saved into today's. Annotate `old` with the type that it had. */
   migrate?(old: unknown, fromVersion: string): NoInfer<State>;

@@ -153,12 +153,17 @@ export interface MatchEvents<G extends AnyGame> {
    * played here, for `host`: offer it to the player. With a `dataDir` it is also in `undone/` there.
    */
   undone: (game: { readonly tick: number; readonly save: Uint8Array }) => void;
+  /** A machine's state differed from the others'. The report says where. */
   desync: (report: DesyncReport) => void;
+  /** `match.status` changed. */
   status: (status: MatchStatus) => void;
   /** Seats, readiness, connections, votes, the master or the listing changed. Not raised for `ping` or the countdown. */
   players: (players: readonly MatchPlayer<G>[]) => void;
+  /** `match.spectators` changed. */
   spectators: (spectators: readonly MatchSpectator[]) => void;
+  /** `match.options` changed. */
   options: (options: OptionsOf<G>) => void;
+  /** A line of chat arrived. */
   chat: (line: ChatLine) => void;
   /** Somebody came, went, was turned out, or got or lost rights or a seat. It is in order with the chat. */
   notice: (notice: MatchNotice) => void;
@@ -198,24 +203,29 @@ export interface Predicted<G extends AnyGame, View = unknown> {
   on<Name extends keyof PredictedEvents<G>>(event: Name, listener: PredictedEvents<G>[Name]): () => void;
 }
 
-/** One machine's view of a match, and its player's hold on it. `View` is what a worker's `view` returns. */
+/** A match as one machine sees it, with all that its player can do. `View` is what a worker's `view` returns. */
 export interface Match<G extends AnyGame, View = unknown> {
   /** The live state, not a copy: read it, and change it through `send`. Throws in a lobby, unless it waits with a loaded save. */
   readonly state: StateOf<G>;
   /** With the option `worker`, `state` throws, and this is what `view` in `runRules` made of it. Otherwise it is the state. */
   readonly view: View;
+  /** The tick that `state` is at. */
   readonly tick: number;
   /** Covers every tick so far. Equal on all machines that are at the same tick. */
   readonly checksum: number;
   /** 0 to 1 toward the next tick, for drawing between two. */
   readonly alpha: number;
+  /** The state to draw when the option `predict` is on. */
   readonly predicted: Predicted<G, View>;
   /** `null` for a spectator or a dedicated server. */
   readonly seat: number | null;
   /** The master's seat; `null` for a dedicated server. */
   readonly master: number | null;
+  /** Everyone who holds a seat. */
   readonly players: readonly MatchPlayer<G>[];
+  /** Everyone who watches. */
   readonly spectators: readonly MatchSpectator[];
+  /** What the match is doing. The `status` event tells of changes. */
   readonly status: MatchStatus;
   /** While the status is "waiting": the seats that are waited for. */
   readonly waitingFor: readonly number[];
@@ -238,10 +248,13 @@ export interface Match<G extends AnyGame, View = unknown> {
   };
   /** What `ctx.end` was given. */
   readonly result: ResultOf<G> | undefined;
+  /** The match's settings, by the game's `options`. */
   readonly options: OptionsOf<G>;
+  /** As `setSpeed` left it. */
   readonly speed: Speed;
-  /** Whether `pause` and `resume`, or `setSpeed`, would work for this player now. Offer them only then. */
+  /** Whether `pause` and `resume` would work for this player now. Offer them only then. */
   readonly mayPause: boolean;
+  /** Whether `setSpeed` would work for this player now. */
   readonly maySetSpeed: boolean;
   /** The port that this machine listens on, at which new players join it if it is or becomes the master. */
   readonly port: number | null;
@@ -251,6 +264,7 @@ export interface Match<G extends AnyGame, View = unknown> {
   readonly reachability: "direct" | "behind-router" | "unknown";
   /** How datagrams reach the master. On the master: the worst of its players' routes. */
   readonly route: "direct" | "punched" | "relayed";
+  /** Delay, loss and traffic, for a network display. */
   readonly stats: MatchStats;
   /** This player's commands that have not run yet, oldest first, for instant feedback. */
   readonly pending: readonly CommandOf<G>[];
@@ -286,9 +300,9 @@ export interface Match<G extends AnyGame, View = unknown> {
   setProfile(profile: Partial<ProfileOf<G>>): void;
   /** For the master: seats a player whose orders the rules give through `ctx.run`. */
   addComputer(computer?: { name?: string; profile?: Partial<ProfileOf<G>> }): void;
-  /** For an admin. */
+  /** For an admin: frees a computer player's seat. */
   removeComputer(seat: number): void;
-  /** In the lobby. */
+  /** In the lobby: says that this player is ready, or with `false` that they are not. */
   ready(yes?: boolean): void;
   /**
    * For the master, or an admin of a dedicated server: starts play once everyone has loaded. Throws if another player is
@@ -303,6 +317,7 @@ export interface Match<G extends AnyGame, View = unknown> {
 
   /** Stops the ticks. Commands sent meanwhile run when play resumes; chat and joining go on. */
   pause(): void;
+  /** Ends a pause. */
   resume(): void;
   /** 0.25, 0.5, 0.75, 1, 1.5, 2 or 3 times the game's tick rate, kept within 1 to 60 ticks a second. */
   setSpeed(speed: Speed): void;
@@ -310,7 +325,7 @@ export interface Match<G extends AnyGame, View = unknown> {
   setLatencyMargin(margin: 0 | 1 | 2 | 3): void;
 
   /**
-   * To everyone, or to these seats alone. The sender gets the line too.
+   * Sends a line of chat to everyone, or to these seats alone. The sender gets the line too.
    * A line that begins with `/` goes to the console instead, and the reply comes as `chat` lines with no name.
    */
   chat(text: string, seats?: readonly number[]): void;
@@ -337,7 +352,13 @@ export interface Match<G extends AnyGame, View = unknown> {
   /** The master's answer when the status is "out-of-sync". On "continue", those who disagree part ways. */
   resolveDesync(choice: "repair" | "continue" | { load: number }): Promise<void>;
 
-  /** The game as it is now, also after the match has closed. With a number from 0 to 999 it is kept for `load` too. */
+  /**
+   * The game as it is now, also after the match has closed. With a number from 0 to 999 it is kept for `load` too.
+   *
+   * @example
+   * const save = await match.save();
+   * const later = await host(game, { name: "Ada", save });
+   */
   save(number?: number): Promise<Uint8Array>;
   /** For the master: replaces the game with a numbered save, for everyone. It waits in the lobby for absent players. */
   load(number: number): Promise<void>;
@@ -354,6 +375,11 @@ export interface Match<G extends AnyGame, View = unknown> {
   /** Gives up the seat, and hands the match on if this is the master. Afterwards nothing keeps the process alive. */
   leave(): Promise<void>;
 
-  /** Returns a function that unsubscribes. A listener that throws does not disturb the match. */
+  /**
+   * Returns a function that unsubscribes. A listener that throws does not disturb the match.
+   *
+   * @example
+   * const stop = match.on("chat", ({ name, text }) => console.log(name, text));
+   */
   on<Name extends keyof MatchEvents<G>>(event: Name, listener: MatchEvents<G>[Name]): () => void;
 }

@@ -32,9 +32,11 @@ export interface OpenOptions extends NetworkOptions {
   visibility?: "lan" | "invite" | "public" | undefined;
   /** Node: one number for UDP and WebSocket. Default 7340; 0 picks a free one. */
   port?: number | undefined;
-  /** For the list. Default: the host's name. */
+  /** The match's name in lists of games. Default: the host's name. */
   title?: string | undefined;
+  /** A longer text for lists of games. */
   description?: string | undefined;
+  /** Keywords for lists of games. */
   tags?: readonly string[] | undefined;
   /** How many seats can be held at once, computer players' included. Default 16. */
   maxPlayers?: number | undefined;
@@ -87,7 +89,7 @@ export interface HostOptions<G extends AnyGame> extends MachineOptions<G>, Omit<
   dedicated?: boolean | undefined;
   /** As for `open`, or "offline", which opens no port. That is the default in a browser without a coordinator. */
   visibility?: "offline" | OpenOptions["visibility"];
-  /** Default 16; 0 refuses spectators. */
+  /** How many may watch. Default 16; 0 refuses spectators. */
   maxSpectators?: number | undefined;
   /** Waits for everyone to be ready and for `start()`. By default play starts at once, and others drop in. */
   lobby?: boolean | undefined;
@@ -135,5 +137,6 @@ export interface JoinOptions<G extends AnyGame> extends MachineOptions<G> {
   maxContentBytes?: number | undefined;
   /** Cancels the join, which then rejects with the code "aborted". */
   signal?: AbortSignal | undefined;
+  /** Called as the join goes on, for a progress bar. */
   onProgress?: ((progress: JoinProgress) => void) | undefined;
 }

@@ -53,7 +53,7 @@ export interface Replay<G extends AnyGame = AnyGame> {
    * the rules' own error where that stopped the match.
    */
   step(): boolean;
-  /** Returns a function that unsubscribes. */
+  /** Listens for `tick`, `reset`, `event` or `command`. Returns a function that unsubscribes. */
   on<Name extends keyof ReplayEvents<G>>(event: Name, listener: ReplayEvents<G>[Name]): () => void;
 }
 

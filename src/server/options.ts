@@ -53,7 +53,11 @@ export interface ServerOptions {
   logFormat?: "text" | "json" | undefined;
 }
 
-/** The flags of `lockstride serve` in camel case, and the options of `host` that make sense without a seat. */
+/**
+ * The flags of `lockstride serve` in camel case, and the options of `host` that make sense without a seat.
+ *
+ * @interface
+ */
 export type ServeOptions<G extends AnyGame> = Omit<HostOptions<G>, "dedicated" | "predict" | "profile" | "worker"> &
   ServerOptions;
 

@@ -49,7 +49,12 @@ export function explain(error: unknown, own: Partial<Record<ErrorCode, string>> 
   return texts.error(code, typeof text === "function" ? text(words, count) : text);
 }
 
-/** Any failure in a player's words, for a game's own screens. The developer's message goes to the console. */
+/**
+ * Any failure in a player's words, for a game's own screens. The developer's message goes to the console.
+ *
+ * @example
+ * await join(game, invite, { coordinator }).catch((error) => alert(explainError(error)));
+ */
 export function explainError(error: unknown): string {
   return explain(error);
 }

@@ -4,7 +4,7 @@ import type { Refusal } from "../../base/rules.ts";
 import { MAX_TICK_RATE } from "../../game/rulebook.ts";
 
 export const SPEEDS = { slowest: 0.25, slower: 0.5, slow: 0.75, normal: 1, fast: 1.5, faster: 2, fastest: 3 } as const;
-/** 0.25, 0.5, 0.75, 1, 1.5, 2 or 3 times the game's tick rate, by name. */
+/** "slowest", "slower", "slow", "normal", "fast", "faster" or "fastest": 0.25, 0.5, 0.75, 1, 1.5, 2 or 3 times the tick rate. */
 export type Speed = keyof typeof SPEEDS;
 export const SPEED_NAMES = Object.keys(SPEEDS) as Speed[];
 

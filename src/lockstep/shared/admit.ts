@@ -9,5 +9,9 @@ export interface Applicant {
   readonly spectator: boolean;
 }
 
-/** Only `true` lets in. A string is the reason for refusing. */
+/**
+ * Only `true` lets in. A string is the reason for refusing.
+ *
+ * @inline
+ */
 export type Admit = (applicant: Applicant) => boolean | string | PromiseLike<boolean | string>;
