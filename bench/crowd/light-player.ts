@@ -2,20 +2,21 @@ import type { Platform, Socket } from "../../src/base/platform.ts";
 import { Endpoint } from "../../src/link/endpoint.ts";
 import { fingerprintOf, type KeyPair } from "../../src/link/keys.ts";
 import { type Link, Stream } from "../../src/link/link.ts";
+import { IDLE_GAP_MS } from "../../src/lockstep/follower/reporter.ts";
 import { MAX_SNAPSHOT_BYTES } from "../../src/state/snapshot.ts";
 import { decodeMessage, type Message } from "../../src/wire/messages.ts";
 import { encodePacket } from "../../src/wire/packets.ts";
 import { say } from "../../test/rules/inside.ts";
 import { type Probe, probe } from "../../test/support/probe.ts";
-import type { Order } from "../army/rules.ts";
+import { type Order, TICK_MS } from "../army/rules.ts";
 
 const ignore = () => {};
 
 /** The machine that runs the game for some light players. */
 export interface Model extends Pick<Probe, "codec" | "hello" | "seatHeldBy" | "turn"> {
   checksum(): number;
-  /** If it gets its turns through them, whether it has a gap. */
-  readonly lacksTurn?: boolean;
+  /** If it gets its turns through them, how many it knows of and lacks. */
+  readonly missing?: number;
 }
 
 export function modelOf(match: { readonly checksum: number }): Model {
@@ -33,8 +34,8 @@ interface Setup {
 }
 
 /**
- * All that a master sees of a player: a socket, a key and a link of its own, a join by snapshot, a report for every
- * turn, and commands that repeat until they have run. But it runs no game, and reads the turn, the checksum and its
+ * All that a master sees of a player: a socket, a key and a link of its own, a join by snapshot, reports as often as a
+ * whole machine's, and commands that repeat until they have run. But it runs no game, and reads the turn, the checksum and its
  * own progress off its `model`.
  */
 export class LightPlayer {
@@ -47,6 +48,7 @@ export class LightPlayer {
   /** The turn of its snapshot, until the model is there too and can give a checksum. */
   private loadedAt = Number.POSITIVE_INFINITY;
   private firstSequence = 1;
+  private reportedAt = 0;
   private stage: "greeting" | "downloading" | "playing" = "greeting";
 
   constructor(
@@ -61,7 +63,8 @@ export class LightPlayer {
       opened: () => this.greet(),
       packet: (_link, bytes) => {
         listener?.packet(bytes);
-        this.report();
+        const isAwaited = this.isWaiting || this.loadedAt < Number.POSITIVE_INFINITY || this.model.missing;
+        if (isAwaited || performance.now() - this.reportedAt >= IDLE_GAP_MS - TICK_MS / 2) this.report();
       },
       message: (_link, stream, bytes) => (stream === Stream.turns ? listener?.packet(bytes) : this.hear(bytes)),
       progress: ignore,
@@ -127,6 +130,7 @@ export class LightPlayer {
 
   private report(): void {
     if (this.stage === "greeting") return;
+    this.reportedAt = performance.now();
     const checksum = this.model.checksum();
     const turn = this.model.turn();
     if (turn >= this.loadedAt) {
@@ -140,7 +144,7 @@ export class LightPlayer {
       lookAhead: 1,
       checksum,
       buffered: 0,
-      missing: this.model.lacksTurn ?? false,
+      missing: this.model.missing ?? 0,
     };
     const commands = this.unsealed.map(({ bytes }) => ({ age: 0, bytes }));
     this.link.sendPacket(encodePacket({ kind: "commands", report, firstSequence: this.firstSequence, commands }));

@@ -21,8 +21,8 @@ export class LightModel implements Model {
     this.codec = sample.codec;
   }
 
-  get lacksTurn(): boolean {
-    return this.newest > this.turn();
+  get missing(): number {
+    return Math.max(0, this.newest - this.turn());
   }
 
   hello(link: Link) {

@@ -126,6 +126,11 @@ export class Link {
     return this.sender?.loss ?? 0;
   }
 
+  /** Datagrams wait in a queue on the way, so sending more would only make it longer. */
+  get isCongested(): boolean {
+    return this.sender?.recovery.roundTrip.isQueued ?? false;
+  }
+
   /** The most that `sendPacket` takes now. */
   get packetRoom(): number {
     return this.sender?.packetRoom ?? MIN_PACKET_ROOM;

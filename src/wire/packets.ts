@@ -31,8 +31,8 @@ export interface TickReport {
   readonly checksum: number;
   /** Turns after that one which it holds without a gap. */
   readonly buffered: number;
-  /** It knows of a turn beyond those. */
-  readonly missing: boolean;
+  /** How many turns beyond those it knows to be sealed. */
+  readonly missing: number;
 }
 
 export interface ScheduledCommand {
@@ -158,7 +158,8 @@ function readSeat(input: ByteReader): number | null {
 
 function writeCommands(out: ByteWriter, { report, firstSequence, commands }: CommandsPacket): void {
   writeSeat(out.u8(Section.report), report.seat).varint(report.tick).u8(report.lookAhead).u32(report.checksum);
-  out.varint(report.buffered * 2 + Number(report.missing));
+  out.varint(report.buffered * 2 + Number(report.missing > 0));
+  if (report.missing > 0) out.varint(report.missing - 1);
   if (commands.length === 0) return;
   out.u8(Section.commands).varint(firstSequence).varint(commands.length);
   for (const { age, bytes } of commands) out.u8(age).block(bytes);
@@ -170,7 +171,8 @@ function readReport(input: ByteReader): TickReport {
   const lookAhead = input.u8();
   const checksum = input.u32();
   const receipt = input.varint(2 ** 30);
-  return { seat, tick, lookAhead, checksum, buffered: receipt >>> 1, missing: (receipt & 1) === 1 };
+  const missing = receipt & 1 ? input.varint() + 1 : 0;
+  return { seat, tick, lookAhead, checksum, buffered: receipt >>> 1, missing };
 }
 
 function readCommands(input: ByteReader, report: TickReport): CommandsPacket | RuleId {

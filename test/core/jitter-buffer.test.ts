@@ -43,9 +43,9 @@ test.each([
   [65_400, 7],
   [12_345, 2 ** 32 - 1000],
 ])(
-  "a steady link costs 2 ms, across wraps of the 16-bit clock (master from %d, own from %d)",
+  "a steady link costs nothing, across wraps of the 16-bit clock (master from %d, own from %d)",
   (masterStart, ownStart) => {
-    expect(new Set(dues(play(3000, () => 40, { masterStart, ownStart })))).toEqual(new Set([42]));
+    expect(new Set(dues(play(3000, () => 40, { masterStart, ownStart })))).toEqual(new Set([40]));
   },
 );
 
@@ -63,20 +63,25 @@ test("turns that arrive unevenly run evenly, with no more delay than the jitter 
 
 test("the buffer covers a lateness that hits one turn in 25, and not one that hits one in 100", () => {
   const bufferMs = (every) => play(1000, (turn) => (turn % every === 0 ? 85 : 40)).at(-1).bufferMs;
-  expect([bufferMs(25), bufferMs(100)]).toEqual([45 - 15 + 2, 2]);
+  expect([bufferMs(25), bufferMs(100)]).toEqual([45 - 18, 0]);
+});
+
+test("rare long stalls get a buffer of less than a turn, and common ones all that they need", () => {
+  const bufferMs = (every) => play(1000, (turn) => (turn % every === 0 ? 200 : 40)).at(-1).bufferMs;
+  expect([bufferMs(50), bufferMs(8)]).toEqual([50 - 18, 160 - 4]);
 });
 
 test("the playing time follows a longer way by 10 ms a turn, and a shorter one gently", () => {
   const times = dues(play(1200, (turn) => (turn > 300 && turn <= 700 ? 140 : 40)));
-  expect([times[299], times[699], times[1199]]).toEqual([42, 142, 42]);
+  expect([times[299], times[699], times[1199]]).toEqual([40, 140, 40]);
   expect(Math.max(...steps(times))).toBe(10);
   expect(Math.min(...steps(times))).toBeGreaterThanOrEqual(-100 / 8);
 });
 
 test.each([0.999, 1.001])("a clock that goes at %d of the master's adds no delay in five minutes", (rate) => {
   const times = dues(play(6000, () => 40, { rate }));
-  expect(Math.min(...times)).toBeGreaterThanOrEqual(40);
-  expect(Math.max(...times)).toBeLessThan(44);
+  expect(Math.min(...times)).toBeGreaterThanOrEqual(39);
+  expect(Math.max(...times)).toBeLessThan(42);
 });
 
 test("an outage of 3 s grows the buffer by less than a turn", () => {
@@ -87,17 +92,16 @@ test("an outage of 3 s grows the buffer by less than a turn", () => {
   buffer.heard(160, 8000, 8040);
   for (let turn = 101; turn <= 160; turn++) buffer.arrived(turn, pace, 8040);
   buffer.heard(161, 8050, 8090);
-  // Only the last five were late by 250 ms or less, and the least of them, 50 ms, counts less the unnoticed 15.
-  expect(buffer.bufferMs).toBeLessThanOrEqual(50 - 15 + 2);
+  expect(buffer.bufferMs).toBeLessThanOrEqual(50 - 18);
 });
 
 test("an overtaken packet changes nothing", () => {
   const buffer = new JitterBuffer();
   buffer.heard(10, 500, 540);
   for (let now = 600; now < 630; now++) buffer.heard(now % 2 ? 9 : 10, now % 2 ? 450 : 500, now);
-  expect(buffer.dueAt(11, { intervalMs: 50, period: 1 })).toBe(592);
+  expect(buffer.dueAt(11, { intervalMs: 50, period: 1 })).toBe(590);
 });
 
 test("a batch runs at the master's cadence, from when it arrives", () => {
-  expect(new Set(dues(play(600, () => 40, { period: 4 })))).toEqual(new Set([3 * 50 + 42]));
+  expect(new Set(dues(play(600, () => 40, { period: 4 })))).toEqual(new Set([3 * 50 + 40]));
 });

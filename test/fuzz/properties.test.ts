@@ -49,7 +49,7 @@ const [uint32, counter] = [2 ** 32 - 1, 2 ** 39].map((max) => fc.integer({ min: 
 const bytes = fc.uint8Array({ maxLength: 6 });
 const report = fc.record({
   ...{ seat, tick: counter, lookAhead: fc.nat(255), checksum: uint32 },
-  ...{ buffered: fc.nat(2 ** 28), missing: fc.boolean() },
+  ...{ buffered: fc.nat(2 ** 28), missing: fc.nat() },
 });
 const packet = fc.oneof(
   fc.tuple(report, counter, fc.array(fc.record({ age: fc.nat(255), bytes }))).map(([report, first, commands]) => {

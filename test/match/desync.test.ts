@@ -28,6 +28,15 @@ async function playToEnd(table, match) {
 
 const resetsOf = (matches) => matches.map((match) => match.heard.reset.length);
 
+test.each(range(4))("an idle player's desync is found within half a second, on tick %d of four", async (offset) => {
+  const table = new Table();
+  const [, b] = await table.seatProven(3);
+  await table.advance(50 * offset);
+  corrupt(b);
+  await table.until(() => b.status === "catching-up" || b.heard.desync.length > 0, 500);
+  await table.expectInSync();
+});
+
 describe.each(["flow", "strict"])("a desync in %s pacing", (pacing) => {
   test.each([
     ["a player", 2],

@@ -49,8 +49,8 @@ describe("a match in flow pacing", () => {
     const table = new Table();
     const [, b] = await table.seat(2);
     const delays = await measureDelays(table, b, 100);
-    expect(delays[50]).toBeLessThanOrEqual(135);
-    expect(delays[99]).toBeLessThanOrEqual(155);
+    expect(delays[50]).toBeLessThanOrEqual(130);
+    expect(delays[99]).toBeLessThanOrEqual(151);
     expect(b.stats.delay).toBeGreaterThan(100);
     expect(b.stats.delay).toBeLessThan(150);
   });
@@ -63,14 +63,54 @@ describe("a match in flow pacing", () => {
     const delays = await measureDelays(table, b, 400);
     const times = [...b.ticks.values()].map(({ at }) => at).filter((at) => at > since);
     expect(times.filter((at, i) => at - times[i - 1] > 75).length / times.length).toBeLessThan(0.01);
-    expect(delays[200]).toBeLessThanOrEqual(190);
-    expect(delays[395]).toBeLessThanOrEqual(260);
+    expect(delays[200]).toBeLessThanOrEqual(145);
+    expect(delays[395]).toBeLessThanOrEqual(200);
     table.network.set({ loss: 0, jitter: 0 });
     await table.advance(20_000);
     expect(b.stats.buffer).toBeLessThan(5);
   });
 
-  test("eight idle players each use at most 1,300 bytes a second each way", async () => {
+  test("at 20% loss a lost turn or command costs far less than a tick", async () => {
+    const table = new Table({ loss: 0.2 });
+    const [, b] = await table.seat(2);
+    await table.advance(15_000);
+    const delays = await measureDelays(table, b, 400);
+    expect(delays[200]).toBeLessThanOrEqual(160);
+    expect(delays[395]).toBeLessThanOrEqual(230);
+  });
+
+  test("after one gap, the next closes with the first packet, without a round trip", async () => {
+    const table = new Table();
+    const [a, b] = await table.seat(2);
+    a.on("tick", () => a.send("note", { n: a.tick }));
+    const standstill = async () => {
+      const since = table.network.now;
+      table.network.partition(["a"], ["b"], { oneWay: true });
+      await table.advance(300);
+      table.network.heal();
+      await table.advance(3000);
+      const times = [...b.ticks.values()].map(({ at }) => at).filter((at) => at > since - 100);
+      return Math.max(...times.slice(1).map((at, i) => at - times[i]));
+    };
+    await table.advance(1010);
+    expect(await standstill()).toBeGreaterThanOrEqual(450);
+    expect(await standstill()).toBeLessThan(400);
+  });
+
+  test("a turn that is too long for a packet travels once, and takes no other turn with it", async () => {
+    const table = new Table();
+    const [a, b] = await table.seat(2);
+    await table.advance(1000);
+    const before = table.machine("b").traffic.received;
+    for (const n of range(100)) {
+      a.send("note", { n, padding: new Uint8Array(n % 5 === 0 ? 1500 : 900) });
+      await table.advance(50);
+    }
+    await table.until(() => b.state.notes.length === 100);
+    expect(table.machine("b").traffic.received - before).toBeLessThan(1.15 * (20 * 1500 + 80 * 900));
+  });
+
+  test("eight idle players each send at most 500 bytes a second, and get at most 1,300", async () => {
     const table = new Table();
     const names = (await table.seat(8)).slice(1).map((match) => match.machineName);
     await table.advance(10_000);
@@ -78,7 +118,7 @@ describe("a match in flow pacing", () => {
     await table.advance(60_000);
     names.forEach((name, i) => {
       const { sent, received } = table.machine(name).traffic;
-      expect((sent - before[i].sent) / 60).toBeLessThanOrEqual(1300);
+      expect((sent - before[i].sent) / 60).toBeLessThanOrEqual(500);
       expect((received - before[i].received) / 60).toBeLessThanOrEqual(1300);
     });
   });

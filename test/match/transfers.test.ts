@@ -70,7 +70,7 @@ describe("on a link so narrow that it takes minutes", () => {
     matches[seat].state.size = 9;
     await table.until(() => matches[seat].heard.reset.length > 0, 400_000);
     expect([matches[seat].state.size, matches.every(wasNeverCutOff)]).toEqual([3, true]);
-    expect(table.network.now).toBeGreaterThan(130_000);
+    expect(table.network.now).toBeGreaterThan(120_000);
   });
 });
 

@@ -52,7 +52,7 @@ export function packetOf(
     lookAhead: 1,
     checksum,
     buffered: 0,
-    missing: false,
+    missing: 0,
   };
   return {
     kind: "commands",

@@ -153,7 +153,7 @@ const LIES: Record<string, Lie> = {
     tell({ b }) {
       for (const percent of [0, 100]) say(uplinkOf(b), { kind: "progress", percent });
       say(uplinkOf(b), { kind: "resync", turn: 0 });
-      uplinkOf(b).sendPacket(encodePacket(packetOf(b, { missing: true })));
+      uplinkOf(b).sendPacket(encodePacket(packetOf(b, { missing: 1 })));
     },
     afterwards: ({ b }) => expect(b.heard.reset).toEqual([]),
   },

@@ -2,11 +2,13 @@
 const BASELINE_SAMPLES = 20;
 /** Arrivals that the buffer is judged over. Long, so that the delay holds steady. */
 const LATENESS_SAMPLES = 256;
-/** About 2% of turns may come after the buffer's end, and 10% may be late by up to the tolerance. */
+/** About 2% of turns may run later than a player would notice, and 10% later than timers are anyway. */
 const RARE_RANK = 5;
 const COMMON_RANK = 26;
-const UNNOTICED_LATENESS_MS = 15;
-const TIMER_SLACK_MS = 2;
+const UNNOTICED_LATENESS_MS = 18;
+const TIMER_NOISE_MS = 4;
+/** Of rare lateness, this much is hidden, or the time between two packets. Hiding more would slow every command. */
+const MOST_RARE_LATENESS_MS = 50;
 /** A turn later than this was held up by an outage, which no buffer could hide. */
 const OUTAGE_MS = 250;
 /** The most that the playing time moves in one turn, so that it never jerks. */
@@ -23,7 +25,7 @@ interface Pace {
  * Every time is a parameter. The master's clock is only ever compared with itself, so the two need not agree.
  */
 export class JitterBuffer {
-  bufferMs = TIMER_SLACK_MS;
+  bufferMs = 0;
   private newest = -1;
   private newestSealedAt = 0;
   /** The least of own time minus master's time over recent arrivals. */
@@ -57,9 +59,10 @@ export class JitterBuffer {
     this.lateness[this.latenessCount++ % LATENESS_SAMPLES] = Math.max(0, lateMs);
     if (this.latenessCount % 4 !== 0) return;
     const sorted = this.lateness.slice().sort();
-    const rare = sorted[LATENESS_SAMPLES - RARE_RANK]!;
+    const mostRareMs = Math.max(MOST_RARE_LATENESS_MS, pace.period * pace.intervalMs);
+    const rare = Math.min(sorted[LATENESS_SAMPLES - RARE_RANK]!, mostRareMs);
     const common = sorted[LATENESS_SAMPLES - COMMON_RANK]!;
-    this.bufferMs = Math.max(rare - UNNOTICED_LATENESS_MS, common) + TIMER_SLACK_MS;
+    this.bufferMs = Math.max(0, rare - UNNOTICED_LATENESS_MS, common - TIMER_NOISE_MS);
   }
 
   dueAt(turn: number, pace: Pace): number {

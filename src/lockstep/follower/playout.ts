@@ -42,7 +42,7 @@ export class Playout {
     private readonly target: number,
   ) {
     this.reclaim = new Reclaim(deps, link);
-    this.reporter = new Reporter(deps, link, inbox);
+    this.reporter = new Reporter(deps, link, inbox, jitter);
     this.timer = deps.clock.timer(() => this.play(0, deps.clock.now()));
     this.firstTurn = deps.timeline.session.turn;
     inbox.dropThrough(deps.timeline.log.last);
@@ -79,7 +79,6 @@ export class Playout {
 
   review(now: number): void {
     const { intervalMs } = this.deps.timeline.session;
-    if (this.isCaughtUp) this.reporter.sendVitals(this.jitter.bufferMs, now);
     this.reclaim.review(!this.isBehind, now);
     if (this.isGaining(now) || (this.isCaughtUp && this.backlog * intervalMs < MOST_BEHIND_MS)) return;
     throw new LockstrideError(
@@ -124,7 +123,7 @@ export class Playout {
       return;
     }
     timeline.runNext(this.isBehind, ({ turn }) => {
-      if (turn % timeline.session.period === 0) this.reporter.reportSoon();
+      if (turn % timeline.session.period === 0) this.reporter.turnRan(clock.now());
     });
     clock.defer(() => this.play(count + 1, startedAt));
   }

@@ -3,7 +3,9 @@ import { toMeasure, type Vitals } from "../../wire/messages.ts";
 import { type CommandsPacket, costInPacket, encodePacket, PACKET_HEADER_BYTES } from "../../wire/packets.ts";
 import type { Needs } from "../shared/context.ts";
 import type { OwnCommand } from "../shared/outbox.ts";
+import { REPEAT_AFTER_MS, repeatsOn } from "../shared/repeats.ts";
 import { send } from "../shared/send.ts";
+import type { JitterBuffer } from "./jitter-buffer.ts";
 import type { TurnInbox } from "./turn-inbox.ts";
 
 /** Commands given in one burst share a packet, and a peer that catches up does not report every turn. */
@@ -11,8 +13,8 @@ const LEAST_GAP_MS = 4;
 /** Reports repeat on wall time, so that a standstill cannot deadlock. */
 const MOST_GAP_MS = 500;
 const LOSSY = 0.002;
-/** On a lossy link a new command is repeated this soon, so that its loss does not cost the wait for the next report. */
-const ECHO_MS = 8;
+/** When nothing waits for a report. Checksums are chained, so the next one shows a desync on any turn before it. */
+export const IDLE_GAP_MS = 150;
 const VITALS_LEAST_GAP_MS = 500;
 const VITALS_MOST_GAP_MS = 10_000;
 /** A smaller change than this and a tenth of the value is noise. */
@@ -29,6 +31,7 @@ export class Reporter {
   private reportedTick = 0;
   private reportedTurn = -1;
   private sentThrough = 0;
+  private repeatsLeft = 0;
   private vitals: Vitals | undefined;
   private vitalsSentAt = Number.NEGATIVE_INFINITY;
 
@@ -36,6 +39,7 @@ export class Reporter {
     private readonly deps: ReporterDeps,
     private readonly link: Link,
     private readonly inbox: TurnInbox,
+    private readonly jitter: Readonly<JitterBuffer>,
   ) {}
 
   /** The master has been told where the numbers of this peer's commands go on. */
@@ -53,6 +57,12 @@ export class Reporter {
     this.dueAt = Math.min(this.dueAt, this.sentAt + LEAST_GAP_MS);
   }
 
+  /** The last turn of a batch has run. */
+  turnRan(now: number): void {
+    const { intervalMs, period } = this.deps.timeline.session;
+    if (now - this.sentAt >= this.usualGapMs - (period * intervalMs) / 2) this.reportSoon();
+  }
+
   reportIfDue(now: number): void {
     if (now < this.dueAt) return;
     const { link } = this;
@@ -61,21 +71,22 @@ export class Reporter {
     const commands = this.unstreamed();
     const fits = commands.reduce((sum, { bytes }) => sum + costInPacket(bytes), PACKET_HEADER_BYTES) <= link.packetRoom;
     if (!fits) this.streamCommands();
+    if (this.carriesCommands) this.sendVitals(now);
     link.sendPacket(encodePacket(this.packetOf(fits ? commands : [])));
 
     // In a strict match a lost report holds up everyone, so on a lossy link each is sent twice.
     const isStrict = this.deps.settings.config.pacing === "strict";
-    const isLossy = link.loss > LOSSY;
-    const repeats = isStrict && isLossy && ran.turn > this.reportedTurn;
+    const isDoubled = isStrict && link.loss > LOSSY && ran.turn > this.reportedTurn;
     // When nothing waits for the report, a turn that is a little late is not worth an extra one.
     const graceTicks = isStrict || commands.length > 0 ? 0.4 : 1.4;
-    const gapMs = session.intervalMs * (repeats ? 0.5 : session.period + graceTicks);
+    const turnsMs = Math.max(session.period * session.intervalMs, this.usualGapMs);
+    const gapMs = isDoubled ? session.intervalMs / 2 : turnsMs + graceTicks * session.intervalMs;
     const newest = commands.at(-1)?.sequence ?? this.sentThrough;
-    const echoes = isLossy && fits && session.period === 1 && newest > this.sentThrough;
+    if (newest > this.sentThrough) this.repeatsLeft = fits && session.period === 1 ? repeatsOn(link) : 0;
     this.sentThrough = newest;
     this.reportedTurn = ran.turn;
     this.sentAt = now;
-    this.dueAt = now + Math.min(gapMs, echoes ? ECHO_MS : MOST_GAP_MS);
+    this.dueAt = now + Math.min(gapMs, this.repeatsLeft-- > 0 ? REPEAT_AFTER_MS : MOST_GAP_MS);
   }
 
   /** Sends the released commands reliably. */
@@ -86,13 +97,14 @@ export class Reporter {
     this.deps.commands.outbox.markStreamed(commands);
   }
 
-  sendVitals(bufferMs: number, now: number): void {
+  /** Just before a report, so that they share its datagram. */
+  private sendVitals(now: number): void {
     const sinceMs = now - this.vitalsSentAt;
     if (sinceMs < VITALS_LEAST_GAP_MS) return;
     const { commands, cost } = this.deps;
     const vitals = {
       delayMs: toMeasure(commands.delayMs),
-      bufferMs: toMeasure(bufferMs),
+      bufferMs: toMeasure(this.jitter.bufferMs),
       simulationTenthsMs: toMeasure(cost.tickMs * 10),
     };
     const hasMoved = (key: keyof Vitals) =>
@@ -101,6 +113,15 @@ export class Reporter {
     this.vitals = vitals;
     this.vitalsSentAt = now;
     send(this.link, { kind: "vitals", ...vitals });
+  }
+
+  /** None if the match or a batch of commands waits for each report, and a tick while commands need repeating. */
+  private get usualGapMs(): number {
+    const { commands, settings, timeline } = this.deps;
+    const { controls, intervalMs, period } = timeline.session;
+    if (settings.config.pacing === "strict" || controls.phase === "loading" || !this.carriesCommands) return 0;
+    if (commands.outbox.unsealed.length === 0) return IDLE_GAP_MS;
+    return period > 1 ? 0 : intervalMs;
   }
 
   /** Never decreases, also when the look-ahead does. */
@@ -123,7 +144,7 @@ export class Reporter {
     const { turn, checksum } = ran;
     const tick = this.scheduledTick();
     const seat = self.isSpectator ? null : (session.roster.of(self.fingerprint)?.seat ?? null);
-    const missing = this.inbox.newest > log.last;
+    const missing = Math.max(0, this.inbox.newest - log.last);
     return {
       kind: "commands",
       report: { seat, tick, lookAhead: tick - turn, checksum, buffered: log.last - turn, missing },

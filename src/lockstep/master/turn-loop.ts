@@ -93,6 +93,7 @@ export class TurnLoop {
   /** `closedBy` is given if the peer closes. Otherwise what is sealed still runs. */
   stop(closedBy?: string): void {
     this.timer.stop();
+    this.deps.fanout.stop();
     this.deps.sequencer.abandon("this machine no longer leads the match");
     if (closedBy !== undefined) for (const { settle } of this.running) settle(closedBy);
   }

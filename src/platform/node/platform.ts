@@ -1,4 +1,5 @@
 import { randomFillSync } from "node:crypto";
+import { clearImmediate, setImmediate } from "node:timers";
 import { format } from "node:util";
 import type { Platform } from "../../base/platform.ts";
 import { useCurve } from "../../link/x25519.ts";
@@ -25,7 +26,12 @@ export const nodePlatform: Platform = {
   engine: `Node ${process.versions.node} (V8 ${process.versions.v8}, ${process.arch})`,
   now: () => performance.now(),
   setTimer(delayMs, callback) {
-    const timer = setTimeout(callback, Math.min(Math.max(0, Math.ceil(delayMs)), MAX_DELAY_MS));
+    // A timeout lasts at least a millisecond, which every command would pay.
+    if (delayMs <= 0) {
+      const immediate = setImmediate(callback);
+      return () => clearImmediate(immediate);
+    }
+    const timer = setTimeout(callback, Math.min(Math.ceil(delayMs), MAX_DELAY_MS));
     return () => clearTimeout(timer);
   },
   randomBytes: (length) => randomFillSync(new Uint8Array(length)),
