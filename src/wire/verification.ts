@@ -1,4 +1,4 @@
-// How a host learns that a joiner owns an account, without asking the coordinator. docs/reference/accounts.md draws it.
+// How a host learns that a joiner owns an account, without asking the coordinator. docs/internals/coordinator.md draws it.
 
 import { hmac } from "@noble/hashes/hmac.js";
 import { sha256 } from "@noble/hashes/sha2.js";
