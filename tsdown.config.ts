@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "tsdown";
+import { licenses, rolldownWorkarounds, withoutRequire } from "./scripts/bundled-packages.ts";
 import { chunkGroups } from "./scripts/chunk-groups.ts";
 import { shortenPrivateNames } from "./scripts/private-names.ts";
 
@@ -15,16 +16,17 @@ export default defineConfig({
     discord: "src/discord.ts",
     cli: "src/cli/main.ts",
   },
-  alias: { lockstride: fileURLToPath(new URL("src/index.ts", import.meta.url)) },
+  alias: { lockstride: fileURLToPath(new URL("src/index.ts", import.meta.url)), fflate: "fflate/browser" },
   platform: "neutral",
   target: "es2022",
   tsconfig: "tsconfig.build.json",
   dts: true,
-  plugins: [shortenPrivateNames()],
-  deps: { neverBundle: [/^node:/], alwaysBundle: ["lockstride"], onlyBundle: [/^@stdlib\//] },
+  plugins: [shortenPrivateNames(), withoutRequire(), rolldownWorkarounds(), licenses()],
+  deps: { alwaysBundle: ["lockstride"], onlyBundle: false },
   inputOptions: {
     checks: { pluginTimings: false },
-    resolve: { mainFields: ["module", "main"] },
+    // Unlike its build for browsers, lit-html's for Node loads in both, as a page that is rendered on a server needs.
+    resolve: { mainFields: ["module", "main"], conditionNames: ["node", "default"] },
     // Rolldown asks for this where a chunk group names its modules one by one.
     preserveEntrySignatures: "allow-extension",
     // A limit's number is smaller than its passage from one of a page's chunks to another.

@@ -2,9 +2,10 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Kysely, SqliteAdapter, type SqliteDatabase, SqliteDialect } from "kysely";
-import Database from "libsql";
+import type Libsql from "libsql";
 import { LockstrideError, messageOf } from "../../base/errors.ts";
 import { systemCode } from "../../platform/node/failures.ts";
+import { loadNativePackage } from "../../platform/node/native-package.ts";
 import { migrate, type Sql } from "./schema.ts";
 
 /** How long to wait for another process that writes to the same file. */
@@ -48,6 +49,11 @@ async function createPrivately(path: string): Promise<void> {
 }
 
 function connect(path: string): SqliteDatabase {
+  const Database = loadNativePackage("libsql") as typeof Libsql | undefined;
+  if (!Database) {
+    const fix = "No bundle can hold its native code: run npm install libsql in the folder of the bundled program.";
+    throw new LockstrideError("storage", `Accounts in SQLite need the package libsql, which was not found. ${fix}`);
+  }
   const database = new Database(path, { timeout: BUSY_TIMEOUT_MS });
   try {
     // A commit is on the disk before it is acknowledged.

@@ -1,4 +1,3 @@
-import { createRequire } from "node:module";
 import { cleanText } from "../../base/text.ts";
 
 export const LOG_FORMATS = ["text", "json"] as const;
@@ -57,13 +56,10 @@ function textEmitter(write: (line: string) => void): Emitter {
 }
 
 function jsonEmitter(write: (line: string) => void): Emitter {
-  // Loaded here, so that a command which needs no JSON starts without it.
-  const pino: typeof import("pino").pino = createRequire(import.meta.url)("pino");
-  const logger = pino(
-    { base: null, timestamp: pino.stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
-    { write: (line) => write(escaped(line)) },
-  );
-  return (level, message, fields) => logger[level](Object.fromEntries(fields), message);
+  return (level, msg, fields) => {
+    const line = { level, time: new Date().toISOString(), ...Object.fromEntries(fields), msg };
+    write(`${escaped(JSON.stringify(line))}\n`);
+  };
 }
 
 function quoted(value: unknown): string {
