@@ -30,9 +30,7 @@ export function addressDestination(endpoint: Endpoint, name: string, addresses: 
       const cause = wasNotMaster
         ? `${name} is a player in a match, not its host. Join the host's address.`
         : `Nothing answered at ${name} within ${ADDRESS_TIMEOUT_MS / 1000} s. Check the address and the port, that ` +
-          "the host is running, and that no firewall blocks it." +
-          // A page cannot tell a question that is still open, or was answered with no, from a silent address.
-          ("document" in globalThis ? " If the browser asks about the local network, allow it and join again." : "");
+          "the host is running, and that no firewall blocks it.";
       return new LockstrideError("unreachable", cause).with({ case: wasNotMaster ? "not-host" : "address" });
     },
   };
