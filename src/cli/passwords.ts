@@ -1,3 +1,4 @@
+import { decodeStream } from "../base/decode-text.ts";
 import { invalidOption, LockstrideError } from "../base/errors.ts";
 
 const MAX_INPUT_BYTES = 16 * 1024;
@@ -30,10 +31,9 @@ export function askSecrets(...questions: Question[]): Promise<string[]> {
 }
 
 async function fromPipe(questions: Question[]): Promise<string[]> {
-  const decoder = new TextDecoder();
   let text = "";
-  for await (const chunk of process.stdin) {
-    text += decoder.decode(chunk, { stream: true });
+  for await (const piece of decodeStream(process.stdin, "Standard input")) {
+    text += piece;
     if (text.length > MAX_INPUT_BYTES || text.split("\n").length > questions.length) break;
   }
   const lines = text.split(/\r\n?|\n/);

@@ -1,10 +1,9 @@
 import { createInterface } from "node:readline";
-import { Readable } from "node:stream";
 import { type Command, Option } from "commander";
-import { NOT_TEXT, textDecoderFor } from "../base/decode-text.ts";
-import { invalidOption, LockstrideError } from "../base/errors.ts";
+import { invalidOption } from "../base/errors.ts";
 import { DEFAULT_RCON_PORT, LOOPBACK, splitAddress } from "../server/ports.ts";
 import { RconClient } from "../server/rcon/client.ts";
+import { scriptLines } from "../server/script.ts";
 import { wholeNumber } from "./flags.ts";
 import { print } from "./output.ts";
 import { fromTerminal } from "./passwords.ts";
@@ -49,8 +48,8 @@ export function addRcon(program: Command): void {
       const password = flags.password || process.env.LOCKSTRIDE_RCON_PASSWORD || (await askPassword());
       const client = await RconClient.signIn(host, port, password);
       try {
-        const hasFailed = await (words.length > 0 ? run(client, lineOf(words, flags)) : runLines(client));
-        if (hasFailed) process.exitCode = 1;
+        if (words.length === 0 && process.stdin.isTTY) await runPrompt(client);
+        else if (await (words.length > 0 ? run(client, lineOf(words, flags)) : runScript(client))) process.exitCode = 1;
       } finally {
         client.close();
       }
@@ -81,34 +80,21 @@ async function run(client: RconClient, line: string): Promise<boolean> {
   return hasFailed;
 }
 
-/** Says whether a script has failed. A person at the prompt has seen each refusal already. */
-async function runLines(client: RconClient): Promise<boolean> {
-  const { stdin, stdout } = process;
-  const input = stdin.isTTY ? stdin : Readable.from(textOf(stdin));
-  const lines = createInterface({ input, ...(stdin.isTTY && { output: stdout }), prompt: "rcon> " });
-  let isOpen = true;
+/** Says whether the server refused any line. */
+async function runScript(client: RconClient): Promise<boolean> {
   let hasFailed = false;
-  lines.on("close", () => (isOpen = false));
-  lines.prompt();
-  for await (const typed of lines) {
-    const line = typed.trim();
-    if (line && (await run(client, line))) hasFailed = true;
-    if (isOpen) lines.prompt();
-  }
-  return hasFailed && !stdin.isTTY;
+  for await (const line of scriptLines()) if (await run(client, line)) hasFailed = true;
+  return hasFailed;
 }
 
-/** Piece by piece, so that a program which keeps the pipe open gets its replies. */
-async function* textOf(script: AsyncIterable<Buffer>): AsyncGenerator<string> {
-  let decoder: TextDecoder | undefined;
-  try {
-    for await (const chunk of script) {
-      decoder ??= textDecoderFor(chunk);
-      yield decoder.decode(chunk, { stream: true });
-    }
-    decoder?.decode();
-  } catch (error) {
-    throw error instanceof TypeError ? new LockstrideError("bad-file", `Standard input is ${NOT_TEXT}.`) : error;
+async function runPrompt(client: RconClient): Promise<void> {
+  const lines = createInterface({ input: process.stdin, output: process.stdout, prompt: "rcon> " });
+  let isOpen = true;
+  lines.on("close", () => (isOpen = false));
+  lines.prompt();
+  for await (const line of lines) {
+    if (line.trim()) await run(client, line.trim());
+    if (isOpen) lines.prompt();
   }
 }
 

@@ -107,11 +107,12 @@ export function answerTerminal(
   server: { log: Log; console: OperatorConsole },
   format: LogFormat | undefined,
 ): () => void {
-  return readTerminal(async (line) => {
+  async function answer(line: string): Promise<void> {
     const reply = await server.console(line, "terminal").catch(messageOf);
     if (reply && format === "json") server.log.info(reply, { event: "reply" });
     else if (reply) for (const row of reply.split("\n")) print(row);
-  });
+  }
+  return readTerminal(answer, (message) => server.log.error(message));
 }
 
 function announce({ match: { port }, rcon, monitor, log }: RunningServer<AnyGame>, game: AnyGame): void {

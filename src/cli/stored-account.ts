@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { decodeText } from "../base/decode-text.ts";
 import { LockstrideError } from "../base/errors.ts";
 import { parseJson } from "../base/text.ts";
 import { type Credentials, isUsername } from "../connect/account-requests.ts";
@@ -33,10 +34,7 @@ export class LoginFile {
   async read(): Promise<Credentials | undefined> {
     const bytes = await fileStorage(this.folder).read(this.name);
     if (!bytes) return undefined;
-    const { version, coordinator, username, token } = Object(parseJson(new TextDecoder().decode(bytes))) as Record<
-      string,
-      unknown
-    >;
+    const { version, coordinator, username, token } = Object(parseJson(decodeText(bytes, this.path)));
     if (version === FORMAT_VERSION && coordinator === this.coordinator && isUsername(username)) {
       if (typeof token === "string") return { coordinator: this.coordinator, username, token };
     }

@@ -22,6 +22,8 @@ import {
 import { Words } from "./words.ts";
 
 const MAX_LINE_LENGTH = 4096;
+/** Left over when a shell or an encoding has put something before the slash, or the slash was forgotten. */
+const SETS_PASSWORD = /config\W+set\W+(game.)?password/i;
 
 type Named = ConsoleCommand & { readonly name: string };
 
@@ -57,6 +59,9 @@ export async function runLine(input: string, context: CommandContext, own: Comma
 
 function say({ master, member }: Request, text: string): string {
   if (text.length > MAX_CHAT_LENGTH) throw refusal(`A chat line may have at most ${MAX_CHAT_LENGTH} characters.`);
+  if (SETS_PASSWORD.test(text)) {
+    throw refusal("That line seems to hold a password, so it was not said in chat. A command begins with a slash.");
+  }
   if (member && master.settings.lists.isMuted(member.identity)) throw refusal(MUTED);
   if (text) master.chat.say(member, text);
   return "";

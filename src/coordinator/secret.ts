@@ -3,6 +3,7 @@
 import { createHmac, randomBytes } from "node:crypto";
 import { link, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { decodeText } from "../base/decode-text.ts";
 import { invalidOption, LockstrideError, messageOf } from "../base/errors.ts";
 import { parseJson } from "../base/text.ts";
 import { systemCode } from "../platform/node/failures.ts";
@@ -33,20 +34,20 @@ function newSecret(): string {
 
 async function secretIn(dataDir: string): Promise<string> {
   const path = join(dataDir, FILE_NAME);
-  const text = await readOrCreate(dataDir, path).catch((cause) => {
+  const bytes = await readOrCreate(dataDir, path).catch((cause) => {
     const fix = "Check that the data folder is a folder that this user may write to, on a disk with room.";
     throw new LockstrideError("storage", `Cannot read or write ${path} (${messageOf(cause)}). ${fix}`, { cause });
   });
-  const { version, secret } = Object(parseJson(text.replace(/^\ufeff/, "")));
+  const { version, secret } = Object(parseJson(decodeText(bytes, path)));
   if (version === FORMAT_VERSION && typeof secret === "string" && secret.length >= MIN_SECRET_LENGTH) return secret;
   const fix = "Restore it, or delete it to get a new secret. No account depends on it.";
   throw new LockstrideError("bad-file", `${path} is damaged or from a newer version. ${fix}`);
 }
 
 /** A hard link appears whole or not at all, and never replaces a file, so of several processes one wins. */
-async function readOrCreate(dataDir: string, path: string): Promise<string> {
+async function readOrCreate(dataDir: string, path: string): Promise<Uint8Array> {
   try {
-    return await readFile(path, "utf8");
+    return await readFile(path);
   } catch (error) {
     if (systemCode(error) !== "ENOENT") throw error;
   }
@@ -61,7 +62,7 @@ async function readOrCreate(dataDir: string, path: string): Promise<string> {
   } finally {
     await rm(draft, { force: true });
   }
-  return readFile(path, "utf8");
+  return readFile(path);
 }
 
 /** `demand` begins the refusal, which goes on with the length. */

@@ -4,6 +4,8 @@ import { execFileSync } from "node:child_process";
 import { closeSync, readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { isatty } from "node:tty";
+import { LockstrideError } from "../base/errors.ts";
+import { scriptLines } from "./script.ts";
 
 const FOREGROUND_POLL_MS = 1000;
 
@@ -18,20 +20,22 @@ export function outliveTerminal(): void {
 }
 
 /** Hands each line to `run`, one after the other. Returns the function that stops reading. */
-export function readTerminal(run: (line: string) => Promise<void>): () => void {
+export function readTerminal(run: (line: string) => Promise<void>, refuse: (message: string) => void): () => void {
   const { stdin } = process;
   // The terminal keeps its own line editing, so that Ctrl-C and Ctrl-Z stay signals and log lines need no redrawing.
-  const lines = createInterface({ input: stdin, terminal: false, crlfDelay: Number.POSITIVE_INFINITY });
+  const typed = isatty(0) ? createInterface({ input: stdin, terminal: false }) : undefined;
+  let isStopped = false;
   async function runLines(): Promise<void> {
-    for await (const line of lines) {
+    for await (const line of typed ?? scriptLines()) {
+      if (isStopped) return;
       if (line.trim()) await run(line.trim());
       // Lets turns be sealed between the lines of a long script.
       await new Promise(setImmediate);
     }
   }
   // Under nohup it cannot be read at all.
-  for (const source of [stdin, lines]) source.on("error", () => {});
-  runLines().catch(() => {});
+  for (const source of [stdin, typed]) source?.on("error", () => {});
+  runLines().catch((error) => error instanceof LockstrideError && refuse(`${error.message} No more of it is run.`));
 
   // The system suspends a background job that reads its terminal.
   let poll: NodeJS.Timeout | undefined;
@@ -50,7 +54,8 @@ export function readTerminal(run: (line: string) => Promise<void>): () => void {
   return () => {
     process.off("SIGCONT", followJobControl);
     clearTimeout(poll);
-    lines.close();
+    isStopped = true;
+    typed?.close();
   };
 }
 

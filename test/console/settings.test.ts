@@ -28,6 +28,19 @@ test("/config takes the console's keys and the file's, and says what is wrong", 
   expect(await ask('/config set password ""')).toBe("password: none");
 });
 
+test("a line that was meant to set the password is not said in chat", async () => {
+  const { table, ask } = await server([]);
+  const heard = [];
+  (await table.join("b")).on("chat", ({ text }) => heard.push(text));
+  const command = "/config set password hunter2";
+  const misread = Buffer.from(`\ufeff${command}`, "utf16le").toString();
+  for (const line of [misread, `"${command}"`, `C:/Program Files/Git${command}`, `\u200b${command}`, command.slice(1)])
+    expect(await ask(line)).toMatch(/^That line seems to hold a password/);
+  await ask("The password has changed.");
+  await table.advance(300);
+  expect(heard).toEqual(["The password has changed."]);
+});
+
 test("a full match admits admins, and returning players when told to", async () => {
   const { table, ask } = await server(["max-players 2"]);
   const boss = await table.join("boss", { identity: "boss" });
