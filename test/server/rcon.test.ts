@@ -15,6 +15,7 @@ const Srcds = (srcds as unknown as { default?: typeof srcds }).default ?? srcds;
 const host = "127.0.0.1";
 const password = "swordfish";
 const LONG = Array.from({ length: 900 }, (_, index) => `Jürgen 🚂 ${index}`).join("\n");
+const HUGE = LONG.repeat(100);
 
 const signIn = (id: number, body = password) => encodePacket({ id, type: 3, body });
 const command = (id: number, body: string) => encodePacket({ id, type: 2, body });
@@ -26,6 +27,7 @@ async function listening(limits: Partial<RconLimits> = {}) {
     run.push(line);
     if (line === "/slow") await new Promise((resolve) => setTimeout(resolve, 30));
     if (line === "/throw") throw new Error("It broke.");
+    if (line === "/huge") return HUGE;
     return line === "/long" ? LONG : line.startsWith("/") ? `ran ${line}` : "";
   }
   const { port, close } = await openRcon({ bind: host, port: 0, password, console, log, limits });
@@ -55,13 +57,14 @@ async function listening(limits: Partial<RconLimits> = {}) {
   return { port, log, run, dial, tryPassword, close };
 }
 
-test("rcon-client signs in, pipelines, pages and is refused a wrong password", async () => {
+test("rcon-client signs in, pipelines, gets a long reply whole and is refused a wrong password", async () => {
   const { port } = await listening();
   await expect(Rcon.connect({ host, port, password: "guess" })).rejects.toThrow("Authentication failed");
   const client = await Rcon.connect({ host, port, password, maxPending: 8, timeout: 30_000 });
   const replies = await Promise.all(["/slow", "/é", "hello", "", "/throw"].map((line) => client.send(line)));
   expect(replies).toEqual(["ran /slow", "ran /é", "", "", "It broke."]);
-  expect(await client.send("/long")).toMatch(/^Jürgen 🚂 0\n.*\/more/s);
+  expect(await client.send("/long")).toBe(LONG);
+  expect(await client.send("/huge")).toMatch(/^Jürgen 🚂 0\n.*\/more/s);
   expect(await client.send("/next")).toBe("ran /next");
   expect(await client.send("/more")).toBe("There is no more.");
   await client.end();
@@ -85,7 +88,7 @@ test("our client joins the pages, and names what went wrong", async () => {
   await expect(RconClient.signIn(host, port, "guess")).rejects.toMatchObject({ code: "wrong-password" });
   const client = await RconClient.signIn(host, port, password);
   expect(await client.run("/throw")).toEqual({ reply: "It broke.", hasFailed: true });
-  expect(await client.run("/long")).toEqual({ reply: LONG, hasFailed: false });
+  expect(await client.run("/huge")).toEqual({ reply: HUGE, hasFailed: false });
   expect(await client.run("x".repeat(4086))).toEqual({ reply: "", hasFailed: false });
   await expect(client.run("x".repeat(4087))).rejects.toMatchObject({ code: "too-large" });
   await close();
@@ -102,6 +105,7 @@ test("joined packets are answered in order, also after the sender has finished, 
     { id: 0, type: 2, body: "" },
     { id: 0, type: 0, body: "ran /slow" },
     { id: 7, type: 0, body: "" },
+    { id: 7, type: 0, body: "\0\x01\0\0" },
     { id: 8, type: 0, body: "It broke." },
   ]);
 });
@@ -216,9 +220,9 @@ test("any bytes, however cut, give the same packets or the same refusal", async 
   await fc.assert(property, { seed: 1, numRuns: 100 });
 });
 
-test("pages fit a packet, and split no character", () => {
+test.each([0x999, 0xbadc0de])("pages for the client of id %i fit a small packet, and split no character", (id) => {
   for (const reply of ["", "a", "ab", "abc"].map((start) => start + "🚂".repeat(3000))) {
-    const pager = new Pager();
+    const pager = new Pager(id);
     const pages = [pager.first(reply)];
     while (continuedText(pages.at(-1)!)) pages.push(pager.next());
     expect(pages.map((page) => continuedText(page) ?? page).join("")).toBe(reply);

@@ -6,6 +6,7 @@ import {
   encodePacket,
   FAILED,
   MAX_BODY_BYTES,
+  MAX_REPLY_SIZE,
   OWN_CLIENT_ID,
   type Packet,
   REFUSED_ID,
@@ -27,7 +28,7 @@ export class RconClient {
     this.address = formatAddress(host, port);
     // A failure is met by whoever reads next.
     this.socket = connect({ host, port, noDelay: true }).on("error", () => {});
-    this.packets = readPackets(this.socket);
+    this.packets = readPackets(this.socket, MAX_REPLY_SIZE);
   }
 
   static async signIn(host: string, port: number, password: string): Promise<RconClient> {

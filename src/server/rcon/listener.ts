@@ -8,6 +8,7 @@ import { unmapped } from "../../platform/node/websockets.ts";
 import { type ListenAddress, listenAt, type OpenPort } from "../ports.ts";
 import {
   COMMAND,
+  END_OF_REPLY,
   encodePacket,
   FAILED,
   OWN_CLIENT_ID,
@@ -90,7 +91,8 @@ class RconServer {
     this.sockets.add(socket);
     try {
       const packets = readPackets(socket);
-      if (await this.authenticate(socket, host, packets)) await this.serveRequests(socket, host, packets);
+      const signIn = await this.authenticate(socket, host, packets);
+      if (signIn) await this.serveRequests(socket, host, packets, new Pager(signIn.id));
     } catch (error) {
       if (error instanceof MalformedError) this.logRefusal(host, error.message);
     } finally {
@@ -108,7 +110,11 @@ class RconServer {
   }
 
   /** A connection has one try. If that succeeds, it counts as a session until its socket closes. */
-  private async authenticate(socket: Socket, host: string, packets: AsyncGenerator<Packet, void>): Promise<boolean> {
+  private async authenticate(
+    socket: Socket,
+    host: string,
+    packets: AsyncGenerator<Packet, void>,
+  ): Promise<Packet | false> {
     const leave = this.unauthenticated.enter(host);
     if (!leave) return this.logRefusal(host, "too many of its connections have yet to sign in");
     const timer = setTimeout(() => socket.destroy(), this.limits.signInMs);
@@ -123,7 +129,7 @@ class RconServer {
       }
       // This packet alone: an empty reply before it, as Source sends, makes rcon-client take any password for right.
       await send(socket, { id: refusal ? REFUSED_ID : request.id, type: SIGNED_IN, body: "" });
-      return !refusal || this.logRefusal(host, refusal);
+      return refusal ? this.logRefusal(host, refusal) : request;
     } finally {
       clearTimeout(timer);
       leave();
@@ -139,10 +145,16 @@ class RconServer {
   }
 
   /** One request at a time, and none while a reply is unsent, so a client that runs ahead costs no memory. */
-  private async serveRequests(socket: Socket, host: string, packets: AsyncGenerator<Packet, void>): Promise<void> {
-    const pager = new Pager();
+  private async serveRequests(
+    socket: Socket,
+    host: string,
+    packets: AsyncGenerator<Packet, void>,
+    pager: Pager,
+  ): Promise<void> {
     for await (const request of packets) {
-      const answer = this.replyTo(request, host, pager).then((reply) => send(socket, reply));
+      const answer = this.replyTo(request, host, pager).then((reply) =>
+        request.type === REPLY ? send(socket, reply, { ...reply, body: END_OF_REPLY }) : send(socket, reply),
+      );
       this.answers.add(answer);
       await answer.finally(() => this.answers.delete(answer));
       // Lets turns be sealed between the commands of a long script.
@@ -175,6 +187,7 @@ function digestOf(password: string): Buffer {
   return createHash("sha256").update(password).digest();
 }
 
-function send(socket: Socket, packet: Packet): Promise<void> {
-  return new Promise((resolve) => socket.write(encodePacket(packet), () => resolve()));
+/** In one write: Python's rcon reads one packet after a mirror, and drops only what arrived with it. */
+function send(socket: Socket, ...packets: Packet[]): Promise<void> {
+  return new Promise((resolve) => socket.write(Buffer.concat(packets.map(encodePacket)), () => resolve()));
 }
