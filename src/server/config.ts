@@ -61,6 +61,8 @@ export function resolveConfig<G extends AnyGame>(
   }
   const onlyAdminsPause = options.controls === undefined ? settings.only_admins_can_pause_the_game : undefined;
   const isOnLan = options.visibility === undefined && file ? (settings["visibility.lan"] ?? true) : undefined;
+  // A file with no slots asks for no autosaves.
+  const slots = options.autosaveSlots ?? settings.autosave_slots;
   return {
     host,
     hooks: {
@@ -76,8 +78,8 @@ export function resolveConfig<G extends AnyGame>(
     },
     isRegistered,
     login: loginOf(options, file, isRegistered, !!host.password),
-    autosaveMs: millisecondsOf(options.autosaveInterval ?? settings.autosave_interval ?? 10),
-    autosaveSlots: options.autosaveSlots ?? settings.autosave_slots ?? 5,
+    autosaveMs: millisecondsOf(options.autosaveInterval ?? (slots === 0 ? 0 : (settings.autosave_interval ?? 10))),
+    autosaveSlots: slots || 5,
     rcon: rconOf(options, notices),
     metrics: metricsOf(options),
     notices,

@@ -74,7 +74,7 @@ test.each([
   ['{"require_user_verification": null}', /must be true or false/],
   ['{"game_password": false}', /game_password must be text/],
   ['{"tags": "a, b"}', /tags must be a list/],
-  ['{"visibility": "hidden"}', /visibility must be an object/],
+  ['{"visibility": "friends"}', /visibility must be an object/],
   ['{\n\n"game_pasword": "x"}', /line 3: .*Did you mean "game_password"/],
   ['{"requireUserVerification": true}', /Did you mean "require_user_verification"/],
   ["[]", /must be an object/],
@@ -86,6 +86,17 @@ test.each([
   expect(() => read(content)).toThrow(
     expect.objectContaining({ code: "bad-file", message: expect.stringContaining(NAME) }),
   );
+});
+
+test.each([
+  [{ autosave_slots: 0 }, {}, { autosaveMs: 0, autosaveSlots: 5 }],
+  [{ autosave_slots: 0, autosave_interval: 2 }, { autosaveSlots: 3 }, { autosaveMs: 120_000, autosaveSlots: 3 }],
+  [{ visibility: "hidden" }, { coordinator }, { host: { visibility: undefined }, hooks: { isOnLan: false } }],
+  [{ visibility: "lan" }, { coordinator }, { host: { visibility: undefined }, hooks: { isOnLan: true } }],
+  [{ visibility: "public" }, { coordinator }, { host: { visibility: "public" }, hooks: { isOnLan: false } }],
+  [{ verify_user_identity: true }, { coordinator }, { host: { verifiedOnly: true } }],
+])("Factorio's %j has its meaning", (settings, options, config) => {
+  expect(resolveConfig(options, read(settings))).toMatchObject({ ...config, notices: [] });
 });
 
 test("no refusal quotes a secret", () => {

@@ -21,14 +21,10 @@ interface Field {
 const flag = ({ file, node, key }: Field): boolean => file.boolean(node, key);
 const minutes = ({ file, node, key }: Field): number => file.number(node, key, { max: MAX_MINUTES, isWhole: false });
 
-function whole(max: number, min = 0): (field: Field) => number {
-  return ({ file, node, key }) => file.number(node, key, { min, max, isWhole: true });
-}
-
 /** A limit that is fine there and too high here is lowered, so that the file loads unchanged. */
-function capped(max: number, min = 0): (field: Field) => number {
+function capped(max: number): (field: Field) => number {
   return (field) => {
-    const value = whole(MAX_FACTORIO_NUMBER, min)(field);
+    const value = field.file.number(field.node, field.key, { max: MAX_FACTORIO_NUMBER, isWhole: true });
     if (value > max) field.notice(`${field.key} is lowered to ${max}, the most that it can be here.`);
     return Math.min(value, max);
   };
@@ -74,7 +70,7 @@ const READERS = {
   minimum_latency_in_ticks: capped(MAX_LATENCY_TICKS),
   ignore_player_limit_for_returning_players: flag,
   autosave_interval: minutes,
-  autosave_slots: capped(MAX_AUTOSAVE_SLOTS, 1),
+  autosave_slots: capped(MAX_AUTOSAVE_SLOTS),
   afk_autokick_interval: minutes,
   auto_pause: flag,
   auto_pause_when_players_connect: flag,
@@ -132,18 +128,31 @@ function fieldsOf(file: JsonFile): Map<string, Node> {
     throw file.fault(file.root ?? { offset: 0 }, 'the settings must be an object, such as { "name": "My server" }');
   }
   const fields = file.fields(file.root);
+  // Its name in older files. To ignore it would let in players without accounts.
+  const verification = fields.get("verify_user_identity");
+  if (verification && !fields.has("require_user_verification")) {
+    fields.delete("verify_user_identity");
+    fields.set("require_user_verification", verification);
+  }
   const visibility = fields.get("visibility");
   if (!visibility) return fields;
-  if (visibility.type !== "object") {
-    throw file.fault(visibility, 'visibility must be an object, such as { "public": false, "lan": true }');
-  }
   fields.delete("visibility");
-  for (const [inner, node] of file.fields(visibility)) {
+  for (const [inner, node] of visibilityFields(file, visibility)) {
     const key = `visibility.${inner}`;
     if (fields.has(key)) throw file.fault(fields.get(key)!, `${key} is also inside visibility. Remove one`);
     fields.set(key, node);
   }
   return fields;
+}
+
+/** Older files have one word. */
+function visibilityFields(file: JsonFile, node: Node): Iterable<[string, Node]> {
+  if (node.type === "object") return file.fields(node);
+  const word = String(node.value).trim().toLowerCase();
+  if (!["public", "lan", "hidden"].includes(word)) {
+    throw file.fault(node, 'visibility must be an object, such as { "public": false, "lan": true }');
+  }
+  return ["public", "lan"].map((inner) => [inner, { ...node, value: inner === word }]);
 }
 
 function likelyKey(wrong: string): Key | "visibility" | undefined {
