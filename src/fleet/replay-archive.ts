@@ -1,6 +1,7 @@
 import { mkdir, readdir, readFile, rename, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { encodeFile, type FileRecord, salvageFile } from "../files/container.ts";
+import { retryWhileHeld } from "../platform/node/rename.ts";
 import { ifMissing, removeUnfinished, writeAtomically } from "../platform/node/storage.ts";
 import { decodeKeyframe, END_RECORD, keyframeRecord, RecordKind } from "../replay/format.ts";
 
@@ -52,7 +53,7 @@ export class ReplayArchive {
     for (const name of (await readdir(source).catch(ifMissing)) ?? []) {
       if (name === "index") continue;
       const { size } = await stat(join(source, name));
-      await rename(join(source, name), join(this.folder, `${id}-${name}`));
+      await retryWhileHeld(() => rename(join(source, name), join(this.folder, `${id}-${name}`)));
       this.count(`${id}-${name}`, size);
     }
     await this.prune();

@@ -7,6 +7,7 @@ import { LockstrideError, messageOf } from "../../base/errors.ts";
 import type { Storage } from "../../base/platform.ts";
 import { checkFileName } from "../file-name.ts";
 import { systemCode } from "./failures.ts";
+import { retryWhileHeld } from "./rename.ts";
 
 const UNFINISHED_SUFFIX = ".unfinished";
 const UNFINISHED_NAME = /\.[0-9a-f-]{36}\.unfinished$/;
@@ -113,10 +114,14 @@ export async function writeAtomically(path: string, bytes: Uint8Array, options: 
     } finally {
       await file.close();
     }
-    if (!options.mayReplace) await rename(unfinished, path);
-    // In the same task as the answer, so that it still holds.
-    else if (options.mayReplace()) renameSync(unfinished, path);
-    else return false;
+    const isReplaced = await retryWhileHeld(async () => {
+      if (!options.mayReplace) await rename(unfinished, path);
+      // In the same task as the answer, so that it still holds.
+      else if (options.mayReplace()) renameSync(unfinished, path);
+      else return false;
+      return true;
+    });
+    if (!isReplaced) return false;
   } finally {
     await rm(unfinished, { force: true });
   }

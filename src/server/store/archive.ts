@@ -8,7 +8,6 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
-  renameSync,
   rmSync,
   statSync,
   utimesSync,
@@ -17,6 +16,7 @@ import {
 import { basename, join } from "node:path";
 import { LockstrideError } from "../../base/errors.ts";
 import { cleanText } from "../../base/text.ts";
+import { renameNow } from "../../platform/node/rename.ts";
 import { syncFolderNow, unfinishedPath } from "../../platform/node/storage.ts";
 import { JOURNAL_FILE } from "./journal-format.ts";
 import { FIRST_AUTOSAVE, listSaves } from "./saves.ts";
@@ -86,7 +86,7 @@ export class WorldArchive {
       for (const save of listSaves(folder)) linkOrCopy(save.path, join(temp, "saves", basename(save.path)));
       writeFileSync(join(temp, ABOUT_FILE), `${new Date().toISOString()} ${why}\n`, PRIVATE);
       for (const written of [join(temp, "saves"), temp]) syncFolderNow(written);
-      renameSync(temp, path);
+      renameNow(temp, path);
       for (const written of [join(folder, FOLDER), folder]) syncFolderNow(written);
     } finally {
       if (existsSync(temp)) rmSync(temp, { recursive: true });

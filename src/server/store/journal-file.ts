@@ -1,7 +1,8 @@
-import { close, closeSync, fdatasync, fdatasyncSync, openSync, renameSync, rmSync, write, writeSync } from "node:fs";
+import { close, closeSync, fdatasync, fdatasyncSync, openSync, rmSync, write, writeSync } from "node:fs";
 import { statfs } from "node:fs/promises";
 import { dirname } from "node:path";
 import { promisify } from "node:util";
+import { renameNow } from "../../platform/node/rename.ts";
 import { syncFolder, unfinishedPath } from "../../platform/node/storage.ts";
 
 const writeAsync = promisify(write);
@@ -122,7 +123,7 @@ export class JournalFile {
       closeSync(this.descriptor);
       this.descriptor = undefined;
     }
-    renameSync(temp.path, this.path);
+    renameNow(temp.path, this.path);
     this.use(temp.descriptor);
     this.later(() => syncFolder(dirname(this.path)));
   }
