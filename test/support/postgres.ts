@@ -58,6 +58,7 @@ export async function startPostgres() {
   return {
     url,
     port,
+    folder,
     start,
     stop,
     /** The URL of a new, empty database. */

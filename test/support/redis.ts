@@ -9,11 +9,11 @@ import { freePort } from "./free-port.ts";
 export type RedisServer = Awaited<ReturnType<typeof startRedis>>;
 
 /** A real Redis on a free loopback port, which saves nothing unless it is told to. Call `close` when done. */
-export async function startRedis(password?: string) {
+export async function startRedis(password?: string, moreFlags: string[] = []) {
   const folder = mkdtempSync(join(tmpdir(), "lockstride-redis-"));
   const port = await freePort();
   const url = `redis://${password ? `:${password}@` : ""}127.0.0.1:${port}`;
-  const flags = ["--port", `${port}`, "--bind", "127.0.0.1", "--dir", folder, "--save", ""];
+  const flags = ["--port", `${port}`, "--bind", "127.0.0.1", "--dir", folder, "--save", "", ...moreFlags];
   if (password) flags.push("--requirepass", password);
   let server: ChildProcess | undefined;
   const killOnExit = () => void server?.kill("SIGKILL");

@@ -1,6 +1,7 @@
 import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient } from "kysely";
 import pg from "pg";
 import { invalidOption, LockstrideError, messageOf } from "../../base/errors.ts";
+import { urlsByTlsMode } from "./postgres-tls.ts";
 import type { Sql } from "./schema.ts";
 
 const MAX_CONNECTIONS = 10;
@@ -9,12 +10,24 @@ const CONNECT_TIMEOUT_MS = 2000;
 export const LONG_QUERY_MS = 10 * 60_000;
 /** By SQLSTATE: a wrong user or password, no such database, no right to it, or tables of another program. */
 const LASTING_FAULTS = /^(28|3D|3F|42)/;
+/** What pg_hba.conf gives for a connection that it has no line for. */
+const NOT_AUTHORISED = "28000";
+const NO_TLS = /does not support SSL/;
 
 /** Connects when first used, and again whenever a connection is lost. */
 export function connectPostgres(url: string, queryTimeoutMs: number): Sql {
   if (!/^postgres(ql)?:\/\//.test(url)) {
     throw invalidOption("database must be a URL such as postgres://user:password@host/name.");
   }
+  const pools = urlsByTlsMode(url).map((each) => poolFor(each, queryTimeoutMs));
+  const careful: PostgresPool = {
+    connect: async () => discardedOnFailure(await connectToEither(pools)),
+    end: async () => void (await Promise.all(pools.map((pool) => pool.end()))),
+  };
+  return new Kysely({ dialect: new PostgresDialect({ pool: careful }) });
+}
+
+function poolFor(url: string, queryTimeoutMs: number): pg.Pool {
   const pool = new pg.Pool({
     connectionString: url,
     max: MAX_CONNECTIONS,
@@ -28,12 +41,22 @@ export function connectPostgres(url: string, queryTimeoutMs: number): Sql {
     fallback_application_name: "lockstride",
   });
   // A lost connection also fails its query, which is where it is reported.
-  pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
-  const careful: PostgresPool = {
-    connect: async () => discardedOnFailure(await pool.connect()),
-    end: () => pool.end(),
-  };
-  return new Kysely({ dialect: new PostgresDialect({ pool: careful }) });
+  return pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
+}
+
+/** Tries the second pool if the server refuses the first one's way, with or without TLS. One that works goes first. */
+async function connectToEither(pools: pg.Pool[]): Promise<pg.PoolClient> {
+  const [first, second] = pools as [pg.Pool, pg.Pool?];
+  try {
+    return await first.connect();
+  } catch (error) {
+    if (!second || (Object(error).code !== NOT_AUTHORISED && !NO_TLS.test(messageOf(error)))) throw error;
+    const client = await second.connect().catch((later) => {
+      throw NO_TLS.test(messageOf(later)) ? error : later;
+    });
+    pools.splice(0, 2, second, first);
+    return client;
+  }
 }
 
 /** Waiting will not mend it. */

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { isIP } from "node:net";
 import { Redis, type RedisOptions } from "iovalkey";
 import { invalidOption, LockstrideError, messageOf } from "../../base/errors.ts";
 import type { Log } from "../../platform/node/log.ts";
@@ -16,6 +17,8 @@ const OTHER_SECRET =
 /** Nothing is queued or sent again: a request is refused at once, and what matters is written anew after a return. */
 const CLIENT_OPTIONS = {
   lazyConnect: true,
+  // Either family, since some hosts have IPv6 alone.
+  family: 0,
   enableOfflineQueue: false,
   autoResendUnfulfilledCommands: false,
   autoResubscribe: false,
@@ -25,6 +28,13 @@ const CLIENT_OPTIONS = {
   disconnectTimeout: 100,
   retryStrategy: () => 200 + 800 * Math.random(),
 } satisfies RedisOptions;
+
+/** A hosted Redis is found by the name in the TLS handshake, which the client leaves out. An address is no name. */
+function serverNameOf(url: string): RedisOptions {
+  const { protocol, hostname } = new URL(url);
+  const isName = !isIP(hostname) && !hostname.startsWith("[");
+  return protocol === "rediss:" && isName ? { tls: { servername: hostname } } : {};
+}
 
 type Script = keyof typeof SCRIPTS;
 type Scripted = Record<`lockstride_${Script}`, (...parts: (string | number)[]) => Promise<unknown>>;
@@ -55,8 +65,9 @@ export class Membership {
   private isClosed = false;
 
   constructor(private readonly parts: RedisParts) {
-    this.commands = new Redis(parts.url, CLIENT_OPTIONS);
-    this.subscriber = new Redis(parts.url, CLIENT_OPTIONS);
+    const options = { ...CLIENT_OPTIONS, ...serverNameOf(parts.url) };
+    this.commands = new Redis(parts.url, options);
+    this.subscriber = new Redis(parts.url, options);
     for (const client of this.clients) {
       client.on("error", (error) => (this.lastError = error));
       client.on("close", () => this.lose(this.id, "the connection was closed"));
