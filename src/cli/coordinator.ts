@@ -45,7 +45,7 @@ export function addCoordinator(program: Command): void {
     .option("--discord-redirect-uri <url...>", 'the pages that offer "Sign in with Discord"')
     .option("--discord-url <url>", "a stand-in for Discord")
     .option("--steam-api-key <key>", "a publisher's Web API key, which switches signing in with Steam on")
-    .option("--steam-app-id <number>", "the game's id on Steam", wholeNumber(1, 0xffff_ffff))
+    .option("--steam-app-id <number>", "the game's id on Steam, or several with commas, as for a demo", appIds)
     .option("--steam-url <url>", "a stand-in for Steam's Web API");
   addRelayingFlags(command);
   withEnvironment(command).action(({ page, ephemeral: _, ...flags }: Flags) => {
@@ -68,6 +68,10 @@ export function addCoordinator(program: Command): void {
       },
     );
   });
+}
+
+function appIds(text: string, earlier: number[] = []): number[] {
+  return [...earlier, ...text.split(",").map((id) => wholeNumber(1, 0xffff_ffff)(id.trim()))];
 }
 
 function pageIn(folder: string, dataDir: string | undefined): RequestListener {

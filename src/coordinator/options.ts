@@ -47,7 +47,8 @@ export interface CoordinatorOptions extends ListenOptions, LoginOptions, Discord
   fleetSecret?: string | undefined;
   /** A publisher's Web API key. With `steamAppId`, it switches signing in with Steam on. */
   steamApiKey?: string | undefined;
-  steamAppId?: number | undefined;
+  /** The game's id on Steam, or several, since a demo and a playtest each have their own. */
+  steamAppId?: number | readonly number[] | undefined;
   /** The origin of Steam's Web API, to put a stand-in there. */
   steamUrl?: string | undefined;
 }
@@ -63,7 +64,7 @@ export interface ListenSettings {
 
 export interface SteamSettings {
   readonly apiKey: string;
-  readonly appId: number;
+  readonly appIds: readonly number[];
   /** The Web API's origin. Default: Steam's own, for publishers. */
   readonly url?: string | undefined;
 }
@@ -137,13 +138,20 @@ function checkUrl(name: string, url: unknown, protocols: string[], example: stri
   throw invalidOption(`${name} must be a URL such as "${example}".`);
 }
 
+/** A ticket may cost a call to Steam for each. */
+const MAX_STEAM_APPS = 8;
+
 function checkSteam({ steamApiKey: apiKey, steamAppId, steamUrl }: CoordinatorOptions): SteamSettings | undefined {
   if (apiKey === undefined && steamAppId === undefined && steamUrl === undefined) return undefined;
   if (typeof apiKey !== "string" || apiKey === "" || steamAppId === undefined) {
     throw invalidOption("Steam needs both steamApiKey and steamAppId.");
   }
   const url = checkUrl("steamUrl", steamUrl, ["http:", "https:"], "http://localhost:8000");
-  return { apiKey, appId: checkWhole("steamAppId", steamAppId, 1, 0xffff_ffff), url };
+  const appIds = [steamAppId].flat().map((id) => checkWhole("steamAppId", id, 1, 0xffff_ffff));
+  if (appIds.length === 0 || appIds.length > MAX_STEAM_APPS) {
+    throw invalidOption(`steamAppId must have 1 to ${MAX_STEAM_APPS} ids.`);
+  }
+  return { apiKey, appIds, url };
 }
 
 /** The URL that reaches a server from its own machine. */

@@ -9,7 +9,7 @@ export const steamIdOf = (player: number) => String(76561198000000000n + BigInt(
 /** Two methods of Steam's Web API on a loopback port. Players are small numbers, and each ticket works once. */
 export async function steamStandIn() {
   const [apiKey, appId] = ["0123456789ABCDEF0123456789ABCDEF", 480];
-  const tickets = new Map<string, { identity: string; params: object }>();
+  const tickets = new Map<string, { identity: string; app: number; params: object }>();
   /** A player who is not in here has a private list. */
   const friends = new Map<number, number[]>();
   const calls: string[] = [];
@@ -17,8 +17,11 @@ export async function steamStandIn() {
 
   function answer(path: string, query: URLSearchParams): [status: number, body?: object] {
     if (query.get("key") !== apiKey) return [403];
-    if (path === "/ISteamUserAuth/AuthenticateUserTicket/v1/" && query.get("appid") === String(appId)) {
+    if (path === "/ISteamUserAuth/AuthenticateUserTicket/v1/") {
       const ticket = tickets.get(query.get("ticket")!);
+      if (ticket && query.get("appid") !== String(ticket.app)) {
+        return [200, { response: { error: { errorcode: 102, errordesc: "Ticket for other app" } } }];
+      }
       tickets.delete(query.get("ticket")!);
       const isGood = ticket && (!query.has("identity") || query.get("identity") === ticket.identity);
       const error = { errorcode: 101, errordesc: "Invalid ticket" };
@@ -41,13 +44,17 @@ export async function steamStandIn() {
   onTestFinished(() => server.close().closeAllConnections());
 
   return {
-    settings: { apiKey, appId, url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` },
+    settings: { apiKey, appIds: [appId], url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` },
     ...{ friends, calls, trouble },
-    ticketFor(player: number, { identity = "lockstride", owner = player, publisherbanned = false } = {}): Buffer {
+    ticketFor(
+      player: number,
+      { identity = "lockstride", app = appId, owner = player, publisherbanned = false } = {},
+    ): Buffer {
       const ticket = randomBytes(240);
       const ids = { steamid: steamIdOf(player), ownersteamid: steamIdOf(owner) };
       tickets.set(ticket.toString("hex"), {
         identity,
+        app,
         params: { result: "OK", ...ids, vacbanned: false, publisherbanned },
       });
       return ticket;

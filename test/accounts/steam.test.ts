@@ -32,6 +32,19 @@ describe("signing in through Steam", () => {
     expect(steam.calls).toHaveLength(calls);
   });
 
+  test("takes the tickets of each listed app, and tells the player and the log of another's", async () => {
+    const { rig, enter } = await withSteam({ appIds: [480, 481] });
+    expect(await outcome(enter(1, "Ada", { app: 481 }))).toBe("ok");
+    expect(await enter(1)).toMatchObject({ username: "Ada" });
+    for (const player of [1, 2]) {
+      await expect(enter(player, "Bo", { app: 482 })).rejects.toMatchObject({
+        code: "not-allowed",
+        message: expect.stringContaining("another app than 480 or 481"),
+      });
+    }
+    expect(rig.logs.filter((line) => line.includes("--steam-app-id"))).toHaveLength(1);
+  });
+
   test("is refused where it is not set up", async () => {
     const { coordinator } = await accountsService();
     expect(await outcome(signIn({ coordinator, steamTicket: "00" }))).toBe("not-allowed");

@@ -165,6 +165,8 @@ test("bad options are refused by name", async () => {
     [{ redis: "localhost:6379" }, /redis must be a URL/],
     [{ database: "mysql://localhost" }, /database must be a URL/],
     [{ steamAppId: 480 }, /needs both/],
+    [{ steamApiKey: "key", steamAppId: [] }, /1 to 8 ids/],
+    [{ steamApiKey: "key", steamAppId: [480, 0] }, /steamAppId must be/],
     [{ logFormat: "xml" }, /logFormat/],
     [{ port: 70_000 }, /port/],
     [{ prot: 1 }, /prot/],

@@ -6,7 +6,7 @@ import { nodeWeb } from "../../platform/node/web.ts";
 import { HttpError } from "../http.ts";
 import type { SteamSettings } from "../options.ts";
 import type { AccountsParts } from "./contract.ts";
-import { wrongPassword } from "./refusals.ts";
+import { notAllowed, wrongPassword } from "./refusals.ts";
 
 const PUBLISHER_API = "https://partner.steam-api.com";
 /** What the game passes to GetAuthTicketForWebApi. A ticket that was made for another service is refused. */
@@ -17,6 +17,10 @@ const FRIENDS_TIMEOUT_MS = 3000;
 /** Steam limits an address ever more strictly that keeps getting 403s and 429s. */
 const BACKOFF_AFTER_REFUSAL_MS = 60_000;
 const BACKOFF_AFTER_FAILURE_MS = 5000;
+/** Steam's `errorcode` for "Ticket for other app". */
+const OTHER_APP = 102;
+/** Anyone can send such a ticket, and must not fill the log. */
+const OTHER_APP_WARNING_MS = 60_000;
 const MAX_CALLS_AT_ONCE = 100;
 /** Above the most that Steam allows anyone. */
 const MAX_STEAM_FRIENDS = 5000;
@@ -26,6 +30,7 @@ export class SteamApi {
   /** By method, so that trouble with friend lists does not stop sign-ins. */
   private readonly backoffs = new Map<string, { until: number; problem: string }>();
   private calls = 0;
+  private warnsAt = 0;
 
   constructor(
     private readonly settings: SteamSettings,
@@ -34,8 +39,22 @@ export class SteamApi {
 
   /** The player's own id, also when the game is borrowed from another owner. */
   async authenticate(ticket: string): Promise<string> {
-    const query = { appid: String(this.settings.appId), ticket, identity: TICKET_IDENTITY };
-    const answer = await this.call("ISteamUserAuth/AuthenticateUserTicket/v1/", query, TICKET_TIMEOUT_MS, 400);
+    const deadline = performance.now() + TICKET_TIMEOUT_MS;
+    for (const appId of this.settings.appIds) {
+      const query = { appid: String(appId), ticket, identity: TICKET_IDENTITY };
+      const timeoutMs = Math.max(1, Math.ceil(deadline - performance.now()));
+      const answer = await this.call("ISteamUserAuth/AuthenticateUserTicket/v1/", query, timeoutMs, 400);
+      if (Object(answer?.response).error?.errorcode !== OTHER_APP) return this.playerIn(answer);
+    }
+    const problem = `The Steam ticket is of another app than ${this.settings.appIds.join(" or ")}.`;
+    if (this.parts.now() >= this.warnsAt) {
+      this.warnsAt = this.parts.now() + OTHER_APP_WARNING_MS;
+      this.parts.log("warn", `${problem} Check --steam-app-id. A demo and a playtest each have an id of their own.`);
+    }
+    throw notAllowed(`${problem} The coordinator has to list this app's id.`);
+  }
+
+  private playerIn(answer: Record<string, unknown> | undefined): string {
     const { params, error } = Object(answer?.response);
     if (params?.result === "OK" && isSteamId(params.steamid)) {
       if (params.publisherbanned !== true) return params.steamid;
