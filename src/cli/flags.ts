@@ -64,3 +64,11 @@ function valueFor(option: Option, text: string): unknown {
   if (!option.required && !option.optional) throw new InvalidArgumentError("Give true or false.");
   return option.parseArg ? option.parseArg(text.trim(), undefined) : text;
 }
+
+/** The library's messages name options. This names the command's flags instead, except inside paths and quotes. */
+export function inFlags(message: string, command: Command): string {
+  return message.replace(
+    /(?<![^\s(])[a-z]+[A-Z][A-Za-z]*(?=[,.:;)]*(\s|$))/g,
+    (word) => command.options.find((option) => !option.negate && option.attributeName() === word)?.long ?? word,
+  );
+}

@@ -9,6 +9,7 @@ import { addCheck } from "./check.ts";
 import { addCoordinator } from "./coordinator.ts";
 import { addDemo } from "./demo.ts";
 import { addDesync } from "./desync.ts";
+import { inFlags } from "./flags.ts";
 import { addFleet } from "./fleet.ts";
 import { addInit } from "./init.ts";
 import { packageVersion } from "./installation.ts";
@@ -44,6 +45,11 @@ addCheck(program);
 addReplay(program);
 addDesync(program);
 
+let running = program;
+program.hook("preAction", (_, command) => {
+  running = command;
+});
+
 // A log that nobody reads any more, as behind `| head`, must not end a match.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
@@ -58,7 +64,7 @@ process.stdout.write("", () => process.stderr.write("", () => process.exit()));
 function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_USAGE;
   if (error instanceof LockstrideError) {
-    printFailure(error.message);
+    printFailure(error.code === "invalid-option" ? inFlags(error.message, running) : error.message);
     return error.code === "invalid-option" || error.code === "invalid-address" ? EXIT_USAGE : EXIT_FAILURE;
   }
   // Anything else is a bug, and its stack trace is what a report of it needs.

@@ -3,11 +3,20 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { createServer, type IncomingMessage, request } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
+import { Command } from "commander";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { ChecksumHistory, lastCommonTick } from "../../src/cli/checksum-history.ts";
+import { inFlags } from "../../src/cli/flags.ts";
 import { print, printFailure } from "../../src/cli/output.ts";
 import { pageHandler } from "../../src/cli/page.ts";
 import { emptyFolder } from "./processes.ts";
+
+test("a message names flags in place of options, but not inside a path or a quotation", () => {
+  const command = new Command().option("--results-url <url>").option("--data-dir <folder>").option("--port <number>");
+  expect(inFlags('Give resultsUrl (or dataDir), a port and onResult, not "dataDir" in /a/dataDir.', command)).toBe(
+    'Give --results-url (or --data-dir), a port and onResult, not "dataDir" in /a/dataDir.',
+  );
+});
 
 test("the demo serves its page's files and no others", async () => {
   const folder = emptyFolder();
