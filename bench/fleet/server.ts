@@ -27,6 +27,7 @@ export class FleetServer implements ManyServer {
       port: fleetUrl ? Number(new URL(fleetUrl).port) : 0,
       fleetSecret: FLEET_SECRET,
       dataDir: this.#dataDir,
+      ephemeral: this.#dataDir === undefined,
       maxMatches: MAX_MATCHES,
       queues: { default: { players: PLAYERS } },
       onResult: ({ ending }) => {

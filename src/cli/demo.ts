@@ -18,7 +18,7 @@ import { stopSignal, whenAborted } from "./signals.ts";
 /** Always there, so that a lone visitor has a game to join, and bots have an address. */
 const DEMO_MATCH = { title: "Open table", visibility: "public", port: 0, maxPlayers: 8 } as const;
 /** The fleets share their process with everything else. */
-const DEMO_FLEET = { port: 0, maxMatches: 20 } as const;
+const DEMO_FLEET = { port: 0, maxMatches: 20, ephemeral: true } as const;
 const ARENA_COMPUTERS = ["Comet", "Nova", "Quark"];
 
 interface DemoFlags {

@@ -69,6 +69,7 @@ export class FleetMatch {
   private attendedAt = performance.now();
   /** The match is paused because nobody is connected. */
   private isHeld = false;
+  private wasPaused = false;
   private reviews: NodeJS.Timeout | undefined;
   private close!: () => void;
 
@@ -135,7 +136,8 @@ export class FleetMatch {
         throw error;
       });
     this.match = match;
-    this.isHeld = recovered !== undefined && this.served!.timeline.session.controls.paused;
+    this.wasPaused = this.served!.timeline.session.controls.paused;
+    this.isHeld = this.wasPaused && !this.keeper.history.isPausedByOrder;
     logMatch(this.log, match);
     for (const event of ["players", "status"] as const) match.on(event, () => this.follow());
     match.on("closed", (_, error) =>
@@ -201,11 +203,15 @@ export class FleetMatch {
     if (this.reporting || match.status === "closed") return;
     this.keeper.update(served);
     if (match.status === "ended") return void this.report("finished", null);
+    const { paused } = served.timeline.session.controls;
+    // After a restart, the players' return must end a hold, but not a pause that somebody asked for.
+    if (paused !== this.wasPaused) this.keeper.note({ isPausedByOrder: paused && !this.isHeld });
+    this.wasPaused = paused;
     // Seats must not run out while nobody is there, or an outage of the fleet would pick a winner by the order of seats.
     const humans = match.players.filter(({ computer }) => !computer);
     const isDeserted = humans.length > 0 && !humans.some(({ connected }) => connected);
     if (match.status === "lobby" || isDeserted === this.isHeld) return;
-    if (isDeserted && served.timeline.session.controls.paused) return;
+    if (isDeserted && paused) return;
     this.isHeld = isDeserted;
     if (isDeserted) match.pause();
     else match.resume();
@@ -264,9 +270,7 @@ export class FleetMatch {
       queue: record.seats?.queue ?? null,
       key: record.key ?? null,
       invite: this.invite,
-      ending,
-      reason,
-      result: (ending === "finished" ? match!.result : undefined) ?? null,
+      ...(ending === "finished" ? { ending, reason, result: match!.result ?? null } : { ending, reason, result: null }),
       tick: match?.tick ?? 0,
       startedAt: new Date(startedAt ?? 0).toISOString(),
       endedAt: new Date().toISOString(),

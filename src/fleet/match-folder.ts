@@ -31,6 +31,7 @@ export interface Note {
   readonly player?: ResultPlayer;
   readonly lists?: ListsData;
   readonly isRerunning?: boolean;
+  readonly isPausedByOrder?: boolean;
   readonly ended?: KeptResult;
 }
 
@@ -43,6 +44,8 @@ export interface History {
   lists?: ListsData | undefined;
   /** A process died while it ran this match's journal. */
   readonly diedRerunning?: boolean | undefined;
+  /** And not because nobody was connected. */
+  readonly isPausedByOrder?: boolean | undefined;
 }
 
 export interface FoundMatch {
@@ -95,6 +98,7 @@ export class MatchFolder {
       startedAt: notes.find(({ startedAt }) => startedAt)?.startedAt,
       players: new Map(notes.flatMap(({ player }) => (player ? [[player.seat, player]] : []))),
       diedRerunning: notes.findLast((note) => "isRerunning" in note)?.isRerunning,
+      isPausedByOrder: notes.findLast((note) => "isPausedByOrder" in note)?.isPausedByOrder,
       lists: notes.findLast(({ lists }) => lists)?.lists,
     };
     return {

@@ -45,8 +45,10 @@ export interface FleetOptions<G extends AnyGame> extends ListenOptions, MatchOpt
   queues?: Readonly<Record<string, Queue<G>>> | undefined;
   /** Where players reach this process, such as "https://fleet-1.example.com". Default: where the coordinator sees it. */
   fleetUrl?: string | undefined;
-  /** Where running matches, replays and undelivered results are kept. Without it nothing is written. */
+  /** Where running matches, replays and undelivered results are kept. Give this or `ephemeral`. */
   dataDir?: string | undefined;
+  /** Writes nothing, so a crash loses the running matches and the results that were not yet delivered. */
+  ephemeral?: boolean | undefined;
   /** Is called for each match that ends, until it returns without throwing. After a crash it may get one again. */
   onResult?: ((result: MatchResult<G>) => unknown) | undefined;
   /** Gets each result as a signed POST, until it answers with a status of 2xx. */
@@ -114,6 +116,7 @@ export function checkFleetOptions(game: AnyGame, options: FleetOptions<AnyGame>)
     ),
     coordinator: HOST_CHECKS.coordinator!,
     dataDir: HOST_CHECKS.dataDir!,
+    ephemeral: (value: unknown) => (typeof value === "boolean" ? undefined : "true or false"),
     onResult: (value: unknown) => (typeof value === "function" ? undefined : "a function"),
     rconPort: whole(0, 0xffff),
     rconBind: text(1, 300),

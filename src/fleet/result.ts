@@ -11,8 +11,27 @@ export interface ResultPlayer {
   readonly left: LeaveReason | "disconnected" | null;
 }
 
-/** How a fleet's match ended, by the fleet's own simulation. */
-export interface MatchResult<G extends AnyGame> {
+/** How a fleet's match ended, by the fleet's own simulation. Where `ending` is "finished", `result` is there. */
+export type MatchResult<G extends AnyGame> = MatchFacts & (Finished<G> | Unfinished);
+
+interface Finished<G extends AnyGame> {
+  /** The rules ended it. */
+  readonly ending: "finished";
+  /** `null`, unless it has to say why a webhook lacks the result. */
+  readonly reason: string | null;
+  /** What `ctx.end` was given, or `null` if that was nothing. */
+  readonly result: undefined extends ResultOf<G> ? NonNullable<ResultOf<G>> | null : ResultOf<G>;
+}
+
+interface Unfinished {
+  /** Everyone went; it threw or passed a limit; an operator or a drain ended it. */
+  readonly ending: "abandoned" | "failed" | "stopped";
+  /** For people, why it did not finish. */
+  readonly reason: string | null;
+  readonly result: null;
+}
+
+interface MatchFacts {
   /** The same whenever this result is delivered, and no other match's. */
   readonly id: string;
   readonly game: string;
@@ -22,12 +41,6 @@ export interface MatchResult<G extends AnyGame> {
   readonly key: string | null;
   /** What its players know it by, as `match.invite`. */
   readonly invite: string;
-  /** Only "finished" is the rules' doing. The others: everyone went; it threw or passed a limit; an operator or a drain ended it. */
-  readonly ending: "finished" | "abandoned" | "failed" | "stopped";
-  /** For people, why it did not finish. */
-  readonly reason: string | null;
-  /** What `ctx.end` was given, or `null`. */
-  readonly result: ResultOf<G> | null;
   readonly tick: number;
   /** In ISO 8601. */
   readonly startedAt: string;

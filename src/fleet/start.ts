@@ -1,3 +1,4 @@
+import { invalidOption } from "../base/errors.ts";
 import type { AnyGame } from "../game/types.ts";
 import type { Match } from "../match/match.ts";
 import { replyIfRefused } from "../server/serve.ts";
@@ -41,13 +42,21 @@ export interface Fleet<G extends AnyGame> {
  * const fleet = await startFleet(game, {
  *   coordinator,
  *   fleetSecret,
+ *   dataDir: "fleet-data",
  *   queues: { duel: { players: 2 } },
  *   onResult: ({ id, result, players }) => ladder.record(id, result, players),
  * });
  * process.on("SIGTERM", () => fleet.drain());
  */
 export async function startFleet<G extends AnyGame>(game: G, options: FleetOptions<NoInfer<G>>): Promise<Fleet<G>> {
-  const fleet = await RunningFleet.start(checkFleetOptions(game, options as unknown as FleetOptions<AnyGame>));
+  const settings = checkFleetOptions(game, options as unknown as FleetOptions<AnyGame>);
+  if (settings.dataDir !== undefined && options.ephemeral) throw invalidOption("Give dataDir or ephemeral, not both.");
+  if (settings.dataDir === undefined && !options.ephemeral) {
+    throw invalidOption(
+      "A fleet needs dataDir, or a crash loses its matches and results. To keep nothing, give ephemeral: true.",
+    );
+  }
+  const fleet = await RunningFleet.start(settings);
   return {
     port: fleet.listener.udp.port,
     rconPort: fleet.rcon?.port ?? null,

@@ -301,6 +301,10 @@ test.each([
   [{ resultsSecret: RESULTS_SECRET }, "resultsUrl must be given too"],
   [{ resultsUrl: "example.com/results", resultsSecret: RESULTS_SECRET }, "resultsUrl must be a URL"],
   [{ rconPort: 0 }, "needs an rconPassword"],
+  [{}, "needs dataDir"],
+  [{ ephemeral: false }, "needs dataDir"],
+  [{ ephemeral: "no" }, "true or false"],
+  [{ dataDir: "unused", ephemeral: true }, "not both"],
 ])("startFleet refuses %j", async (options, words) => {
   const starting = startFleet(game, { coordinator: "http://127.0.0.1:1", fleetSecret: FLEET_SECRET, ...options });
   await expect(starting).rejects.toMatchObject({ code: "invalid-option", message: expect.stringContaining(words) });

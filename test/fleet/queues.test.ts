@@ -53,7 +53,8 @@ describe.each(Object.entries(SET_UPS))("%s", (where, setUp) => {
     await until(() => stays.players.length === 3);
     for (const spectate of [false, true]) {
       const stranger = join(game, stays.invite, { coordinator: url, bind: "127.0.0.1", spectate });
-      await expect(stranger).rejects.toMatchObject({ code: "not-allowed" });
+      const message = expect.stringContaining(where === "on a fleet" ? "seats are reserved" : "Ask an admin");
+      await expect(stranger).rejects.toMatchObject({ code: "not-allowed", message });
     }
     await playsOn(stays);
   });

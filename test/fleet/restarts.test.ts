@@ -120,6 +120,32 @@ concurrentTest("a ban outlasts a crash", async () => {
   expect(await (await fleetAt(url, { dataDir })).console(`/match ${invite} /bans`)).toContain("Bo");
 });
 
+for (const [line, status] of [
+  ["/pause", "paused"],
+  ["/players", "running"],
+]) {
+  concurrentTest(`after ${line} and two crashes, a match is ${status} once a player is back`, async () => {
+    let dataDir = tempFolder();
+    let { url, fleet } = await service({ dataDir });
+    const { invite } = await meet(url, "Ada", "table", { identity: "Ada" });
+    await fleet.console(`/match ${invite} ${line}`);
+    for (const awaited of [status, "paused"]) {
+      await until(() => fleet.matches[0].match.status === awaited);
+      dataDir = copyOf(dataDir);
+      await fleet.close();
+      fleet = await fleetAt(url, { dataDir });
+    }
+    const { match } = fleet.matches[0];
+    const ada = await meet(url, "Ada", "table", { identity: "Ada" });
+    expect(ada.invite).toBe(invite);
+    await until(() => match.players.some(({ connected }) => connected));
+    // A resume would have been ordered before this.
+    match.setSpeed("fast");
+    await until(() => match.speed === "fast");
+    expect(match.status).toBe(status);
+  });
+}
+
 concurrentTest("a stored result with a changed digit is not sent, and holds up no drain", async () => {
   const dataDir = tempFolder();
   const { url, fleet } = await service({ dataDir, onResult: () => Promise.reject(new Error("the ladder is down")) });

@@ -43,6 +43,7 @@ export async function fleetAt(url, options = {}, rules = game) {
     fleetSecret: FLEET_SECRET,
     port: 0,
     bind: "127.0.0.1",
+    ephemeral: !options.dataDir,
     queues: { duel: { players: 2 }, solo: { players: 1 } },
     onResult: (result) => void results.push(result),
     ...options,

@@ -18,5 +18,12 @@ startFleet(game, { ...required, queues });
 startFleet(game, { ...required, queues: { brawl: { options: { map: "moon" } } } });
 
 startFleet(game, { ...required, onResult: ({ result }) => same<typeof result, { winner: number } | null>() });
+startFleet(game, {
+  ...required,
+  onResult(ended) {
+    if (ended.ending === "finished") same<typeof ended.result, { winner: number }>();
+    else same<typeof ended.result, null>();
+  },
+});
 // A database's insert resolves to something.
 startFleet(game, { ...required, onResult: async ({ id }) => ({ inserted: id }) });

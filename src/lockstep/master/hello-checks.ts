@@ -87,6 +87,11 @@ function judgeStanding(deps: HelloDeps, arrival: Identity, hello: Message<"hello
   const ban = lists.banOf(identity, !hello.returning && !session.roster.of(identity.key));
   const fault = ban ? banned(ban) : judgeBar(session, identity);
   if (fault || isIn(deps, identity.key) || lists.isAllowed(identity)) return fault;
+  // Only a fleet's queue matches have no votes, and no admin is there to ask.
+  if (config.house.noVotes) {
+    const reason = "Its seats are reserved for the players whom a queue has brought together.";
+    return { code: "not-allowed", reason, detail: { case: "not-admitted", words: reason } };
+  }
   const how = identity.verified ? "you" : `your key, ${identity.key}`;
   return {
     code: "not-allowed",

@@ -19,6 +19,7 @@ async function siteWithFleet() {
     ...network,
     fleetSecret,
     port: 0,
+    ephemeral: true,
     queues: { duel: {}, trio: { players: 3 } },
   });
   onTestFinished(() => fleet.close());
