@@ -11,7 +11,7 @@ export function chunkGroups(): Rolldown.CodeSplittingOptions {
     groups ??= {
       math: importedBy(["src/game/math.ts"], context),
       light: importedBy(LIGHT_ENTRIES, context),
-      player: importedBy(["src/match/join.ts"], context),
+      player: importedBy(["src/platform/browser/joining.ts"], context),
     };
     // The bundler of a game that does not use `math` leaves that file out.
     if (groups.math.has(id)) return "math";

@@ -16,7 +16,7 @@ import type { ConnectionReport, TurnServer } from "../wire/relay-requests.ts";
 import type { VerificationKey } from "../wire/verification.ts";
 import { CoordinatorConnection } from "./coordinator-connection.ts";
 import { parseInvite } from "./invite-code.ts";
-import { type Claim, Registration, type RegistrationResult } from "./registration.ts";
+import type { Claim, Registration, RegistrationResult } from "./registration.ts";
 
 export type { Listing } from "../wire/coordinator.ts";
 export { parseCoordinatorUrl } from "./coordinator-url.ts";
@@ -47,7 +47,7 @@ type PendingRequest = MachineMessage<"lookUp" | "checkMaster" | "askRelay" | "as
 /** One machine's dealings with its coordinator. It connects at once, and keeps coming back until it is closed. */
 export class CoordinatorClient {
   private readonly connection: CoordinatorConnection;
-  private readonly registration: Registration;
+  private registration: Registration | undefined;
   private readonly pending = new Map<number, { question: PendingRequest; settle(answer?: CoordinatorMessage): void }>();
   private lastId = 0;
   private probes = { since: Number.NEGATIVE_INFINITY, echoes: 0 };
@@ -61,12 +61,12 @@ export class CoordinatorClient {
     private readonly platform: Platform,
     private readonly url: URL,
     keys: KeyPair,
-    events: CoordinatorEvents,
+    private readonly events: CoordinatorEvents,
   ) {
     this.connection = new CoordinatorConnection(platform, url, keys, {
       connected: () => {
         if (this.identity) this.connection.send({ kind: "identify", token: this.identity.token });
-        this.registration.connected();
+        this.registration?.connected();
         if (this.playing) this.connection.send({ kind: "playing", code: this.playing });
         for (const { question } of this.pending.values()) this.connection.send(question);
         this.stopWaiting();
@@ -74,7 +74,7 @@ export class CoordinatorClient {
       },
       message: (message) => {
         if (message.kind === "signalled") events.signal(message.from, message.fromHost, message.payload);
-        else if (message.kind === "registered") this.registration.receive(message);
+        else if (message.kind === "registered") this.registration?.receive(message);
         else if (message.kind === "identified") this.identity?.settle(message.username);
         else if ("id" in message) this.pending.get(message.id)?.settle(message);
       },
@@ -82,7 +82,6 @@ export class CoordinatorClient {
         for (const { question, settle } of this.pending.values()) if (question.kind !== "lookUp") settle();
       },
     });
-    this.registration = new Registration(platform, this.connection, (result) => events.registered(result));
   }
 
   get isConnected(): boolean {
@@ -94,7 +93,7 @@ export class CoordinatorClient {
   }
 
   get hasClaim(): boolean {
-    return this.registration.isWanted;
+    return this.registration?.isWanted ?? false;
   }
 
   /** Why there is no connection, as a clause. */
@@ -146,9 +145,14 @@ export class CoordinatorClient {
     this.playing = code;
   }
 
+  /** Before `register`. Only a master needs that class, so a page that joins fetches it later. */
+  enableClaims(Claims: typeof Registration): void {
+    this.registration ??= new Claims(this.platform, this.connection, (result) => this.events.registered(result));
+  }
+
   /** Cheap to call often: only changes are sent. `undefined` releases the code. */
   register(claim: Claim | undefined): void {
-    this.registration.set(claim);
+    this.registration!.set(claim);
   }
 
   /** Waits a few seconds for a connection. Rejects with "unreachable", "rate-limited" or "closed". */
@@ -219,7 +223,7 @@ export class CoordinatorClient {
 
   close(): void {
     this.isClosed = true;
-    this.registration.close();
+    this.registration?.close();
     this.connection.close();
     this.stopWaiting();
     this.identity?.settle(undefined);

@@ -1,4 +1,5 @@
 import { invalidOption, LockstrideError } from "../base/errors.ts";
+import type { Platform } from "../base/platform.ts";
 import { describe } from "../game/wording.ts";
 
 /** An `http:` or `https:` URL whose path ends in a slash. `ws:` and `wss:` mean the same. With a `base`, a path such as "/play" or "./" will do. */
@@ -9,6 +10,13 @@ export function parseCoordinatorUrl(value: unknown, base?: string): URL {
   throw invalidOption(
     `coordinator must be a URL such as "https://play.example.com" or "http://localhost:7350", not ${given}.`,
   );
+}
+
+export function coordinatorOf(platform: Platform, value: string | URL | undefined): URL | undefined {
+  if (value === undefined) return undefined;
+  if (!platform.web)
+    throw invalidOption("The simulated network has no coordinator. Leave that option out, and join by address.");
+  return parseCoordinatorUrl(String(value), platform.web.base);
 }
 
 export function parseServerUrl(value: unknown, base?: string): URL | undefined {

@@ -125,6 +125,7 @@ function settingsOf(request: Request): Sealed[] {
 }
 
 function listingSettings({ master, networking }: Request): Sealed[] {
+  const publisher = networking.publisher!;
   const current = () => master.settings.config.listing;
   const amend = (changes: Partial<MatchConfig["listing"]>) =>
     master.moderation.amend({ listing: { ...current(), ...changes } });
@@ -157,13 +158,13 @@ function listingSettings({ master, networking }: Request): Sealed[] {
     },
     {
       names: ["visibility-public"],
-      get: () => `${current().visibility === "public"}${networking.refusal ? `. ${networking.refusal.message}` : ""}`,
+      get: () => `${current().visibility === "public"}${publisher.refusal ? `. ${publisher.refusal.message}` : ""}`,
       set(value) {
         if (!readFlag(value)) return current().visibility === "public" && amend({ visibility: "invite" });
         if (!networking.connector) throw refusal("The host has no coordinator to be listed at.");
         return amend({
           visibility: "public",
-          successorSecret: current().successorSecret ?? networking.successorSecretFor(master.settings.config),
+          successorSecret: current().successorSecret ?? publisher.successorSecretFor(master.settings.config),
         });
       },
     },

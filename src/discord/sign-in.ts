@@ -3,7 +3,7 @@
 import { LockstrideError } from "../base/errors.ts";
 import { askCoordinator, type Credentials, isUsername, tokenOf } from "../connect/account-requests.ts";
 import { notACoordinator } from "../connect/coordinator-url.ts";
-import { browserPlatform } from "../platform/browser/platform.ts";
+import { lightPlatform } from "../platform/browser/light-platform.ts";
 import { ACTIVITY_PATH } from "../wire/discord.ts";
 import { type ActivitySdk, refusedBy } from "./sdk.ts";
 
@@ -61,7 +61,7 @@ async function signIn(
     .authorize({ client_id: clientId, response_type: "code", state: "", prompt: "none", scope })
     .catch(refusedBy("to say who is playing"));
   const body = { code, instance: instanceId };
-  const answer = await askCoordinator(browserPlatform, coordinator, ACTIVITY_PATH, undefined, body).catch(explained);
+  const answer = await askCoordinator(lightPlatform, coordinator, ACTIVITY_PATH, undefined, body).catch(explained);
   const { username, identity, accessToken } = answer;
   if (!isUsername(username) || typeof identity !== "string" || typeof accessToken !== "string") {
     throw notACoordinator(coordinator, "something other than a pass");

@@ -1,72 +1,25 @@
-// A save describes itself: nothing in it needs the saving version's fields or classes to be read.
+// Reads a save, of this version of the game or of another.
 
 import { LockstrideError, MalformedError } from "../base/errors.ts";
 import { cleanText } from "../base/text.ts";
-import { t } from "../game/fields.ts";
 import type { Rulebook } from "../game/rulebook.ts";
 import { Simulation } from "../game/simulation.ts";
 import type { Content } from "../lockstep/replica/content.ts";
-import { decodeContent, encodeContent } from "../lockstep/replica/content.ts";
+import { decodeContent } from "../lockstep/replica/content.ts";
 import { encodeGame } from "../lockstep/replica/new-game.ts";
 import type { SavedGame } from "../lockstep/replica/world.ts";
 import type { Game } from "../lockstep/session/engine.ts";
 import { rosterOf } from "../lockstep/session/format.ts";
-import { fromVersionOne, MAX_FORMER_SEATS, newSeat } from "../lockstep/session/roster.ts";
+import { fromVersionOne, newSeat } from "../lockstep/session/roster.ts";
 import { checksumState } from "../state/checksum.ts";
-import { ClassRegistry } from "../state/classes.ts";
-import { compress, decompress } from "../state/compress.ts";
-import { decodeState, encodeState } from "../state/snapshot.ts";
-import { accountId } from "../wire/account-ids.ts";
-import { bulk, fingerprint, playerName, seatNumber, uint32 } from "../wire/common-fields.ts";
-import { decodeValues, encodeValues } from "../wire/fields.ts";
-import { MAX_PLAYERS, MAX_SEAT, MAX_SEED_LENGTH } from "../wire/limits.ts";
-import { decodeWholeFile, encodeWholeFile, reading, versionOf } from "./container.ts";
+import { decompress } from "../state/compress.ts";
+import { decodeState } from "../state/snapshot.ts";
+import { decodeValues } from "../wire/fields.ts";
+import { MAX_PLAYERS, MAX_SEAT } from "../wire/limits.ts";
+import { decodeWholeFile, reading, versionOf } from "./container.ts";
 import { decodeFormerState, migrateState, refit, type SavedClass } from "./migration.ts";
-import { decodeOrigin, encodeOrigin } from "./origin.ts";
-
-export const RECORD_COUNT = 4;
-const NO_CLASSES = new ClassRegistry();
-const flag = t.bool();
-const classKind = t.enum(["object", "array", "map", "set", "foreign"]);
-
-/** Options and profiles are in the snapshot format, which names their fields. */
-export function matchShape(hasIds: boolean) {
-  const added = { account: t.optional(accountId) };
-  const seat = t.object({
-    seat: seatNumber,
-    name: playerName,
-    profile: bulk,
-    fingerprint,
-    computer: flag,
-    ready: flag,
-    held: flag,
-    played: flag,
-    lasting: flag,
-    reserved: flag,
-    ...((hasIds ? added : {}) as typeof added),
-  });
-  return {
-    seed: t.string(MAX_SEED_LENGTH),
-    checksum: uint32,
-    options: bulk,
-    nextSeat: seatNumber,
-    seats: t.list(seat, 2 * (MAX_PLAYERS + MAX_FORMER_SEATS)),
-    classes: t.list(t.object({ name: t.string(0xffff), kind: classKind }), 0xffff),
-  };
-}
-
-export function encodeSave(rules: Rulebook, game: SavedGame, content: Content): Uint8Array {
-  const match = encodeValues(matchShape(true), {
-    seed: game.seed,
-    checksum: game.checksum,
-    options: encodeState(game.options, NO_CLASSES),
-    nextSeat: game.roster.nextSeat,
-    seats: game.roster.all.map((seat) => ({ ...seat, profile: encodeState(seat.profile, NO_CLASSES) })),
-    classes: rules.classNames.map((name) => ({ name, kind: rules.classes.named(name)!.kind as "object" })),
-  });
-  const parts = [match, encodeState(game.simulation, rules.classes, { name: "" }), encodeContent(content)];
-  return encodeWholeFile("save", [encodeOrigin(rules), ...parts.map(compress)]);
-}
+import { decodeOrigin } from "./origin.ts";
+import { matchShape, NO_CLASSES, RECORD_COUNT } from "./save-format.ts";
 
 /** Runs `migrate` on another version's save. Throws `bad-file` or `incompatible`. */
 export function decodeSave(bytes: Uint8Array, rules: Rulebook): { game: SavedGame; content: Content } {

@@ -1,22 +1,14 @@
 // Taking a match online, which `host` does at its start and `match.open` later.
 
 import { invalidOption, LockstrideError } from "../base/errors.ts";
-import type { Platform } from "../base/platform.ts";
 import { cleanText } from "../base/text.ts";
-import { parseCoordinatorUrl } from "../connect/coordinator-client.ts";
+import { coordinatorOf } from "../connect/coordinator-url.ts";
 import { passwordKey } from "../lockstep/shared/password.ts";
 import { DEFAULT_PORT } from "../online/target.ts";
 import type { OpenOptions } from "../options/options.ts";
 import { MAX_TITLE_LENGTH } from "../wire/coordinator.ts";
 import { masterOf, sealNow } from "./orders.ts";
 import type { RunningMatch } from "./parts.ts";
-
-export function coordinatorOf(platform: Platform, value: string | URL | undefined): URL | undefined {
-  if (value === undefined) return undefined;
-  if (!platform.web)
-    throw invalidOption("The simulated network has no coordinator. Leave that option out, and join by address.");
-  return parseCoordinatorUrl(String(value), platform.web.base);
-}
 
 interface Extras {
   /** A browser without a coordinator is no failure. */
@@ -37,6 +29,7 @@ export async function goOnline(
   { mayStayOffline, isOnLan, isPlaced, isRehosted, cameByName = false }: Extras,
 ): Promise<void> {
   const { networking, peer, settings, timeline } = match;
+  const publisher = networking.publisher!;
   const { dialler, platform, rules, self } = peer.context;
   const { port = DEFAULT_PORT, bind, relay, password, account } = options;
   const coordinator = coordinatorOf(platform, options.coordinator ?? account?.coordinator);
@@ -70,7 +63,7 @@ export async function goOnline(
       title: cleanText(title),
       description: cleanText(options.description ?? ""),
       tags: (options.tags ?? []).map(cleanText),
-      successorSecret: visibility === "lan" ? undefined : networking.successorSecretFor(offline),
+      successorSecret: visibility === "lan" ? undefined : publisher.successorSecretFor(offline),
     },
   });
   networking.mux.attach(socket);
@@ -78,8 +71,8 @@ export async function goOnline(
   if (!coordinator || isPlaced) return;
   try {
     const username = await (isRehosted
-      ? networking.renewContact(coordinator, settings)
-      : networking.firstContact(coordinator));
+      ? publisher.renewContact(coordinator, settings)
+      : publisher.firstContact(coordinator));
     if (username !== undefined) {
       const { seating } = masterOf(match, "go online");
       peer.call(() => seating.verifyOwnSeat(username, dialler.coordinator?.verificationKey()?.account, cameByName));
@@ -96,7 +89,7 @@ export async function goOnline(
       return;
     }
     settings.replace(offline, settings.lists);
-    await networking.withdraw();
+    await publisher.withdraw();
     throw error;
   }
 }

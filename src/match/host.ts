@@ -100,8 +100,8 @@ export async function hostMatch<G extends AnyGame, View = unknown>(
     const cameByName = founder && saved && isSeatedByName(founder, saved.game.roster);
     const waits = kept?.isGathering || options.lobby === undefined;
     const match = new LiveMatch(running, { seed, save: saved?.game, waits, cameByName, isPaused: kept?.paused }, hooks);
-    const { console: commandLine, lobby } = LiveMatch.partsOf(match);
-    equipToLead(match);
+    const { console: commandLine } = LiveMatch.partsOf(match);
+    const lobby = equipToLead(match);
     if (former) {
       const { sequencer } = masterOf(running, "resume");
       // A number that no seat has. The command marks where the timelines part, for the replays of those who ran further.
@@ -112,7 +112,7 @@ export async function hostMatch<G extends AnyGame, View = unknown>(
     if (!peer.context.membership.joined) await joining;
     if (visibility !== "offline") {
       const successorSecret = hooks.successorSecret ?? kept?.config.listing.successorSecret;
-      if (successorSecret) networking.inherit(successorSecret, kept?.ownerSecret);
+      if (successorSecret) networking.publisher!.inherit(successorSecret, kept?.ownerSecret);
       const isPlaced = dedicated && !!hooks.successorSecret;
       const extras = {
         mayStayOffline: true,

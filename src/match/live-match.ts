@@ -1,8 +1,5 @@
-import { equalBytes } from "@noble/ciphers/utils.js";
-import { invalidOption, LockstrideError } from "../base/errors.ts";
 import { opaque } from "../base/opaque.ts";
 import { extrasOf } from "../base/platform.ts";
-import { saveToLoad } from "../files/save-file.ts";
 import { checkSaveNumber, SaveSlots } from "../files/save-slots.ts";
 import { t } from "../game/fields.ts";
 import { mergeInput } from "../game/inputs.ts";
@@ -12,14 +9,13 @@ import { describe } from "../game/wording.ts";
 import type { ShownGame, ShownWorld } from "../lockstep/replica/shown.ts";
 import type { Speed } from "../lockstep/session/timing.ts";
 import { MARGIN_FACTORS, SPEED_NAMES } from "../lockstep/session/timing.ts";
-import { packContent } from "../lockstep/shared/content.ts";
-import { checkOptions, IMPAIR_CHECKS, OPEN_CHECKS } from "../options/check-options.ts";
+import { checkOptions, IMPAIR_CHECKS } from "../options/check-options.ts";
 import type { OpenOptions } from "../options/options.ts";
 import { ChangeEvents } from "./change-events.ts";
 import { ChatAndVotes } from "./chat-and-votes.ts";
 import { ConsoleEndpoint } from "./console-endpoint.ts";
-import { goOnline } from "./go-online.ts";
 import { type FirstGame, Lobby } from "./lobby.ts";
+import type { MasterCalls } from "./master-calls.ts";
 import type {
   Impairment,
   Match,
@@ -30,7 +26,7 @@ import type {
   MatchStatus,
   Predicted,
 } from "./match.ts";
-import { adminMasterOf, giveOrder, issue, loadGame, masterOf, notAllowed, requireSeat, saveOf } from "./orders.ts";
+import { giveOrder, issue, masterOf, notAllowed, requireSeat, saveOf } from "./orders.ts";
 import type { RunningMatch } from "./parts.ts";
 import { type ControlsFor, type PlayerControls, predictedOf, viewOf } from "./predicted.ts";
 import type { ServerHooks } from "./server-hooks.ts";
@@ -47,6 +43,12 @@ import {
   statusOf,
 } from "./views.ts";
 
+interface LiveParts extends RunningMatch {
+  readonly console: ConsoleEndpoint;
+  readonly lobby: Lobby;
+  readonly saves: SaveSlots;
+}
+
 /** A thin front on a peer and the parts around it. `Match` documents each member. */
 export class LiveMatch implements Match<AnyGame> {
   readonly #parts: RunningMatch;
@@ -57,7 +59,7 @@ export class LiveMatch implements Match<AnyGame> {
   readonly #saves: SaveSlots;
   readonly #predicted: Predicted<AnyGame>;
   readonly #controls: PlayerControls | undefined;
-  #isOpening = false;
+  #masterCalls: MasterCalls | undefined;
 
   constructor(parts: RunningMatch, firstGame: FirstGame = {}, hooks: ServerHooks = {}) {
     this.#parts = parts;
@@ -72,9 +74,19 @@ export class LiveMatch implements Match<AnyGame> {
   }
 
   /** For the code that is loaded apart from a match: for leading it, for hosting it again, and for serving it. */
-  static partsOf(match: object): RunningMatch & { readonly console: ConsoleEndpoint; readonly lobby: Lobby } {
+  static partsOf(match: object): LiveParts {
     const live = match as LiveMatch;
-    return { ...live.#parts, console: live.#console, lobby: live.#lobby };
+    return { ...live.#parts, console: live.#console, lobby: live.#lobby, saves: live.#saves };
+  }
+
+  /** Before the match may lead. */
+  static equip(match: object, calls: MasterCalls): void {
+    (match as LiveMatch).#masterCalls = calls;
+  }
+
+  #asMaster(what: string): MasterCalls {
+    masterOf(this.#parts, what);
+    return this.#masterCalls!;
   }
 
   get #world(): ShownWorld {
@@ -228,7 +240,7 @@ export class LiveMatch implements Match<AnyGame> {
   }
 
   addComputer(computer: { name?: string; profile?: object } = {}): void {
-    this.#lobby.addComputer(computer);
+    this.#asMaster("add a computer player").addComputer(computer);
   }
 
   removeComputer(seat: number): void {
@@ -253,16 +265,7 @@ export class LiveMatch implements Match<AnyGame> {
   }
 
   async open(options: OpenOptions = {}): Promise<void> {
-    masterOf(this.#parts, "open the match");
-    checkOptions("open", options, OPEN_CHECKS);
-    if (this.#isOpening || this.#parts.settings.config.listing.visibility !== "offline")
-      throw notAllowed("This match is open already.");
-    this.#isOpening = true;
-    try {
-      await goOnline(this.#parts, options, { cameByName: this.#lobby.cameByName });
-    } finally {
-      this.#isOpening = false;
-    }
+    await this.#asMaster("open the match").open(options);
   }
 
   pause(): void {
@@ -305,15 +308,7 @@ export class LiveMatch implements Match<AnyGame> {
 
   // Not async, so that a caller who does not wait for it still learns of a mistake where it was made.
   resolveDesync(choice: "repair" | "continue" | { load: number }): Promise<void> {
-    const master = masterOf(this.#parts, "resolve a desync");
-    if (!this.#world.session.controls.halted)
-      throw notAllowed('There is nothing to resolve unless the status is "out-of-sync".');
-    if (typeof choice === "object" && choice !== null) return this.load(checkSaveNumber(choice.load));
-    if (choice !== "repair" && choice !== "continue") {
-      throw invalidOption(`The choice must be "repair", "continue" or { load: number }, not ${describe(choice)}.`);
-    }
-    this.#parts.peer.call(() => master.desync.choose(choice));
-    return Promise.resolve();
+    return this.#asMaster("resolve a desync").resolveDesync(choice);
   }
 
   async save(number?: number): Promise<Uint8Array> {
@@ -323,21 +318,7 @@ export class LiveMatch implements Match<AnyGame> {
   }
 
   async load(number: number): Promise<void> {
-    const parts = this.#parts;
-    const { rules, content: own } = adminMasterOf(parts, "load a save");
-    // Behind any save that was asked for just before, which waits for its snapshot in the same way.
-    await parts.replica.withSnapshot(() => {});
-    const { game, content } = saveToLoad(await this.#saves.read(checkSaveNumber(number)), rules);
-    if (!equalBytes(packContent(content).hash, own.packed.hash)) {
-      throw new LockstrideError(
-        "incompatible",
-        `Save ${number} has other content than this match. Host a new match from it.`,
-      );
-    }
-    const wasLoaded = await loadGame(parts, "load a save", game, { save: number, waits: true });
-    if (parts.peer.closedBy) throw parts.peer.closedBy;
-    if (!wasLoaded)
-      throw notAllowed(`Save ${number} was not loaded, because another master or another load came first.`);
+    await this.#asMaster("load a save").load(number);
   }
 
   replay(): Promise<Uint8Array> {

@@ -1,4 +1,3 @@
-import { bytesToHex } from "@noble/hashes/utils.js";
 import { invalidOption, LockstrideError, messageOf } from "../base/errors.ts";
 import { extrasOf } from "../base/platform.ts";
 import { showPlayer } from "../game/context.ts";
@@ -7,28 +6,16 @@ import type { Rulebook } from "../game/rulebook.ts";
 import { checkValues, copyValues, defaultValues } from "../game/values.ts";
 import { describe } from "../game/wording.ts";
 import type { Content } from "../lockstep/replica/content.ts";
-import { encodeGame, newGame } from "../lockstep/replica/new-game.ts";
 import type { Game } from "../lockstep/session/engine.ts";
-import { withLobbySeats } from "../lockstep/session/load-seats.ts";
 import type { Seat } from "../lockstep/session/roster.ts";
 import { isInLobby, type SessionView } from "../lockstep/session/session.ts";
 import { checkPermission } from "../lockstep/session/system-commands.ts";
 import type { PackedContent } from "../lockstep/shared/content.ts";
 import { send } from "../lockstep/shared/send.ts";
 import { checkOptions, HOST_CHECKS } from "../options/check-options.ts";
-import { MAX_NAME_LENGTH } from "../wire/limits.ts";
 import { ownContent } from "./content.ts";
 import type { FetchUploads, Uploads } from "./content-uploads.ts";
-import {
-  adminMasterOf,
-  giveOrder,
-  lastUnsealed,
-  loadGame,
-  masterOf,
-  notAllowed,
-  requireSeat,
-  sealNow,
-} from "./orders.ts";
+import { giveOrder, lastUnsealed, masterOf, notAllowed, requireSeat } from "./orders.ts";
 import type { RunningMatch } from "./parts.ts";
 
 /** How the first game begins. A rematch has a new seed, and no save. */
@@ -42,28 +29,26 @@ export interface FirstGame {
   readonly isPaused?: boolean | undefined;
 }
 
-const COMPUTER_CHECKS = {
-  name: (value: unknown) =>
-    typeof value === "string" && value.length <= MAX_NAME_LENGTH ? undefined : "a short string",
-  profile: () => undefined,
-};
+/** See `LobbyLeader`. */
+interface Leader {
+  changeContent(packed: PackedContent, seat: Seat | undefined): void;
+  startNow(): void;
+}
 
-const SAVE_GONE = "This lobby was for a save that only the first host had. Host a new match from that save.";
+export const SAVE_GONE = "This lobby was for a save that only the first host had. Host a new match from that save.";
 const NO_REASON = "The game does not start with these players and settings.";
-const REVIEW_EVERY_MS = 250;
 
 /** The choices that are made before play, and the start. */
 export class Lobby {
-  private rounds = 0;
-  /** The players and options with which a dedicated server last tried to start by itself. */
-  private tried = "";
-  private uploads: Uploads | undefined;
+  /** There once this peer has the code for leading. */
+  leader: Leader | undefined;
+  uploads: Uploads | undefined;
   /** This player's calls of `setContent` that have not settled. */
   private sending = 0;
 
   constructor(
     private readonly match: RunningMatch,
-    private firstGame: FirstGame = {},
+    public firstGame: FirstGame = {},
   ) {
     match.events.uploaded = (link, upload) => {
       this.fetchUploads().then(
@@ -78,26 +63,26 @@ export class Lobby {
     return this.firstGame.cameByName ?? false;
   }
 
-  private get session(): SessionView {
+  get session(): SessionView {
     return this.match.timeline.session;
   }
 
-  private get rules(): Rulebook {
+  get rules(): Rulebook {
     return this.match.peer.context.rules;
   }
 
   /** The save that the host was given, until any game has been loaded. */
-  private get save(): Game | undefined {
+  get save(): Game | undefined {
     return this.session.loadedTurn === 0 ? this.firstGame.save : undefined;
   }
 
   /** Machines without the save can tell too: seats have played, although no game was loaded. */
-  private get isForSave(): boolean {
+  get isForSave(): boolean {
     const { loadedTurn, roster } = this.session;
     return this.save !== undefined || (loadedTurn === 0 && roster.all.some(({ played }) => played));
   }
 
-  private get isGathering(): boolean {
+  get isGathering(): boolean {
     return this.session.controls.phase === "gathering";
   }
 
@@ -139,15 +124,8 @@ export class Lobby {
       .finally(() => this.sending--);
   }
 
-  /** On the master, in that seat's name or else the server's. */
   changeContent(packed: PackedContent, seat: Seat | undefined): void {
-    const { loader, splitBrain } = masterOf(this.match, "change the content");
-    this.requireAdmin(seat);
-    // Earlier orders come first, and a listener that hears of them may start play.
-    sealNow(this.match);
-    this.requireAdmin(seat);
-    if (loader.waiting || splitBrain.isInDoubt) throw notAllowed("The master is busy. Try again.");
-    this.match.peer.call(() => loader.changeContent(packed));
+    this.leaderFor("change the content").changeContent(packed, seat);
   }
 
   /** Of a lobby whose content may change. */
@@ -170,24 +148,6 @@ export class Lobby {
       kind: "profile",
       profile: merge(this.rules.profile, current, changes, "The profile"),
     });
-  }
-
-  addComputer(computer: { name?: string; profile?: unknown }): void {
-    const master = adminMasterOf(this.match, "add a computer player");
-    if (this.isForSave) throw fromSave("with its own computer players. Add more after start().");
-    checkOptions("addComputer", computer, COMPUTER_CHECKS);
-    const profile = checkValues(this.rules.profile, computer.profile, "The profile", "invalid-option");
-    const { pendingNames } = master.sequencer;
-    const { maxPlayers } = this.match.settings.config;
-    if (master.members.seatsTaken() + pendingNames.length >= maxPlayers) {
-      throw new LockstrideError("full", `The match is full, at ${maxPlayers} players. Host with a higher maxPlayers.`);
-    }
-    const name = this.session.roster.freeName(computer.name ?? "Computer", pendingNames);
-    this.match.peer.call(() => {
-      master.sequencer.order({ kind: "addComputer", name, profile });
-      master.commands.noteMastersOrder("addComputer", { name, profile }, this.session.elapsedMs);
-    });
-    if (!this.session.hasGame) sealNow(this.match);
   }
 
   /** Asking to start counts as being ready. */
@@ -216,78 +176,18 @@ export class Lobby {
 
   /** Waits for nobody to be ready. */
   startNow(): void {
-    if (this.isStarting()) return;
-    if (this.isGathering) {
-      const master = masterOf(this.match, "start the match");
-      this.match.peer.call(() => master.sequencer.order({ kind: "begin" }));
-      sealNow(this.match);
-      // With nobody to wait for, play is on when this returns.
-      if (master.members.size === 0 && !this.session.isStepping) sealNow(this.match);
-      this.throwIfClosed();
-      return;
-    }
-    if (this.isForSave && !this.save) throw notAllowed(SAVE_GONE).with({ case: "save-gone" });
-    this.requireNoUpload();
-    this.requireConsent();
-    void this.begin();
+    if (!this.isStarting()) this.leaderFor("start the match").startNow();
   }
 
-  /** For a dedicated server, which has nobody to press Start. Returns the function that ends it. */
-  startWhenReady(): () => void {
-    const reviews = this.match.peer.context.clock.timer(() => {
-      reviews.setIn(REVIEW_EVERY_MS);
-      // Like a call by the game, and so not in the middle of the peer's work.
-      this.match.events.listeners.enqueue(() => this.review());
-    });
-    reviews.setIn(REVIEW_EVERY_MS);
-    return () => reviews.stop();
-  }
-
-  /** Starts play without asking anyone, and resolves when the replica has. Throws what `setup` or the first `onJoin` does. */
-  begin(): Promise<boolean> {
-    const { events, peer, replica } = this.match;
-    masterOf(this.match, "start the match");
-    const { seed = bytesToHex(peer.context.platform.randomBytes(16)), waits, isPaused } = this.firstGame;
-    const roundsSeed = this.rounds === 0 ? seed : `${seed} round ${this.rounds}`;
-    const context = { ...replica.world.context, content: peer.context.content.packed.files };
-    const game = this.save
-      ? withLobbySeats(this.save, this.session.roster)
-      : encodeGame(
-          newGame(context, this.session, roundsSeed, (event) => events.emitted(event)),
-          this.rules,
-        );
-    const loaded = loadGame(this.match, "start the match", game, { waits, isPaused, startsAtOnce: true });
-    this.firstGame = { seed: this.firstGame.seed };
-    this.rounds++;
-    this.throwIfClosed();
-    return loaded;
+  private leaderFor(what: string): Leader {
+    masterOf(this.match, what);
+    return this.leader!;
   }
 
   private async fetchUploads(): Promise<Uploads> {
     const { Uploads } = await extrasOf<FetchUploads>(this.match.peer.context.platform).fetchUploads!();
     this.uploads ??= new Uploads(this.match, this, { ownContent, send });
     return this.uploads;
-  }
-
-  private throwIfClosed(): void {
-    if (this.match.peer.closedBy) throw this.match.peer.closedBy;
-  }
-
-  private review(): void {
-    const { controls, roster } = this.session;
-    const members = this.match.peer.master?.parts.members;
-    const isReady = ({ ready, fingerprint }: Seat): boolean => ready && members?.get(fingerprint)?.stage === "active";
-    const isOpen = controls.phase === "lobby" && !this.uploads?.isReceiving;
-    const isDue = isOpen && roster.humans.length > 0 && roster.humans.every(isReady);
-    const { tried } = this;
-    this.tried = isDue ? JSON.stringify([roster.players, controls.options]) : "";
-    if (!isDue || this.tried === tried || this.match.peer.closedBy) return;
-    try {
-      this.startNow();
-    } catch (error) {
-      const isObjection = error instanceof LockstrideError && error.code === "not-allowed";
-      if (!isObjection) this.match.peer.context.platform.warn("Everyone is ready, but the match cannot start.", error);
-    }
   }
 
   /** A loaded save can go on without the absent, and in a match without a lobby nobody says that they are ready. */
@@ -305,7 +205,7 @@ export class Lobby {
     throw notAllowed('Play has already started. Call rematch(), and wait until match.status is "lobby".');
   }
 
-  private requireConsent(): void {
+  requireConsent(): void {
     const objection = this.isForSave || this.isGathering ? undefined : this.askRules();
     if (objection)
       throw notAllowed(`The match cannot start yet: ${objection}`).with({ case: "objection", words: objection });
@@ -324,7 +224,7 @@ export class Lobby {
   }
 }
 
-function fromSave(consequence: string): LockstrideError {
+export function fromSave(consequence: string): LockstrideError {
   return notAllowed(`This match goes on from a save, ${consequence}`).with({ case: "from-save" });
 }
 

@@ -4,6 +4,7 @@
 import { bytesToHex, hexToBytes } from "@noble/hashes/utils.js";
 import { type ErrorCode, invalidOption, LockstrideError } from "../base/errors.ts";
 import { type Platform, platformFor, type RememberedIdentity } from "../base/platform.ts";
+import { coordinatorOf } from "../connect/coordinator-url.ts";
 import type { RelayPolicy } from "../connect/relay-consent.ts";
 import { SearchClient, type SearchWish } from "../connect/search-client.ts";
 import { type Rulebook, rulebookOf } from "../game/rulebook.ts";
@@ -14,7 +15,6 @@ import type { HostOptions, JoinOptions } from "../options/options.ts";
 import type { FindMatchOptions, JoinOrHostOptions, SearchProgress } from "../options/queues.ts";
 import { checkSearch, type SearchPlan } from "../options/search-options.ts";
 import type { SearchNews } from "../wire/search-socket.ts";
-import { coordinatorOf } from "./go-online.ts";
 import { LiveMatch } from "./live-match.ts";
 import type { Match } from "./match.ts";
 import { playerFor } from "./player.ts";

@@ -1,7 +1,7 @@
 // What a call on a match must pass before it reaches the peer.
 
 import { LockstrideError } from "../base/errors.ts";
-import { encodeSave } from "../files/save-file.ts";
+import { encodeSave } from "../files/save-format.ts";
 import type { LoadOptions } from "../lockstep/master/loader.ts";
 import type { MasterParts } from "../lockstep/master/parts.ts";
 import type { Game } from "../lockstep/session/engine.ts";

@@ -47,6 +47,7 @@ export interface MatchParts {
   readonly player: Player;
   readonly predict: Options["predict"];
   readonly recorder: Recorder;
+  readonly reports: Reports;
   readonly storage: Storage | undefined;
   /** Closes the match, unless it is closed, and resolves once everything has stopped and is written. */
   leave(cause?: LockstrideError): Promise<void>;
@@ -73,13 +74,13 @@ export function buildMatch({ storage, onProgress, predict, ...options }: Options
   replica.attach?.(peer);
   const networking = new Networking(peer, mux);
   const recorder = new Recorder(peer.context, replica, storage);
-  const reports = new Reports(peer.context, replica, events.listeners, storage);
+  const reports = new Reports(peer.context, replica, events.listeners, storage, recorder);
   let closing: Promise<unknown> | undefined;
 
   const { signals } = events;
   signals.on("changed", () => networking.seatsChanged());
   signals.on("undone", () => reports.offerUndoneGame());
-  signals.on("desync", (report) => reports.announceDesync(report)?.undecided && recorder.doubted());
+  signals.on("desync", (report) => reports.announceDesync(report));
   signals.on("closed", () => {
     player.remembered?.release();
     closing = Promise.all([recorder.close(), networking.stop(), options.contentSources?.cache?.settled]);
@@ -89,5 +90,5 @@ export function buildMatch({ storage, onProgress, predict, ...options }: Options
     peer.close(cause);
     await Promise.all([peer.stopped, closing, reports.written]);
   }
-  return { peer, replica, events, networking, player, predict, recorder, storage, leave };
+  return { peer, replica, events, networking, player, predict, recorder, reports, storage, leave };
 }

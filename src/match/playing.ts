@@ -21,5 +21,5 @@ export function saveNow(match: object): Uint8Array {
 /** What the next page needs, besides a save, to host this match again. */
 export function settingsOf(match: object): MatchSettings {
   const parts = LiveMatch.partsOf(match);
-  return captureSettings(parts, parts.peer.context.epochs.current.number, parts.networking.ownerSecret);
+  return captureSettings(parts, parts.peer.context.epochs.current.number, parts.networking.publisher?.ownerSecret);
 }

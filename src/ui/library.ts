@@ -8,7 +8,7 @@ import type { Match } from "../match/match.ts";
 import type { JoinTarget } from "../online/target.ts";
 import type { HostOptions } from "../options/options.ts";
 import { fetchPlaying, platformToPlay } from "../platform/browser/library.ts";
-import { browserPlatform } from "../platform/browser/platform.ts";
+import { lightPlatform } from "../platform/browser/light-platform.ts";
 
 export { browse, fetchPlaying, findMatch, join, signIn, signUp } from "../platform/browser/library.ts";
 
@@ -44,7 +44,7 @@ export interface DiscordOffer {
 /** Nothing if the coordinator does not answer, which the game list reports. */
 export async function termsOf(coordinator: string | undefined): Promise<Terms | undefined> {
   try {
-    const answer = await askCoordinator(browserPlatform, parseCoordinatorUrl(coordinator), "v1");
+    const answer = await askCoordinator(lightPlatform, parseCoordinatorUrl(coordinator), "v1");
     const { authorizeUrl, clientId, redirectUris = [] } = Object(answer.discord);
     // Discord sends its players back to the pages that the operator has named, and to no other.
     const redirectUri = redirectUris.find((uri: string) => new URL(uri).href === location.origin + location.pathname);
@@ -57,7 +57,7 @@ export async function termsOf(coordinator: string | undefined): Promise<Terms | 
 
 /** An account from another service has neither. */
 export async function secretsOf(account: Credentials): Promise<{ hasPassword: boolean; hasCode: boolean }> {
-  const answer = await askCoordinator(browserPlatform, new URL(account.coordinator), "v1/account", account.token);
+  const answer = await askCoordinator(lightPlatform, new URL(account.coordinator), "v1/account", account.token);
   return { hasPassword: answer.hasPassword !== false, hasCode: answer.hasRecoveryCode === true };
 }
 

@@ -9,6 +9,7 @@ import {
   type RegistrationResult,
 } from "../../src/connect/coordinator-client.ts";
 import { inviteCodeOf, ownerSecretOf, successorSecretOf } from "../../src/connect/invite-code.ts";
+import { Registration } from "../../src/connect/registration.ts";
 import type { CoordinatorOptions } from "../../src/coordinator/options.ts";
 import { type Embedding, embedCoordinator, type Service } from "../../src/coordinator/start.ts";
 import { fingerprintOf, keysFromIdentity } from "../../src/link/keys.ts";
@@ -86,6 +87,7 @@ export class Machine {
       signal: (from, fromHost, payload) => this.signals.push({ from, fromHost, payload }),
       registered: (result) => this.results.push(result),
     });
+    this.client.enableClaims(Registration);
     onTestFinished(() => this.client.close());
   }
 

@@ -1,8 +1,9 @@
-import { x25519 } from "@noble/curves/ed25519.js";
 import fc from "fast-check";
 import { expect, it } from "vitest";
+import { useCurve, x25519 } from "../../src/link/x25519.ts";
 import { nodeCurve } from "../../src/platform/node/curve.ts";
 
+useCurve(undefined);
 const openSsl = nodeCurve()!;
 const bytes = fc.uint8Array({ minLength: 32, maxLength: 32 });
 const littleEndian = (value: bigint) =>

@@ -16,7 +16,7 @@ import {
 } from "../../match/entry.ts";
 import type { MachineOptions } from "../../options/options.ts";
 import { fetchGlobals, unloadable } from "./fetching.ts";
-import { browserPlatform } from "./platform.ts";
+import { lightPlatform } from "./light-platform.ts";
 
 type Playing = typeof import("../../match/playing.ts");
 
@@ -26,6 +26,8 @@ const RETRY_MS = 5000;
 function broughtBy(options?: { platform?: unknown }): Playing | undefined {
   return Object(options?.platform).playing;
 }
+
+const fetchJoining = () => import("./joining.ts").catch(unloadable);
 
 /** Fetches the code that runs a match, which a page can do without until its player has chosen one. */
 export async function fetchPlaying(options?: { platform?: unknown }): Promise<Playing> {
@@ -37,12 +39,13 @@ export async function platformToPlay(
   game: AnyGame,
   options?: Pick<MachineOptions<AnyGame>, "admit" | "platform" | "predict" | "worker">,
 ): Promise<Platform> {
-  if (broughtBy(options)) return browserPlatform;
+  if (broughtBy(options)) return lightPlatform;
   const workerErrors: unknown[] = [];
   (options?.worker as Partial<Worker> | undefined)?.addEventListener?.("error", (error) => workerErrors.push(error), {
     once: true,
   });
-  const [predicting, connecting, admitting] = await Promise.all([
+  const [{ browserPlatform }, predicting, connecting, admitting] = await Promise.all([
+    fetchJoining(),
     (options?.predict || Object(game).input) && import("../../match/predicting.ts").catch(unloadable),
     options?.worker && import("../worker-connection.ts").catch(unloadable),
     options?.admit && import("../../lockstep/master/door.ts").catch(unloadable),
@@ -55,8 +58,8 @@ export async function platformToPlay(
 /** Not at the takeover, since the page's server may have gone with the host. */
 function fetchLeading(match: { readonly status: string }): void {
   fetchPlaying().then(
-    ({ equipToLead }) => equipToLead(match),
-    () => match.status === "closed" || browserPlatform.setTimer(RETRY_MS, () => fetchLeading(match)),
+    ({ equipToLead }) => match.status === "closed" || equipToLead(match),
+    () => match.status === "closed" || lightPlatform.setTimer(RETRY_MS, () => fetchLeading(match)),
   );
 }
 
@@ -69,11 +72,8 @@ export const host: HostFunction = async (game, options = {}) => {
 /** Joins a match that another machine hosts. */
 export const join: JoinFunction = async (game, target, options = {}) => {
   const brought = broughtBy(options);
-  if (brought) return brought.joinMatch(game, target, options, browserPlatform);
-  const [{ followMatch }, platform] = await Promise.all([
-    import("../../match/join.ts").catch(unloadable),
-    platformToPlay(game, options),
-  ]);
+  if (brought) return brought.joinMatch(game, target, options, lightPlatform);
+  const [{ followMatch }, platform] = await Promise.all([fetchJoining(), platformToPlay(game, options)]);
   const match = await followMatch(game, target, options, platform);
   fetchLeading(match);
   return match as never;
@@ -95,10 +95,10 @@ export const findMatch: FindMatchFunction = /* @__PURE__ */ search("findMatch");
 export const joinOrHost: JoinOrHostFunction = /* @__PURE__ */ search("joinOrHost");
 
 /** Lists the matches that can be joined. */
-export const browse: BrowseFunction = /* @__PURE__ */ browseOn(browserPlatform);
+export const browse: BrowseFunction = /* @__PURE__ */ browseOn(lightPlatform);
 
 /** Makes an account on a coordinator. */
-export const signUp: SignUpFunction = /* @__PURE__ */ signUpOn(browserPlatform);
+export const signUp: SignUpFunction = /* @__PURE__ */ signUpOn(lightPlatform);
 
 /** Signs in to an account on a coordinator. */
-export const signIn: SignInFunction = /* @__PURE__ */ signInOn(browserPlatform);
+export const signIn: SignInFunction = /* @__PURE__ */ signInOn(lightPlatform);

@@ -1,7 +1,8 @@
 // Runs a journal's turns under rules other than those that wrote it, so that the players' commands outlast an edit.
 
 import { ByteReader, ByteWriter } from "../../base/bytes.ts";
-import { decodeSave, encodeSave } from "../../files/save-file.ts";
+import { decodeSave } from "../../files/save-file.ts";
+import { encodeSave } from "../../files/save-format.ts";
 import type { Rulebook } from "../../game/rulebook.ts";
 import { describeScenario, type ScenarioPart } from "../../game/scenario.ts";
 import { Checkpoint } from "../../lockstep/replica/checkpoint.ts";

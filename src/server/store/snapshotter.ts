@@ -2,7 +2,7 @@ import { setImmediate as nextTask } from "node:timers/promises";
 import { NO_BYTES } from "../../base/bytes.ts";
 import { decodeWholeFile, encodeWholeFile } from "../../files/container.ts";
 import { encodeOrigin } from "../../files/origin.ts";
-import { encodeSave } from "../../files/save-file.ts";
+import { encodeSave } from "../../files/save-format.ts";
 import { type Content, encodeContent } from "../../lockstep/replica/content.ts";
 import type { World } from "../../lockstep/replica/world.ts";
 import type { ServedMatch } from "../../match/server-hooks.ts";

@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { encodeSave } from "../../files/save-file.ts";
+import { encodeSave } from "../../files/save-format.ts";
 import { findArchived, type ReplacedWorld } from "./archive.ts";
 import { incompatibilityOf } from "./compatibility.ts";
 import { JOURNAL_FILE } from "./journal-format.ts";
