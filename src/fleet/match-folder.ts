@@ -1,4 +1,4 @@
-// What a running match has on the disk, in matches/ID. docs/formats.md has the layout.
+// What a running match has on the disk, in matches/ID. docs/internals/formats.md has the layout.
 
 import { appendFileSync } from "node:fs";
 import { mkdir, readdir, readFile, rm } from "node:fs/promises";

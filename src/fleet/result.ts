@@ -11,7 +11,10 @@ export interface ResultPlayer {
   readonly left: LeaveReason | "disconnected" | null;
 }
 
-/** How a fleet's match ended, by the fleet's own simulation. Where `ending` is "finished", `result` is there. */
+/**
+ * How a fleet's match ended, by the fleet's own simulation. `ending` is "finished", "abandoned", "failed" or "stopped".
+ * Only a finished match has a `result`, and `reason` says why another did not finish.
+ */
 export type MatchResult<G extends AnyGame> = MatchFacts & (Finished<G> | Unfinished);
 
 interface Finished<G extends AnyGame> {
@@ -24,16 +27,18 @@ interface Finished<G extends AnyGame> {
 }
 
 interface Unfinished {
-  /** Everyone went; it threw or passed a limit; an operator or a drain ended it. */
+  /** "abandoned" if everyone went, "failed" if it threw or passed a limit, "stopped" if an operator or a drain ended it. */
   readonly ending: "abandoned" | "failed" | "stopped";
   /** For people, why it did not finish. */
   readonly reason: string | null;
   readonly result: null;
 }
 
+/** @inline */
 interface MatchFacts {
   /** The same whenever this result is delivered, and no other match's. */
   readonly id: string;
+  /** The game's name. */
   readonly game: string;
   readonly version: string;
   /** `null` for a match of `joinOrHost`, which has a `key` instead. */
@@ -41,6 +46,7 @@ interface MatchFacts {
   readonly key: string | null;
   /** What its players know it by, as `match.invite`. */
   readonly invite: string;
+  /** The tick at which it ended. */
   readonly tick: number;
   /** In ISO 8601. */
   readonly startedAt: string;

@@ -37,7 +37,9 @@ export interface ServerOptions {
   ephemeral?: boolean | undefined;
   /** The server's account at the coordinator, with `token` or `accountPassword`, in place of `account`. */
   username?: string | undefined;
+  /** That account's token. */
   token?: string | undefined;
+  /** That account's password. */
   accountPassword?: string | undefined;
   /** Turns Source RCON on. */
   rconPassword?: string | undefined;

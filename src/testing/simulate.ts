@@ -46,11 +46,13 @@ export interface SimulatedPlayer<G extends AnyGame> {
 
 /** How a simulated game begins. */
 export interface SimulateOptions<G extends AnyGame> {
-  /** Default 0. */
+  /** For the match's random generator. Default 0. */
   seed?: number | string;
   /** The first players, or their number. Default 1. */
   players?: number | readonly SimulatedPlayer<G>[];
+  /** The match's settings, by the game's `options`. */
   options?: Partial<OptionsOf<G>>;
+  /** Files by name, which the rules read as `ctx.content`. */
   content?: Readonly<Record<string, Uint8Array>>;
   /** Let the game's `testBot` play every seat. */
   bots?: boolean;
@@ -66,16 +68,18 @@ export interface World<G extends AnyGame> {
   /** The live state. A test may change it. */
   readonly state: StateOf<G>;
   readonly tick: number;
-  /** Of the state as it is now. */
+  /** The checksum of the state as it is now. */
   readonly checksum: number;
   readonly players: readonly (Omit<SeatedPlayer, "profile" | "silent"> & { readonly profile: ProfileOf<G> })[];
+  /** Whether the rules have called `ctx.end`. */
   readonly ended: boolean;
+  /** What `ctx.end` was given. */
   readonly result: ResultOf<G> | undefined;
   /** All that `ctx.emit` was given so far. */
   readonly events: EventOf<G>[];
   /** All commands that were ignored so far. */
   readonly rejected: (CommandOf<G> & Refusal & { readonly seat: number })[];
-  /** Both check their arguments at once, and take effect in the next tick. Input holds until it is set again. */
+  /** Acts as that seat's player. Both methods check their arguments at once, and take effect in the next tick. Input holds until it is set again. */
   as(seat: number): {
     send<Name extends CommandName<G>>(name: Name, ...args: SendArgs<G, Name>): void;
     setInput(input: Partial<InputOf<G>>): void;
@@ -84,6 +88,7 @@ export interface World<G extends AnyGame> {
   step(ticks?: number): void;
   /** Seats a new player at once, and returns the seat. */
   join(player?: SimulatedPlayer<G>): number;
+  /** Takes a seat from its player, and runs `onLeave`. */
   leave(seat: number, reason?: LeaveReason): void;
   /** Gives a player who left their seat back. */
   rejoin(seat: number): void;

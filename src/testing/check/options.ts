@@ -21,9 +21,11 @@ export interface CheckOptions<G extends AnyGame> {
   ticks?: number;
   /** The first players. One more joins later, and some leave and return. Default 2. */
   players?: number;
-  /** Default 0. */
+  /** Decides the match and the players' commands. Default 0. */
   seed?: number | string;
+  /** The match's settings, by the game's `options`. */
   options?: Partial<OptionsOf<G>>;
+  /** Files by name, which the rules read as `ctx.content`. */
   content?: Readonly<Record<string, Uint8Array>>;
   /** Drawing code, called between ticks. It must leave the state as it is. */
   draw?: (state: StateOf<G>) => void;
