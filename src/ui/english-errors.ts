@@ -55,8 +55,10 @@ export const englishErrors = {
   "error.server-stopped": "The server has shut down.",
 
   "error.not-allowed": "That is not possible just now.",
-  "error.whitelist": (key: string): string =>
-    `Only players on this match's list can join. Ask an admin to add you${key && `, and give them this: ${key}`}.`,
+  "error.whitelist": (key: string, isReserved = 0): string =>
+    isReserved
+      ? "This match's seats are reserved for other players."
+      : `Only players on this match's list can join. Ask an admin to add you${key && `, and give them this: ${key}`}.`,
   "error.not-admitted": (reason: string): string => `You were not let into this match.${because(reason)}`,
   "error.no-spectators": "The host does not let anyone watch this match.",
   "error.own-match": "You are the host of this match, in another tab or on another device.",

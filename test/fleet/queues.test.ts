@@ -55,6 +55,10 @@ describe.each(Object.entries(SET_UPS))("%s", (where, setUp) => {
       const stranger = join(game, stays.invite, { coordinator: url, bind: "127.0.0.1", spectate });
       const message = expect.stringContaining(where === "on a fleet" ? "seats are reserved" : "Ask an admin");
       await expect(stranger).rejects.toMatchObject({ code: "not-allowed", message });
+      await expect(stranger, "what sends a late comer back to the queue").rejects.toHaveProperty(
+        "detail.case",
+        "whitelist",
+      );
     }
     await playsOn(stays);
   });

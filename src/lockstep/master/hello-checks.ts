@@ -90,7 +90,8 @@ function judgeStanding(deps: HelloDeps, arrival: Identity, hello: Message<"hello
   // Only a fleet's queue matches have no votes, and no admin is there to ask.
   if (config.house.noVotes) {
     const reason = "Its seats are reserved for the players whom a queue has brought together.";
-    return { code: "not-allowed", reason, detail: { case: "not-admitted", words: reason } };
+    // By this case, one who comes too late knows to search again. The count picks the screens' wording.
+    return { code: "not-allowed", reason, detail: { case: "whitelist", count: 1 } };
   }
   const how = identity.verified ? "you" : `your key, ${identity.key}`;
   return {
