@@ -6,14 +6,17 @@ import type { CrowdLoad } from "./crowd/load.ts";
 import type { CrowdMaster } from "./crowd/master.ts";
 import { MOST_P99_MS, ORDER_EVERY_MS } from "./crowd/pace.ts";
 import { draw, percentile, print } from "./figures.ts";
+import { RELEASE_NAME, releaseBench } from "./release.ts";
 import { startObject } from "./systems/programs.ts";
 import { FULL_TICK_RATE } from "./systems/session.ts";
 
 const [FEW, MANY] = [50, 500];
-const SIZES = [FEW, 250, MANY, 750, MAX_PLAYERS];
+const TARGET_PLAYERS = 1500;
+const SIZES = [FEW, MANY, 1000, TARGET_PLAYERS, 2000];
 const PLAY_MS = 10_000;
 const TARGET_MEGABYTES = 300;
 const TARGET_CPU_RATIO = 2;
+const TARGET_RELEASE_RATIO = 0.5;
 
 async function measure(master: Remote<CrowdMaster>, load: Remote<CrowdLoad>, players: number) {
   await sleep(2 * ORDER_EVERY_MS);
@@ -36,6 +39,20 @@ async function measure(master: Remote<CrowdMaster>, load: Remote<CrowdLoad>, pla
     megabytes: to.peakBytes / 1e6,
     loadPercent: (100 * (loadTo.cpuMs - loadFrom.cpuMs)) / elapsedMs,
   };
+}
+
+/** The first release's master, with that release's players. */
+async function measureRelease(players: number): ReturnType<typeof measure> {
+  const master = await startObject<CrowdMaster>(`${releaseBench()}crowd/master.ts`, "CrowdMaster", 0);
+  const load = await startObject<CrowdLoad>(`${releaseBench()}crowd/load.ts`, "CrowdLoad", 1);
+  try {
+    await load.start(await master.host(players));
+    const failure = await load.growTo(players);
+    if (failure) throw new Error(failure);
+    return await measure(master, load, players);
+  } finally {
+    await Promise.all([kill(master), kill(load)]);
+  }
 }
 
 export async function run(): Promise<void> {
@@ -72,7 +89,12 @@ export async function run(): Promise<void> {
   const cost = (players: number) => steps.find((step) => step.players === players)?.microseconds ?? Number.NaN;
   const hasMany = steps.some(({ players }) => players === MANY);
   if (hasMany) print(`CPU for each player, ${MANY} against ${FEW}`, cost(MANY) / cost(FEW), "times", TARGET_CPU_RATIO);
-  print("the most that it held", steps.findLast(({ isHeld }) => isHeld)?.players ?? 0, "players", { atLeast: MANY });
+  print("the most that it held", steps.findLast(({ isHeld }) => isHeld)?.players ?? 0, "players", {
+    atLeast: TARGET_PLAYERS,
+  });
+  const before = (await measureRelease(MANY)).microseconds;
+  print(`CPU a player and tick in ${RELEASE_NAME}, with ${MANY}`, before, "µs");
+  print("the same now, against that", cost(MANY) / before, "times", TARGET_RELEASE_RATIO);
   const points = steps.map(({ players, corePercent }) => [players, corePercent] as const);
   const lines = [{ label: "the master", points }];
   draw({ kind: "lines", file: "crowd", title: "Per cent of one core", xLabel: "players", lines });

@@ -15,10 +15,15 @@ const ROUNDS: readonly [durationMs: number, ...LinkName[]][] = [
 const TARGETS: Record<LinkName, Partial<Record<Measure, Target>>> = {
   clean: { medianMs: 140, tickRate: { atLeast: FULL_TICK_RATE } },
   "5% loss, 10 ms jitter": { medianMs: 190, p99Ms: 260, latePercent: { under: 1 } },
-  "20% loss": { p99Ms: 400 },
+  "20% loss": { p99Ms: 280 },
   "5% loss in bursts": {},
 };
 const TARGET_RELAY_RATIO = 4;
+const TARGET_MEDIAN_RATIOS: readonly [LinkName, number][] = [
+  ["clean", 1.02],
+  ["5% loss, 10 ms jitter", 1.15],
+  ["5% loss in bursts", 1.25],
+];
 
 export async function run(): Promise<void> {
   const names = Object.keys(SYSTEMS) as SystemName[];
@@ -52,6 +57,10 @@ export async function run(): Promise<void> {
     }
   }
   console.log("Lockstride against the WebSocket relay");
+  const against = (link: LinkName, measure: Measure) =>
+    of(link, "Lockstride")[measure] / of(link, "WebSocket relay")[measure];
+  for (const [link, most] of TARGET_MEDIAN_RATIOS) print(`median, ${link}`, against(link, "medianMs"), "times", most);
+  print("p99, 5% loss in bursts", against("5% loss in bursts", "p99Ms"), "times", { under: 1 });
   const ratio = of("20% loss", "WebSocket relay").p99Ms / of("20% loss", "Lockstride").p99Ms;
   print("p99 at 20% loss", ratio, "times lower", { atLeast: TARGET_RELAY_RATIO });
 

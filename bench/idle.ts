@@ -5,8 +5,8 @@ import { onSockets } from "./sockets.ts";
 
 const PLAYERS = 8;
 const SETTLE_MS = 1000;
-const WINDOW_MS = 6000;
-const TARGET_BYTES_PER_SECOND = 1300;
+const WINDOW_MS = 20_000;
+const TARGET_BYTES_PER_SECOND = { sent: 500, received: 1300 };
 
 export async function run(): Promise<void> {
   console.log(`Traffic of ${PLAYERS} idle players, IP headers and standby links included`);
@@ -22,7 +22,12 @@ export async function run(): Promise<void> {
         const [host, ...players] = after.map((end, seat) => {
           return ((end[way] - before[seat]![way]) * 1000) / (end.at - before[seat]!.at);
         });
-        print(`${units} units, ${way} by the busiest player`, Math.max(...players), "B/s", TARGET_BYTES_PER_SECOND);
+        print(
+          `${units} units, ${way} by the busiest player`,
+          Math.max(...players),
+          "B/s",
+          TARGET_BYTES_PER_SECOND[way],
+        );
         print(`${units} units, ${way} by the host`, host!, "B/s");
       }
     });

@@ -2,7 +2,7 @@ import type { Platform, Socket } from "../../src/base/platform.ts";
 import { Endpoint } from "../../src/link/endpoint.ts";
 import { fingerprintOf, type KeyPair } from "../../src/link/keys.ts";
 import { type Link, Stream } from "../../src/link/link.ts";
-import { IDLE_GAP_MS } from "../../src/lockstep/follower/reporter.ts";
+import { idleGapMs } from "../../src/lockstep/follower/reporter.ts";
 import { MAX_SNAPSHOT_BYTES } from "../../src/state/snapshot.ts";
 import { decodeMessage, type Message } from "../../src/wire/messages.ts";
 import { encodePacket } from "../../src/wire/packets.ts";
@@ -15,12 +15,13 @@ const ignore = () => {};
 /** The machine that runs the game for some light players. */
 export interface Model extends Pick<Probe, "codec" | "hello" | "seatHeldBy" | "turn"> {
   checksum(): number;
+  playerCount(): number;
   /** If it gets its turns through them, how many it knows of and lacks. */
   readonly missing?: number;
 }
 
-export function modelOf(match: { readonly checksum: number }): Model {
-  return { ...probe(match), checksum: () => match.checksum };
+export function modelOf(match: { readonly checksum: number }, playerCount: () => number): Model {
+  return { ...probe(match), checksum: () => match.checksum, playerCount };
 }
 
 interface Setup {
@@ -64,7 +65,8 @@ export class LightPlayer {
       packet: (_link, bytes) => {
         listener?.packet(bytes);
         const isAwaited = this.isWaiting || this.loadedAt < Number.POSITIVE_INFINITY || this.model.missing;
-        if (isAwaited || performance.now() - this.reportedAt >= IDLE_GAP_MS - TICK_MS / 2) this.report();
+        if (isAwaited || performance.now() - this.reportedAt >= idleGapMs(model.playerCount()) - TICK_MS / 2)
+          this.report();
       },
       message: (_link, stream, bytes) => (stream === Stream.turns ? listener?.packet(bytes) : this.hear(bytes)),
       progress: ignore,

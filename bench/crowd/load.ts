@@ -26,7 +26,7 @@ export class CrowdLoad {
   async start(port: number): Promise<void> {
     this.#address = `${LOOPBACK}:${port}`;
     const match = await join(game, this.#address, { bind: LOOPBACK, platform: this.#platform });
-    this.#model = modelOf(match);
+    this.#model = modelOf(match, () => this.#players.length + 1);
     match.on("tick", () => {
       for (const player of this.#players) if (player.isWaiting) this.#delaysMs.push(...player.confirm());
     });
@@ -41,7 +41,9 @@ export class CrowdLoad {
     let opening = 0;
     const add = async () => {
       opening++;
-      const socket = await this.#platform.openSocket({ port: 0, bind: LOOPBACK });
+      // Real players have addresses of their own, and one address gets only a share of the joins.
+      const number = this.#players.length + opening;
+      const socket = await this.#platform.openSocket({ port: 0, bind: `127.1.${number >> 7}.${1 + (number & 127)}` });
       const keys = keysFromSecretKey(this.#platform.randomBytes(KEY_BYTES));
       const setup = { name: `p${this.#players.length}`, keys, address: this.#address };
       const player = new LightPlayer(this.#platform, socket, this.#model, setup);

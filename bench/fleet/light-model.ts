@@ -33,6 +33,10 @@ export class LightModel implements Model {
     return this.world?.session.turn ?? 0;
   }
 
+  playerCount(): number {
+    return this.world?.session.roster.held.length ?? 0;
+  }
+
   checksum(): number {
     return this.world?.checksum ?? 0;
   }

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, statSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { type Bundle, bundle } from "../../test/processes/bundle.ts";
@@ -35,11 +35,12 @@ export function duelProgramOf(name: keyof typeof ROLLBACKS): Promise<Bundle> {
   return programFor(ROLLBACKS[name], 'import { Duel } from "./prediction/duel.ts"', "new Duel(system)");
 }
 
-/** A process with one object of the class `name` from `file` in bench/. All its threads get the one `core`, if given. */
+/** A process with one object of the class `name` from `file`, relative to bench/. All its threads get the one `core`, if given. */
 export async function startObject<Api>(file: string, name: string, core?: number): Promise<Remote<Api>> {
+  const path = resolve(at(".."), file);
   const program = await bundleFor(
-    at(`../${file}`),
-    stdinOf(`import { ${name} } from "./${file}"`, `new ${name}()`),
+    path,
+    stdinOf(`import { ${name} } from ${JSON.stringify(path)}`, `new ${name}()`),
     name,
   );
   const remote = spawn<Api>(program.path, []);

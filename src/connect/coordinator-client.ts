@@ -50,6 +50,7 @@ export class CoordinatorClient {
   private registration: Registration | undefined;
   private readonly pending = new Map<number, { question: PendingRequest; settle(answer?: CoordinatorMessage): void }>();
   private lastId = 0;
+  private closedHost: { key: string; at: number } | undefined;
   private probes = { since: Number.NEGATIVE_INFINITY, echoes: 0 };
   private isClosed = false;
   private identity: { token: string; answer: Promise<string>; settle(username: string | undefined): void } | undefined;
@@ -76,6 +77,7 @@ export class CoordinatorClient {
         if (message.kind === "signalled") events.signal(message.from, message.fromHost, message.payload);
         else if (message.kind === "registered") this.registration?.receive(message);
         else if (message.kind === "identified") this.identity?.settle(message.username);
+        else if (message.kind === "hostClosed") this.closedHost = { key: message.fingerprint, at: platform.now() };
         else if ("id" in message) this.pending.get(message.id)?.settle(message);
       },
       lost: () => {
@@ -192,6 +194,11 @@ export class CoordinatorClient {
     const code = parseInvite(text)?.code ?? "";
     const answer = await this.ask({ kind: "checkMaster", id: ++this.lastId, code, fingerprint }, REQUEST_TIMEOUT_MS);
     return answer?.kind === "verdict" ? answer.master : undefined;
+  }
+
+  /** When the coordinator said that this host's connection had closed. */
+  closedAt(fingerprint: string): number | undefined {
+    return this.closedHost?.key === fingerprint ? this.closedHost.at : undefined;
   }
 
   /** The two ends of a new pipe, for `RelayClient.open`: on none of the `suspects` among relays, if there is another. */

@@ -93,6 +93,8 @@ export class ConnectionRegistry implements Holders, Subscribers {
       session?.connection.send({ ...note, kind: "signalled" });
     } else if (note.kind === "displace") {
       session?.lease.displace(note.code, note.reason);
+    } else if (note.kind === "hostClosed") {
+      session?.connection.send(note);
     } else if (session) {
       this.moved.add(session);
       session.connection.disconnect(REPLACED, true);
@@ -150,10 +152,17 @@ export class ConnectionRegistry implements Holders, Subscribers {
     });
   }
 
+  /** Silence cannot tell a dead host from one that stalls. A connection that the host's system has closed can. */
+  private tellSeats({ connection, fingerprint, lease }: Session): void {
+    if (connection.isFleet || connection.wasDismissed) return;
+    for (const seat of lease.match?.seats ?? []) this.send(seat, { kind: "hostClosed", fingerprint });
+  }
+
   private end(session: Session): void {
     this.open.delete(session.connection);
     this.sessions.delete(session.fingerprint);
     this.bus.leave(session.fingerprint);
+    this.tellSeats(session);
     const ending = session.end(this.isClosing ? "restored" : "dropped").finally(() => this.endings.delete(ending));
     this.endings.add(ending);
   }

@@ -25,6 +25,8 @@ export class Connection {
   onMessage: (message: MachineMessage) => void = () => {};
   onClose: () => void = () => {};
   isOpen = true;
+  /** It was the coordinator that ended it. */
+  wasDismissed = false;
   private heardAt = performance.now();
   private unansweredPings = 0;
   /** Each waits for as many pongs as there were pings on their way, its own included. */
@@ -79,6 +81,7 @@ export class Connection {
 
   disconnect(reason: string, isReplaced = false): void {
     if (!this.isOpen) return;
+    this.wasDismissed = true;
     this.send({ kind: "farewell", reason, isReplaced });
     this.webSocket.close();
     setTimeout(() => this.webSocket.terminate(), CLOSE_TIMEOUT_MS).unref();

@@ -21,7 +21,7 @@ export const PER_ADDRESS = {
 /** For one machine's connection. */
 export const PER_CONNECTION = {
   messages: [300, 3000],
-  bytes: [512 * 1024, 4 * 1024 * 1024],
+  bytes: [1024 * 1024, 4 * 1024 * 1024],
   claims: [5, 60],
   presence: [5, 60],
   signals: [100, 1500],

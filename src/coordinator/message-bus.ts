@@ -4,6 +4,7 @@ import type { HolderStatus } from "./invite-registry.ts";
 export type BusMessage =
   | { readonly kind: "signal"; readonly from: string; readonly fromHost: string; readonly payload: Uint8Array }
   | { readonly kind: "displace"; readonly code: string; readonly reason: string }
+  | { readonly kind: "hostClosed"; readonly fingerprint: string }
   | { readonly kind: "replace" };
 
 /** This process's machines, as the other coordinators reach them. */

@@ -142,18 +142,23 @@ export class Link {
     if (bytes.length > this.packetRoom) {
       throw new RangeError(`a packet of ${bytes.length} bytes exceeds the link's room of ${this.packetRoom}`);
     }
-    this.sender.sendPacket(bytes, this.context.platform.now());
-    this.timer.setBy(this.sender.dueAt);
+    const now = this.context.platform.now();
+    this.sender.sendPacket(bytes, now);
+    this.timer.setBy(this.sender.dueAt(now));
   }
 
-  /** Reliable and ordered within its stream. The bytes are not copied, so leave them unchanged. */
-  sendMessage(stream: Stream, bytes: Uint8Array): void {
+  /**
+   * Reliable and ordered within its stream. The bytes are not copied, so leave them unchanged. With `awaitsPacket` it
+   * waits for the next datagram either way, and may then share a packet's.
+   */
+  sendMessage(stream: Stream, bytes: Uint8Array, awaitsPacket = false): void {
     if (this.isClosed) return;
+    if (this.sender) this.sender.hasBacklog = true;
     if (!this.outgoing[stream]!.push(bytes)) {
       this.untoldCause = "overflow";
       this.end(true);
     }
-    this.timer.setIn(0);
+    if (!awaitsPacket || this.untoldCause) this.timer.setIn(0);
   }
 
   /** Bytes queued and not yet acknowledged, with a byte or more per message for its length. */
@@ -303,7 +308,7 @@ export class Link {
       this.end(true);
     } else {
       this.sender?.flush(now);
-      this.timer.setBy(Math.min(this.closeBy, this.sender?.dueAt ?? this.closeBy));
+      this.timer.setBy(Math.min(this.closeBy, this.sender?.dueAt(now) ?? this.closeBy));
     }
   }
 

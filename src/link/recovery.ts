@@ -1,4 +1,5 @@
 import { type Ack, MAX_ACK_DELAY_MS } from "../wire/frames.ts";
+import { SIZE_WAIT_MS } from "./acks.ts";
 import { type Charge, Congestion } from "./congestion.ts";
 import { PathSize, SMALL_DATAGRAM_BYTES } from "./path-size.ts";
 import { RoundTrip } from "./round-trip.ts";
@@ -24,6 +25,8 @@ interface InFlight {
   readonly bytes: number;
   readonly piece: Piece | undefined;
   readonly charge: Charge | undefined;
+  /** It is answered promptly, not just for its size. */
+  readonly isUrgent: boolean;
 }
 
 /** Learns from acknowledgements what arrived and what was lost, and tells everything that depends on it. */
@@ -36,6 +39,7 @@ export class Recovery {
   /** Bytes under way on the streams other than `transfers`. */
   urgentBytes = 0;
   timeoutsInARow = 0;
+  packetHeardAt = Number.NEGATIVE_INFINITY;
   private readonly inFlight: InFlight[] = [];
   private readonly sendTimes = new Float64Array(SEND_TIMES);
   private lastCounter = -1;
@@ -60,7 +64,8 @@ export class Recovery {
       this.fragmentSentAt = now;
       if (piece.stream.id !== Stream.transfers) this.urgentBytes += bytes;
     }
-    this.inFlight.push({ counter, sentAt: now, bytes, piece, charge: piece && this.congestion.sent(bytes, now) });
+    const charge = piece && this.congestion.sent(bytes, now);
+    this.inFlight.push({ counter, sentAt: now, bytes, piece, charge, isUrgent: isPing || piece !== undefined });
     if (this.inFlight.length > MAX_IN_FLIGHT) this.settle(this.inFlight.shift()!, false, now);
   }
 
@@ -100,7 +105,12 @@ export class Recovery {
     // The first retries are not backed off: on a lossy link they are the likeliest to be needed.
     const backedOffMs = expectedMs * 1.5 ** Math.max(0, this.timeoutsInARow - 1);
     const timeoutMs = Math.min(backedOffMs, this.timeoutsInARow > 0 ? MAX_TIMEOUT_MS : 4 * MAX_TIMEOUT_MS);
-    return Math.max(oldest.sentAt, this.timedOutAt) + timeoutMs;
+    const overdueAt = ({ sentAt }: InFlight): number => Math.max(sentAt, this.timedOutAt) + timeoutMs;
+    if (oldest.isUrgent || this.packetHeardAt >= overdueAt(oldest)) return overdueAt(oldest);
+    // Word of a large packet comes with the peer's next one.
+    const sizeDueAt = Math.max(overdueAt(oldest), this.packetHeardAt + SIZE_WAIT_MS + ackWaitMs);
+    const urgent = this.inFlight.find(({ isUrgent }) => isUrgent);
+    return urgent ? Math.min(sizeDueAt, overdueAt(urgent)) : sizeDueAt;
   }
 
   /** Gives up on overtaken datagrams. Returns true if the peer is overdue and must be asked again. */

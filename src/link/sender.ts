@@ -8,7 +8,7 @@ import {
   type Sealed,
 } from "../wire/datagrams.ts";
 import { ackLength, encodeFrames, FRAGMENT_OVERHEAD_BYTES, type Frames, MAX_ACK_BITMAP_BYTES } from "../wire/frames.ts";
-import { Acks, PAIR_WAIT_MS, PIGGYBACK_WAIT_MS } from "./acks.ts";
+import { Acks, PAIR_WAIT_MS, PIGGYBACK_WAIT_MS, SIZE_WAIT_MS } from "./acks.ts";
 import { Cipher } from "./cipher.ts";
 import type { Context } from "./context.ts";
 import type { Session } from "./handshake.ts";
@@ -35,9 +35,10 @@ export class Sender {
   readonly cipher: Cipher;
   readonly acks = new Acks();
   readonly recovery: Recovery;
+  /** False only while every stream is empty, which spares a master a look at three of them for each packet. */
+  hasBacklog = true;
   private third: Uint8Array | undefined;
   private packetSentAt = Number.NEGATIVE_INFINITY;
-  private packetHeardAt = Number.NEGATIVE_INFINITY;
   private bulkReadyAt = Number.NEGATIVE_INFINITY;
   private mustPing: boolean;
   private toRepeat: Piece | undefined;
@@ -63,9 +64,9 @@ export class Sender {
   }
 
   /** When `flush` next has something to do. */
-  get dueAt(): number {
-    let dueAt = Math.min(this.acks.dueAt, this.recovery.dueAt(this.peerAckWaitMs));
-    for (const stream of this.streams) dueAt = Math.min(dueAt, this.readyAt(stream));
+  dueAt(now: number): number {
+    let dueAt = Math.min(this.acks.dueAt, this.recovery.dueAt(this.peerAckWaitMs(now)));
+    if (this.hasBacklog) for (const stream of this.streams) dueAt = Math.min(dueAt, this.readyAt(stream));
     return dueAt;
   }
 
@@ -80,12 +81,11 @@ export class Sender {
     const mayRide = now - this.packetSentAt < FLOW_GAP_MS && frames.fragment?.stream !== Stream.transfers;
     acks.arrived(counter, now);
     if (frames.ping) acks.owe(counter, 0, now);
-    else if (frames.fragment || datagramBytes > SMALL_DATAGRAM_BYTES) {
-      acks.owe(counter, mayRide ? PIGGYBACK_WAIT_MS : PAIR_WAIT_MS, now);
-    }
+    else if (frames.fragment) acks.owe(counter, mayRide ? PIGGYBACK_WAIT_MS : PAIR_WAIT_MS, now);
+    else if (datagramBytes > SMALL_DATAGRAM_BYTES) acks.oweForSize(counter, this.packetSentAt + SIZE_WAIT_MS);
     if (frames.ack) this.recovery.acknowledge(frames.ack, now);
     if (!frames.packet) return;
-    this.packetHeardAt = now;
+    this.recovery.packetHeardAt = now;
     if (!mayRide) acks.countUnanswered(now);
   }
 
@@ -106,7 +106,7 @@ export class Sender {
   }
 
   flush(now: number): void {
-    if (this.recovery.expire(this.peerAckWaitMs, now)) this.askAgain(now);
+    if (this.recovery.expire(this.peerAckWaitMs(now), now)) this.askAgain(now);
     for (let count = 0; count < MAX_BURST_DATAGRAMS; count++) {
       const stream = this.readyStream(now);
       if (!stream) break;
@@ -125,8 +125,8 @@ export class Sender {
     return SEALED_OVERHEAD_BYTES + (this.third ? FINISH_OVERHEAD_BYTES : 0);
   }
 
-  private get peerAckWaitMs(): number {
-    const isFlowing = this.context.platform.now() - this.packetHeardAt < 2 * FLOW_GAP_MS;
+  private peerAckWaitMs(now: number): number {
+    const isFlowing = now - this.recovery.packetHeardAt < 2 * FLOW_GAP_MS;
     return isFlowing && this.recovery.timeoutsInARow === 0 ? PIGGYBACK_WAIT_MS : PAIR_WAIT_MS;
   }
 
@@ -142,7 +142,9 @@ export class Sender {
   }
 
   private readyStream(now: number): SendStream | undefined {
+    if (!this.hasBacklog) return undefined;
     for (const stream of this.streams) if (this.readyAt(stream) <= now) return stream;
+    this.hasBacklog = this.streams.some(({ backlog }) => backlog > 0);
     return undefined;
   }
 

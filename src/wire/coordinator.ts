@@ -3,7 +3,7 @@
 //   coordinator: challenge    machine: hello    coordinator: welcome, or farewell
 //
 // After that, in any order:  ping > pong     claim > registered (again once probed, and when displaced)
-//   identify > identified     playing     askTurn > turn     connection     alive
+//   identify > identified     playing     askTurn > turn     connection     alive     hostClosed
 //   lookUp > found     checkMaster > verdict     askRelay > tickets     signal > signalled, at another machine
 
 import { hmac } from "@noble/hashes/hmac.js";
@@ -32,7 +32,7 @@ export const MAX_SIGNAL_BYTES = 16 * 1024;
 export const MAX_TOKEN_LENGTH = 200;
 export const MAX_ELAPSED_MS = 2 ** 40 - 1;
 /** A claim with every seat taken, under names of the widest characters, fits. */
-export const MAX_COORDINATOR_MESSAGE_BYTES = 160 * 1024;
+export const MAX_COORDINATOR_MESSAGE_BYTES = 400 * 1024;
 /** The coordinator sends `ping` or `alive` this often. */
 export const PING_PERIOD_MS = 4000;
 /** Then a machine gives its coordinator up. Even if its first dial meets the same silence, it is back within 15 s. */
@@ -137,6 +137,8 @@ export const FROM_COORDINATOR = {
   turn: { id, server: t.optional(turnServer) },
   /** In place of a ping, when the coordinator needs no answer. */
   alive: { time },
+  /** To a match's seats: its host's connection has ended without a release, as when its process dies. */
+  hostClosed: { fingerprint },
 };
 
 export type MachineMessage<Kind extends keyof typeof FROM_MACHINE = keyof typeof FROM_MACHINE> = MessageOf<

@@ -18,7 +18,7 @@ const QUESTION_BYTES = 1200;
 const MAX_NOTICE_PARTS = 16;
 
 const Code = { question: 0xf4, answer: 0xf5 } as const;
-const VERSION = 1;
+const VERSION = 2;
 /** With an answer's other fields, still less than a question. */
 const PART_BYTES = 1150;
 

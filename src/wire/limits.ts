@@ -36,7 +36,9 @@ export const MAX_CONTENT_FILES = 10_000;
 export const MAX_CONTENT_NAME_LENGTH = 200;
 export const MAX_CONTENT_BYTES = 128 * 1024 * 1024;
 
-export const MAX_PLAYERS = 1000;
+export const MAX_PLAYERS = 4000;
+/** In a larger match, sparing the master's processor counts for more than hearing news a little sooner. */
+export const CROWD = 32;
 export const MAX_SPECTATORS = 1000;
 export const MAX_SEAT = 2 ** 24 - 1;
 export const MAX_SAVE_NUMBER = 999;

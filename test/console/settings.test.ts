@@ -21,7 +21,7 @@ test("/config takes the console's keys and the file's, and says what is wrong", 
   expect(await find()).toEqual([]);
   expect(await ask("/config get max-player")).toBe('There is no such setting. Did you mean "max-players"?');
   expect(await ask("/config get weather")).toBe("There is no such setting. /config get lists them all.");
-  expect(await ask("/config set max-players -1")).toMatch(/^The value must be a whole number from 0 to 1000/);
+  expect(await ask("/config set max-players -1")).toMatch(/^The value must be a whole number from 0 to 4000/);
   expect(await ask("/config set visibility-public true")).toMatch(/no coordinator/);
   expect(await ask("/config set require-user-verification true")).toMatch(/no coordinator/);
   expect(await ask("/config set game_password hunter2")).toBe("password: set");

@@ -120,9 +120,9 @@ test("the datagrams that share a socket differ in their first byte", () => {
 
 test("the largest claim fits in a message", () => {
   const wide = (length: number) => "語".repeat(length);
-  const players = Array(1000).fill(wide(32));
+  const players = Array(4000).fill(wide(32));
   const listing = { ...LISTING, title: wide(100), description: wide(1000), tags: players.slice(0, 16), players };
-  const seats = Array(1000).fill("f".repeat(32));
+  const seats = Array(4000).fill("f".repeat(32));
   const claim = { kind: "claim", secret: new Uint8Array(32), isOwner: true, matchId: "m", seats, listing } as const;
   expect(fromMachine.encode(claim).length).toBeLessThan(MAX_COORDINATOR_MESSAGE_BYTES);
 });

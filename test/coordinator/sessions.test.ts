@@ -161,6 +161,24 @@ describe("a registration", () => {
     expect(await ada.client.lookUp(ada.code)).toMatchObject({ fingerprint: bo.fingerprint });
   });
 
+  test("has its seats told when its host's connection closes, but not when the coordinator ends that", async () => {
+    const service = await coordinator();
+    const [ada, cy, bo, eve] = [
+      new Machine(service),
+      new Machine(service),
+      await connected(service),
+      await connected(service),
+    ];
+    for (const host of [ada, cy]) await host.register({ seats: [host.fingerprint, bo.fingerprint] });
+    ada.client.close();
+    await until(() => bo.client.closedAt(ada.fingerprint));
+    const connections = cy.connections;
+    cy.client.connection.channel.send(Uint8Array.of(255));
+    await until(() => cy.connections > connections);
+    await Promise.all([bo, eve].map(({ client }) => client.lookUp(cy.code)));
+    expect([bo.client.closedAt(cy.fingerprint), eve.client.closedAt(ada.fingerprint)]).toEqual([undefined, undefined]);
+  });
+
   test("that was refused is tried again, and the successors' secret does not pass for the owner's", async () => {
     const service = await coordinator();
     const [ada, bo, eve] = [new Machine(service), new Machine(service), new Machine(service)];

@@ -172,7 +172,7 @@ describe("the datagrams", () => {
     await ask("b", [
       ...range(question.length).map((length) => question.subarray(0, length)),
       question.with(0, 0xf5),
-      question.with(1, 2),
+      question.with(1, 1),
       question.with(2, 200),
       encodeQuestion({ nonce: 7, gameHash: hashString("other"), part: 0 }),
       encodeQuestion({ nonce: 7, gameHash: hashString("diary"), part: 15 }),

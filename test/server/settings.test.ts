@@ -107,11 +107,11 @@ test("no refusal quotes a secret", () => {
 
 test("a misspelt key gets a suggestion, and what is too large here is cut with a notice", () => {
   const { settings, notices } = read({ max_player: 2, colour: 1, max_players: 65_535, name: "n".repeat(101) });
-  expect(settings).toEqual({ max_players: 1000, name: "n".repeat(100) });
+  expect(settings).toEqual({ max_players: 4000, name: "n".repeat(100) });
   expect(notices).toEqual([
     expect.stringMatching(/line 2: .*"max_player".*Did you mean "max_players"\?$/),
     expect.stringMatching(/line 3: .*"colour", so it is ignored\.$/),
-    expect.stringMatching(/line 4: max_players is lowered to 1000/),
+    expect.stringMatching(/line 4: max_players is lowered to 4000/),
     expect.stringMatching(/line 5: name is cut/),
   ]);
 });
@@ -140,7 +140,7 @@ test("an option wins over the file, and the file's silence means Factorio's defa
   });
   const autosaves = { autosaveMs: 600_000, autosaveSlots: 5 };
   expect(resolveConfig({}, read({}))).toMatchObject({
-    host: { maxPlayers: 1000, uploadSlots: 5 },
+    host: { maxPlayers: 4000, uploadSlots: 5 },
     hooks: { house: { pausesWhenEmpty: true }, isOnLan: true },
     ...autosaves,
   });

@@ -1,4 +1,5 @@
 import { type Link, Stream } from "../../link/link.ts";
+import { CROWD } from "../../wire/limits.ts";
 import { toMeasure, type Vitals } from "../../wire/messages.ts";
 import { type CommandsPacket, costInPacket, encodePacket, PACKET_HEADER_BYTES } from "../../wire/packets.ts";
 import type { Needs } from "../shared/context.ts";
@@ -14,7 +15,7 @@ const LEAST_GAP_MS = 4;
 const MOST_GAP_MS = 500;
 const LOSSY = 0.002;
 /** When nothing waits for a report. Checksums are chained, so the next one shows a desync on any turn before it. */
-export const IDLE_GAP_MS = 150;
+export const idleGapMs = (players: number): number => (players > CROWD ? 350 : 150);
 const VITALS_LEAST_GAP_MS = 500;
 const VITALS_MOST_GAP_MS = 10_000;
 /** A smaller change than this and a tenth of the value is noise. */
@@ -118,9 +119,9 @@ export class Reporter {
   /** None if the match or a batch of commands waits for each report, and a tick while commands need repeating. */
   private get usualGapMs(): number {
     const { commands, settings, timeline } = this.deps;
-    const { controls, intervalMs, period } = timeline.session;
+    const { controls, intervalMs, period, roster } = timeline.session;
     if (settings.config.pacing === "strict" || controls.phase === "loading" || !this.carriesCommands) return 0;
-    if (commands.outbox.unsealed.length === 0) return IDLE_GAP_MS;
+    if (commands.outbox.unsealed.length === 0) return idleGapMs(roster.held.length);
     return period > 1 ? 0 : intervalMs;
   }
 

@@ -15,6 +15,7 @@ export class CommandQueue {
   private readonly waiting = new Map<number, DueCommand>();
   private waitingBytes = 0;
   private credit = MAX_COMMAND_BYTES;
+  private creditedTurn = 0;
 
   constructor(public nextSequence: number) {}
 
@@ -42,10 +43,11 @@ export class CommandQueue {
     return true;
   }
 
-  /** The commands for a turn. Call once for each turn. */
+  /** The commands for a turn. Call at most once for each turn. */
   take(turn: number): Uint8Array[] {
     const taken: Uint8Array[] = [];
-    this.credit = Math.min(MAX_COMMAND_BYTES, this.credit + BYTES_PER_TURN);
+    this.credit = Math.min(MAX_COMMAND_BYTES, this.credit + BYTES_PER_TURN * Math.max(1, turn - this.creditedTurn));
+    this.creditedTurn = turn;
     for (let next = this.peek(); next && taken.length < COMMANDS_PER_TURN; next = this.peek()) {
       if (next.due > turn || next.bytes.length > this.credit) break;
       this.credit -= next.bytes.length;

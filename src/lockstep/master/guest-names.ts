@@ -39,11 +39,14 @@ export function settleNames(deps: Needs<"self" | "settings" | "timeline">, membe
   if (unseated.length === 0) return;
   const names = unseated.map(({ name }) => name);
   if (!ownSeat) names.push(ownName(deps));
-  const owners = [...session.roster.held, ...unseated.filter(({ identity }) => identity.verified)];
+  const owners = unseated.filter(({ identity }) => identity.verified);
   const owned = new Set(owners.flatMap(({ name }) => formsOf(name)));
   for (const member of unseated) {
     const { name, identity } = member;
-    const isOwned = formsOf(name).some((form) => owned.has(form)) || session.roster.passesForAccount(name);
+    const isOwned =
+      formsOf(name).some((form) => owned.has(form)) ||
+      session.roster.passesForHeld(name) ||
+      session.roster.passesForAccount(name);
     if (identity.verified || (name && !isOwned)) continue;
     member.rename(guestName(deps, identity, names));
     names.push(member.name);

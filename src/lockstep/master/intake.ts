@@ -68,7 +68,7 @@ export class Intake {
   }
 
   caughtUp(member: Member, { turn, checksum, nextSequence }: CaughtUpPacket): RuleId | undefined {
-    const { capture, removals, seating, timeline } = this.deps;
+    const { capture, members, removals, seating, timeline } = this.deps;
     if (turn > timeline.session.turn) return IMPOSSIBLE_TURN;
     // This may overtake the word that the snapshot is loaded, or come from before a repair that was ordered since.
     if (member.stage === "downloading" && turn >= member.trustedFromTurn) member.enter("catching-up");
@@ -85,6 +85,7 @@ export class Intake {
       // A seat that is awaited in a match that was hosted again needs its command, to be verified again.
       if (sealed === next - 1 && !seat?.awaited && !removals.isBeingRemoved(fingerprint)) seating.letIn(member);
       else member.enter("seating");
+      members.busy.add(member);
     }
     return undefined;
   }
@@ -109,6 +110,7 @@ export class Intake {
       return { bytes, due: Math.max(scheduled, least && ranTurn - age + least) };
     });
     if (queue.lacks(firstSequence + commands.length - 1)) member.noteBusy(clock.now());
+    members.busy.add(member);
     if (queue.accept(firstSequence, due)) return true;
     const reason = "This machine sent commands faster than its budget allows, and was disconnected.";
     members.dismiss(member, { code: "kicked", reason, detail: { case: "barred", count: KICK_BAR_SECONDS } });

@@ -8,7 +8,7 @@ import {
   UNFOUNDED_CLAIM_TO_LEAD,
 } from "../../base/violations.ts";
 import { type Link, Stream } from "../../link/link.ts";
-import { MAX_SEAT } from "../../wire/limits.ts";
+import { CROWD, MAX_SEAT } from "../../wire/limits.ts";
 import type { Message } from "../../wire/messages.ts";
 import type { Packet } from "../../wire/packets.ts";
 import type { PeerContext } from "../shared/context.ts";
@@ -18,11 +18,16 @@ import type { Member } from "./member.ts";
 import { buildParts, type MasterParts } from "./parts.ts";
 import { handBack, signOff, stepDown } from "./stepping-down.ts";
 
+/** A review looks at every member, so in a crowd it comes less often. */
+const REVIEW_MS_PER_MEMBER = 1;
+const MOST_REVIEW_GAP_MS = 500;
+
 /** The role of the peer that seals turns. It hands each input to the part whose job that is; `parts.ts` lists them. */
 export class Master implements Role {
   readonly kind = "master";
   readonly isLinked = true;
   readonly parts: MasterParts;
+  private reviewedAt = Number.NEGATIVE_INFINITY;
 
   constructor(
     context: PeerContext,
@@ -79,6 +84,9 @@ export class Master implements Role {
     const { parts } = this;
     const rival = parts.splitBrain.review(now);
     if (rival) return stepDown(parts, rival.link);
+    const gapMs = Math.min(MOST_REVIEW_GAP_MS, parts.members.size * REVIEW_MS_PER_MEMBER);
+    if (parts.members.size > CROWD && now - this.reviewedAt < gapMs) return void parts.turnLoop.review(now);
+    this.reviewedAt = now;
     for (const part of [
       parts.admission,
       parts.loader,

@@ -1,4 +1,5 @@
 import { type Link, Stream } from "../../link/link.ts";
+import { CROWD } from "../../wire/limits.ts";
 import { encodeMessage, type Message } from "../../wire/messages.ts";
 import type { Needs } from "../shared/context.ts";
 import { voterAt } from "../shared/directory.ts";
@@ -9,6 +10,8 @@ import type { Rejection } from "./rejections.ts";
 /** The peers that have a link to the master, in the order of their hellos. */
 export class Members {
   private readonly byKey = new Map<string, Member>();
+  /** Those who may have commands waiting, or want a seat, so that sealing a turn need not look at the others. */
+  readonly busy = new Set<Member>();
   private readonly detachListeners: ((member: Member) => void)[] = [];
 
   constructor(private readonly deps: Needs<"directory" | "settings" | "timeline">) {}
@@ -23,6 +26,11 @@ export class Members {
 
   get size(): number {
     return this.byKey.size;
+  }
+
+  some(holds: (member: Member) => boolean): boolean {
+    for (const member of this) if (holds(member)) return true;
+    return false;
   }
 
   get(fingerprint: string): Member | undefined {
@@ -50,9 +58,10 @@ export class Members {
     );
   }
 
+  /** In a crowd it travels with the next turn, which halves the datagrams that it takes. */
   tell(message: Message, to: Iterable<Member> = this, stream: Stream = Stream.messages): void {
     const bytes = encodeMessage(message);
-    for (const { link } of to) link.sendMessage(stream, bytes);
+    for (const { link } of to) link.sendMessage(stream, bytes, this.size > CROWD);
   }
 
   add(member: Member): void {
@@ -63,6 +72,7 @@ export class Members {
   detach(member: Member): void {
     if (!this.at(member.link)) return;
     this.byKey.delete(member.fingerprint);
+    this.busy.delete(member);
     for (const listener of this.detachListeners) listener(member);
     member.link.close();
   }

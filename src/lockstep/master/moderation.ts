@@ -72,10 +72,9 @@ export class Moderation {
   beforeTurn(): void {
     const { members, sequencer, settings, timeline } = this.deps;
     const { pausesWhenEmpty, pausesForJoins } = settings.config.house;
-    const players = pausesWhenEmpty || pausesForJoins ? members.all.filter((it) => !it.isSpectator) : [];
     const isIn = ({ hasArrived, stage }: Member): boolean => hasArrived || stage === "active" || stage === "seating";
-    const isEmpty = !timeline.ownSeat && !players.some(isIn);
-    const idle = (pausesWhenEmpty && isEmpty) || (pausesForJoins && !players.every(isIn));
+    const isEmpty = pausesWhenEmpty && !timeline.ownSeat && !members.some((it) => !it.isSpectator && isIn(it));
+    const idle = isEmpty || (pausesForJoins && members.some((it) => !it.isSpectator && !isIn(it)));
     if (idle !== timeline.session.controls.idle) sequencer.order({ kind: "idle", idle });
   }
 

@@ -35,7 +35,7 @@ export class Seating {
     const claimed = new Set<Seat>();
     const accounts: string[] = [];
     const arrivals: Member[] = [];
-    for (const member of members) {
+    for (const member of members.busy) {
       if (member.stage !== "seating" || !member.queue) continue;
       const { fingerprint, hello, identity, profile, queue } = member;
       const { verified, account } = identity;

@@ -113,9 +113,12 @@ export class TurnLoop {
     silences.beforeTurn();
     this.takeOwnCommands();
     const seats = timeline.ownSeat ? [{ seat: timeline.ownSeat.seat, queue: this.ownQueue }] : [];
-    for (const { stage, seat, queue } of members) {
-      if (stage === "active" && seat && queue) seats.push({ seat: seat.seat, queue });
+    for (const member of members.busy) {
+      const { stage, seat, queue } = member;
+      if (!queue?.size && stage !== "seating") members.busy.delete(member);
+      else if (stage === "active" && seat && queue) seats.push({ seat: seat.seat, queue });
     }
+    seats.sort((a, b) => a.seat - b.seat);
     this.commit(sequencer.seal(timeline.session.turn + 1, seats), at, arrivals);
   }
 

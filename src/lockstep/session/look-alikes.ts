@@ -14,6 +14,7 @@ const BLANKS = /[\s\p{Cf}\u2800\ufffc\u{13441}\u{13442}\u{1d159}]|\u303f|\u{16fe
 /**
  * Two names have one of these in common if they are the same, or pass for each other through blanks or the commonest
  * look-alikes. Unicode's whole table, which the coordinator uses for usernames, would be too much for every page to load.
+ * The first is shared only by names that are the same.
  */
 export function formsOf(name: string): string[] {
   const latin = name.normalize("NFKD").replace(/[^a-z]/gi, (letter) => LATIN.get(letter) ?? letter);

@@ -55,7 +55,8 @@ export class Roster {
   private readonly byAccount = new Map<string, Seat>();
   /** How many reserved seats have each name, and each look of one. Two accounts can have had one name in turn. */
   private readonly accountNames = new Map<string, number>();
-  private heldSeats: Seat[] | undefined;
+  /** What is worked out from the held seats, until one changes. */
+  private derived: { held?: Seat[]; humans?: Seat[]; forms?: Set<string> } = {};
 
   constructor(
     seats: readonly Seat[] = [],
@@ -70,12 +71,13 @@ export class Roster {
 
   /** In order of seat. */
   get held(): readonly Seat[] {
-    this.heldSeats ??= this.all.filter((seat) => seat.held);
-    return this.heldSeats;
+    this.derived.held ??= this.all.filter((seat) => seat.held);
+    return this.derived.held;
   }
 
   get humans(): Seat[] {
-    return this.held.filter((seat) => !seat.computer);
+    this.derived.humans ??= this.held.filter((seat) => !seat.computer);
+    return this.derived.humans;
   }
 
   /** As the game's rules see them. */
@@ -112,7 +114,7 @@ export class Roster {
     this.countName(seat, 1);
     if (!seat.computer) this.byFingerprint.set(seat.fingerprint, seat);
     this.nextSeat = Math.max(this.nextSeat, seat.seat + 1);
-    this.heldSeats = undefined;
+    this.derived = {};
     return seat;
   }
 
@@ -151,6 +153,11 @@ export class Roster {
     return [...this.byAccount.values()].find((seat) => isSeatOf({ account }, seat));
   }
 
+  passesForHeld(name: string): boolean {
+    this.derived.forms ??= new Set(this.held.flatMap(formsOfSeat));
+    return formsOf(name).some((form) => this.derived.forms!.has(form));
+  }
+
   passesForAccount(name: string): boolean {
     return formsOf(name).some((form) => this.accountNames.has(form));
   }
@@ -161,8 +168,8 @@ export class Roster {
   }
 
   heldByName(name: string): Seat | undefined {
-    const key = nameKey(name);
-    return this.held.find((seat) => nameKey(seat.name) === key);
+    const [exact] = formsOf(name);
+    return this.held.find((seat) => formsOfSeat(seat)[0] === exact);
   }
 
   /** The seat, held or former, that is this player's to take. For the master alone, like `freeName`. */
@@ -181,12 +188,13 @@ export class Roster {
    * into a command and is never worked out by each peer.
    */
   freeName(wanted: string, alsoTaken: readonly string[] = []): string {
-    const taken = new Set([...this.held.map((seat) => seat.name), ...alsoTaken].flatMap(formsOf));
-    const isTaken = (form: string): boolean => taken.has(form) || this.accountNames.has(form);
+    const taken = new Set(alsoTaken.flatMap(formsOf));
+    const isTaken = (name: string): boolean =>
+      this.passesForHeld(name) || this.passesForAccount(name) || formsOf(name).some((form) => taken.has(form));
     const cleaned = cleanText(wanted).trim();
     const base = isBlank(cleaned) ? "Player" : cleaned;
     let name = base;
-    for (let number = 2; formsOf(name).some(isTaken); number++) {
+    for (let number = 2; isTaken(name); number++) {
       const suffix = ` (${number})`;
       name = cleanText(base.slice(0, MAX_NAME_LENGTH - suffix.length)) + suffix;
     }
@@ -207,6 +215,14 @@ export class Roster {
       else this.accountNames.delete(form);
     }
   }
+}
+
+const seatForms = new WeakMap<Seat, string[]>();
+
+/** Kept, since every join compares its name with every seat's. */
+function formsOfSeat(seat: Seat): string[] {
+  if (!seatForms.has(seat)) seatForms.set(seat, formsOf(seat.name));
+  return seatForms.get(seat)!;
 }
 
 /** Whether the seat is reserved for that account. */

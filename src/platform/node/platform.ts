@@ -2,10 +2,12 @@ import { randomFillSync } from "node:crypto";
 import { clearImmediate, setImmediate } from "node:timers";
 import { format } from "node:util";
 import type { Platform } from "../../base/platform.ts";
+import { useAead } from "../../link/cipher.ts";
 import { useCurve } from "../../link/x25519.ts";
 import { useKeyFinder } from "../../state/keys.ts";
 import * as extras from "../extras.ts";
 import { loadGlobals } from "../globals.ts";
+import { loadAead } from "./aead.ts";
 import { nodeCurve } from "./curve.ts";
 import { nodeKeyFinder } from "./key-finder.ts";
 import { nodeLan } from "./lan.ts";
@@ -17,6 +19,8 @@ import { nodeWeb } from "./web.ts";
 
 /** Node runs a timer with a longer delay at once. */
 const MAX_DELAY_MS = 2 ** 31 - 1;
+
+let hasAskedForAead = false;
 
 useKeyFinder(nodeKeyFinder());
 useCurve(nodeCurve());
@@ -35,7 +39,12 @@ export const nodePlatform: Platform = {
     return () => clearTimeout(timer);
   },
   randomBytes: (length) => randomFillSync(new Uint8Array(length)),
-  openSocket: openNodeSocket,
+  openSocket(options) {
+    // Node has no WebAssembly under --jitless.
+    if ("WebAssembly" in globalThis && !hasAskedForAead) void loadAead().then(useAead);
+    hasAskedForAead = true;
+    return openNodeSocket(options);
+  },
   openStorage: fileStorage,
   web: nodeWeb,
   lan: nodeLan,
