@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { messageOf } from "../base/errors.ts";
 import { LOG_FORMATS } from "../platform/node/log.ts";
@@ -36,6 +37,17 @@ export function metricsPortFlag(): Option {
   return new Option("--metrics-port <number>", "serve /metrics on this TCP port alone").argParser(
     wholeNumber(0, 65_535),
   );
+}
+
+/**
+ * A file of variables that was saved on Windows, or a secret made with `echo`, leaves a line ending on a value. Nobody could
+ * type such a password. A data folder that has been made under such a name stays in use.
+ */
+export function dropLineEndings(environment: NodeJS.ProcessEnv): void {
+  for (const [name, text = ""] of Object.entries(environment)) {
+    const isFolderInUse = name === "LOCKSTRIDE_DATA_DIR" && existsSync(text);
+    if (name.startsWith("LOCKSTRIDE_") && !isFolderInUse) environment[name] = text.replace(/[\r\n]+$/, "");
+  }
 }
 
 /** Lets LOCKSTRIDE_* variables stand in for the flags that the command has so far. An empty one counts as unset. */

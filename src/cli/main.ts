@@ -9,7 +9,7 @@ import { addCheck } from "./check.ts";
 import { addCoordinator } from "./coordinator.ts";
 import { addDemo } from "./demo.ts";
 import { addDesync } from "./desync.ts";
-import { inFlags } from "./flags.ts";
+import { dropLineEndings, inFlags } from "./flags.ts";
 import { addFleet } from "./fleet.ts";
 import { addInit } from "./init.ts";
 import { packageVersion } from "./installation.ts";
@@ -24,6 +24,7 @@ import { addServe } from "./serve.ts";
 const EXIT_FAILURE = 1;
 const EXIT_USAGE = 2;
 
+dropLineEndings(process.env);
 const program = new Command("lockstride")
   .description("Deterministic lockstep multiplayer for strategy and simulation games")
   .version(packageVersion())

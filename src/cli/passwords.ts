@@ -37,11 +37,17 @@ async function fromPipe(questions: Question[]): Promise<string[]> {
     if (text.length > MAX_INPUT_BYTES || text.split("\n").length > questions.length) break;
   }
   const lines = text.split(/\r\n?|\n/);
-  return questions.map(({ label }, index) => {
+  return questions.map(({ label, isNew }, index) => {
     const line = lines[index];
     if (!line) throw invalidOption(`Give the ${label.toLowerCase()} on line ${index + 1} of standard input.`);
     // Or it would become a password that nobody can type.
     if (/[\0\ufffd]/.test(line)) throw invalidOption(`The ${label.toLowerCase()} on standard input is not UTF-8 text.`);
+    // cmd's `echo` keeps the space before a pipe.
+    if (isNew && line !== line.trim()) {
+      throw invalidOption(
+        `The ${label.toLowerCase()} on standard input has a space at one end. Remove it, or type the password at a terminal.`,
+      );
+    }
     return line;
   });
 }
