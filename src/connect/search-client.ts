@@ -62,7 +62,8 @@ export class SearchClient {
 
   private receive(news: SearchNews | undefined): void {
     this.expectWithin(MAX_SILENCE_MS);
-    if (!news || (news.kind === "challenge" && news.version !== COORDINATOR_VERSION)) {
+    const isUnusable = news?.kind === "host" && !/^[\da-f]{64}$/.test(news.secret);
+    if (!news || isUnusable || (news.kind === "challenge" && news.version !== COORDINATOR_VERSION)) {
       const problem = "speaks another version of Lockstride's protocol. Update the older one.";
       this.end(new LockstrideError("incompatible", `The coordinator at ${this.url.href} ${problem}`));
     } else if (news.kind === "challenge") {

@@ -138,7 +138,7 @@ function busy(waitMs: number): HttpError {
 }
 
 function millisecondsOf(seconds: unknown): number | undefined {
-  const value = Number.parseFloat(String(seconds));
+  const value = typeof seconds === "object" ? Number.NaN : Number.parseFloat(String(seconds));
   return value >= 0 ? 1000 * value : undefined;
 }
 

@@ -59,7 +59,8 @@ export class DiscordUsers implements Provider {
     const accessToken = grant.access_token;
     if (!isSecret(accessToken)) throw rest.failure("it answered with something other than a token");
     // Without that scope the next call would be one of those that Discord bans for.
-    if (!String(grant.scope).split(" ").includes("identify")) throw notAllowed('The code lacks the scope "identify".');
+    if (typeof grant.scope !== "string" || !grant.scope.split(" ").includes("identify"))
+      throw notAllowed('The code lacks the scope "identify".');
     // A user's limits are their own, and must hold nobody else up.
     const bucket = new Bucket("this user's token");
     const user = await rest.call({ path: "users/@me", authorization: `Bearer ${accessToken}`, bucket, deadline });
