@@ -1,16 +1,26 @@
+import { NO_BYTES } from "../../src/base/bytes.ts";
 import type { Platform, Socket } from "../../src/base/platform.ts";
 import { Endpoint } from "../../src/link/endpoint.ts";
 import { fingerprintOf, type KeyPair } from "../../src/link/keys.ts";
 import { type Link, Stream } from "../../src/link/link.ts";
+import type { Sender } from "../../src/link/sender.ts";
 import { idleGapMs } from "../../src/lockstep/follower/reporter.ts";
 import { MAX_SNAPSHOT_BYTES } from "../../src/state/snapshot.ts";
+import { Code } from "../../src/wire/datagrams.ts";
 import { decodeMessage, type Message } from "../../src/wire/messages.ts";
 import { encodePacket } from "../../src/wire/packets.ts";
 import { say } from "../../test/rules/inside.ts";
-import { type Probe, probe } from "../../test/support/probe.ts";
+import { type Probe, peek, probe } from "../../test/support/probe.ts";
 import { type Order, TICK_MS } from "../army/rules.ts";
 
 const ignore = () => {};
+
+/** Counts and acknowledges a datagram that holds only turns, without decrypting it. */
+function leavePacketsUnread(link: Link): void {
+  const { cipher } = peek<Sender>(link, "sender");
+  const open = cipher.open.bind(cipher);
+  cipher.open = (sealed, counter) => (sealed.code === Code.packet ? NO_BYTES : open(sealed, counter));
+}
 
 /** The machine that runs the game for some light players. */
 export interface Model extends Pick<Probe, "codec" | "hello" | "seatHeldBy" | "turn"> {
@@ -61,7 +71,10 @@ export class LightPlayer {
     const { address, fingerprint, keys, listener } = setup;
     this.fingerprint = fingerprintOf(keys.publicKey);
     this.endpoint = new Endpoint(platform, socket, keys, {
-      opened: () => this.greet(),
+      opened: () => {
+        if (!listener) leavePacketsUnread(this.link);
+        this.greet();
+      },
       packet: (_link, bytes) => {
         listener?.packet(bytes);
         const isAwaited = this.isWaiting || this.loadedAt < Number.POSITIVE_INFINITY || this.model.missing;

@@ -21,6 +21,10 @@ const newBudget = (authors = 1) => new TokenBucket(CHAT_PER_SECOND * 1.2 * autho
 /** Keys cost nothing, so all who hold no seat share the budget of this many. */
 const UNSEATED_AUTHORS = 4;
 
+/** With more members than this, comings and goings would crowd out the chat, and each costs a message to all. */
+const MOST_TOLD_OF_COMINGS = 200;
+const COMINGS: readonly NoticeKind[] = ["joined", "left", "timed out"];
+
 export const MUTED = "You are muted, so nobody saw that.";
 const RENUMBERED = "Another game was loaded before that private line arrived, so nobody saw it.";
 
@@ -93,6 +97,7 @@ export class Chat {
 
   /** Tells everyone what became of somebody. Notices are numbered apart from the lines of the master's own player. */
   notify(notice: NoticeKind, name: string, seat: number | undefined): void {
+    if (this.deps.members.size > MOST_TOLD_OF_COMINGS && COMINGS.includes(notice)) return;
     const id = { author: "", incarnation: this.noticeIncarnation, number: ++this.notices };
     this.publish({ kind: "said", id, seat, name, text: "", notice }, undefined);
   }

@@ -1,6 +1,7 @@
 import type { RuleId } from "../../base/rules.ts";
 import { INVALID_VOTE } from "../../base/violations.ts";
 import { Stream } from "../../link/link.ts";
+import { CROWD } from "../../wire/limits.ts";
 import { type PresenceEntry, toMeasure } from "../../wire/messages.ts";
 import { identityOf, type Seat } from "../session/roster.ts";
 import type { Needs } from "../shared/context.ts";
@@ -47,9 +48,12 @@ export class PresenceTracker {
   private readonly announced = new Map<number, string>();
   private measuredAt: number;
   private nextMeasured = 0;
+  /** No peer has heard anything of this seat or a later one, and so takes all to be well with it. */
+  private firstUnheardSeat: number;
 
   constructor(private readonly deps: Deps) {
     this.measuredAt = deps.clock.now();
+    this.firstUnheardSeat = deps.timeline.session.roster.nextSeat;
   }
 
   /** A wish that comes too late, when the player is back or gone, is no fault. */
@@ -106,11 +110,13 @@ export class PresenceTracker {
       // Nearly every seat has nothing to tell, ten times a second.
       const isPlain = silentMs === undefined && !waitedFor && progress === undefined && votes.length === 0 && !muted;
       const summary = isPlain ? "" : `${hold?.isStopped} ${waitedFor} ${progress} ${votes} ${muted}`;
+      if (humans.length > CROWD && seat.seat >= this.firstUnheardSeat) this.announced.set(seat.seat, "");
       const hasChanged = this.announced.get(seat.seat) !== summary;
       if (hasChanged) this.announced.set(seat.seat, summary);
       isNews ||= hasChanged;
       return hasChanged || (isRound && index >= first && index < first + SEATS_PER_ROUND);
     });
+    this.firstUnheardSeat = Math.max(this.firstUnheardSeat, this.deps.timeline.session.roster.nextSeat);
     if (due.length === 0) return;
     const { events, members, presence } = this.deps;
     const entries = due.map((seat) => this.entryOf(seat, now));
