@@ -1,11 +1,13 @@
-// Rewrites what lies between `<!-- bench SECTION -->` and `<!-- end -->` in docs/performance.md, and draws the charts.
+// Rewrites what lies between `<!-- bench SECTION -->` and `<!-- end -->` in docs/performance.md and the README, and draws the charts.
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { type Figure, show } from "../figures.ts";
 import { toSvg } from "./chart.ts";
 import { readResults, type SectionResult } from "./results.ts";
 
 const MANUAL = new URL("../../docs/performance.md", import.meta.url);
+const README = new URL("../../README.md", import.meta.url);
 const CHARTS = new URL("charts/", MANUAL);
+const HEADLINE_SYSTEMS = ["Lockstride", "WebSocket relay", "Colyseus"];
 const BLOCK = /(<!-- bench (\w+) -->\n)[\s\S]*?(<!-- end -->)/g;
 
 /** Returns the sections that it had results for. */
@@ -21,7 +23,33 @@ export function refreshManual(): string[] {
     return `${opening}\n${blockOf(section, result)}\n\n${closing}`;
   });
   writeFileSync(MANUAL, manual);
+  if (results.delay && results.traffic) {
+    const table = headline([results.delay, results.traffic]);
+    writeFileSync(README, readFileSync(README, "utf8").replace(BLOCK, `$1\n${table}\n\n$3`));
+  }
   return refreshed;
+}
+
+function headline(sections: readonly SectionResult[]): string {
+  const groups = sections.flatMap(({ groups }) => groups);
+  const cell = (heading: string, label: RegExp): string => {
+    const figure = groups.find((it) => it.heading.includes(heading))!.figures.find((it) => label.test(it.label));
+    return figure ? measured(figure) : "";
+  };
+  const row = (name: string, heading: string, label: string): string[] => [
+    name,
+    ...HEADLINE_SYSTEMS.map((system) => cell(heading, new RegExp(`^${system}${label}$`))),
+  ];
+  return markdown(
+    ["", ...HEADLINE_SYSTEMS],
+    [
+      row("command delay on a clean link, median", "delay, clean", ": median"),
+      row("at 5% loss, median", "delay, 5% loss,", ": median"),
+      row("at 5% loss, p99", "delay, 5% loss,", ": p99"),
+      row("at 20% loss, p99", "delay, 20% loss", ": p99"),
+      row("bytes down with 10,000 units", "Bytes a second", ", 10,000 units.*: down"),
+    ],
+  );
 }
 
 function blockOf(section: string, { groups, charts, machine, load, takenAt }: SectionResult): string {
@@ -32,18 +60,23 @@ function blockOf(section: string, { groups, charts, machine, load, takenAt }: Se
   ].join("\n\n");
 }
 
+function measured({ value, unit }: Figure): string {
+  return Number.isFinite(value) ? `${show(value)} ${unit}`.replace(" %", "%").trim() : "not measured";
+}
+
+function withMiss(figure: Figure): string {
+  return measured(figure) + (figure.target?.isMet === false ? ` (**aim: ${figure.target.text}**)` : "");
+}
+
 function tableOf(heading: string, figures: readonly Figure[]): string {
-  const measured = ({ value, unit }: Figure) =>
-    Number.isFinite(value) ? `${show(value)} ${unit}`.replace(" %", "%").trim() : "not measured";
-  const verdict = ({ target }: Figure) => (target ? `${target.text}: ${target.isMet ? "met" : "**missed**"}` : "");
   if (!figures.every(({ label }) => label.includes(": "))) {
-    const rows = figures.map((figure) => [figure.label, measured(figure), verdict(figure)]);
-    return markdown([heading, "Measured", "Target"], rows);
+    const rows = figures.map((figure) => [figure.label, withMiss(figure)]);
+    return markdown([heading, "Measured"], rows);
   }
   const [rows, columns] = [0, 1].map((part) => [...new Set(figures.map(({ label }) => label.split(": ")[part]!))]);
   const cell = (row: string, column: string) => {
     const figure = figures.find(({ label }) => label === `${row}: ${column}`);
-    return figure ? measured(figure) + (figure.target ? ` (${verdict(figure)})` : "") : "";
+    return figure ? withMiss(figure) : "";
   };
   return markdown(
     [heading, ...columns!],
