@@ -35,6 +35,28 @@ function makeUnit(id: number) {
 
 type Unit = ReturnType<typeof makeUnit>;
 
+/** The same numbers, as games often hold them. */
+const OTHER_FORMS: Record<string, (unit: Unit) => object> = {
+  "with two objects and an array inside each": (unit) => {
+    const { id, owner, kind, hp, cooldown, target, order, x, y, vx, vy, heading } = unit;
+    return {
+      id,
+      owner,
+      kind,
+      hp,
+      cooldown,
+      position: { x, y },
+      speed: { x: vx, y: vy },
+      orders: [order, target],
+      heading,
+    };
+  },
+  "built by spreading": ({ id, owner, kind, hp, cooldown, target, order, x, y, vx, vy, heading }) => {
+    const stats = { kind, hp, cooldown };
+    return { ...stats, id, owner, target, order, x, y, vx, vy, heading };
+  },
+};
+
 function toColumns(units: readonly Unit[]): Record<string, Int32Array | Float64Array> {
   const fields = Object.keys(units[0]!) as (keyof Unit)[];
   return Object.fromEntries(
@@ -55,14 +77,15 @@ function move(units: readonly Unit[]): void {
   }
 }
 
-/** Median milliseconds of each task. They take turns, so that other load on the machine hits all alike. */
+/** Median CPU milliseconds of each task. They take turns, so that other load on the machine hits all alike. */
 function measure<Name extends string>(tasks: Record<Name, () => unknown>): Record<Name, number> {
   const runs = Object.entries<() => unknown>(tasks).map(([name, task]) => ({ name, task, timesMs: [] as number[] }));
   for (let round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
     for (const { task, timesMs } of runs) {
-      const startMs = performance.now();
+      const before = process.cpuUsage();
       task();
-      if (round >= 0) timesMs.push(performance.now() - startMs);
+      const { user, system } = process.cpuUsage(before);
+      if (round >= 0) timesMs.push((user + system) / 1000);
     }
   }
   return Object.fromEntries(runs.map(({ name, timesMs }) => [name, median(timesMs)])) as Record<Name, number>;
@@ -100,6 +123,16 @@ export async function run(): Promise<void> {
   print("against JSON.stringify plus a hash", sums.json / sums.plain, "times faster", { atLeast: PLAIN_TARGET });
   print("typed arrays", sums.typed, "ms");
   print("against JSON.stringify plus a hash", sums.json / sums.typed, "times faster", { atLeast: TYPED_TARGET });
+  for (const [label, form] of Object.entries(OTHER_FORMS)) {
+    const other = { units: state.units.map(form) };
+    const game = new ClassRegistry();
+    const { json, sum } = measure({
+      json: () => hashString(JSON.stringify(other)),
+      sum: () => checksumState(other, game),
+    });
+    print(label, sum, "ms");
+    print("against JSON.stringify plus a hash", json / sum, "times faster", { atLeast: PLAIN_TARGET });
+  }
 
   const snapshot = encodeState(state, classes);
   const packed = compress(snapshot);

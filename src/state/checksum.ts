@@ -1,14 +1,21 @@
 // Walks the state breadth first and hashes two words for each value. docs/formats.md defines the result.
 import { BufferList } from "./buffers.ts";
-import { type ClassRegistry, PLAIN_OBJECT, type StateType } from "./classes.ts";
+import { ARRAY, type ClassRegistry, type StateType } from "./classes.ts";
 import { type Fields, fieldNames, isObject, itemsOf } from "./contents.ts";
 import { finishHash, mixWord } from "./hash.ts";
 import { NO_KEYS } from "./keys.ts";
-import { hashKeys, MAX_SHAPE_KEYS, type Shape, shapeOf } from "./readers.ts";
+import { Numbering } from "./numbering.ts";
+import { now, ReaderChoice } from "./reader-choice.ts";
+import { Guess, hashKeys, MAX_SHAPE_KEYS, type ObjectMixer, type Reader, type Shape, shapeOf } from "./readers.ts";
 import { checkObjectCount, explainInvalid, quickProblem, unsupported } from "./validity.ts";
 import { current, FLAT_OBJECT, HOLE, mixNumber, mixPair, mixPrimitive, OBJECT, REFERENCE } from "./words.ts";
 
 const MAX_FLAT_ARRAY_LENGTH = 16;
+
+const choices = new WeakMap<ClassRegistry, ReaderChoice>();
+/** By the root of the state. */
+const numberings = new WeakMap<object, Numbering>();
+const LEAST_KEPT_OBJECTS = 64;
 
 export interface ChecksumOptions {
   /** What a refusal calls the value. Default "state". */
@@ -26,7 +33,18 @@ export function checksumState(value: unknown, classes: ClassRegistry, options?: 
   const outer = current.constants;
   current.constants = classes.constants;
   try {
-    return new Walk(classes, options?.isVersion1).run(value);
+    const choice = choices.get(classes) ?? new ReaderChoice();
+    choices.set(classes, choice);
+    const root = value as object;
+    const numbering = numberings.get(root) ?? new Numbering();
+    // A walk that fails leaves it unfit for another.
+    numberings.delete(root);
+    const walk = new Walk(classes, numbering, choice.usesLoops, options?.isVersion1);
+    const startedAt = now();
+    const hash = walk.run(value);
+    choice.note(now() - startedAt, walk.objectCount);
+    if (numbering.queue.length >= LEAST_KEPT_OBJECTS && numbering.endWalk()) numberings.set(root, numbering);
+    return hash;
   } catch (failure) {
     throw explainInvalid(value, classes, failure, options?.name);
   } finally {
@@ -34,86 +52,86 @@ export function checksumState(value: unknown, classes: ClassRegistry, options?: 
   }
 }
 
-/** Room for the fields of one object. */
-class Row {
-  readonly numbers = new Float64Array(MAX_SHAPE_KEYS);
-  readonly words = new Int32Array(this.numbers.buffer);
-  readonly others: unknown[] = new Array(MAX_SHAPE_KEYS).fill(null);
-}
-
-// Making rows costs more than hashing a small state. A walk takes them, so one that starts inside `save` gets its own.
-let spareRows: [Row, Row] | undefined;
-
-class Walk {
-  private readonly ids = new Map<object, number>();
-  private readonly queue: object[] = [];
-  private readonly types: StateType[] = [];
-  private readonly shapes: (Shape | undefined)[] = [];
+class Walk implements ObjectMixer {
+  objectCount = 0;
   private readonly buffers = new BufferList();
-  private readonly outer: Row;
-  private readonly inner: Row;
-  /** What the latest object was, if it was flat. */
-  private flatShape: Shape | undefined = undefined;
-  private flatType = PLAIN_OBJECT;
+  /** For all that is not a field of a shape. */
+  private readonly guess = new Guess();
 
   constructor(
     private readonly classes: ClassRegistry,
+    private readonly numbering: Numbering,
+    private readonly usesLoops: boolean,
     private readonly isVersion1?: boolean,
-  ) {
-    [this.outer, this.inner] = spareRows ?? [new Row(), new Row()];
-    spareRows = undefined;
-  }
+  ) {}
 
   run(root: unknown): number {
     let hash = this.value(0, root);
-    for (let i = 0; i < this.queue.length; i++) {
-      const object = this.queue[i]!;
-      const shape = this.shapes[i];
-      hash = shape ? this.shaped(hash, object, shape) : this.contents(hash, object, this.types[i]!);
+    const { queue } = this.numbering;
+    for (let i = 0; i < queue.length; i++) {
+      const { object, shape, type } = queue[i]!;
+      if (shape) hash = this.readerOf(shape).mixFields(mixWord(hash, shape.hash), object as Fields, this);
+      else hash = this.contents(hash, object, type);
     }
     for (const buffer of this.buffers.canonical(this.isVersion1)) hash = mixBuffer(hash, buffer);
-    this.outer.others.fill(null);
-    this.inner.others.fill(null);
-    spareRows = [this.outer, this.inner];
     return finishHash(hash);
-  }
-
-  private value(hash: number, value: unknown): number {
-    return isObject(value) ? this.object(hash, value) : mixPrimitive(hash, value);
   }
 
   /**
    * Remembering an object costs more than hashing a small one. Small ones that hold only primitives cannot be part
    * of a cycle, so they are hashed wherever they occur. Any other is numbered and queued.
    */
-  private object(hash: number, object: object): number {
-    this.flatShape = undefined;
-    const id = this.ids.get(object);
-    if (id !== undefined) {
-      if (this.types[id]!.kind === "buffer") this.buffers.mention(object as ArrayBuffer);
-      return mixPair(hash, id, REFERENCE);
+  object(hash: number, object: object, guess: Guess): number {
+    this.objectCount++;
+    if (Array.isArray(object)) {
+      const mixed = mixFlatArray(hash, object);
+      if (mixed !== undefined) return mixed;
+    } else if (guess.shape !== undefined && !ArrayBuffer.isView(object)) {
+      const mixed = this.shaped(hash, object, guess.type, guess.shape);
+      if (mixed !== undefined) return mixed;
     }
+    return this.unexpected(hash, object, guess);
+  }
+
+  private readerOf(shape: Shape): Reader {
+    return this.usesLoops ? shape : shape.reader;
+  }
+
+  private value(hash: number, value: unknown): number {
+    return isObject(value) ? this.object(hash, value, this.guess) : mixPrimitive(hash, value);
+  }
+
+  /** Nothing if the object has another type or shape. */
+  private shaped(hash: number, object: object, type: StateType, shape: Shape): number | undefined {
+    const start = mixWord(mixPair(hash, type.hash, FLAT_OBJECT), shape.hash);
+    const flat = this.readerOf(shape).mixFlat(start, object as Fields, type.prototype);
+    return flat === null ? this.numbered(hash, object, type, shape) : flat;
+  }
+
+  private unexpected(hash: number, object: object, guess: Guess): number {
+    guess.shape = undefined;
+    const found = this.numbering.find(object);
+    if (found && this.numbering.isQueued(found)) return this.numbered(hash, object, found.type, found.shape);
     const type = this.classes.typeOf(object) ?? unsupported();
-    let shape: Shape | undefined;
     if (type.kind === "object") {
       const keys = Object.keys(object);
-      shape = keys.length <= MAX_SHAPE_KEYS ? shapeOf(keys) : undefined;
-      if (shape?.read(object as Fields, this.inner.numbers, this.inner.others)) {
-        this.flatShape = shape;
-        this.flatType = type;
-        return this.row(mixPair(hash, type.hash, FLAT_OBJECT), shape, this.inner);
+      if (keys.length <= MAX_SHAPE_KEYS) {
+        guess.type = type;
+        guess.shape = shapeOf(keys);
+        return this.shaped(hash, object, type, guess.shape) ?? unsupported();
       }
     } else if (quickProblem(object, type)) {
       unsupported();
-    } else if (type.kind === "array" && !type.registered && isFlat(object as unknown[])) {
-      return this.elements(mixPair(hash, type.hash, FLAT_OBJECT), object as unknown[]);
-    } else if (type.kind === "buffer") {
-      this.buffers.mention(object as ArrayBuffer);
     }
-    this.ids.set(object, this.queue.length);
-    checkObjectCount(this.queue.push(object));
-    this.types.push(type);
-    this.shapes.push(shape);
+    return this.numbered(hash, object, type, undefined);
+  }
+
+  private numbered(hash: number, object: object, type: StateType, shape: Shape | undefined): number {
+    const { numbering } = this;
+    if (shape === undefined && type.kind === "buffer") this.buffers.mention(object as ArrayBuffer);
+    const found = numbering.find(object);
+    if (found !== undefined && numbering.isQueued(found)) return mixPair(hash, found.id, REFERENCE);
+    checkObjectCount(numbering.add(object, found, type, shape));
     return mixPair(hash, type.hash, OBJECT);
   }
 
@@ -129,7 +147,7 @@ class Walk {
         return mixWord(hash, (object as ArrayBuffer).byteLength);
       case "view": {
         const view = object as ArrayBufferView;
-        const withBuffer = this.object(hash, view.buffer);
+        const withBuffer = this.value(hash, view.buffer);
         this.buffers.addView(view);
         return mixPair(withBuffer, view.byteOffset, view.byteLength);
       }
@@ -142,53 +160,36 @@ class Walk {
   }
 
   private fields(start: number, object: object, keys: readonly string[]): number {
-    if (keys.length <= MAX_SHAPE_KEYS) return this.shaped(start, object, shapeOf(keys));
     checkObjectCount(keys.length);
     let hash = mixWord(start, hashKeys(keys));
     for (const key of keys) hash = this.value(hash, (object as Fields)[key]);
     return hash;
   }
 
-  private shaped(hash: number, object: object, shape: Shape): number {
-    shape.read(object as Fields, this.outer.numbers, this.outer.others);
-    return this.row(hash, shape, this.outer);
-  }
-
-  private row(start: number, shape: Shape, { numbers, words, others }: Row): number {
-    let hash = mixWord(start, shape.hash);
-    for (let i = 0, count = shape.keys.length; i < count; i++) {
-      if (Number.isNaN(numbers[i])) hash = this.value(hash, others[i]) | 0;
-      else hash = mixPair(hash, words[2 * i]!, words[2 * i + 1]!);
-    }
-    return hash;
-  }
-
   private elements(start: number, array: readonly unknown[]): number {
     let hash = mixWord(start, array.length);
-    // After two flat objects of one shape, the next is most likely a third.
-    let previous: Shape | undefined;
-    let guess: Shape | undefined;
     for (let i = 0; i < array.length; i++) {
       const value = array[i];
-      if (typeof value === "number") {
-        hash = mixNumber(hash, value);
-      } else if (!isObject(value)) {
-        hash = value === undefined && !(i in array) ? mixPair(hash, 0, HOLE) : mixPrimitive(hash, value);
-      } else {
-        const { flatType } = this;
-        const alike = guess?.mixAlike(mixPair(hash, flatType.hash, FLAT_OBJECT), value as Fields, flatType.prototype);
-        hash = alike ?? this.object(hash, value);
-        if (alike !== undefined) continue;
-        guess = this.flatShape === previous ? previous : undefined;
-        previous = this.flatShape;
-      }
+      if (typeof value === "number") hash = mixNumber(hash, value);
+      else if (isObject(value)) hash = this.object(hash, value, this.guess) | 0;
+      else hash = value === undefined && !(i in array) ? mixPair(hash, 0, HOLE) : mixPrimitive(hash, value) | 0;
     }
     return hash;
   }
 }
 
-function isFlat(array: readonly unknown[]): boolean {
-  return array.length <= MAX_FLAT_ARRAY_LENGTH && !array.some(isObject);
+/** Nothing unless it is a short, plain array of primitives. */
+function mixFlatArray(start: number, array: readonly unknown[]): number | undefined {
+  const { length } = array;
+  if (length > MAX_FLAT_ARRAY_LENGTH || Reflect.getPrototypeOf(array) !== Array.prototype) return undefined;
+  let hash = mixWord(mixPair(start, ARRAY.hash, FLAT_OBJECT), length);
+  for (let i = 0; i < length; i++) {
+    const value = array[i];
+    if (typeof value === "number") hash = mixNumber(hash, value);
+    else if (isObject(value)) return undefined;
+    else hash = value === undefined && !(i in array) ? mixPair(hash, 0, HOLE) : mixPrimitive(hash, value) | 0;
+  }
+  return hash;
 }
 
 function mixBuffer(start: number, buffer: ArrayBuffer): number {

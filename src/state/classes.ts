@@ -68,11 +68,12 @@ function stateType(kind: Kind, name: string, prototype: object | null, registere
 
 export const PLAIN_OBJECT: StateType = stateType("object", "Object", Object.prototype);
 export const BARE_OBJECT: StateType = stateType("object", "Object without prototype", null);
+export const ARRAY: StateType = stateType("array", "Array", Array.prototype);
 
 const BUILT_IN: readonly StateType[] = [
   PLAIN_OBJECT,
   BARE_OBJECT,
-  stateType("array", "Array", Array.prototype),
+  ARRAY,
   stateType("map", "Map", Map.prototype),
   stateType("set", "Set", Set.prototype),
   stateType("buffer", "ArrayBuffer", ArrayBuffer.prototype),

@@ -156,3 +156,31 @@ describe("compiled readers", () => {
     expect(states.map(sum)).toEqual(before);
   });
 });
+
+describe("a state that is hashed tick after tick", () => {
+  it("has the checksum of its restored copy, however its units come, go, move and refer to each other", () => {
+    const registry = new ClassRegistry();
+    const make = (id) => ({ ...{ hp: 1 }, id, at: { x: id / 3 }, path: [id], target: null });
+    const state = { units: Array.from({ length: 400 }, (_, id) => make(id)) };
+    const changes = [
+      (units, at) => units.splice(at, 5),
+      (units, at) => units.splice(at, 0, make(at)),
+      (units, at) => units.push(units[at]),
+      (units) => units.reverse(),
+      (units, at) => Object.assign(units[at], { target: units[(7 * at) % units.length] }),
+      (units, at) => Object.assign(units[at], { at: 0, path: 0, target: 0 }),
+      (units, at) => units[at].path?.push?.({}),
+      (units, at) => delete units[at].hp,
+      (units) => units.splice(0, units.length, ...units.map((unit) => ({ ...unit }))),
+      (units, at) => {
+        units[at].target = () => {};
+        expect(() => checksumState(state, registry)).toThrow("is a function");
+        units[at].target = null;
+      },
+    ];
+    for (let tick = 0; tick < 60; tick++) {
+      changes[hashString("change", tick) % changes.length](state.units, hashString("at", tick) % 300);
+      expect(checksumState(state, registry)).toBe(checksumState(restore(state), new ClassRegistry()));
+    }
+  });
+});
