@@ -5,6 +5,7 @@ export const NO_BYTES: Uint8Array = new Uint8Array(0);
 /** Appends little-endian values to a buffer that grows as needed. */
 export class ByteWriter {
   private buffer: Uint8Array;
+  private view: DataView | undefined = undefined;
   length = 0;
 
   constructor(capacity = 64) {
@@ -51,6 +52,13 @@ export class ByteWriter {
     return this.varint(bytes.length).bytes(bytes);
   }
 
+  /** All that is written, with room for so much more. Whoever writes there adds to `length`. */
+  room(extra: number): DataView {
+    this.reserve(extra);
+    this.view ??= new DataView(this.buffer.buffer);
+    return this.view;
+  }
+
   finish(): Uint8Array {
     return this.buffer.slice(0, this.length);
   }
@@ -60,6 +68,7 @@ export class ByteWriter {
     const grown = new Uint8Array(Math.max(this.buffer.length * 2, this.length + extra));
     grown.set(this.buffer);
     this.buffer = grown;
+    this.view = undefined;
   }
 }
 

@@ -235,9 +235,14 @@ export class Simulation {
     return this.stateGuard.check(this.data());
   }
 
-  /** The same, on a schedule that all machines share. `isResting` says that no tick may follow. */
-  requireSavableWhenDue(isResting: boolean): void {
-    this.stateGuard.checkWhenDue(this.tick, isResting, () => this.data());
+  /** The same, on a schedule that all machines share. See `StateGuard.checkWhenDue`. */
+  requireSavableWhenDue(isUrgent: boolean, hasMaster = false): void {
+    this.stateGuard.checkWhenDue(this.tick, isUrgent, hasMaster, () => this.data());
+  }
+
+  /** Whether the state is too large for that schedule, so that the master has to try it between ticks. */
+  get isLarge(): boolean {
+    return this.stateGuard.isLarge;
   }
 
   /** Covers what `hashState` does not: the generator, the result, and the traces since the last call. */

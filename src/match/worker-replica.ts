@@ -4,7 +4,7 @@ import { Timer } from "../base/timer.ts";
 import type { Peer } from "../lockstep/peer.ts";
 import type { Content } from "../lockstep/replica/content.ts";
 import type { GameContext } from "../lockstep/replica/game-engine.ts";
-import type { ReplicaInput, ReplicaOutput } from "../lockstep/replica/replica.ts";
+import type { Draft, ReplicaInput, ReplicaOutput } from "../lockstep/replica/replica.ts";
 import type { ShownReplica, WorldObserver } from "../lockstep/replica/shown.ts";
 import type { World } from "../lockstep/replica/world.ts";
 import type { Forecast, PredictionMode, PredictorHandle } from "../prediction/forecast.ts";
@@ -86,6 +86,11 @@ export class WorkerReplica implements ShownReplica {
     return this.world.freshSnapshot;
   }
 
+  draftSnapshot(): Draft | undefined {
+    const bytes = this.takeSnapshot();
+    return bytes && { bytes };
+  }
+
   withSnapshot<T>(task: () => T): T | Promise<T> {
     if (!this.answer || this.world.freshSnapshot) return task();
     return new Promise((resolve) => {
@@ -150,8 +155,8 @@ export class WorkerReplica implements ShownReplica {
     world.update(answer);
     if (output.kind === "ran" && output.isTick) this.lastTickAt = this.platform.now();
     for (const observer of output.kind === "ran" ? observers : []) {
-      if (input.kind !== "run") observer.installed();
-      else if (output.kind === "ran") observer.ran(input.turn, output, input.isQuiet);
+      if (input.kind === "install") observer.installed(input.snapshot);
+      else if (input.kind === "run" && output.kind === "ran") observer.ran(input.turn, output, input.isQuiet);
       if (output.kind === "ran" && output.tamperedAtTick !== undefined) observer.doubted();
     }
     this.predictor?.take(answer);

@@ -77,7 +77,7 @@ export class WorkerWorld implements ShownWorld {
       this.engine.deferred.take();
       for (const command of deferred) this.engine.deferred.add(command);
     }
-    this.keep(output?.kind === "snapshot" ? output.bytes : snapshot);
+    this.keep(output?.kind === "snapshot" ? output.draft?.bytes : snapshot);
     if (result) this.game.result = result.value;
     if (view) this.game.view = view.value;
   }

@@ -5,6 +5,7 @@ import type { FileRecord } from "../files/container.ts";
 import { encodeOrigin } from "../files/origin.ts";
 import { failureOf } from "../lockstep/replica/checkpoint.ts";
 import { encodeContent } from "../lockstep/replica/content.ts";
+import type { Draft } from "../lockstep/replica/replica.ts";
 import type { ShownReplica, ShownWorld, WorldObserver } from "../lockstep/replica/shown.ts";
 import { World } from "../lockstep/replica/world.ts";
 import type { Seat } from "../lockstep/session/roster.ts";
@@ -45,7 +46,7 @@ export class Recorder implements WorldObserver {
   private storedSeats = this.seats;
   private turns = new TurnWriter(0);
   /** A keyframe that is being compressed. The turns after it wait, so that records stay in order. */
-  private unfinished: { keyframe: Keyframe; seats: readonly Seat[]; compressor: Compressor } | undefined;
+  private unfinished: (Draft & { keyframe: Keyframe; seats: readonly Seat[]; compressor: Compressor }) | undefined;
   /** When a keyframe is to record a state that the turns may not lead to. */
   private doubtDueAtTick: number | undefined;
   private doubtedAtTick = Number.NEGATIVE_INFINITY;
@@ -63,9 +64,9 @@ export class Recorder implements WorldObserver {
     replica.observe(this);
   }
 
-  installed(): void {
+  installed(snapshot: Uint8Array): void {
     const { world } = this.replica;
-    if (!this.continues(world)) return;
+    if (!this.continues(world, snapshot)) return;
     const { tick } = world;
     const { ledFromTick } = world.engine;
     // Under another master, the two timelines part where the later of the two took over.
@@ -74,7 +75,7 @@ export class Recorder implements WorldObserver {
     const doubtedAtTick = this.doubtDueAtTick === undefined ? undefined : this.tick;
     const foundWrongAtTick = latest ? Math.min(this.tick, latest.tick) : doubtedAtTick;
     this.doubtDueAtTick = undefined;
-    this.takeKeyframe(world, { undoesFromTick: Math.min(tick, partedAtTick), foundWrongAtTick });
+    this.takeKeyframe(world, { undoesFromTick: Math.min(tick, partedAtTick), foundWrongAtTick }, { bytes: snapshot });
   }
 
   /** The replay has to show what was played, so it takes the state as it is. */
@@ -126,7 +127,7 @@ export class Recorder implements WorldObserver {
   }
 
   /** Whether the world holds the game being recorded. If it holds another, this begins that one's replay. */
-  private continues(world: ShownWorld): boolean {
+  private continues(world: ShownWorld, snapshot?: Uint8Array): boolean {
     const loadedTurn = world.simulation && world.session.loadedTurn;
     if (this.isClosed) return false;
     if (loadedTurn === this.loadedTurn) return loadedTurn !== undefined && this.buffer !== undefined;
@@ -148,7 +149,8 @@ export class Recorder implements WorldObserver {
       maxReplayBytes ?? (this.replayFiles ? MAX_SPARE_MEMORY_BYTES : MAX_MEMORY_BYTES),
     );
     this.replayFiles?.begin(header);
-    if (!this.takeKeyframe(world, {})) this.buffer = undefined;
+    if (!this.takeKeyframe(world, {}, snapshot ? { bytes: snapshot } : this.exactSnapshot(world)))
+      this.buffer = undefined;
     return false;
   }
 
@@ -159,7 +161,8 @@ export class Recorder implements WorldObserver {
     this.doubtedAtTick = this.tick;
     void this.replica.withSnapshot(
       () =>
-        this.continues(world) && this.takeKeyframe(world, { undoesFromTick: this.tick, foundWrongAtTick: this.tick }),
+        this.continues(world) &&
+        this.takeKeyframe(world, { undoesFromTick: this.tick, foundWrongAtTick: this.tick }, this.exactSnapshot(world)),
     );
   }
 
@@ -168,35 +171,47 @@ export class Recorder implements WorldObserver {
     if (!this.continues(world)) return;
     if (this.unfinished) this.compress(1 + this.unfinished.keyframe.world.length / BYTES_PER_EXTRA_STEP);
     else if (this.spacing.isDue)
-      void this.replica.withSnapshot(() => this.spacing.isDue && this.continues(world) && this.takeKeyframe(world, {}));
+      void this.replica.withSnapshot(
+        () => this.spacing.isDue && this.continues(world) && this.takeKeyframe(world, {}, this.replica.draftSnapshot()),
+      );
   }
 
-  private takeKeyframe(world: ShownWorld, jump: Jump): boolean {
-    this.flush();
-    // The match itself refuses a state that cannot be saved, on a tick that is the same on every peer.
+  /** For a keyframe that the replay cannot do without. */
+  private exactSnapshot(world: ShownWorld): Draft | undefined {
     const bytes =
       world === this.replica.world ? this.replica.takeSnapshot() : unlessUnreadable(() => (world as World).encode());
-    this.spacing.noteKeyframe(bytes?.length ?? 0);
-    if (!bytes) return false;
+    return bytes && { bytes };
+  }
+
+  private takeKeyframe(world: ShownWorld, jump: Jump, draft: Draft | undefined): boolean {
+    this.flush();
+    this.spacing.noteKeyframe(draft?.bytes.length ?? 0);
+    // The match itself refuses a state that cannot be saved, on a tick that is the same on every peer.
+    if (!draft) return false;
+    const { bytes, inspection } = draft;
     this.tick = world.tick;
     this.ledFromTick = world.engine.ledFromTick;
     this.seats = world.session.roster.held;
     this.turns = new TurnWriter(this.tick);
     const keyframe = { ...jump, tick: this.tick, compressed: false, world: bytes };
-    if (bytes.length < LEAST_COMPRESSED_BYTES) this.storeKeyframe(keyframe, this.seats);
-    else this.unfinished = { keyframe, seats: this.seats, compressor: new Compressor(bytes) };
+    if (bytes.length < LEAST_COMPRESSED_BYTES && (!inspection || inspection.outcome))
+      this.storeKeyframe(keyframe, this.seats);
+    else this.unfinished = { ...draft, keyframe, seats: this.seats, compressor: new Compressor(bytes) };
     return true;
   }
 
   private compress(steps: number): void {
     for (let left = steps; left >= 1 && this.unfinished; left--) {
       const world = this.unfinished.compressor.step();
-      if (world) this.storeKeyframe({ ...this.unfinished.keyframe, compressed: true, world }, this.unfinished.seats);
+      if (!world) continue;
+      const { inspection, keyframe, seats } = this.unfinished;
+      this.unfinished = undefined;
+      // Its replica has long finished that, unless the replay is wanted now. The turns alone lead past a keyframe left out.
+      if (inspection?.finish() !== false) this.storeKeyframe({ ...keyframe, compressed: true, world }, seats);
     }
   }
 
   private storeKeyframe(keyframe: Keyframe, seats: readonly Seat[]): void {
-    this.unfinished = undefined;
     this.spacing.noteStored(keyframe.world.length);
     this.store(keyframeRecord(keyframe));
     this.storePlayers(keyframe.tick, seats);

@@ -5,7 +5,9 @@ import { encodeState } from "./snapshot.ts";
 
 /** A trial snapshot costs ten checksums or more, so the next waits a tick for each so many of its bytes. */
 const BYTES_PER_TICK = 1024;
-const MAX_TICKS_BETWEEN_TRIALS = 256;
+export const MAX_TICKS_BETWEEN_TRIALS = 256;
+/** In the place of a tick: the next trial is when the master orders one. */
+const ON_ORDER = -1;
 /** The seats and the rest of a world travel within the same limit as the state. */
 const MAX_GAME_BYTES = MAX_SNAPSHOT_BYTES - 2 ** 20;
 
@@ -27,6 +29,10 @@ export class StateGuard {
     this.checkAtTick = checkAtTick ?? 0;
   }
 
+  get isLarge(): boolean {
+    return this.checkAtTick === ON_ORDER;
+  }
+
   /** `name` begins the path in a refusal. */
   hash(value: unknown, name?: string): number {
     return checksumState(value, this.classes, { name, isVersion1: this.isVersion1 });
@@ -37,10 +43,16 @@ export class StateGuard {
     return encodeState(game, this.classes, { name: "", maxBytes: MAX_GAME_BYTES }).length;
   }
 
-  /** Call after every turn that ran rules. `isResting` says that no tick may follow, so that it cannot wait. */
-  checkWhenDue(tick: number, isResting: boolean, game: () => object): void {
+  /**
+   * Call after every turn that ran rules. It `isUrgent` if no tick may follow, or on the master's order. A trial of a large
+   * state would make its tick late everywhere, so with a master it waits for that order.
+   */
+  checkWhenDue(tick: number, isUrgent: boolean, hasMaster: boolean, game: () => object): void {
     const ticksLeft = this.checkAtTick - tick;
-    if (this.isVersion1 || (!isResting && ticksLeft > 0 && ticksLeft <= MAX_TICKS_BETWEEN_TRIALS)) return;
-    this.checkAtTick = tick + Math.min(Math.ceil(this.check(game()) / BYTES_PER_TICK), MAX_TICKS_BETWEEN_TRIALS);
+    const canWait = (hasMaster && this.isLarge) || (ticksLeft > 0 && ticksLeft <= MAX_TICKS_BETWEEN_TRIALS);
+    if (this.isVersion1 || (canWait && !isUrgent)) return;
+    const ticks = Math.ceil(this.check(game()) / BYTES_PER_TICK);
+    const isLarge = hasMaster && ticks > MAX_TICKS_BETWEEN_TRIALS;
+    this.checkAtTick = isLarge ? ON_ORDER : tick + Math.min(ticks, MAX_TICKS_BETWEEN_TRIALS);
   }
 }

@@ -70,6 +70,8 @@ function systemShapes(rules: Rulebook) {
     handOver: { seat: seatNumber, fingerprint, name: playerName },
     /** The master no longer hears a seat's player, or does again. */
     silence: { seat: seatNumber, silent: t.bool() },
+    /** The master could not save a large state. Every machine tries on this tick, so that all refuse it alike. */
+    trial: {},
   };
 }
 

@@ -232,7 +232,6 @@ export const SHAPES = {
   snapshot: {
     turn: counter,
     history: uint32,
-    hash: sha256,
     world: bulk,
     refused: t.optional(t.list(refusedCommands, MAX_PLAYERS)),
   },

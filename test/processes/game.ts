@@ -5,7 +5,7 @@ import { makeUnits } from "../support/units.ts";
 export default defineGame({
   name: "ledger",
   version: "1",
-  options: { units: t.int(1, 10_000).default(10) },
+  options: { units: t.int(1, 100_000).default(10) },
   setup: ({ options, random }) => ({
     notes: [] as { seat: number; n: number }[],
     units: makeUnits(options.units, random),

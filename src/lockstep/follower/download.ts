@@ -1,5 +1,4 @@
 import { equalBytes } from "@noble/ciphers/utils.js";
-import { sha256 } from "@noble/hashes/sha2.js";
 import { readFromHost, unreadable } from "../../base/errors.ts";
 import type { RuleId } from "../../base/rules.ts";
 import { UNEXPECTED_MESSAGE } from "../../base/violations.ts";
@@ -74,7 +73,6 @@ export class Download {
     if (target === undefined) return undefined;
     if (content === "asked") deps.contentFetch.install();
     else if (content) throw unreadable("snapshot", "its content is missing");
-    if (!equalBytes(sha256(message.world), message.hash)) throw unreadable("snapshot", "its hash is wrong");
     const timeline = readFromHost("snapshot", () =>
       deps.membership.install({
         snapshot: decompress(message.world),

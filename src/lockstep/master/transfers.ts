@@ -1,9 +1,9 @@
-import { sha256 } from "@noble/hashes/sha2.js";
 import type { RuleId } from "../../base/rules.ts";
 import type { Timer } from "../../base/timer.ts";
 import { INVALID_PROGRESS } from "../../base/violations.ts";
 import { Stream } from "../../link/link.ts";
 import { Compressor } from "../../state/compress.ts";
+import type { Inspection } from "../../state/inspection.ts";
 import { encodeMessage, type RefusedCommands } from "../../wire/messages.ts";
 import type { Needs } from "../shared/context.ts";
 import { voterAt } from "../shared/directory.ts";
@@ -13,26 +13,34 @@ import type { Fanout } from "./fanout.ts";
 import type { Member } from "./member.ts";
 import type { Members } from "./members.ts";
 import type { Pacing } from "./pacing.ts";
+import type { Sequencer } from "./sequencer.ts";
 import { Stalls } from "./stalls.ts";
 
 /** Joiners who come within this time share a snapshot. */
 const SHARE_FOR_MS = 1000;
 /** The snapshot is queued behind this much content, so that the link does not fall idle between them. */
 const CONTENT_TAIL_BYTES = 256 * 1024;
+/** Encoding a state takes about as long as so many of its ticks, at most. */
+const TICKS_PER_SNAPSHOT = 5;
 
 interface Snapshot {
   readonly turn: number;
   readonly history: number;
   /** Once the replica has answered. */
-  taken?: { readonly refused: RefusedCommands[]; readonly compressor: Compressor };
+  taken?: {
+    readonly refused: RefusedCommands[];
+    readonly compressor: Compressor;
+    readonly inspection: Inspection | undefined;
+  };
   message?: Uint8Array;
   readyAt?: number;
 }
 
-interface Deps extends Needs<"clock" | "content" | "settings" | "timeline"> {
+interface Deps extends Needs<"clock" | "content" | "cost" | "settings" | "timeline"> {
   readonly fanout: Readonly<Fanout>;
   readonly members: Members;
   readonly pacing: Readonly<Pacing>;
+  readonly sequencer: Readonly<Sequencer>;
 }
 
 /** Sends content, snapshots and large turns to the members that need them: a few at a time, and compressed in slices between the ticks. */
@@ -42,6 +50,10 @@ export class Transfers {
   private readonly outdated = new WeakSet<Member>();
   private snapshot: Snapshot | undefined;
   private isAnticipated = false;
+  /** The turn in which a snapshot began to wait for the next. */
+  private waitingTurn: number | undefined;
+  /** The turn after which the state may be tried again. */
+  private triedTurn = 0;
   /** Each large turn is encoded once for all. */
   private readonly largeTurns = new WeakMap<Uint8Array, Uint8Array>();
   private readonly stalls: Stalls;
@@ -104,6 +116,7 @@ export class Transfers {
 
   review(now: number): void {
     if (now - (this.snapshot?.readyAt ?? now) > SHARE_FOR_MS) this.snapshot = undefined;
+    if (this.isTrialDue) this.serveSoon();
     const members = this.deps.members.all;
     for (const member of members) if (member.feed.hasFallenBehind) this.resync(member);
     const uploadCount = members.filter(({ link }) => link.backlog(Stream.transfers) > 0).length;
@@ -123,7 +136,34 @@ export class Transfers {
     this.startBySnapshot(member);
   }
 
+  private get isTrialDue(): boolean {
+    const { isTrialDue, turn } = this.deps.timeline.ran;
+    return !!isTrialDue && turn > this.triedTurn;
+  }
+
+  /** A large state is tried here alone, between ticks. Only if that fails does every machine try it. */
+  private tryState(): void {
+    const { sequencer, timeline } = this.deps;
+    this.triedTurn = timeline.session.turn;
+    timeline.takeSnapshot((draft) => draft || sequencer.order({ kind: "trial" }));
+  }
+
+  /** Whether a snapshot might now hold up the next tick, and would not right after it. If so, this waits for that. */
+  private waitsForTick(): boolean {
+    const { clock, cost, pacing, timeline } = this.deps;
+    const { isStepping, turn } = timeline.session;
+    const leftMs = pacing.dueAt(timeline.session) - clock.now();
+    const isCramped =
+      isStepping && pacing.blockedSince === undefined && leftMs < TICKS_PER_SNAPSHOT * cost.simulationMs;
+    // Just after a tick there is as much time as there will ever be.
+    const waits = isCramped && this.waitingTurn !== turn - 1;
+    this.waitingTurn = waits ? turn : undefined;
+    if (waits) this.timer.setIn(Math.max(leftMs, 0) + 1);
+    return waits;
+  }
+
   private serve(): void {
+    if (this.isTrialDue && !this.waitsForTick()) this.tryState();
     const { content } = this;
     const members = this.deps.members.all;
     const next = this.nextInLine(members);
@@ -177,13 +217,18 @@ export class Transfers {
   private prepareSnapshot(): { turn: number; message: Uint8Array } | undefined {
     const { clock, timeline } = this.deps;
     const { snapshot } = this;
-    if (!snapshot || snapshot.turn < timeline.log.base) return void this.takeSnapshot();
+    if (!snapshot || snapshot.turn < timeline.log.base) return void (this.waitsForTick() || this.takeSnapshot());
     const { turn, history, taken } = snapshot;
     if (!taken) return undefined;
+    const isExact = taken.inspection ? taken.inspection.step() : true;
+    if (!isExact) {
+      if (isExact === false) this.discardSnapshot();
+      return void this.serveSoon();
+    }
     const world = snapshot.message ? undefined : taken.compressor.step();
     if (world) {
       const { refused } = taken;
-      snapshot.message = encodeMessage({ kind: "snapshot", turn, history, hash: sha256(world), world, refused });
+      snapshot.message = encodeMessage({ kind: "snapshot", turn, history, world, refused });
       snapshot.readyAt = clock.now();
     }
     if (!snapshot.message) this.serveSoon();
@@ -195,9 +240,9 @@ export class Transfers {
     const { turn } = timeline.session;
     const snapshot: Snapshot = { turn, history: timeline.log.historyAt(turn)! };
     this.snapshot = snapshot;
-    timeline.takeSnapshot((bytes, refused) => {
-      if (bytes) {
-        snapshot.taken = { refused, compressor: new Compressor(bytes) };
+    timeline.takeSnapshot((draft, refused) => {
+      if (draft) {
+        snapshot.taken = { refused, compressor: new Compressor(draft.bytes), inspection: draft.inspection };
         this.serveSoon();
       }
       // The next review tries again.

@@ -1,7 +1,9 @@
 // Rules change the state in place, so what they did before they threw cannot be taken back. The world is restored from
 // an encoded copy instead, and the turns since are run again. A turn that does not throw is only noted.
 
+import { NO_BYTES } from "../../base/bytes.ts";
 import { LockstrideError } from "../../base/errors.ts";
+import type { Inspection } from "../../state/inspection.ts";
 import type { Probe, Undone } from "./attempt.ts";
 import type { Note } from "./replica.ts";
 import type { TraceEntry } from "./traces.ts";
@@ -37,6 +39,8 @@ export class Checkpoint {
   private turns: Turn[] = [];
   private isLastIdle = false;
   private isRewound = false;
+  /** Where it is to move up to, oldest first. Each `mark` stands among the turns. */
+  private proposals: { bytes: Uint8Array; inspection: Inspection; mark: Turn }[] = [];
   /** Since the last try to move up. */
   private usage = { turns: 0, bytes: 0 };
 
@@ -58,9 +62,31 @@ export class Checkpoint {
   /** Moves up to the present, for a caller that has the world's encoding already. */
   adopt(read: () => Uint8Array): void {
     this.read = read;
+    this.proposals = [];
     this.turns = [];
     this.isLastIdle = false;
     this.usage = { turns: 0, bytes: 0 };
+  }
+
+  /** Moves up to the present once the inspection has shown that `bytes` are its exact encoding. */
+  propose(bytes: Uint8Array, inspection: Inspection): void {
+    const mark = { bytes: NO_BYTES, times: 0 };
+    this.proposals.push({ bytes, inspection, mark });
+    this.turns.push(mark);
+    this.isLastIdle = false;
+    this.usage = { turns: 0, bytes: 0 };
+  }
+
+  /** Does a slice of the inspections. False once there is nothing left to do. */
+  inspect(): boolean {
+    const [first] = this.proposals;
+    const isExact = first?.inspection.step();
+    if (first && isExact !== undefined) this.proposals.shift();
+    if (first && isExact) {
+      this.read = () => first.bytes;
+      this.turns = this.turns.slice(this.turns.indexOf(first.mark) + 1);
+    }
+    return this.proposals.length > 0;
   }
 
   /**
@@ -96,6 +122,7 @@ export class Checkpoint {
   rewind(): void {
     if (!this.read || this.isRewound) return;
     this.isRewound = true;
+    while (this.inspect());
     let rest = this.turns;
     for (let count = rest.length; count > 0; ) {
       this.turns = rest.slice(0, count);
@@ -128,6 +155,7 @@ export class Checkpoint {
     const { attempt, tick } = this.world;
     const { commandCount } = attempt;
     const thrower = attempt.commandThatThrew(error);
+    while (this.inspect());
     if (!this.restore()) return false;
     // So that no turn is run again for the next throw too.
     const isSavable = this.turns.length === 0 || this.tryTake();

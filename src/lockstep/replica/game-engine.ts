@@ -3,6 +3,7 @@ import type { Refusal } from "../../base/rules.ts";
 import type { Rulebook, SeatedPlayer } from "../../game/rulebook.ts";
 import { SERVER_SEAT, Simulation, type SimulationData } from "../../game/simulation.ts";
 import type { LeaveReason } from "../../game/types.ts";
+import type { EncodeOptions } from "../../state/encoder.ts";
 import { freeState } from "../../state/free.ts";
 import { mixHash } from "../../state/hash.ts";
 import { decodeState, encodeState } from "../../state/snapshot.ts";
@@ -43,6 +44,7 @@ export class GameEngine implements Engine {
   /** The simulation that is between `advance` and `step`. */
   private ticking: Simulation | undefined;
   private hooksRan = false;
+  private isTrialOrdered = false;
   private stateHash: number | undefined;
 
   constructor(
@@ -70,8 +72,8 @@ export class GameEngine implements Engine {
   }
 
   /** Throws `invalid-state`. */
-  save(data = this.simulation?.data()): EngineState {
-    const simulation = data && encodeState(data, this.context.rules.classes, { name: "" });
+  save(data = this.simulation?.data(), options?: EncodeOptions): EngineState {
+    const simulation = data && encodeState(data, this.context.rules.classes, { ...options, name: "" });
     return { checksum: this.checksum, ledFromTick: this.ledFromTick, deferred: this.deferred.all, simulation };
   }
 
@@ -105,10 +107,11 @@ export class GameEngine implements Engine {
 
   /** After a turn in which any of the game's code ran. `isResting` says that no tick may follow. */
   extendChecksum(wasTick: boolean, isResting: boolean, known: number | undefined): void {
-    const { simulation } = this;
+    const { isTrialOrdered, simulation } = this;
+    this.isTrialOrdered = false;
     if (!simulation || !(wasTick || this.hooksRan)) return;
     // Also when the turn runs again, since it moves the schedule.
-    simulation.requireSavableWhenDue(isResting);
+    simulation.requireSavableWhenDue(isResting || isTrialOrdered, true);
     const isWholeStateDue = known === undefined && simulation.tick % this.context.rules.checksumEvery === 0;
     this.stateHash = isWholeStateDue ? simulation.hashState() : undefined;
     const activityHash = simulation.takeActivityHash();
@@ -181,6 +184,7 @@ export class GameEngine implements Engine {
   }
 
   note(note: SessionNote): void {
+    this.isTrialOrdered ||= note.kind === "trial";
     if (note.kind === "newMaster") this.ledFromTick = this.simulation?.tick ?? 0;
     this.attempt.note(note);
   }

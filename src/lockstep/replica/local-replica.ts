@@ -1,10 +1,13 @@
 import { readFromHost } from "../../base/errors.ts";
 import type { Platform } from "../../base/platform.ts";
+import { Timer } from "../../base/timer.ts";
+import { MAX_TICKS_BETWEEN_TRIALS } from "../../state/guard.ts";
+import { type Assumptions, Inspection } from "../../state/inspection.ts";
 import { encodeSnapshot } from "../session/format.ts";
 import { Checkpoint, failureOf } from "./checkpoint.ts";
 import type { Content } from "./content.ts";
 import type { GameContext } from "./game-engine.ts";
-import { isRefusedLoad, type Note, type Ran, type ReplicaInput, type ReplicaOutput } from "./replica.ts";
+import { type Draft, isRefusedLoad, type Note, type Ran, type ReplicaInput, type ReplicaOutput } from "./replica.ts";
 import type { ShownReplica, WorldObserver } from "./shown.ts";
 import { TraceRing } from "./traces.ts";
 import { World } from "./world.ts";
@@ -27,13 +30,22 @@ export class LocalReplica implements ShownReplica {
   private readonly observers: WorldObserver[] = [];
   private lookMs = 0;
   private rerunMs = 0;
+  private readonly assumptions: Assumptions = new WeakMap();
+  /** Absent in a worker, whose pauses hold up nobody else. */
+  private readonly betweenTicks: Timer | undefined;
+  /** Ticks that have run since the latest snapshot, and since the last that proved exact. */
+  private readonly ticksSince = { latest: 0, exact: 0 };
+  private latest: Draft | undefined;
+  /** No turn has run since `latest`, so whoever wants a draft can share it. */
+  private isLatestFresh = false;
 
   constructor(
-    private readonly platform: Pick<Platform, "now" | "warn">,
+    private readonly platform: Pick<Platform, "now" | "warn"> & Partial<Pick<Platform, "setTimer">>,
     context: Omit<GameContext, "content">,
     private readonly cheapLookMs = CHEAP_LOOK_MS,
   ) {
     this.checkpoint = new Checkpoint(new World({ ...context, content: {} }));
+    this.betweenTicks = platform.setTimer && new Timer(platform as Platform, () => this.workOnCheckpoint());
   }
 
   /** An empty lobby until the first snapshot. */
@@ -54,7 +66,7 @@ export class LocalReplica implements ShownReplica {
     if (!answer) return;
     let output: ReplicaOutput;
     try {
-      if (input.kind === "snapshot") output = { kind: "snapshot", bytes: this.takeSnapshot() };
+      if (input.kind === "snapshot") output = { kind: "snapshot", draft: this.draftSnapshot() };
       else if (input.kind === "install") output = this.install(input.snapshot, input.content);
       else output = this.run(input);
     } catch (error) {
@@ -70,6 +82,7 @@ export class LocalReplica implements ShownReplica {
 
   close(): void {
     this.answer = undefined;
+    this.betweenTicks?.stop();
   }
 
   /**
@@ -81,8 +94,30 @@ export class LocalReplica implements ShownReplica {
     let bytes: Uint8Array | undefined;
     failureOf(() => {
       bytes = this.checkpoint.take();
+      this.noteSnapshot({ bytes });
     });
     return bytes;
+  }
+
+  draftSnapshot(): Draft | undefined {
+    const { betweenTicks, checkpoint, latest, world } = this;
+    if (this.isLatestFresh && latest?.inspection?.outcome !== false) return latest;
+    const inspection = new Inspection(this.assumptions);
+    const options = { inspection, capacity: Math.ceil(1.1 * (latest?.bytes.length ?? 0)) };
+    let bytes: Uint8Array | undefined;
+    failureOf(() => {
+      bytes = betweenTicks && world.encode(undefined, options);
+    });
+    if (!bytes) {
+      // A wrong assumption can make a state seem too large.
+      inspection.finish();
+      bytes = this.takeSnapshot();
+      return bytes && { bytes };
+    }
+    this.noteSnapshot({ bytes, inspection });
+    checkpoint.propose(bytes, inspection);
+    if (checkpoint.inspect()) betweenTicks!.setIn(0);
+    return this.latest;
   }
 
   withSnapshot<T>(task: () => T): T {
@@ -93,14 +128,27 @@ export class LocalReplica implements ShownReplica {
     return use(this.world);
   }
 
+  private noteSnapshot(draft: Draft): void {
+    this.latest = draft;
+    this.isLatestFresh = draft.inspection !== undefined;
+    this.rerunMs = this.ticksSince.latest = 0;
+  }
+
+  private workOnCheckpoint(): void {
+    if (this.checkpoint.inspect()) this.betweenTicks!.setIn(0);
+    else if (this.rerunMs >= MOST_RERUN_MS) this.draftSnapshot();
+  }
+
   private install(snapshot: Uint8Array, content: Content): Ran {
     const { world } = this;
     const context = { ...world.context, content };
     const overtaken: Note = { kind: "overtaken", commands: world.engine.deferred.all };
     this.checkpoint = new Checkpoint(readFromHost("snapshot", () => World.decode(snapshot, context)));
+    this.checkpoint.adopt(() => snapshot);
+    this.noteSnapshot({ bytes: snapshot });
     world.free();
     this.traces.clear();
-    for (const observer of this.observers) observer.installed();
+    for (const observer of this.observers) observer.installed(snapshot);
     const notes: Note[] = [overtaken, { kind: "installed" }, { kind: "seatsChanged" }];
     return this.ran(notes, this.world.session.hasEnded, { isTick: false });
   }
@@ -111,6 +159,7 @@ export class LocalReplica implements ShownReplica {
     const tamperedAtTick = isStepping && this.wasTamperedWith(checksState) ? world.tick : undefined;
     if (tamperedAtTick !== undefined) for (const observer of this.observers) observer.doubted();
 
+    this.isLatestFresh = false;
     const startedAt = platform.now();
     const { isTick, notes, traces, undone } = checkpoint.apply(turn);
     const tookMs = platform.now() - startedAt;
@@ -131,7 +180,10 @@ export class LocalReplica implements ShownReplica {
     const evidence = isInquiry ? { snapshot: world.encode(), traces: this.traces.all() } : undefined;
     const all: readonly Note[] = wasRestored ? [{ kind: "restored" }, ...notes] : notes;
     for (const observer of this.observers) observer.ran(turn, { isTick, notes: all }, isQuiet);
-    if (this.rerunMs >= MOST_RERUN_MS) this.takeSnapshot();
+    if (this.rerunMs >= MOST_RERUN_MS) {
+      if (this.betweenTicks) this.betweenTicks.setIn(0);
+      else this.takeSnapshot();
+    }
 
     const hadSay = (hasEnded && (!hadEnded || loadedTurn === number)) || notes.some(isRefusedLoad);
     const tickMs = isTick && !wasRestored ? tookMs : undefined;
@@ -143,7 +195,7 @@ export class LocalReplica implements ShownReplica {
     hadSay: boolean,
     { isTick, tickMs, tamperedAtTick, evidence }: Pick<Ran, "evidence" | "isTick" | "tamperedAtTick" | "tickMs">,
   ): Ran {
-    const { session, tick, checksum } = this.world;
+    const { session, simulation, tick, checksum } = this.world;
     const { turn, loadedTurn, hasEnded } = session;
     const correction = hadSay ? { snapshot: encodeSnapshot(session), hasEnded } : undefined;
     return {
@@ -157,8 +209,17 @@ export class LocalReplica implements ShownReplica {
       notes,
       correction,
       tamperedAtTick,
+      isTrialDue: this.isTrialDue(isTick) && simulation?.isLarge,
       evidence,
     };
+  }
+
+  private isTrialDue(isTick: boolean): boolean {
+    const { latest, ticksSince } = this;
+    const isExact = !latest?.inspection || latest.inspection.outcome;
+    ticksSince.latest += Number(isTick);
+    ticksSince.exact = isExact ? ticksSince.latest : ticksSince.exact + Number(isTick);
+    return isExact !== undefined && ticksSince.exact >= MAX_TICKS_BETWEEN_TRIALS;
   }
 
   private wasTamperedWith(mustLook: boolean): boolean {

@@ -2,6 +2,7 @@
 
 import type { RuleId } from "../../base/rules.ts";
 import { BAD_LOAD } from "../../base/violations.ts";
+import type { Inspection } from "../../state/inspection.ts";
 import type { Origin, SessionNote } from "../session/engine.ts";
 import type { Content } from "./content.ts";
 import type { TraceEntry } from "./traces.ts";
@@ -26,10 +27,16 @@ export type ReplicaInput =
 
 export type ReplicaOutput =
   | Ran
-  /** Without bytes while the state cannot be saved. */
-  | { readonly kind: "snapshot"; readonly bytes: Uint8Array | undefined }
+  /** Without one while the state cannot be saved. */
+  | { readonly kind: "snapshot"; readonly draft: Draft | undefined }
   /** The replica is back at its last whole turn, and takes no more input. */
   | { readonly kind: "failed"; readonly error: unknown };
+
+/** A snapshot that counts only once its inspection has shown it to be exact. One from another thread needs none. */
+export interface Draft {
+  readonly bytes: Uint8Array;
+  readonly inspection?: Inspection;
+}
 
 /** What a turn did, in order. */
 export type Note =
@@ -66,6 +73,8 @@ export interface Ran {
   readonly correction?: { readonly snapshot: Uint8Array; readonly hasEnded: boolean } | undefined;
   /** After this tick, something other than the rules changed the state. */
   readonly tamperedAtTick?: number | undefined;
+  /** The state is too large to be tried within a tick, and it is long since a snapshot of it succeeded. */
+  readonly isTrialDue?: boolean | undefined;
   /** On a turn that holds an `inquire` command. */
   readonly evidence?: { readonly snapshot: Uint8Array; readonly traces: readonly TraceEntry[] } | undefined;
 }

@@ -3,7 +3,7 @@
 import type { SessionView } from "../session/session.ts";
 import type { DeferredCommands } from "./deferred.ts";
 import type { GameContext } from "./game-engine.ts";
-import type { Ran, Replica } from "./replica.ts";
+import type { Draft, Ran, Replica } from "./replica.ts";
 import type { World } from "./world.ts";
 
 /** A `World` is one. A worker's has a `view`, and throws for its `state`. */
@@ -23,7 +23,7 @@ export interface ShownGame {
 
 /** For what has to see the world at the very moment that it changes, as the replay's recorder does. */
 export interface WorldObserver {
-  installed(): void;
+  installed(snapshot: Uint8Array): void;
   ran(turn: Uint8Array, ran: Pick<Ran, "isTick" | "notes">, isQuiet: boolean): void;
   /** The state may not be what the turns alone lead to, and the match goes on from it all the same. */
   doubted(): void;
@@ -38,6 +38,8 @@ export interface ShownReplica extends Replica {
   observe(observer: WorldObserver): void;
   /** Nothing while the state cannot be saved. A worker's has one when a game begins, and within `withSnapshot`. */
   takeSnapshot(): Uint8Array | undefined;
+  /** The same in a fraction of the time, with the rest of the work left for later. */
+  draftSnapshot(): Draft | undefined;
   /** Runs a task as soon as `takeSnapshot` and `withWorld` need no turn run again. */
   withSnapshot<T>(task: () => T): T | Promise<T>;
   /** Lends the whole world, in this thread. */

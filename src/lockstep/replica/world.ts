@@ -1,4 +1,5 @@
 import type { Simulation, SimulationData } from "../../game/simulation.ts";
+import type { EncodeOptions } from "../../state/encoder.ts";
 import { applyTurn } from "../session/apply-turn.ts";
 import type { Game } from "../session/engine.ts";
 import { decodeSnapshot, encodeSnapshot } from "../session/format.ts";
@@ -77,8 +78,8 @@ export class World {
   }
 
   /** `state` stands in for the game's own. Throws `invalid-state`. */
-  encode(state?: SimulationData): Uint8Array {
-    return encodeSnapshot(this.session, this.engine.save(state));
+  encode(state?: SimulationData, options?: EncodeOptions): Uint8Array {
+    return encodeSnapshot(this.session, this.engine.save(state, options));
   }
 
   /** Throws `MalformedError`, and then nothing has changed. */

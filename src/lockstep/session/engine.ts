@@ -19,7 +19,7 @@ export type SessionNote =
   | { readonly kind: "sealed"; readonly sender: Sender }
   /** `sender` is absent for the master's orders, and for a seat that was never known. */
   | ({ readonly kind: "refused"; readonly sender: Sender | undefined; readonly bytes: Uint8Array } & Refusal)
-  | { readonly kind: "seatsChanged" | "newMaster" | "inquiry" };
+  | { readonly kind: "seatsChanged" | "newMaster" | "inquiry" | "trial" };
 
 /** A game ready to be played, with its seats. To a session, its state is bytes. */
 export interface Game<State = Uint8Array> {

@@ -36,6 +36,7 @@ const MASTER_ONLY: Partial<Record<SystemKind, RuleId>> = {
   lookAhead: TIMING_NOT_FROM_THE_MASTER,
   load: BAD_LOAD,
   inquire: HALT_NOT_FROM_THE_MASTER,
+  trial: HALT_NOT_FROM_THE_MASTER,
   halt: HALT_NOT_FROM_THE_MASTER,
   playOn: HALT_NOT_FROM_THE_MASTER,
   amend: NOT_FROM_THE_MASTER,
@@ -114,6 +115,9 @@ export function runSystemCommand(
       return handOver(session, engine, command);
     case "inquire":
       engine.note({ kind: "inquiry" });
+      return;
+    case "trial":
+      engine.note({ kind: "trial" });
       return;
     case "begin":
       if (controls.phase === "loading") controls.phase = "playing";

@@ -1,7 +1,7 @@
 import { MalformedError } from "../../base/errors.ts";
 import type { RefusedCommands } from "../../wire/messages.ts";
 import type { Content } from "../replica/content.ts";
-import type { Ran } from "../replica/replica.ts";
+import type { Draft, Ran } from "../replica/replica.ts";
 import { applyTurn } from "../session/apply-turn.ts";
 import { NO_ENGINE } from "../session/engine.ts";
 import { decodeSnapshot, encodeSnapshot } from "../session/format.ts";
@@ -22,7 +22,7 @@ export interface TimelineStart {
 }
 
 /** How far the replica has come. */
-export type Progress = Pick<Ran, "turn" | "checksum" | "loadedTurn">;
+export type Progress = Pick<Ran, "turn" | "checksum" | "loadedTurn" | "isTrialDue">;
 
 export interface Outcome {
   readonly ran: Ran;
@@ -157,9 +157,9 @@ export class Timeline {
     this.deps.replica.afterAnswers(task);
   }
 
-  /** Of the session's present turn. Without bytes while the state cannot be saved. */
-  takeSnapshot(take: (bytes: Uint8Array | undefined, refused: RefusedCommands[]) => void): void {
-    this.deps.replica.ask({ kind: "snapshot" }, ({ bytes }) => take(bytes, this.refusals.all));
+  /** Of the session's present turn. Nothing while the state cannot be saved. */
+  takeSnapshot(take: (draft: Draft | undefined, refused: RefusedCommands[]) => void): void {
+    this.deps.replica.ask({ kind: "snapshot" }, ({ draft }) => take(draft, this.refusals.all));
   }
 
   private begin({ snapshot, content, log, refusals }: TimelineStart): State {
