@@ -3,32 +3,37 @@
 
 /** A smaller walk is too short to time, and to matter. */
 const LEAST_TIMED_OBJECTS = 1024;
-const FIRST_COMPARISON = 8;
-const MOST_WALKS_BETWEEN_COMPARISONS = 128;
+const LEAST_SLOW_WALKS = 8;
+const MOST_SLOW_WALKS = 256;
 const CLEAR_GAIN = 2;
+/** For each object. Below this there is nothing to gain, and a try would only make its tick late. */
+const SUSPECT_MS = 0.0004;
 
 /** Not the clock that rules are given. */
 export const now = performance.now.bind(performance);
 
-/** Tries loops now and then, and keeps to them once they have beaten every compiled walk since the last try. */
+/** Tries loops after a row of slow walks, and keeps to them if they clearly beat the best of those. */
 export class ReaderChoice {
-  private walks = 0;
-  private comparesAt = FIRST_COMPARISON;
+  private slowWalks = 0;
+  private patience = LEAST_SLOW_WALKS;
   private bestMs = Number.POSITIVE_INFINITY;
 
   get usesLoops(): boolean {
-    return this.walks >= this.comparesAt;
+    return this.slowWalks >= this.patience;
   }
 
   note(tookMs: number, objectCount: number): void {
-    if (objectCount < LEAST_TIMED_OBJECTS || this.walks > this.comparesAt) return;
+    if (objectCount < LEAST_TIMED_OBJECTS || this.slowWalks > this.patience) return;
     const ms = tookMs / objectCount;
-    if (!this.usesLoops) this.bestMs = Math.min(this.bestMs, ms);
+    const { usesLoops } = this;
     // A coarse clock may say 0.
-    else if (ms === 0 || CLEAR_GAIN * ms > this.bestMs) {
-      this.comparesAt += Math.min(this.walks, MOST_WALKS_BETWEEN_COMPARISONS);
-      this.bestMs = Number.POSITIVE_INFINITY;
+    if (usesLoops ? ms > 0 && CLEAR_GAIN * ms < this.bestMs : ms > SUSPECT_MS) {
+      this.slowWalks++;
+      this.bestMs = Math.min(this.bestMs, ms);
+      return;
     }
-    this.walks++;
+    if (usesLoops) this.patience = Math.min(2 * this.patience, MOST_SLOW_WALKS);
+    this.slowWalks = 0;
+    this.bestMs = Number.POSITIVE_INFINITY;
   }
 }
