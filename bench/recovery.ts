@@ -6,7 +6,7 @@ import { BIG_WORLD, onSockets, worstLatenessMs } from "./sockets.ts";
 
 const OUTAGE_MS = 10_000;
 const GIVE_UP_MS = 30_000;
-const TARGETS_MS = { outage: 2000, kill: 3000, leave: 500, repair: 2000 };
+const TARGETS_MS = { outage: 2000, kill: 3000, leave: 500, repair: 1300 };
 
 /** Until a command that was given during the outage has run on its sender, which has then caught up too. */
 function measureOutage(): Promise<void> {

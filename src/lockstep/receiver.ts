@@ -1,3 +1,4 @@
+import { concatBytes } from "@noble/hashes/utils.js";
 import { TokenBucket } from "../base/token-bucket.ts";
 import {
   BAD_KEEP_ALIVE,
@@ -30,6 +31,7 @@ type Deps = Needs<
 /** The receive path above the links: decodes whole, applies the rules that hold in every role, and hands on. */
 export class Receiver {
   private readonly budgets = new WeakMap<Link, { messages: TokenBucket; packets: TokenBucket }>();
+  private readonly snapshotHeads = new WeakMap<Link, Uint8Array>();
 
   constructor(private readonly deps: Deps) {}
 
@@ -67,6 +69,17 @@ export class Receiver {
       case "promise":
       case "announce":
         return isOwned || directory.identify(link) ? role.message(link, message) : UNKNOWN_SENDER;
+      case "snapshotHead":
+        // It may overtake the word that a snapshot is coming.
+        return isOwned && role.kind === "follower"
+          ? void this.snapshotHeads.set(link, message.bytes)
+          : UNEXPECTED_MESSAGE;
+      case "snapshot": {
+        const head = message.hasHead && this.snapshotHeads.get(link);
+        this.snapshotHeads.delete(link);
+        const world = head ? concatBytes(head, message.world) : message.world;
+        return isOwned ? role.message(link, { ...message, world }) : UNEXPECTED_MESSAGE;
+      }
       case "hello":
         return role.kind === "master" ? role.message(link, message) : void send(link, { kind: "notMaster" });
       default:

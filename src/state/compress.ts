@@ -22,6 +22,11 @@ export class Compressor {
     this.writer.u8(FORMAT_VERSION).varint(bytes.length);
   }
 
+  /** How the result begins, once that is known. */
+  head(length: number): Uint8Array | undefined {
+    return this.writer.length > length ? new Uint8Array(this.writer.room(0).buffer, 0, length) : undefined;
+  }
+
   /** Does a few milliseconds of work. Returns what `compress` would, once all is done. */
   step(): Uint8Array | undefined {
     const block = this.bytes.subarray(this.offset, this.offset + BLOCK_BYTES);

@@ -170,6 +170,9 @@ const noticeKind = t.enum([
   "seated",
 ]);
 
+/** About what a new link may send before it has heard back. */
+export const SNAPSHOT_HEAD_BYTES = 16_000;
+
 // The position in this table is the kind on the wire: append, never reorder.
 export const SHAPES = {
   describe: {},
@@ -232,6 +235,8 @@ export const SHAPES = {
   snapshot: {
     turn: counter,
     history: uint32,
+    /** `world` goes on from the last `snapshotHead`. */
+    hasHead: t.optional(t.bool()),
     world: bulk,
     refused: t.optional(t.list(refusedCommands, MAX_PLAYERS)),
   },
@@ -339,6 +344,9 @@ export const SHAPES = {
   /** Answers a hello that `admit` is to judge, and is repeated until it has. So only a master gets a ticket. */
   atDoor: {},
   ticket: { ticket: t.optional(t.string(MAX_TICKET_LENGTH)) },
+
+  /** How a snapshot's `world` is likely to begin. It is sent while the master waits to hear that the receiver is ready. */
+  snapshotHead: { bytes: t.bytes(SNAPSHOT_HEAD_BYTES) },
 };
 
 export type ListedFile = ValueOf<typeof listedFile>;

@@ -19,6 +19,8 @@ function ledgerAt(tickRate: number, hasInput: boolean) {
     options: { mapBytes: t.int(0, 1_000_000) },
     setup: ({ options, random }) => ({
       map: Uint8Array.from({ length: options.mapBytes }, () => random.int(0, 255)),
+      /** Beside a large map, enough that snapshots make assumptions about them. */
+      swarm: Array.from({ length: options.mapBytes > 50_000 ? 300 : 0 }, (_, id) => ({ id, luck: 0 })),
       /** Only a command that throws changes it. */
       blunders: 0,
       luck: 0,
@@ -35,6 +37,10 @@ function ledgerAt(tickRate: number, hasInput: boolean) {
     }),
     step(state, ctx) {
       state.luck = ctx.random.int(0, 1_000_000);
+      const { swarm } = state;
+      if (swarm.length > 0) swarm[ctx.tick % 300]!.luck = state.luck;
+      // From then on a unit is there twice, which proves an assumption wrong.
+      if (swarm.length === 300 && ctx.tick > 200) swarm.push(swarm[299]!);
       if (!hasInput) return;
       const before = state.hands;
       state.hands = ctx.players.map(({ seat, name, connected, input }) => ({ seat, name, connected, ...input }));

@@ -54,7 +54,7 @@ describe("joining a running match", () => {
   });
 
   test.each([
-    [0, 2000],
+    [0, 1250],
     [0.05, 5000],
   ])("10,000 units at a loss of %d take under %d ms, and the others play on evenly", async (loss, limitMs) => {
     const table = new Table({}, bigWorld);

@@ -94,6 +94,8 @@ export class Download {
   moved(receivedBytes: number, totalBytes: number, lacksTurn: boolean): void {
     const isAwaited = this.target !== undefined;
     if (isAwaited ? this.content && this.content !== "asked" : !lacksTurn) return;
+    // A snapshot's head is among the short ones.
+    if (totalBytes < PROGRESS_WORTHY_BYTES && !this.content) return;
     const fraction = isAwaited ? this.note(receivedBytes / totalBytes) : receivedBytes / totalBytes;
     if (totalBytes >= PROGRESS_WORTHY_BYTES) this.share(fraction);
   }

@@ -49,6 +49,11 @@ export class ContentSupply {
     return (this.orders.get(link)?.pieces?.length ?? 0) > 0;
   }
 
+  /** Whether the link has yet to answer the list, or to get what it asked for. */
+  isOpenFor(link: Link): boolean {
+    return this.orders.has(link) && this.orders.get(link)!.pieces?.length !== 0;
+  }
+
   private sentBytes(link: Link): number {
     return this.orders.get(link)?.sentBytes ?? 0;
   }

@@ -4,7 +4,7 @@ import { INVALID_PROGRESS } from "../../base/violations.ts";
 import { Stream } from "../../link/link.ts";
 import { Compressor } from "../../state/compress.ts";
 import type { Inspection } from "../../state/inspection.ts";
-import { encodeMessage, type RefusedCommands } from "../../wire/messages.ts";
+import { encodeMessage, type RefusedCommands, SNAPSHOT_HEAD_BYTES } from "../../wire/messages.ts";
 import type { Needs } from "../shared/context.ts";
 import { voterAt } from "../shared/directory.ts";
 import { send } from "../shared/send.ts";
@@ -32,7 +32,12 @@ interface Snapshot {
     readonly compressor: Compressor;
     readonly inspection: Inspection | undefined;
   };
-  message?: Uint8Array;
+  /** Compressed. */
+  world?: Uint8Array | undefined;
+  /** Those who have been sent its head, and not the rest. */
+  readonly headed: Set<Member>;
+  /** The whole one, and the one for them. */
+  readonly messages: Uint8Array[];
   readyAt?: number;
 }
 
@@ -119,7 +124,7 @@ export class Transfers {
     if (this.isTrialDue) this.serveSoon();
     const members = this.deps.members.all;
     for (const member of members) if (member.feed.hasFallenBehind) this.resync(member);
-    const uploadCount = members.filter(({ link }) => link.backlog(Stream.transfers) > 0).length;
+    const uploadCount = members.filter(isSending).length;
     for (const member of members) {
       if (wantsSlot(member) || member.stage === "fetching") this.serveSoon();
       const rejection = this.stalls.judge(member, uploadCount, now);
@@ -181,12 +186,27 @@ export class Transfers {
     ];
     if (ready.length === 0 && !this.isAnticipated) return;
     const snapshot = this.prepareSnapshot();
+    this.sendHeads(members);
     if (!snapshot) return;
     this.isAnticipated = false;
     for (const member of ready) {
-      member.link.sendMessage(Stream.transfers, snapshot.message);
+      member.link.sendMessage(Stream.transfers, messageFor(member, snapshot));
       member.enter("downloading");
       member.feed.start(snapshot.turn, this.deps.fanout.broadcast);
+    }
+  }
+
+  /** A link needs several round trips to get up to speed. The first is the one in which its member gets ready. */
+  private sendHeads(members: readonly Member[]): void {
+    const { snapshot } = this;
+    const bytes = snapshot?.taken?.compressor.head(SNAPSHOT_HEAD_BYTES);
+    if (!snapshot || !bytes) return;
+    let slotsLeft = this.deps.settings.config.uploadSlots - members.filter(isSending).length;
+    for (const member of members) {
+      const isDue = member.stage === "told" && !isSending(member) && !this.content.isOpenFor(member.link);
+      if (!isDue || snapshot.headed.has(member) || slotsLeft-- <= 0) continue;
+      snapshot.headed.add(member);
+      member.link.sendMessage(Stream.transfers, encodeMessage({ kind: "snapshotHead", bytes }));
     }
   }
 
@@ -214,31 +234,25 @@ export class Transfers {
   }
 
   /** Does one slice of the work, and returns the snapshot once it is finished. */
-  private prepareSnapshot(): { turn: number; message: Uint8Array } | undefined {
+  private prepareSnapshot(): Snapshot | undefined {
     const { clock, timeline } = this.deps;
     const { snapshot } = this;
     if (!snapshot || snapshot.turn < timeline.log.base) return void (this.waitsForTick() || this.takeSnapshot());
-    const { turn, history, taken } = snapshot;
+    const { taken } = snapshot;
     if (!taken) return undefined;
-    const isExact = taken.inspection ? taken.inspection.step() : true;
-    if (!isExact) {
-      if (isExact === false) this.discardSnapshot();
-      return void this.serveSoon();
-    }
-    const world = snapshot.message ? undefined : taken.compressor.step();
-    if (world) {
-      const { refused } = taken;
-      snapshot.message = encodeMessage({ kind: "snapshot", turn, history, world, refused });
-      snapshot.readyAt = clock.now();
-    }
-    if (!snapshot.message) this.serveSoon();
-    return snapshot.message && { turn, message: snapshot.message };
+    if (snapshot.readyAt !== undefined) return snapshot;
+    snapshot.world ??= taken.compressor.step();
+    const isExact = !taken.inspection || taken.inspection.step();
+    if (isExact === false) this.discardSnapshot();
+    if (!isExact || !snapshot.world) return void this.serveSoon();
+    snapshot.readyAt = clock.now();
+    return snapshot;
   }
 
   private takeSnapshot(): void {
     const { timeline } = this.deps;
     const { turn } = timeline.session;
-    const snapshot: Snapshot = { turn, history: timeline.log.historyAt(turn)! };
+    const snapshot: Snapshot = { turn, history: timeline.log.historyAt(turn)!, headed: new Set(), messages: [] };
     this.snapshot = snapshot;
     timeline.takeSnapshot((draft, refused) => {
       if (draft) {
@@ -249,6 +263,24 @@ export class Transfers {
       else if (this.snapshot === snapshot) this.discardSnapshot();
     });
   }
+}
+
+function messageFor(member: Member, { turn, history, taken, world, headed, messages }: Snapshot): Uint8Array {
+  const hasHead = headed.delete(member);
+  const rest = world!.subarray(hasHead ? SNAPSHOT_HEAD_BYTES : 0);
+  messages[+hasHead] ??= encodeMessage({
+    kind: "snapshot",
+    turn,
+    history,
+    hasHead,
+    world: rest,
+    refused: taken!.refused,
+  });
+  return messages[+hasHead]!;
+}
+
+function isSending({ link }: Member): boolean {
+  return link.backlog(Stream.transfers) > 0;
 }
 
 function wantsSlot({ stage, feed, link }: Member): boolean {
