@@ -86,7 +86,7 @@ class Walk implements ObjectMixer {
     if (Array.isArray(object)) {
       const mixed = mixFlatArray(hash, object);
       if (mixed !== undefined) return mixed;
-    } else if (guess.shape !== undefined && !ArrayBuffer.isView(object)) {
+    } else if (guess.shape !== undefined && guess.classes === this.classes && !ArrayBuffer.isView(object)) {
       const mixed = this.shaped(hash, object, guess.type, guess.shape);
       if (mixed !== undefined) return mixed;
     }
@@ -117,6 +117,7 @@ class Walk implements ObjectMixer {
       const keys = Object.keys(object);
       if (keys.length <= MAX_SHAPE_KEYS) {
         guess.type = type;
+        guess.classes = this.classes;
         guess.shape = shapeOf(keys);
         return this.shaped(hash, object, type, guess.shape) ?? unsupported();
       }

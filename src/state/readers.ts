@@ -1,6 +1,6 @@
 // Getting an object's fields by name is most of a checksum's time. A function compiled for one list of keys does it
 // without looking keys up or boxing numbers. The result is the same whichever runs.
-import { PLAIN_OBJECT, type StateType } from "./classes.ts";
+import { type ClassRegistry, PLAIN_OBJECT, type StateType } from "./classes.ts";
 import { type Fields, isObject } from "./contents.ts";
 import { hashString } from "./hash.ts";
 import { ShapeNode } from "./shapes.ts";
@@ -15,6 +15,8 @@ const MAX_CACHED_CHARACTERS = 2 ** 18;
 export class Guess {
   shape: Shape | undefined = undefined;
   type: StateType = PLAIN_OBJECT;
+  /** Shapes are shared between games, and another game may know the same class by another name. */
+  classes: ClassRegistry | undefined = undefined;
 }
 
 export interface ObjectMixer {

@@ -184,3 +184,11 @@ describe("a state that is hashed tick after tick", () => {
     }
   });
 });
+
+it("goes by each game's own classes, whatever another game has hashed before", () => {
+  class Hero {}
+  const state = { hero: new Hero() };
+  const first = checksumState(state, new ClassRegistry({ Hero }));
+  expect(checksumState(state, new ClassRegistry({ Villain: Hero }))).not.toBe(first);
+  expect(() => checksumState(state, new ClassRegistry())).toThrow("not registered");
+});
