@@ -223,7 +223,7 @@ describe("refusals", () => {
 
   test.each([
     [{ maxPlayer: 3 }, 'Did you mean "maxPlayers"'],
-    [{ maxPlayers: 0 }, "from 1 to 1000"],
+    [{ maxPlayers: 0 }, "from 1 to 4000"],
     [{ port: "7340" }, "whole number"],
     [{ pacing: "fast" }, '"flow", "strict"'],
     [{ name: "x".repeat(33) }, "32 characters"],
