@@ -1,6 +1,7 @@
 import { createPublicKey, diffieHellman, generateKeyPairSync, randomBytes } from "node:crypto";
 import { equalBytes } from "@noble/ciphers/utils.js";
 import { fingerprintOf } from "../link/keys.ts";
+import { rethrowIfMissing } from "../platform/node/failures.ts";
 import {
   COORDINATOR_VERSION,
   type CoordinatorMessage,
@@ -36,8 +37,9 @@ export class KeyVerifier {
         publicKey: createPublicKey({ key, format: "jwk" }),
       });
       return equalBytes(proof, identityProof(shared, nonce, publicKey)) ? fingerprintOf(publicKey) : undefined;
-    } catch {
+    } catch (error) {
       // A key of the wrong length, or one of the few that give every partner the same secret.
+      rethrowIfMissing(error);
       return undefined;
     }
   }

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { createSocket } from "node:dgram";
+import { createSocket, Socket } from "node:dgram";
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer } from "node:net";
 import { networkInterfaces } from "node:os";
@@ -161,6 +161,14 @@ test("connections beyond the limit are closed", async () => {
   while (accepted.length < MAX_CONNECTIONS) accepted.push(await open());
   await once((await open()).resume(), "close");
   expect(accepted.filter((connection) => connection.destroyed)).toEqual([]);
+});
+
+test("a function that the runtime lacks is not taken for a lost datagram", async () => {
+  const pipe = await UdpPipe.open(4, "127.0.0.1", 0, () => {});
+  onTestFinished(() => pipe.close());
+  expect(() => pipe.send(Uint8Array.of(1), "127.0.0.1", 0)).not.toThrow();
+  vi.spyOn(Socket.prototype, "send").mockImplementation(() => Object().missing());
+  expect(() => pipe.send(Uint8Array.of(1), "127.0.0.1", pipe.port)).toThrow("missing is not a function");
 });
 
 test("after close, nothing keeps the process alive", async () => {

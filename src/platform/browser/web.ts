@@ -12,12 +12,13 @@ export const browserWeb = {
 } satisfies Web;
 
 async function ask(url: string, timeoutMs: number, token?: string, json?: string): Promise<WebAnswer> {
+  const signal = AbortSignal.timeout(timeoutMs);
   try {
     const response = await fetch(url, {
       method: json ? "POST" : "GET",
       headers: headersFor(token, json),
       body: json,
-      signal: AbortSignal.timeout(timeoutMs),
+      signal,
       credentials: "omit",
       redirect: "error",
     });

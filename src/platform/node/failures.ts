@@ -7,6 +7,13 @@ export function systemCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }
 
+/** For a `catch` that expects the system to refuse, and must not hide a function that this runtime lacks. */
+export function rethrowIfMissing(error: unknown): void {
+  // Not every TypeError: Deno throws those for bad input too.
+  const isMissing = error instanceof TypeError && error.message.includes("is not a function");
+  if (isMissing || systemCode(error) === "ERR_NOT_IMPLEMENTED") throw error;
+}
+
 export function listenFailure(cause: unknown, port: number, bind: string | undefined): LockstrideError {
   if (cause instanceof LockstrideError) return cause;
   switch (systemCode(cause)) {

@@ -1,5 +1,6 @@
 import { type NetworkInterfaceInfo, networkInterfaces } from "node:os";
 import { isLoopback } from "../../base/address.ts";
+import { rethrowIfMissing } from "./failures.ts";
 
 const MAX_LOCAL_HOSTS = 8;
 const LINK_LOCAL_IPV6 = /^fe[89ab].:/i;
@@ -49,8 +50,9 @@ function toNumber(host: string): number {
 export function interfaces(): NetworkInterfaceInfo[] {
   try {
     return Object.values(networkInterfaces()).flatMap((addresses) => addresses ?? []);
-  } catch {
+  } catch (error) {
     // Some sandboxes forbid the question.
+    rethrowIfMissing(error);
     return [];
   }
 }

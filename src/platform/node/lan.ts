@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { type Address, formatAddress, hostOf, isLoopback, portOf } from "../../base/address.ts";
 import { LockstrideError } from "../../base/errors.ts";
 import type { Lan, LanSocket } from "../../base/lan.ts";
-import { listenFailure, systemCode } from "./failures.ts";
+import { listenFailure, rethrowIfMissing, systemCode } from "./failures.ts";
 import { type Subnet, subnets } from "./interfaces.ts";
 import { interfaceFor } from "./socket.ts";
 import type { Receiver } from "./udp.ts";
@@ -53,8 +53,9 @@ class NodeLanSocket implements LanSocket {
   send(datagram: Uint8Array, to: Address): void {
     try {
       this.sockets[0]?.send(datagram, portOf(to), hostOf(to));
-    } catch {
+    } catch (error) {
       // The port is one that only a forged datagram comes from.
+      rethrowIfMissing(error);
     }
   }
 

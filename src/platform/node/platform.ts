@@ -26,8 +26,15 @@ useKeyFinder(nodeKeyFinder());
 useCurve(nodeCurve());
 loadGlobals();
 
+/** Bun and Deno also give a version of Node, and Bun one of V8, which it does not run. */
+function engineName(): string {
+  const { bun, deno, node, v8 } = process.versions;
+  if (bun) return `Bun ${bun} (JavaScriptCore, ${process.arch})`;
+  return `${deno ? `Deno ${deno}` : `Node ${node}`} (V8 ${v8}, ${process.arch})`;
+}
+
 export const nodePlatform: Platform = {
-  engine: `Node ${process.versions.node} (V8 ${process.versions.v8}, ${process.arch})`,
+  engine: engineName(),
   now: () => performance.now(),
   setTimer(delayMs, callback) {
     // A timeout lasts at least a millisecond, which every command would pay.

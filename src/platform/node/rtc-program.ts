@@ -16,8 +16,9 @@ export type Report =
  * and the most bytes to buffer. It is text, so that it survives the bundler of a game's server.
  */
 export const RTC_PROGRAM = `
-const { PeerConnection, setSctpSettings } = require(process.argv[1]);
-const MAX_BUFFERED_BYTES = Number(process.argv[2]);
+// From the end, since Deno puts one more argument before them than Node and Bun do.
+const { PeerConnection, setSctpSettings } = require(process.argv.at(-2));
+const MAX_BUFFERED_BYTES = Number(process.argv.at(-1));
 const MAX_UNREAD_DATAGRAMS = 4096;
 const FLUSH_MS = 250;
 const KEEP_CLOSED_MS = 30000;

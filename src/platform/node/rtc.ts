@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { createRequire } from "node:module";
 import type { Rtc, RtcOptions } from "../../base/rtc.ts";
 import { type Connection, type ConnectionEvents, MAX_BUFFERED_BYTES, openPipe } from "../rtc-pipe.ts";
+import { findNativePackage } from "./native-package.ts";
 import { type Order, type Report, RTC_PROGRAM } from "./rtc-program.ts";
 
 const PACKAGE = "node-datachannel";
@@ -24,12 +24,7 @@ export const nodeRtc: Rtc = {
 };
 
 function findPackage(): string | null {
-  if (packagePath !== undefined) return packagePath;
-  try {
-    packagePath = createRequire(import.meta.url).resolve(PACKAGE);
-  } catch {
-    packagePath = null;
-  }
+  if (packagePath === undefined) packagePath = findNativePackage(PACKAGE) ?? null;
   return packagePath;
 }
 
@@ -46,12 +41,12 @@ class RtcProcess {
 
   constructor(path: string) {
     this.child = spawn(process.execPath, ["-e", RTC_PROGRAM, path, String(MAX_BUFFERED_BYTES)], {
-      env: { ...process.env, NODE_OPTIONS: "", ELECTRON_RUN_AS_NODE: "1" },
+      // The last two keep a packaged app from starting itself again.
+      env: { ...process.env, NODE_OPTIONS: "", ELECTRON_RUN_AS_NODE: "1", BUN_BE_BUN: "1" },
       stdio: ["ignore", "ignore", "ignore", "ipc"],
       serialization: "advanced",
       windowsHide: true,
     });
-    this.child.unref();
     this.child.on("message", (report) => this.receive(report as Report));
     this.child.on("error", (error) => this.end(`${PACKAGE} did not start: ${error.message}`));
     this.child.on("exit", (code, signal) => this.end(`${PACKAGE} stopped (${signal ?? `exit code ${code}`})`));
@@ -61,7 +56,7 @@ class RtcProcess {
     const id = this.nextId++;
     this.pipes.set(id, events);
     clearTimeout(this.idleTimer);
-    this.child.channel?.ref();
+    this.keepAlive("ref");
     this.order([id, "connect", { offers, iceServers: stun ? [`stun:${stun}`] : [], bindAddress: bind }]);
     return {
       // A browser is made to begin the DTLS handshake, here and in `receive`. A first flight that comes too early is
@@ -76,6 +71,12 @@ class RtcProcess {
       },
       close: () => this.close(id),
     };
+  }
+
+  /** Whether the child keeps this process running. Bun's channel has neither method, and follows the child. */
+  private keepAlive(method: "ref" | "unref"): void {
+    this.child[method]();
+    this.child.channel?.[method]?.();
   }
 
   private order(order: Order): void {
@@ -96,7 +97,7 @@ class RtcProcess {
     this.pipes.delete(id);
     this.order([id, "close"]);
     if (this.pipes.size > 0) return;
-    this.child.channel?.unref();
+    this.keepAlive("unref");
     this.idleTimer = setTimeout(() => this.end("idle"), IDLE_MS).unref();
   }
 

@@ -2,7 +2,7 @@ import { createSocket, type Socket as DgramSocket } from "node:dgram";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Address, formatAddress, hostOf, portOf, type SocketOptions } from "../../base/address.ts";
-import { listenFailure, systemCode } from "./failures.ts";
+import { listenFailure, rethrowIfMissing, systemCode } from "./failures.ts";
 
 type Family = 4 | 6;
 export type Receiver = (datagram: Uint8Array, from: Address) => void;
@@ -16,7 +16,13 @@ const FREE_PORT_ATTEMPTS = 20;
 
 /** A UDP socket of one address family. */
 export class UdpPipe {
-  private constructor(private readonly socket: DgramSocket) {}
+  /** Bytes that wait to be sent, where the runtime does not count them, as Deno does not. */
+  private readonly unsent: { bytes: number } | undefined;
+  private isClosed = false;
+
+  private constructor(private readonly socket: DgramSocket) {
+    if (!socket.getSendQueueSize) this.unsent = { bytes: 0 };
+  }
 
   static async open(family: Family, address: string, port: number, receive: Receiver): Promise<UdpPipe> {
     const socket = createSocket({
@@ -48,19 +54,28 @@ export class UdpPipe {
   }
 
   send(datagram: Uint8Array, host: string, port: number): void {
+    const { socket, unsent } = this;
     try {
-      if (this.socket.getSendQueueSize() < MAX_QUEUED_BYTES) this.socket.send(datagram, port, host);
-    } catch {
-      // The socket has closed, or the port is one that only a forged datagram comes from.
+      if (this.isClosed || this.queuedBytes >= MAX_QUEUED_BYTES) return;
+      socket.send(datagram, port, host, unsent && (() => (unsent.bytes -= datagram.length)));
+      if (unsent) unsent.bytes += datagram.length;
+    } catch (error) {
+      // The port is one that only a forged datagram comes from.
+      rethrowIfMissing(error);
     }
   }
 
   async close(): Promise<void> {
     for (let waitedMs = 0; waitedMs < FLUSH_TIMEOUT_MS; waitedMs += FLUSH_POLL_MS) {
-      if (this.socket.getSendQueueCount() === 0) break;
+      if (this.queuedBytes === 0) break;
       await sleep(FLUSH_POLL_MS);
     }
+    this.isClosed = true;
     await new Promise<void>((resolve) => this.socket.close(resolve));
+  }
+
+  private get queuedBytes(): number {
+    return this.unsent?.bytes ?? this.socket.getSendQueueSize();
   }
 }
 
@@ -127,8 +142,9 @@ function enlargeBuffers(socket: DgramSocket): void {
       socket.setRecvBufferSize(bytes);
       socket.setSendBufferSize(bytes);
       return;
-    } catch {
+    } catch (error) {
       // Linux grants what it can; other systems refuse a size above their limit.
+      rethrowIfMissing(error);
     }
   }
 }
