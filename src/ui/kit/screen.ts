@@ -48,6 +48,7 @@ export abstract class Screen extends Base {
     this.#root.addEventListener("keydown", (event) => {
       if (this.#isMeantForControl(event as KeyboardEvent)) event.stopPropagation();
     });
+    this.#root.addEventListener("click", submitAlsoInSandbox);
     // A browser may close a dialog that has to stay.
     this.#root.addEventListener("close", () => this.update(), true);
   }
@@ -128,6 +129,20 @@ export abstract class Screen extends Base {
     if (!(target instanceof Element) || target.getRootNode() !== this.#root) return false;
     return KEYS_OF_CONTROLS.includes(key) || target.matches("input, select, textarea, :modal, :modal *");
   }
+}
+
+/** A sandboxed frame without `allow-forms` fires no `submit`. Enter in a field clicks the form's button too. */
+function submitAlsoInSandbox(click: Event): void {
+  const button = (click.target as Element).closest("button");
+  const form = button?.type === "submit" ? button.form : null;
+  if (!form || form.getRootNode() !== click.currentTarget) return;
+  click.preventDefault();
+  if (!form.reportValidity()) return;
+  // The browser's own event comes first, since password managers wait for it.
+  let isSubmitted = false;
+  form.addEventListener("submit", () => (isSubmitted = true), { once: true });
+  form.requestSubmit(button);
+  if (!isSubmitted) form.dispatchEvent(new Event("submit"));
 }
 
 export function every(periodMs: number, signal: AbortSignal, act: () => void): void {

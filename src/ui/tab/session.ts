@@ -101,7 +101,7 @@ export class TabSession {
     const { address, password, spectate, isReserved } = this.way;
     this.invite = this.match.invite;
     keep("sessionStorage", "place", { target: address ?? this.match.invite, password, spectate, isReserved, alone });
-    if (!alone) history.replaceState(history.state, "", linkTo(this.match.invite, address));
+    if (!alone) showAddress(linkTo(this.match.invite, address));
   }
 
   /** Without a successor the match ends with the page, so the next page needs all that it takes to host it again. */
@@ -142,7 +142,12 @@ export function linkTo(code?: string | null, address?: string): string {
 
 export function forgetPlace(): void {
   keep("sessionStorage", "place", null);
-  history.replaceState(history.state, "", linkTo());
+  showAddress(linkTo());
+}
+
+function showAddress(url: string): void {
+  // A frame that was given its page as text may not change its address.
+  if (!/^(about|blob|data):/.test(url)) history.replaceState(history.state, "", url);
 }
 
 /** The match that the page's address names. */
