@@ -21,14 +21,14 @@ export function explainFailure(
   if (own.udp && remoteCandidates.udp) {
     if (!connector.gatherer.hasReflexiveAddress) punched = "UDP seems to be blocked here, since STUN got no answer";
   } else if (!own.rtc || !remoteCandidates.rtc) {
-    const isNode = (own.rtc ? remoteCandidates : own).udp;
-    punched = `a browser needs WebRTC, which ${own.rtc ? "the host" : "this machine"} lacks${isNode ? " (in Node, install node-datachannel)" : ""}`;
+    // Only a machine with UDP is no browser.
+    const lacking = own.rtc ? "the host lacks" : `this machine lacks${own.udp ? " (install node-datachannel)" : ""}`;
+    punched = `a browser needs WebRTC, which ${lacking}`;
   } else punched = `WebRTC did not connect${rtcFailure ? ` (${rtcFailure})` : ""}`;
 
   const isRefused = relayState.includes("declined");
-  const fix = isRefused
-    ? "Allow the relay, or have the host forward its port."
-    : "Try again, or have the host forward its port.";
+  const otherwise = remoteCandidates.udp ? "have the host forward its port" : "let another player host";
+  const fix = `${isRefused ? "Allow the relay" : "Try again"}, or ${otherwise}.`;
   return new LockstrideError(
     isRefused ? "relay-refused" : "unreachable",
     `The host could not be reached. Tried direct: ${direct}. Tried punched: ${punched}. Tried the relay: ${relayState}. ${fix}`,

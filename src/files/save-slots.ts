@@ -31,8 +31,8 @@ export class SaveSlots {
     if (totalBytes > MAX_MEMORY_BYTES) {
       throw new LockstrideError(
         "storage",
-        `Numbered saves in memory are limited to ${MAX_MEMORY_BYTES / 2 ** 20} MiB. Use a number again, give the ` +
-          "match a dataDir, or keep the bytes that save() returns.",
+        `Numbered saves in memory are limited to ${MAX_MEMORY_BYTES / 2 ** 20} MiB. Use a number again, keep the ` +
+          "bytes that save() returns or, outside a browser, give the match a dataDir.",
       );
     }
     this.inMemory.set(number, new Uint8Array(bytes));

@@ -47,7 +47,7 @@ function judgeMatch(deps: HelloDeps, link: Link, hello: Message<"hello">): Rejec
   if (link.fingerprint !== deps.self.fingerprint) return undefined;
   return {
     code: "not-allowed",
-    reason: "That identity is the host's own. Join with another identity or dataDir.",
+    reason: "That identity is the host's own. Join with another identity or, outside a browser, another dataDir.",
     detail: { case: "own-match" },
   };
 }
