@@ -70,7 +70,10 @@ export class RelayClient {
     const hasUdp = this.socket.port !== null && Number.isInteger(udpPort);
     const host = url.hostname.replace(/^\[|\]$/g, "");
     const addresses = hasUdp ? await this.socket.resolve(host, udpPort as number, false).catch(() => []) : [];
-    return { webSocketUrl: webSocketUrl(url, RELAY_PATH), addresses: addresses.slice(0, MAX_UDP_ADDRESSES) };
+    // A page's policy may allow its own origin only. The coordinator then passes the connection on.
+    const servers = this.socket.port === null ? [url, this.coordinator] : [url];
+    const webSocketUrls = servers.map((server) => webSocketUrl(server, RELAY_PATH));
+    return { webSocketUrls, addresses: addresses.slice(0, MAX_UDP_ADDRESSES) };
   }
 
   private async find(relayId: number, maxAgeMs: number): Promise<Record<string, unknown> | undefined> {

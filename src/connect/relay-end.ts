@@ -51,7 +51,8 @@ export interface PipeEvents {
 }
 
 export interface RelayLocation {
-  readonly webSocketUrl: string;
+  /** Tried in turn, for as long as none opens. */
+  readonly webSocketUrls: readonly string[];
   /** None where this machine has no UDP. */
   readonly addresses: readonly Address[];
 }
@@ -62,6 +63,7 @@ export class RelayEnd {
   private state: "binding" | "waiting" | "open" | "closed" = "binding";
   private udp: { address: Address; cookie: Uint8Array } | undefined;
   private channel: Channel | undefined;
+  private unopenedChannels = 0;
   private serial = 0;
   private retryMs = FIRST_RETRY_MS;
   private unansweredSince: number | undefined;
@@ -160,15 +162,22 @@ export class RelayEnd {
     this.channel?.close();
     this.udp = undefined;
     this.fallBackAt = now + PATH_TIMEOUT_MS;
-    this.channel = this.platform.web?.openChannel(this.place!.webSocketUrl, {
-      opened: () => this.bind(),
+    const urls = this.place!.webSocketUrls;
+    const url = urls[this.unopenedChannels++ % urls.length]!;
+    let hasAnotherWay = this.unopenedChannels < urls.length;
+    this.channel = this.platform.web?.openChannel(url, {
+      opened: () => {
+        hasAnotherWay = false;
+        this.unopenedChannels--;
+        this.bind();
+      },
       message: (bytes) => this.receive(bytes),
       closed: () => {
         this.channel = undefined;
         this.unansweredSince ??= this.platform.now();
         this.fallBackAt = Math.max(this.platform.now(), now + REOPEN_GAP_MS);
         this.timer.setBy(this.fallBackAt);
-        this.events.troubled?.();
+        if (!hasAnotherWay) this.events.troubled?.();
       },
     });
   }

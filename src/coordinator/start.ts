@@ -100,7 +100,7 @@ export async function embedCoordinator(
     isOfCrowd: discord?.botToken ? comesBeforePass : undefined,
     webSockets: {
       ...matchmaking.webSockets,
-      ...((relays.builtIn || discord) && { [RELAY_PATH]: relays }),
+      [RELAY_PATH]: relays,
       [CONNECT_PATH]: {
         maxMessageBytes: MAX_COORDINATOR_MESSAGE_BYTES,
         accept: (webSocket, host, isFleet, activity) =>

@@ -111,11 +111,9 @@ export class RelayManager implements WebSocketService {
     }
   }
 
-  accept(webSocket: WebSocket, host: string, _isFleet: boolean, activity: string | undefined): void {
+  accept(webSocket: WebSocket, host: string): void {
     const { builtIn, directory, ticketSecret: secret } = this;
-    if (activity) passToRelay(webSocket, host, { builtIn, directory, secret });
-    else if (builtIn) builtIn.accept(webSocket, host);
-    else webSocket.terminate();
+    passToRelay(webSocket, host, { builtIn, directory, secret });
   }
 
   vouchedSender(request: IncomingMessage): Sender | undefined {

@@ -1,4 +1,5 @@
-// A page in a Discord Activity reaches nothing but its coordinator, which passes its WebSockets on to the other relays.
+// A page in a Discord Activity, or with a strict policy, reaches nothing but its coordinator, which passes its WebSockets
+// on to the other relays.
 
 import type { IncomingMessage } from "node:http";
 import { equalBytes } from "@noble/ciphers/utils.js";
@@ -29,13 +30,14 @@ export function passToRelay(webSocket: WebSocket, host: string, { builtIn, direc
   webSocket.on("close", () => clearTimeout(deadline));
   webSocket.once("message", (first: Buffer, isBinary) => {
     const bind = decodeRelayControl(new Uint8Array(first));
-    if (bind?.code !== RelayCode.bind || !isGenuine(bind.ticket, secret)) return drop();
-    if (bind.ticket.relayId === builtIn?.id) {
+    const relayId = bind?.code === RelayCode.bind && isGenuine(bind.ticket, secret) ? bind.ticket.relayId : undefined;
+    // It also says what is wrong with a ticket.
+    if (builtIn && (relayId ?? builtIn.id) === builtIn.id) {
       clearTimeout(deadline);
       builtIn.accept(webSocket, host);
       return void webSocket.emit("message", first, isBinary);
     }
-    const relay = directory.relays.find(({ id }) => id === bind.ticket.relayId);
+    const relay = directory.relays.find(({ id }) => id === relayId);
     const url = parseServerUrl(relay?.url ?? (relay?.host && `http://${formatAddress(relay.host, relay.port)}`));
     if (!url) return drop();
     const onward = openChannel(

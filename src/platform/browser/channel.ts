@@ -42,7 +42,8 @@ export function openChannel(
     }
     let hasOpened = false;
     webSocket.binaryType = "arraybuffer";
-    webSocket.onclose = () => {
+    // Chromium reports only an error for an address that the page's policy forbids.
+    webSocket.onerror = webSocket.onclose = () => {
       if (!hasOpened && navigator.userAgent.includes("Firefox")) {
         const gapMs = Math.min(2 * (failed?.gapMs ?? 1000), MAX_UNASKED_GAP_MS);
         failedUrls.set(url, { gapMs, dialAt: performance.now() + gapMs });
