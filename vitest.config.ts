@@ -35,6 +35,11 @@ function suite(mode: string) {
   if (mode === "package") {
     return { ...slow, globalSetup: [BUILD, "test/package/setup.ts"], include: ["test/package/*.test.ts"] };
   }
+  // The package suite starts this one, in a network namespace. It runs at a low priority.
+  if (mode === "installed") {
+    const running = { isolate: false, setupFiles: "test/browser/setup.ts", testTimeout: 400_000 };
+    return { ...slow, ...running, include: ["test/package/*.offline.ts"] };
+  }
   // These mostly wait for other processes, so their files overlap.
   const overlapping = {
     ...slow,

@@ -1,4 +1,4 @@
-import { mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build, type Rolldown } from "vite";
@@ -66,6 +66,24 @@ describe.each([
     expect(shipped).not.toContain("src");
     for (const name of ["@stdlib", "phaser", "three"])
       expect(readdirSync(join(project, "node_modules"))).not.toContain(name);
+  });
+
+  test("names the licence of each package that it bundles", () => {
+    const licenses = readFileSync(join(project, "node_modules/lockstride/dist/licenses.md"), "utf8");
+    for (const name of ["@noble/hashes", "lit-html", "kysely", "pg-protocol"])
+      expect(licenses).toContain(`## ${name} `);
+  });
+
+  test("comes to at most 14 packages and 52 MB", () => {
+    const modules = join(project, "node_modules");
+    const { packages } = JSON.parse(readFileSync(join(modules, ".package-lock.json"), "utf8"));
+    expect(Object.keys(packages).length).toBeLessThanOrEqual(14);
+    const entries = readdirSync(modules, { recursive: true, encoding: "utf8" }).map((it) =>
+      lstatSync(join(modules, it)),
+    );
+    // esbuild links its program to a second name.
+    const sizes = new Map(entries.filter((it) => it.isFile()).map(({ ino, size }) => [ino, size]));
+    expect([...sizes.values()].reduce((sum, size) => sum + size)).toBeLessThanOrEqual(52e6);
   });
 
   test("serves Skirmish to bots", () => expectBotsToAgree("skirmish"));

@@ -1,0 +1,3 @@
+import { showScreens } from "./screens.js";
+
+showScreens();
