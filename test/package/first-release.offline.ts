@@ -37,9 +37,19 @@ test.each(["minimal", "physics", "skirmish", "starter/src"])("bots play %s on a 
 test("the starter's page builds, and two players meet on it", async () => {
   const starter = join(examples, "starter");
   await succeeds(inProject("node", resolve("node_modules/vite/bin/vite.js"), "build", starter));
-  const address = await tool("lockstride", "coordinator", "--page", join(starter, "dist"), ...ON_A_FREE_PORT).address();
+  const address = await tool(
+    "lockstride",
+    "coordinator",
+    "--page",
+    join(starter, "dist"),
+    "--login",
+    "optional",
+    ...ON_A_FREE_PORT,
+  ).address();
   const open = async () => (await (await openWindow())(`http://${address}/`)).mainFrame();
   const [host, joiner] = await Promise.all([open(), open()]);
+  await host.getByLabel("Your name").fill("Ada");
+  await joiner.getByLabel("Your name").fill("Bo");
   await joinFrom(joiner, await hostFrom(host));
   await expectIn(joiner, "match.tick > 10", true);
 });

@@ -57,7 +57,8 @@ const awaitMatch = (page: Frame) =>
 export async function expectIn(page: Frame, expression: string, value: unknown): Promise<void> {
   // Without a match, what the page says is the better clue.
   const read = async () =>
-    (await page.evaluate(`window.match && ${expression}`)) ?? page.locator(".alert:not(:empty)").allTextContents();
+    (await page.evaluate(`window.match && ${expression}`)) ??
+    page.locator(".alert:not(:empty), dialog[open]").allTextContents();
   await expect.poll(read, { timeout: 90_000 }).toEqual(value);
 }
 
