@@ -1,10 +1,11 @@
 // A large state is written on assumptions that are checked while the game goes on. None of that may show.
 import { defineGame, openReplay } from "lockstride";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { Checkpoint } from "../../src/lockstep/replica/checkpoint.ts";
 import { ClassRegistry } from "../../src/state/classes.ts";
 import { Inspection } from "../../src/state/inspection.ts";
 import { encodeState } from "../../src/state/snapshot.ts";
-import { Table } from "../match/harness.ts";
+import { longestGap, Table } from "../match/harness.ts";
 
 class Squad {}
 class Secret {
@@ -140,22 +141,24 @@ describe("a match with a large state", () => {
     const a = await table.host();
     await table.network.run(a.save(1));
     // Slices are then ticks apart.
-    const machine = table.machine("a");
-    const setTimer = machine.setTimer.bind(machine);
-    machine.setTimer = (delayMs, callback) => setTimer(delayMs || 30, callback);
-    const joining = table.joining("b");
-    table.joining("gone").catch(() => {});
-    await table.advance(260);
-    table.machine("gone").crash();
-    a.send("blunder");
-    await table.advance(60);
-    await table.network.run(Promise.all([a.load(1), joining]));
-    const third = table.joining("c");
-    await table.advance(260);
-    a.send("blunder");
-    await table.network.run(third);
+    const process = table.machine("a").currentProcess();
+    const { setTimer } = process;
+    process.setTimer = (delayMs, callback) => setTimer(delayMs || 120, callback);
+    const drafts = vi.spyOn(Checkpoint.prototype, "propose");
+    onTestFinished(() => drafts.mockRestore());
+    async function whileInspecting(name, act) {
+      drafts.mockClear();
+      const joining = table.joining(name).catch((error) => error);
+      await table.until(() => drafts.mock.calls.some(([, inspection]) => inspection.outcome === undefined));
+      await act();
+      if (name !== "gone") expect(await table.network.run(joining)).toMatchObject({ machineName: name });
+      await table.advance(1500);
+    }
+    await whileInspecting("b", () => a.send("blunder"));
+    await whileInspecting("c", () => table.network.run(a.load(1)));
+    await whileInspecting("gone", () => table.machine("gone").crash());
     await expectNoDesync(table);
-    expect(a.heard.rejected).toHaveLength(2);
+    expect(a.heard.rejected).toHaveLength(1);
     expect(table.matches.map(({ state }) => state.units[0].hp)).toEqual([100, 100, 100]);
   });
 
@@ -192,4 +195,35 @@ describe("a match with a large state", () => {
     expect(replay.tick).toBeGreaterThanOrEqual(40);
     await expectNoDesync(table);
   });
+});
+
+test("a snapshot that takes most of the time between two ticks is made right after one", async () => {
+  const gameOf = (spend) =>
+    defineGame({
+      name: "heavy",
+      version: "1",
+      classes: { Secret: { ...Secret.spec, save: (secret) => spend(45) ?? Secret.spec.save(secret), hash: () => 0 } },
+      setup: () => ({ secret: new Secret(0), ballast: new Uint8Array(300_000) }),
+      step: () => spend(12),
+    });
+  const table = new Table(
+    {},
+    gameOf((ms) => table.machine("a").spend(ms)),
+  );
+  const a = await table.host();
+  for (const phaseMs of [5, 20, 35]) {
+    await table.advance(500);
+    const { tick } = a;
+    await table.until(() => a.tick > tick);
+    await table.advance(phaseMs);
+    const since = table.network.now;
+    const guest = await table.join(
+      `guest${phaseMs}`,
+      {},
+      a,
+      gameOf(() => {}),
+    );
+    expect(longestGap(a, since)).toBeLessThan(50 + 10);
+    await table.network.run(guest.leave());
+  }
 });
