@@ -7,17 +7,13 @@ import { build, type Rolldown } from "vite";
 
 const CORE = `import { browse, defineGame, host, join, t } from "${resolve("dist/browser.js")}";
 globalThis.core = { browse, defineGame, host, join, t };`;
-/** Each by a name that its chunk exports. */
-const OPTIONAL = {
-  prediction: "controlsFor",
-  globals: "loadGlobals",
-  worker: "withWorker",
-  uploads: "Uploads",
-  admit: "Door",
-};
-/** The menu can search too. Without it, and without a call of its own, a page does not even have that chunk. */
-const WITH_SCREENS = { ...OPTIONAL, matchmaking: "searchAndPlay", discord: "leaveForDiscord" };
-/** Words from each part of matchmaking, by which to notice one that has got into a chunk for every player. */
+interface Feature {
+  /** A name that each of its chunks exports. */
+  readonly exports: readonly string[];
+  /** Words from its parts, by which to notice one that has got into a page that does not use it. */
+  readonly words?: readonly string[];
+}
+
 const SEARCH_WORDS = [
   "The search was cancelled",
   "There is no queue",
@@ -25,13 +21,23 @@ const SEARCH_WORDS = [
   "players did not arrive",
   "ratingWindow",
 ];
+const FEATURES: Record<string, Feature> = {
+  prediction: { exports: ["controlsFor"], words: ["A prediction failed"] },
+  worker: { exports: ["withWorker"], words: ["The worker did not start"] },
+  globals: { exports: ["loadGlobals"] },
+  uploads: { exports: ["Uploads"] },
+  admit: { exports: ["Door"] },
+  // Without the screens, and without a call of its own, a page does not even have the chunks of these two.
+  matchmaking: { exports: ["searchAndPlay", "searchCard"], words: [...SEARCH_WORDS, ".waitingForParty"] },
+  discord: { exports: ["discordButton"], words: ["v1/sign-in/discord", "authorizeUrl", ".signInWithDiscord"] },
+};
 const ROOT = resolve("node_modules/.cache/bundle-size");
 
 function gzipped(chunks: Iterable<{ code: string }>): number {
   return [...chunks].reduce((sum, { code }) => sum + gzipSync(code).length, 0);
 }
 
-async function sizeOf(source: string, features: Record<string, string>): Promise<Record<string, number>> {
+async function sizeOf(source: string, features: string[]): Promise<Record<string, number>> {
   mkdirSync(ROOT, { recursive: true });
   writeFileSync(`${ROOT}/main.js`, source);
   const options = { write: false, rolldownOptions: { input: `${ROOT}/main.js` } };
@@ -55,16 +61,16 @@ async function sizeOf(source: string, features: Record<string, string>): Promise
   };
   const joiner = withImports([...first, ...fetchedFor("followMatch")]);
   const whole = withImports([...joiner, ...fetchedFor("hostMatch")]);
-  const optional = Object.entries(features).map(([name, exported]) => ({
+  const optional = features.map((name) => ({
     name,
-    all: withImports([...whole, ...fetchedFor(exported)]),
+    all: withImports([...whole, ...FEATURES[name]!.exports.flatMap(fetchedFor)]),
   }));
   if (new Set(optional.flatMap(({ all }) => [...all])).size < chunks.length)
     throw new Error("A chunk is not accounted for.");
-  for (const words of SEARCH_WORDS) {
-    const has = (some: Iterable<{ code: string }>) => [...some].some(({ code }) => code.includes(words));
+  for (const [owner, { words = [] }] of Object.entries(FEATURES)) {
     for (const { name, all } of optional) {
-      if (has(all) !== (name === "matchmaking")) throw new Error(`"${words}" is misplaced for a page with ${name}.`);
+      const misplaced = words.find((it) => [...all].some(({ code }) => code.includes(it)) !== (name === owner));
+      if (misplaced) throw new Error(`"${misplaced}" is misplaced for a page with ${name}.`);
     }
   }
   const extra = Object.fromEntries(optional.map(({ name, all }) => [name, gzipped(all) - gzipped(whole)]));
@@ -76,6 +82,6 @@ async function sizeOf(source: string, features: Record<string, string>): Promise
   };
 }
 
-const core = await sizeOf(CORE, OPTIONAL);
-const withScreens = await sizeOf(`${CORE} import "${resolve("dist/ui.js")}";`, WITH_SCREENS);
+const core = await sizeOf(CORE, ["prediction", "worker", "globals", "uploads", "admit"]);
+const withScreens = await sizeOf(`${CORE} import "${resolve("dist/ui.js")}";`, Object.keys(FEATURES));
 console.log(JSON.stringify({ core, withScreens }));

@@ -1,18 +1,22 @@
-// What saves, replays, journals and desync reports share: a magic number, a version, then records that check themselves.
+// Reads the records of a file, and names what is wrong with it.
 
-import { ByteReader, ByteWriter } from "../base/bytes.ts";
+import { ByteReader } from "../base/bytes.ts";
 import { LockstrideError, MalformedError } from "../base/errors.ts";
 import { describe } from "../game/wording.ts";
 import { hashBytes } from "../state/hash.ts";
+import {
+  type FileKind,
+  type FileRecord,
+  FORMAT_VERSION,
+  MAGICS,
+  magicOf,
+  RECORD_HEAD_BYTES,
+} from "./container-format.ts";
 
-const FORMAT_VERSION = 2;
-const MAGICS = { save: "LKSTSAVE", replay: "LKSTPLAY", "desync report": "LKSTDIFF", journal: "LKSTJRNL" };
+export { encodeFile, type FileKind, type FileRecord } from "./container-format.ts";
+
 const MAGIC_BYTES = 8;
-/** A kind, the payload's length, the payload's hash, and a hash of these three. */
-const RECORD_HEAD_BYTES = 13;
 const HASH_BYTES = 4;
-
-export type FileKind = keyof typeof MAGICS;
 
 export const USES: Record<FileKind, string> = {
   save: "Pass it to host() as the option save.",
@@ -20,33 +24,6 @@ export const USES: Record<FileKind, string> = {
   "desync report": "Read it with `lockstride desync`.",
   journal: "A server reads it from its data folder, as world.journal.",
 };
-
-export interface FileRecord {
-  readonly kind: number;
-  readonly payload: Uint8Array;
-}
-
-export function encodeFile(kind: FileKind, records: readonly FileRecord[]): Uint8Array {
-  return encodeRecords(records, Uint8Array.of(...magicOf(kind), FORMAT_VERSION));
-}
-
-export function encodeRecords(records: readonly FileRecord[], before: Uint8Array = new Uint8Array(0)): Uint8Array {
-  const bytes = new Uint8Array(records.reduce((sum, record) => sum + sizeOf(record), before.length));
-  bytes.set(before);
-  let offset = before.length;
-  for (const record of records) {
-    const { kind, payload } = record;
-    const head = new ByteWriter(RECORD_HEAD_BYTES).u8(kind).u32(payload.length).u32(hashBytes(payload));
-    bytes.set(head.u32(hashBytes(head.finish())).finish(), offset);
-    bytes.set(payload, offset + RECORD_HEAD_BYTES);
-    offset += sizeOf(record);
-  }
-  return bytes;
-}
-
-export function sizeOf({ payload }: FileRecord): number {
-  return RECORD_HEAD_BYTES + payload.length;
-}
 
 /** The whole records, as views of `input`. A file that ends inside a record gives those before it. */
 export function decodeFile(kind: FileKind, input: unknown): { records: FileRecord[]; isCut: boolean } {
@@ -90,13 +67,6 @@ export function decodeWholeFile(kind: FileKind, input: unknown, count: number): 
   if (isCut || records.length > count) throw damaged(kind, "it goes on past its end");
   if (records.some((record, index) => record.kind !== index + 1)) throw damaged(kind, "its records are out of order");
   return records.map(({ payload }) => payload);
-}
-
-export function encodeWholeFile(kind: FileKind, payloads: readonly Uint8Array[]): Uint8Array {
-  return encodeFile(
-    kind,
-    payloads.map((payload, index) => ({ kind: index + 1, payload })),
-  );
 }
 
 /** Of a file that has been decoded. */
@@ -154,8 +124,4 @@ function checkStart(kind: FileKind, bytes: Uint8Array): void {
     const found = `The ${kind} has format version ${version}, and this Lockstride reads up to ${FORMAT_VERSION}`;
     throw new LockstrideError("incompatible", `${found}. Update Lockstride.`);
   }
-}
-
-function magicOf(kind: FileKind): number[] {
-  return Array.from(MAGICS[kind], (letter) => letter.charCodeAt(0));
 }

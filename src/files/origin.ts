@@ -9,7 +9,7 @@ import { describeScenario } from "../game/scenario.ts";
 import { uint32 } from "../wire/common-fields.ts";
 import { decodeValues, encodeValues } from "../wire/fields.ts";
 import { MAX_LABEL_LENGTH } from "../wire/limits.ts";
-import type { FileKind } from "./container.ts";
+import type { FileKind } from "./container-format.ts";
 
 const name = t.string(MAX_NAME_LENGTH);
 const SHAPE = {

@@ -11,7 +11,7 @@ import { accountId } from "../wire/account-ids.ts";
 import { bulk, fingerprint, playerName, seatNumber, uint32 } from "../wire/common-fields.ts";
 import { encodeValues } from "../wire/fields.ts";
 import { MAX_PLAYERS, MAX_SEED_LENGTH } from "../wire/limits.ts";
-import { encodeWholeFile } from "./container.ts";
+import { encodeWholeFile } from "./container-format.ts";
 import { encodeOrigin } from "./origin.ts";
 
 export const RECORD_COUNT = 4;

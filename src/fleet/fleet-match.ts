@@ -153,7 +153,7 @@ export class FleetMatch {
     if (this.served!.peer.closedBy) throw this.served!.peer.closedBy;
     this.follow();
     // New players need the coordinator's key to be verified. The match itself can do without, and registers when it can.
-    const contact = recovered ? undefined : this.served!.networking.firstContact(deps.settings.coordinator);
+    const contact = recovered ? undefined : this.served!.networking.publisher!.firstContact(deps.settings.coordinator);
     await Promise.all([this.journal?.writing, contact?.catch((error) => this.log.warn(messageOf(error)))]);
   }
 

@@ -1,6 +1,7 @@
 import { mkdir, readdir, readFile, rename, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { encodeFile, type FileRecord, salvageFile } from "../files/container.ts";
+import { salvageFile } from "../files/container.ts";
+import { encodeFile, type FileRecord } from "../files/container-format.ts";
 import { retryWhileHeld } from "../platform/node/rename.ts";
 import { ifMissing, removeUnfinished, writeAtomically } from "../platform/node/storage.ts";
 import { decodeKeyframe, END_RECORD, keyframeRecord, RecordKind } from "../replay/format.ts";

@@ -12,7 +12,7 @@ import { isInLobby, type SessionView } from "../lockstep/session/session.ts";
 import { checkPermission } from "../lockstep/session/system-commands.ts";
 import type { PackedContent } from "../lockstep/shared/content.ts";
 import { send } from "../lockstep/shared/send.ts";
-import { checkOptions, HOST_CHECKS } from "../options/check-options.ts";
+import { checkOptions, JOIN_CHECKS } from "../options/check-options.ts";
 import { ownContent } from "./content.ts";
 import type { FetchUploads, Uploads } from "./content-uploads.ts";
 import { giveOrder, lastUnsealed, masterOf, notAllowed, requireSeat } from "./orders.ts";
@@ -112,7 +112,7 @@ export class Lobby {
 
   setContent(content: Content): Promise<void> {
     const { peer, timeline } = this.match;
-    checkOptions("setContent", { content: content ?? null }, HOST_CHECKS);
+    checkOptions("setContent", { content: content ?? null }, JOIN_CHECKS);
     const packed = ownContent(content);
     if (!this.isRematching) {
       if (!peer.master) this.requireAdmin(requireSeat(this.match, "change the content"));

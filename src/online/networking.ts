@@ -83,10 +83,6 @@ export class Networking {
     });
   }
 
-  firstContact(coordinator: URL): Promise<string | undefined> {
-    return this.publisher!.firstContact(coordinator);
-  }
-
   /** Only a seat that the coordinator knows of can inherit the code, so it must hear of each at once. */
   seatsChanged(): void {
     if (this.connector) this.timer.setIn(0);

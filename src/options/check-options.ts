@@ -5,30 +5,20 @@ import { isWholeNumber } from "../base/numbers.ts";
 import { isRecord } from "../game/field-spec.ts";
 import { isBytes } from "../game/values.ts";
 import { describe, listOf, suggest } from "../game/wording.ts";
-import { MAX_PERIOD } from "../lockstep/session/timing.ts";
-import {
-  MAX_DESCRIPTION_LENGTH,
-  MAX_SEARCH_LENGTH,
-  MAX_TAG_LENGTH,
-  MAX_TAGS,
-  MAX_TITLE_LENGTH,
-  MAX_TOKEN_LENGTH,
-} from "../wire/coordinator.ts";
+import { MAX_SEARCH_LENGTH, MAX_TAG_LENGTH, MAX_TAGS, MAX_TOKEN_LENGTH } from "../wire/coordinator.ts";
 import {
   MAX_CONTENT_BYTES,
   MAX_CONTENT_FILES,
   MAX_CONTENT_NAME_LENGTH,
   MAX_NAME_LENGTH,
-  MAX_PLAYERS,
-  MAX_SPECTATORS,
   MAX_TICKET_LENGTH,
 } from "../wire/limits.ts";
 
 /** Says what a value should have been, or nothing if it fits. */
-type Check = (value: unknown) => string | undefined;
+export type Check = (value: unknown) => string | undefined;
 
-const flag: Check = (value) => (typeof value === "boolean" ? undefined : "true or false");
-const object: Check = (value) => (typeof value === "object" && value !== null ? undefined : "an object");
+export const flag: Check = (value) => (typeof value === "boolean" ? undefined : "true or false");
+export const object: Check = (value) => (typeof value === "object" && value !== null ? undefined : "an object");
 const callback: Check = (value) => (typeof value === "function" ? undefined : "a function");
 
 export function text(minLength: number, maxLength: number): Check {
@@ -40,11 +30,11 @@ export function whole(min: number, max: number): Check {
   return (value) => (isWholeNumber(value, min, max) ? undefined : `a whole number from ${min} to ${max}`);
 }
 
-function oneOf(...choices: string[]): Check {
+export function oneOf(...choices: string[]): Check {
   return (value) => (choices.includes(value as string) ? undefined : `one of ${listOf(choices)}`);
 }
 
-const content: Check = (value) => {
+export const content: Check = (value) => {
   const files = isRecord(value) ? Object.entries(value) : undefined;
   const fits =
     files?.every(([name, bytes]) => name.length <= MAX_CONTENT_NAME_LENGTH && isBytes(bytes)) &&
@@ -56,9 +46,14 @@ const content: Check = (value) => {
     : `an object of Uint8Arrays, ${limits}, with names of up to ${MAX_CONTENT_NAME_LENGTH} characters`;
 };
 
+export const tags: Check = (value) => {
+  const fits = Array.isArray(value) && value.length <= MAX_TAGS && !value.some(text(1, MAX_TAG_LENGTH));
+  return fits ? undefined : `a list of up to ${MAX_TAGS} strings of 1 to ${MAX_TAG_LENGTH} characters`;
+};
+
 const SECRETS = ["password", "identity", "account", "ticket"];
 
-const NETWORK_CHECKS: Record<string, Check> = {
+export const NETWORK_CHECKS: Record<string, Check> = {
   password: text(0, 1000),
   bind: text(1, 300),
   coordinator: (value) => (typeof value === "string" || value instanceof URL ? undefined : "a URL"),
@@ -72,22 +67,7 @@ const NETWORK_CHECKS: Record<string, Check> = {
     typeof value === "function" ? undefined : oneOf("allow", "never")(value)?.concat(", or a function"),
 };
 
-export const OPEN_CHECKS: Record<string, Check> = {
-  ...NETWORK_CHECKS,
-  visibility: oneOf("lan", "invite", "public"),
-  port: whole(0, 0xffff),
-  maxPlayers: whole(1, MAX_PLAYERS),
-  verifiedOnly: flag,
-  showToFriends: flag,
-  title: text(0, MAX_TITLE_LENGTH),
-  description: text(0, MAX_DESCRIPTION_LENGTH),
-  tags: (value) => {
-    const fits = Array.isArray(value) && value.length <= MAX_TAGS && !value.some(text(1, MAX_TAG_LENGTH));
-    return fits ? undefined : `a list of up to ${MAX_TAGS} strings of 1 to ${MAX_TAG_LENGTH} characters`;
-  },
-};
-
-const MACHINE_CHECKS: Record<string, Check> = {
+export const MACHINE_CHECKS: Record<string, Check> = {
   ...NETWORK_CHECKS,
   name: text(0, MAX_NAME_LENGTH),
   profile: object,
@@ -98,27 +78,6 @@ const MACHINE_CHECKS: Record<string, Check> = {
   worker: (value) =>
     typeof (Object(value).postMessage ?? value) === "function" ? undefined : "a Worker, or a function that makes one",
   platform: (value) => (typeof Object(value).openSocket === "function" ? undefined : "a machine from createNetwork()"),
-};
-
-export const HOST_CHECKS: Record<string, Check> = {
-  ...MACHINE_CHECKS,
-  ...OPEN_CHECKS,
-  dedicated: flag,
-  visibility: oneOf("offline", "lan", "invite", "public"),
-  maxSpectators: whole(0, MAX_SPECTATORS),
-  lobby: flag,
-  pacing: oneOf("flow", "strict"),
-  batched: flag,
-  sendPeriod: whole(1, MAX_PERIOD),
-  onDesync: oneOf("repair", "ask"),
-  seatHoldMs: whole(0, 2 ** 39),
-  controls: oneOf("everyone", "admins"),
-  uploadSlots: whole(1, MAX_PLAYERS),
-  uploadBytesPerSecond: whole(1000, 2 ** 39),
-  seed: (value) => (typeof value === "string" || Number.isFinite(value) ? undefined : "a finite number or a string"),
-  options: object,
-  content,
-  save: (value) => object(value) && "the bytes that match.save() returned",
 };
 
 export const JOIN_CHECKS: Record<string, Check> = {
@@ -137,7 +96,7 @@ export const BROWSE_CHECKS: Record<string, Check> = {
   friends: flag,
   lan: flag,
   search: text(0, MAX_SEARCH_LENGTH),
-  tags: OPEN_CHECKS.tags!,
+  tags,
   bind: NETWORK_CHECKS.bind!,
   platform: MACHINE_CHECKS.platform!,
 };

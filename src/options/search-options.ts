@@ -8,7 +8,8 @@ import type { AnyGame } from "../game/types.ts";
 import { checkValues } from "../game/values.ts";
 import { describe, suggest } from "../game/wording.ts";
 import { MAX_KEY_LENGTH, MAX_QUEUE_NAME_LENGTH, MAX_QUEUE_PLAYERS, MAX_RATING } from "../wire/search-socket.ts";
-import { checkOptions, HOST_CHECKS, JOIN_CHECKS, text } from "./check-options.ts";
+import { checkOptions, JOIN_CHECKS, text } from "./check-options.ts";
+import { HOST_CHECKS } from "./host-checks.ts";
 import {
   type CheckedQueue,
   checkQueue,

@@ -1,7 +1,7 @@
 // A replay is its origin and content, then keyframes, each followed by the turns that ran after it.
 
 import { ByteReader, ByteWriter } from "../base/bytes.ts";
-import type { FileRecord } from "../files/container.ts";
+import type { FileRecord } from "../files/container-format.ts";
 import { t, type ValuesOf } from "../game/fields.ts";
 import { decompress } from "../state/compress.ts";
 import { bulk, counter, playerName, seatNumber } from "../wire/common-fields.ts";

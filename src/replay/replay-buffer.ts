@@ -1,4 +1,4 @@
-import { encodeFile, type FileRecord, sizeOf } from "../files/container.ts";
+import { encodeFile, type FileRecord, sizeOf } from "../files/container-format.ts";
 import { END_RECORD, RecordKind } from "./format.ts";
 
 /** What an array and a record cost beside their bytes. */

@@ -1,6 +1,6 @@
 import { LockstrideError, messageOf } from "../base/errors.ts";
 import type { Storage } from "../base/platform.ts";
-import { encodeFile, encodeRecords, type FileRecord, sizeOf } from "../files/container.ts";
+import { encodeFile, encodeRecords, type FileRecord, sizeOf } from "../files/container-format.ts";
 import type { Needs } from "../lockstep/shared/context.ts";
 import { END_RECORD, RecordKind } from "./format.ts";
 

@@ -2,7 +2,8 @@
 
 import { LockstrideError, MalformedError } from "../base/errors.ts";
 import { cleanText } from "../base/text.ts";
-import { cutShort, decodeFile, type FileRecord, reading } from "../files/container.ts";
+import { cutShort, decodeFile, reading } from "../files/container.ts";
+import type { FileRecord } from "../files/container-format.ts";
 import { decodeOrigin, type Origin } from "../files/origin.ts";
 import type { Rulebook } from "../game/rulebook.ts";
 import { describeScenario } from "../game/scenario.ts";

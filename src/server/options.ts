@@ -1,7 +1,8 @@
 import { invalidOption } from "../base/errors.ts";
 import { isWholeNumber } from "../base/numbers.ts";
 import type { AnyGame } from "../game/types.ts";
-import { checkOptions, HOST_CHECKS, whole } from "../options/check-options.ts";
+import { checkOptions, whole } from "../options/check-options.ts";
+import { HOST_CHECKS } from "../options/host-checks.ts";
 import type { HostOptions } from "../options/options.ts";
 
 /** A year. */

@@ -10,7 +10,16 @@ import type { HostOptions } from "../options/options.ts";
 import { fetchPlaying, platformToPlay } from "../platform/browser/library.ts";
 import { lightPlatform } from "../platform/browser/light-platform.ts";
 
-export { browse, fetchPlaying, findMatch, join, signIn, signUp } from "../platform/browser/library.ts";
+export {
+  browse,
+  fetchJoining,
+  fetchPlaying,
+  findMatch,
+  join,
+  signIn,
+  signUp,
+  whenPlayingIsFetched,
+} from "../platform/browser/library.ts";
 
 /** `host`, for screens that have a lobby. `keptSettings` are those of the match that this tab hosted before. */
 export async function host(
@@ -32,24 +41,19 @@ export function coordinatorUrl(given: string | URL | null): string | undefined {
 export interface Terms {
   readonly needsLogin: boolean;
   readonly hasSignUp: boolean;
-  readonly discord: DiscordOffer | undefined;
-}
-
-export interface DiscordOffer {
-  readonly authorizeUrl: string;
-  readonly clientId: string;
-  readonly redirectUri: string;
+  /** As the coordinator gave it. See `discordButton`. */
+  readonly discord: unknown;
 }
 
 /** Nothing if the coordinator does not answer, which the game list reports. */
 export async function termsOf(coordinator: string | undefined): Promise<Terms | undefined> {
   try {
     const answer = await askCoordinator(lightPlatform, parseCoordinatorUrl(coordinator), "v1");
-    const { authorizeUrl, clientId, redirectUris = [] } = Object(answer.discord);
-    // Discord sends its players back to the pages that the operator has named, and to no other.
-    const redirectUri = redirectUris.find((uri: string) => new URL(uri).href === location.origin + location.pathname);
-    const discord = redirectUri && /^https?:/.test(authorizeUrl) ? { authorizeUrl, clientId, redirectUri } : undefined;
-    return { needsLogin: answer.login === "required", hasSignUp: answer.passwordSignUp !== false, discord };
+    return {
+      needsLogin: answer.login === "required",
+      hasSignUp: answer.passwordSignUp !== false,
+      discord: answer.discord,
+    };
   } catch {
     return undefined;
   }

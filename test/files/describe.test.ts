@@ -1,6 +1,7 @@
 import { defineGame, describeFile, openReplay, t } from "lockstride";
 import { describe, expect, test } from "vitest";
-import { decodeFile, encodeFile } from "../../src/files/container.ts";
+import { decodeFile } from "../../src/files/container.ts";
+import { encodeFile } from "../../src/files/container-format.ts";
 import { playersRecord, RecordKind } from "../../src/replay/format.ts";
 import attic from "../fixtures/attic.ts";
 import guestBook from "../fixtures/guest-book.ts";

@@ -5,7 +5,8 @@ import { bulk, counter, playerName, seatNumber } from "../../wire/common-fields.
 import { decodeValues, encodeValues } from "../../wire/fields.ts";
 import { MAX_PLAYERS, MAX_SPECTATORS } from "../../wire/limits.ts";
 import { MAX_REPORT_LINE_LENGTH } from "../../wire/messages.ts";
-import { decodeWholeFile, encodeWholeFile, reading } from "../container.ts";
+import { decodeWholeFile, reading } from "../container.ts";
+import { encodeWholeFile } from "../container-format.ts";
 
 const MAX_MACHINES = MAX_PLAYERS + MAX_SPECTATORS;
 const RECORD_COUNT = 2;

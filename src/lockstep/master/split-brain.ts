@@ -5,7 +5,8 @@ import { dialAddress } from "../shared/directory.ts";
 import { SILENCE_MS } from "../shared/liveness.ts";
 import type { Answer } from "../shared/peer-links.ts";
 import type { RoleStatus } from "../shared/role.ts";
-import { branchedAtMs, compareTimelines } from "../shared/takeovers.ts";
+import { branchedAtMs } from "../shared/takeovers.ts";
+import { compareTimelines } from "./compare-timelines.ts";
 import type { Members } from "./members.ts";
 
 /** A master that was suspended seals again after this long without a clear answer. */

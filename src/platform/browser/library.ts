@@ -1,5 +1,6 @@
 // The library's functions, bound to the browser.
 
+import { messageOf } from "../../base/errors.ts";
 import type { Platform } from "../../base/platform.ts";
 import type { AnyGame } from "../../game/types.ts";
 import {
@@ -27,9 +28,10 @@ function broughtBy(options?: { platform?: unknown }): Playing | undefined {
   return Object(options?.platform).playing;
 }
 
-const fetchJoining = () => import("./joining.ts").catch(unloadable);
+/** Fetches the code for joining a match. */
+export const fetchJoining = () => import("./joining.ts").catch(unloadable);
 
-/** Fetches the code that runs a match, which a page can do without until its player has chosen one. */
+/** Fetches all the code that runs a match, which a joiner can do without until it plays. */
 export async function fetchPlaying(options?: { platform?: unknown }): Promise<Playing> {
   return broughtBy(options) ?? import("../../match/playing.ts").catch(unloadable);
 }
@@ -55,11 +57,19 @@ export async function platformToPlay(
   return { ...browserPlatform, extras: { ...predicting, ...connecting, ...admitting, fetchUploads, workerErrors } };
 }
 
-/** Not at the takeover, since the page's server may have gone with the host. */
-function fetchLeading(match: { readonly status: string }): void {
+/** Tries for as long as the match is open, and calls `use` only then. */
+export function whenPlayingIsFetched(
+  match: { readonly status: string },
+  use: (playing: Playing) => void,
+  failed?: (error: unknown) => void,
+): void {
   fetchPlaying().then(
-    ({ equipToLead }) => match.status === "closed" || equipToLead(match),
-    () => match.status === "closed" || lightPlatform.setTimer(RETRY_MS, () => fetchLeading(match)),
+    (playing) => match.status === "closed" || use(playing),
+    (error) => {
+      if (match.status === "closed") return;
+      failed?.(error);
+      lightPlatform.setTimer(RETRY_MS, () => whenPlayingIsFetched(match, use));
+    },
   );
 }
 
@@ -75,7 +85,12 @@ export const join: JoinFunction = async (game, target, options = {}) => {
   if (brought) return brought.joinMatch(game, target, options, lightPlatform);
   const [{ followMatch }, platform] = await Promise.all([fetchJoining(), platformToPlay(game, options)]);
   const match = await followMatch(game, target, options, platform);
-  fetchLeading(match);
+  // Not at the takeover, since the page's server may have gone with the host.
+  whenPlayingIsFetched(
+    match,
+    ({ equipToLead }) => equipToLead(match),
+    (error) => platform.warn(`This page cannot take over from the host yet, and keeps trying. ${messageOf(error)}`),
+  );
   return match as never;
 };
 

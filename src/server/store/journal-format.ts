@@ -2,7 +2,8 @@
 
 import { ByteReader, ByteWriter } from "../../base/bytes.ts";
 import { MalformedError } from "../../base/errors.ts";
-import { cutShort, encodeFile, encodeRecords, reading, salvageFile } from "../../files/container.ts";
+import { cutShort, reading, salvageFile } from "../../files/container.ts";
+import { encodeFile, encodeRecords } from "../../files/container-format.ts";
 import { t, type ValuesOf } from "../../game/fields.ts";
 import { decodeTurn } from "../../wire/commands.ts";
 import { counter, fingerprint, uint32 } from "../../wire/common-fields.ts";

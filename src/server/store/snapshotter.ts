@@ -1,6 +1,7 @@
 import { setImmediate as nextTask } from "node:timers/promises";
 import { NO_BYTES } from "../../base/bytes.ts";
-import { decodeWholeFile, encodeWholeFile } from "../../files/container.ts";
+import { decodeWholeFile } from "../../files/container.ts";
+import { encodeWholeFile } from "../../files/container-format.ts";
 import { encodeOrigin } from "../../files/origin.ts";
 import { encodeSave } from "../../files/save-format.ts";
 import { type Content, encodeContent } from "../../lockstep/replica/content.ts";

@@ -11,7 +11,7 @@ import { keepName, nameIsSettled, playerName } from "../tab/name.ts";
 import { type AbandonedMatch, forgetPlace, TabSession, type Way, wasReserved } from "../tab/session.ts";
 import { codeOf, texts } from "../texts.ts";
 import { askAboutRelay } from "./relay.ts";
-import { JUST_BEGUN, search, searchErrors } from "./search.ts";
+import { fetchSearching, JUST_BEGUN, type Searching } from "./search.ts";
 
 /** A host who reloaded at the same moment learns that nobody holds the match when the others do, and then hosts it again. */
 const WAIT_FOR_HOST_MS = 5000;
@@ -38,6 +38,7 @@ export class JoinAttempt {
   failure: Failure | undefined;
   /** The failure may pass, so that the same attempt is worth another try. */
   mayPass = false;
+  private searching: Searching | undefined;
   private readonly cancelling = new AbortController();
   /** Ends when no relay can be needed any more. */
   private readonly online = new AbortController();
@@ -122,9 +123,10 @@ export class JoinAttempt {
       changed();
     };
     this.wait = JUST_BEGUN;
-    return this.enter({ isReserved: true }, options, ({ password, ...network }) =>
-      search(game, { name: playerName(), ...options, ...network }, this.cancelling.signal, show),
-    );
+    return this.enter({ isReserved: true }, options, async ({ password, ...network }) => {
+      this.searching = await fetchSearching();
+      return this.searching.search(game, { name: playerName(), ...options, ...network }, this.cancelling.signal, show);
+    });
   }
 
   private async startHosting(
@@ -195,7 +197,7 @@ export class JoinAttempt {
       isRemedied = await menu.askToSignIn(code === "unverified" ? texts.needsAccount : texts.signInAgain);
     } else if (code !== "aborted") {
       const ofJoining = isJoining ? { incompatible: texts.hostHasOtherVersion } : {};
-      this.failure = new Failure(error, this.wait ? searchErrors() : ofJoining);
+      this.failure = new Failure(error, this.wait ? this.searching?.searchErrors() : ofJoining);
     }
     this.mayPass = code === "unreachable" || code === "timed-out";
     // After a failure that may pass, the address stays, so that a reload tries again.

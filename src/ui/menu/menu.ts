@@ -12,7 +12,7 @@ import type { ScreenEvents } from "../events.ts";
 import { Failure } from "../kit/failure.ts";
 import { poll, Screen } from "../kit/screen.ts";
 import { button } from "../kit/widgets.ts";
-import { coordinatorUrl, fetchPlaying, secretsOf, termsOf } from "../library.ts";
+import { coordinatorUrl, fetchJoining, fetchPlaying, secretsOf, termsOf } from "../library.ts";
 import { TabAccount } from "../tab/account.ts";
 import { chosenName, playerName, setPlayerName } from "../tab/name.ts";
 import { abandonedMatch, forgetPlace, linkedPlace, type TabSession } from "../tab/session.ts";
@@ -166,7 +166,7 @@ export class LockstrideMenu<G extends AnyGame = AnyGame, View = unknown> extends
     this.#needsLogin = undefined;
     poll(RETRY_MS, signal, () => this.#askWhatIsUnknown());
     // Ahead of need, while the player reads the menu. If it fails, `host` or `join` reports that.
-    if (this.game) void fetchPlaying().catch(() => {});
+    if (this.game) void Promise.allSettled([fetchJoining(), this.coordinator || fetchPlaying()]);
     // Nobody would hear of the match that a replaced menu is joining.
     if (follower && !follower.isConnected) {
       follower.#stopEntering();
@@ -293,6 +293,7 @@ export class LockstrideMenu<G extends AnyGame = AnyGame, View = unknown> extends
 
   async #askAndHost(): Promise<void> {
     if (!this.coordinator) return void this.host({ visibility: "offline" });
+    void fetchPlaying().catch(() => {});
     const choices = await this.find<LockstrideHost>("lockstride-host")!.ask();
     if (choices) await this.host(choices as HostOptions<G>);
   }

@@ -3,12 +3,10 @@ import type { AnyGame } from "../../game/types.ts";
 import type { Match } from "../../match/match.ts";
 import type { FindMatchOptions, SearchProgress } from "../../options/queues.ts";
 import { Screen } from "../kit/screen.ts";
-import { alertLine, clock } from "../kit/widgets.ts";
-import { coordinatorUrl } from "../library.ts";
-import { codeOf, explain, texts } from "../texts.ts";
-import { askAboutRelay } from "./relay.ts";
-import { JUST_BEGUN, search, searchErrors } from "./search.ts";
-import { WAITING_STYLES, waitingCard } from "./waiting-card.ts";
+import { alertLine } from "../kit/widgets.ts";
+import { codeOf, explain } from "../texts.ts";
+import { fetchSearching, JUST_BEGUN, type Searching } from "./search.ts";
+import { WAITING_STYLES } from "./waiting-card.ts";
 
 /** `<lockstride-queue>`: the wait for a match, and a button to give it up. */
 export class LockstrideQueue extends Screen {
@@ -25,6 +23,7 @@ export class LockstrideQueue extends Screen {
 
   #cancelling: AbortController | undefined;
   #failure = "";
+  #code: Searching | undefined;
 
   /**
    * Searches, and shows the wait. Resolves to `null` if the player cancelled, if the search failed, which the
@@ -40,23 +39,15 @@ export class LockstrideQueue extends Screen {
     if (this.#cancelling) return null;
     this.#cancelling = new AbortController();
     const { signal } = this.#cancelling;
-    /** Ends when no relay can be needed any more. */
-    const online = new AbortController();
     const opener = document.activeElement;
     this.#failure = "";
     this.progress = JUST_BEGUN;
     this.focus();
-    const network = {
-      coordinator: coordinatorUrl(options.coordinator ?? null),
-      relay: options.relay ?? (() => askAboutRelay(online.signal)),
-    };
     try {
-      const match = await search(game, { ...options, ...network }, signal, (progress) => (this.progress = progress));
-      match.on("closed", () => online.abort());
-      return match as Match<G, View>;
+      const { searchAlone } = await this.#fetch();
+      return (await searchAlone(game, options, signal, (progress) => (this.progress = progress))) as Match<G, View>;
     } catch (error) {
-      online.abort();
-      if (codeOf(error) !== "aborted") this.#failure = explain(error, searchErrors());
+      if (codeOf(error) !== "aborted") this.#failure = explain(error, this.#code?.searchErrors());
       if (this.matches(":focus-within") && opener instanceof HTMLElement) opener.focus();
       return null;
     } finally {
@@ -66,6 +57,7 @@ export class LockstrideQueue extends Screen {
   }
 
   override focus(): void {
+    if (!this.#code) this.#onceFetched(() => this.focus());
     this.draw();
     this.find("section")?.focus();
   }
@@ -78,23 +70,21 @@ export class LockstrideQueue extends Screen {
 
   /** @internal */
   protected view(): unknown {
-    return html`${this.progress && this.#card(this.progress)}${alertLine(this.#failure)}`;
-  }
-
-  #card({ stage, waitedMs, waiting }: SearchProgress): unknown {
-    const doing = {
-      connecting: texts.connecting,
-      searching: texts.searching,
-      "waiting-for-party": texts.waitingForParty,
-      "waiting-for-server": texts.waitingForServer,
-      joining: texts.matchFound,
-    }[stage];
-    const isCounted = stage !== "connecting" && stage !== "joining";
-    const figures = [clock(waitedMs), isCounted ? texts.playersWaiting(waiting) : []].flat().join(" · ");
+    if (this.progress && !this.#code) this.#onceFetched(this.update);
     const cancel = (): void => {
       this.#cancelling?.abort();
       this.emit("lockstride-cancel", null);
     };
-    return waitingCard({ title: this.label || texts.findingMatch, doing, figures, cancel });
+    return html`${this.progress && this.#code?.searchCard(this.progress, this.label, cancel)}${alertLine(this.#failure)}`;
+  }
+
+  async #fetch(): Promise<Searching> {
+    this.#code = await fetchSearching();
+    return this.#code;
+  }
+
+  /** The search itself reports a failure. */
+  #onceFetched(act: () => void): void {
+    this.#fetch().then(act, () => {});
   }
 }

@@ -4,9 +4,10 @@ import type { Account } from "../../accounts/account.ts";
 import { unloadable } from "../../platform/browser/fetching.ts";
 import { MAX_NAME_LENGTH } from "../../wire/limits.ts";
 import { dialog } from "../kit/dialog.ts";
+import { Failure } from "../kit/failure.ts";
 import { passwordField } from "../kit/password-field.ts";
 import { alertLine, button, checkbox, submitted } from "../kit/widgets.ts";
-import { coordinatorUrl, type DiscordOffer, signIn, signUp, type Terms, termsOf } from "../library.ts";
+import { coordinatorUrl, signIn, signUp, type Terms, termsOf } from "../library.ts";
 import { takeDiscordReturn } from "../tab/discord-return.ts";
 import { texts } from "../texts.ts";
 import { AccountDialog, checkNewPassword, newPasswordField } from "./account-dialog.ts";
@@ -33,6 +34,7 @@ export class LockstrideSignIn extends AccountDialog<SignedIn> {
   #form: Form = "signIn";
   #reason = "";
   #terms: Terms | undefined;
+  #discordButton: unknown;
   /** A player who is in, and has yet to see their recovery code. It is shown even if they cancelled meanwhile. */
   #admitted: (SignedIn & { readonly news: string }) | undefined;
 
@@ -42,7 +44,10 @@ export class LockstrideSignIn extends AccountDialog<SignedIn> {
     this.failure = undefined;
     this.#form = "signIn";
     const coordinator = coordinatorUrl(this.coordinator);
-    void termsOf(coordinator).then((terms) => {
+    void termsOf(coordinator).then(async (terms) => {
+      this.#discordButton = undefined;
+      if (terms?.discord)
+        await this.#offerDiscord(terms.discord, coordinator!).catch((error) => (this.failure = new Failure(error)));
       this.#terms = terms ?? { needsLogin: false, hasSignUp: true, discord: undefined };
       this.update();
     });
@@ -54,9 +59,10 @@ export class LockstrideSignIn extends AccountDialog<SignedIn> {
     return answer;
   }
 
-  async #leaveForDiscord(offer: DiscordOffer): Promise<void> {
-    const { leaveForDiscord } = await import("./discord.ts").catch(unloadable);
-    leaveForDiscord(coordinatorUrl(this.coordinator)!, offer, this.find<HTMLInputElement>("[name=stay]")!.checked);
+  async #offerDiscord(terms: unknown, coordinator: string): Promise<void> {
+    const { discordButton } = await import("./discord.ts").catch(unloadable);
+    const stays = (): boolean => this.find<HTMLInputElement>("[name=stay]")!.checked;
+    this.#discordButton = discordButton(terms, coordinator, stays, (leave) => this.request(leave, {}));
   }
 
   async #enter(field: (name: string) => string): Promise<void> {
@@ -105,7 +111,6 @@ export class LockstrideSignIn extends AccountDialog<SignedIn> {
         ? passwordField({ label: texts.password, autocomplete: "current-password" })
         : newPasswordField("password", isReset ? texts.newPassword : texts.password);
     const hint = isReset ? texts.resetHint : this.#reason;
-    const discord = !isReset && this.#terms?.discord;
     const toSignUp = this.#terms?.hasSignUp ? link(texts.toSignUp, "signUp") : nothing;
     // Keyed, so that a forgotten password which was tried does not become the new one.
     return html`<form class="stack" @submit=${submitted((field) => this.request(() => this.#enter(field), own))}>
@@ -118,7 +123,7 @@ export class LockstrideSignIn extends AccountDialog<SignedIn> {
       ${isReset ? codeField() : nothing}
       ${keyed(isReset, password)}
       ${checkbox("stay", texts.staySignedIn)}
-      ${discord ? button(texts.signInWithDiscord, () => this.request(() => this.#leaveForDiscord(discord), {})) : nothing}
+      ${isReset ? nothing : this.#discordButton}
       ${alertLine(this.failure?.text ?? "")}
       <div class="actions others">
         ${form === "signIn" ? [toSignUp, link(texts.forgotPassword, "resetPassword")] : link(isReset ? texts.backToSignIn : texts.toSignIn, "signIn")}
