@@ -5,6 +5,7 @@ import { relative, resolve } from "node:path";
 import type { Rolldown } from "tsdown";
 import ts from "typescript";
 import { shortMethodNames } from "./internal-methods.ts";
+import { type Edit, inlinedConstants, undefinedFields } from "./needless-code.ts";
 import { isDestructured, isPrivate, isSubclass, nodesOf } from "./syntax.ts";
 
 /** No page downloads these, so they keep their private names for stack traces. */
@@ -45,9 +46,9 @@ function shorten(file: ts.SourceFile, checker: ts.TypeChecker, methods: Map<ts.N
   );
   const longNames = new Set(classes.flatMap(privateMembersOf).map(({ name }) => name?.getText()));
 
-  let { text } = file;
+  const edits: Edit[] = isNodeOnly ? [] : [...inlinedConstants(nodes, checker), ...undefinedFields(nodes)];
   const uses = nodes.filter(ts.isIdentifier).filter((it) => longNames.has(it.text) || methods.has(it));
-  for (const use of uses.sort((a, b) => b.end - a.end)) {
+  for (const use of uses) {
     const { parent } = use;
     const isShorthand = ts.isShorthandPropertyAssignment(parent);
     const symbol = isDestructured(use)
@@ -58,9 +59,11 @@ function shorten(file: ts.SourceFile, checker: ts.TypeChecker, methods: Map<ts.N
     const short = methods.get(use) ?? shortNames.get(symbol?.declarations?.[0]);
     if (!short) continue;
     const replacement = isDestructured(use) ? `${short}: ${use.text}` : isShorthand ? `${use.text}: ${short}` : short;
-    text = text.slice(0, use.getStart()) + replacement + text.slice(use.end);
+    edits.push({ start: use.getStart(), end: use.end, text: replacement });
   }
-  return text;
+  return edits
+    .sort((a, b) => b.end - a.end)
+    .reduce((code, { start, end, text }) => code.slice(0, start) + text + code.slice(end), file.text);
 }
 
 function privateMembersOf({ members }: ts.ClassDeclaration): ts.NamedDeclaration[] {
