@@ -12,6 +12,7 @@ export async function run(): Promise<void> {
   print("the core: in all", core.whole / 1000, "kB");
   print("more for held input or prediction", core.prediction / 1000, "kB");
   print("more for deterministicGlobals", core.globals / 1000, "kB");
+  print("more for a match with content", core.content / 1000, "kB");
   print("more for a worker, beside its own script", core.worker / 1000, "kB");
   print("with the screens: at first load", withScreens.first / 1000, "kB");
   print("with the screens: until a joiner plays", withScreens.joiner / 1000, "kB");

@@ -26,6 +26,7 @@ const FEATURES: Record<string, Feature> = {
   worker: { exports: ["withWorker"], words: ["The worker did not start"] },
   globals: { exports: ["loadGlobals"] },
   uploads: { exports: ["Uploads"] },
+  content: { exports: ["openBrowserCache"] },
   admit: { exports: ["Door"] },
   // Without the screens, and without a call of its own, a page does not even have the chunks of these two.
   matchmaking: { exports: ["searchAndPlay", "searchCard"], words: [...SEARCH_WORDS, ".waitingForParty"] },
@@ -82,6 +83,6 @@ async function sizeOf(source: string, features: string[]): Promise<Record<string
   };
 }
 
-const core = await sizeOf(CORE, ["prediction", "worker", "globals", "uploads", "admit"]);
+const core = await sizeOf(CORE, ["prediction", "worker", "globals", "uploads", "content", "admit"]);
 const withScreens = await sizeOf(`${CORE} import "${resolve("dist/ui.js")}";`, Object.keys(FEATURES));
 console.log(JSON.stringify({ core, withScreens }));

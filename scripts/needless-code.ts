@@ -8,27 +8,26 @@ export interface Edit {
   readonly text: string;
 }
 
-/** Puts a module's own constant numbers and strings in place of their names. The bundler does so for imported ones. */
+/** Puts constant numbers and strings in place of their names. */
 export function inlinedConstants(nodes: ts.Node[], checker: ts.TypeChecker): Edit[] {
-  const names = new Set(nodes.filter(isModuleConstant).map(({ name }) => name.getText()));
-
-  function valueOf(node: ts.Node | undefined): string | undefined {
+  function sourceOf(node: ts.Node | undefined): string | undefined {
     if (!node) return undefined;
     if (ts.isNumericLiteral(node) || ts.isStringLiteral(node)) return node.getText();
-    if (ts.isParenthesizedExpression(node)) return valueOf(node.expression);
+    if (ts.isParenthesizedExpression(node)) return sourceOf(node.expression);
     if (ts.isPrefixUnaryExpression(node) && ts.isNumericLiteral(node.operand)) return node.getText();
     if (ts.isBinaryExpression(node)) {
-      const [left, right] = [valueOf(node.left), valueOf(node.right)];
+      const [left, right] = [sourceOf(node.left), sourceOf(node.right)];
       return left && right && `(${left}) ${node.operatorToken.getText()} (${right})`;
     }
-    if (!ts.isIdentifier(node) || !names.has(node.text)) return undefined;
-    const declaration = checker.getSymbolAtLocation(node)?.valueDeclaration;
-    return declaration && isModuleConstant(declaration) ? valueOf(declaration.initializer) : undefined;
+    if (!ts.isIdentifier(node) || !/^[A-Z][A-Z\d_]+$/.test(node.text)) return undefined;
+    const symbol = checker.getSymbolAtLocation(node);
+    const isImported = symbol && symbol.flags & ts.SymbolFlags.Alias;
+    const declaration = (isImported ? checker.getAliasedSymbol(symbol) : symbol)?.valueDeclaration;
+    return declaration && isModuleConstant(declaration) ? sourceOf(declaration.initializer) : undefined;
   }
 
   return nodes.filter(ts.isIdentifier).flatMap((use) => {
-    const isRead = names.has(use.text) && isPlainRead(use);
-    const value = isRead && valueOf(use);
+    const value = isPlainRead(use) && sourceOf(use);
     return value ? { start: use.getStart(), end: use.end, text: `(${value})` } : [];
   });
 }
@@ -50,13 +49,14 @@ function isModuleConstant(node: ts.Node): node is ts.VariableDeclaration {
     ts.isVariableDeclaration(node) &&
     ts.isIdentifier(node.name) &&
     (node.parent.flags & ts.NodeFlags.Const) !== 0 &&
-    ts.isSourceFile(node.parent.parent.parent)
+    ts.isSourceFile(node.parent.parent.parent) &&
+    !node.getSourceFile().isDeclarationFile
   );
 }
 
-/** Not its declaration, an export, a shorthand property or a part of a type. */
+/** Not its declaration, an import or export, a shorthand property or a part of a type. */
 function isPlainRead(use: ts.Identifier): boolean {
   const { parent } = use;
   const isInType = ts.findAncestor(use, ts.isTypeNode) !== undefined;
-  return !isInType && !ts.isExportSpecifier(parent) && (parent as ts.NamedDeclaration).name !== use;
+  return !isInType && !ts.isImportOrExportSpecifier(parent) && (parent as ts.NamedDeclaration).name !== use;
 }

@@ -18,8 +18,6 @@ export interface Platform extends PlatformHandle {
   openSocket(options: SocketOptions): Promise<Socket>;
   /** The files under `dataDir`, or nothing where the platform has no files. */
   openStorage(dataDir: string): Storage | undefined;
-  /** Where downloads are kept on a platform that has no files. */
-  readonly cache?: Cache;
   /** An identity that no other tab is using, where the platform keeps them without a data folder. */
   rememberedIdentity?(wish?: IdentityWish): Promise<RememberedIdentity>;
   /** The way to a coordinator and its relays. The simulated network has none. */

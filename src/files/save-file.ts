@@ -18,7 +18,7 @@ import { decodeValues } from "../wire/fields.ts";
 import { MAX_PLAYERS, MAX_SEAT } from "../wire/limits.ts";
 import { decodeWholeFile, reading, versionOf } from "./container.ts";
 import { decodeFormerState, migrateState, refit, type SavedClass } from "./migration.ts";
-import { decodeOrigin } from "./origin.ts";
+import { decodeOrigin } from "./read-origin.ts";
 import { matchShape, NO_CLASSES, RECORD_COUNT } from "./save-format.ts";
 
 /** Runs `migrate` on another version's save. Throws `bad-file` or `incompatible`. */

@@ -1,8 +1,8 @@
 // A match's content: the host's own copy, and a joiner's download and cache.
 
-import type { Platform } from "../base/platform.ts";
+import { extrasOf, type Platform } from "../base/platform.ts";
 import type { AnyGame } from "../game/types.ts";
-import { ContentCache } from "../lockstep/follower/content-cache.ts";
+import type * as Caching from "../lockstep/follower/content-cache.ts";
 import type { ContentSources } from "../lockstep/follower/content-fetch.ts";
 import type { Content } from "../lockstep/replica/content.ts";
 import type { PackedContent } from "../lockstep/shared/content.ts";
@@ -18,10 +18,10 @@ export function ownContent(files: Content): PackedContent {
 /** Touches no storage until a host lists some content. */
 export function contentSourcesOf(platform: Platform, options: JoinOptions<AnyGame>): ContentSources {
   // Apart from the match's own storage, whose saves would wait in line behind the cache's writes.
-  const store = (options.dataDir === undefined ? undefined : platform.openStorage(options.dataDir)) ?? platform.cache;
+  const store = options.dataDir === undefined ? undefined : platform.openStorage(options.dataDir);
   return {
     local: options.content && ownContent(options.content),
-    cache: store && new ContentCache(platform, store),
+    openCache: () => extrasOf<typeof Caching>(platform).openContentCache?.(platform, store),
     maxBytes: options.maxContentBytes,
   };
 }

@@ -5,6 +5,7 @@ export { ReflexiveAddress } from "../connect/reflexive-address.ts";
 export { SpareSocket } from "../connect/spare-socket.ts";
 export { saveReport } from "../files/report/save.ts";
 export { keepUndoneSave } from "../files/undone-saves.ts";
+export { openContentCache } from "../lockstep/follower/content-cache.ts";
 export { Door } from "../lockstep/master/door.ts";
 export { fetchUploads } from "../match/content-uploads.ts";
 export { controlsFor } from "../match/predicting.ts";

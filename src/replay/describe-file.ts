@@ -3,7 +3,8 @@
 import { LockstrideError } from "../base/errors.ts";
 import { cleanText } from "../base/text.ts";
 import { decodeWholeFile, kindOf, reading, toBytes, USES, versionOf } from "../files/container.ts";
-import { type Origin, readOrigin } from "../files/origin.ts";
+import type { Origin } from "../files/origin.ts";
+import { readOrigin } from "../files/read-origin.ts";
 import { matchShape, RECORD_COUNT } from "../files/save-format.ts";
 import { tickOf } from "../files/saved-tick.ts";
 import { describe } from "../game/wording.ts";

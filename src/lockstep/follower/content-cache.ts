@@ -12,6 +12,14 @@ const ENTRY = /^[0-9a-f]{64}-(\d{1,9})$/;
 const CALL_TIMEOUT_MS = 10_000;
 const HASH_SLICE_BYTES = 1024 * 1024;
 
+/** One of a platform's extras. A page has its own, which it fetches only for a match with content. */
+export async function openContentCache(
+  platform: Platform,
+  store: Cache | undefined,
+): Promise<ContentCache | undefined> {
+  return store && new ContentCache(platform, store);
+}
+
 /** Downloaded files, under their hash and size. Nothing here rejects: after a failure the cache is empty and deaf. */
 export class ContentCache {
   private entries: Promise<Set<string>> | undefined;

@@ -26,7 +26,9 @@ const MOST_FILES_NAMED = 8;
 export interface ContentSources {
   /** The player's own copies. */
   readonly local?: PackedContent | undefined;
-  readonly cache?: ContentCache | undefined;
+  /** Set from `openCache` once a match has any content. */
+  cache?: ContentCache | undefined;
+  openCache?(): Promise<ContentCache | undefined> | undefined;
   readonly maxBytes?: number | undefined;
 }
 
@@ -137,6 +139,7 @@ export class ContentFetch {
     const { gathered, list, sources } = this;
     const { clock } = this.deps;
     const giveUpAt = clock.now() + CACHE_SEARCH_MS;
+    if (list.length > 0) sources.cache ??= await sources.openCache?.();
     for (const file of list) {
       if (!sources.cache || this.isStopped || clock.now() > giveUpAt) return;
       const bytes = gathered.has(keyOf(file)) ? undefined : await sources.cache.find(file);

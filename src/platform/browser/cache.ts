@@ -1,11 +1,12 @@
-import type { Cache } from "../../base/platform.ts";
+import type { Cache, Platform } from "../../base/platform.ts";
+import { ContentCache } from "../../lockstep/follower/content-cache.ts";
 
 const DATABASE = "lockstride-cache";
 const DATABASE_VERSION = 1;
 const STORE = "files";
 
 /** IndexedDB, which pages on plain HTTP have too, unlike the Cache API. */
-export const browserCache: Cache = {
+const browserCache: Cache = {
   async read(name) {
     const value: unknown = await transact("readonly", (store) => store.get(name));
     return value instanceof Uint8Array ? value : undefined;
@@ -18,6 +19,10 @@ export const browserCache: Cache = {
   },
   remove: (name) => transact("readwrite", (store) => store.delete(name)),
 };
+
+export function openBrowserCache(platform: Platform): ContentCache {
+  return new ContentCache(platform, browserCache);
+}
 
 /** A connection for each call, so that none stands in the way of another tab, or of clearing the site's data. */
 async function transact<T>(mode: IDBTransactionMode, ask: (store: IDBObjectStore) => IDBRequest<T>): Promise<T> {

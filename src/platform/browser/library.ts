@@ -36,6 +36,12 @@ export async function fetchPlaying(options?: { platform?: unknown }): Promise<Pl
   return broughtBy(options) ?? import("../../match/playing.ts").catch(unloadable);
 }
 
+const openContentCache = (platform: Platform) =>
+  import("./cache.ts").then(
+    ({ openBrowserCache }) => openBrowserCache(platform),
+    (error) => platform.warn("The content cache could not be loaded, so content is downloaded and not kept.", error),
+  );
+
 /** With the code that is fetched only if this game or this player uses it. */
 export async function platformToPlay(
   game: AnyGame,
@@ -54,7 +60,10 @@ export async function platformToPlay(
     fetchGlobals(game),
   ]);
   const fetchUploads = () => import("../../match/content-uploads.ts").catch(unloadable);
-  return { ...browserPlatform, extras: { ...predicting, ...connecting, ...admitting, fetchUploads, workerErrors } };
+  return {
+    ...browserPlatform,
+    extras: { ...predicting, ...connecting, ...admitting, fetchUploads, openContentCache, workerErrors },
+  };
 }
 
 /** Tries for as long as the match is open, and calls `use` only then. */

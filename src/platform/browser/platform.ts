@@ -1,12 +1,10 @@
 import type { Platform } from "../../base/platform.ts";
-import { browserCache } from "./cache.ts";
 import { rememberedIdentity } from "./identity.ts";
 import { lightPlatform } from "./light-platform.ts";
 import { browserRtc } from "./rtc.ts";
 
 export const browserPlatform: Platform = {
   ...lightPlatform,
-  cache: browserCache,
   rememberedIdentity,
   rtc: browserRtc,
 };
