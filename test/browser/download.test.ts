@@ -94,6 +94,5 @@ test("a joiner plays on 120 kB, fetches the rest in spite of a failure, and take
   await page.evaluate(() => window.match.send("move", { to: 9 }));
   await eventually(() => page.evaluate(() => window.match.state.units.get(1)?.goal)).toBe(9);
   expect(warnings).toHaveLength(1);
-  console.log("BYTES", bytesToPlay); // DEBUG
   expect(bytesToPlay).toBeLessThanOrEqual(120_000);
 });

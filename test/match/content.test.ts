@@ -154,7 +154,9 @@ describe("the cache", () => {
   ])("that %s costs a warning and no more", async (_how, call) => {
     const table = await hosted();
     const cache = { read: call, write: call, list: call, remove: call };
-    expect(await visit(table, { platform: { ...table.machine("b").currentProcess(), cache } })).toBe(3);
+    const machine = table.machine("b").currentProcess();
+    const extras = { ...machine.extras, openContentCache: async () => new ContentCache(machine, cache) };
+    expect(await visit(table, { platform: { ...machine, extras } })).toBe(3);
     expect(table.warnings()).toEqual([expect.stringContaining("content cache")]);
   });
 

@@ -21,11 +21,11 @@ test("npm install && npm start prints the URL of a page", async () => {
   }
 });
 
-test("a page's first load has at most 80 kB of the core, gzipped, and the rest does not grow", async () => {
+test("a page gets at most 35 kB of the core at first load and 120 kB before a joiner plays, gzipped", async () => {
+  // The script fails if a page that does not use a feature would get its code.
   const { core } = JSON.parse(await run(checkout, "npx", "tsx", "scripts/bundle-size.ts"));
-  expect(core.first).toBeLessThanOrEqual(80_000);
-  // The target is 80 kB here too, and the benchmark reports it as missed. These only keep it from getting worse.
-  expect(core.joiner).toBeLessThanOrEqual(139_000);
+  expect(core.first).toBeLessThanOrEqual(35_000);
+  expect(core.joiner).toBeLessThanOrEqual(120_000);
   expect(core.whole).toBeLessThanOrEqual(172_000);
 });
 

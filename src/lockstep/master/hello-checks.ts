@@ -14,6 +14,7 @@ import { passwordProof } from "../shared/password.ts";
 import { identify, otherKeysOf } from "./identification.ts";
 import type { Members } from "./members.ts";
 import { banned, REPLACED, type Rejection } from "./rejections.ts";
+import { differenceFrom } from "./rules-difference.ts";
 
 export interface HelloDeps extends Needs<"dialler" | "epochs" | "rulesFingerprint" | "self" | "settings" | "timeline"> {
   readonly members: Members;
@@ -36,7 +37,7 @@ export function judgeHello(deps: HelloDeps, link: Link, hello: Message<"hello">)
 }
 
 function judgeMatch(deps: HelloDeps, link: Link, hello: Message<"hello">): Rejection | undefined {
-  const difference = deps.rulesFingerprint.differenceFrom(hello);
+  const difference = differenceFrom(deps.rulesFingerprint, hello);
   if (difference) return { code: "incompatible", reason: difference };
   if (hello.returning && hello.returning.matchId !== deps.settings.config.matchId) {
     return { code: "closed", reason: "The match is over, and the host runs another one now. Join that afresh." };

@@ -6,7 +6,7 @@ import type { HostOptions, OpenOptions } from "../../options/options.ts";
 import type { AnyMatch } from "../events.ts";
 import { MatchHistory } from "../kit/match-history.ts";
 import { hasState, isMaster } from "../kit/match-screen.ts";
-import { fetchPlaying } from "../library.ts";
+import { type fetchPlaying, whenPlayingIsFetched } from "../library.ts";
 import { contentOf } from "./match-content.ts";
 import { keep, recall, textOf } from "./storage.ts";
 
@@ -64,8 +64,8 @@ export class TabSession {
       "abort",
       match.on("reset", () => (this.hasPlayed = true)),
     );
-    // It has been fetched already, but a closing page could not wait even for that.
-    void fetchPlaying().then((playing) => (this.playing = playing));
+    // Now, since a closing page could not wait even for code that has been fetched.
+    whenPlayingIsFetched(match, (playing) => (this.playing = playing));
     addEventListener("pagehide", () => this.keepIfHosting(), { signal });
     // The browser may have kept the page alive, and then the match goes on in it.
     addEventListener("pageshow", ({ persisted }) => persisted && match.status !== "closed" && this.remember(), {
