@@ -9,6 +9,8 @@ import { decodeWholeFile, reading } from "../container.ts";
 import { encodeWholeFile } from "../container-format.ts";
 
 const MAX_MACHINES = MAX_PLAYERS + MAX_SPECTATORS;
+/** It sets a field's width in the file, so it cannot follow the limits. Machines on further sides are only in `sides`. */
+const MAX_SIDE = 2000;
 const RECORD_COUNT = 2;
 const line = t.string(MAX_REPORT_LINE_LENGTH);
 
@@ -23,7 +25,7 @@ const FACTS_SHAPE = {
     t.object({
       seat: t.optional(seatNumber),
       name: playerName,
-      side: t.int(0, MAX_MACHINES),
+      side: t.int(0, MAX_SIDE),
       engine: line,
       library: line,
       tamperedAtTick: t.optional(counter),
@@ -50,7 +52,8 @@ export function tickInFileName(name: string): string | undefined {
 }
 
 export function encodeReportFile(facts: Facts, snapshots: Snapshots): Uint8Array {
-  const records = [encodeValues(FACTS_SHAPE, facts), encodeValues(SNAPSHOTS_SHAPE, { snapshots })];
+  const machines = facts.machines.filter(({ side }) => side <= MAX_SIDE);
+  const records = [encodeValues(FACTS_SHAPE, { ...facts, machines }), encodeValues(SNAPSHOTS_SHAPE, { snapshots })];
   return encodeWholeFile("desync report", records);
 }
 
