@@ -3,6 +3,7 @@ import { now } from "../test/processes/remote.ts";
 import { kill, type Peer, playTogether, portOf, until } from "../test/processes/rig.ts";
 import { print } from "./figures.ts";
 import { BIG_WORLD, onSockets, worstLatenessMs } from "./sockets.ts";
+import { timeTakeover } from "./takeover.ts";
 
 const OUTAGE_MS = 10_000;
 const GIVE_UP_MS = 30_000;
@@ -25,21 +26,8 @@ function measureOutage(): Promise<void> {
   });
 }
 
-/** Until the last survivor runs a tick that the old host cannot have sealed. */
 function measureTakeover(label: string, end: (host: Peer) => Promise<void>, targetMs: number): Promise<void> {
-  return onSockets(async (rig) => {
-    const [host, ...survivors] = await rig.seat(4);
-    const lastTick = (await host.view()).tick + 1;
-    const endedAt = now();
-    await end(host);
-    await until(survivors, ({ master }) => master === 1);
-    await playTogether(survivors, 10);
-    const resumedAt = survivors.map(async (peer) => {
-      const ticks = await peer.ticks(endedAt);
-      return ticks.find(({ tick, master, status }) => tick > lastTick && master === 1 && status === "running")!.at;
-    });
-    print(label, Math.max(...(await Promise.all(resumedAt))) - endedAt, "ms", targetMs);
-  });
+  return onSockets(async (rig) => print(label, await timeTakeover(await rig.seat(4), end), "ms", targetMs));
 }
 
 /** From the change to a unit until that machine is running again with the host's checksum. */

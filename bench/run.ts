@@ -28,6 +28,7 @@ const SECTIONS: Record<string, ("namespace" | "peers")[]> = {
   worker: ["namespace"],
   join: [],
   recovery: [],
+  takeover: ["namespace"],
   strict: [],
   checksum: [],
   throws: [],

@@ -191,7 +191,7 @@ export class Lobby {
   }
 
   /** A loaded save can go on without the absent, and in a match without a lobby nobody says that they are ready. */
-  private mustBeReady(): Seat[] {
+  private mustBeReady(): readonly Seat[] {
     const { presence } = this.match.peer.context;
     if (!this.isGathering) return this.session.roster.humans;
     const isHere = ({ seat, awaited }: Seat): boolean => !awaited && !presence.isSilent(seat);

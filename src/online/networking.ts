@@ -78,6 +78,7 @@ export class Networking {
       dial: (fingerprint, addresses) =>
         connector.call(fingerprint, this.config?.seatPass ?? this.config?.matchId ?? "", addresses).link,
       checkMaster: (master) => connector.client.checkMaster(this.invite ?? "", master),
+      closedAt: (master) => connector.client.closedAt(master),
       invite: () => this.invite,
       verificationKey: () => connector.client.verificationKey,
     });

@@ -42,6 +42,14 @@ export class Player {
     return now();
   }
 
+  impair(conditions: Parameters<Match<typeof game>["impair"]>[0]): void {
+    this.#match.impair(conditions);
+  }
+
+  invite(): string | null {
+    return this.#match.invite;
+  }
+
   leave(): Promise<void> {
     return this.#match.leave();
   }

@@ -283,10 +283,25 @@ export function probeMachine(peer: Peer) {
       Object.assign(peer, { MasterRole: undefined });
       return () => void Object.assign(peer, { MasterRole });
     },
+    /** Stands in for a coordinator which says that the master's connection has just closed. Peers still go by address. */
+    hearMasterClosed() {
+      const [key, at] = [context.epochs.current.master, context.clock.now()];
+      const nothing = () => undefined;
+      const closedAt = (fingerprint: string) => (fingerprint === key ? at : undefined);
+      const coordinator = {
+        verificationKey: nothing,
+        dial: nothing,
+        invite: nothing,
+        closedAt,
+        checkMaster: async () => "gone",
+      };
+      Object.defineProperties(context.dialler, { coordinator: { value: coordinator }, isSignalled: { value: false } });
+    },
     /** Stands in for a coordinator's accounts, while peers still go by address. A guest has no `fetch`. */
     useAccountKeys(verificationKey: Coordinator["verificationKey"], fetch?: FetchJoinKey) {
       const nothing = () => undefined;
-      const coordinator = { verificationKey, dial: nothing, invite: nothing, checkMaster: () => new Promise(nothing) };
+      const checkMaster = () => new Promise(nothing);
+      const coordinator = { verificationKey, dial: nothing, invite: nothing, closedAt: nothing, checkMaster };
       Object.defineProperties(context.dialler, { coordinator: { value: coordinator }, isSignalled: { value: false } });
       Object.assign(joinKeys, { fetch });
     },

@@ -1,4 +1,4 @@
-import { SILENCE_MS } from "../shared/liveness.ts";
+import { CLOSED_SILENCE_MS, SILENCE_MS } from "../shared/liveness.ts";
 import type { Loss } from "../shared/role.ts";
 
 /** A loss, and what this peer's player has chosen since. */
@@ -7,7 +7,8 @@ export class LostMaster {
 
   /** How long the master has counted as lost. Negative while it may still be there. */
   forMs(now: number): number {
-    return now - this.loss.heardAt - (this.loss.ended ? 0 : SILENCE_MS);
+    const { ended, hasClosed, heardAt } = this.loss;
+    return now - heardAt - (ended ? 0 : hasClosed ? CLOSED_SILENCE_MS : SILENCE_MS);
   }
 
   update(changes: Pick<Partial<Loss>, "extraMs" | "heardAt" | "votesOut">): void {

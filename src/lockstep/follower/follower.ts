@@ -25,7 +25,7 @@ import type { Message, Takeover } from "../../wire/messages.ts";
 import { encodePacket, type Packet } from "../../wire/packets.ts";
 import { AccessLists } from "../shared/access-lists.ts";
 import type { Needs } from "../shared/context.ts";
-import { SILENCE_MS } from "../shared/liveness.ts";
+import { CLOSED_SILENCE_MS, SILENCE_MS } from "../shared/liveness.ts";
 import type { Joined } from "../shared/membership.ts";
 import type { Loss, Reaction, Request, Role, RoleStatus, ToFollower, Transition } from "../shared/role.ts";
 import { send } from "../shared/send.ts";
@@ -45,7 +45,7 @@ const LEAST_UNDONE_MS = 1000;
 const MAX_MASTER_MESSAGE_BYTES = 1024 * 1024;
 
 type Settings = Joined["settings"];
-type Deps = Needs<"canLead" | "codec" | "liveness"> &
+type Deps = Needs<"canLead" | "codec" | "dialler" | "liveness"> &
   DownloadDeps &
   HelloDeps &
   NewsDeps &
@@ -126,6 +126,7 @@ export class Follower implements Role {
     else if (this.owesProof) this.prove();
     const hasTimedOut = !settings && now > this.givesUpAt;
     if (link.isClosed || hasTimedOut || deps.liveness.silenceOf(link, now) >= SILENCE_MS) return this.lose();
+    if (this.hasMasterClosed(now)) return this.lose();
     if (this.playout) this.playout.review(now);
     else if (settings && now - this.keptAliveAt >= KEEP_ALIVE_EVERY_MS) {
       this.keptAliveAt = now;
@@ -308,15 +309,26 @@ export class Follower implements Role {
     this.playout.turnsArrived();
   }
 
+  /** A master that is heard well after the coordinator's word has only lost that connection. */
+  private hasMasterClosed(now: number): boolean {
+    const { deps, link, settings } = this;
+    const closedAt = deps.dialler.coordinator?.closedAt(link.fingerprint);
+    if (closedAt === undefined || !settings || settings.config.dedicated) return false;
+    const { intervalMs = 0, period = 1 } = deps.membership.timeline?.session ?? {};
+    const silentMs = deps.liveness.silenceOf(link, now);
+    return link.lastHeardAt < closedAt + link.rttMs && silentMs >= Math.max(CLOSED_SILENCE_MS, 3 * period * intervalMs);
+  }
+
   private lose(farewell?: Pick<Loss, "ended" | "successor">, wasNotMaster = false): Transition {
     const { deps, fallback, link, settings } = this;
     const now = deps.clock.now();
     const heardAt = now - deps.liveness.silenceOf(link, now);
+    const hasClosed = this.hasMasterClosed(now);
     // Closing gracefully acknowledges a farewell, so that its sender need not wait.
     if (farewell) link.close();
     else link.abort();
     if (!settings) return fallback.to === "connecting" ? { ...fallback, wasNotMaster } : fallback;
     const wasFit = this.playout !== undefined && !this.playout.isBehind;
-    return { to: "electing", settings, loss: { heardAt, roundTripMs: link.rttMs, wasFit, ...farewell } };
+    return { to: "electing", settings, loss: { heardAt, roundTripMs: link.rttMs, wasFit, hasClosed, ...farewell } };
   }
 }

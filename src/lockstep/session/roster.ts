@@ -75,7 +75,7 @@ export class Roster {
     return this.derived.held;
   }
 
-  get humans(): Seat[] {
+  get humans(): readonly Seat[] {
     this.derived.humans ??= this.held.filter((seat) => !seat.computer);
     return this.derived.humans;
   }

@@ -8,6 +8,8 @@ export interface Coordinator {
   dial(fingerprint: string, addresses: readonly Address[]): Link;
   /** Never rejects, and gives nothing if the coordinator does not answer. */
   checkMaster(fingerprint: string): Promise<"answers" | "gone" | "unknown" | undefined>;
+  /** When it last said that this master's connection to it had been closed. */
+  closedAt(fingerprint: string): number | undefined;
   /** The code by which it knows the match. */
   invite(): string | null;
   /** Nothing until it has been reached. */

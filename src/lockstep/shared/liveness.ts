@@ -2,6 +2,8 @@ import type { Link } from "../../link/link.ts";
 
 /** After this long without a datagram, a peer counts as silent. */
 export const SILENCE_MS = 2000;
+/** The same for a master whose connection to the coordinator has closed too. */
+export const CLOSED_SILENCE_MS = 200;
 /** A gap this long in this peer's own work is its own fault, not the others' silence. */
 const SUSPENDED_MS = 1500;
 

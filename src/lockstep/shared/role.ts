@@ -33,6 +33,8 @@ export interface Loss {
   readonly roundTripMs: number;
   /** Whether this peer was caught up and in sync. */
   readonly wasFit: boolean;
+  /** Its connection to the coordinator closed as it fell silent, so it is not waited for. */
+  readonly hasClosed?: boolean;
   /** The master said goodbye, or stepped down. */
   readonly ended?: "left" | "stepped down";
   /** Whom it named to follow. */
