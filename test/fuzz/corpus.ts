@@ -2,7 +2,16 @@
 
 import type { ShapeSpec } from "../../src/game/field-spec.ts";
 import type { Random } from "../../src/game/types.ts";
-import { type DesyncReport, defineGame, type HostOptions, host, join, type Match, t } from "../../src/index.ts";
+import {
+  type DesyncReport,
+  defineGame,
+  type HostOptions,
+  host,
+  type JoinOptions,
+  join,
+  type Match,
+  t,
+} from "../../src/index.ts";
 import { Stream } from "../../src/link/link.ts";
 import { createNetwork } from "../../src/testing/network.ts";
 import type { Command } from "../../src/wire/commands.ts";
@@ -50,8 +59,8 @@ export function createStage(seed: number) {
     network,
     host: (options: HostOptions<typeof game> = {}) =>
       network.run(host(game, { name: "a", seed, platform: network.machine("a"), ...options })),
-    join: (name: string, { port }: Fuzzed) =>
-      network.run(join(game, `a:${port}`, { name, platform: network.machine(name) })),
+    join: (name: string, { port }: Fuzzed, options: JoinOptions<typeof game> = {}) =>
+      network.run(join(game, `a:${port}`, { name, platform: network.machine(name), ...options })),
   };
 }
 

@@ -1,17 +1,15 @@
 // Every decoder of the project, with a source of damaged input for it and the failures that it may report.
 
 import { LockstrideError, MalformedError } from "../../src/base/errors.ts";
-import { decodeFile, encodeFile, type FileKind } from "../../src/files/container.ts";
 import { decodeReportFile } from "../../src/files/report/file.ts";
 import { readReport } from "../../src/files/report/read.ts";
 import { summarize } from "../../src/files/report/summary.ts";
 import { decodeSave } from "../../src/files/save-file.ts";
 import type { Random } from "../../src/game/types.ts";
-import { openReplay } from "../../src/index.ts";
+import { describeFile, openReplay } from "../../src/index.ts";
 import { decodeContent, encodeContent } from "../../src/lockstep/replica/content.ts";
 import { World } from "../../src/lockstep/replica/world.ts";
 import { decodeLoad } from "../../src/lockstep/session/format.ts";
-import { decodeKeyframe, keyframeRecord, RecordKind } from "../../src/replay/format.ts";
 import { compress, decompress } from "../../src/state/compress.ts";
 import { decodeState, encodeState } from "../../src/state/snapshot.ts";
 import { decodeDatagram } from "../../src/wire/datagrams.ts";
@@ -22,7 +20,7 @@ import { decodePacket } from "../../src/wire/packets.ts";
 import { classes, sampler } from "../state/states.ts";
 import { connectingFormats } from "./connecting.ts";
 import { type Corpus, everyField, game, inventCommand } from "./corpus.ts";
-import { invent, mutate, oneOf } from "./mutate.ts";
+import { invent, mutate, mutateFile, mutatePacked, oneOf } from "./mutate.ts";
 
 const REPLAY_TICKS = 10;
 
@@ -50,28 +48,6 @@ export function decodersOf(corpus: Corpus, random: Random): Decoder[] {
   const decoder = (name: string, share: number, ...rest: [Decoder["next"], Decoder["decode"], Decoder["mayThrow"]]) => {
     return { name, share, next: rest[0], decode: rest[1], mayThrow: rest[2] };
   };
-
-  /** Damage to the packed form rarely gets past inflating, so most goes underneath. */
-  function mutatePacked(packed: Uint8Array): Uint8Array {
-    return random.int(0, 3) ? compress(mutate(random, decompress(packed))) : mutate(random, packed);
-  }
-
-  /** Likewise a file's hashes are mostly made right again. */
-  function mutateFile(kind: FileKind, file: Uint8Array): Uint8Array {
-    if (random.int(0, 7) === 0) return mutate(random, file);
-    const { records } = decodeFile(kind, file);
-    const at = random.int(0, records.length - 1);
-    const record = records[at]!;
-    if (random.int(0, 7) === 0)
-      return encodeFile(kind, records.toSpliced(at, random.int(0, 1), oneOf(random, records)));
-    if (kind === "replay" && record.kind === RecordKind.keyframe && random.int(0, 3)) {
-      const keyframe = decodeKeyframe(record.payload);
-      const world = keyframe.compressed ? mutatePacked(keyframe.world) : mutate(random, keyframe.world);
-      return encodeFile(kind, records.with(at, keyframeRecord({ ...keyframe, world })));
-    }
-    const payload = kind === "save" && at > 0 ? mutatePacked(record.payload) : mutate(random, record.payload);
-    return encodeFile(kind, records.with(at, { ...record, payload }));
-  }
 
   const frames = corpus.packets.map((packet, index) => {
     const ack = { highestLow: index, delayMs: index, loss: 3, bitmap: packet.slice(0, index % 4) };
@@ -118,10 +94,20 @@ export function decodersOf(corpus: Corpus, random: Random): Decoder[] {
     decoder("compression", 20, from(packed), decompress, malformed),
     decoder("content", 20, from([encodeContent(machine.contentFiles())]), decodeContent, malformed),
     decoder("world snapshots", 50, from(corpus.worlds), readWorld, malformedOrNewer),
-    decoder("load blobs", 15, () => mutatePacked(corpus.load), readLoad, malformedOrNewer),
-    decoder("saves", 10, () => mutateFile("save", corpus.save), readSave, reported),
-    decoder("replays", 5, () => mutateFile("replay", oneOf(random, corpus.replays)), playReplay, reported),
-    decoder("report files", 10, () => mutateFile("desync report", corpus.report), readReportFile, reported),
+    decoder("load blobs", 15, () => mutatePacked(random, corpus.load), readLoad, malformedOrNewer),
+    decoder("saves", 10, () => mutateFile(random, "save", corpus.save), readSave, reported),
+    decoder("replays", 5, () => mutateFile(random, "replay", oneOf(random, corpus.replays)), playReplay, reported),
+    decoder(
+      "file descriptions",
+      10,
+      () =>
+        random.int(0, 1)
+          ? mutateFile(random, "save", corpus.save)
+          : mutateFile(random, "replay", oneOf(random, corpus.replays)),
+      describeFile,
+      reported,
+    ),
+    decoder("report files", 10, () => mutateFile(random, "desync report", corpus.report), readReportFile, reported),
     ...connectingFormats(random).map(([name, samples, decode]) => decoder(name, 10, from(samples), decode, never)),
   ];
 }

@@ -1,18 +1,21 @@
 // Damaged and made-up packets and messages, handed to a running match as if a peer had sent them under its keys.
 
 import type { Random } from "../../src/game/types.ts";
+import type { JoinOptions } from "../../src/index.ts";
 import { Stream } from "../../src/link/link.ts";
 import { encodeTurn } from "../../src/wire/commands.ts";
 import { decodeMessage, encodeMessage, type Message } from "../../src/wire/messages.ts";
 import { encodePacket } from "../../src/wire/packets.ts";
+import { serveRules } from "../../src/worker/run-rules.ts";
 import { linkBetween, packetOf, peerStatusOf } from "../rules/inside.ts";
 import { probe } from "../support/probe.ts";
-import { type Corpus, createStage, type Fuzzed, inventCommand, inventMessage } from "./corpus.ts";
+import { letMessagesThrough } from "../worker/messages.ts";
+import { type Corpus, createStage, type Fuzzed, game, inventCommand, inventMessage } from "./corpus.ts";
 import { mutate, oneOf, seeded } from "./mutate.ts";
 import { trial } from "./trial.ts";
 
-/** Who lies: a player, a player while the others elect a new master, or the master. */
-export const LIARS = ["player", "elector", "master"] as const;
+/** Who lies: a player, a player while the others elect a new master, or the master, also to players who predict in workers. */
+export const LIARS = ["player", "elector", "master", "master of workers"] as const;
 const INPUTS_PER_MATCH = 400;
 /** Slow enough that the rate limits leave the inputs to the checks behind them. */
 const INPUT_EVERY_MS = 10;
@@ -22,11 +25,31 @@ const INPUT_EVERY_MS = 10;
  * the others in sync. A lying master can end the match, so there the first is all that is asked.
  */
 export async function fuzzMatch(corpus: Corpus, seed: number, lying: (typeof LIARS)[number]): Promise<number> {
-  const random = seeded(seed);
   const stage = createStage(seed);
+  if (lying !== "master of workers") return lieIn(stage, corpus, seed, lying, () => ({}));
+  const ports: MessagePort[] = [];
+  letMessagesThrough(stage.network);
+  function inWorker(): JoinOptions<typeof game> {
+    const { port1, port2 } = new MessageChannel();
+    port2.addEventListener("message", (event) => ports.push(...event.ports));
+    serveRules(port2, game, {});
+    ports.push(port1);
+    return { worker: port1, predict: true };
+  }
+  return lieIn(stage, corpus, seed, "master", inWorker).finally(() => ports.map((port) => port.close()));
+}
+
+async function lieIn(
+  stage: ReturnType<typeof createStage>,
+  corpus: Corpus,
+  seed: number,
+  lying: "player" | "elector" | "master",
+  optionsOfVictim: () => JoinOptions<typeof game>,
+): Promise<number> {
+  const random = seeded(seed);
   const { network } = stage;
   const a = await stage.host({ pacing: oneOf(random, ["flow", "strict"] as const), lobby: seed % 5 === 0 });
-  const [b, c] = [await stage.join("b", a), await stage.join("c", a)];
+  const [b, c] = [await stage.join("b", a, optionsOfVictim()), await stage.join("c", a, optionsOfVictim())];
   let liar = lying === "master" ? a : await stage.join("d", a);
   const names = ["a", "b", "c", "d"];
   await network.advance(1000);

@@ -1,6 +1,9 @@
+import { decodeFile, encodeFile, type FileKind } from "../../src/files/container.ts";
 import type { FieldSpec, ShapeSpec } from "../../src/game/field-spec.ts";
 import { randomOver, seedWords } from "../../src/game/random.ts";
 import type { Random } from "../../src/game/types.ts";
+import { decodeKeyframe, keyframeRecord, RecordKind } from "../../src/replay/format.ts";
+import { compress, decompress } from "../../src/state/compress.ts";
 
 const EDGE_BYTES = [0, 1, 2, 0x7f, 0x80, 0xfe, 0xff];
 const MOST_EDITS = 4;
@@ -83,4 +86,52 @@ export function invent(random: Random, shape: ShapeSpec, words: readonly string[
   }
 
   return Object.fromEntries(Object.entries(shape).map(([key, field]) => [key, inventValue(field)]));
+}
+
+const ODD_TEXTS = ["", " ", "\0", "\ud800", "\u202eab\n", "__proto__", "../..", "%", "'; --", "İß🚂", "x".repeat(3000)];
+const ODD_VALUES = [null, true, 0, -1, 0.5, 2 ** 53, 1e308, [], [[]], [null], {}, { toString: 0, valueOf: 0 }];
+
+export function mutateText(random: Random, text: string): string {
+  if (random.int(0, 2) === 0) return oneOf(random, ODD_TEXTS);
+  return Buffer.from(mutate(random, new TextEncoder().encode(text))).toString();
+}
+
+/** One part of a JSON value is dropped, damaged or given another type. */
+export function mutateValue(random: Random, value: unknown): unknown {
+  const keys = typeof value === "object" && value !== null ? Object.keys(value) : [];
+  if (keys.length > 0 && random.int(0, 7)) {
+    const key = oneOf(random, keys);
+    const copy = Object.assign(Array.isArray(value) ? [] : {}, value) as Record<string, unknown>;
+    copy[key] = random.int(0, 5) ? mutateValue(random, copy[key]) : undefined;
+    return copy;
+  }
+  if (typeof value === "string" && random.int(0, 2)) return mutateText(random, value);
+  return oneOf<unknown>(random, [...ODD_VALUES, ...ODD_TEXTS]);
+}
+
+/** Mostly still JSON, so that the checks behind the parser are reached. */
+export function mutateJson(random: Random, value: unknown): Uint8Array {
+  const bytesOf = (it: unknown) => new TextEncoder().encode(JSON.stringify(it));
+  return random.int(0, 4) ? bytesOf(mutateValue(random, value)) : mutate(random, bytesOf(value));
+}
+
+/** Damage to the packed form rarely gets past inflating, so most goes underneath. */
+export function mutatePacked(random: Random, packed: Uint8Array): Uint8Array {
+  return random.int(0, 3) ? compress(mutate(random, decompress(packed))) : mutate(random, packed);
+}
+
+/** Likewise a file's hashes are mostly made right again. */
+export function mutateFile(random: Random, kind: FileKind, file: Uint8Array): Uint8Array {
+  if (random.int(0, 7) === 0) return mutate(random, file);
+  const { records } = decodeFile(kind, file);
+  const at = random.int(0, records.length - 1);
+  const record = records[at]!;
+  if (random.int(0, 7) === 0) return encodeFile(kind, records.toSpliced(at, random.int(0, 1), oneOf(random, records)));
+  if (kind === "replay" && record.kind === RecordKind.keyframe && random.int(0, 3)) {
+    const keyframe = decodeKeyframe(record.payload);
+    const world = keyframe.compressed ? mutatePacked(random, keyframe.world) : mutate(random, keyframe.world);
+    return encodeFile(kind, records.with(at, keyframeRecord({ ...keyframe, world })));
+  }
+  const payload = kind === "save" && at > 0 ? mutatePacked(random, record.payload) : mutate(random, record.payload);
+  return encodeFile(kind, records.with(at, { ...record, payload }));
 }

@@ -1,4 +1,4 @@
-// npm run fuzz [-- --seed 1 --inputs 1000000 --live 50000]
+// npm run fuzz [-- --seed 1 --inputs 1000000 --live 50000 --servers 30000]
 
 import { parseArgs } from "node:util";
 import { Worker } from "node:worker_threads";
@@ -6,9 +6,10 @@ import { recordCorpus } from "./corpus.ts";
 import { decodersOf } from "./decoders.ts";
 import { fuzzMatch, LIARS } from "./live.ts";
 import { seeded } from "./mutate.ts";
+import { fuzzServers } from "./servers/targets.ts";
 import { trial } from "./trial.ts";
 
-const HANG_AFTER_MS = 20_000;
+const HANG_AFTER_MS = 60_000;
 
 // A thread of its own, since a hang in this one would stop its timers.
 const WATCHDOG = `
@@ -24,10 +25,17 @@ const WATCHDOG = `
 `;
 
 const number = (value: number) => ({ type: "string", default: String(value) }) as const;
-const { values } = parseArgs({ options: { seed: number(1), inputs: number(1_000_000), live: number(50_000) } });
-const [seed, inputs, live] = [values.seed, values.inputs, values.live].map(Number) as [number, number, number];
-if (![seed, inputs, live].every((value) => Number.isSafeInteger(value) && value >= 0)) {
-  throw new Error("--seed, --inputs and --live take whole numbers.");
+const { values } = parseArgs({
+  options: { seed: number(1), inputs: number(1_000_000), live: number(50_000), servers: number(30_000) },
+});
+const [seed, inputs, live, servers] = [
+  Number(values.seed),
+  Number(values.inputs),
+  Number(values.live),
+  Number(values.servers),
+];
+if (![seed, inputs, live, servers].every((value) => Number.isSafeInteger(value) && value >= 0)) {
+  throw new Error("--seed, --inputs, --live and --servers take whole numbers.");
 }
 
 const steps = new Int32Array(new SharedArrayBuffer(4));
@@ -42,7 +50,7 @@ let total = 0;
 
 function printRow(name: string, count: number, note: string): void {
   total += count;
-  console.log(`${name.padEnd(22)}${String(count).padStart(8)} inputs, ${note}`);
+  console.log(`${name.padEnd(30)}${String(count).padStart(8)} inputs, ${note}`);
 }
 
 for (const decoder of decoders) {
@@ -61,6 +69,12 @@ for (const lying of LIARS) {
     Atomics.add(steps, 0, 1);
   }
   printRow(`a lying ${lying}`, count, `in ${matches} matches`);
+}
+const countOf = (share: number, shares: number) => Math.ceil((servers * share) / shares);
+for (const { name, count, taken } of servers > 0
+  ? await fuzzServers(random, countOf, () => void Atomics.add(steps, 0, 1))
+  : []) {
+  printRow(name, count, `${taken} taken`);
 }
 const seconds = Math.round((performance.now() - startedAt) / 1000);
 console.log(`Seed ${seed}: ${total} inputs in ${seconds} s, with no foreign exception, hang or large allocation.`);
