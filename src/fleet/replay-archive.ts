@@ -1,5 +1,6 @@
 import { mkdir, readdir, readFile, rename, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
+import { unlessMalformed } from "../base/errors.ts";
 import { salvageFile } from "../files/container.ts";
 import { encodeFile, type FileRecord } from "../files/container-format.ts";
 import { retryWhileHeld } from "../platform/node/rename.ts";
@@ -87,8 +88,8 @@ function recordsOf(part: Uint8Array): FileRecord[] {
 /** A later part begins with a jump, as a player's replay does after a reconnection. */
 function append(records: FileRecord[], part: readonly FileRecord[]): void {
   const start = part.findIndex(({ kind }) => kind === RecordKind.keyframe);
-  if (start < 0) return;
-  const keyframe = decodeKeyframe(part[start]!.payload);
+  const keyframe = start >= 0 && unlessMalformed(() => decodeKeyframe(part[start]!.payload));
+  if (!keyframe) return;
   if (records.length === 0) records.push(...part.slice(0, start + 1));
   else records.push(keyframeRecord({ ...keyframe, undoesFromTick: keyframe.tick }));
   for (const record of part.slice(start + 1)) if (record.kind !== RecordKind.end) records.push(record);
