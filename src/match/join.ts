@@ -102,7 +102,7 @@ export async function followMatch<G extends AnyGame, View = unknown>(
   peer.join(
     "code" in where
       ? new InviteDestination(peer.context, networking.connector!, where.code, known)
-      : addressDestination(peer.context.endpoint, place, addresses),
+      : addressDestination(peer.context.endpoint, place, addresses, socket.port === null),
   );
   const match = await arrival;
   signal?.removeEventListener("abort", cancel);

@@ -21,7 +21,12 @@ const REFUSED_TIMEOUT_MS = 4000;
 const CONSENT_TIMEOUT_MS = 120_000;
 const LOOK_UP_AGAIN_MS = 1500;
 
-export function addressDestination(endpoint: Endpoint, name: string, addresses: readonly Address[]): Destination {
+export function addressDestination(
+  endpoint: Endpoint,
+  name: string,
+  addresses: readonly Address[],
+  isPage: boolean,
+): Destination {
   return {
     name,
     dial: () => endpoint.dial(addresses),
@@ -30,7 +35,9 @@ export function addressDestination(endpoint: Endpoint, name: string, addresses: 
       const cause = wasNotMaster
         ? `${name} is a player in a match, not its host. Join the host's address.`
         : `Nothing answered at ${name} within ${ADDRESS_TIMEOUT_MS / 1000} s. Check the address and the port, that ` +
-          "the host is running, and that no firewall blocks it.";
+          "the host is running, and that no firewall blocks it." +
+          // A page cannot tell a question that is still open, or was answered with no, from a silent address.
+          (isPage ? " If the browser asks about the local network, allow it and join again." : "");
       return new LockstrideError("unreachable", cause).with({ case: wasNotMaster ? "not-host" : "address" });
     },
   };
