@@ -1,31 +1,15 @@
-import { type Service, startCoordinator } from "lockstride/server";
-import { defineConfig, loadEnv, type Plugin } from "vite";
+import { viteCoordinator } from "lockstride/server";
+import { defineConfig, loadEnv } from "vite";
 
 // The page finds its coordinator at COORDINATOR_URL, from the environment or from .env. Without that, `npm run dev`
 // starts one, and a built page expects one where the page itself came from, as with `npm start`.
-export default defineConfig(({ command, mode }) => {
+export default defineConfig(({ mode }) => {
   const { COORDINATOR_URL } = loadEnv(mode, ".", "COORDINATOR_");
   return {
     base: "./",
     define: { COORDINATOR: JSON.stringify(COORDINATOR_URL || "./") },
     // Phaser alone is 1.6 MB.
     build: { chunkSizeWarningLimit: 2500 },
-    plugins: command === "serve" && mode !== "test" && !COORDINATOR_URL ? [ownCoordinator()] : [],
+    plugins: COORDINATOR_URL ? [] : [viteCoordinator()],
   };
 });
-
-function ownCoordinator(): Plugin {
-  let coordinator: Service | undefined;
-  return {
-    name: "lockstride-coordinator",
-    async config({ server }) {
-      // It listens as widely as Vite does: on this machine alone, unless you add --host.
-      const host = server?.host || "127.0.0.1";
-      const bind = host === true ? undefined : host;
-      coordinator = await startCoordinator({ port: 0, bind, login: "optional" });
-      const url = `http://${server?.host ? "{host}" : bind}:${coordinator.port}`;
-      return { define: { COORDINATOR: JSON.stringify(url) } };
-    },
-    closeBundle: () => coordinator?.close(),
-  };
-}
