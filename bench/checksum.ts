@@ -12,6 +12,8 @@ const PLAIN_TARGET = 10;
 const TYPED_TARGET = 25;
 
 const classes = new ClassRegistry();
+/** As a match hashes its ticks. */
+const TIMED = { now: () => performance.now() };
 
 /** Twelve numbers: seven whole, five with all their digits, as movement leaves them. */
 function makeUnit(id: number) {
@@ -115,7 +117,7 @@ export async function run(): Promise<void> {
 
   const sums = measure({
     json: () => hashString(JSON.stringify(state)),
-    plain: () => checksumState(state, classes),
+    plain: () => checksumState(state, classes, TIMED),
     typed: () => checksumState(columns, classes),
   });
   console.log("The checksum alone, of 10,000 units of 12 numbers");
@@ -128,7 +130,7 @@ export async function run(): Promise<void> {
     const game = new ClassRegistry();
     const { json, sum } = measure({
       json: () => hashString(JSON.stringify(other)),
-      sum: () => checksumState(other, game),
+      sum: () => checksumState(other, game, TIMED),
     });
     print(label, sum, "ms");
     print("against JSON.stringify plus a hash", json / sum, "times faster", { atLeast: PLAIN_TARGET });

@@ -15,8 +15,6 @@ export function chunkGroups(): Rolldown.CodeSplittingOptions {
     };
     // The bundler of a game that does not use `math` leaves that file out.
     if (groups.math.has(id)) return "math";
-    // Only a master compares states, but every player imports this for a re-export.
-    if (id === resolve("src/state/diff.ts")) return "diff";
     // What prediction and the worker's connection share with every player would be many small downloads, which compress worse.
     return groups.player.has(id) && !groups.light.has(id) ? "player" : undefined;
   };

@@ -13,8 +13,6 @@ import {
   RECORD_HEAD_BYTES,
 } from "./container-format.ts";
 
-export { encodeFile, type FileKind, type FileRecord } from "./container-format.ts";
-
 const MAGIC_BYTES = 8;
 const HASH_BYTES = 4;
 

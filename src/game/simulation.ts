@@ -226,8 +226,8 @@ export class Simulation {
     this.inputs.endTick();
   }
 
-  hashState(): number {
-    return this.stateGuard.hash(this.state);
+  hashState(now?: () => number): number {
+    return this.stateGuard.hash(this.state, undefined, now);
   }
 
   /** Throws `invalid-state` if the state or the result holds what a snapshot cannot. Returns the snapshot's size. */

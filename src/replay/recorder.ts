@@ -1,7 +1,7 @@
 import { LockstrideError } from "../base/errors.ts";
 import { extrasOf, type Storage } from "../base/platform.ts";
 import type { Timer } from "../base/timer.ts";
-import type { FileRecord } from "../files/container.ts";
+import type { FileRecord } from "../files/container-format.ts";
 import { encodeOrigin } from "../files/origin.ts";
 import { failureOf } from "../lockstep/replica/checkpoint.ts";
 import { encodeContent } from "../lockstep/replica/content.ts";

@@ -5,7 +5,7 @@ import { type Fields, fieldNames, isObject, itemsOf } from "./contents.ts";
 import { finishHash, mixWord } from "./hash.ts";
 import { NO_KEYS } from "./keys.ts";
 import { Numbering } from "./numbering.ts";
-import { now, ReaderChoice } from "./reader-choice.ts";
+import { ReaderChoice } from "./reader-choice.ts";
 import { Guess, hashKeys, MAX_SHAPE_KEYS, type ObjectMixer, type Reader, type Shape, shapeOf } from "./readers.ts";
 import { checkObjectCount, explainInvalid, quickProblem, unsupported } from "./validity.ts";
 import { current, FLAT_OBJECT, HOLE, mixNumber, mixPair, mixPrimitive, OBJECT, REFERENCE } from "./words.ts";
@@ -22,6 +22,8 @@ export interface ChecksumOptions {
   readonly name?: string | undefined;
   /** As version 1 of the files did: also the bytes that no view reaches, and by no class's `hash`. */
   readonly isVersion1?: boolean;
+  /** A clock, for a caller that hashes on every tick. The walk's times then choose the faster way to read objects. */
+  readonly now?: (() => number) | undefined;
 }
 
 /**
@@ -40,9 +42,10 @@ export function checksumState(value: unknown, classes: ClassRegistry, options?: 
     // A walk that fails leaves it unfit for another.
     numberings.delete(root);
     const walk = new Walk(classes, numbering, choice.usesLoops, options?.isVersion1);
-    const startedAt = now();
+    const now = options?.now;
+    const startedAt = now?.() ?? 0;
     const hash = walk.run(value);
-    choice.note(now() - startedAt, walk.objectCount);
+    if (now) choice.note(now() - startedAt, walk.objectCount);
     if (numbering.queue.length >= LEAST_KEPT_OBJECTS && numbering.endWalk()) numberings.set(root, numbering);
     return hash;
   } catch (failure) {

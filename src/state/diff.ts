@@ -5,8 +5,6 @@ import { className, describeObject, fieldStep, formatPath, formatValue, type Pat
 import { ownKeys } from "./keys.ts";
 import { attributesOf, LOCKS } from "./properties.ts";
 
-export { formatValue } from "./format.ts";
-
 export interface Difference {
   /** Such as `units[2].hp`; empty for the state itself. */
   path: string;

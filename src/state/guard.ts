@@ -34,8 +34,8 @@ export class StateGuard {
   }
 
   /** `name` begins the path in a refusal. */
-  hash(value: unknown, name?: string): number {
-    return checksumState(value, this.classes, { name, isVersion1: this.isVersion1 });
+  hash(value: unknown, name?: string, now?: () => number): number {
+    return checksumState(value, this.classes, { name, isVersion1: this.isVersion1, now });
   }
 
   /** Throws `invalid-state` unless a snapshot can hold `game`, whose keys begin the path. Returns its size. */

@@ -9,9 +9,6 @@ const CLEAR_GAIN = 2;
 /** For each object. Below this there is nothing to gain, and a try would only make its tick late. */
 const SUSPECT_MS = 0.0004;
 
-/** Not the clock that rules are given. */
-export const now = performance.now.bind(performance);
-
 /** Tries loops after a row of slow walks, and keeps to them if they clearly beat the best of those. */
 export class ReaderChoice {
   private slowWalks = 0;

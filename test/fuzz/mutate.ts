@@ -1,4 +1,5 @@
-import { decodeFile, encodeFile, type FileKind } from "../../src/files/container.ts";
+import { decodeFile } from "../../src/files/container.ts";
+import { encodeFile, type FileKind } from "../../src/files/container-format.ts";
 import type { FieldSpec, ShapeSpec } from "../../src/game/field-spec.ts";
 import { randomOver, seedWords } from "../../src/game/random.ts";
 import type { Random } from "../../src/game/types.ts";

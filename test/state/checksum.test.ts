@@ -192,3 +192,14 @@ it("goes by each game's own classes, whatever another game has hashed before", (
   expect(checksumState(state, new ClassRegistry({ Villain: Hero }))).not.toBe(first);
   expect(() => checksumState(state, new ClassRegistry())).toThrow("not registered");
 });
+
+it("gives the same checksum while its clock makes it change the way of reading", () => {
+  const state = { units: Array.from({ length: 2000 }, (_, id) => ({ ...{ hp: 5 }, id, at: { x: id / 7 } })) };
+  const registry = new ClassRegistry();
+  let timeMs = 0;
+  for (const walkMs of [...Array(8).fill(100), ...Array(4).fill(1)]) {
+    const now = () => (timeMs += walkMs);
+    state.units[5].hp++;
+    expect(checksumState(state, registry, { now })).toBe(checksumState(state, new ClassRegistry()));
+  }
+});

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { diffStates, formatValue } from "../../src/state/diff.ts";
+import { diffStates } from "../../src/state/diff.ts";
+import { formatValue } from "../../src/state/format.ts";
 import { classes, Stock, Unit, Vault } from "./states.ts";
 
 const diff = (...states: unknown[]) => diffStates(states, classes).map(({ path, values }) => [path, ...values]);

@@ -24,6 +24,8 @@ export interface GameContext {
   readonly rules: Rulebook;
   readonly codec: CommandCodec;
   readonly content: Content;
+  /** Times the checksums of a live match. */
+  readonly now?: () => number;
 }
 
 export function play(simulation: Simulation, seat: number, command: PlayCommand): Refusal | undefined {
@@ -113,7 +115,7 @@ export class GameEngine implements Engine {
     // Also when the turn runs again, since it moves the schedule.
     simulation.requireSavableWhenDue(isResting || isTrialOrdered, true);
     const isWholeStateDue = known === undefined && simulation.tick % this.context.rules.checksumEvery === 0;
-    this.stateHash = isWholeStateDue ? simulation.hashState() : undefined;
+    this.stateHash = isWholeStateDue ? simulation.hashState(this.context.now) : undefined;
     const activityHash = simulation.takeActivityHash();
     this.checksum = known ?? mixHash(mixHash(this.checksum, activityHash), this.stateHash ?? 0);
     this.hooksRan = false;

@@ -44,7 +44,7 @@ export class LocalReplica implements ShownReplica {
     context: Omit<GameContext, "content">,
     private readonly cheapLookMs = CHEAP_LOOK_MS,
   ) {
-    this.checkpoint = new Checkpoint(new World({ ...context, content: {} }));
+    this.checkpoint = new Checkpoint(new World({ ...context, content: {}, now: () => platform.now() }));
     this.betweenTicks = platform.setTimer && new Timer(platform as Platform, () => this.workOnCheckpoint());
   }
 

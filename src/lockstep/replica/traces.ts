@@ -1,6 +1,6 @@
 import { cleanText } from "../../base/text.ts";
 import { isObject } from "../../state/contents.ts";
-import { formatValue } from "../../state/diff.ts";
+import { formatValue } from "../../state/format.ts";
 import { MAX_REPORT_LINE_LENGTH, MAX_TRACE_LOG_BYTES } from "../../wire/messages.ts";
 
 /** The most traces kept, and the ticks that they may reach back. */

@@ -7,10 +7,12 @@ import { MAX_DATAGRAM_BYTES, SEALED_HEADER_BYTES, TAG_BYTES } from "../../wire/d
 
 const KEY_BYTES = 32;
 const NONCE_BYTES = 12;
+/** The link keeps its own limit. This one guards the memory. */
+const ROOM_BYTES = 2 * MAX_DATAGRAM_BYTES;
 
 export async function loadAead(): Promise<Aead> {
   const sodium = await loadSodium({ getRandomValue: () => randomInt(2 ** 32) });
-  const keyAt = sodium._malloc(KEY_BYTES + NONCE_BYTES + MAX_DATAGRAM_BYTES);
+  const keyAt = sodium._malloc(KEY_BYTES + NONCE_BYTES + ROOM_BYTES);
   const nonceAt = keyAt + KEY_BYTES;
   const headerAt = nonceAt + NONCE_BYTES;
   const textAt = headerAt + SEALED_HEADER_BYTES;
@@ -20,7 +22,7 @@ export async function loadAead(): Promise<Aead> {
   const decrypt = sodium._crypto_aead_chacha20poly1305_ietf_decrypt;
 
   function prepare(key: Uint8Array, nonce: Uint8Array, datagram: Uint8Array): void {
-    if (datagram.length > MAX_DATAGRAM_BYTES) throw new RangeError(`a datagram has ${datagram.length} bytes`);
+    if (datagram.length > ROOM_BYTES) throw new RangeError(`a datagram has ${datagram.length} bytes`);
     heap.set(key, keyAt);
     heap.set(nonce, nonceAt);
     heap.set(datagram, headerAt);

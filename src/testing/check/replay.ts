@@ -3,7 +3,8 @@
 import { equalBytes } from "@noble/ciphers/utils.js";
 import { messageOf } from "../../base/errors.ts";
 import type { SimulationData } from "../../game/simulation.ts";
-import { diffStates, formatValue } from "../../state/diff.ts";
+import { diffStates } from "../../state/diff.ts";
+import { formatValue } from "../../state/format.ts";
 import { originOf } from "./call-site.ts";
 import { findWriter } from "./find-writer.ts";
 import type { GameInstance, Turn } from "./game-instance.ts";
