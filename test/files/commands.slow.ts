@@ -1,6 +1,8 @@
-import { copyFileSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
+import { decodeFile } from "../../src/files/container.ts";
+import { RecordKind } from "../../src/replay/format.ts";
 import { emptyFolder, lockstride, ON_A_FREE_PORT } from "../cli/processes.ts";
 import { Farm } from "./farm.ts";
 import talk from "./talk.ts";
@@ -52,8 +54,8 @@ test("replay plays what a killed server left", async () => {
   const server = lockstride("serve", GAME, ...ON_A_FREE_PORT, "--data-dir", join(folder, ".."));
   await server.address();
   const file = () => join(folder, readdirSync(folder).find((name) => name.endsWith(".replay"))!);
-  const firstSize = await vi.waitFor(() => statSync(file()).size, 30_000);
-  await vi.waitFor(() => expect(statSync(file()).size).toBeGreaterThan(firstSize), 30_000);
+  const kinds = () => decodeFile("replay", readFileSync(file())).records.map(({ kind }) => kind);
+  await vi.waitFor(() => expect(kinds()).toContain(RecordKind.turns), 30_000);
   await server.stop("SIGKILL");
   const { code, stdout } = await lockstride("replay", GAME, file()).ended;
   expect([code, stdout]).toEqual([0, expect.stringMatching(/cut short.*\nverified [1-9]\d* checksums from tick 0/)]);
