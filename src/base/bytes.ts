@@ -2,6 +2,9 @@ import { MalformedError } from "./errors.ts";
 
 export const NO_BYTES: Uint8Array = new Uint8Array(0);
 
+/** A larger buffer that is full is handed out itself, since copying takes milliseconds. Only small writers are reused. */
+const MOST_COPIED_BYTES = 65_536;
+
 /** Appends little-endian values to a buffer that grows as needed. */
 export class ByteWriter {
   private buffer: Uint8Array;
@@ -60,7 +63,8 @@ export class ByteWriter {
   }
 
   finish(): Uint8Array {
-    return this.buffer.slice(0, this.length);
+    const { buffer, length } = this;
+    return length === buffer.length && length > MOST_COPIED_BYTES ? buffer : buffer.slice(0, length);
   }
 
   private reserve(extra: number): void {

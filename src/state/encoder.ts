@@ -43,7 +43,7 @@ export interface EncodeOptions {
   /** What a refusal calls the value. Default "state"; with "", paths begin at its keys. */
   readonly name?: string;
   readonly maxBytes?: number;
-  /** Room to begin with, since growing to a large size takes time. */
+  /** Room to begin with, since growing and copying take time. The result is then a view of that room. */
   readonly capacity?: number;
   /** How many array elements to look at for getters and attributes, which costs ten times as much as writing them. */
   readonly inspectedElements?: number;
@@ -74,6 +74,7 @@ export class Encoder {
 
   private isVersion2 = false;
   private readonly maxBytes: number;
+  private readonly keepsRoom: boolean;
   private inspectionsLeft: number;
   private readonly inspection: Inspection | undefined;
 
@@ -82,11 +83,12 @@ export class Encoder {
     {
       maxBytes = MAX_SNAPSHOT_BYTES,
       inspectedElements = INSPECTED_ELEMENTS,
-      capacity = 1024,
+      capacity,
       inspection,
     }: EncodeOptions = {},
   ) {
-    this.writer = new ByteWriter(capacity);
+    this.writer = new ByteWriter(capacity ?? 1024);
+    this.keepsRoom = capacity !== undefined;
     this.maxBytes = maxBytes;
     this.inspectionsLeft = inspectedElements;
     this.inspection = inspection;
@@ -105,7 +107,8 @@ export class Encoder {
       this.writer.bytes(new Uint8Array(piece));
     }
     this.checkRoom(0);
-    const bytes = this.writer.finish();
+    const { writer } = this;
+    const bytes = this.keepsRoom ? new Uint8Array(writer.room(0).buffer, 0, writer.length) : writer.finish();
     if (this.isVersion2) bytes[MAGIC.length] = FORMAT_VERSION;
     return bytes;
   }

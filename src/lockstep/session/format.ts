@@ -1,7 +1,7 @@
 // Sessions as bytes: a whole snapshot, and the part of one that a `load` command holds. The game's state is in them as
 // bytes that only an engine reads. Decoders check all the rest before they return, and throw `MalformedError` otherwise.
 
-import { ByteReader, ByteWriter } from "../../base/bytes.ts";
+import { ByteReader } from "../../base/bytes.ts";
 import { MalformedError } from "../../base/errors.ts";
 import { cleanText } from "../../base/text.ts";
 import { type Shape, t, type ValuesOf } from "../../game/fields.ts";
@@ -169,8 +169,8 @@ function seatsOf(seats: (Seat & { claimable?: unknown })[], version: number): Se
 }
 
 export function encodeVersioned<S extends Shape>(shape: S, version: number, values: ValuesOf<S>): Uint8Array {
-  const fields = encodeValues(shape, values);
-  return new ByteWriter(fields.length + 1).u8(version).bytes(fields).finish();
+  const versioned: Shape = { formatVersion: t.int(0, 255), ...shape };
+  return encodeValues(versioned, { ...values, formatVersion: version });
 }
 
 export function decodeVersioned<S extends Shape>(
