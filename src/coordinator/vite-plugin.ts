@@ -11,7 +11,8 @@ export function viteCoordinator(): { readonly name: string } {
   let coordinator: Service | undefined;
   const plugin = {
     name: "lockstride-coordinator",
-    apply: (_: unknown, { command, mode }: { command: string; mode: string }) => command === "serve" && mode !== "test",
+    apply: (_: unknown, { command, mode, isPreview }: { command: string; mode: string; isPreview?: boolean }) =>
+      command === "serve" && mode !== "test" && !isPreview,
     async config({ server }: { server?: { host?: string | boolean } }) {
       // It listens as widely as Vite does: on this machine alone, unless Vite is given --host.
       const host = server?.host || "127.0.0.1";

@@ -80,12 +80,7 @@ export class Encoder {
 
   constructor(
     private readonly classes: ClassRegistry,
-    {
-      maxBytes = MAX_SNAPSHOT_BYTES,
-      inspectedElements = INSPECTED_ELEMENTS,
-      capacity,
-      inspection,
-    }: EncodeOptions = {},
+    { maxBytes = MAX_SNAPSHOT_BYTES, inspectedElements = INSPECTED_ELEMENTS, capacity, inspection }: EncodeOptions = {},
   ) {
     this.writer = new ByteWriter(capacity ?? 1024);
     this.keepsRoom = capacity !== undefined;

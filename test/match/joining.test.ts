@@ -208,6 +208,18 @@ describe("refusals", () => {
     await expect(table.join("c", {}, b)).rejects.toMatchObject(failure("unreachable", "not its host"));
   });
 
+  test("a silent address, where only a page is told of the browser's question about the local network", async () => {
+    const table = new Table();
+    const machine = table.machine("page").currentProcess();
+    const openSocket = async (options) =>
+      Object.defineProperty(await machine.openSocket(options), "port", { value: null });
+    const page = Object.create(machine, { openSocket: { value: openSocket } });
+    const nowhere = { machineName: "page", port: 7340 };
+    const messageOn = (platform) => table.join("b", { platform }, nowhere).catch(({ message }) => message);
+    expect(await messageOn(page)).toContain("local network");
+    expect(await messageOn(table.machine("b"))).toMatch(/no firewall blocks it\.$/);
+  });
+
   test("the host's own identity", async () => {
     const table = new Table();
     await table.host({ identity: "one" });

@@ -42,13 +42,13 @@ export async function loopbackSocket(): Promise<Socket> {
   return socket;
 }
 
-export async function startCoturn(secret: string) {
+export async function startCoturn(secret: string, moreFlags: string[] = []) {
   const spare = await loopbackSocket();
   const { port } = spare.address();
   await new Promise<void>((resolve) => spare.close(resolve));
   const folder = mkdtempSync(join(tmpdir(), "coturn-"));
   const flags = [...coturnFlags(LOOPBACK, port, secret, folder), "--no-tcp", "--allow-loopback-peers"];
-  const child = spawn("turnserver", flags, { stdio: "ignore" });
+  const child = spawn("turnserver", [...flags, ...moreFlags], { stdio: "ignore" });
   await once(child, "spawn").catch(() => {
     rmSync(folder, { recursive: true });
     throw new Error("This needs turnserver, from Debian's coturn.");
@@ -89,10 +89,10 @@ export class TurnClient {
     return answer.get(Attribute.relayed)!.readUInt16BE(2) ^ (MAGIC_COOKIE >>> 16);
   }
 
-  async bindChannel(peerPort: number): Promise<void> {
-    const peer = Buffer.of(0, 1, 0, 0, 0, 0, 0, 0);
+  async bindChannel(peerPort: number, peerHost = LOOPBACK): Promise<void> {
+    const peer = Buffer.of(0, 1, 0, 0, ...peerHost.split(".").map(Number));
     peer.writeUInt16BE(peerPort ^ (MAGIC_COOKIE >>> 16), 2);
-    peer.writeInt32BE(0x7f000001 ^ MAGIC_COOKIE, 4);
+    peer.writeInt32BE(peer.readInt32BE(4) ^ MAGIC_COOKIE, 4);
     await this.demand(Method.channelBind, [
       [Attribute.channel, Buffer.of(CHANNEL >> 8, 0, 0, 0)],
       [Attribute.peer, peer],

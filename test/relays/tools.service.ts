@@ -1,7 +1,8 @@
 import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { TURN_LIFETIME_SECONDS } from "../../src/coordinator/relays/turn.ts";
+import { TURN_LIFETIME_SECONDS, turnServerFor } from "../../src/coordinator/relays/turn.ts";
 import { startRelay } from "../../src/coordinator/start-relay.ts";
 import { lockstride, ON_A_FREE_PORT } from "../cli/processes.ts";
 import { connected, coordinator } from "../coordinator/rig.ts";
@@ -29,6 +30,23 @@ test("coturn takes the coordinator's credentials until they expire, and keeps an
   await sleep(4500);
   await client.refresh();
   await client.bindChannel(coturn.port + 1);
+});
+
+// Binding a channel only asks for permission. Nothing is sent to these addresses.
+test("with the manual's deny list, coturn keeps players out of private networks", async () => {
+  const lines = readFileSync("docs/reference/deploying.md", "utf8").match(/^denied-peer-ip=.*/gm)!;
+  const coturn = await startCoturn(
+    SECRET,
+    lines.map((line) => `--${line}`),
+  );
+  onTestFinished(coturn.stop);
+  const socket = await loopbackSocket();
+  onTestFinished(() => void socket.close());
+  const client = new TurnClient(socket, coturn.port, turnServerFor("ada", { urls: [], secret: SECRET }, Date.now()));
+  await client.allocate();
+  for (const host of ["10.0.0.1", "100.64.0.1", "100.127.255.254", "169.254.0.1", "172.31.0.1", "192.168.0.1"])
+    await expect(client.bindChannel(9, host), host).rejects.toThrow("403");
+  await client.bindChannel(9, "203.0.113.1");
 });
 
 test("a relay that is set up by its environment has metrics that promtool accepts", async () => {

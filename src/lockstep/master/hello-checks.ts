@@ -76,7 +76,7 @@ function judgePassword(deps: HelloDeps, link: Link, hello: Message<"hello">): Re
   if (!passwordKey || isIn(deps, link.fingerprint)) return undefined;
   if (equalBytes(hello.passwordProof ?? new Uint8Array(), passwordProof(passwordKey, link))) return undefined;
   const reason = hello.passwordProof ? "The password is wrong." : "This match has a password.";
-  return { code: "wrong-password", reason: `${reason} Ask the host for it, and give it as the password option.` };
+  return { code: "wrong-password", reason: `${reason} Ask the host for it, and join with it.` };
 }
 
 function judgeStanding(deps: HelloDeps, arrival: Identity, hello: Message<"hello">): Rejection | undefined {

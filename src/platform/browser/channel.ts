@@ -35,7 +35,8 @@ export function openChannel(
     if (signal.aborted) return;
     try {
       webSocket = new WebSocket(url, protocols);
-    } catch {
+    } catch (error) {
+      if (!(error instanceof DOMException)) throw error;
       cause = "the browser forbids it; a page served over HTTPS needs an https: URL";
       queueMicrotask(end);
       return;

@@ -8,7 +8,7 @@ export function systemCode(error: unknown): string | undefined {
 }
 
 /** For a `catch` that expects the system to refuse, and must not hide a function that this runtime lacks. */
-export function rethrowIfMissing(error: unknown): void {
+export function rethrowIfMissing(error: unknown): undefined {
   // Not every TypeError: Deno throws those for bad input too.
   const isMissing = error instanceof TypeError && error.message.includes("is not a function");
   if (isMissing || systemCode(error) === "ERR_NOT_IMPLEMENTED") throw error;

@@ -6,7 +6,7 @@ import { promisify } from "node:util";
 import { LockstrideError, messageOf } from "../../base/errors.ts";
 import type { Storage } from "../../base/platform.ts";
 import { checkFileName } from "../file-name.ts";
-import { systemCode } from "./failures.ts";
+import { rethrowIfMissing, systemCode } from "./failures.ts";
 import { retryWhileHeld } from "./rename.ts";
 
 const UNFINISHED_SUFFIX = ".unfinished";
@@ -71,8 +71,8 @@ export async function removeUnfinished(folder: string): Promise<void> {
 
 /** Makes a rename outlast a power cut, on the systems that can. */
 export async function syncFolder(folder: string): Promise<void> {
-  const handle = await open(folder, "r").catch(() => undefined);
-  await handle?.sync().catch(() => {});
+  const handle = await open(folder, "r").catch(rethrowIfMissing);
+  await handle?.sync().catch(rethrowIfMissing);
   await handle?.close();
 }
 
@@ -81,8 +81,9 @@ export function syncFolderNow(folder: string): void {
   try {
     descriptor = openSync(folder, "r");
     fsyncSync(descriptor);
-  } catch {
+  } catch (error) {
     // Windows cannot.
+    rethrowIfMissing(error);
   }
   if (descriptor !== undefined) closeSync(descriptor);
 }

@@ -92,6 +92,7 @@ export class UdpPort {
     try {
       return new UdpPort(ipv4, host === undefined ? await UdpPipe.open(6, "::", ipv4.port, receive) : undefined);
     } catch (error) {
+      rethrowIfMissing(error);
       // Any other failure means that this machine does without IPv6.
       if (systemCode(error) !== "EADDRINUSE") return new UdpPort(ipv4, undefined);
       await ipv4.close();
