@@ -46,7 +46,7 @@ function headline(sections: readonly SectionResult[]): string {
       row("command delay on a clean link, median", "delay, clean", ": median"),
       row("at 5% loss, median", "delay, 5% loss,", ": median"),
       row("at 5% loss, p99", "delay, 5% loss,", ": p99"),
-      row("at 20% loss, p99", "delay, 20% loss", ": p99"),
+      row("at 20% loss, median", "delay, 20% loss", ": median"),
       row("bytes down with 10,000 units", "Bytes a second", ", 10,000 units.*: down"),
     ],
   );

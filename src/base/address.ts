@@ -21,6 +21,8 @@ export function isDialable(address: Address): boolean {
   return !address.includes("/");
 }
 
+export const DATA_CHANNEL_PREFIX = "pipe-rtc-";
+
 export function isLoopback(host: string): boolean {
   return host === "::1" || host === "localhost" || /^127\.\d+\.\d+\.\d+$/.test(host);
 }

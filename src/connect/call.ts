@@ -1,4 +1,4 @@
-import type { Address } from "../base/address.ts";
+import { type Address, DATA_CHANNEL_PREFIX } from "../base/address.ts";
 import type { Platform } from "../base/platform.ts";
 import type { RtcPipe } from "../base/rtc.ts";
 import type { Endpoint } from "../link/endpoint.ts";
@@ -121,7 +121,7 @@ export abstract class Call {
       },
     );
     const entry: Pipe = { route: "punched", send: (datagram) => pipe.send(datagram), close: () => pipe.close() };
-    const address = this.hold(mux.addPipe(this.peerHost, entry));
+    const address = this.hold(mux.addPipe(this.peerHost, entry, DATA_CHANNEL_PREFIX));
     this.rtc = { round, pipe, address };
   }
 }

@@ -42,8 +42,8 @@ export class TransportMux implements Socket {
   }
 
   /** Returns the pipe's address. `host` is its peer's, so that limits by host apply to pipes as to sockets. */
-  addPipe(host: string, pipe: Pipe): Address {
-    const address = `pipe-${++this.pipeCount}/${formatAddress(host, 0)}`;
+  addPipe(host: string, pipe: Pipe, prefix = "pipe-"): Address {
+    const address = `${prefix}${++this.pipeCount}/${formatAddress(host, 0)}`;
     this.pipes.set(address, pipe);
     return address;
   }

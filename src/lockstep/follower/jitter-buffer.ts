@@ -7,7 +7,7 @@ const RARE_RANK = 5;
 const COMMON_RANK = 26;
 const UNNOTICED_LATENESS_MS = 18;
 const TIMER_NOISE_MS = 4;
-/** Of rare lateness, this much is hidden, or the time between two packets. Hiding more would slow every command. */
+/** Beyond the common lateness, this much is hidden, or the time between two packets. Hiding more would slow every command. */
 const MOST_RARE_LATENESS_MS = 50;
 /** A turn later than this was held up by an outage, which no buffer could hide. */
 const OUTAGE_MS = 250;
@@ -59,9 +59,9 @@ export class JitterBuffer {
     this.lateness[this.latenessCount++ % LATENESS_SAMPLES] = Math.max(0, lateMs);
     if (this.latenessCount % 4 !== 0) return;
     const sorted = this.lateness.slice().sort();
-    const mostRareMs = Math.max(MOST_RARE_LATENESS_MS, pace.period * pace.intervalMs);
-    const rare = Math.min(sorted[LATENESS_SAMPLES - RARE_RANK]!, mostRareMs);
     const common = sorted[LATENESS_SAMPLES - COMMON_RANK]!;
+    const mostRareMs = common + Math.max(MOST_RARE_LATENESS_MS, pace.period * pace.intervalMs);
+    const rare = Math.min(sorted[LATENESS_SAMPLES - RARE_RANK]!, mostRareMs);
     this.bufferMs = Math.max(0, rare - UNNOTICED_LATENESS_MS, common - TIMER_NOISE_MS);
   }
 
