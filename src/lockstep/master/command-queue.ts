@@ -23,6 +23,11 @@ export class CommandQueue {
     return this.waiting.size;
   }
 
+  /** At most this much of a turn is needed for all that waits, with each entry's author and length. */
+  get entryBytes(): number {
+    return this.waitingBytes + 4 * this.waiting.size;
+  }
+
   lacks(sequence: number): boolean {
     return sequence >= this.nextSequence && !this.waiting.has(sequence);
   }

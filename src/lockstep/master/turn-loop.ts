@@ -16,6 +16,9 @@ import type { SplitBrainDetector } from "./split-brain.ts";
 import type { StartBarrier } from "./start-barrier.ts";
 import type { Transfers } from "./transfers.ts";
 
+/** Above this many members, a second datagram for each costs more than a turn's wait for a few commands. */
+const POSTPONING_ABOVE_MEMBERS = 500;
+
 interface Deps extends Needs<"clock" | "commands" | "journal" | "timeline"> {
   readonly fanout: Readonly<Fanout>;
   readonly members: Members;
@@ -106,7 +109,7 @@ export class TurnLoop {
   }
 
   private seal(at: number): void {
-    const { members, moderation, seating, sequencer, silences, startBarrier, timeline } = this.deps;
+    const { members, moderation, pacing, seating, sequencer, silences, startBarrier, timeline } = this.deps;
     const arrivals = sequencer.changesSeats ? [] : seating.seatArrivals();
     startBarrier.beforeTurn();
     moderation.beforeTurn();
@@ -119,7 +122,8 @@ export class TurnLoop {
       else if (stage === "active" && seat && queue) seats.push({ seat: seat.seat, queue });
     }
     seats.sort((a, b) => a.seat - b.seat);
-    this.commit(sequencer.seal(timeline.session.turn + 1, seats), at, arrivals);
+    const mayPostpone = members.size > POSTPONING_ABOVE_MEMBERS && !pacing.isStrict;
+    this.commit(sequencer.seal(timeline.session.turn + 1, seats, mayPostpone), at, arrivals);
   }
 
   private commit({ bytes, changesSeats, awaited }: SealedTurn, at: number, arrivals: readonly Member[]): void {
