@@ -41,17 +41,22 @@ async function measure(master: Remote<CrowdMaster>, load: Remote<CrowdLoad>, pla
   };
 }
 
-/** The first release's master, with that release's players. */
-async function measureRelease(players: number): ReturnType<typeof measure> {
-  const master = await startObject<CrowdMaster>(`${releaseBench()}crowd/master.ts`, "CrowdMaster", 0);
-  const load = await startObject<CrowdLoad>(`${releaseBench()}crowd/load.ts`, "CrowdLoad", 1);
+/** This master and the first release's, each with its own players. At the same time, since the machine's speed drifts. */
+async function measureBesideRelease(players: number): Promise<number[]> {
+  const sides: { master: Remote<CrowdMaster>; load: Remote<CrowdLoad> }[] = [];
   try {
-    await load.start(await master.host(players));
-    const failure = await load.growTo(players);
-    if (failure) throw new Error(failure);
-    return await measure(master, load, players);
+    for (const folder of ["", releaseBench()]) {
+      const master = await startObject<CrowdMaster>(`${folder}crowd/master.ts`, "CrowdMaster", 0);
+      const load = await startObject<CrowdLoad>(`${folder}crowd/load.ts`, "CrowdLoad", 1);
+      sides.push({ master, load });
+      await load.start(await master.host(players));
+      const failure = await load.growTo(players);
+      if (failure) throw new Error(failure);
+    }
+    const steps = await Promise.all(sides.map(({ master, load }) => measure(master, load, players)));
+    return steps.map(({ microseconds }) => microseconds);
   } finally {
-    await Promise.all([kill(master), kill(load)]);
+    await Promise.all(sides.flatMap(({ master, load }) => [kill(master), kill(load)]));
   }
 }
 
@@ -92,9 +97,10 @@ export async function run(): Promise<void> {
   print("the most that it held", steps.findLast(({ isHeld }) => isHeld)?.players ?? 0, "players", {
     atLeast: TARGET_PLAYERS,
   });
-  const before = (await measureRelease(MANY)).microseconds;
+  const [now, before] = (await measureBesideRelease(MANY)) as [number, number];
   print(`CPU a player and tick in ${RELEASE_NAME}, with ${MANY}`, before, "µs");
-  print("the same now, against that", cost(MANY) / before, "times", TARGET_RELEASE_RATIO);
+  print("the same now, measured beside it", now, "µs");
+  print("the second against the first", now / before, "times", TARGET_RELEASE_RATIO);
   const points = steps.map(({ players, corePercent }) => [players, corePercent] as const);
   const lines = [{ label: "the master", points }];
   draw({ kind: "lines", file: "crowd", title: "Per cent of one core", xLabel: "players", lines });
