@@ -32,6 +32,7 @@ import { type ControlsFor, type PlayerControls, predictedOf, viewOf } from "./pr
 import type { ServerHooks } from "./server-hooks.ts";
 import {
   absentOf,
+  awaitedSeats,
   listingOf,
   mayOrder,
   outageOf,
@@ -146,7 +147,7 @@ export class LiveMatch implements Match<AnyGame> {
   }
 
   get waitingFor(): number[] {
-    return this.status === "waiting" ? [...this.#parts.peer.context.presence.waitedFor].sort((a, b) => a - b) : [];
+    return this.status === "waiting" ? awaitedSeats(this.#parts).sort((a, b) => a - b) : [];
   }
 
   get absent(): Match<AnyGame>["absent"] {

@@ -15,7 +15,13 @@ const TROUBLE_SHARE_OF_TICK = 0.8;
 const TROUBLE_ROUND_TRIP_MS = 200;
 const TROUBLE_LOSS = 0.08;
 
-export function statusOf({ peer, replica }: RunningMatch): MatchStatus {
+/** News that a seat is waited for can come after the turn that removed it. */
+export function awaitedSeats({ peer, replica }: RunningMatch): number[] {
+  return [...peer.context.presence.waitedFor].filter((seat) => replica.world.session.roster.heldAt(seat));
+}
+
+export function statusOf(parts: RunningMatch): MatchStatus {
+  const { peer, replica } = parts;
   if (peer.closedBy) return "closed";
   if (peer.role.condition !== "settled") return peer.role.condition;
   const { session } = replica.world;
@@ -25,7 +31,7 @@ export function statusOf({ peer, replica }: RunningMatch): MatchStatus {
   if (halted) return "out-of-sync";
   if (session.hasEnded) return "ended";
   if (paused || idle) return "paused";
-  return peer.context.presence.waitedFor.size > 0 ? "waiting" : "running";
+  return awaitedSeats(parts).length > 0 ? "waiting" : "running";
 }
 
 /** Held or former. */
