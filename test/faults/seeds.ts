@@ -17,7 +17,8 @@ export const FAILED_ONCE: Readonly<Record<string, readonly number[]>> = {
   "the input checker counted a silence across its master's suspension": [580],
   "a command that waited for its tick raised no `rejected` when a load had forgotten its sender": [267],
   "a load overtook the save that was asked for just before it": [2559],
-  "news that a seat was waited for came after its removal, and the status stayed `waiting`": [3123],
+  "news that a seat was waited for came after its removal, and the status stayed `waiting`": [3123, 16630],
+  "the holds checker took a handshake without a welcome for hearing the master": [18797],
   "a seat that took over before a snapshot had come claimed the takeovers of the sender's timeline": [3487],
 };
 

@@ -206,6 +206,7 @@ export function probeMachine(peer: Peer) {
     links: () => [...endpoint.links],
     /** A follower's link to its master. */
     uplink: () => peer.role.upstream?.link,
+    isWelcomed: () => peer.role.isLinked === true,
     contacts: () => [...directory.contacts.values()],
     hello: (link: Link) => helloOf({ ...context, joinKeys }, link),
 

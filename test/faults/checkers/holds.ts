@@ -50,8 +50,10 @@ export function checkHolds(stage: Stage, fail: Fail): Checker {
     const isKept = role === "master" && isSeated && !machine.isBeingRemoved(fingerprint);
     const member = isKept ? machine.member(fingerprint) : undefined;
     if (member) known.set(other, { heardAt: member.link.lastHeardAt, role, roleId });
+    // A handshake alone does not start the hold again, or a host that hangs after each would never be replaced.
     if (
       role === "follower" &&
+      machine.isWelcomed() &&
       machine.epoch().master === fingerprint &&
       machine.uplink()!.fingerprint === fingerprint
     ) {
