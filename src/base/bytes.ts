@@ -62,6 +62,11 @@ export class ByteWriter {
     return this.view;
   }
 
+  /** All that is written so far, without a copy. */
+  written(): Uint8Array {
+    return this.buffer.subarray(0, this.length);
+  }
+
   finish(): Uint8Array {
     const { buffer, length } = this;
     return length === buffer.length && length > MOST_COPIED_BYTES ? buffer : buffer.slice(0, length);

@@ -3,7 +3,7 @@
 //   <- e, ee, s, es
 //   -> s, se
 import { chacha20poly1305 } from "@noble/ciphers/chacha.js";
-import { hmac } from "@noble/hashes/hmac.js";
+import { hkdf } from "@noble/hashes/hkdf.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 import { concatBytes, utf8ToBytes } from "@noble/hashes/utils.js";
 import { NO_BYTES } from "../base/bytes.ts";
@@ -71,11 +71,9 @@ class Transcript {
     return { sendKey, receiveKey, remoteKey, handshakeHash: this.hash };
   }
 
-  /** HKDF with two outputs, as section 4.3 of the specification spells it out. */
   private derive(material: Uint8Array): [Uint8Array, Uint8Array] {
-    const key = hmac(sha256, this.chainingKey, material);
-    const first = hmac(sha256, key, Uint8Array.of(1));
-    return [first, hmac(sha256, key, Uint8Array.of(...first, 2))];
+    const output = hkdf(sha256, material, this.chainingKey, NO_BYTES, 2 * KEY_BYTES);
+    return [output.slice(0, KEY_BYTES), output.slice(KEY_BYTES)];
   }
 
   private nextCipher() {

@@ -24,7 +24,7 @@ export class Compressor {
 
   /** How the result begins, once that is known. */
   head(length: number): Uint8Array | undefined {
-    return this.writer.length > length ? new Uint8Array(this.writer.room(0).buffer, 0, length) : undefined;
+    return this.writer.length > length ? this.writer.written().subarray(0, length) : undefined;
   }
 
   /** Does a few milliseconds of work. Returns what `compress` would, once all is done. */

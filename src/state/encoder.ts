@@ -102,8 +102,7 @@ export class Encoder {
       this.writer.bytes(new Uint8Array(piece));
     }
     this.checkRoom(0);
-    const { writer } = this;
-    const bytes = this.keepsRoom ? new Uint8Array(writer.room(0).buffer, 0, writer.length) : writer.finish();
+    const bytes = this.keepsRoom ? this.writer.written() : this.writer.finish();
     if (this.isVersion2) bytes[MAGIC.length] = FORMAT_VERSION;
     return bytes;
   }
